@@ -1,0 +1,22 @@
+package dev.winnow.indexing.input;
+
+import org.jspecify.annotations.Nullable;
+
+/**
+ * What a user sent is wrong, and nothing was done with it. The message is written for that user: it
+ * names the part, the cause and the remedy.
+ *
+ * <p>A plain {@link IllegalArgumentException}, from Winnow or from a library, means a bug instead.
+ * So catch this type, never that one, to refuse a request or a record.
+ */
+public final class InvalidInputException extends IllegalArgumentException {
+  private static final long serialVersionUID = 1;
+
+  public InvalidInputException(String message) {
+    super(message);
+  }
+
+  public InvalidInputException(String message, @Nullable Throwable cause) {
+    super(message, cause);
+  }
+}
