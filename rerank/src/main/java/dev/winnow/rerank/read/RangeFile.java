@@ -1,0 +1,29 @@
+package dev.winnow.rerank.read;
+
+import dev.winnow.rerank.internal.exact.PagedFile;
+import dev.winnow.rerank.os.PageCache;
+import java.io.IOException;
+import org.apache.lucene.store.IndexInput;
+
+/** An index file that is read in scattered ranges. Thread-safe; valid while its input is open. */
+public final class RangeFile {
+  private final PagedFile pages;
+
+  /**
+   * Borrows {@code input}, and tells the kernel that a fault in its mapping should read one page.
+   * So open the file a second time for reading it from end to end.
+   */
+  public RangeFile(IndexInput input) throws IOException {
+    pages = new PagedFile(input);
+    pages.forEachMapped(0, pages.length(), PageCache::adviseRandom);
+  }
+
+  /** A new cursor, for one thread. */
+  public IndexInput newCursor() {
+    return pages.newCursor();
+  }
+
+  PagedFile pages() {
+    return pages;
+  }
+}
