@@ -17,6 +17,9 @@ public final class PageCache {
    */
   static final int MAX_REQUEST_BYTES = 128 * 1024;
 
+  private static final boolean RANDOM_ADVICE =
+      !"false".equals(System.getProperty("winnow.madvise.random"));
+
   private PageCache() {}
 
   /** Whether advice reaches the kernel. */
@@ -29,7 +32,9 @@ public final class PageCache {
     if (!Libc.AVAILABLE) {
       return "madvise off (" + Libc.OBSTACLE + "), so cold vectors are read one by one";
     }
-    return ReadAhead.isBatched() ? "madvise on, batched" : "madvise on";
+    return "madvise on"
+        + (ReadAhead.isBatched() ? ", batched" : "")
+        + (RANDOM_ADVICE ? "" : ", without MADV_RANDOM");
   }
 
   /** The size of a memory page in bytes. */
@@ -45,9 +50,15 @@ public final class PageCache {
     }
   }
 
-  /** Makes a fault in {@code range} read its own page and no neighbours. */
+  /**
+   * Makes a fault in {@code range} read its own page and no neighbours. Recent Linux kernels then
+   * also stop noting that its pages are in use, and may evict hot ones early. So {@code
+   * -Dwinnow.madvise.random=false} turns this advice off, and leaves prefetching on.
+   */
   public static void adviseRandom(MemorySegment range) {
-    advise(range, Libc.MADV_RANDOM);
+    if (RANDOM_ADVICE) {
+      advise(range, Libc.MADV_RANDOM);
+    }
   }
 
   /** Stops counting {@code range} as this process's memory. Its pages stay cached and readable. */

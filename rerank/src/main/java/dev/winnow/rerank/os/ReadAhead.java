@@ -66,9 +66,12 @@ public final class ReadAhead implements AutoCloseable {
     }
   }
 
+  /** The call stops at the first range that fails, and returns the bytes before it, or an error. */
   private void flush() {
-    if (count > 0 && advise(SELF, ranges, count) < 0) {
-      for (int i = 0; i < count; i++) {
+    long advised = count == 0 ? 0 : advise(SELF, ranges, count);
+    for (int i = 0; i < count; i++) {
+      advised -= ranges[2 * i + 1];
+      if (advised < 0) {
         Libc.madvise(ranges[2 * i], ranges[2 * i + 1], Libc.MADV_WILLNEED);
       }
     }
