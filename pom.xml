@@ -16,6 +16,7 @@
     <module>indexing</module>
     <module>server</module>
     <module>client</module>
+    <module>loader</module>
     <module>loadgen</module>
     <module>cli</module>
     <module>integrations/langchain4j</module>
@@ -68,6 +69,11 @@
       <dependency>
         <groupId>dev.winnow</groupId>
         <artifactId>winnow-client</artifactId>
+        <version>${project.version}</version>
+      </dependency>
+      <dependency>
+        <groupId>dev.winnow</groupId>
+        <artifactId>winnow-loader</artifactId>
         <version>${project.version}</version>
       </dependency>
       <dependency>

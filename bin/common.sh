@@ -97,7 +97,7 @@ winnow_build() (
 winnow_cli_sources() {
   local module
   printf 'pom.xml cli/src/assembly'
-  for module in rerank indexing server client loadgen cli; do
+  for module in rerank indexing server client loader loadgen cli; do
     printf ' %s/pom.xml %s/src/main' "$module" "$module"
   done
 }

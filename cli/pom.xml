@@ -24,6 +24,10 @@
     </dependency>
     <dependency>
       <groupId>dev.winnow</groupId>
+      <artifactId>winnow-loader</artifactId>
+    </dependency>
+    <dependency>
+      <groupId>dev.winnow</groupId>
       <artifactId>winnow-loadgen</artifactId>
     </dependency>
     <dependency>

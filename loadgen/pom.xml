@@ -10,12 +10,16 @@
   </parent>
 
   <artifactId>winnow-loadgen</artifactId>
-  <description>Reads vector files, and measures how fast and how right a search is.</description>
+  <description>Measures how fast and how right a search is.</description>
 
   <dependencies>
     <dependency>
       <groupId>dev.winnow</groupId>
       <artifactId>winnow-client</artifactId>
+    </dependency>
+    <dependency>
+      <groupId>dev.winnow</groupId>
+      <artifactId>winnow-loader</artifactId>
     </dependency>
     <dependency>
       <groupId>dev.winnow</groupId>
@@ -29,32 +33,6 @@
       <groupId>org.hdrhistogram</groupId>
       <artifactId>HdrHistogram</artifactId>
       <version>2.2.2</version>
-    </dependency>
-    <dependency>
-      <groupId>io.jhdf</groupId>
-      <artifactId>jhdf</artifactId>
-      <version>0.13.0</version>
-    </dependency>
-    <dependency>
-      <groupId>dev.hardwood</groupId>
-      <artifactId>hardwood-core</artifactId>
-      <version>1.0.1.Final</version>
-    </dependency>
-    <dependency>
-      <groupId>com.github.luben</groupId>
-      <artifactId>zstd-jni</artifactId>
-      <version>1.5.7-28</version>
-    </dependency>
-    <dependency>
-      <groupId>org.xerial.snappy</groupId>
-      <artifactId>snappy-java</artifactId>
-      <version>1.1.10.12</version>
-      <scope>runtime</scope>
-    </dependency>
-    <dependency>
-      <groupId>org.apache.commons</groupId>
-      <artifactId>commons-csv</artifactId>
-      <version>1.14.1</version>
     </dependency>
   </dependencies>
 </project>

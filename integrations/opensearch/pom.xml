@@ -138,7 +138,7 @@
         </dependency>
         <dependency>
           <groupId>dev.winnow</groupId>
-          <artifactId>winnow-loadgen</artifactId>
+          <artifactId>winnow-loader</artifactId>
           <scope>test</scope>
           <exclusions>
             <exclusion>

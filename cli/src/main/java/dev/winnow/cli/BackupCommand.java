@@ -1,5 +1,8 @@
 package dev.winnow.cli;
 
+import dev.winnow.cli.options.ConnectionOptions;
+import dev.winnow.cli.options.Units;
+import dev.winnow.cli.output.Destination;
 import dev.winnow.client.WinnowClient;
 import java.io.IOException;
 import java.io.InputStream;
@@ -19,7 +22,7 @@ import picocli.CommandLine.Spec;
     description = "Save a consistent archive of a collection while it serves.")
 final class BackupCommand implements Callable<Integer> {
   @Spec private CommandSpec spec;
-  @Mixin private ServerOptions server;
+  @Mixin private ConnectionOptions server;
 
   @Parameters(paramLabel = "FILE", description = "The tar to write, or - for stdout.")
   private Path file;

@@ -1,9 +1,10 @@
 package dev.winnow.cli;
 
-import dev.winnow.loadgen.bench.Bench;
+import dev.winnow.cli.output.Failures;
 import dev.winnow.loadgen.bench.BenchOptions;
 import dev.winnow.loadgen.bench.BenchOptions.Measure;
 import dev.winnow.loadgen.bench.IndexSpec;
+import dev.winnow.loadgen.bench.run.Bench;
 import java.io.IOException;
 import java.io.PrintWriter;
 import java.nio.file.Files;

@@ -1,5 +1,8 @@
 package dev.winnow.cli;
 
+import dev.winnow.cli.options.ConnectionOptions;
+import dev.winnow.cli.output.Destination;
+import dev.winnow.cli.output.OpenSearchBulk;
 import dev.winnow.client.WinnowClient;
 import java.io.IOException;
 import java.io.InputStream;
@@ -24,7 +27,7 @@ final class ExportCommand implements Callable<Integer> {
   }
 
   @Spec private CommandSpec spec;
-  @Mixin private ServerOptions server;
+  @Mixin private ConnectionOptions server;
 
   @Parameters(
       paramLabel = "FILE",

@@ -1,10 +1,14 @@
 package dev.winnow.cli;
 
+import dev.winnow.cli.options.ConnectionOptions;
+import dev.winnow.cli.options.ReadingOptions;
+import dev.winnow.cli.options.Units;
+import dev.winnow.cli.output.ProgressBar;
 import dev.winnow.client.Metric;
 import dev.winnow.client.WinnowClient;
-import dev.winnow.loadgen.load.LoadOptions;
-import dev.winnow.loadgen.load.LoadProgress;
-import dev.winnow.loadgen.load.Loader;
+import dev.winnow.loader.LoadOptions;
+import dev.winnow.loader.LoadProgress;
+import dev.winnow.loader.Loader;
 import java.io.IOException;
 import java.io.PrintWriter;
 import java.nio.file.Path;
@@ -45,7 +49,7 @@ final class LoadCommand implements Callable<Integer> {
               + " folder of them; or - for standard input.")
   private List<Path> files;
 
-  @Mixin private ServerOptions server;
+  @Mixin private ConnectionOptions server;
 
   @Option(
       names = "--records",

@@ -2,12 +2,17 @@ package dev.winnow.cli;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import dev.winnow.cli.options.ConnectionOptions;
+import dev.winnow.cli.options.Units;
+import dev.winnow.cli.output.Destination;
+import dev.winnow.cli.output.Failures;
+import dev.winnow.cli.output.StatusLine;
 import dev.winnow.client.Filter;
 import dev.winnow.client.Prefetch;
 import dev.winnow.client.SearchRequest;
 import dev.winnow.client.WinnowClient;
-import dev.winnow.loadgen.files.Role;
-import dev.winnow.loadgen.files.VectorFiles;
+import dev.winnow.loader.input.Role;
+import dev.winnow.loader.rows.VectorFiles;
 import dev.winnow.loadgen.traffic.LoadGenerator;
 import dev.winnow.loadgen.traffic.Pace;
 import dev.winnow.loadgen.traffic.Report;
@@ -38,7 +43,7 @@ final class LoadgenCommand implements Callable<Integer> {
   private static final double FIRST_SWEEP_RATE = 100;
 
   @Spec private CommandSpec spec;
-  @Mixin private ServerOptions server;
+  @Mixin private ConnectionOptions server;
 
   @Option(
       names = "--queries",

@@ -1,5 +1,7 @@
 package dev.winnow.cli;
 
+import dev.winnow.cli.options.ConnectionOptions;
+import dev.winnow.cli.output.Destination;
 import dev.winnow.client.CollectionInfo;
 import dev.winnow.client.WinnowClient;
 import java.io.IOException;
@@ -19,7 +21,7 @@ import picocli.CommandLine.Spec;
 @Command(name = "restore", description = "Create a new collection from a backup.")
 final class RestoreCommand implements Callable<Integer> {
   @Spec private CommandSpec spec;
-  @Mixin private ServerOptions server;
+  @Mixin private ConnectionOptions server;
 
   @Parameters(paramLabel = "FILE", description = "The tar that backup wrote, or - for stdin.")
   private Path file;

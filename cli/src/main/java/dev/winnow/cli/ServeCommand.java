@@ -1,5 +1,8 @@
 package dev.winnow.cli;
 
+import dev.winnow.cli.options.EnvironmentDefaults;
+import dev.winnow.cli.options.Units;
+import dev.winnow.cli.output.Failures;
 import dev.winnow.server.ServerOptions;
 import dev.winnow.server.WinnowServer;
 import java.io.IOException;

@@ -1,5 +1,6 @@
 package dev.winnow.cli;
 
+import dev.winnow.cli.output.Failures;
 import java.io.Closeable;
 import java.io.IOException;
 import java.util.concurrent.CountDownLatch;

@@ -2,12 +2,15 @@ package dev.winnow.cli;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import dev.winnow.cli.options.ConnectionOptions;
+import dev.winnow.cli.output.Destination;
+import dev.winnow.cli.output.Failures;
 import dev.winnow.client.Filter;
 import dev.winnow.client.TuneRequest;
 import dev.winnow.client.TuneResult;
 import dev.winnow.client.WinnowClient;
-import dev.winnow.loadgen.files.Role;
-import dev.winnow.loadgen.files.VectorFiles;
+import dev.winnow.loader.input.Role;
+import dev.winnow.loader.rows.VectorFiles;
 import java.io.IOException;
 import java.io.PrintWriter;
 import java.nio.file.Path;
@@ -30,7 +33,7 @@ final class TuneCommand implements Callable<Integer> {
   private static final int DEFAULT_LIMIT = 500;
 
   @Spec private CommandSpec spec;
-  @Mixin private ServerOptions server;
+  @Mixin private ConnectionOptions server;
 
   @Option(
       names = "--target",

@@ -1,5 +1,6 @@
 package dev.winnow.cli;
 
+import dev.winnow.cli.output.Failures;
 import java.util.Objects;
 import java.util.logging.Level;
 import java.util.logging.Logger;

@@ -37,7 +37,7 @@ final class ArchitectureTest {
     "rerank,   org.apache.lucene",
     "indexing, dev.winnow.rerank org.apache.lucene tools.jackson org.slf4j org.apache.commons",
     "client,   tools.jackson",
-    "cli,      dev.winnow.server dev.winnow.loadgen dev.winnow.client picocli tools.jackson",
+    "cli,      dev.winnow.server dev.winnow.loader dev.winnow.loadgen dev.winnow.client picocli tools.jackson",
   })
   void moduleUsesOnly(String module, String others) {
     String allowed =

@@ -2,11 +2,12 @@ package dev.winnow.cli;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.winnow.cli.output.ProgressBar;
 import dev.winnow.client.CollectionClient;
 import dev.winnow.client.Metric;
 import dev.winnow.client.StoredRecord;
 import dev.winnow.client.WinnowClient;
-import dev.winnow.loadgen.load.LoadProgress;
+import dev.winnow.loader.LoadProgress;
 import dev.winnow.server.ServerOptions;
 import dev.winnow.server.WinnowServer;
 import java.io.IOException;
@@ -27,7 +28,7 @@ import org.junit.jupiter.params.provider.CsvSource;
 
 /** {@code winnow load} against a real server. */
 final class LoadCommandTest {
-  private static final String SAMPLES = "../loadgen/src/test/resources/vector-files/";
+  private static final String SAMPLES = "../loader/src/test/resources/vector-files/";
 
   @TempDir static Path folder;
   private static WinnowServer server;

@@ -2,6 +2,8 @@ package dev.winnow.cli;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.winnow.cli.options.EnvironmentDefaults;
+import dev.winnow.cli.output.Failures;
 import java.io.IOException;
 import java.io.PrintWriter;
 import java.io.StringWriter;

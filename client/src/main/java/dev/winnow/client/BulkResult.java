@@ -34,7 +34,7 @@ public final class BulkResult extends Reply {
 
   /** The first hundred refused lines. */
   public List<LineError> errors() {
-    return Json.list(body.path("errors"), LineError::new);
+    return WireJson.list(body.path("errors"), LineError::new);
   }
 
   /** Why one line was refused. */

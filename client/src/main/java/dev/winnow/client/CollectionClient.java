@@ -102,9 +102,9 @@ public final class CollectionClient {
 
   /** Runs searches together, so that a page wanted twice is read once. Results keep their order. */
   public List<SearchResult> searchBatch(List<SearchRequest> searches) {
-    ObjectNode body = Json.object();
+    ObjectNode body = WireJson.object();
     body.putArray("searches").addAll(searches.stream().<JsonNode>map(s -> s.body).toList());
-    return Json.list(post("/search/batch", body).path("results"), SearchResult::new);
+    return WireJson.list(post("/search/batch", body).path("results"), SearchResult::new);
   }
 
   /** Scores another system's candidates exactly. */
@@ -114,34 +114,34 @@ public final class CollectionClient {
 
   /** The records that exist among these ids: whole, unless parts are named. */
   public List<StoredRecord> get(Collection<String> ids, Include... parts) {
-    ObjectNode body = Json.of("ids", ids);
+    ObjectNode body = WireJson.of("ids", ids);
     if (parts.length > 0) {
-      body = Json.with(body, "include", Include.wireNames(parts));
+      body = WireJson.with(body, "include", Include.wireNames(parts));
     }
-    return Json.list(post("/get", body).path("records"), StoredRecord::new);
+    return WireJson.list(post("/get", body).path("records"), StoredRecord::new);
   }
 
   public long count() {
-    return post("/count", Json.object()).path("count").asLong(0);
+    return post("/count", WireJson.object()).path("count").asLong(0);
   }
 
   public long count(Filter filter) {
-    return post("/count", Json.of("filter", filter.body)).path("count").asLong(0);
+    return post("/count", WireJson.of("filter", filter.body)).path("count").asLong(0);
   }
 
   /** Deletes records by id, and returns how many there were. */
   public long delete(Collection<String> ids) {
-    return deleteMatching(Json.of("ids", ids));
+    return deleteMatching(WireJson.of("ids", ids));
   }
 
   /** Deletes the records that match, and returns how many there were. */
   public long delete(Filter filter) {
-    return deleteMatching(Json.of("filter", filter.body));
+    return deleteMatching(WireJson.of("filter", filter.body));
   }
 
   /** Deletes every record but keeps the collection, and returns how many there were. */
   public long deleteAll() {
-    return deleteMatching(Json.of("all", true));
+    return deleteMatching(WireJson.of("all", true));
   }
 
   public TuneResult tune(TuneRequest tune) {
@@ -171,7 +171,7 @@ public final class CollectionClient {
     return lines
         .lines()
         .filter(line -> !line.isBlank())
-        .map(line -> new StoredRecord(Json.parseStrictly(line)))
+        .map(line -> new StoredRecord(WireJson.parseStrictly(line)))
         .onClose(
             () -> {
               try {

@@ -10,15 +10,15 @@ public final class CollectionSettings extends Request {
 
   /** Settings for vectors of this many dimensions, by default under cosine with 1-bit codes. */
   public static CollectionSettings of(int dimensions) {
-    return new CollectionSettings(Json.of("dimensions", dimensions));
+    return new CollectionSettings(WireJson.of("dimensions", dimensions));
   }
 
   public CollectionSettings metric(Metric metric) {
-    return new CollectionSettings(Json.with(body, "metric", metric.wireName()));
+    return new CollectionSettings(WireJson.with(body, "metric", metric.wireName()));
   }
 
   /** Bits for each dimension in RAM: 1, 2 or 4. More bits buy fewer reads. */
   public CollectionSettings bits(int bits) {
-    return new CollectionSettings(Json.with(body, "bits", bits));
+    return new CollectionSettings(WireJson.with(body, "bits", bits));
   }
 }

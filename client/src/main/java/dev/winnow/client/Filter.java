@@ -19,7 +19,7 @@ public final class Filter extends Request {
   /** A filter in the server's own spelling, such as {@code {"year": {"$gte": 2020}}}. */
   public static Filter parse(String json) {
     try {
-      if (Json.parseStrictly(json) instanceof ObjectNode object) {
+      if (WireJson.parseStrictly(json) instanceof ObjectNode object) {
         return new Filter(object);
       }
     } catch (JacksonException e) {
@@ -31,7 +31,7 @@ public final class Filter extends Request {
 
   /** A filter in the server's own spelling, as maps and lists. */
   public static Filter of(Map<String, ?> filter) {
-    return new Filter((ObjectNode) Json.tree(filter));
+    return new Filter((ObjectNode) WireJson.tree(filter));
   }
 
   public static Filter eq(String key, Object value) {
@@ -90,11 +90,11 @@ public final class Filter extends Request {
   }
 
   public static Filter not(Filter filter) {
-    return new Filter(Json.of("$not", filter.body));
+    return new Filter(WireJson.of("$not", filter.body));
   }
 
   private static Filter combine(String operator, List<Filter> filters) {
-    ObjectNode body = Json.object();
+    ObjectNode body = WireJson.object();
     body.putArray(operator).addAll(filters.stream().<JsonNode>map(f -> f.body).toList());
     return new Filter(body);
   }
@@ -103,6 +103,6 @@ public final class Filter extends Request {
     if (key.startsWith("$")) {
       throw new IllegalArgumentException("a metadata key may not start with $, but was: " + key);
     }
-    return new Filter(Json.of(key, Json.of(operator, value)));
+    return new Filter(WireJson.of(key, WireJson.of(operator, value)));
   }
 }

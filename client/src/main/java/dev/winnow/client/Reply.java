@@ -24,7 +24,7 @@ public abstract sealed class Reply
 
   /** Every field under its name on the wire, as strings, numbers, booleans, lists and maps. */
   public final Map<String, Object> fields() {
-    return Json.map(body);
+    return WireJson.map(body);
   }
 
   @Override

@@ -17,7 +17,7 @@ public abstract sealed class Request
 
   /** The UTF-8 JSON that goes on the wire, on one line. */
   public final byte[] toJson() {
-    return Json.bytes(body);
+    return WireJson.bytes(body);
   }
 
   @Override

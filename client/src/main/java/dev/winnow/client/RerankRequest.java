@@ -11,7 +11,7 @@ public final class RerankRequest extends Request {
   }
 
   public static RerankRequest of(float[] vector, Collection<String> ids) {
-    return new RerankRequest(Json.of("ids", ids).put("vector", Json.base64(vector)));
+    return new RerankRequest(WireJson.of("ids", ids).put("vector", WireJson.base64(vector)));
   }
 
   /** Keeps only the best k. */
@@ -30,7 +30,7 @@ public final class RerankRequest extends Request {
 
   /** Has the server give up, with status 504, after this long. */
   public RerankRequest timeout(Duration timeout) {
-    return with("timeout_ms", Json.millis(timeout));
+    return with("timeout_ms", WireJson.millis(timeout));
   }
 
   /** Whether the result carries {@link SearchResult#profile()}. */
@@ -39,6 +39,6 @@ public final class RerankRequest extends Request {
   }
 
   private RerankRequest with(String field, Object value) {
-    return new RerankRequest(Json.with(body, field, value));
+    return new RerankRequest(WireJson.with(body, field, value));
   }
 }

@@ -11,17 +11,17 @@ public final class SearchRequest extends Request {
 
   /** Searches near a vector. */
   public static SearchRequest near(float[] vector) {
-    return new SearchRequest(Json.of("vector", Json.base64(vector)));
+    return new SearchRequest(WireJson.of("vector", WireJson.base64(vector)));
   }
 
   /** Searches near a stored record, and leaves that record out. */
   public static SearchRequest nearRecord(String id) {
-    return new SearchRequest(Json.of("id", id));
+    return new SearchRequest(WireJson.of("id", id));
   }
 
   /** Searches records' text by BM25. */
   public static SearchRequest matching(String text) {
-    return new SearchRequest(Json.of("text", text));
+    return new SearchRequest(WireJson.of("text", text));
   }
 
   /** Hits wanted; 10 by default. */
@@ -75,7 +75,7 @@ public final class SearchRequest extends Request {
 
   /** Has the server give up, with status 504, after this long. */
   public SearchRequest timeout(Duration timeout) {
-    return with("timeout_ms", Json.millis(timeout));
+    return with("timeout_ms", WireJson.millis(timeout));
   }
 
   /** Whether the result carries {@link SearchResult#profile()}. */
@@ -84,6 +84,6 @@ public final class SearchRequest extends Request {
   }
 
   private SearchRequest with(String field, Object value) {
-    return new SearchRequest(Json.with(body, field, value));
+    return new SearchRequest(WireJson.with(body, field, value));
   }
 }

@@ -10,7 +10,7 @@ public final class SearchResult extends Reply {
 
   SearchResult(JsonNode body) {
     super(body);
-    hits = Json.list(body.path("hits"), Hit::new);
+    hits = WireJson.list(body.path("hits"), Hit::new);
   }
 
   /** Best first. */
@@ -25,11 +25,11 @@ public final class SearchResult extends Reply {
 
   /** Counters and stage times such as {@code pages} and {@code rescore_ms}, if asked for. */
   public Map<String, Object> profile() {
-    return Json.map(body.path("profile"));
+    return WireJson.map(body.path("profile"));
   }
 
   /** The ids given to a rerank that the collection does not hold. */
   public List<String> missing() {
-    return Json.list(body.path("missing"), JsonNode::asString);
+    return WireJson.list(body.path("missing"), JsonNode::asString);
   }
 }

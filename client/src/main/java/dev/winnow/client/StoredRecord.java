@@ -17,7 +17,7 @@ public sealed class StoredRecord extends Reply permits Hit {
   /** A fresh copy of the vector, bit for bit as it was stored. */
   public final Optional<float[]> vector() {
     return body.hasNonNull("vector")
-        ? Optional.of(Json.vector(body.get("vector")))
+        ? Optional.of(WireJson.vector(body.get("vector")))
         : Optional.empty();
   }
 
@@ -26,6 +26,6 @@ public sealed class StoredRecord extends Reply permits Hit {
   }
 
   public final Map<String, Object> metadata() {
-    return Json.map(body.path("metadata"));
+    return WireJson.map(body.path("metadata"));
   }
 }

@@ -53,12 +53,12 @@ final class Transport {
     return json(
         request
             .header("Content-Type", "application/json")
-            .method(method, BodyPublishers.ofByteArray(Json.bytes(body))));
+            .method(method, BodyPublishers.ofByteArray(WireJson.bytes(body))));
   }
 
   JsonNode json(HttpRequest.Builder request) {
     byte[] bytes = bytes(request);
-    JsonNode reply = Json.parse(bytes);
+    JsonNode reply = WireJson.parse(bytes);
     if (!reply.isObject()) {
       throw new ConnectionException(
           url + " does not answer like a Winnow server; it sent: " + quote(bytes), null);
@@ -122,7 +122,7 @@ final class Transport {
   }
 
   private static ProblemException problem(HttpResponse<?> response, byte[] bytes) {
-    JsonNode body = Json.parse(bytes);
+    JsonNode body = WireJson.parse(bytes);
     BulkResult bulk = body.has("lines_applied") ? new BulkResult(body) : null;
     Duration retryAfter =
         response

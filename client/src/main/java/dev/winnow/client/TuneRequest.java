@@ -11,7 +11,7 @@ public final class TuneRequest extends Request {
 
   /** Tunes for a recall between 0 and 1. */
   public static TuneRequest target(double recall) {
-    return new TuneRequest(Json.of("target", recall));
+    return new TuneRequest(WireJson.of("target", recall));
   }
 
   public TuneRequest k(int k) {
@@ -20,7 +20,7 @@ public final class TuneRequest extends Request {
 
   /** The queries to measure on. Without them the server samples stored records. */
   public TuneRequest queries(List<float[]> queries) {
-    return with("queries", queries.stream().map(Json::base64).toList());
+    return with("queries", queries.stream().map(WireJson::base64).toList());
   }
 
   public TuneRequest filter(Filter filter) {
@@ -33,6 +33,6 @@ public final class TuneRequest extends Request {
   }
 
   private TuneRequest with(String field, Object value) {
-    return new TuneRequest(Json.with(body, field, value));
+    return new TuneRequest(WireJson.with(body, field, value));
   }
 }

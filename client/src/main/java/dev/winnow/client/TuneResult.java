@@ -29,7 +29,7 @@ public final class TuneResult extends Reply {
   }
 
   public List<Setting> settings() {
-    return Json.list(body.path("settings"), Setting::new);
+    return WireJson.list(body.path("settings"), Setting::new);
   }
 
   /** The cheapest setting that reached the target, if one did. */

@@ -75,7 +75,7 @@ public final class WinnowClient implements AutoCloseable {
   }
 
   public List<CollectionInfo> collections() {
-    return Json.list(
+    return WireJson.list(
         transport.json(transport.timed("/collections")).path("collections"), CollectionInfo::new);
   }
 

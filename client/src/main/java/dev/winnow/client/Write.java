@@ -12,27 +12,27 @@ public final class Write extends Request {
 
   /** Stores a record, replacing whole any record with that id. */
   public static Write upsert(String id, float[] vector) {
-    return new Write(Json.of("id", id).put("vector", Json.base64(vector)));
+    return new Write(WireJson.of("id", id).put("vector", WireJson.base64(vector)));
   }
 
   /** Patches a stored record's text or metadata and keeps its vector. Fails if there is none. */
   public static Write update(String id) {
-    return new Write(Json.of("op", "update").put("id", id));
+    return new Write(WireJson.of("op", "update").put("id", id));
   }
 
   /** Deletes a record, if there is one. */
   public static Write delete(String id) {
-    return new Write(Json.of("op", "delete").put("id", id));
+    return new Write(WireJson.of("op", "delete").put("id", id));
   }
 
   /** Sets the text. In an update, null removes it. */
   public Write text(@Nullable String text) {
-    return new Write(Json.with(body, "text", text));
+    return new Write(WireJson.with(body, "text", text));
   }
 
   /** Sets the metadata. In an update it is a JSON merge patch, so a null value removes its key. */
   public Write metadata(Map<String, ? extends @Nullable Object> metadata) {
-    return new Write(Json.with(body, "metadata", metadata));
+    return new Write(WireJson.with(body, "metadata", metadata));
   }
 
   public String id() {

@@ -1,5 +1,19 @@
 package dev.winnow.indexing;
 
+import dev.winnow.indexing.disk.DiskSpace;
+import dev.winnow.indexing.disk.StoreFailures;
+import dev.winnow.indexing.files.CollectionFiles;
+import dev.winnow.indexing.files.DataDirectory;
+import dev.winnow.indexing.files.IndexCommits;
+import dev.winnow.indexing.files.Manifest;
+import dev.winnow.indexing.files.SnapshotReader;
+import dev.winnow.indexing.model.CatalogOptions;
+import dev.winnow.indexing.model.CatalogStats;
+import dev.winnow.indexing.model.CollectionSpec;
+import dev.winnow.indexing.model.StoreException;
+import dev.winnow.indexing.write.BackgroundTasks;
+import dev.winnow.indexing.write.CatalogResources;
+import dev.winnow.indexing.write.IndexingMemory;
 import dev.winnow.rerank.format.ResidentMemory;
 import java.io.IOException;
 import java.io.InputStream;
@@ -41,7 +55,7 @@ public final class Catalog implements AutoCloseable {
   private record Unavailable(StoreException reason) implements Slot {}
 
   private final DataDirectory data;
-  private final Shared shared;
+  private final CatalogResources shared;
   private final Map<String, Slot> slots = new ConcurrentSkipListMap<>();
 
   /** Held to add, replace or remove a slot. */
@@ -56,7 +70,7 @@ public final class Catalog implements AutoCloseable {
           Thread.ofPlatform().daemon().name("winnow-upkeep-", 0).factory());
   private volatile boolean closed;
 
-  private Catalog(DataDirectory data, Shared shared) {
+  private Catalog(DataDirectory data, CatalogResources shared) {
     this.data = data;
     this.shared = shared;
   }
@@ -69,25 +83,25 @@ public final class Catalog implements AutoCloseable {
    * @throws StoreException.NewerFormat if a newer Winnow has used it
    */
   public static Catalog open(Path directory, CatalogOptions options) {
-    return open(directory, options, Shared::mapped);
+    return open(directory, options, IndexCommits::mapped);
   }
 
   static Catalog open(Path root, CatalogOptions options, IOFunction<Path, Directory> directories) {
     DataDirectory data = null;
     try {
       data = new DataDirectory(root);
-      Disk disk = new Disk(root, options.minFreeDiskBytes());
+      DiskSpace disk = new DiskSpace(root, options.minFreeDiskBytes());
       IndexingMemory memory = new IndexingMemory(options.indexingMemoryBytes());
-      Catalog catalog = new Catalog(data, new Shared(options, disk, memory, directories));
+      Catalog catalog = new Catalog(data, new CatalogResources(options, disk, memory, directories));
       data.names().forEach(catalog::load);
       catalog.every(TICK, catalog::tick);
-      catalog.every(Upkeep.RETRY, catalog::retryUnavailable);
+      catalog.every(BackgroundTasks.RETRY, catalog::retryUnavailable);
       return catalog;
     } catch (IOException e) {
       if (data != null) {
         data.close();
       }
-      throw Disk.explain("open the data directory " + root, e, false);
+      throw StoreFailures.explain("open the data directory " + root, e, false);
     }
   }
 
@@ -97,9 +111,9 @@ public final class Catalog implements AutoCloseable {
    * @return false if it was already there with these settings
    * @throws StoreException.Conflict if it is there with others
    */
-  public boolean create(String name, CollectionSettings settings) {
+  public boolean create(String name, CollectionSpec settings) {
     synchronized (changes) {
-      Optional<CollectionSettings> existing = find(name).map(VectorCollection::settings);
+      Optional<CollectionSpec> existing = find(name).map(VectorCollection::settings);
       if (existing.isEmpty()) {
         createEmpty(name, settings);
       } else if (!existing.get().equals(settings)) {
@@ -112,7 +126,7 @@ public final class Catalog implements AutoCloseable {
   }
 
   /** The collection, which is created with these settings only if it is missing. */
-  public VectorCollection getOrCreate(String name, CollectionSettings settings) {
+  public VectorCollection getOrCreate(String name, CollectionSpec settings) {
     return find(name)
         .orElseGet(
             () -> {
@@ -169,7 +183,7 @@ public final class Catalog implements AutoCloseable {
       try {
         data.remove(name);
       } catch (IOException e) {
-        throw shared.disk().explain("delete collection " + name, e);
+        throw StoreFailures.explain("delete collection " + name, e, shared.disk());
       } finally {
         load(name);
       }
@@ -245,13 +259,13 @@ public final class Catalog implements AutoCloseable {
     }
   }
 
-  private VectorCollection createEmpty(String name, CollectionSettings settings) {
+  private VectorCollection createEmpty(String name, CollectionSpec settings) {
     CollectionFiles draft = data.draft();
     try {
       draft.createEmpty(Manifest.of(settings));
       return install(draft, name);
     } catch (IOException e) {
-      throw shared.disk().explain("create collection " + name, e);
+      throw StoreFailures.explain("create collection " + name, e, shared.disk());
     } finally {
       data.abandon(draft);
     }
@@ -261,7 +275,7 @@ public final class Catalog implements AutoCloseable {
     try {
       data.install(draft, name);
     } catch (IOException e) {
-      throw shared.disk().explain("create collection " + name, e);
+      throw StoreFailures.explain("create collection " + name, e, shared.disk());
     } finally {
       load(name);
     }
@@ -281,7 +295,8 @@ public final class Catalog implements AutoCloseable {
       collection.warm();
       slots.put(name, new InService(collection));
     } catch (IOException | RuntimeException e) {
-      StoreException reason = shared.disk().explainOpening("open collection " + name, e);
+      StoreException reason =
+          StoreFailures.explainOpening("open collection " + name, e, shared.disk());
       LOG.error("{}", reason.getMessage(), e);
       slots.put(name, new Unavailable(reason));
     }
@@ -346,7 +361,7 @@ public final class Catalog implements AutoCloseable {
         "there is no collection " + name + "; create it, or load records into it");
   }
 
-  private static String describe(CollectionSettings settings) {
+  private static String describe(CollectionSpec settings) {
     return "dimensions %d, metric %s and bits %d"
         .formatted(
             settings.dimensions(),

@@ -1,14 +1,32 @@
 package dev.winnow.indexing;
 
-import dev.winnow.indexing.filter.Filter;
+import dev.winnow.indexing.disk.DiskSpace;
+import dev.winnow.indexing.disk.StoreFailures;
+import dev.winnow.indexing.files.CollectionFiles;
+import dev.winnow.indexing.files.Manifest;
+import dev.winnow.indexing.files.SnapshotWriter;
+import dev.winnow.indexing.filter.RecordFilter;
+import dev.winnow.indexing.merge.MergesThatFit;
+import dev.winnow.indexing.model.Change;
+import dev.winnow.indexing.model.CollectionSpec;
+import dev.winnow.indexing.model.CollectionStats;
+import dev.winnow.indexing.model.StoreException;
+import dev.winnow.indexing.model.WriteResult;
+import dev.winnow.indexing.record.DocumentLayout;
+import dev.winnow.indexing.record.ExportFormat;
+import dev.winnow.indexing.record.FetchedRecord;
+import dev.winnow.indexing.record.RecordFetcher;
+import dev.winnow.indexing.record.RecordPart;
+import dev.winnow.indexing.request.SearchDefaults;
+import dev.winnow.indexing.request.SearchSpec;
 import dev.winnow.indexing.search.CollectionSearcher;
-import dev.winnow.indexing.search.DocumentLayout;
-import dev.winnow.indexing.search.Include;
-import dev.winnow.indexing.search.RecordFetcher;
-import dev.winnow.indexing.search.SearchDefaults;
-import dev.winnow.indexing.search.SearchRequest;
 import dev.winnow.indexing.search.SearchSource;
-import dev.winnow.indexing.search.StoredRecord;
+import dev.winnow.indexing.write.BackgroundTasks;
+import dev.winnow.indexing.write.CatalogResources;
+import dev.winnow.indexing.write.DurableIndex;
+import dev.winnow.indexing.write.IndexSession;
+import dev.winnow.indexing.write.WritePath;
+import dev.winnow.indexing.write.WriteResolver;
 import dev.winnow.rerank.format.VectorFootprint;
 import dev.winnow.rerank.prefetch.Backoff;
 import dev.winnow.rerank.rescore.Rescorer;
@@ -43,33 +61,33 @@ public final class VectorCollection {
   public static final int BATCH_BYTES = 1 << 20;
 
   private static final Logger LOG = LoggerFactory.getLogger(VectorCollection.class);
-  private static final Set<Include> WHOLE = Set.copyOf(EnumSet.allOf(Include.class));
+  private static final Set<RecordPart> WHOLE = Set.copyOf(EnumSet.allOf(RecordPart.class));
   private static final int WARMING_SEARCHES = 16;
   private static final int EXPORT_BUFFER_BYTES = 64 << 10;
 
   private final String name;
   private final CollectionFiles files;
-  private final Disk disk;
+  private final DiskSpace disk;
   private final DurableIndex index;
   private final RecordFetcher fetcher;
   private final WritePath writes;
-  private final Upkeep upkeep;
+  private final BackgroundTasks upkeep;
   private final Source source = new Source();
   private final CollectionSearcher searcher;
   private volatile Manifest manifest;
   private volatile boolean dropped;
 
-  VectorCollection(String name, CollectionFiles files, Shared shared) throws IOException {
+  VectorCollection(String name, CollectionFiles files, CatalogResources shared) throws IOException {
     this.name = name;
     this.files = files;
     disk = shared.disk();
     manifest = files.readManifest();
-    CollectionSettings settings = manifest.settings();
+    CollectionSpec settings = manifest.settings();
     index = new DurableIndex(name, settings, files, shared);
     // With its own backoff, so that an export's cold reads do not speak for the searches'.
     fetcher = new RecordFetcher(new Rescorer(shared.options().prefetcher(), Backoff.adaptive()));
     writes = new WritePath(settings, index, fetcher, shared);
-    upkeep = new Upkeep(name, index, shared);
+    upkeep = new BackgroundTasks(name, index, shared);
     searcher =
         new CollectionSearcher(
             source,
@@ -83,7 +101,7 @@ public final class VectorCollection {
     return name;
   }
 
-  public CollectionSettings settings() {
+  public CollectionSpec settings() {
     return manifest.settings();
   }
 
@@ -106,13 +124,13 @@ public final class VectorCollection {
    * Applies writes in order, refusing each bad one alone. Blocks while indexing is behind. If it
    * throws, none was applied.
    */
-  public WriteResult write(List<? extends Write> list) {
+  public WriteResult write(List<? extends Change> list) {
     return call("write to", () -> writes.write(list));
   }
 
   /** Deletes the matching records and returns their number. The empty filter is refused. */
-  public long delete(Filter filter) {
-    if (Filter.isEmpty(filter)) {
+  public long delete(RecordFilter filter) {
+    if (RecordFilter.isEmpty(filter)) {
       throw new IllegalArgumentException(
           "filter is empty and would match every record; to delete them all, say \"all\": true");
     }
@@ -176,17 +194,17 @@ public final class VectorCollection {
    * @return the number of records
    * @throws IOException only if the stream fails
    */
-  public long export(@Nullable Filter filter, OutputStream out) throws IOException {
+  public long export(@Nullable RecordFilter filter, OutputStream out) throws IOException {
     refresh();
     IndexSearcher view = call("export", source::acquire);
     try {
-      Filter wanted = filter == null ? Filter.ALL : filter;
+      RecordFilter wanted = filter == null ? RecordFilter.ALL : filter;
       int[] docs = call("export", () -> DocumentLayout.matchingDocs(view.getIndexReader(), wanted));
       OutputStream buffered = new BufferedOutputStream(out, EXPORT_BUFFER_BYTES);
-      for (int from = 0; from < docs.length; from += Resolver.FETCH_BATCH) {
-        int to = Math.min(docs.length, from + Resolver.FETCH_BATCH);
+      for (int from = 0; from < docs.length; from += WriteResolver.FETCH_BATCH) {
+        int to = Math.min(docs.length, from + WriteResolver.FETCH_BATCH);
         int[] next = Arrays.copyOfRange(docs, from, to);
-        for (StoredRecord record : call("export", () -> fetcher.fetch(view, next, WHOLE))) {
+        for (FetchedRecord record : call("export", () -> fetcher.fetch(view, next, WHOLE))) {
           buffered.write(ExportFormat.line(record));
           buffered.write('\n');
         }
@@ -239,7 +257,7 @@ public final class VectorCollection {
   void warm() {
     try {
       for (String id : index.views().read(view -> sampleIds(view.getIndexReader()))) {
-        searcher.search(SearchRequest.builder().id(id).build());
+        searcher.search(SearchSpec.builder().id(id).build());
       }
     } catch (IOException | RuntimeException e) {
       LOG.warn("Could not warm collection {}", name, e);
@@ -247,7 +265,7 @@ public final class VectorCollection {
   }
 
   private static List<String> sampleIds(IndexReader reader) throws IOException {
-    int[] docs = DocumentLayout.matchingDocs(reader, Filter.ALL);
+    int[] docs = DocumentLayout.matchingDocs(reader, RecordFilter.ALL);
     String[] ids = new String[Math.min(docs.length, WARMING_SEARCHES)];
     for (int i = 0; i < ids.length; i++) {
       ids[i] = DocumentLayout.id(reader, docs[docs.length / ids.length * i]);
@@ -286,7 +304,9 @@ public final class VectorCollection {
       return work.get();
     } catch (IOException | UncheckedIOException | IllegalStateException | StoreException e) {
       // Lucene reports a writer that another thread's failure closed as an IllegalStateException.
-      throw index.isClosed() ? gone() : disk.explain(verb + " collection " + name, e);
+      throw index.isClosed()
+          ? gone()
+          : StoreFailures.explain(verb + " collection " + name, e, disk);
     }
   }
 

@@ -1,11 +1,7 @@
 /**
  * Stores, changes and recovers collections of records. Start at {@link
- * dev.winnow.indexing.Catalog}.
- *
- * <p>A write is checked and resolved to whole records ({@code Resolver}), appended to the log and
- * synced ({@code WriteAheadLog}), and only then read back from the log into Lucene ({@code
- * IndexSession}). {@code DurableIndex} orders those steps and recovers from their failures, and
- * {@code Views} publishes the result to searches.
+ * dev.winnow.indexing.Catalog}, which owns each {@link dev.winnow.indexing.VectorCollection}. A
+ * collection joins its write side, {@code write}, to its read side, {@code search}.
  */
 @NullMarked
 package dev.winnow.indexing;

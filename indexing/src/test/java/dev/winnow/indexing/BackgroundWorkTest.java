@@ -11,6 +11,12 @@ import static dev.winnow.indexing.Samples.write;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import dev.winnow.indexing.model.CatalogOptions;
+import dev.winnow.indexing.model.Change;
+import dev.winnow.indexing.model.CollectionSpec;
+import dev.winnow.indexing.model.CollectionStats;
+import dev.winnow.indexing.model.StoreException;
+import dev.winnow.indexing.write.SearcherPublisher;
 import dev.winnow.rerank.Metric;
 import java.io.IOException;
 import java.nio.file.Path;
@@ -73,7 +79,7 @@ class BackgroundWorkTest {
       hold("sync", path -> path.endsWith(".log"));
       List<Thread> writers = new ArrayList<>();
       for (int i = 0; i < 9; i++) {
-        Write write = record("w" + i, i);
+        Change write = record("w" + i, i);
         Thread writer = Thread.ofPlatform().start(() -> write(collection, write));
         writers.add(writer);
         reached.join();
@@ -103,7 +109,7 @@ class BackgroundWorkTest {
       hold("sync", path -> path.endsWith(".si"));
       write(collection, record("a", 1));
       reached.join();
-      write(collection, record("b", 2), new Write.Delete("a"));
+      write(collection, record("b", 2), new Change.Delete("a"));
       assertThat(contents(collection)).containsOnlyKeys("b");
       gate.complete(null);
       await("an empty log", () -> collection.stats().logBytes() == 0);
@@ -140,13 +146,13 @@ class BackgroundWorkTest {
   void onlySoManyUnrefreshedIdsAreRemembered() {
     try (Catalog catalog = Catalog.open(temp.resolve("real"), QUIET)) {
       VectorCollection collection = catalog.getOrCreate("c", FOUR);
-      int many = Views.MAX_UNSEEN_IDS + 1;
+      int many = SearcherPublisher.MAX_UNSEEN_IDS + 1;
       collection.write(range(0, many - 2, 4));
-      write(collection, new Write.Delete("absent"));
+      write(collection, new Change.Delete("absent"));
       assertThat(collection.stats().count()).as("no refresh was needed").isZero();
 
       collection.write(range(many - 2, many, 4));
-      write(collection, new Write.Delete("absent"));
+      write(collection, new Change.Delete("absent"));
       assertThat(collection.stats().count()).as("any id may have changed").isEqualTo(many);
     }
   }
@@ -156,7 +162,7 @@ class BackgroundWorkTest {
     long budget = 4 << 20;
     try (Catalog catalog =
         Catalog.open(temp.resolve("real"), QUIET.withIndexingMemoryBytes(budget))) {
-      CollectionSettings settings = new CollectionSettings(512, Metric.DOT, 1);
+      CollectionSpec settings = new CollectionSpec(512, Metric.DOT, 1);
       List<Future<?>> clients = new ArrayList<>();
       for (int c = 0; c < 6; c++) {
         VectorCollection collection = catalog.getOrCreate("c" + c, settings);

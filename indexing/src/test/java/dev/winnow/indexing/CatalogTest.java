@@ -11,6 +11,13 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatIllegalArgumentException;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import dev.winnow.indexing.disk.DurableFiles;
+import dev.winnow.indexing.files.CollectionFiles;
+import dev.winnow.indexing.files.IndexCommits;
+import dev.winnow.indexing.files.Manifest;
+import dev.winnow.indexing.log.LogFormat;
+import dev.winnow.indexing.model.CollectionSpec;
+import dev.winnow.indexing.model.StoreException;
 import dev.winnow.rerank.Metric;
 import java.io.IOException;
 import java.nio.ByteBuffer;
@@ -35,7 +42,7 @@ class CatalogTest {
 
   @Test
   void creatingAgainIsHarmlessAndOtherSettingsConflict() {
-    CollectionSettings other = new CollectionSettings(7, Metric.EUCLIDEAN, 2);
+    CollectionSpec other = new CollectionSpec(7, Metric.EUCLIDEAN, 2);
     try (Catalog catalog = Catalog.open(temp, QUIET)) {
       assertThat(catalog.create("c", other)).isTrue();
       assertThat(catalog.create("c", other)).isFalse();
@@ -191,7 +198,7 @@ class CatalogTest {
   }
 
   private static void raiseCommitFormat(Path index) throws IOException {
-    try (Directory directory = Shared.mapped(index)) {
+    try (Directory directory = IndexCommits.mapped(index)) {
       SegmentInfos commit = SegmentInfos.readLatestCommit(directory);
       Map<String, String> data = new HashMap<>(commit.getUserData());
       data.put("winnow.format", "2");

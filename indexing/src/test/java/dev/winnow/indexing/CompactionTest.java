@@ -10,6 +10,8 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import dev.winnow.indexing.model.Change;
+import dev.winnow.indexing.model.StoreException;
 import java.io.IOException;
 import java.io.OutputStream;
 import java.nio.file.Path;
@@ -88,7 +90,7 @@ class CompactionTest {
     }
     write(collection, record(SECRET, 0));
     collection.refresh();
-    write(collection, new Write.Delete(SECRET));
+    write(collection, new Change.Delete(SECRET));
     addRecord();
     collection.refresh();
     assertThat(secretIsOnDisk()).isTrue();

@@ -10,6 +10,8 @@ import static dev.winnow.indexing.Samples.write;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import dev.winnow.indexing.model.Change;
+import dev.winnow.indexing.model.StoreException;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.time.Duration;
@@ -109,7 +111,7 @@ class DiskFullTest {
       VectorCollection collection = catalog.get("c");
       assertThatThrownBy(() -> write(collection, record("new", 2)))
           .isInstanceOf(StoreException.DiskFull.class);
-      assertThat(write(collection, new Write.Delete("old")).deleted()).isOne();
+      assertThat(write(collection, new Change.Delete("old")).deleted()).isOne();
       assertThat(contents(collection)).isEmpty();
     }
   }

@@ -7,6 +7,9 @@ import static dev.winnow.indexing.Samples.nearest;
 import static dev.winnow.indexing.Samples.upsert;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.winnow.indexing.files.IndexCommits;
+import dev.winnow.indexing.model.Change;
+import dev.winnow.indexing.model.StoreException;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.util.HashSet;
@@ -58,7 +61,7 @@ class IndexFaultTest {
   @Test
   void whicheverOperationFailsNothingAcknowledgedIsLostAndWritingResumes() throws IOException {
     SimulatedDisk seed = new SimulatedDisk(temp.resolve("seed"));
-    List<Write> first = List.of(upsert("a", 1, 0, 0, 0), upsert("b", 0, 1, 0, 0));
+    List<Change> first = List.of(upsert("a", 1, 0, 0, 0), upsert("b", 0, 1, 0, 0));
     try (Catalog catalog = Catalog.open(seed.root(), QUIET)) {
       catalog.getOrCreate("c", FOUR).write(first);
     }
@@ -74,7 +77,7 @@ class IndexFaultTest {
       try (Catalog catalog = Catalog.open(disk.root(), QUIET, path -> mock(path, fault))) {
         VectorCollection collection = catalog.get("c");
         fault.failAfter(n);
-        write(collection, model, upsert("c", 0, 0, 1, 0), new Write.Delete("b"));
+        write(collection, model, upsert("c", 0, 0, 1, 0), new Change.Delete("b"));
         try {
           collection.compact();
         } catch (StoreException.IoFailure e) {
@@ -99,12 +102,13 @@ class IndexFaultTest {
     assertThat(refusals).as("faults that reached a caller").isGreaterThan(50);
   }
 
-  private static void write(VectorCollection collection, Model model, Write... writes) {
+  private static void write(VectorCollection collection, Model model, Change... writes) {
     assertThat(collection.write(List.of(writes))).isEqualTo(model.apply(List.of(writes)));
   }
 
   private static Directory mock(Path path, NthOperation fault) throws IOException {
-    MockDirectoryWrapper directory = new MockDirectoryWrapper(new Random(4), Shared.mapped(path));
+    MockDirectoryWrapper directory =
+        new MockDirectoryWrapper(new Random(4), IndexCommits.mapped(path));
     directory.setCheckIndexOnClose(false);
     directory.failOn(fault);
     return directory;

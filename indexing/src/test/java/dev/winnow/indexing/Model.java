@@ -2,7 +2,10 @@ package dev.winnow.indexing;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
-import dev.winnow.indexing.search.StoredRecord;
+import dev.winnow.indexing.model.Change;
+import dev.winnow.indexing.model.WriteResult;
+import dev.winnow.indexing.record.ExportFormat;
+import dev.winnow.indexing.record.FetchedRecord;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
@@ -12,21 +15,21 @@ import tools.jackson.databind.node.ObjectNode;
 
 /** What a collection should hold, kept in a map. It knows only flat metadata patches. */
 final class Model {
-  private final Map<String, Write.Upsert> records = new TreeMap<>();
+  private final Map<String, Change.Upsert> records = new TreeMap<>();
 
-  WriteResult apply(List<? extends Write> writes) {
+  WriteResult apply(List<? extends Change> writes) {
     int upserted = 0;
     int updated = 0;
     int deleted = 0;
     List<WriteResult.Failure> failures = new ArrayList<>();
     for (int i = 0; i < writes.size(); i++) {
       switch (writes.get(i)) {
-        case Write.Upsert upsert -> {
+        case Change.Upsert upsert -> {
           records.put(upsert.id(), upsert);
           upserted++;
         }
-        case Write.Delete delete -> deleted += records.remove(delete.id()) == null ? 0 : 1;
-        case Write.Update update -> {
+        case Change.Delete delete -> deleted += records.remove(delete.id()) == null ? 0 : 1;
+        case Change.Update update -> {
           if (records.computeIfPresent(update.id(), (_, old) -> patched(old, update)) == null) {
             failures.add(new WriteResult.Failure(i, update.id(), ""));
           } else {
@@ -38,25 +41,25 @@ final class Model {
     return new WriteResult(upserted, updated, deleted, failures);
   }
 
-  private static Write.Upsert patched(Write.Upsert old, Write.Update update) {
+  private static Change.Upsert patched(Change.Upsert old, Change.Update update) {
     ObjectNode metadata = old.metadata().deepCopy().setAll((ObjectNode) update.metadata());
-    return new Write.Upsert(old.id(), old.vector(), old.text(), metadata.removeNulls());
+    return new Change.Upsert(old.id(), old.vector(), old.text(), metadata.removeNulls());
   }
 
-  List<Write.Upsert> matching(Predicate<Write.Upsert> test) {
+  List<Change.Upsert> matching(Predicate<Change.Upsert> test) {
     return records.values().stream().filter(test).toList();
   }
 
-  int delete(Predicate<Write.Upsert> test) {
-    return apply(matching(test).stream().map(r -> new Write.Delete(r.id())).toList()).deleted();
+  int delete(Predicate<Change.Upsert> test) {
+    return apply(matching(test).stream().map(r -> new Change.Delete(r.id())).toList()).deleted();
   }
 
   /** In the form of {@link Samples#contents}. */
   Map<String, String> contents() {
     Map<String, String> lines = new TreeMap<>();
-    for (Write.Upsert r : records.values()) {
+    for (Change.Upsert r : records.values()) {
       String metadata = r.metadata() == null ? null : r.metadata().toString();
-      byte[] line = ExportFormat.line(new StoredRecord(r.id(), r.vector(), r.text(), metadata));
+      byte[] line = ExportFormat.line(new FetchedRecord(r.id(), r.vector(), r.text(), metadata));
       lines.put(r.id(), new String(line, UTF_8));
     }
     return lines;

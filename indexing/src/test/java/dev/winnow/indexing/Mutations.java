@@ -5,10 +5,10 @@ import java.util.Arrays;
 import java.util.Random;
 
 /** Seeded damage of the kinds that disks, networks and careless copies do. */
-final class Mutations {
+public final class Mutations {
   private Mutations() {}
 
-  static byte[] of(byte[] original, Random random) {
+  public static byte[] of(byte[] original, Random random) {
     byte[] bytes = original.clone();
     int at = random.nextInt(bytes.length);
     int end = Math.min(bytes.length, at + 1 + random.nextInt(random.nextBoolean() ? 8 : 600));

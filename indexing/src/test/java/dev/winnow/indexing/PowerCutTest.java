@@ -9,6 +9,7 @@ import static dev.winnow.indexing.Samples.record;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.winnow.indexing.SimulatedDisk.Image;
+import dev.winnow.indexing.model.Change;
 import java.io.ByteArrayInputStream;
 import java.io.ByteArrayOutputStream;
 import java.io.IOException;
@@ -67,9 +68,9 @@ class PowerCutTest {
       change(List.of(stateNow()), () -> catalog.create("a", FOUR));
       VectorCollection a = catalog.get("a");
       write(a, record("x", 1), record("y", 2), record("z", 3));
-      write(a, record("x", 4), record("x", 5), new Write.Delete("y"), record("y", 6));
+      write(a, record("x", 4), record("x", 5), new Change.Delete("y"), record("y", 6));
       a.compact();
-      write(a, patch("z", "{'seen': true}"), new Write.Delete("x"));
+      write(a, patch("z", "{'seen': true}"), new Change.Delete("x"));
       model.delete(r -> r.id().equals("y"));
       change(List.of(stateNow()), () -> a.delete(filter("{'version': 6}")));
 
@@ -90,9 +91,9 @@ class PowerCutTest {
   }
 
   /** While a list of writes is unacknowledged, any prefix of it may be found. */
-  private void write(VectorCollection collection, Write... writes) throws IOException {
+  private void write(VectorCollection collection, Change... writes) throws IOException {
     List<Map<String, Map<String, String>>> steps = new ArrayList<>();
-    for (Write write : writes) {
+    for (Change write : writes) {
       model.apply(List.of(write));
       steps.add(stateNow());
     }

@@ -5,8 +5,10 @@ import static dev.winnow.indexing.Samples.contents;
 import static dev.winnow.indexing.Samples.filter;
 import static org.assertj.core.api.Assertions.assertThat;
 
-import dev.winnow.indexing.search.Hit;
-import dev.winnow.indexing.search.SearchRequest;
+import dev.winnow.indexing.model.CatalogOptions;
+import dev.winnow.indexing.model.Change;
+import dev.winnow.indexing.request.ScoredRecord;
+import dev.winnow.indexing.request.SearchSpec;
 import dev.winnow.rerank.Metric;
 import java.io.IOException;
 import java.nio.file.Path;
@@ -29,7 +31,7 @@ class RandomWritesTest {
 
   @TempDir Path temp;
 
-  private record Condition(String json, Predicate<Write.Upsert> test) {}
+  private record Condition(String json, Predicate<Change.Upsert> test) {}
 
   @ParameterizedTest
   @ValueSource(longs = {1, 2})
@@ -57,7 +59,7 @@ class RandomWritesTest {
     int dice = random.nextInt(100);
     Condition condition = condition(random);
     if (dice < 60) {
-      List<Write> writes = Stream.generate(() -> write(random)).limit(random.nextInt(80)).toList();
+      List<Change> writes = Stream.generate(() -> write(random)).limit(random.nextInt(80)).toList();
       assertThat(collection.write(writes))
           .usingRecursiveComparison()
           .ignoringFields("failures.detail")
@@ -73,21 +75,22 @@ class RandomWritesTest {
     } else {
       collection.refresh();
       float[] query = Samples.vector(random.nextLong(), 4);
-      SearchRequest request =
-          SearchRequest.builder().vector(query).k(100).filter(filter(condition.json)).build();
-      assertThat(collection.searcher().search(request).hits().stream().map(Hit::id).toList())
+      SearchSpec request =
+          SearchSpec.builder().vector(query).k(100).filter(filter(condition.json)).build();
+      assertThat(
+              collection.searcher().search(request).hits().stream().map(ScoredRecord::id).toList())
           .isEqualTo(
               model.matching(condition.test).stream()
                   .sorted(Comparator.comparingDouble(r -> -Metric.COSINE.score(query, r.vector())))
-                  .map(Write.Upsert::id)
+                  .map(Change.Upsert::id)
                   .toList());
     }
   }
 
-  private static Write write(Random random) {
+  private static Change write(Random random) {
     String id = "id" + random.nextInt(100);
     return switch (random.nextInt(6)) {
-      case 0 -> new Write.Delete(id);
+      case 0 -> new Change.Delete(id);
       case 1 -> Samples.patch(id, "{'group': " + random.nextInt(5) + "}");
       case 2 -> Samples.patch(id, "{'group': null, 'patched': true}");
       default -> Samples.record(id, random.nextInt(1_000_000));
@@ -97,7 +100,7 @@ class RandomWritesTest {
   private static Condition condition(Random random) {
     int group = random.nextInt(5);
     int version = random.nextInt(1_000_000);
-    Predicate<Write.Upsert> inGroup = r -> r.metadata().path("group").asInt(-1) == group;
+    Predicate<Change.Upsert> inGroup = r -> r.metadata().path("group").asInt(-1) == group;
     return switch (random.nextInt(4)) {
       case 0 -> new Condition("{'group': " + group + "}", inGroup);
       case 1 -> new Condition("{'group': {'$ne': " + group + "}}", inGroup.negate());

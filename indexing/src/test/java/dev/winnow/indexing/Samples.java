@@ -3,9 +3,14 @@ package dev.winnow.indexing;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
-import dev.winnow.indexing.filter.Filter;
-import dev.winnow.indexing.search.Hit;
-import dev.winnow.indexing.search.SearchRequest;
+import dev.winnow.indexing.filter.RecordFilter;
+import dev.winnow.indexing.model.CatalogOptions;
+import dev.winnow.indexing.model.Change;
+import dev.winnow.indexing.model.CollectionSpec;
+import dev.winnow.indexing.model.WriteResult;
+import dev.winnow.indexing.record.StoredJson;
+import dev.winnow.indexing.request.ScoredRecord;
+import dev.winnow.indexing.request.SearchSpec;
 import dev.winnow.rerank.Metric;
 import java.io.ByteArrayOutputStream;
 import java.io.IOException;
@@ -24,8 +29,8 @@ import java.util.stream.Stream;
 import tools.jackson.databind.node.ObjectNode;
 
 /** Records, and ways to look at a store, for the tests of the write side. */
-final class Samples {
-  static final CollectionSettings FOUR = new CollectionSettings(4, Metric.COSINE, 1);
+public final class Samples {
+  static final CollectionSpec FOUR = new CollectionSpec(4, Metric.COSINE, 1);
 
   /** Nothing happens in the background, so that a test decides when. */
   static final CatalogOptions QUIET =
@@ -38,14 +43,14 @@ final class Samples {
 
   /** JSON written with single quotes. */
   static ObjectNode json(String text) {
-    return Json.readObject(text.replace('\'', '"').getBytes(UTF_8));
+    return StoredJson.readObject(text.replace('\'', '"').getBytes(UTF_8));
   }
 
-  static Filter filter(String text) {
-    return Filter.parse(json(text));
+  static RecordFilter filter(String text) {
+    return RecordFilter.parse(json(text));
   }
 
-  static float[] vector(long seed, int dimensions) {
+  public static float[] vector(long seed, int dimensions) {
     Random random = new Random(seed * 0x9E3779B97F4A7C15L);
     float[] vector = new float[dimensions];
     for (int i = 0; i < dimensions; i++) {
@@ -54,38 +59,34 @@ final class Samples {
     return vector;
   }
 
-  static Write.Upsert upsert(String id, float... vector) {
-    return new Write.Upsert(id, vector, null, null);
+  static Change.Upsert upsert(String id, float... vector) {
+    return new Change.Upsert(id, vector, null, null);
   }
 
   /** A four-dimensional record, every part of which depends on the version. */
-  static Write.Upsert record(String id, int version) {
-    return new Write.Upsert(
+  static Change.Upsert record(String id, int version) {
+    return new Change.Upsert(
         id, vector(version, 4), "text " + version, json("{'version': " + version + "}"));
   }
 
-  static Write.Update patch(String id, String metadata) {
-    return new Write.Update(id, null, null, json(metadata));
+  static Change.Update patch(String id, String metadata) {
+    return new Change.Update(id, null, null, json(metadata));
   }
 
   /** Records whose id and seed are the numbers of a range. */
-  static List<Write.Upsert> range(int from, int to, int dimensions) {
+  static List<Change.Upsert> range(int from, int to, int dimensions) {
     return IntStream.range(from, to)
         .mapToObj(i -> upsert(Integer.toString(i), vector(i, dimensions)))
         .toList();
   }
 
-  static WriteResult write(VectorCollection collection, Write... writes) {
+  static WriteResult write(VectorCollection collection, Change... writes) {
     return collection.write(List.of(writes));
   }
 
   static List<String> nearest(VectorCollection collection, float... vector) {
-    return collection
-        .searcher()
-        .search(SearchRequest.builder().vector(vector).build())
-        .hits()
-        .stream()
-        .map(Hit::id)
+    return collection.searcher().search(SearchSpec.builder().vector(vector).build()).hits().stream()
+        .map(ScoredRecord::id)
         .toList();
   }
 
@@ -99,7 +100,7 @@ final class Samples {
     }
     Map<String, String> records = new TreeMap<>();
     for (String line : out.toString(UTF_8).lines().toList()) {
-      String id = Json.MAPPER.readTree(line).get("id").stringValue();
+      String id = StoredJson.MAPPER.readTree(line).get("id").stringValue();
       assertThat(records.put(id, line)).as("a duplicate of %s", id).isNull();
     }
     return records;

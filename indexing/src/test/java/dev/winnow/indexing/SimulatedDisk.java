@@ -1,5 +1,6 @@
 package dev.winnow.indexing;
 
+import dev.winnow.indexing.disk.DurableFiles;
 import java.io.FilterOutputStream;
 import java.io.IOException;
 import java.io.OutputStream;
@@ -27,13 +28,13 @@ import org.apache.lucene.util.IOConsumer;
  * directory by directory, and that asks a test before every change. Syncs are only recorded, which
  * also makes it fast.
  */
-final class SimulatedDisk extends FilterFileSystemProvider {
+public final class SimulatedDisk extends FilterFileSystemProvider {
   private static final int SECTOR = 512;
 
   /**
    * A change that is about to be made. Throwing makes it fail; a failing write is left half done.
    */
-  record Operation(String kind, Path path) {}
+  public record Operation(String kind, Path path) {}
 
   private static final class Node {
     final boolean directory;
@@ -51,7 +52,7 @@ final class SimulatedDisk extends FilterFileSystemProvider {
   private volatile IOConsumer<Operation> before = _ -> {};
 
   /** Whatever the directory holds already counts as synced. */
-  SimulatedDisk(Path directory) throws IOException {
+  public SimulatedDisk(Path directory) throws IOException {
     super("simulated://", directory.getFileSystem());
     realRoot = Files.createDirectories(directory).toRealPath();
     top = adopt(realRoot);
@@ -76,16 +77,16 @@ final class SimulatedDisk extends FilterFileSystemProvider {
     }
   }
 
-  Path root() {
+  public Path root() {
     return wrapPath(realRoot);
   }
 
-  void beforeEach(IOConsumer<Operation> hook) {
+  public void beforeEach(IOConsumer<Operation> hook) {
     before = hook;
   }
 
   /** What a power cut leaves when nothing unsynced survives. Directories map to null. */
-  synchronized Image onlySynced() {
+  public synchronized Image onlySynced() {
     Image image = new Image(new TreeMap<>());
     addSynced(top, "", image);
     return image;
@@ -134,9 +135,9 @@ final class SimulatedDisk extends FilterFileSystemProvider {
   }
 
   /** The content of a disk, by relative path. */
-  record Image(TreeMap<String, ByteBuffer> files) {
+  public record Image(TreeMap<String, ByteBuffer> files) {
     /** Puts it in a new directory, as if the machine had started again. */
-    SimulatedDisk boot(Path directory) throws IOException {
+    public SimulatedDisk boot(Path directory) throws IOException {
       Files.createDirectories(directory);
       for (Map.Entry<String, ByteBuffer> file : files.entrySet()) {
         Path path = directory.resolve(file.getKey());

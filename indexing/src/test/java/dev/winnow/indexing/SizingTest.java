@@ -3,6 +3,8 @@ package dev.winnow.indexing;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.withinPercentage;
 
+import dev.winnow.indexing.model.CollectionSpec;
+import dev.winnow.indexing.model.CollectionStats;
 import dev.winnow.rerank.Metric;
 import java.io.IOException;
 import java.nio.file.Path;
@@ -29,7 +31,7 @@ class SizingTest {
       throws IOException {
     try (Catalog catalog = Catalog.open(new SimulatedDisk(temp).root(), Samples.QUIET)) {
       VectorCollection collection =
-          catalog.getOrCreate("c", new CollectionSettings(dimensions, Metric.COSINE, bits));
+          catalog.getOrCreate("c", new CollectionSpec(dimensions, Metric.COSINE, bits));
       collection.write(
           IntStream.range(0, count)
               .mapToObj(

@@ -11,6 +11,11 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatIllegalArgumentException;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import dev.winnow.indexing.disk.VersionedFile;
+import dev.winnow.indexing.files.Manifest;
+import dev.winnow.indexing.model.Change;
+import dev.winnow.indexing.model.CollectionSpec;
+import dev.winnow.indexing.model.StoreException;
 import java.io.ByteArrayInputStream;
 import java.io.ByteArrayOutputStream;
 import java.io.IOException;
@@ -43,7 +48,7 @@ class SnapshotTest {
     catalog = Catalog.open(new SimulatedDisk(temp.resolve("data")).root(), QUIET);
     source = catalog.getOrCreate("source", FOUR);
     source.write(Samples.range(0, 20, 4));
-    write(source, record("a", 1), record("b", 2), new Write.Delete("a"));
+    write(source, record("a", 1), record("b", 2), new Change.Delete("a"));
     archive = snapshot(source);
     filesBefore = files(temp);
   }
@@ -96,7 +101,7 @@ class SnapshotTest {
   void aSnapshotIsOfOneInstantWhateverHappensWhileItIsSent() throws IOException {
     source.write(
         Samples.range(20, 1500, 4).stream()
-            .map(r -> new Write.Upsert(r.id(), r.vector(), "word ".repeat(40), null))
+            .map(r -> new Change.Upsert(r.id(), r.vector(), "word ".repeat(40), null))
             .toList());
     Map<String, String> expected = contents(source);
     ByteArrayOutputStream out =
@@ -153,7 +158,7 @@ class SnapshotTest {
   @Test
   void settingsOfAnotherCollectionAreRefused() throws IOException {
     Map<TarArchiveEntry, byte[]> entries = entries();
-    Manifest other = Manifest.of(new CollectionSettings(5, FOUR.metric(), 1));
+    Manifest other = Manifest.of(new CollectionSpec(5, FOUR.metric(), 1));
     entries.put(new TarArchiveEntry("collection.json"), VersionedFile.encode(other.toJson()));
     assertRefused(tar(entries));
   }

@@ -7,11 +7,15 @@ import static dev.winnow.indexing.Samples.json;
 import static dev.winnow.indexing.Samples.nearest;
 import static org.assertj.core.api.Assertions.assertThat;
 
-import dev.winnow.indexing.filter.Filter;
-import dev.winnow.indexing.search.Hit;
-import dev.winnow.indexing.search.SearchDefaults;
-import dev.winnow.indexing.search.SearchRequest;
-import dev.winnow.indexing.search.TuneRequest;
+import dev.winnow.indexing.disk.DurableFiles;
+import dev.winnow.indexing.filter.RecordFilter;
+import dev.winnow.indexing.model.Change;
+import dev.winnow.indexing.model.CollectionSpec;
+import dev.winnow.indexing.request.ScoredRecord;
+import dev.winnow.indexing.request.SearchDefaults;
+import dev.winnow.indexing.request.SearchSpec;
+import dev.winnow.indexing.tune.TuneSpec;
+import dev.winnow.indexing.tune.Tuner;
 import dev.winnow.rerank.Metric;
 import java.io.IOException;
 import java.io.InputStream;
@@ -37,27 +41,25 @@ import org.junit.jupiter.params.provider.MethodSource;
 class StoredDataTest {
   private static final Path STORED = Path.of("src/test/resources/dev/winnow/indexing/stored");
   private static final int DIMENSIONS = 40;
-  private static final CollectionSettings LARGE =
-      new CollectionSettings(DIMENSIONS, Metric.COSINE, 1);
-  private static final CollectionSettings SMALL =
-      new CollectionSettings(DIMENSIONS, Metric.EUCLIDEAN, 2);
+  private static final CollectionSpec LARGE = new CollectionSpec(DIMENSIONS, Metric.COSINE, 1);
+  private static final CollectionSpec SMALL = new CollectionSpec(DIMENSIONS, Metric.EUCLIDEAN, 2);
 
   /** Just enough for a graph. */
-  private static final List<Write.Upsert> MERGED =
+  private static final List<Change.Upsert> MERGED =
       IntStream.range(0, 8200)
           .mapToObj(i -> Samples.upsert(Integer.toString(i), vector(i)))
           .toList();
 
-  private static final List<Write> FLUSHED =
+  private static final List<Change> FLUSHED =
       List.of(
           described("文書", 1),
           described("a", 1),
           described("b", 2),
           described("c", 3),
-          new Write.Delete("a"));
+          new Change.Delete("a"));
 
-  private static final List<Write> LOGGED =
-      List.of(described("d", 4), Samples.patch("b", "{'n': 2.5}"), new Write.Delete("c"));
+  private static final List<Change> LOGGED =
+      List.of(described("d", 4), Samples.patch("b", "{'n': 2.5}"), new Change.Delete("c"));
 
   @TempDir Path temp;
 
@@ -70,10 +72,10 @@ class StoredDataTest {
     return vector;
   }
 
-  private static Write described(String id, int n) {
+  private static Change described(String id, int n) {
     String metadata =
         "{'n': %d, 'at': '2025-03-0%dT00:00:00Z', 'tags': ['all', 't%d']}".formatted(n, n, n);
-    return new Write.Upsert(id, vector(-n), "Chaff number" + n, json(metadata));
+    return new Change.Upsert(id, vector(-n), "Chaff number" + n, json(metadata));
   }
 
   @BeforeAll
@@ -91,7 +93,7 @@ class StoredDataTest {
       VectorCollection large = catalog.getOrCreate("large", LARGE);
       large.write(MERGED);
       large.compact();
-      large.searcher().tune(new TuneRequest(5, 0.99, List.of(), Filter.ALL, true));
+      Tuner.tune(large.searcher(), new TuneSpec(5, 0.99, List.of(), RecordFilter.ALL, true));
       VectorCollection small = catalog.getOrCreate("small", SMALL);
       small.write(FLUSHED);
       small.snapshot(snapshot);
@@ -138,9 +140,7 @@ class StoredDataTest {
   }
 
   private static void assertHolds(
-      VectorCollection collection,
-      CollectionSettings settings,
-      List<List<? extends Write>> history) {
+      VectorCollection collection, CollectionSpec settings, List<List<? extends Change>> history) {
     Model model = new Model();
     history.forEach(model::apply);
     assertThat(contents(collection)).isEqualTo(model.contents());
@@ -155,11 +155,11 @@ class StoredDataTest {
   }
 
   private static void assertSmall(
-      VectorCollection collection, List<List<? extends Write>> history) {
+      VectorCollection collection, List<List<? extends Change>> history) {
     assertHolds(collection, SMALL, history);
     assertThat(nearest(collection, vector(-2))).startsWith("b");
-    assertThat(collection.searcher().search(SearchRequest.builder().text("NUMBER1").build()).hits())
-        .extracting(Hit::id)
+    assertThat(collection.searcher().search(SearchSpec.builder().text("NUMBER1").build()).hits())
+        .extracting(ScoredRecord::id)
         .containsExactly("文書");
     assertThat(collection.searcher().count(filter("{'tags': 'all'}"))).isEqualTo(3);
     assertThat(collection.searcher().count(filter("{'at': {'$lt': '2025-03-02T00:00:00Z'}}")))

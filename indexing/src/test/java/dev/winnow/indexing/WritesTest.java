@@ -14,6 +14,11 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatIllegalArgumentException;
 
+import dev.winnow.indexing.model.Change;
+import dev.winnow.indexing.model.CollectionSpec;
+import dev.winnow.indexing.model.CollectionStats;
+import dev.winnow.indexing.model.WriteResult;
+import dev.winnow.indexing.write.RecordCheck;
 import dev.winnow.rerank.Metric;
 import java.io.ByteArrayOutputStream;
 import java.io.IOException;
@@ -65,11 +70,11 @@ class WritesTest {
     return live;
   }
 
-  private static Write.Upsert withMetadata(ObjectNode metadata) {
-    return new Write.Upsert("bad", UNIT, null, metadata);
+  private static Change.Upsert withMetadata(ObjectNode metadata) {
+    return new Change.Upsert("bad", UNIT, null, metadata);
   }
 
-  static Stream<Write> badWrites() {
+  static Stream<Change> badWrites() {
     float[] swapped = new float[4];
     byte[] bigEndian = Base64.getDecoder().decode("P4AAAEAAAAA/AAAAv4AAAA==");
     ByteBuffer.wrap(bigEndian).order(ByteOrder.LITTLE_ENDIAN).asFloatBuffer().get(swapped);
@@ -84,9 +89,9 @@ class WritesTest {
         upsert("", UNIT),
         upsert("é".repeat(257), UNIT),
         upsert("half \ud83d", UNIT),
-        new Write.Delete(""),
-        new Write.Upsert("bad", UNIT, "half \ud83d", null),
-        new Write.Upsert("bad", UNIT, "\u0001".repeat(200_000), null),
+        new Change.Delete(""),
+        new Change.Upsert("bad", UNIT, "half \ud83d", null),
+        new Change.Upsert("bad", UNIT, "\u0001".repeat(200_000), null),
         withMetadata(json("{'a.b': 1}")),
         withMetadata(json("{'$a': 1}")),
         withMetadata(json("{}").put("a", "half \ude00")),
@@ -94,14 +99,14 @@ class WritesTest {
         withMetadata(json("{'a':".repeat(100) + "1" + "}".repeat(100))),
         patch("missing", "{'a': 1}"),
         patch("before", "{'a.b': 1}"),
-        new Write.Update("before", new float[4], null, null),
-        new Write.Update("before", null, json("{}"), null),
-        new Write.Update("before", null, null, StringNode.valueOf("a")));
+        new Change.Update("before", new float[4], null, null),
+        new Change.Update("before", null, json("{}"), null),
+        new Change.Update("before", null, null, StringNode.valueOf("a")));
   }
 
   @ParameterizedTest(name = "{index}")
   @MethodSource("badWrites")
-  void aBadWriteIsRefusedAloneAndNeverReachesTheLog(Write bad) throws IOException {
+  void aBadWriteIsRefusedAloneAndNeverReachesTheLog(Change bad) throws IOException {
     WriteResult result = write(collection, record("before", 1), bad, record("after", 2));
 
     assertThat(result.upserted()).isEqualTo(2);
@@ -120,9 +125,9 @@ class WritesTest {
 
   @Test
   void onlyAValidRecordGivesANewCollectionItsDimensions() {
-    assertThat(CollectionSettings.inferredFrom(upsert("a", UNIT))).isEqualTo(FOUR);
-    for (Write.Upsert bad : List.of(upsert("a"), upsert("a", 0, 0), upsert("", 1))) {
-      assertThatIllegalArgumentException().isThrownBy(() -> CollectionSettings.inferredFrom(bad));
+    assertThat(RecordCheck.inferSettings(upsert("a", UNIT))).isEqualTo(FOUR);
+    for (Change.Upsert bad : List.of(upsert("a"), upsert("a", 0, 0), upsert("", 1))) {
+      assertThatIllegalArgumentException().isThrownBy(() -> RecordCheck.inferSettings(bad));
     }
   }
 
@@ -130,7 +135,7 @@ class WritesTest {
   void zeroAndUnnormalisedVectorsSuitTheOtherMetrics() {
     for (Metric metric : List.of(Metric.DOT, Metric.EUCLIDEAN)) {
       VectorCollection other =
-          catalog.getOrCreate("m" + metric.name().length(), new CollectionSettings(4, metric, 1));
+          catalog.getOrCreate("m" + metric.name().length(), new CollectionSpec(4, metric, 1));
       write(other, upsert("zero", 0, 0, 0, 0), upsert("long", 30, 40, 0, 0));
       other.refresh();
       assertThat(nearest(other, 30, 40, 0, 0)).containsExactly("long", "zero");
@@ -144,7 +149,7 @@ class WritesTest {
     collection.write(ids.stream().map(id -> upsert(id, UNIT)).toList());
     assertThat(durableContents()).containsOnlyKeys(ids);
     assertThat(nearest(collection, UNIT)).containsExactlyInAnyOrderElementsOf(ids);
-    assertThat(collection.write(ids.stream().map(Write.Delete::new).toList()).deleted())
+    assertThat(collection.write(ids.stream().map(Change.Delete::new).toList()).deleted())
         .isEqualTo(ids.size());
     assertThat(contents(collection)).isEmpty();
   }
@@ -156,7 +161,7 @@ class WritesTest {
         json("{'n': 9007199254740993, 'p': 3.0, 'd': 0.1, 'e': [], 'nul': 'a\\u0000b'}")
             .put("big", big);
     float[] vector = {3, 4, -0f, Float.MIN_NORMAL};
-    assertThat(write(collection, new Write.Upsert("a", vector, big + "\0", metadata)).failures())
+    assertThat(write(collection, new Change.Upsert("a", vector, big + "\0", metadata)).failures())
         .isEmpty();
 
     assertThat(durableContents().get("a").replace(big, "BIG"))
@@ -168,7 +173,7 @@ class WritesTest {
   @Test
   void aRecordMayExportToExactlyTheLineLimit() throws IOException {
     int room = (1 << 20) - "{'id':'a','vector':[1.0,0.0,0.0,0.0],'text':''}".length();
-    assertThat(write(collection, new Write.Upsert("a", UNIT, "x".repeat(room), null)).upserted())
+    assertThat(write(collection, new Change.Upsert("a", UNIT, "x".repeat(room), null)).upserted())
         .isOne();
     assertThat(write(collection, patch("a", "{'one': 'more'}")).failures())
         .singleElement()
@@ -180,7 +185,7 @@ class WritesTest {
   void theLastWriteOfAListWins() throws IOException {
     write(collection, record("y", 0));
     WriteResult result =
-        write(collection, record("x", 1), record("x", 2), new Write.Delete("y"), record("y", 3));
+        write(collection, record("x", 1), record("x", 2), new Change.Delete("y"), record("y", 3));
     assertThat(result).isEqualTo(new WriteResult(3, 0, 1, List.of()));
     Map<String, String> records = durableContents();
     assertThat(records.get("x")).contains("text 2");
@@ -190,7 +195,7 @@ class WritesTest {
   @Test
   void anUpdateIsAMergePatchThatKeepsWhatItDoesNotName() {
     ObjectNode metadata = json("{'a': {'b': 1, 'c': 2}, 'd': [1, 2], 'e': 3, 'f': 4}");
-    write(collection, new Write.Upsert("x", new float[] {3, 4, 0, 0}, "old", metadata));
+    write(collection, new Change.Upsert("x", new float[] {3, 4, 0, 0}, "old", metadata));
     write(
         collection,
         patch("x", "{'a': {'b': null, 'z': 9}, 'd': [3], 'e': {'n': null}, 'f': null}"));
@@ -199,10 +204,11 @@ class WritesTest {
             "{'id':'x','vector':[3.0,4.0,0.0,0.0],'text':'old','metadata':{'a':{'c':2,'z':9},'d':[3],'e':{}}}");
 
     write(
-        collection, new Write.Update("x", null, StringNode.valueOf("new"), NullNode.getInstance()));
+        collection,
+        new Change.Update("x", null, StringNode.valueOf("new"), NullNode.getInstance()));
     assertThat(exported("x")).isEqualTo("{'id':'x','vector':[3.0,4.0,0.0,0.0],'text':'new'}");
 
-    write(collection, new Write.Update("x", UNIT, NullNode.getInstance(), null));
+    write(collection, new Change.Update("x", UNIT, NullNode.getInstance(), null));
     assertThat(exported("x")).isEqualTo("{'id':'x','vector':[1.0,0.0,0.0,0.0]}");
   }
 
@@ -216,7 +222,7 @@ class WritesTest {
     assertThat(collection.stats().count()).isZero();
     assertThat(write(collection, patch("a", "{'version': 2}")).updated()).isOne();
     assertThat(collection.delete(filter("{'version': 2}"))).isEqualTo(2);
-    assertThat(write(collection, new Write.Delete("b")).deleted()).isZero();
+    assertThat(write(collection, new Change.Delete("b")).deleted()).isZero();
     write(collection, record("d", 4));
     assertThat(collection.deleteAll()).isEqualTo(2);
     assertThat(write(collection, patch("d", "{}")).failures()).hasSize(1);
@@ -228,7 +234,7 @@ class WritesTest {
       write(collection, upsert("a", UNIT));
       collection.refresh();
       assertThat(nearest(collection, UNIT)).containsExactly("a");
-      write(collection, new Write.Delete("a"));
+      write(collection, new Change.Delete("a"));
       collection.refresh();
       assertThat(nearest(collection, UNIT)).isEmpty();
     }
@@ -252,8 +258,8 @@ class WritesTest {
 
   @Test
   void compactRemovesEveryTraceOfADeletedRecord() throws IOException {
-    Write.Upsert committed = record("committed-secret", 1001);
-    Write.Upsert logged = record("logged-secret", 1002);
+    Change.Upsert committed = record("committed-secret", 1001);
+    Change.Upsert logged = record("logged-secret", 1002);
     collection.write(Samples.range(0, 200, 4));
     write(collection, committed);
     collection.compact();
@@ -261,7 +267,7 @@ class WritesTest {
     assertThat(String.join("", Samples.files(disk.root()).values()))
         .contains(hex(committed), hex(logged));
 
-    write(collection, new Write.Delete(committed.id()), new Write.Delete(logged.id()));
+    write(collection, new Change.Delete(committed.id()), new Change.Delete(logged.id()));
     collection.compact();
 
     assertThat(String.join("", Samples.files(disk.root()).values()))
@@ -272,7 +278,7 @@ class WritesTest {
         .containsExactly(200L, 0L, 1L, 0L);
   }
 
-  private static String hex(Write.Upsert record) {
+  private static String hex(Change.Upsert record) {
     ByteBuffer bytes = ByteBuffer.allocate(16).order(ByteOrder.LITTLE_ENDIAN);
     bytes.asFloatBuffer().put(record.vector());
     return HexFormat.of().formatHex(bytes.array());

@@ -1,4 +1,4 @@
-/** Reads vector files, and measures how fast and how right a search is. */
+/** Measures how fast and how right a search is. */
 @NullMarked
 package dev.winnow.loadgen;
 

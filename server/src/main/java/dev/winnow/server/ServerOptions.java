@@ -1,6 +1,7 @@
 package dev.winnow.server;
 
-import dev.winnow.indexing.CatalogOptions;
+import dev.winnow.indexing.model.CatalogOptions;
+import dev.winnow.server.http.TlsFiles;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.List;
@@ -43,8 +44,6 @@ public final class ServerOptions {
   final Duration idleTimeout;
   final Duration drainTimeout;
   final CatalogOptions catalog;
-
-  record TlsFiles(Path certificate, Path privateKey) {}
 
   private ServerOptions(Builder builder) {
     dataDirectory = builder.dataDirectory;

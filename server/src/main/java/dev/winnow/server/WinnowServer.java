@@ -1,11 +1,21 @@
 package dev.winnow.server;
 
 import dev.winnow.indexing.Catalog;
-import dev.winnow.indexing.CatalogOptions;
-import dev.winnow.indexing.StoreException;
+import dev.winnow.indexing.model.CatalogOptions;
+import dev.winnow.indexing.model.StoreException;
 import dev.winnow.rerank.Platform;
 import dev.winnow.rerank.format.ResidentMemory;
 import dev.winnow.rerank.prefetch.Prefetcher;
+import dev.winnow.server.access.AccessGuard;
+import dev.winnow.server.api.Routes;
+import dev.winnow.server.api.SlowQueryLog;
+import dev.winnow.server.http.Dispatcher;
+import dev.winnow.server.http.Endpoint;
+import dev.winnow.server.http.HttpListener;
+import dev.winnow.server.http.Lifecycle;
+import dev.winnow.server.http.Route;
+import dev.winnow.server.limits.Capacity;
+import dev.winnow.server.metrics.ServerMetrics;
 import java.io.Closeable;
 import java.io.IOException;
 import java.net.Inet6Address;
@@ -27,7 +37,9 @@ import org.slf4j.LoggerFactory;
 /** A running Winnow service. It owns its port and its data directory until closed. Thread-safe. */
 public final class WinnowServer implements Closeable {
   private static final Logger LOG = LoggerFactory.getLogger(WinnowServer.class);
-  private static final Logger SLOW_LOG = LoggerFactory.getLogger(SlowQueryLog.class);
+
+  /** Operators route and filter on this name, so it does not follow the class. */
+  private static final Logger SLOW_LOG = LoggerFactory.getLogger("dev.winnow.server.SlowQueryLog");
 
   /** How long a request that was told to stop gets to say so to its client. */
   private static final Duration LAST_WORD = Duration.ofSeconds(2);
@@ -48,7 +60,9 @@ public final class WinnowServer implements Closeable {
   WinnowServer(ServerOptions options) throws IOException {
     InetAddress address = address(options);
     this.options = options;
-    capacity = Capacity.of(options);
+    capacity =
+        Capacity.of(
+            options.maxConcurrentSearches, options.maxQueuedSearches, options.bulkMemoryBytes);
     prefetcher =
         new Prefetcher(
             options.maxBytesInFlight.orElse(Prefetcher.DEFAULT_MAX_BYTES_IN_FLIGHT),
@@ -56,11 +70,15 @@ public final class WinnowServer implements Closeable {
     metrics = new ServerMetrics(capacity, prefetcher);
     routes =
         Routes.all(capacity, metrics, new SlowQueryLog(options.slowQueryThreshold, SLOW_LOG::warn));
-    var dispatcher = new Dispatcher(options, lifecycle, capacity, metrics);
+    var guard =
+        new AccessGuard(options.apiKey, options.readKey, options.host, options.allowedHosts);
+    var endpoint =
+        new Endpoint(options.host, address, options.port, options.idleTimeout, options.tls);
+    var dispatcher = new Dispatcher(guard, options.idleTimeout, lifecycle, capacity, metrics);
     try {
       listener =
           HttpListener.start(
-              options, address, capacity.threads(), config -> dispatcher.register(config, routes));
+              endpoint, capacity.threads(), config -> dispatcher.register(config, routes));
     } catch (IOException | RuntimeException e) {
       metrics.close();
       throw e;

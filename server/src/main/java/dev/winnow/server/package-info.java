@@ -1,10 +1,10 @@
 /**
- * Turns HTTP requests into calls, and failures into replies.
+ * Starts and stops the service. {@link dev.winnow.server.WinnowServer} wires the packages below
+ * together: {@code http} takes each request through {@code access} and {@code limits} to its
+ * handler in {@code api}.
  *
- * <p>{@code Routes} is the table of what is served. {@code Dispatcher} takes each request through
- * the access checks to its handler, which parses, calls and replies on the one Jetty thread. Any
- * failure becomes a {@code Problem}. Threads are never interrupted, since that would close the
- * index's files under them.
+ * <p>A request is parsed, run and answered on one Jetty thread. Threads are never interrupted,
+ * since that would close the index's files under them.
  */
 @NullMarked
 package dev.winnow.server;

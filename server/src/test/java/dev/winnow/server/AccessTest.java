@@ -5,6 +5,7 @@ import static dev.winnow.server.TestServer.utf8;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import dev.winnow.server.http.Route;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.util.List;
@@ -33,7 +34,7 @@ class AccessTest {
           api.sendUnchecked(method, path, NOTHING).expect(200);
           continue;
         }
-        Reply anonymous = api.send(method, path, NOTHING);
+        HttpReply anonymous = api.send(method, path, NOTHING);
         anonymous.problem(401, "Authorization");
         assertThat(anonymous.header("WWW-Authenticate")).startsWith("Bearer");
         boolean writes = method.matches("PUT|DELETE") || path.matches(".*/(bulk|delete|compact)");
@@ -50,7 +51,7 @@ class AccessTest {
       // With a key, the key alone decides.
       api.get("/collections", "Authorization", "bearer Read", "Origin", "https://a.example").ok();
       for (String wrong : List.of("write", "Writ", "Write1", "Write Read")) {
-        Reply refusal = api.get("/collections", key(wrong));
+        HttpReply refusal = api.get("/collections", key(wrong));
         assertThat(refusal.problem(401).toString()).doesNotContain("Writ");
       }
     }
@@ -76,7 +77,7 @@ class AccessTest {
     }
   }
 
-  private static Reply underHost(TestServer api, String host) throws IOException {
+  private static HttpReply underHost(TestServer api, String host) throws IOException {
     try (Wire wire = api.connect()) {
       return wire.write("GET /collections HTTP/1.1\r\nHost: " + host + "\r\n\r\n").reply();
     }

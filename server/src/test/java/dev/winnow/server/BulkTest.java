@@ -51,7 +51,7 @@ class BulkTest extends SharedServerTest {
   @MethodSource("bodiesWithTwoRecords")
   void aBodyMeansTheSameHoweverItWasSaved(String name, String body, int lines) {
     api.post(SHARED + "/delete", "{'all':true}").ok();
-    Reply reply =
+    HttpReply reply =
         api.send(
             "POST",
             SHARED + "/bulk",
@@ -104,7 +104,7 @@ class BulkTest extends SharedServerTest {
   @ParameterizedTest(name = "{1}")
   @MethodSource("badLines")
   void aBadLineIsRefusedAloneAndNamed(String line, String cause) {
-    Reply reply = api.bulk(SHARED, record(1), line, record(2));
+    HttpReply reply = api.bulk(SHARED, record(1), line, record(2));
     JsonNode error = reply.problem(422, "line 2", cause).get("errors").get(0);
     assertThat(reply.counts()).containsExactly(2, 0, 0, 1, 3);
     assertThat(error.get("line").intValue()).isEqualTo(2);
@@ -127,7 +127,7 @@ class BulkTest extends SharedServerTest {
 
   @Test
   void aBadRecordAmongSeveralOnOneLineIsRefusedAlone() {
-    Reply reply = api.bulk(SHARED, record(1) + "{'vector':[1,[2],3],'id':'x'}" + record(2));
+    HttpReply reply = api.bulk(SHARED, record(1) + "{'vector':[1,[2],3],'id':'x'}" + record(2));
     assertThat(reply.expect(422).counts()).containsExactly(2, 0, 0, 1, 1);
   }
 
@@ -138,7 +138,7 @@ class BulkTest extends SharedServerTest {
         IntStream.range(0, 150)
             .mapToObj(i -> i % 2 == 0 ? "{'id':'x','vector':[1,2]}" : "nonsense")
             .toArray(String[]::new);
-    Reply reply = api.bulk(SHARED, lines);
+    HttpReply reply = api.bulk(SHARED, lines);
     assertThat(reply.counts()).containsExactly(0, 0, 0, 150, 150);
     assertThat(reply.problem(422).get("errors").valueStream().map(e -> e.get("line").intValue()))
         .containsExactlyElementsOf(IntStream.rangeClosed(1, 100).boxed().toList());
@@ -149,7 +149,7 @@ class BulkTest extends SharedServerTest {
     String padded = record(1) + " ".repeat((1 << 20) - record(1).length());
     assertThat(api.bulk(SHARED, padded + "\r", record(2)).counts()).containsExactly(2, 0, 0, 0, 2);
     for (String tooLong : List.of(padded + " ", padded + padded + padded)) {
-      Reply reply = api.bulk(SHARED, record(1), tooLong, record(2));
+      HttpReply reply = api.bulk(SHARED, record(1), tooLong, record(2));
       reply.problem(422, "line 2", "1 MiB", "--data-binary");
       assertThat(reply.counts()).containsExactly(2, 0, 0, 1, 3);
     }
@@ -161,7 +161,7 @@ class BulkTest extends SharedServerTest {
     assertThat(api.bulk(c, "{'op':'delete','id':'a'}").counts()).containsExactly(0, 0, 0, 0, 1);
     api.get(c).problem(404);
 
-    Reply reply =
+    HttpReply reply =
         api.bulk(
             c,
             "{'op':'update','id':'a'}",
@@ -177,7 +177,7 @@ class BulkTest extends SharedServerTest {
   @Test
   void linesApplyInOrderAndAnUpdateIsAMergePatch() {
     String c = api.fresh();
-    Reply reply =
+    HttpReply reply =
         api.bulk(
             c,
             "{'id':'x','vector':[1,0,0,0]}",
@@ -207,7 +207,7 @@ class BulkTest extends SharedServerTest {
   void gzipCutShortSaysWhatWasKept() {
     String c = api.fresh();
     byte[] cut = concat(gzip(utf8(TWO_LINES)), Arrays.copyOf(gzip(utf8(record(3))), 5));
-    Reply reply = api.send("POST", c + "/bulk", cut, GZIP);
+    HttpReply reply = api.send("POST", c + "/bulk", cut, GZIP);
     reply.problem(400, "cut short", "resume at line 3");
     assertThat(reply.counts()).containsExactly(2, 0, 0, 0, 2);
     assertThat(api.count(c)).isEqualTo(2);
@@ -216,11 +216,11 @@ class BulkTest extends SharedServerTest {
   @Test
   void everyEarlyRefusalCarriesTheCounts() {
     byte[] body = utf8(TWO_LINES);
-    Reply encoding = api.send("POST", SHARED + "/bulk", body, "Content-Encoding", "br");
+    HttpReply encoding = api.send("POST", SHARED + "/bulk", body, "Content-Encoding", "br");
     encoding.problem(415, "br", "gzip");
-    Reply name = api.send("POST", "/collections/Bad/bulk", body);
+    HttpReply name = api.send("POST", "/collections/Bad/bulk", body);
     name.problem(400, "Bad");
-    Reply parameter = api.send("POST", SHARED + "/bulk?refresh=maybe", body);
+    HttpReply parameter = api.send("POST", SHARED + "/bulk?refresh=maybe", body);
     parameter.problem(400, "maybe");
     assertThat(List.of(encoding, name, parameter))
         .allSatisfy(reply -> assertThat(reply.counts()).containsOnly(0));
@@ -240,7 +240,7 @@ class BulkTest extends SharedServerTest {
     String c = api.fresh();
     try (Wire wire = api.connect()) {
       wire.head("POST " + c + "/bulk", "Content-Length: 9999").write(TWO_LINES + record(3));
-      Reply reply = wire.stopSending().reply();
+      HttpReply reply = wire.stopSending().reply();
       reply.problem(400, "cut short");
       assertThat(reply.counts()).containsExactly(2, 0, 0, 0, 2);
     }
@@ -275,7 +275,7 @@ class BulkTest extends SharedServerTest {
         wire.chunk(TWO_LINES.repeat(200) + "{'id':");
       }
       api.bulk(c, record(100 + i)).ok();
-      Reply hurried = api.post(c + "/search", "{'vector':[1,0,0,0],'timeout_ms':1}");
+      HttpReply hurried = api.post(c + "/search", "{'vector':[1,0,0,0],'timeout_ms':1}");
       assertThat(hurried.status()).isIn(200, 504);
     }
     assertThat(api.post(c + "/get", "{'ids':['r100','r109']}").ok().get("missing")).isEmpty();

@@ -188,7 +188,8 @@ class CollectionsTest extends SharedServerTest {
     api.send("PUT", copy + "/snapshot", utf8("no archive")).problem(400);
     api.get(copy).problem(404);
 
-    Reply restored = api.send("PUT", copy + "/snapshot", gzip(archive), "Content-Encoding", "gzip");
+    HttpReply restored =
+        api.send("PUT", copy + "/snapshot", gzip(archive), "Content-Encoding", "gzip");
     assertThat(restored.ok().get("count").intValue()).isEqualTo(3);
     assertThat(exported(copy)).isEqualTo(exported(original));
     api.send("PUT", copy + "/snapshot", archive).problem(409);

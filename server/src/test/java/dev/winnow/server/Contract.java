@@ -29,7 +29,7 @@ final class Contract {
     return VALIDATOR.validateRequest(request.build());
   }
 
-  static ValidationReport judgeReply(String method, String path, Reply reply) {
+  static ValidationReport judgeReply(String method, String path, HttpReply reply) {
     var response = SimpleResponse.Builder.status(reply.status()).withBody(reply.text());
     reply.headers().map().forEach(response::withHeader);
     return VALIDATOR.validateResponse(path, Request.Method.valueOf(method), response.build());

@@ -2,8 +2,10 @@ package dev.winnow.server;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.winnow.server.http.Endpoint;
+import dev.winnow.server.http.HttpListener;
 import java.net.InetAddress;
-import java.nio.file.Path;
+import java.time.Duration;
 import java.util.concurrent.CompletableFuture;
 import org.junit.jupiter.api.Test;
 
@@ -15,8 +17,8 @@ class HttpListenerTest {
     var interrupted = new CompletableFuture<Boolean>();
     HttpListener listener =
         HttpListener.start(
-            ServerOptions.builder(Path.of("unused")).port(0).build(),
-            InetAddress.getLoopbackAddress(),
+            new Endpoint(
+                "127.0.0.1", InetAddress.getLoopbackAddress(), 0, Duration.ofMinutes(1), null),
             16,
             config ->
                 config.routes.get(

@@ -26,7 +26,7 @@ class LifecycleTest {
           (directory, options) -> {
             api.get("/health").ok();
             api.get("/ready").problem(503, "recovering");
-            Reply bulk = api.bulk("", record(1));
+            HttpReply bulk = api.bulk("", record(1));
             assertThat(bulk.expect(503).counts()).containsOnly(0);
             assertThat(bulk.header("Retry-After")).isEqualTo("1");
             return Catalog.open(directory, options);
@@ -76,7 +76,7 @@ class LifecycleTest {
         Wire bulk = api.connect().beginChunked("POST /bulk").chunk(record(1) + "\n{'id':")) {
       await("the line", () -> api.post("/count", "{}").text().contains("\"count\":1"));
       FutureTask<Void> closing = closeInBackground(api);
-      Reply reply = bulk.reply();
+      HttpReply reply = bulk.reply();
       reply.problem(503, "stopping", "resume at line 2");
       assertThat(reply.counts()).containsExactly(1, 0, 0, 0, 1);
       closing.get();
@@ -110,7 +110,7 @@ class LifecycleTest {
     try (var api = TestServer.start(data)) {
       assertThat(api.get("/collections").ok().at("/damaged/0/name").stringValue())
           .isEqualTo("broken");
-      Reply refusal = api.bulk("/collections/broken", record(2));
+      HttpReply refusal = api.bulk("/collections/broken", record(2));
       assertThat(refusal.problem(503).get("code").stringValue()).isEqualTo("damaged");
       assertThat(refusal.header("Retry-After")).isNull();
       assertThat(api.count("/collections/sound")).isEqualTo(1);

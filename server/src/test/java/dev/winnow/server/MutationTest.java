@@ -9,6 +9,11 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import com.sun.management.ThreadMXBean;
+import dev.winnow.server.bulk.BulkLines;
+import dev.winnow.server.bulk.BulkRecords;
+import dev.winnow.server.http.GzipMembers;
+import dev.winnow.server.json.JsonInput;
+import dev.winnow.server.json.Problem;
 import java.io.ByteArrayInputStream;
 import java.io.IOException;
 import java.io.InputStream;
@@ -109,7 +114,7 @@ class MutationTest extends SharedServerTest {
     for (int i = 0; i < 300; i++) {
       String encoding = i % 3 == 0 ? "gzip" : "identity";
       byte[] body = mutate(i % 3 == 0 ? gzip(LINES) : LINES, random);
-      Reply reply =
+      HttpReply reply =
           api.sendUnchecked("POST", c + "/bulk?refresh=false", body, "Content-Encoding", encoding);
       statuses.add(documented(reply, body));
       assertThat(reply.counts()).hasSize(5);
@@ -119,7 +124,7 @@ class MutationTest extends SharedServerTest {
     api.send("POST", api.fresh() + "/bulk", api.get(c + "/export").expect(200).body()).ok();
   }
 
-  private static int documented(Reply reply, byte[] request) {
+  private static int documented(HttpReply reply, byte[] request) {
     assertThat(reply.status())
         .as(() -> new String(request, ISO_8859_1) + " -> " + reply.text())
         .isIn(200, 400, 404, 409, 422);

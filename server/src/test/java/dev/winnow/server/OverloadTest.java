@@ -6,6 +6,8 @@ import static dev.winnow.server.TestServer.utf8;
 import static java.util.concurrent.CompletableFuture.supplyAsync;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.winnow.server.limits.Gate;
+import dev.winnow.server.limits.MemoryBudget;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.time.Duration;
@@ -33,7 +35,7 @@ class OverloadTest {
       api.bulk("", record(1)).ok();
       api.post("/search", SEARCH).ok();
       Gate gate = api.server.capacity().searches();
-      Reply refusal;
+      HttpReply refusal;
       try (var _ = gate.enter()) {
         send(patient, SEARCH);
         send(hurried, "{'vector':[1,0,0,0],'timeout_ms':1}");
@@ -62,7 +64,7 @@ class OverloadTest {
       try (MemoryBudget.Lease all = api.server.capacity().requestMemory().lease()) {
         all.resize(Long.MAX_VALUE);
         api.post("/search", SEARCH).ok();
-        List<CompletableFuture<Reply>> replies =
+        List<CompletableFuture<HttpReply>> replies =
             List.of(
                 supplyAsync(() -> api.post("/search", withText), THREADS),
                 supplyAsync(
@@ -143,7 +145,7 @@ class OverloadTest {
       }
       dribble.reply().problem(408);
       search.reply().problem(408);
-      Reply kept = bulk.reply();
+      HttpReply kept = bulk.reply();
       kept.problem(408, "resume at line 2");
       assertThat(kept.counts()).containsExactly(1, 0, 0, 0, 1);
 
@@ -163,7 +165,7 @@ class OverloadTest {
               .mapToObj(i -> "{'id':" + i + ",'vector':[1,0,0,0],'text':'" + text + "'}")
               .toArray(String[]::new);
       List<String> collections = List.of(api.fresh(), api.fresh(), api.fresh());
-      List<CompletableFuture<Reply>> loads;
+      List<CompletableFuture<HttpReply>> loads;
       try (MemoryBudget.Lease all = api.server.capacity().bulkMemory().lease()) {
         all.resize(Long.MAX_VALUE);
         loads =
@@ -182,7 +184,7 @@ class OverloadTest {
   void theIdleTimeoutSparesAClientThatTheServerIsHoldingBack() throws Exception {
     byte[] body = utf8((record(1) + " ".repeat(10_000) + "\n").repeat(500));
     try (var api = TestServer.start(data, o -> o.idleTimeout(Duration.ofSeconds(2)))) {
-      CompletableFuture<Reply> load;
+      CompletableFuture<HttpReply> load;
       try (MemoryBudget.Lease all = api.server.capacity().bulkMemory().lease()) {
         all.resize(Long.MAX_VALUE);
         load = supplyAsync(() -> api.send("POST", "/bulk", body), THREADS);
@@ -199,7 +201,7 @@ class OverloadTest {
       api.bulk("", record(1), record(2)).ok();
     }
     try (var api = TestServer.start(data, o -> o.minFreeDiskBytes(Long.MAX_VALUE))) {
-      Reply refusal = api.bulk("", record(3));
+      HttpReply refusal = api.bulk("", record(3));
       refusal.problem(507, "no line was applied");
       assertThat(refusal.counts()).containsOnly(0);
       assertThat(api.post("/search", SEARCH).hitIds()).containsExactly("r1", "r2");

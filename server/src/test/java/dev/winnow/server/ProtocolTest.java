@@ -3,6 +3,10 @@ package dev.winnow.server;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.winnow.server.access.Access;
+import dev.winnow.server.api.Requests;
+import dev.winnow.server.bulk.BulkRecords;
+import dev.winnow.server.json.Problem;
 import java.io.IOException;
 import java.util.ArrayList;
 import java.util.List;
@@ -73,8 +77,9 @@ class ProtocolTest extends SharedServerTest {
 
   @Test
   void theValidatorNoticesADeparture() {
-    Reply real = api.get("/health");
-    Reply extra = new Reply(200, real.headers(), "{\"status\":\"alive\",\"x\":1}".getBytes(UTF_8));
+    HttpReply real = api.get("/health");
+    HttpReply extra =
+        new HttpReply(200, real.headers(), "{\"status\":\"alive\",\"x\":1}".getBytes(UTF_8));
     assertThat(Contract.judgeReply("GET", "/health", extra).hasErrors()).isTrue();
     assertThat(Contract.judgeRequest("POST", "/search", "{\"k\":0}").hasErrors()).isTrue();
   }
@@ -82,7 +87,7 @@ class ProtocolTest extends SharedServerTest {
   @Test
   void anUnknownPathOrMethodGetsAProblemDocument() {
     api.sendUnchecked("GET", "/nowhere", NOTHING).problem(404, "/nowhere", "/openapi.json");
-    Reply wrongMethod = api.sendUnchecked("GET", "/collections/a/search", NOTHING);
+    HttpReply wrongMethod = api.sendUnchecked("GET", "/collections/a/search", NOTHING);
     wrongMethod.problem(405, "POST");
     assertThat(wrongMethod.header("Allow")).isEqualTo("POST");
     for (String method : List.of("PATCH", "OPTIONS", "TRACE", "BREW", "BEFORE")) {
@@ -129,7 +134,7 @@ class ProtocolTest extends SharedServerTest {
 
   @Test
   void theConsoleIsServedUnderAStrictPolicyAndNothingElseIs() {
-    Reply page = api.get("/").expect(200);
+    HttpReply page = api.get("/").expect(200);
     assertThat(page.header("Content-Type")).startsWith("text/html");
     assertThat(page.header("Content-Security-Policy"))
         .contains("default-src 'none'", "frame-ancestors 'none'")

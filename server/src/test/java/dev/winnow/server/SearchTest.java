@@ -41,7 +41,7 @@ class SearchTest extends SharedServerTest {
         .ok();
   }
 
-  private Reply search(String fields) {
+  private HttpReply search(String fields) {
     return api.post("/search", "{" + fields + "}");
   }
 
@@ -49,7 +49,7 @@ class SearchTest extends SharedServerTest {
   void hitsHaveExactScoresAndNothingThatWasNotAskedFor() {
     JsonNode result = search(QUERY).ok();
     assertThat(result.propertyNames()).containsExactly("hits", "took_ms");
-    assertThat(Reply.ids(result.get("hits"))).containsExactly("a", "b", "c");
+    assertThat(HttpReply.ids(result.get("hits"))).containsExactly("a", "b", "c");
     assertThat(result.at("/hits/0").propertyNames()).containsExactly("id", "score");
     assertThat(result.at("/hits/0/score").doubleValue()).isCloseTo(1, within(1e-6));
     assertThat(result.at("/hits/1/score").doubleValue()).isCloseTo(0.6, within(1e-6));
@@ -132,7 +132,7 @@ class SearchTest extends SharedServerTest {
   void aDecimalThatCouldNotBeReadBackIsRefused() {
     String collection = api.fresh();
     String line = "{'id':'a','vector':[1,0,0,0],'metadata':{'n':1.%se-5}}";
-    Reply refusal = api.bulk(collection, line.formatted("1".repeat(998)));
+    HttpReply refusal = api.bulk(collection, line.formatted("1".repeat(998)));
     assertThat(refusal.problem(422).toString()).contains("more than 900 digits");
     api.bulk(collection, line.formatted("1".repeat(899))).ok();
     assertThat(api.post(collection + "/search", "{" + QUERY + ",'group_by':'n'}").hitIds())
@@ -167,7 +167,7 @@ class SearchTest extends SharedServerTest {
 
   @Test
   void anOrdinaryReplyHasItsLengthAndIsNotCompressed() {
-    Reply reply =
+    HttpReply reply =
         api.post(MANY + "/search", "{" + NEAR_MANY + ",'k':1000}", "Accept-Encoding", "gzip");
     assertThat(reply.hitIds()).hasSize(1_000);
     assertThat(reply.header("Content-Length")).isEqualTo(Integer.toString(reply.body().length));
@@ -186,7 +186,7 @@ class SearchTest extends SharedServerTest {
   void aBatchAnswersEachSearchInOrder() {
     String batch = "{'searches':[{'id':'a','k':1},{'text':'whale','profile':true},{%s}]}";
     JsonNode results = api.post("/search/batch", batch.formatted(QUERY)).ok().get("results");
-    assertThat(results.valueStream().map(result -> Reply.ids(result.get("hits"))))
+    assertThat(results.valueStream().map(result -> HttpReply.ids(result.get("hits"))))
         .containsExactly(List.of("b"), List.of("b"), List.of("a", "b", "c"));
     assertThat(results.valueStream().map(result -> result.has("profile")))
         .containsExactly(false, true, false);
@@ -195,7 +195,7 @@ class SearchTest extends SharedServerTest {
 
   @Test
   void rerankScoresTheGivenIdsAndListsTheMissing() {
-    Reply reply = api.post("/rerank", "{" + QUERY + ",'ids':['c','gone','b'],'profile':true}");
+    HttpReply reply = api.post("/rerank", "{" + QUERY + ",'ids':['c','gone','b'],'profile':true}");
     assertThat(reply.hitIds()).containsExactly("b", "c");
     assertThat(reply.json().get("missing").toString()).isEqualTo("[\"gone\"]");
     assertThat(api.post("/rerank", "{" + QUERY + ",'ids':['c','b'],'k':1}").hitIds())

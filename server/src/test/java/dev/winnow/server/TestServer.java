@@ -55,15 +55,15 @@ final class TestServer implements AutoCloseable {
     return "/collections/c" + names.incrementAndGet();
   }
 
-  Reply get(String path, String... headers) {
+  HttpReply get(String path, String... headers) {
     return call("GET", path, "", headers);
   }
 
-  Reply post(String path, String json, String... headers) {
+  HttpReply post(String path, String json, String... headers) {
     return call("POST", path, json, headers);
   }
 
-  Reply bulk(String collection, String... lines) {
+  HttpReply bulk(String collection, String... lines) {
     return send("POST", collection + "/bulk", utf8(String.join("\n", lines) + "\n"));
   }
 
@@ -72,8 +72,8 @@ final class TestServer implements AutoCloseable {
   }
 
   /** Sends JSON. If the server takes it, the OpenAPI file must too. */
-  Reply call(String method, String path, String json, String... headers) {
-    Reply reply = send(method, path, utf8(json), headers);
+  HttpReply call(String method, String path, String json, String... headers) {
+    HttpReply reply = send(method, path, utf8(json), headers);
     if (reply.status() == 200 && !path.contains("/bulk")) {
       Contract.require(Contract.judgeRequest(method, bare(path), json.replace('\'', '"')));
     }
@@ -81,13 +81,13 @@ final class TestServer implements AutoCloseable {
   }
 
   /** Sends anything to a documented route. The reply must be as documented. */
-  Reply send(String method, String path, byte[] body, String... headers) {
-    Reply reply = sendUnchecked(method, path, body, headers);
+  HttpReply send(String method, String path, byte[] body, String... headers) {
+    HttpReply reply = sendUnchecked(method, path, body, headers);
     Contract.require(Contract.judgeReply(method, bare(path), reply));
     return reply;
   }
 
-  Reply sendUnchecked(String method, String path, byte[] body, String... headers) {
+  HttpReply sendUnchecked(String method, String path, byte[] body, String... headers) {
     var request =
         HttpRequest.newBuilder(URI.create(server.url() + path))
             .timeout(PATIENCE)
@@ -97,7 +97,7 @@ final class TestServer implements AutoCloseable {
     }
     try {
       var response = http.send(request.build(), HttpResponse.BodyHandlers.ofByteArray());
-      return new Reply(response.statusCode(), response.headers(), response.body());
+      return new HttpReply(response.statusCode(), response.headers(), response.body());
     } catch (IOException e) {
       throw new UncheckedIOException(e);
     } catch (InterruptedException e) {

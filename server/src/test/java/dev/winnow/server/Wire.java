@@ -68,7 +68,7 @@ final class Wire implements AutoCloseable {
   }
 
   /** Reads a reply, whose body is what Content-Length says or else all that follows, raw. */
-  Reply reply() throws IOException {
+  HttpReply reply() throws IOException {
     int status = Integer.parseInt(line().substring(9, 12));
     Map<String, List<String>> fields = new HashMap<>();
     for (String line = line(); !line.isEmpty(); line = line()) {
@@ -77,7 +77,7 @@ final class Wire implements AutoCloseable {
     }
     HttpHeaders headers = HttpHeaders.of(fields, (_, _) -> true);
     int length = (int) headers.firstValueAsLong("Content-Length").orElse(Integer.MAX_VALUE);
-    return new Reply(status, headers, in.readNBytes(length));
+    return new HttpReply(status, headers, in.readNBytes(length));
   }
 
   private String line() throws IOException {

@@ -1,15 +1,15 @@
 package dev.winnow.cli.benchmark;
 
 import dev.winnow.indexing.Catalog;
-import dev.winnow.indexing.CollectionSettings;
 import dev.winnow.indexing.VectorCollection;
-import dev.winnow.indexing.Write;
-import dev.winnow.indexing.WriteResult;
-import dev.winnow.loadgen.files.ReadOptions;
-import dev.winnow.loadgen.files.Role;
-import dev.winnow.loadgen.files.Row;
-import dev.winnow.loadgen.files.RowReader;
-import dev.winnow.loadgen.files.VectorFiles;
+import dev.winnow.indexing.model.Change;
+import dev.winnow.indexing.model.CollectionSpec;
+import dev.winnow.indexing.model.WriteResult;
+import dev.winnow.loader.input.ReadOptions;
+import dev.winnow.loader.input.Role;
+import dev.winnow.loader.rows.Row;
+import dev.winnow.loader.rows.RowReader;
+import dev.winnow.loader.rows.VectorFiles;
 import dev.winnow.rerank.Metric;
 import java.io.IOException;
 import java.nio.file.Files;
@@ -58,13 +58,13 @@ record Corpus(List<Row> rows, List<float[]> queries, Path work) {
     System.err.println("Building Winnow's index of " + rows.size() + " rows");
     int dimensions = rows.getFirst().vector().length;
     VectorCollection collection =
-        catalog.getOrCreate(COLLECTION, new CollectionSettings(dimensions, Metric.COSINE, 1));
-    List<Write> batch = new ArrayList<>();
+        catalog.getOrCreate(COLLECTION, new CollectionSpec(dimensions, Metric.COSINE, 1));
+    List<Change> batch = new ArrayList<>();
     for (int i = 0; i < rows.size(); i++) {
       Row row = rows.get(i);
       ObjectNode metadata = JsonMapper.shared().valueToTree(row.metadata());
       batch.add(
-          new Write.Upsert(Integer.toString(i), row.vector(), row.text(), metadata.put("row", i)));
+          new Change.Upsert(Integer.toString(i), row.vector(), row.text(), metadata.put("row", i)));
       if (batch.size() == 500 || i == rows.size() - 1) {
         WriteResult result = collection.write(batch);
         if (!result.failures().isEmpty()) {

@@ -1,11 +1,11 @@
 package dev.winnow.cli.benchmark;
 
 import dev.winnow.indexing.Catalog;
-import dev.winnow.indexing.CatalogOptions;
+import dev.winnow.indexing.model.CatalogOptions;
+import dev.winnow.indexing.record.RecordPart;
+import dev.winnow.indexing.request.PrefetchMode;
+import dev.winnow.indexing.request.SearchSpec;
 import dev.winnow.indexing.search.CollectionSearcher;
-import dev.winnow.indexing.search.Include;
-import dev.winnow.indexing.search.PrefetchMode;
-import dev.winnow.indexing.search.SearchRequest;
 import dev.winnow.rerank.os.FilePages;
 import dev.winnow.rerank.os.PageCache;
 import dev.winnow.rerank.os.ThreadIo;
@@ -82,7 +82,7 @@ public final class FetchBenchmark implements Callable<Integer> {
 
   private static void measure(
       String regime, CollectionSearcher searcher, List<float[]> queries, Runnable prepare) {
-    List<Samples> samples = List.of(new Samples(), new Samples());
+    List<Timings> samples = List.of(new Timings(), new Timings());
     long[] bytesRead = new long[2];
     for (int q = 0; q < queries.size(); q++) {
       // The ways take turns to go first, as the second may find the device's own cache warm.
@@ -106,11 +106,11 @@ public final class FetchBenchmark implements Callable<Integer> {
   }
 
   private static long fetchNanos(CollectionSearcher searcher, float[] query, PrefetchMode way) {
-    SearchRequest request =
-        SearchRequest.builder()
+    SearchSpec request =
+        SearchSpec.builder()
             .vector(query)
             .k(K)
-            .include(Set.of(Include.METADATA, Include.TEXT))
+            .include(Set.of(RecordPart.METADATA, RecordPart.TEXT))
             .prefetch(way)
             .build();
     return searcher.search(request).profile().fetchNanos();

@@ -1,7 +1,7 @@
 package dev.winnow.cli.benchmark;
 
-import dev.winnow.indexing.filter.Filter;
-import dev.winnow.loadgen.files.Row;
+import dev.winnow.indexing.filter.RecordFilter;
+import dev.winnow.loader.rows.Row;
 import java.util.ArrayList;
 import java.util.BitSet;
 import java.util.Collections;
@@ -21,9 +21,10 @@ import tools.jackson.databind.json.JsonMapper;
 /** One row of the filters table: the condition that each query is to be searched under. */
 record FilterCase(String name, Function<float[], Condition> conditionFor) {
   /** The same condition for each engine and for brute force. Lucene's is null for no filter. */
-  record Condition(String name, Filter winnow, Query lucene, BitSet rows) {
+  record Condition(String name, RecordFilter winnow, Query lucene, BitSet rows) {
     static Condition of(String name, Object json, Query lucene, BitSet rows) {
-      return new Condition(name, Filter.parse(JsonMapper.shared().valueToTree(json)), lucene, rows);
+      return new Condition(
+          name, RecordFilter.parse(JsonMapper.shared().valueToTree(json)), lucene, rows);
     }
   }
 
@@ -31,7 +32,7 @@ record FilterCase(String name, Function<float[], Condition> conditionFor) {
   static List<FilterCase> all(List<Row> rows) {
     int n = rows.size();
     List<FilterCase> cases = new ArrayList<>();
-    cases.add(fixed(new Condition("no filter", Filter.ALL, null, firstRows(n))));
+    cases.add(fixed(new Condition("no filter", RecordFilter.ALL, null, firstRows(n))));
     // Rows are in random order, so these pass records all over the space.
     for (double share : new double[] {0.0001, 0.01, 0.1, 0.7}) {
       int end = (int) Math.ceil(share * n);

@@ -2,14 +2,15 @@ package dev.winnow.cli.benchmark;
 
 import dev.winnow.cli.benchmark.FilterCase.Condition;
 import dev.winnow.indexing.Catalog;
-import dev.winnow.indexing.CatalogOptions;
-import dev.winnow.indexing.filter.Filter;
 import dev.winnow.indexing.filter.FilterCache;
+import dev.winnow.indexing.filter.RecordFilter;
+import dev.winnow.indexing.model.CatalogOptions;
+import dev.winnow.indexing.request.SearchSpec;
 import dev.winnow.indexing.search.CollectionSearcher;
-import dev.winnow.indexing.search.SearchRequest;
-import dev.winnow.indexing.search.TuneRequest;
-import dev.winnow.indexing.search.TuneResult;
-import dev.winnow.loadgen.files.Row;
+import dev.winnow.indexing.tune.TuneOutcome;
+import dev.winnow.indexing.tune.TuneSpec;
+import dev.winnow.indexing.tune.Tuner;
+import dev.winnow.loader.rows.Row;
 import java.io.IOException;
 import java.util.ArrayList;
 import java.util.Arrays;
@@ -55,7 +56,7 @@ public final class FiltersBenchmark implements Callable<Integer> {
   private static final class Line {
     final FilterCase filter;
     final List<Task> tasks = new ArrayList<>();
-    final Map<Engine, Samples> samples = new EnumMap<>(Engine.class);
+    final Map<Engine, Timings> samples = new EnumMap<>(Engine.class);
     double winnowRecall;
     double luceneRecall;
     int luceneCandidates;
@@ -150,8 +151,8 @@ public final class FiltersBenchmark implements Callable<Integer> {
   }
 
   private int[] searchWinnow(Task task, Double oversample, Integer ef) {
-    SearchRequest request =
-        SearchRequest.builder()
+    SearchSpec request =
+        SearchSpec.builder()
             .vector(corpus.queries().get(task.query()))
             .k(K)
             .oversample(oversample)
@@ -195,7 +196,7 @@ public final class FiltersBenchmark implements Callable<Integer> {
       case LUCENE_UNCACHED -> searchLucene(task, line.luceneCandidates, false);
     }
     long nanos = System.nanoTime() - start;
-    line.samples.computeIfAbsent(engine, _ -> new Samples()).add(nanos);
+    line.samples.computeIfAbsent(engine, _ -> new Timings()).add(nanos);
   }
 
   private void print(List<Line> lines) {
@@ -232,9 +233,10 @@ public final class FiltersBenchmark implements Callable<Integer> {
   private void checkTuning(String source, List<float[]> queries, List<Task> unseen)
       throws IOException {
     long start = System.nanoTime();
-    TuneResult result = winnow.tune(new TuneRequest(K, 0.99, queries, Filter.ALL, false));
+    TuneOutcome result =
+        Tuner.tune(winnow, new TuneSpec(K, 0.99, queries, RecordFilter.ALL, false));
     double seconds = (System.nanoTime() - start) / 1e9;
-    TuneResult.Setting chosen = result.chosen();
+    TuneOutcome.Setting chosen = result.chosen();
     System.out.printf(
         "Tuned for 0.99 on %d %s (%d settings, %.1f s): ",
         result.queries(), source, result.settings().size(), seconds);

@@ -1,6 +1,6 @@
 package dev.winnow.cli.benchmark;
 
-import dev.winnow.loadgen.files.Row;
+import dev.winnow.loader.rows.Row;
 import java.io.Closeable;
 import java.io.IOException;
 import java.util.Arrays;

@@ -1,6 +1,6 @@
 package dev.winnow.cli.soak;
 
-import dev.winnow.cli.GeneratedVectors;
+import dev.winnow.cli.demo.GeneratedVectors;
 import dev.winnow.cli.process.ServerProcess;
 import dev.winnow.client.CollectionClient;
 import dev.winnow.client.StoredRecord;
@@ -25,7 +25,7 @@ final class BulkSoak extends Soak.Run {
   void run(Path directory) throws Exception {
     GeneratedVectors vectors = new GeneratedVectors(1024);
     try (ServerProcess server = ServerProcess.start(directory, heap)) {
-      Loader loader = new Loader(server.collection(), vectors::row);
+      SoakLoader loader = new SoakLoader(server.collection(), vectors::row);
       // Row 0 has the shortest line, so at least the stated size is sent.
       int count = (int) Math.ceilDiv(megabytes << 20, loader.upsert(0).toString().length() + 1);
       long start = System.nanoTime();

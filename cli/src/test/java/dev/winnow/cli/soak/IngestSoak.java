@@ -1,9 +1,9 @@
 package dev.winnow.cli.soak;
 
-import dev.winnow.cli.GeneratedVectors;
+import dev.winnow.cli.demo.GeneratedVectors;
 import dev.winnow.cli.process.ServerProcess;
-import dev.winnow.loadgen.files.Role;
-import dev.winnow.loadgen.files.VectorFiles;
+import dev.winnow.loader.input.Role;
+import dev.winnow.loader.rows.VectorFiles;
 import dev.winnow.loadgen.traffic.LoadGenerator;
 import dev.winnow.loadgen.traffic.Measurement;
 import dev.winnow.loadgen.traffic.Pace;
@@ -64,7 +64,7 @@ final class IngestSoak extends Soak.Run {
   void run(Path directory) throws Exception {
     readOrGenerate();
     try (ServerProcess server = ServerProcess.start(directory, "1g")) {
-      Loader loader = new Loader(server.collection(), rows);
+      SoakLoader loader = new SoakLoader(server.collection(), rows);
       loader.load(base.length, 1);
       server.awaitMerges();
       System.out.printf(
@@ -115,7 +115,7 @@ final class IngestSoak extends Soak.Run {
     return vector;
   }
 
-  private double compare(ServerProcess server, Loader loader) throws Exception {
+  private double compare(ServerProcess server, SoakLoader loader) throws Exception {
     Pace open = new Pace.Open(rate, 32);
     Measurement idle = measure(server, open);
     AtomicBoolean done = new AtomicBoolean();
@@ -139,7 +139,7 @@ final class IngestSoak extends Soak.Run {
   }
 
   /** Writes as fast as the server allows, and returns that rate. */
-  private double write(Loader loader, AtomicBoolean done) throws InterruptedException {
+  private double write(SoakLoader loader, AtomicBoolean done) throws InterruptedException {
     long start = System.nanoTime();
     long written = 0;
     while (!done.get()) {

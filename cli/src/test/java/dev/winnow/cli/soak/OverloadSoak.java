@@ -1,6 +1,6 @@
 package dev.winnow.cli.soak;
 
-import dev.winnow.cli.GeneratedVectors;
+import dev.winnow.cli.demo.GeneratedVectors;
 import dev.winnow.cli.process.ServerProcess;
 import dev.winnow.loadgen.traffic.LoadGenerator;
 import dev.winnow.loadgen.traffic.Measurement;
@@ -28,7 +28,7 @@ final class OverloadSoak extends Soak.Run {
   @Override
   void run(Path directory) throws Exception {
     try (ServerProcess server = ServerProcess.start(directory, "1g")) {
-      new Loader(server.collection(), vectors::row).load(count, 2);
+      new SoakLoader(server.collection(), vectors::row).load(count, 2);
       server.collection().compact();
       Duration length = Duration.ofSeconds(seconds);
       Pace full = new Pace.Closed(2 * Runtime.getRuntime().availableProcessors());

@@ -1,6 +1,6 @@
 package dev.winnow.cli.soak;
 
-import dev.winnow.cli.GeneratedVectors;
+import dev.winnow.cli.demo.GeneratedVectors;
 import dev.winnow.cli.process.Child;
 import dev.winnow.cli.process.ServerProcess;
 import dev.winnow.client.CollectionClient;
@@ -74,12 +74,12 @@ final class ScaleSoak extends Soak.Run {
   private double index(ServerProcess server, int count) throws Exception {
     // Without this the smaller load would pay for most of the JIT's work, and flatter the larger.
     CollectionClient scratch = server.client().collection("warm-up");
-    new Loader(scratch, vectors::row).load(smallCount / 5, 2);
+    new SoakLoader(scratch, vectors::row).load(smallCount / 5, 2);
     scratch.compact();
     scratch.drop();
 
     long start = System.nanoTime();
-    new Loader(server.collection(), vectors::row).load(count, 2);
+    new SoakLoader(server.collection(), vectors::row).load(count, 2);
     double loaded = (System.nanoTime() - start) / 1e9;
     if (compact) {
       server.collection().compact();

@@ -49,7 +49,7 @@ public final class FilterCache {
    *
    * @param checkTimeout called while a filter is evaluated, and may throw
    */
-  public DocFilter matcher(Filter filter, Runnable checkTimeout) {
+  public DocFilter matcher(RecordFilter filter, Runnable checkTimeout) {
     Entry entry = entry(new Hashed(filter.hashCode(), filter));
     return leaf -> matches(entry, leaf.reader(), checkTimeout);
   }
@@ -136,16 +136,16 @@ public final class FilterCache {
     return OBJECT_BYTES + docs.ramBytesUsed();
   }
 
-  private static long sizeOf(Filter filter) {
+  private static long sizeOf(RecordFilter filter) {
     return 3L * OBJECT_BYTES
         + switch (filter) {
-          case Filter.And and -> and.clauses().stream().mapToLong(FilterCache::sizeOf).sum();
-          case Filter.Or or -> or.clauses().stream().mapToLong(FilterCache::sizeOf).sum();
-          case Filter.Not not -> sizeOf(not.clause());
-          case Filter.Exists exists -> 2L * exists.key().length();
-          case Filter.SingleValued single -> 2L * single.key().length();
-          case Filter.Range range -> 2L * range.key().length();
-          case Filter.In in -> {
+          case RecordFilter.And and -> and.clauses().stream().mapToLong(FilterCache::sizeOf).sum();
+          case RecordFilter.Or or -> or.clauses().stream().mapToLong(FilterCache::sizeOf).sum();
+          case RecordFilter.Not not -> sizeOf(not.clause());
+          case RecordFilter.Exists exists -> 2L * exists.key().length();
+          case RecordFilter.SingleValued single -> 2L * single.key().length();
+          case RecordFilter.Range range -> 2L * range.key().length();
+          case RecordFilter.In in -> {
             long size = 2L * in.key().length();
             for (Value value : in.values()) {
               size += OBJECT_BYTES + value.bytes().length;
@@ -156,7 +156,7 @@ public final class FilterCache {
   }
 
   /** A filter with its hash, which is worked out once and before the lock is taken. */
-  private record Hashed(int hash, Filter filter) {
+  private record Hashed(int hash, RecordFilter filter) {
     @Override
     public boolean equals(Object other) {
       return other instanceof Hashed that && hash == that.hash && filter.equals(that.filter);
@@ -170,12 +170,12 @@ public final class FilterCache {
 
   /** Guarded by the cache's lock. Once evicted, it serves only the searches that hold it. */
   private static final class Entry {
-    final Filter filter;
+    final RecordFilter filter;
     final Map<CacheKey, FixedBitSet> segments = new HashMap<>();
     long bytes;
     boolean cached;
 
-    Entry(Filter filter) {
+    Entry(RecordFilter filter) {
       this.filter = filter;
     }
   }

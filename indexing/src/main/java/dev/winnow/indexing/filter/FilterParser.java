@@ -1,12 +1,12 @@
 package dev.winnow.indexing.filter;
 
-import dev.winnow.indexing.filter.Filter.And;
-import dev.winnow.indexing.filter.Filter.Bound;
-import dev.winnow.indexing.filter.Filter.Exists;
-import dev.winnow.indexing.filter.Filter.In;
-import dev.winnow.indexing.filter.Filter.Not;
-import dev.winnow.indexing.filter.Filter.Or;
-import dev.winnow.indexing.filter.Filter.Range;
+import dev.winnow.indexing.filter.RecordFilter.And;
+import dev.winnow.indexing.filter.RecordFilter.Bound;
+import dev.winnow.indexing.filter.RecordFilter.Exists;
+import dev.winnow.indexing.filter.RecordFilter.In;
+import dev.winnow.indexing.filter.RecordFilter.Not;
+import dev.winnow.indexing.filter.RecordFilter.Or;
+import dev.winnow.indexing.filter.RecordFilter.Range;
 import java.time.Instant;
 import java.util.ArrayList;
 import java.util.HashSet;
@@ -24,11 +24,11 @@ final class FilterParser {
 
   private int clauses;
 
-  Filter parse(JsonNode json) {
+  RecordFilter parse(JsonNode json) {
     return filter(json, 1);
   }
 
-  private Filter filter(JsonNode json, int depth) {
+  private RecordFilter filter(JsonNode json, int depth) {
     checkDepth(depth);
     if (!json.isObject()) {
       throw new IllegalArgumentException(
@@ -37,7 +37,7 @@ final class FilterParser {
     if (json.isEmpty()) {
       countClause();
     }
-    List<Filter> conditions = new ArrayList<>();
+    List<RecordFilter> conditions = new ArrayList<>();
     for (Map.Entry<String, JsonNode> property : json.properties()) {
       String name = property.getKey();
       JsonNode operand = property.getValue();
@@ -52,20 +52,20 @@ final class FilterParser {
     return allOf(conditions);
   }
 
-  private List<Filter> filters(String operator, JsonNode array, int depth) {
+  private List<RecordFilter> filters(String operator, JsonNode array, int depth) {
     if (!array.isArray() || array.isEmpty()) {
       throw new IllegalArgumentException(
           "filter: %s takes an array of one or more filters, not %s"
               .formatted(operator, Excerpt.of(array)));
     }
-    List<Filter> filters = new ArrayList<>();
+    List<RecordFilter> filters = new ArrayList<>();
     for (JsonNode element : array) {
       filters.add(filter(element, depth + 1));
     }
     return filters;
   }
 
-  private Filter condition(String key, JsonNode operand, int depth) {
+  private RecordFilter condition(String key, JsonNode operand, int depth) {
     if (key.startsWith("$")) {
       throw new IllegalArgumentException(
           "filter: unknown operator %s; use $and, $or or $not here, and %s under a key"
@@ -83,13 +83,13 @@ final class FilterParser {
     }
   }
 
-  private Filter operators(String key, JsonNode operators, int depth) {
+  private RecordFilter operators(String key, JsonNode operators, int depth) {
     checkDepth(depth);
     if (!operators.isObject() || operators.isEmpty()) {
       throw new IllegalArgumentException(
           "expected an object with one of %s, not %s".formatted(OPERATORS, Excerpt.of(operators)));
     }
-    List<Filter> conditions = new ArrayList<>();
+    List<RecordFilter> conditions = new ArrayList<>();
     List<Bound> lower = new ArrayList<>();
     List<Bound> upper = new ArrayList<>();
     for (Map.Entry<String, JsonNode> property : operators.properties()) {
@@ -132,15 +132,15 @@ final class FilterParser {
     if (!operand.isArray()) {
       throw new IllegalArgumentException(operator + " takes an array, not " + Excerpt.of(operand));
     }
-    if (operand.size() > Filter.MAX_IN_VALUES) {
+    if (operand.size() > RecordFilter.MAX_IN_VALUES) {
       throw new IllegalArgumentException(
           "%s has %d values, and the limit is %d; split the request"
-              .formatted(operator, operand.size(), Filter.MAX_IN_VALUES));
+              .formatted(operator, operand.size(), RecordFilter.MAX_IN_VALUES));
     }
     return operand;
   }
 
-  private static Filter oneOf(String key, Iterable<JsonNode> operands) {
+  private static RecordFilter oneOf(String key, Iterable<JsonNode> operands) {
     Set<Value> values = new HashSet<>();
     boolean orMissing = false;
     for (JsonNode operand : operands) {
@@ -154,11 +154,11 @@ final class FilterParser {
         values.add(Value.of(operand));
       }
     }
-    Filter in = new In(key, values);
+    RecordFilter in = new In(key, values);
     if (!orMissing) {
       return in;
     }
-    Filter missing = new Not(new Exists(key));
+    RecordFilter missing = new Not(new Exists(key));
     return values.isEmpty() ? missing : new Or(List.of(missing, in));
   }
 
@@ -176,41 +176,41 @@ final class FilterParser {
     return new Bound(Value.ofInstant(instant), inclusive);
   }
 
-  private static Filter exists(String key, JsonNode operand) {
+  private static RecordFilter exists(String key, JsonNode operand) {
     if (!operand.isBoolean()) {
       throw new IllegalArgumentException("$exists takes true or false, not " + Excerpt.of(operand));
     }
     return operand.booleanValue() ? new Exists(key) : new Not(new Exists(key));
   }
 
-  private static Filter allOf(List<Filter> filters) {
-    filters.removeIf(Filter::isEmpty);
+  private static RecordFilter allOf(List<RecordFilter> filters) {
+    filters.removeIf(RecordFilter::isEmpty);
     return filters.size() == 1 ? filters.getFirst() : new And(filters);
   }
 
-  private static Filter anyOf(List<Filter> filters) {
-    if (filters.stream().anyMatch(Filter::isEmpty)) {
-      return Filter.ALL;
+  private static RecordFilter anyOf(List<RecordFilter> filters) {
+    if (filters.stream().anyMatch(RecordFilter::isEmpty)) {
+      return RecordFilter.ALL;
     }
     return filters.size() == 1 ? filters.getFirst() : new Or(filters);
   }
 
-  private static Filter not(Filter filter) {
-    return filter instanceof Not(Filter clause) ? clause : new Not(filter);
+  private static RecordFilter not(RecordFilter filter) {
+    return filter instanceof Not(RecordFilter clause) ? clause : new Not(filter);
   }
 
   private void countClause() {
-    if (++clauses > Filter.MAX_CLAUSES) {
+    if (++clauses > RecordFilter.MAX_CLAUSES) {
       throw new IllegalArgumentException(
           "the filter has more than %d clauses; use $in for many values of one key"
-              .formatted(Filter.MAX_CLAUSES));
+              .formatted(RecordFilter.MAX_CLAUSES));
     }
   }
 
   private static void checkDepth(int depth) {
-    if (depth > Filter.MAX_DEPTH) {
+    if (depth > RecordFilter.MAX_DEPTH) {
       throw new IllegalArgumentException(
-          "the filter is nested more than " + Filter.MAX_DEPTH + " deep; flatten it");
+          "the filter is nested more than " + RecordFilter.MAX_DEPTH + " deep; flatten it");
     }
   }
 }

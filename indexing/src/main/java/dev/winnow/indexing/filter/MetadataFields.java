@@ -73,7 +73,9 @@ public final class MetadataFields {
     }
   }
 
-  /** The value at a dotted path, if the metadata matches {@link Filter.SingleValued} there. */
+  /**
+   * The value at a dotted path, if the metadata matches {@link RecordFilter.SingleValued} there.
+   */
   public static @Nullable Value singleValue(JsonNode metadata, String path) {
     JsonNode node = metadata;
     for (String name : path.split("\\.", -1)) {

@@ -1,6 +1,6 @@
 package dev.winnow.indexing.filter;
 
-import dev.winnow.indexing.filter.Filter.Bound;
+import dev.winnow.indexing.filter.RecordFilter.Bound;
 import java.io.IOException;
 import java.util.Arrays;
 import org.apache.lucene.index.PointValues.IntersectVisitor;

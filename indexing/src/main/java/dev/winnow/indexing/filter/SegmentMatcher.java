@@ -1,14 +1,14 @@
 package dev.winnow.indexing.filter;
 
-import dev.winnow.indexing.filter.Filter.And;
-import dev.winnow.indexing.filter.Filter.Bound;
-import dev.winnow.indexing.filter.Filter.Exists;
-import dev.winnow.indexing.filter.Filter.In;
-import dev.winnow.indexing.filter.Filter.Not;
-import dev.winnow.indexing.filter.Filter.Or;
-import dev.winnow.indexing.filter.Filter.Range;
-import dev.winnow.indexing.filter.Filter.SingleValued;
 import dev.winnow.indexing.filter.Key.Mark;
+import dev.winnow.indexing.filter.RecordFilter.And;
+import dev.winnow.indexing.filter.RecordFilter.Bound;
+import dev.winnow.indexing.filter.RecordFilter.Exists;
+import dev.winnow.indexing.filter.RecordFilter.In;
+import dev.winnow.indexing.filter.RecordFilter.Not;
+import dev.winnow.indexing.filter.RecordFilter.Or;
+import dev.winnow.indexing.filter.RecordFilter.Range;
+import dev.winnow.indexing.filter.RecordFilter.SingleValued;
 import java.io.IOException;
 import java.util.Objects;
 import org.apache.lucene.index.LeafReader;
@@ -39,12 +39,12 @@ public final class SegmentMatcher {
   }
 
   /** A new set of the matching documents, deleted ones included. */
-  public FixedBitSet matches(Filter filter) throws IOException {
+  public FixedBitSet matches(RecordFilter filter) throws IOException {
     checkTimeout.run();
     return switch (filter) {
       case And and -> all(and);
       case Or or -> any(or);
-      case Not(Filter clause) -> {
+      case Not(RecordFilter clause) -> {
         FixedBitSet docs = matches(clause);
         docs.flip(0, docs.length());
         yield docs;
@@ -64,7 +64,7 @@ public final class SegmentMatcher {
   private FixedBitSet all(And and) throws IOException {
     FixedBitSet docs = none();
     docs.set(0, docs.length());
-    for (Filter clause : and.clauses()) {
+    for (RecordFilter clause : and.clauses()) {
       docs.and(matches(clause));
       if (docs.scanIsEmpty()) {
         break;
@@ -75,7 +75,7 @@ public final class SegmentMatcher {
 
   private FixedBitSet any(Or or) throws IOException {
     FixedBitSet docs = none();
-    for (Filter clause : or.clauses()) {
+    for (RecordFilter clause : or.clauses()) {
       docs.or(matches(clause));
     }
     return docs;

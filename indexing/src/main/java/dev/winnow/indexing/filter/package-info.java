@@ -2,7 +2,7 @@
  * Which records match a filter?
  *
  * <p>{@link dev.winnow.indexing.filter.MetadataFields} turns schemaless metadata into terms and
- * points, {@link dev.winnow.indexing.filter.Filter} is the parsed question, and {@link
+ * points, {@link dev.winnow.indexing.filter.RecordFilter} is the parsed question, and {@link
  * dev.winnow.indexing.filter.FilterCache} answers it with one bit set for each segment.
  */
 @NullMarked

@@ -1,6 +1,19 @@
 package dev.winnow.indexing.search;
 
-import dev.winnow.indexing.filter.Filter;
+import dev.winnow.indexing.filter.RecordFilter;
+import dev.winnow.indexing.record.DocumentLayout;
+import dev.winnow.indexing.record.LiveMatches;
+import dev.winnow.indexing.record.RecordFetcher;
+import dev.winnow.indexing.record.RecordPart;
+import dev.winnow.indexing.request.GetOutcome;
+import dev.winnow.indexing.request.PrefetchMode;
+import dev.winnow.indexing.request.RecordNotFoundException;
+import dev.winnow.indexing.request.RerankOutcome;
+import dev.winnow.indexing.request.RerankSpec;
+import dev.winnow.indexing.request.SearchLimits;
+import dev.winnow.indexing.request.SearchOutcome;
+import dev.winnow.indexing.request.SearchSpec;
+import dev.winnow.indexing.request.SearchTimeoutException;
 import dev.winnow.rerank.DocFilter;
 import dev.winnow.rerank.Metric;
 import dev.winnow.rerank.QueryContext;
@@ -80,7 +93,7 @@ public final class CollectionSearcher {
    * @throws RecordNotFoundException if it starts from an id that is not stored
    * @throws SearchTimeoutException if it runs past its time limit
    */
-  public SearchResult search(SearchRequest request) {
+  public SearchOutcome search(SearchSpec request) {
     return read(
         request.timeoutMillis(), call -> new Search(call, request, space, source.defaults()).run());
   }
@@ -90,19 +103,19 @@ public final class CollectionSearcher {
    * shared reads are divided among their profiles. If one search fails they all do, and the
    * shortest time limit among them holds for the batch.
    */
-  public List<SearchResult> searchAll(List<SearchRequest> requests) {
+  public List<SearchOutcome> searchAll(List<SearchSpec> requests) {
     SearchLimits.checkBatch(requests);
     Long timeout =
         requests.stream()
-            .map(SearchRequest::timeoutMillis)
+            .map(SearchSpec::timeoutMillis)
             .filter(Objects::nonNull)
             .min(Long::compare)
             .orElse(null);
-    return read(timeout, call -> new Batch(call, requests, space, source.defaults()).run());
+    return read(timeout, call -> new MultiSearch(call, requests, space, source.defaults()).run());
   }
 
   /** Scores the given records exactly, with one batch of reads. */
-  public RerankResult rerank(RerankRequest request) {
+  public RerankOutcome rerank(RerankSpec request) {
     space.checkQuery(request.vector());
     return read(
         request.timeoutMillis(),
@@ -116,26 +129,26 @@ public final class CollectionSearcher {
                   .rescore(call.searcher(), DocumentLayout.VECTOR, shortlist, context);
           int k = Objects.requireNonNullElse(request.k(), docs.length);
           Ranking ranking = Ranking.best(scored, k, -1, call.ids());
-          SearchResult result =
+          SearchOutcome result =
               call.finish(ranking, request.include(), request.prefetch(), context.profile());
-          return new RerankResult(result.hits(), missing, result.profile());
+          return new RerankOutcome(result.hits(), missing, result.profile());
         });
   }
 
   /** Reads records by id, with one batch of reads. */
-  public GetResult get(List<String> ids, Set<Include> include) {
+  public GetOutcome get(List<String> ids, Set<RecordPart> include) {
     SearchLimits.checkIds(ids);
     return read(
         null,
         call -> {
           List<String> missing = new ArrayList<>();
           int[] docs = find(call, ids, missing);
-          return new GetResult(call.fetch(docs, include, PrefetchMode.ADAPTIVE), missing);
+          return new GetOutcome(call.fetch(docs, include, PrefetchMode.ADAPTIVE), missing);
         });
   }
 
-  /** The number of records that match; {@link Filter#ALL} counts them all. */
-  public long count(Filter filter) {
+  /** The number of records that match; {@link RecordFilter#ALL} counts them all. */
+  public long count(RecordFilter filter) {
     return read(
         null,
         call -> {
@@ -151,12 +164,14 @@ public final class CollectionSearcher {
         });
   }
 
-  /**
-   * Measures search depths against exact search and picks the cheapest that reaches the target. It
-   * reads every matching vector once and runs thousands of searches, so it takes seconds or more.
-   */
-  public TuneResult tune(TuneRequest request) {
-    return read(null, call -> new Tuner(call, request, space).tune(source));
+  /** What this collection's vectors are like. */
+  public VectorSpace space() {
+    return space;
+  }
+
+  /** The write side, which keeps the tuned defaults. */
+  public SearchSource source() {
+    return source;
   }
 
   /** Whether adaptive searches now prefetch from the start, having lately waited for the disk. */
@@ -164,7 +179,8 @@ public final class CollectionSearcher {
     return adaptive.isEager();
   }
 
-  private static int[] find(Call call, List<String> ids, List<String> missing) throws IOException {
+  private static int[] find(ReadContext call, List<String> ids, List<String> missing)
+      throws IOException {
     IntStream.Builder docs = IntStream.builder();
     QueryContext context = call.newContext();
     for (String id : new LinkedHashSet<>(ids)) {
@@ -179,12 +195,13 @@ public final class CollectionSearcher {
     return docs.build().toArray();
   }
 
-  private <T> T read(@Nullable Long timeoutMillis, IOFunction<Call, T> body) {
+  /** Runs {@code body} on one view of the records, within the time limit if there is one. */
+  public <T> T read(@Nullable Long timeoutMillis, IOFunction<ReadContext, T> body) {
     Deadline deadline = Deadline.after(timeoutMillis);
     try {
       IndexSearcher searcher = source.acquire();
       try {
-        return body.apply(new Call(searcher, fetchers, reserve, deadline));
+        return body.apply(new ReadContext(searcher, fetchers, reserve, deadline));
       } finally {
         source.release(searcher);
       }

@@ -1,9 +1,13 @@
 package dev.winnow.indexing.search;
 
-import dev.winnow.indexing.filter.Filter;
 import dev.winnow.indexing.filter.MetadataFields;
+import dev.winnow.indexing.filter.RecordFilter;
 import dev.winnow.indexing.filter.SegmentMatcher;
 import dev.winnow.indexing.filter.Value;
+import dev.winnow.indexing.record.Bodies;
+import dev.winnow.indexing.record.MetadataJson;
+import dev.winnow.indexing.request.SearchLimits;
+import dev.winnow.indexing.request.SearchSpec;
 import dev.winnow.rerank.DocFilter;
 import dev.winnow.rerank.QueryContext;
 import java.io.IOException;
@@ -22,15 +26,15 @@ import org.apache.lucene.util.FixedBitSet;
  * the groups found so far filtered out. Every round finds a new group or proves that there is none.
  */
 final class Grouping {
-  private final Call call;
-  private final SearchRequest request;
+  private final ReadContext call;
+  private final SearchSpec request;
   private final String key;
   private final Search search;
   private final QueryContext context;
   private final Set<Value> groups = new HashSet<>();
   private final Map<Integer, Float> leaders = new HashMap<>();
 
-  Grouping(Call call, SearchRequest request, String key, Search search) {
+  Grouping(ReadContext call, SearchSpec request, String key, Search search) {
     this.call = call;
     this.request = request;
     this.key = key;
@@ -39,7 +43,8 @@ final class Grouping {
   }
 
   Ranking bestOfEachGroup() throws IOException {
-    Filter groupable = new Filter.And(List.of(request.filter(), new Filter.SingleValued(key)));
+    RecordFilter groupable =
+        new RecordFilter.And(List.of(request.filter(), new RecordFilter.SingleValued(key)));
     DocFilter eligible = Objects.requireNonNull(call.matcher(groupable));
     long ranksTaken = 0;
     int n = request.text() == null ? longer(request.k()) : search.listLength();
@@ -80,7 +85,7 @@ final class Grouping {
 
   // No other search will ask for this filter, so it stays out of the cache.
   private DocFilter unseen(DocFilter eligible) {
-    Filter others = new Filter.Not(new Filter.In(key, groups));
+    RecordFilter others = new RecordFilter.Not(new RecordFilter.In(key, groups));
     FixedBitSet[] byLeaf = new FixedBitSet[call.reader().leaves().size()];
     return leaf -> {
       if (byLeaf[leaf.ord] == null) {

@@ -1,7 +1,11 @@
 package dev.winnow.indexing.search;
 
-import static dev.winnow.indexing.search.DocumentLayout.VECTOR;
+import static dev.winnow.indexing.record.DocumentLayout.VECTOR;
 
+import dev.winnow.indexing.request.RecordNotFoundException;
+import dev.winnow.indexing.request.SearchDefaults;
+import dev.winnow.indexing.request.SearchOutcome;
+import dev.winnow.indexing.request.SearchSpec;
 import dev.winnow.rerank.DocFilter;
 import dev.winnow.rerank.Profile;
 import dev.winnow.rerank.QueryContext;
@@ -22,8 +26,8 @@ final class Search {
   /** A hybrid search fuses at least this many of each ranking. */
   private static final int MIN_FUSED = 100;
 
-  private final Call call;
-  private final SearchRequest request;
+  private final ReadContext call;
+  private final SearchSpec request;
   private final VectorSpace space;
   private final @Nullable SearchDefaults tuned;
   private final QueryContext context;
@@ -35,7 +39,7 @@ final class Search {
   private final int origin;
 
   /** Checks the request against the collection. */
-  Search(Call call, SearchRequest request, VectorSpace space, @Nullable SearchDefaults tuned)
+  Search(ReadContext call, SearchSpec request, VectorSpace space, @Nullable SearchDefaults tuned)
       throws IOException {
     this.call = call;
     this.request = request;
@@ -59,7 +63,7 @@ final class Search {
     }
   }
 
-  SearchResult run() throws IOException {
+  SearchOutcome run() throws IOException {
     if (request.groupBy() != null) {
       return finish(new Grouping(call, request, request.groupBy(), this).bestOfEachGroup());
     }
@@ -88,7 +92,7 @@ final class Search {
   }
 
   /** Goes on from the rescored shortlist, and counts {@code work} as this search's. */
-  SearchResult resume(ScoredDocs rescored, Profile work) throws IOException {
+  SearchOutcome resume(ScoredDocs rescored, Profile work) throws IOException {
     context.add(work);
     DocFilter filter = text == null ? null : call.matcher(request.filter());
     return finish(rank(rescored, listLength(), filter, 0));
@@ -137,7 +141,7 @@ final class Search {
     return origin < 0 ? n : n + 1;
   }
 
-  private SearchResult finish(Ranking ranking) throws IOException {
+  private SearchOutcome finish(Ranking ranking) throws IOException {
     return call.finish(
         ranking.first(request.k()), request.include(), request.prefetch(), context.profile());
   }

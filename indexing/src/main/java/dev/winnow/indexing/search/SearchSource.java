@@ -1,5 +1,6 @@
 package dev.winnow.indexing.search;
 
+import dev.winnow.indexing.request.SearchDefaults;
 import java.io.IOException;
 import org.apache.lucene.search.IndexSearcher;
 import org.jspecify.annotations.Nullable;

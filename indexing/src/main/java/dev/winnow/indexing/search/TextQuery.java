@@ -1,5 +1,8 @@
 package dev.winnow.indexing.search;
 
+import dev.winnow.indexing.record.DocumentLayout;
+import dev.winnow.indexing.record.LiveMatches;
+import dev.winnow.indexing.request.SearchLimits;
 import dev.winnow.rerank.DocFilter;
 import dev.winnow.rerank.QueryContext;
 import dev.winnow.rerank.ScoredDocs;

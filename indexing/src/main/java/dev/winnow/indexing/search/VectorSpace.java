@@ -1,12 +1,14 @@
 package dev.winnow.indexing.search;
 
+import dev.winnow.indexing.request.SearchDefaults;
+import dev.winnow.indexing.request.SearchLimits;
 import dev.winnow.rerank.Metric;
 import dev.winnow.rerank.SearchDepth;
 import org.jspecify.annotations.Nullable;
 
 /** What a collection's vectors are like, and so which queries fit and how deep to search. */
-record VectorSpace(int dimensions, Metric metric, int bits) {
-  void checkQuery(float[] vector) {
+public record VectorSpace(int dimensions, Metric metric, int bits) {
+  public void checkQuery(float[] vector) {
     if (vector.length != dimensions) {
       throw new IllegalArgumentException(
           "vector has %d dimensions, but the collection has %d; use the model that made its records"
@@ -16,7 +18,7 @@ record VectorSpace(int dimensions, Metric metric, int bits) {
   }
 
   /** The depth for some hits: what the request gives, else what was tuned, else the built-in. */
-  SearchDepth depth(
+  public SearchDepth depth(
       int hits, @Nullable Double oversample, @Nullable Integer ef, @Nullable SearchDefaults tuned) {
     if (tuned != null) {
       double scale = tuned.scaleFor(hits);

@@ -13,7 +13,7 @@ class FilterCacheTest {
   private int clausesEvaluated;
 
   private FixedBitSet matches(MetadataIndex index, String filter) throws IOException {
-    return cache.matcher(Json.filter(filter), () -> clausesEvaluated++).matches(index.leaf());
+    return cache.matcher(JsonText.filter(filter), () -> clausesEvaluated++).matches(index.leaf());
   }
 
   @Test
@@ -47,7 +47,7 @@ class FilterCacheTest {
 
   @Test
   void aClosedSegmentIsForgotten() throws IOException {
-    cache.matcher(Json.filter("{'a': 1}"), () -> {});
+    cache.matcher(JsonText.filter("{'a': 1}"), () -> {});
     long filterAlone = cache.bytes();
     try (var index = new MetadataIndex("{'a': 1}")) {
       matches(index, "{'a': 1}");

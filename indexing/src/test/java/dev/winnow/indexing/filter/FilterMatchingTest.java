@@ -27,11 +27,11 @@ class FilterMatchingTest {
               (double) integer,
               Math.nextUp((double) integer),
               integer / 7.0)) {
-        numbers.add(Json.tree(number.toString()));
+        numbers.add(JsonText.tree(number.toString()));
       }
     }
     for (String edge : List.of("18446744073709551615", "18446744073709551614", "-0.0", "5e-324")) {
-      numbers.add(Json.tree(edge));
+      numbers.add(JsonText.tree(edge));
     }
     List<Value> values = numbers.stream().map(Value::of).toList();
     List<BigDecimal> exact =
@@ -87,8 +87,8 @@ class FilterMatchingTest {
       assertThat(index.matching("{'a': {'$ne': 1}}")).containsExactly(1, 2, 3, 4);
       assertThat(index.matching("{'a': {'$gt': 2, '$lt': 5}}")).containsExactly(0, 1);
       assertThat(index.matching("{'a.b': {'$gt': 2, '$lt': 5}}")).containsExactly(3);
-      assertThat(index.matching(new Filter.SingleValued("a"))).containsExactly(1);
-      assertThat(index.matching(new Filter.SingleValued("a.b"))).isEmpty();
+      assertThat(index.matching(new RecordFilter.SingleValued("a"))).containsExactly(1);
+      assertThat(index.matching(new RecordFilter.SingleValued("a.b"))).isEmpty();
     }
   }
 
@@ -145,7 +145,7 @@ class FilterMatchingTest {
     assertRefused("{'" + "é".repeat(513) + "': 1}", "longer than 1024 bytes");
     assertRefused("{'a':".repeat(33) + "1" + "}".repeat(33), "more than 32 deep");
     assertRefused("{'a':" + "[".repeat(32) + "]".repeat(32) + "}", "more than 32 deep");
-    assertThat(MetadataFields.of(Json.tree("{'a':".repeat(32) + "1" + "}".repeat(32))))
+    assertThat(MetadataFields.of(JsonText.tree("{'a':".repeat(32) + "1" + "}".repeat(32))))
         .isNotEmpty();
   }
 
@@ -161,12 +161,12 @@ class FilterMatchingTest {
   }
 
   private static String hex(Key key, String json) {
-    return HexFormat.of().formatHex(key.term(Value.of(Json.tree(json))).bytes);
+    return HexFormat.of().formatHex(key.term(Value.of(JsonText.tree(json))).bytes);
   }
 
   private static void assertRefused(String metadata, String message) {
     assertThatIllegalArgumentException()
-        .isThrownBy(() -> MetadataFields.of(Json.tree(metadata)))
+        .isThrownBy(() -> MetadataFields.of(JsonText.tree(metadata)))
         .withMessageContaining(message);
   }
 }

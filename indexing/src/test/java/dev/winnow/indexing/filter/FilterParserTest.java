@@ -52,7 +52,7 @@ class FilterParserTest {
           """)
   void refusesWhatItDoesNotUnderstand(String json, String message) {
     assertThatIllegalArgumentException()
-        .isThrownBy(() -> Json.filter(json))
+        .isThrownBy(() -> JsonText.filter(json))
         .withMessageContaining(message);
   }
 
@@ -60,31 +60,31 @@ class FilterParserTest {
   void knowsEverySpellingOfTheEmptyFilter() {
     for (String json :
         List.of("{}", "{'$and': [{}, {}]}", "{'$or': [{'a': 1}, {}]}", "{'$not': {'$not': {}}}")) {
-      assertThat(Filter.isEmpty(Json.filter(json))).as(json).isTrue();
+      assertThat(RecordFilter.isEmpty(JsonText.filter(json))).as(json).isTrue();
     }
-    assertThat(Filter.isEmpty(Json.filter("{'$not': {}}"))).isFalse();
-    assertThat(Filter.isEmpty(Json.filter("{'a': {'$in': []}}"))).isFalse();
+    assertThat(RecordFilter.isEmpty(JsonText.filter("{'$not': {}}"))).isFalse();
+    assertThat(RecordFilter.isEmpty(JsonText.filter("{'a': {'$in': []}}"))).isFalse();
   }
 
   @Test
   void limitsAreReachedAndNotPassed() {
-    assertThat(Json.filter(nested(32))).isEqualTo(Json.filter("{'a': 1}"));
+    assertThat(JsonText.filter(nested(32))).isEqualTo(JsonText.filter("{'a': 1}"));
     assertThatIllegalArgumentException()
-        .isThrownBy(() -> Json.filter(nested(33)))
+        .isThrownBy(() -> JsonText.filter(nested(33)))
         .withMessageContaining("more than 32 deep");
     assertThatIllegalArgumentException()
         .isThrownBy(
-            () -> Json.filter("{'a':" + "{'$not':".repeat(40) + "{'$eq':1}" + "}".repeat(41)))
+            () -> JsonText.filter("{'a':" + "{'$not':".repeat(40) + "{'$eq':1}" + "}".repeat(41)))
         .withMessageContaining("more than 32 deep");
 
-    assertThat(Json.filter(clauses(1024))).isInstanceOf(Filter.Or.class);
+    assertThat(JsonText.filter(clauses(1024))).isInstanceOf(RecordFilter.Or.class);
     assertThatIllegalArgumentException()
-        .isThrownBy(() -> Json.filter(clauses(1025)))
+        .isThrownBy(() -> JsonText.filter(clauses(1025)))
         .withMessageContaining("more than 1024 clauses");
 
-    assertThat(((Filter.In) Json.filter(in(65_536))).values()).hasSize(65_536);
+    assertThat(((RecordFilter.In) JsonText.filter(in(65_536))).values()).hasSize(65_536);
     assertThatIllegalArgumentException()
-        .isThrownBy(() -> Json.filter(in(65_537)))
+        .isThrownBy(() -> JsonText.filter(in(65_537)))
         .withMessageContaining("65537 values, and the limit is 65536");
   }
 
@@ -133,13 +133,13 @@ class FilterParserTest {
         }
         JsonNode json;
         try {
-          json = Json.tree(text.toString());
+          json = JsonText.tree(text.toString());
         } catch (JacksonException notJson) {
           continue;
         }
-        Filter filter;
+        RecordFilter filter;
         try {
-          filter = Filter.parse(json);
+          filter = RecordFilter.parse(json);
         } catch (IllegalArgumentException e) {
           assertThat(e).as("%s", text).isExactlyInstanceOf(IllegalArgumentException.class);
           assertThat(e.getMessage()).startsWith("filter").hasSizeLessThan(500);
@@ -147,7 +147,8 @@ class FilterParserTest {
           refused++;
           continue;
         }
-        assertThat(index.matching(filter).size() + index.matching(new Filter.Not(filter)).size())
+        assertThat(
+                index.matching(filter).size() + index.matching(new RecordFilter.Not(filter)).size())
             .isEqualTo(2);
         parsed++;
       }

@@ -19,7 +19,7 @@ final class MetadataIndex implements AutoCloseable {
     Directory directory = new ByteBuffersDirectory();
     try (IndexWriter writer = new IndexWriter(directory, new IndexWriterConfig())) {
       for (String json : documents) {
-        writer.addDocument(MetadataFields.of(Json.tree(json)));
+        writer.addDocument(MetadataFields.of(JsonText.tree(json)));
       }
     }
     reader = DirectoryReader.open(directory);
@@ -30,10 +30,10 @@ final class MetadataIndex implements AutoCloseable {
   }
 
   List<Integer> matching(String filter) throws IOException {
-    return matching(Json.filter(filter));
+    return matching(JsonText.filter(filter));
   }
 
-  List<Integer> matching(Filter filter) throws IOException {
+  List<Integer> matching(RecordFilter filter) throws IOException {
     FixedBitSet docs = new SegmentMatcher(leaf().reader(), () -> {}).matches(filter);
     return IntStream.range(0, docs.length()).filter(docs::get).boxed().toList();
   }

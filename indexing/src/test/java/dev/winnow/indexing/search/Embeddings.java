@@ -5,13 +5,13 @@ import java.util.Random;
 import java.util.stream.Stream;
 
 /** Seeded vectors that, like real embeddings, vary in far fewer directions than they have. */
-final class Embeddings {
+public final class Embeddings {
   private static final int DIRECTIONS = 12;
 
   private final Random random;
   private final float[][] directions;
 
-  Embeddings(long seed, int dimensions) {
+  public Embeddings(long seed, int dimensions) {
     random = new Random(seed);
     directions = new float[DIRECTIONS][dimensions];
     for (float[] direction : directions) {
@@ -21,7 +21,7 @@ final class Embeddings {
     }
   }
 
-  float[] next() {
+  public float[] next() {
     return next(0);
   }
 
@@ -37,7 +37,7 @@ final class Embeddings {
     return vector;
   }
 
-  List<float[]> list(int count) {
+  public List<float[]> list(int count) {
     return Stream.generate(this::next).limit(count).toList();
   }
 }

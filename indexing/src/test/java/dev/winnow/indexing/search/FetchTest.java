@@ -5,6 +5,13 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatIllegalArgumentException;
 import static org.junit.jupiter.api.Assumptions.assumeTrue;
 
+import dev.winnow.indexing.record.Bodies;
+import dev.winnow.indexing.record.DocumentLayout;
+import dev.winnow.indexing.record.LeafColumns;
+import dev.winnow.indexing.record.RecordPart;
+import dev.winnow.indexing.request.PrefetchMode;
+import dev.winnow.indexing.request.ScoredRecord;
+import dev.winnow.indexing.request.SearchSpec;
 import dev.winnow.rerank.Metric;
 import dev.winnow.rerank.os.FilePages;
 import dev.winnow.rerank.os.PageCache;
@@ -33,12 +40,12 @@ class FetchTest {
   private static final float[] QUERY = EMBEDDINGS.next();
   private static final int TEXT_BYTES = 6_000;
 
-  private static TestIndex index;
+  private static SearchFixture index;
   private static Path bodies;
 
   @BeforeAll
   static void load(@TempDir Path path) throws IOException {
-    index = new TestIndex(path, 32, Metric.COSINE);
+    index = new SearchFixture(path, 32, Metric.COSINE);
     for (int i = 0; i < 2000; i++) {
       index.put("r" + i, EMBEDDINGS.next(), text("r" + i), null);
     }
@@ -59,8 +66,8 @@ class FetchTest {
     return start + " ".repeat(TEXT_BYTES - start.length());
   }
 
-  private static SearchRequest.Builder hundred() {
-    return SearchRequest.builder().vector(QUERY).k(100);
+  private static SearchSpec.Builder hundred() {
+    return SearchSpec.builder().vector(QUERY).k(100);
   }
 
   private static FilePages evicted() throws IOException {
@@ -112,11 +119,11 @@ class FetchTest {
   }
 
   private static long faultsToFetch(PrefetchMode mode) throws IOException {
-    SearchRequest.Builder request = hundred().include(Set.of(Include.TEXT)).prefetch(mode);
+    SearchSpec.Builder request = hundred().include(Set.of(RecordPart.TEXT)).prefetch(mode);
     index.hits(request);
     evicted().close();
     long before = ThreadIo.ofThisThread().majorFaults();
-    List<Hit> hits = index.hits(request);
+    List<ScoredRecord> hits = index.hits(request);
     long faults = ThreadIo.ofThisThread().majorFaults() - before;
     assertThat(hits).hasSize(100).allMatch(hit -> hit.text().equals(text(hit.id())));
     return faults;
@@ -165,10 +172,10 @@ class FetchTest {
 
   @Test
   void aReplyTooLargeForMemoryIsRefused(@TempDir Path path) throws IOException {
-    try (TestIndex large = new TestIndex(path, 32, Metric.COSINE)) {
+    try (SearchFixture large = new SearchFixture(path, 32, Metric.COSINE)) {
       large.put("a", QUERY, " ".repeat(1_000_000), null);
       large.flush();
-      SearchRequest request = hundred().k(1).include(Set.of(Include.TEXT)).build();
+      SearchSpec request = hundred().k(1).include(Set.of(RecordPart.TEXT)).build();
       assertThatIllegalArgumentException()
           .isThrownBy(() -> large.searcher.searchAll(Collections.nCopies(200, request)))
           .withMessageContaining("the limit for one reply is 134217728");

@@ -5,7 +5,11 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatIllegalArgumentException;
 import static org.assertj.core.api.Assertions.within;
 
-import dev.winnow.indexing.filter.Json;
+import dev.winnow.indexing.filter.JsonText;
+import dev.winnow.indexing.record.FetchedRecord;
+import dev.winnow.indexing.record.RecordPart;
+import dev.winnow.indexing.request.ScoredRecord;
+import dev.winnow.indexing.request.SearchSpec;
 import dev.winnow.rerank.Metric;
 import java.io.IOException;
 import java.nio.file.Path;
@@ -34,10 +38,10 @@ class HardInputsTest {
 
   @Parameter Setting setting;
   @TempDir Path path;
-  private TestIndex index;
+  private SearchFixture index;
 
   private void open(Metric metric) throws IOException {
-    index = new TestIndex(path, 4, metric);
+    index = new SearchFixture(path, 4, metric);
     fill(0);
   }
 
@@ -70,17 +74,17 @@ class HardInputsTest {
     index.close();
   }
 
-  private static SearchRequest.Builder near(float... vector) {
-    return SearchRequest.builder().vector(vector);
+  private static SearchSpec.Builder near(float... vector) {
+    return SearchSpec.builder().vector(vector);
   }
 
   private List<String> matching(String filter) {
-    List<String> ids = index.ids(near(X).k(10_000).filter(Json.filter(filter)));
-    assertThat(index.searcher.count(Json.filter(filter))).isEqualTo(ids.size());
+    List<String> ids = index.ids(near(X).k(10_000).filter(JsonText.filter(filter)));
+    assertThat(index.searcher.count(JsonText.filter(filter))).isEqualTo(ids.size());
     return ids;
   }
 
-  private static void assertHit(Hit hit, String id, double score) {
+  private static void assertHit(ScoredRecord hit, String id, double score) {
     assertThat(hit.id()).isEqualTo(id);
     assertThat((double) hit.score()).isCloseTo(score, within(1e-5 * Math.max(1, Math.abs(score))));
   }
@@ -108,7 +112,7 @@ class HardInputsTest {
     index.put("zero", 0, 0, 0, 0);
     index.put("near", 0.3f, 0.4f, 0, 0);
     settle();
-    List<Hit> hits = index.hits(near(0, 0, 0, 0));
+    List<ScoredRecord> hits = index.hits(near(0, 0, 0, 0));
     assertHit(hits.get(0), "zero", 0);
     assertHit(hits.get(1), "near", -0.5);
   }
@@ -120,7 +124,7 @@ class HardInputsTest {
     index.put("long", 30, 40, 0, 0);
     index.put("zero", 0, 0, 0, 0);
     settle();
-    List<Hit> hits = index.hits(near(3, 4, 0, 0));
+    List<ScoredRecord> hits = index.hits(near(3, 4, 0, 0));
     assertHit(hits.get(0), "long", 250);
     assertHit(hits.get(1), "unit", 5.007);
     assertHit(hits.get(2), "zero", 0);
@@ -137,15 +141,16 @@ class HardInputsTest {
     settle();
     for (String filter : List.of("{}", "{'real': true}")) {
       for (boolean exact : List.of(false, true)) {
-        List<Hit> hits = index.hits(near(3, 4, 0, 0).filter(Json.filter(filter)).exact(exact));
+        List<ScoredRecord> hits =
+            index.hits(near(3, 4, 0, 0).filter(JsonText.filter(filter)).exact(exact));
         assertHit(hits.get(0), "a", 1);
         assertHit(hits.get(1), "b", 0.6);
       }
     }
-    List<Hit> hits = index.hits(near(3, 4, 0, 0));
+    List<ScoredRecord> hits = index.hits(near(3, 4, 0, 0));
     assertHit(hits.get(2), "huge", 0.48);
     assertHit(hits.get(3), "tiny", 0.8 / Math.sqrt(10));
-    assertThat(index.searcher.get(List.of("a"), Include.ALL).records().getFirst().vector())
+    assertThat(index.searcher.get(List.of("a"), RecordPart.ALL).records().getFirst().vector())
         .containsExactly(3, 4, 0, 0);
   }
 
@@ -156,7 +161,7 @@ class HardInputsTest {
     index.put("down", 0, -2, 0, 0);
     index.flush();
     settle();
-    List<Hit> hits = index.hits(near(0, 1, 0, 0).k(10_000));
+    List<ScoredRecord> hits = index.hits(near(0, 1, 0, 0).k(10_000));
     assertThat(hits).hasSize(index.vectors.size());
     assertHit(hits.getFirst(), "up", 1);
     assertHit(hits.getLast(), "down", -1);
@@ -236,7 +241,7 @@ class HardInputsTest {
     assertThat(matching("{'s': 'a\\u0000b'}")).containsExactly("r3");
     assertThat(matching("{'s': 'a'}")).isEmpty();
     assertThat(matching("{'s': '" + huge + "2'}")).containsExactly("r5");
-    StoredRecord stored = index.searcher.get(List.of("r1"), Include.ALL).records().getFirst();
+    FetchedRecord stored = index.searcher.get(List.of("r1"), RecordPart.ALL).records().getFirst();
     assertThat(stored.metadata().get("n").longValue()).isEqualTo(9007199254740993L);
     assertThat(stored.text()).isEqualTo("nul \0 " + huge);
     assertThatIllegalArgumentException()

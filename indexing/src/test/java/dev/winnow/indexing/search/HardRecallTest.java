@@ -2,8 +2,9 @@ package dev.winnow.indexing.search;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import dev.winnow.indexing.filter.Filter;
-import dev.winnow.indexing.filter.Json;
+import dev.winnow.indexing.filter.JsonText;
+import dev.winnow.indexing.filter.RecordFilter;
+import dev.winnow.indexing.request.SearchSpec;
 import dev.winnow.rerank.Metric;
 import java.io.IOException;
 import java.nio.file.Path;
@@ -20,7 +21,7 @@ import org.junit.jupiter.params.provider.ValueSource;
 class HardRecallTest {
   @TempDir Path path;
 
-  private static void inSegmentsThenMergedAndRestarted(TestIndex index, Runnable check)
+  private static void inSegmentsThenMergedAndRestarted(SearchFixture index, Runnable check)
       throws IOException {
     index.flush();
     check.run();
@@ -35,7 +36,7 @@ class HardRecallTest {
     Embeddings embeddings = new Embeddings(dimensions, dimensions);
     Random random = new Random(dimensions);
     int count = dimensions > 1000 ? 900 : 3000;
-    try (TestIndex index = new TestIndex(path, dimensions, Metric.COSINE)) {
+    try (SearchFixture index = new SearchFixture(path, dimensions, Metric.COSINE)) {
       for (int i = 1; i <= count; i++) {
         float[] vector = embeddings.next();
         float scale = (float) Math.pow(10, random.nextDouble(-2, 2));
@@ -57,7 +58,7 @@ class HardRecallTest {
   void aCrowdOfCopiesHidesNothing() throws IOException {
     Embeddings embeddings = new Embeddings(2, 32);
     float[] copied = embeddings.next();
-    try (TestIndex index = new TestIndex(path, 32, Metric.COSINE)) {
+    try (SearchFixture index = new SearchFixture(path, 32, Metric.COSINE)) {
       for (int i = 0; i < 20_000; i++) {
         index.put("copy" + i, copied);
         if (i % 100 == 50) {
@@ -72,10 +73,10 @@ class HardRecallTest {
           () -> {
             for (int i = 0; i < 200; i++) {
               float[] other = index.vectors.get("other" + i);
-              assertThat(index.ids(SearchRequest.builder().vector(other).k(1)))
+              assertThat(index.ids(SearchSpec.builder().vector(other).k(1)))
                   .containsExactly("other" + i);
             }
-            assertThat(index.ids(SearchRequest.builder().vector(copied).k(100)))
+            assertThat(index.ids(SearchSpec.builder().vector(copied).k(100)))
                 .hasSize(100)
                 .allMatch(id -> id.startsWith("copy"));
           });
@@ -85,7 +86,7 @@ class HardRecallTest {
   @Test
   void filtersCostNeitherHitsNorRecall() throws IOException {
     Embeddings embeddings = new Embeddings(3, 96);
-    try (TestIndex index = new TestIndex(path, 96, Metric.COSINE)) {
+    try (SearchFixture index = new SearchFixture(path, 96, Metric.COSINE)) {
       for (int i = 0; i < 20_000; i++) {
         index.put("" + i, embeddings.next(3), null, "{'percentile': " + i % 100 + "}");
         if (i % 1700 == 0) {
@@ -96,7 +97,7 @@ class HardRecallTest {
         }
       }
       List<float[]> queries = Stream.generate(() -> embeddings.next(3)).limit(30).toList();
-      Filter far = Json.filter("{'far': true}");
+      RecordFilter far = JsonText.filter("{'far': true}");
       inSegmentsThenMergedAndRestarted(
           index,
           () -> {
@@ -109,7 +110,7 @@ class HardRecallTest {
                   index.recall(
                       queries,
                       10,
-                      Json.filter("{'percentile': {'$lt': " + percent + "}}"),
+                      JsonText.filter("{'percentile': {'$lt': " + percent + "}}"),
                       id -> !id.startsWith("far") && Integer.parseInt(id) % 100 < percent);
               assertThat(recall)
                   .as("%d%%", percent)
@@ -123,7 +124,7 @@ class HardRecallTest {
   void deletionsNeverShortenTheList() throws IOException {
     Embeddings embeddings = new Embeddings(4, 64);
     float[] query = embeddings.next();
-    try (TestIndex index = new TestIndex(path, 64, Metric.COSINE)) {
+    try (SearchFixture index = new SearchFixture(path, 64, Metric.COSINE)) {
       for (int i = 0; i < 3000; i++) {
         index.put("r" + i, embeddings.next());
         if (i == 2000) {
@@ -133,7 +134,7 @@ class HardRecallTest {
       index.flush();
       assertThat(index.recall(List.of(query), 3000)).isEqualTo(1);
 
-      for (String id : index.ids(SearchRequest.builder().vector(query).k(500).exact(true))) {
+      for (String id : index.ids(SearchSpec.builder().vector(query).k(500).exact(true))) {
         index.delete(id);
       }
       index.restart();
@@ -146,9 +147,9 @@ class HardRecallTest {
       inSegmentsThenMergedAndRestarted(
           index,
           () -> {
-            assertThat(index.hits(SearchRequest.builder().vector(query))).isEmpty();
-            assertThat(index.hits(SearchRequest.builder().vector(query).exact(true))).isEmpty();
-            assertThat(index.hits(SearchRequest.builder().vector(query).text("a").groupBy("g")))
+            assertThat(index.hits(SearchSpec.builder().vector(query))).isEmpty();
+            assertThat(index.hits(SearchSpec.builder().vector(query).exact(true))).isEmpty();
+            assertThat(index.hits(SearchSpec.builder().vector(query).text("a").groupBy("g")))
                 .isEmpty();
           });
     }
@@ -158,8 +159,8 @@ class HardRecallTest {
   void fiftyRoundsOfReplacingAndMergingLeaveRecallAsItWas() throws IOException {
     Embeddings embeddings = new Embeddings(5, 64);
     Random random = new Random(5);
-    try (TestIndex worn = new TestIndex(path.resolve("worn"), 64, Metric.COSINE);
-        TestIndex fresh = new TestIndex(path.resolve("fresh"), 64, Metric.COSINE)) {
+    try (SearchFixture worn = new SearchFixture(path.resolve("worn"), 64, Metric.COSINE);
+        SearchFixture fresh = new SearchFixture(path.resolve("fresh"), 64, Metric.COSINE)) {
       for (int i = 0; i < 2000; i++) {
         worn.put("r" + i, embeddings.next());
       }

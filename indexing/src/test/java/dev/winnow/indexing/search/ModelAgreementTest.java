@@ -4,12 +4,17 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.within;
 
 import dev.winnow.indexing.Catalog;
-import dev.winnow.indexing.CatalogOptions;
-import dev.winnow.indexing.CollectionSettings;
 import dev.winnow.indexing.VectorCollection;
-import dev.winnow.indexing.Write;
-import dev.winnow.indexing.filter.Filter;
-import dev.winnow.indexing.filter.Json;
+import dev.winnow.indexing.filter.JsonText;
+import dev.winnow.indexing.filter.RecordFilter;
+import dev.winnow.indexing.model.CatalogOptions;
+import dev.winnow.indexing.model.Change;
+import dev.winnow.indexing.model.CollectionSpec;
+import dev.winnow.indexing.record.FetchedRecord;
+import dev.winnow.indexing.record.RecordPart;
+import dev.winnow.indexing.request.GetOutcome;
+import dev.winnow.indexing.request.ScoredRecord;
+import dev.winnow.indexing.request.SearchSpec;
 import dev.winnow.rerank.Metric;
 import java.nio.file.Path;
 import java.util.ArrayList;
@@ -30,7 +35,7 @@ class ModelAgreementTest {
   private static final int DIMENSIONS = 40;
   private static final int IDS = 250;
 
-  private final Map<String, Write.Upsert> model = new TreeMap<>();
+  private final Map<String, Change.Upsert> model = new TreeMap<>();
 
   @TempDir Path path;
   private Random random;
@@ -62,7 +67,7 @@ class ModelAgreementTest {
       collection.refresh();
       checkRecords();
       for (int i = 0; i < 12; i++) {
-        int matches = checkSearches(Json.tree(generator.filter()));
+        int matches = checkSearches(JsonText.tree(generator.filter()));
         partialMatches += matches > 0 && matches < model.size() ? 1 : 0;
       }
     }
@@ -71,7 +76,7 @@ class ModelAgreementTest {
 
   private void open() {
     catalog = Catalog.open(path, CatalogOptions.defaults());
-    collection = catalog.getOrCreate("model", new CollectionSettings(DIMENSIONS, metric, 1));
+    collection = catalog.getOrCreate("model", new CollectionSpec(DIMENSIONS, metric, 1));
   }
 
   @AfterEach
@@ -80,23 +85,24 @@ class ModelAgreementTest {
   }
 
   private void write() {
-    List<Write> writes = new ArrayList<>();
+    List<Change> writes = new ArrayList<>();
     for (int i = random.nextInt(60); i >= 0; i--) {
       String id = "r" + random.nextInt(IDS);
-      Write.Upsert old = model.get(id);
+      Change.Upsert old = model.get(id);
       int kind = random.nextInt(6);
       if (kind == 0) {
-        writes.add(new Write.Delete(id));
+        writes.add(new Change.Delete(id));
         model.remove(id);
       } else if (kind == 1 && old != null) {
-        ObjectNode patch = Json.object(generator.metadata());
-        writes.add(new Write.Update(id, null, null, patch));
+        ObjectNode patch = JsonText.object(generator.metadata());
+        writes.add(new Change.Update(id, null, null, patch));
         model.put(
-            id, new Write.Upsert(id, old.vector(), old.text(), patched(old.metadata(), patch)));
+            id, new Change.Upsert(id, old.vector(), old.text(), patched(old.metadata(), patch)));
       } else {
         String text = random.nextBoolean() ? null : "word" + random.nextInt(3);
-        ObjectNode metadata = random.nextInt(10) == 0 ? null : Json.object(generator.metadata());
-        Write.Upsert record = new Write.Upsert(id, embeddings.next(), text, metadata);
+        ObjectNode metadata =
+            random.nextInt(10) == 0 ? null : JsonText.object(generator.metadata());
+        Change.Upsert record = new Change.Upsert(id, embeddings.next(), text, metadata);
         writes.add(record);
         model.put(id, record);
       }
@@ -105,7 +111,8 @@ class ModelAgreementTest {
   }
 
   private static ObjectNode patched(JsonNode target, JsonNode patch) {
-    ObjectNode result = target instanceof ObjectNode object ? object.deepCopy() : Json.object("{}");
+    ObjectNode result =
+        target instanceof ObjectNode object ? object.deepCopy() : JsonText.object("{}");
     patch.forEachEntry(
         (key, value) -> {
           if (value.isNull()) {
@@ -118,29 +125,31 @@ class ModelAgreementTest {
   }
 
   private void deleteByFilter() {
-    JsonNode filter = Json.tree(generator.filter());
-    List<Write.Upsert> doomed = matching(filter);
-    assertThat(collection.delete(Filter.parse(filter))).as("%s", filter).isEqualTo(doomed.size());
+    JsonNode filter = JsonText.tree(generator.filter());
+    List<Change.Upsert> doomed = matching(filter);
+    assertThat(collection.delete(RecordFilter.parse(filter)))
+        .as("%s", filter)
+        .isEqualTo(doomed.size());
     doomed.forEach(record -> model.remove(record.id()));
   }
 
-  private static JsonNode metadataOf(Write.Upsert record) {
-    return record.metadata() == null ? Json.object("{}") : record.metadata();
+  private static JsonNode metadataOf(Change.Upsert record) {
+    return record.metadata() == null ? JsonText.object("{}") : record.metadata();
   }
 
-  private List<Write.Upsert> matching(JsonNode filter) {
+  private List<Change.Upsert> matching(JsonNode filter) {
     return model.values().stream().filter(r -> FilterModel.matches(filter, metadataOf(r))).toList();
   }
 
   private void checkRecords() {
-    assertThat(collection.searcher().count(Filter.ALL)).isEqualTo(model.size());
-    GetResult stored = collection.searcher().get(List.copyOf(model.keySet()), Include.ALL);
+    assertThat(collection.searcher().count(RecordFilter.ALL)).isEqualTo(model.size());
+    GetOutcome stored = collection.searcher().get(List.copyOf(model.keySet()), RecordPart.ALL);
     assertThat(stored.missing()).isEmpty();
-    for (StoredRecord record : stored.records()) {
-      Write.Upsert expected = model.get(record.id());
+    for (FetchedRecord record : stored.records()) {
+      Change.Upsert expected = model.get(record.id());
       assertThat(record.vector()).isEqualTo(expected.vector());
       assertThat(record.text()).isEqualTo(expected.text());
-      JsonNode actual = record.metadata() == null ? Json.object("{}") : record.metadata();
+      JsonNode actual = record.metadata() == null ? JsonText.object("{}") : record.metadata();
       assertThat(actual.equals((a, b) -> FilterModel.same(a, b) ? 0 : 1, metadataOf(expected)))
           .as("%s against %s", actual, expected.metadata())
           .isTrue();
@@ -149,22 +158,22 @@ class ModelAgreementTest {
 
   /** Returns how many records match. */
   private int checkSearches(JsonNode json) {
-    Filter filter = Filter.parse(json);
+    RecordFilter filter = RecordFilter.parse(json);
     float[] query = embeddings.next();
-    List<Write.Upsert> ranked = new ArrayList<>(matching(json));
+    List<Change.Upsert> ranked = new ArrayList<>(matching(json));
     ranked.sort(Comparator.comparingDouble(record -> -metric.score(query, record.vector())));
     int k = 1 + random.nextInt(15);
     assertThat(collection.searcher().count(filter)).as("%s", json).isEqualTo(ranked.size());
 
-    SearchRequest.Builder near = SearchRequest.builder().vector(query).filter(filter).k(k);
+    SearchSpec.Builder near = SearchSpec.builder().vector(query).filter(filter).k(k);
     assertThat(ids(near)).hasSize(Math.min(k, ranked.size())).isSubsetOf(idsOf(ranked));
     assertBest(near.oversample((double) IDS), query, ranked);
     assertBest(near.exact(true), query, ranked);
 
     String key = generator.key();
     List<JsonNode> groups = new ArrayList<>();
-    List<Write.Upsert> leaders = new ArrayList<>();
-    for (Write.Upsert record : ranked) {
+    List<Change.Upsert> leaders = new ArrayList<>();
+    for (Change.Upsert record : ranked) {
       JsonNode group = metadataOf(record).at("/" + key.replace('.', '/'));
       if ((group.isNumber() || group.isString() || group.isBoolean())
           && groups.stream().noneMatch(seen -> FilterModel.same(seen, group))) {
@@ -174,30 +183,32 @@ class ModelAgreementTest {
     }
     assertBest(near.groupBy(key).exact(random.nextBoolean()), query, leaders);
 
-    assertThat(ids(SearchRequest.builder().text("word1").filter(filter).k(IDS)))
+    assertThat(ids(SearchSpec.builder().text("word1").filter(filter).k(IDS)))
         .containsExactlyInAnyOrderElementsOf(
             idsOf(ranked.stream().filter(record -> "word1".equals(record.text())).toList()));
     return ranked.size();
   }
 
   // Scores are compared instead of ids, since rounding may swap two that are nearly equal.
-  private void assertBest(SearchRequest.Builder builder, float[] query, List<Write.Upsert> ranked) {
-    SearchRequest request = builder.build();
-    List<Hit> hits = collection.searcher().search(request).hits();
+  private void assertBest(SearchSpec.Builder builder, float[] query, List<Change.Upsert> ranked) {
+    SearchSpec request = builder.build();
+    List<ScoredRecord> hits = collection.searcher().search(request).hits();
     assertThat(hits).hasSize(Math.min(request.k(), ranked.size()));
     for (int i = 0; i < hits.size(); i++) {
-      Hit hit = hits.get(i);
+      ScoredRecord hit = hits.get(i);
       assertThat(hit.score())
           .isCloseTo(metric.score(query, ranked.get(i).vector()), within(1e-3f))
           .isCloseTo(metric.score(query, model.get(hit.id()).vector()), within(1e-3f));
     }
   }
 
-  private List<String> ids(SearchRequest.Builder request) {
-    return collection.searcher().search(request.build()).hits().stream().map(Hit::id).toList();
+  private List<String> ids(SearchSpec.Builder request) {
+    return collection.searcher().search(request.build()).hits().stream()
+        .map(ScoredRecord::id)
+        .toList();
   }
 
-  private static List<String> idsOf(List<Write.Upsert> records) {
-    return records.stream().map(Write.Upsert::id).toList();
+  private static List<String> idsOf(List<Change.Upsert> records) {
+    return records.stream().map(Change.Upsert::id).toList();
   }
 }

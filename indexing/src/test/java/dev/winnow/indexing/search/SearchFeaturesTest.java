@@ -5,8 +5,17 @@ import static org.assertj.core.api.Assertions.assertThatExceptionOfType;
 import static org.assertj.core.api.Assertions.assertThatIllegalArgumentException;
 import static org.assertj.core.api.Assertions.within;
 
-import dev.winnow.indexing.filter.Filter;
-import dev.winnow.indexing.filter.Json;
+import dev.winnow.indexing.filter.JsonText;
+import dev.winnow.indexing.filter.RecordFilter;
+import dev.winnow.indexing.record.RecordPart;
+import dev.winnow.indexing.request.PrefetchMode;
+import dev.winnow.indexing.request.RecordNotFoundException;
+import dev.winnow.indexing.request.RerankOutcome;
+import dev.winnow.indexing.request.RerankSpec;
+import dev.winnow.indexing.request.ScoredRecord;
+import dev.winnow.indexing.request.SearchOutcome;
+import dev.winnow.indexing.request.SearchSpec;
+import dev.winnow.indexing.request.SearchTimeoutException;
 import dev.winnow.rerank.Metric;
 import java.io.IOException;
 import java.nio.file.Path;
@@ -27,14 +36,14 @@ import org.junit.jupiter.api.io.TempDir;
 class SearchFeaturesTest {
   private static final Embeddings EMBEDDINGS = new Embeddings(11, 64);
   private static final float[] QUERY = EMBEDDINGS.next(8);
-  private static final Filter EVEN = Json.filter("{'even': true}");
+  private static final RecordFilter EVEN = JsonText.filter("{'even': true}");
 
-  private static TestIndex index;
+  private static SearchFixture index;
 
   /** 2,000 chunks of one book crowd around the query. 1,000 records in 25 books lie farther off. */
   @BeforeAll
   static void load(@TempDir Path path) throws IOException {
-    index = new TestIndex(path, 64, Metric.COSINE);
+    index = new SearchFixture(path, 64, Metric.COSINE);
     for (int i = 0; i < 3000; i++) {
       boolean crowd = i % 3 != 0;
       index.put(
@@ -59,32 +68,31 @@ class SearchFeaturesTest {
     index.close();
   }
 
-  private static SearchRequest.Builder near() {
-    return SearchRequest.builder().vector(QUERY);
+  private static SearchSpec.Builder near() {
+    return SearchSpec.builder().vector(QUERY);
   }
 
-  private static SearchRequest.Builder words(String text) {
-    return SearchRequest.builder().text(text);
+  private static SearchSpec.Builder words(String text) {
+    return SearchSpec.builder().text(text);
   }
 
   @Test
   void searchByIdLeavesOutThatRecordAlone() {
     for (boolean exact : List.of(false, true)) {
-      assertThat(index.ids(SearchRequest.builder().id("bare").exact(exact).oversample(1.0)))
+      assertThat(index.ids(SearchSpec.builder().id("bare").exact(exact).oversample(1.0)))
           .hasSize(10)
           .doesNotContain("bare");
-      assertThat(index.ids(SearchRequest.builder().id("bare").exact(exact))).startsWith("listed");
+      assertThat(index.ids(SearchSpec.builder().id("bare").exact(exact))).startsWith("listed");
     }
-    assertThat(index.ids(SearchRequest.builder().id("listed").text("fox")))
-        .doesNotContain("listed");
+    assertThat(index.ids(SearchSpec.builder().id("listed").text("fox"))).doesNotContain("listed");
     assertThatExceptionOfType(RecordNotFoundException.class)
-        .isThrownBy(() -> index.hits(SearchRequest.builder().id("deleted")))
+        .isThrownBy(() -> index.hits(SearchSpec.builder().id("deleted")))
         .withMessageContaining("\"deleted\"");
   }
 
   @Test
   void minScoreKeepsAHitWithExactlyThatScore() {
-    List<Hit> hits = index.hits(near());
+    List<ScoredRecord> hits = index.hits(near());
     double printed = Double.parseDouble(Float.toString(hits.get(5).score()));
     assertThat(index.hits(near().minScore(printed))).isEqualTo(hits.subList(0, 6));
     assertThat(index.hits(near().minScore(1.5))).isEmpty();
@@ -94,19 +102,19 @@ class SearchFeaturesTest {
   void hitsCarryOnlyWhatIsIncluded() {
     assertThat(index.hits(near().k(2)))
         .allMatch(hit -> hit.text() == null && hit.metadata() == null && hit.vector() == null);
-    List<Hit> whole = index.hits(near().k(2).include(Include.ALL));
+    List<ScoredRecord> whole = index.hits(near().k(2).include(RecordPart.ALL));
     assertThat(whole.get(0).vector()).isEqualTo(QUERY);
     assertThat(whole.get(0).text()).isNull();
     assertThat(whole.get(0).metadata()).isNull();
     assertThat(whole.get(1).text()).startsWith("The Quick");
     assertThat(whole.get(1).metadataJson()).isEqualTo("{\"in\":{\"book\":[\"x\"]}}");
-    assertThat(index.hits(near().k(2).include(Set.of(Include.TEXT))).get(1).metadata()).isNull();
+    assertThat(index.hits(near().k(2).include(Set.of(RecordPart.TEXT))).get(1).metadata()).isNull();
   }
 
   @Test
   void thePrefetchModeChangesTheReadsAndNotTheHits() {
-    SearchResult never = index.searcher.search(near().prefetch(PrefetchMode.NEVER).build());
-    SearchResult always = index.searcher.search(near().prefetch(PrefetchMode.ALWAYS).build());
+    SearchOutcome never = index.searcher.search(near().prefetch(PrefetchMode.NEVER).build());
+    SearchOutcome always = index.searcher.search(near().prefetch(PrefetchMode.ALWAYS).build());
     assertThat(never.hits()).isEqualTo(always.hits()).isEqualTo(index.hits(near()));
     assertThat(never.profile().prefetchedPages()).isZero();
     assertThat(always.profile().prefetchedPages()).isEqualTo(always.profile().pages()).isPositive();
@@ -119,33 +127,33 @@ class SearchFeaturesTest {
     long unfiltered = index.searcher.search(near().build()).profile().candidates();
     assertThat(index.searcher.search(near().filter(EVEN).build()).profile().candidates())
         .isEqualTo(2 * unfiltered);
-    SearchRequest asked = near().filter(EVEN).oversample(2.5).build();
+    SearchSpec asked = near().filter(EVEN).oversample(2.5).build();
     assertThat(index.searcher.search(asked).profile().candidates()).isEqualTo(25);
   }
 
   @Test
   void aBatchAnswersAsSingleSearchesDo() {
-    List<SearchRequest> requests =
+    List<SearchSpec> requests =
         Stream.of(
                 near(),
-                near().filter(EVEN).prefetch(PrefetchMode.NEVER).include(Set.of(Include.TEXT)),
+                near().filter(EVEN).prefetch(PrefetchMode.NEVER).include(Set.of(RecordPart.TEXT)),
                 near().exact(true),
                 near().text("word7").filter(EVEN),
-                near().filter(Json.filter("{'nothing': 1}")),
+                near().filter(JsonText.filter("{'nothing': 1}")),
                 words("word3"),
-                SearchRequest.builder().id("r5").minScore(0.9),
+                SearchSpec.builder().id("r5").minScore(0.9),
                 near().groupBy("in.book"))
-            .map(SearchRequest.Builder::build)
+            .map(SearchSpec.Builder::build)
             .toList();
-    assertThat(index.searcher.searchAll(requests).stream().map(SearchResult::hits))
+    assertThat(index.searcher.searchAll(requests).stream().map(SearchOutcome::hits))
         .isEqualTo(requests.stream().map(r -> index.searcher.search(r).hits()).toList());
     assertThat(index.searcher.searchAll(List.of())).isEmpty();
   }
 
   @Test
   void aBatchRequestsAPageOnce() {
-    SearchRequest request = near().prefetch(PrefetchMode.ALWAYS).build();
-    List<SearchResult> results = index.searcher.searchAll(Collections.nCopies(7, request));
+    SearchSpec request = near().prefetch(PrefetchMode.ALWAYS).build();
+    List<SearchOutcome> results = index.searcher.searchAll(Collections.nCopies(7, request));
     assertThat(results.stream().mapToLong(result -> result.profile().prefetchedPages()).sum())
         .isEqualTo(index.searcher.search(request).profile().prefetchedPages());
   }
@@ -154,9 +162,9 @@ class SearchFeaturesTest {
   void groupsAreFoundBehindOneThatFillsEveryList() {
     Set<Object> seen = new HashSet<>();
     List<String> leaders =
-        index.hits(near().k(10_000).exact(true).include(Set.of(Include.METADATA))).stream()
+        index.hits(near().k(10_000).exact(true).include(Set.of(RecordPart.METADATA))).stream()
             .filter(hit -> hit.id().startsWith("r") && seen.add(hit.metadata().at("/in/book")))
-            .map(Hit::id)
+            .map(ScoredRecord::id)
             .toList();
     assertThat(leaders).hasSize(26);
     assertThat(index.ids(near().groupBy("in.book").exact(true))).isEqualTo(leaders.subList(0, 10));
@@ -165,7 +173,8 @@ class SearchFeaturesTest {
     assertThat(index.ids(near().groupBy("in"))).isEmpty();
     assertThat(index.ids(near().groupBy("even").filter(EVEN))).hasSize(1);
     for (var request : List.of(near(), words("common"), near().text("common"))) {
-      List<Hit> hits = index.hits(request.groupBy("in.book").k(20).include(Include.ALL));
+      List<ScoredRecord> hits =
+          index.hits(request.groupBy("in.book").k(20).include(RecordPart.ALL));
       assertThat(hits.stream().map(hit -> hit.metadata().at("/in/book")).distinct()).hasSize(20);
       assertThat(hits).isSortedAccordingTo((a, b) -> Float.compare(b.score(), a.score()));
     }
@@ -180,7 +189,7 @@ class SearchFeaturesTest {
     assertThat(index.ids(words("word4 word5").k(500))).hasSize(120);
     assertThat(index.ids(words("word4 word5").k(500).filter(EVEN))).hasSize(60);
     // Of equal matches, the shortest texts come first.
-    assertThat(index.hits(words("word4").k(5).include(Set.of(Include.TEXT))))
+    assertThat(index.hits(words("word4").k(5).include(Set.of(RecordPart.TEXT))))
         .allMatch(hit -> hit.text().equals("common word4"));
     assertThat(index.ids(words(differentWords(1024)))).hasSize(10);
     assertThatIllegalArgumentException()
@@ -202,7 +211,7 @@ class SearchFeaturesTest {
       }
     }
     List<Double> best = expected.values().stream().sorted(Collections.reverseOrder()).toList();
-    List<Hit> hits = index.hits(near().text("word2 word4 word6").filter(EVEN).k(20));
+    List<ScoredRecord> hits = index.hits(near().text("word2 word4 word6").filter(EVEN).k(20));
     assertThat(hits).hasSize(20);
     for (int i = 0; i < 20; i++) {
       assertThat((double) hits.get(i).score())
@@ -214,24 +223,24 @@ class SearchFeaturesTest {
   @Test
   void rerankScoresWhatIsStoredAndListsWhatIsNot() {
     List<String> ids = List.of("r2999", "deleted", "bare", "r1", "r1", "r1500", "never");
-    RerankResult all = rerank(ids, null);
+    RerankOutcome all = rerank(ids, null);
     assertThat(all.missing()).containsExactly("deleted", "never");
-    assertThat(all.hits()).hasSize(4).first().extracting(Hit::id).isEqualTo("bare");
+    assertThat(all.hits()).hasSize(4).first().extracting(ScoredRecord::id).isEqualTo("bare");
     assertThat(all.hits()).isSubsetOf(index.hits(near().k(10_000).exact(true)));
     assertThat(all.profile().prefetchedPages()).isEqualTo(all.profile().pages()).isPositive();
     assertThat(rerank(ids, 2).hits()).isEqualTo(all.hits().subList(0, 2));
     assertThat(rerank(List.of(), null).hits()).isEmpty();
   }
 
-  private static RerankResult rerank(List<String> ids, Integer k) {
+  private static RerankOutcome rerank(List<String> ids, Integer k) {
     return index.searcher.rerank(
-        new RerankRequest(QUERY, ids, k, Set.of(), PrefetchMode.ALWAYS, null));
+        new RerankSpec(QUERY, ids, k, Set.of(), PrefetchMode.ALWAYS, null));
   }
 
   @Test
   void aLateSearchFailsInsteadOfAnsweringShort() {
     // A hundred rankings of every record cannot be made in a millisecond.
-    SearchRequest slow = near().text("common").k(100).oversample(100.0).timeoutMillis(1L).build();
+    SearchSpec slow = near().text("common").k(100).oversample(100.0).timeoutMillis(1L).build();
     assertThatExceptionOfType(SearchTimeoutException.class)
         .isThrownBy(() -> index.searcher.searchAll(Collections.nCopies(100, slow)))
         .withMessageContaining("timeout_ms = 1");
@@ -243,7 +252,7 @@ class SearchFeaturesTest {
     for (int k : new int[] {0, -1, 10_001, Integer.MAX_VALUE}) {
       assertRefused(near().k(k), "k must be an integer from 1 to 10000, not " + k);
     }
-    assertRefused(SearchRequest.builder(), "needs a vector, an id or text");
+    assertRefused(SearchSpec.builder(), "needs a vector, an id or text");
     assertRefused(near().id("a"), "vector or id, not both");
     assertRefused(near().oversample(0.5), "oversample must be at least 1");
     assertRefused(near().oversample(Double.NaN), "oversample must be at least 1");
@@ -260,11 +269,11 @@ class SearchFeaturesTest {
         .withMessageContaining("limit is 10000");
   }
 
-  private static void assertRefused(SearchRequest.Builder request, String message) {
+  private static void assertRefused(SearchSpec.Builder request, String message) {
     assertThatIllegalArgumentException().isThrownBy(request::build).withMessageContaining(message);
   }
 
-  private static void assertRefused(List<SearchRequest> batch, String message) {
+  private static void assertRefused(List<SearchSpec> batch, String message) {
     assertThatIllegalArgumentException()
         .isThrownBy(() -> index.searcher.searchAll(batch))
         .withMessageContaining(message);

@@ -18,7 +18,7 @@ import org.junit.jupiter.api.io.TempDir;
 class TextQueryTest {
   @Test
   void aQueryThatWaitsInABatchHoldsNoWeights(@TempDir Path path) throws IOException {
-    try (TestIndex index = new TestIndex(path, 2, Metric.COSINE)) {
+    try (SearchFixture index = new SearchFixture(path, 2, Metric.COSINE)) {
       index.put("a", new float[] {1, 0}, "red fox", null);
       index.flush();
       IndexSearcher view = index.acquire();

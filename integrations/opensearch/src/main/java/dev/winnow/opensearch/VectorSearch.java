@@ -19,7 +19,7 @@ record VectorSearch(
     int k,
     @Nullable Double oversample,
     @Nullable Integer ef,
-    PrefetchMode prefetch) {
+    PrefetchSetting prefetch) {
   static final int DEFAULT_K = 10;
   static final int MAX_K = 10_000;
   static final int MAX_CANDIDATES = 100_000;
@@ -39,7 +39,7 @@ record VectorSearch(
         in.readVInt(),
         in.readOptionalDouble(),
         in.readOptionalVInt(),
-        PrefetchMode.parse(in.readString()));
+        PrefetchSetting.parse(in.readString()));
   }
 
   void writeTo(StreamOutput out) throws IOException {

@@ -54,7 +54,7 @@ final class WinnowQueryBuilder extends AbstractQueryBuilder<WinnowQueryBuilder> 
     int k = VectorSearch.DEFAULT_K;
     Double oversample = null;
     Integer ef = null;
-    PrefetchMode prefetch = PrefetchMode.ADAPTIVE;
+    PrefetchSetting prefetch = PrefetchSetting.ADAPTIVE;
     QueryBuilder filter = null;
     float boost = DEFAULT_BOOST;
     String queryName = null;
@@ -69,7 +69,8 @@ final class WinnowQueryBuilder extends AbstractQueryBuilder<WinnowQueryBuilder> 
           case "oversample" -> oversample = number(parser);
           case "ef" -> ef = integer(parser, VectorSearch.MAX_CANDIDATES);
           case "prefetch" ->
-              prefetch = PrefetchMode.parse(expect(parser, Token.VALUE_STRING, "a string").text());
+              prefetch =
+                  PrefetchSetting.parse(expect(parser, Token.VALUE_STRING, "a string").text());
           case "filter" ->
               filter = parseInnerQueryBuilder(expect(parser, Token.START_OBJECT, "one query"));
           case "boost" -> boost = (float) number(parser);

@@ -2,8 +2,8 @@ package dev.winnow.opensearch;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import dev.winnow.loadgen.files.Role;
-import dev.winnow.loadgen.files.VectorFiles;
+import dev.winnow.loader.input.Role;
+import dev.winnow.loader.rows.VectorFiles;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.util.Arrays;
@@ -50,7 +50,7 @@ final class DataSetRecallIT {
             .formatted(base[0].length));
     for (int from = 0; from < base.length; from += BATCH) {
       int to = Math.min(from + BATCH, base.length);
-      api.load("measured", from, to, row -> "{'v':" + Vectors.base64(base[row]) + "}");
+      api.load("measured", from, to, row -> "{'v':" + TestVectors.base64(base[row]) + "}");
     }
     double asLoaded = measureCluster(api, empty, "as loaded");
     api.forceMerge("measured");
@@ -93,7 +93,8 @@ final class DataSetRecallIT {
         api.call(
             "POST /bulk",
             IntStream.range(from, Math.min(from + BATCH, base.length))
-                .mapToObj(row -> "{'id':%d,'vector':%s}".formatted(row, Vectors.base64(base[row])))
+                .mapToObj(
+                    row -> "{'id':%d,'vector':%s}".formatted(row, TestVectors.base64(base[row])))
                 .collect(Collectors.joining("\n")));
       }
       api.call("POST /compact");
@@ -109,7 +110,7 @@ final class DataSetRecallIT {
   private double recall(Function<String, List<String>> search) {
     long found = 0;
     for (int i = 0; i < queries.length; i++) {
-      List<String> hits = search.apply(Vectors.base64(queries[i]));
+      List<String> hits = search.apply(TestVectors.base64(queries[i]));
       found += Arrays.stream(truth[i], 0, K).filter(row -> hits.contains("" + row)).count();
     }
     return (double) found / (K * queries.length);

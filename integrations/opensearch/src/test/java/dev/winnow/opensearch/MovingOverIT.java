@@ -24,15 +24,16 @@ final class MovingOverIT {
   @Test
   void anExportLoadsAndIsSearchedAsOnTheServer(LocalCluster cluster, @TempDir Path dir)
       throws IOException {
-    float[][] vectors = Vectors.generate(IDS.length, 384, 1);
-    String query = Vectors.array(vectors[2]);
+    float[][] vectors = TestVectors.generate(IDS.length, 384, 1);
+    String query = TestVectors.array(vectors[2]);
     Api api = cluster.api();
     JsonNode onServer;
     try (SingleServer server = new SingleServer(dir)) {
       var lines = new StringBuilder();
       for (int i = 0; i < IDS.length; i++) {
         lines.append(
-            "{'id':'%s','vector':%s,%s}\n".formatted(IDS[i], Vectors.array(vectors[i]), FIELDS[i]));
+            "{'id':'%s','vector':%s,%s}\n"
+                .formatted(IDS[i], TestVectors.array(vectors[i]), FIELDS[i]));
       }
       server.api().call("POST /collections/docs/bulk", lines.toString());
       onServer = server.api().call("POST /collections/docs/search", "{'vector':" + query + "}");

@@ -31,10 +31,10 @@ final class ShardedSearchIT {
   private static final int BATCH = 4000;
   private static final int K = 10;
 
-  private final float[][] rows = Vectors.generate(LOADED + 500, DIMENSIONS, 1);
-  private final float[][] queries = Vectors.generate(20, DIMENSIONS, 2);
+  private final float[][] rows = TestVectors.generate(LOADED + 500, DIMENSIONS, 1);
+  private final float[][] queries = TestVectors.generate(20, DIMENSIONS, 2);
   private final List<int[]> rankings =
-      Stream.of(queries).map(query -> Vectors.rank(rows, query)).toList();
+      Stream.of(queries).map(query -> TestVectors.rank(rows, query)).toList();
   private final BitSet live = new BitSet();
   private LocalCluster cluster;
   private Api api;
@@ -61,7 +61,7 @@ final class ShardedSearchIT {
         "sharded",
         from,
         to,
-        row -> "{'v':%s,'bucket':%d}".formatted(Vectors.base64(rows[row]), bucket(row)));
+        row -> "{'v':%s,'bucket':%d}".formatted(TestVectors.base64(rows[row]), bucket(row)));
     live.set(from, to);
   }
 
@@ -186,7 +186,7 @@ final class ShardedSearchIT {
         int row = hit.get("_id").asInt();
         assertThat(row).matches(isEligible::test, "is live and passes " + filter);
         assertThat(hit.get("_score").asDouble())
-            .isCloseTo((1 + Vectors.cosine(query, rows[row])) / 2, within(1e-5));
+            .isCloseTo((1 + TestVectors.cosine(query, rows[row])) / 2, within(1e-5));
       }
       List<String> truth = first(K, rankings.get(i), isEligible);
       found += Api.ids(result).stream().filter(truth::contains).count();
@@ -202,6 +202,6 @@ final class ShardedSearchIT {
 
   private static String request(float[] query, String options) {
     return "{'query':{'winnow':{'field':'v','vector':%s,'k':%d%s}}}"
-        .formatted(Vectors.array(query), K, options);
+        .formatted(TestVectors.array(query), K, options);
   }
 }

@@ -17,7 +17,7 @@ import tools.jackson.databind.JsonNode;
 /** What the plugin puts on disk, and what it leaves alone. */
 @ExtendWith(LocalCluster.Shared.class)
 final class StorageIT {
-  private static final float[][] PAGE_SIZED = Vectors.generate(60, 1024, 1);
+  private static final float[][] PAGE_SIZED = TestVectors.generate(60, 1024, 1);
   private static final String PAGE_SIZED_MAPPING =
       "'properties':{'v':{'type':'winnow_vector','dimensions':1024}}";
 
@@ -60,7 +60,7 @@ final class StorageIT {
 
   private void loadAndMerge(String index) {
     for (int from = 0; from < PAGE_SIZED.length; from += 20) {
-      api.load(index, from, from + 20, row -> "{'v':" + Vectors.array(PAGE_SIZED[row]) + "}");
+      api.load(index, from, from + 20, row -> "{'v':" + TestVectors.array(PAGE_SIZED[row]) + "}");
     }
     api.forceMerge(index);
   }
@@ -81,7 +81,7 @@ final class StorageIT {
                 api.search(
                     index,
                     "{'query':{'winnow':{'field':'v','vector':%s,'k':1,'oversample':1,'prefetch':'always'}}}"
-                        .formatted(Vectors.base64(PAGE_SIZED[row])))))
+                        .formatted(TestVectors.base64(PAGE_SIZED[row])))))
         .containsExactly("" + row);
   }
 
@@ -133,7 +133,7 @@ final class StorageIT {
   @Test
   void segmentReplicationCopiesVectors() throws InterruptedException {
     api.create("copied", "'replication.type':'SEGMENT','number_of_replicas':1", PAGE_SIZED_MAPPING);
-    api.load("copied", 0, 20, row -> "{'v':" + Vectors.base64(PAGE_SIZED[row]) + "}");
+    api.load("copied", 0, 20, row -> "{'v':" + TestVectors.base64(PAGE_SIZED[row]) + "}");
     for (int tries = 0; tries < 1200 && countOnReplica("copied") < 20; tries++) {
       Thread.sleep(100);
     }
@@ -146,7 +146,9 @@ final class StorageIT {
 
   private void assertEachCopyFinds(String index, int row) {
     String body =
-        "{'query':{'winnow':{'field':'v','k':1,'vector':" + Vectors.array(PAGE_SIZED[row]) + "}}}";
+        "{'query':{'winnow':{'field':'v','k':1,'vector':"
+            + TestVectors.array(PAGE_SIZED[row])
+            + "}}}";
     for (String copy : List.of("_primary", "_replica")) {
       assertThat(Api.ids(api.call("POST /" + index + "/_search?preference=" + copy, body)))
           .containsExactly("" + row);

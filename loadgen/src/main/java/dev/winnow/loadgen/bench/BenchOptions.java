@@ -84,7 +84,7 @@ public record BenchOptions(
       require(ef == null || ef >= k, "--ef must be at least --k, which is " + k, ef);
     }
 
-    double target() {
+    public double target() {
       if (recall != null) {
         return recall;
       }

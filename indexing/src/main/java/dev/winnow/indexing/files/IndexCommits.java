@@ -1,0 +1,78 @@
+package dev.winnow.indexing.files;
+
+import dev.winnow.indexing.disk.StoreFailures;
+import dev.winnow.indexing.log.WriteAheadLog;
+import java.io.IOException;
+import java.nio.file.Path;
+import java.util.List;
+import java.util.Map;
+import org.apache.lucene.index.CorruptIndexException;
+import org.apache.lucene.index.DirectoryReader;
+import org.apache.lucene.index.IndexCommit;
+import org.apache.lucene.index.IndexFormatTooNewException;
+import org.apache.lucene.index.IndexWriter;
+import org.apache.lucene.index.IndexWriterConfig;
+import org.apache.lucene.index.IndexWriterConfig.OpenMode;
+import org.apache.lucene.store.Directory;
+import org.apache.lucene.store.MMapDirectory;
+import org.apache.lucene.store.NoLockFactory;
+
+/** Opens and writes Lucene commits, each marked with its format and its place in the log. */
+public final class IndexCommits {
+  /** Keys of a commit's user data. */
+  private static final String FORMAT_KEY = "winnow.format";
+
+  private static final String GENERATION_KEY = "winnow.log_generation";
+  private static final int FORMAT = 1;
+
+  private IndexCommits() {}
+
+  /** Takes no lock of its own: the catalog has locked the whole data directory. */
+  public static Directory mapped(Path path) throws IOException {
+    return new MMapDirectory(path, NoLockFactory.INSTANCE);
+  }
+
+  /** Gives an empty directory its first commit. */
+  static void createIndex(Directory directory) throws IOException {
+    IndexWriterConfig config = new IndexWriterConfig().setOpenMode(OpenMode.CREATE);
+    try (IndexWriter writer = new IndexWriter(directory, config.setCommitOnClose(false))) {
+      commit(writer, WriteAheadLog.FIRST_GENERATION);
+    }
+  }
+
+  /** Opens every segment of the last commit, which finds most damage and changes nothing. */
+  public static DirectoryReader openLastCommit(Directory directory) throws IOException {
+    try {
+      return DirectoryReader.open(directory);
+    } catch (IllegalArgumentException | IllegalStateException | IndexOutOfBoundsException e) {
+      // A codec or format that Lucene cannot find by its name is one that a later version added.
+      if (String.valueOf(e.getMessage()).contains("SPI class")
+          || String.valueOf(e.getMessage()).contains("Could not load codec")) {
+        throw StoreFailures.newerFormat("could not read the index: ", e);
+      }
+      throw new CorruptIndexException(e.toString(), directory.toString(), e);
+    }
+  }
+
+  /** The first generation of the log that a commit does not wholly contain. */
+  public static long logGeneration(IndexCommit commit) throws IOException {
+    Map<String, String> data = commit.getUserData();
+    try {
+      int format = Integer.parseInt(data.getOrDefault(FORMAT_KEY, ""));
+      if (format > FORMAT) {
+        throw new IndexFormatTooNewException(commit.getSegmentsFileName(), format, FORMAT, FORMAT);
+      }
+      return Long.parseLong(data.getOrDefault(GENERATION_KEY, ""));
+    } catch (NumberFormatException e) {
+      throw new CorruptIndexException("not an index of Winnow's", commit.getSegmentsFileName(), e);
+    }
+  }
+
+  public static void commit(IndexWriter writer, long logGeneration) throws IOException {
+    writer.setLiveCommitData(
+        List.of(
+            Map.entry(FORMAT_KEY, Integer.toString(FORMAT)),
+            Map.entry(GENERATION_KEY, Long.toString(logGeneration))));
+    writer.commit();
+  }
+}

@@ -1,0 +1,155 @@
+package dev.winnow.indexing.model;
+
+import dev.winnow.rerank.prefetch.Prefetcher;
+import java.time.Duration;
+import java.util.concurrent.Executor;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * What all collections of a catalog share.
+ *
+ * @param indexingMemoryBytes the heap for writes on their way to a segment
+ * @param minFreeDiskBytes with less free disk than this, only deletes are accepted
+ * @param refreshInterval how long a write may stay invisible when nobody calls refresh
+ * @param commitInterval how long the log may grow before a background commit empties it
+ * @param maxLogBytes how large one collection's log may grow before that
+ * @param mergeThreads merges that one collection runs at a time
+ * @param prefetcher the process's prefetcher
+ * @param searchExecutor where large batches of prefetches are issued; borrowed, never shut down
+ */
+public record CatalogOptions(
+    long indexingMemoryBytes,
+    long minFreeDiskBytes,
+    Duration refreshInterval,
+    Duration commitInterval,
+    long maxLogBytes,
+    int mergeThreads,
+    Prefetcher prefetcher,
+    @Nullable Executor searchExecutor) {
+  private static final long MIB = 1 << 20;
+
+  public CatalogOptions {
+    require(indexingMemoryBytes >= MIB, "indexing memory must be at least 1 MiB");
+    require(minFreeDiskBytes >= 0, "the free disk reserve must not be negative");
+    require(refreshInterval.isPositive(), "the refresh interval must be positive");
+    require(commitInterval.isPositive(), "the commit interval must be positive");
+    require(maxLogBytes > 0, "the log size limit must be positive");
+    require(mergeThreads > 0, "there must be at least one merge thread");
+  }
+
+  /** Options sized for this JVM's heap and processors, with no search executor. */
+  public static CatalogOptions defaults() {
+    Runtime runtime = Runtime.getRuntime();
+    return new CatalogOptions(
+        Math.clamp(runtime.maxMemory() / 8, 16 * MIB, 1024 * MIB),
+        64 * MIB,
+        Duration.ofSeconds(2),
+        Duration.ofSeconds(30),
+        256 * MIB,
+        Math.clamp(runtime.availableProcessors() / 2, 1, 8),
+        new Prefetcher(),
+        null);
+  }
+
+  public CatalogOptions withIndexingMemoryBytes(long indexingMemoryBytes) {
+    return new CatalogOptions(
+        indexingMemoryBytes,
+        minFreeDiskBytes,
+        refreshInterval,
+        commitInterval,
+        maxLogBytes,
+        mergeThreads,
+        prefetcher,
+        searchExecutor);
+  }
+
+  public CatalogOptions withMinFreeDiskBytes(long minFreeDiskBytes) {
+    return new CatalogOptions(
+        indexingMemoryBytes,
+        minFreeDiskBytes,
+        refreshInterval,
+        commitInterval,
+        maxLogBytes,
+        mergeThreads,
+        prefetcher,
+        searchExecutor);
+  }
+
+  public CatalogOptions withRefreshInterval(Duration refreshInterval) {
+    return new CatalogOptions(
+        indexingMemoryBytes,
+        minFreeDiskBytes,
+        refreshInterval,
+        commitInterval,
+        maxLogBytes,
+        mergeThreads,
+        prefetcher,
+        searchExecutor);
+  }
+
+  public CatalogOptions withCommitInterval(Duration commitInterval) {
+    return new CatalogOptions(
+        indexingMemoryBytes,
+        minFreeDiskBytes,
+        refreshInterval,
+        commitInterval,
+        maxLogBytes,
+        mergeThreads,
+        prefetcher,
+        searchExecutor);
+  }
+
+  public CatalogOptions withMaxLogBytes(long maxLogBytes) {
+    return new CatalogOptions(
+        indexingMemoryBytes,
+        minFreeDiskBytes,
+        refreshInterval,
+        commitInterval,
+        maxLogBytes,
+        mergeThreads,
+        prefetcher,
+        searchExecutor);
+  }
+
+  public CatalogOptions withMergeThreads(int mergeThreads) {
+    return new CatalogOptions(
+        indexingMemoryBytes,
+        minFreeDiskBytes,
+        refreshInterval,
+        commitInterval,
+        maxLogBytes,
+        mergeThreads,
+        prefetcher,
+        searchExecutor);
+  }
+
+  public CatalogOptions withPrefetcher(Prefetcher prefetcher) {
+    return new CatalogOptions(
+        indexingMemoryBytes,
+        minFreeDiskBytes,
+        refreshInterval,
+        commitInterval,
+        maxLogBytes,
+        mergeThreads,
+        prefetcher,
+        searchExecutor);
+  }
+
+  public CatalogOptions withSearchExecutor(@Nullable Executor searchExecutor) {
+    return new CatalogOptions(
+        indexingMemoryBytes,
+        minFreeDiskBytes,
+        refreshInterval,
+        commitInterval,
+        maxLogBytes,
+        mergeThreads,
+        prefetcher,
+        searchExecutor);
+  }
+
+  private static void require(boolean holds, String message) {
+    if (!holds) {
+      throw new IllegalArgumentException(message);
+    }
+  }
+}

@@ -1,0 +1,29 @@
+package dev.winnow.indexing.model;
+
+import org.jspecify.annotations.Nullable;
+import tools.jackson.databind.JsonNode;
+import tools.jackson.databind.node.ObjectNode;
+
+/**
+ * One change to one record. Constructors check nothing; {@code VectorCollection.write} does, and
+ * refuses a bad write alone. Arrays and trees must not be modified until that call returns.
+ */
+@SuppressWarnings("ArrayRecordComponent") // Vectors are too large to box or copy.
+public sealed interface Change {
+  String id();
+
+  /** Stores a whole record, replacing any with the same id. */
+  record Upsert(String id, float[] vector, @Nullable String text, @Nullable ObjectNode metadata)
+      implements Change {}
+
+  /**
+   * Applies a JSON merge patch (RFC 7396) to a stored record. A Java null leaves that part as it
+   * is; a JSON null removes the text or all metadata.
+   */
+  record Update(
+      String id, float @Nullable [] vector, @Nullable JsonNode text, @Nullable JsonNode metadata)
+      implements Change {}
+
+  /** Removes a record, if there is one. */
+  record Delete(String id) implements Change {}
+}

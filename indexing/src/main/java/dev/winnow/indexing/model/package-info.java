@@ -1,0 +1,8 @@
+/**
+ * The values that callers exchange with a catalog and its collections: settings, changes, figures
+ * and failures. Those of reads are in {@code request}.
+ */
+@NullMarked
+package dev.winnow.indexing.model;
+
+import org.jspecify.annotations.NullMarked;

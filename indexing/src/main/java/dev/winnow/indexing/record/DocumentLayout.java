@@ -1,0 +1,179 @@
+package dev.winnow.indexing.record;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import dev.winnow.indexing.columns.Column;
+import dev.winnow.indexing.columns.Winnow1ColumnsFormat;
+import dev.winnow.indexing.filter.Excerpt;
+import dev.winnow.indexing.filter.MetadataFields;
+import dev.winnow.indexing.filter.RecordFilter;
+import dev.winnow.indexing.filter.SegmentMatcher;
+import dev.winnow.indexing.filter.Unicode;
+import dev.winnow.rerank.Metric;
+import java.io.IOException;
+import java.util.List;
+import java.util.Set;
+import java.util.stream.IntStream;
+import org.apache.lucene.analysis.Analyzer;
+import org.apache.lucene.analysis.standard.StandardAnalyzer;
+import org.apache.lucene.codecs.Codec;
+import org.apache.lucene.codecs.DocValuesFormat;
+import org.apache.lucene.codecs.KnnVectorsFormat;
+import org.apache.lucene.codecs.lucene104.Lucene104Codec;
+import org.apache.lucene.document.BinaryDocValuesField;
+import org.apache.lucene.document.Document;
+import org.apache.lucene.document.Field;
+import org.apache.lucene.document.FieldType;
+import org.apache.lucene.document.KnnFloatVectorField;
+import org.apache.lucene.document.StringField;
+import org.apache.lucene.index.IndexOptions;
+import org.apache.lucene.index.IndexReader;
+import org.apache.lucene.index.LeafReaderContext;
+import org.apache.lucene.index.Term;
+import org.apache.lucene.util.BytesRef;
+import org.jspecify.annotations.Nullable;
+import tools.jackson.databind.node.ObjectNode;
+
+/**
+ * How a record lies in a Lucene document. This is a stored format.
+ *
+ * <pre>
+ *   id          one term, to find the record; and a resident column, to name a hit
+ *   vector      the floats as given
+ *   text        the words and their frequencies, for BM25
+ *   metadata.*  terms and points, for filters: see {@link MetadataFields}
+ *   body        a column on disk with the metadata and the text as given: see {@link Body}
+ * </pre>
+ *
+ * Document numbers here count through the whole index.
+ */
+public final class DocumentLayout {
+  /** The vector field. */
+  public static final String VECTOR = "vector";
+
+  /** The name by which a collection records that it uses {@link #analyzer()}. */
+  public static final String ANALYZER = "standard";
+
+  /** The longest id, in UTF-8. */
+  public static final int MAX_ID_BYTES = 512;
+
+  static final String ID = "id";
+  public static final String TEXT = "text";
+  public static final String BODY = "body";
+
+  private static final Analyzer STANDARD = new StandardAnalyzer();
+  private static final FieldType WORDS = new FieldType();
+
+  static {
+    WORDS.setIndexOptions(IndexOptions.DOCS_AND_FREQS);
+    WORDS.freeze();
+  }
+
+  private DocumentLayout() {}
+
+  /** The codec that a writer of these documents must use. */
+  public static Codec codec(KnnVectorsFormat vectors) {
+    DocValuesFormat columns = new Winnow1ColumnsFormat(Set.of(ID));
+    return new Lucene104Codec() {
+      @Override
+      public KnnVectorsFormat getKnnVectorsFormatForField(String field) {
+        return vectors;
+      }
+
+      @Override
+      public DocValuesFormat getDocValuesFormatForField(String field) {
+        return columns;
+      }
+    };
+  }
+
+  /** The analyzer for text. It is shared and must not be closed. */
+  public static Analyzer analyzer() {
+    return STANDARD;
+  }
+
+  /**
+   * Checks everything but the vector. What passes is accepted by {@link #document} and by Lucene.
+   *
+   * @throws IllegalArgumentException naming the part, the cause and the remedy
+   */
+  public static void check(String id, @Nullable String text, @Nullable ObjectNode metadata) {
+    if (id.isEmpty()) {
+      throw new IllegalArgumentException("id is empty; give at least one character");
+    }
+    Unicode.check("id", id);
+    int idBytes = id.getBytes(UTF_8).length;
+    if (idBytes > MAX_ID_BYTES) {
+      throw new IllegalArgumentException(
+          "id %s takes %d bytes, and the limit is %d; use a shorter one, or a hash of it"
+              .formatted(Excerpt.of(id), idBytes, MAX_ID_BYTES));
+    }
+    if (text != null) {
+      Unicode.check("text", text);
+    }
+    if (metadata != null) {
+      MetadataFields.of(metadata);
+    }
+  }
+
+  /** The document for a record that passed {@link #check}. It borrows the vector. */
+  public static Document document(
+      String id,
+      float[] vector,
+      Metric metric,
+      @Nullable String text,
+      @Nullable ObjectNode metadata) {
+    Document document = new Document();
+    BytesRef idBytes = new BytesRef(id);
+    document.add(new StringField(ID, idBytes, Field.Store.NO));
+    document.add(new BinaryDocValuesField(ID, idBytes));
+    document.add(new KnnFloatVectorField(VECTOR, vector, metric.similarity()));
+    if (text != null) {
+      document.add(new Field(TEXT, text, WORDS));
+    }
+    if (metadata != null) {
+      MetadataFields.of(metadata).forEach(document::add);
+    }
+    if (text != null || metadata != null) {
+      document.add(new BinaryDocValuesField(BODY, Body.encode(text, metadata)));
+    }
+    return document;
+  }
+
+  /** The term by which a writer replaces or deletes a record. */
+  public static Term idTerm(String id) {
+    return new Term(ID, id);
+  }
+
+  /** The live document with this id, or -1. */
+  public static int find(IndexReader reader, String id) throws IOException {
+    return new Ids(reader).find(id);
+  }
+
+  /** The id of a document, from RAM. */
+  public static String id(IndexReader reader, int doc) throws IOException {
+    return new Ids(reader).of(doc).utf8ToString();
+  }
+
+  /** The live documents that match, in ascending order. */
+  public static int[] matchingDocs(IndexReader reader, RecordFilter filter) throws IOException {
+    IntStream.Builder docs = IntStream.builder();
+    for (LeafReaderContext leaf : reader.leaves()) {
+      var matches = new SegmentMatcher(leaf.reader(), () -> {}).matches(filter);
+      LiveMatches.forEach(leaf, matches, docs);
+    }
+    return docs.build().toArray();
+  }
+
+  /** The heap held for ids and for the places of text and metadata. Vectors are apart. */
+  public static long ramBytes(IndexReader reader) throws IOException {
+    long bytes = 0;
+    for (LeafReaderContext leaf : reader.leaves()) {
+      for (String field : List.of(ID, BODY)) {
+        Column column = Column.of(leaf.reader(), field);
+        bytes += column == null ? 0 : column.ramBytes();
+      }
+    }
+    return bytes;
+  }
+}

@@ -1,0 +1,50 @@
+package dev.winnow.indexing.record;
+
+import java.io.ByteArrayOutputStream;
+import org.jspecify.annotations.Nullable;
+import tools.jackson.core.JsonGenerator;
+
+/** A record as one line of an export, which is also a line that a bulk request takes back. */
+public final class ExportFormat {
+  /** The limit on a bulk line. A record that would export longer could never be loaded again. */
+  public static final int MAX_RECORD_BYTES = 1 << 20;
+
+  private static final int MAX_PUNCTUATION_BYTES = 64;
+  private static final int MAX_CHAR_BYTES = "\\u0000".length();
+  private static final int MAX_FLOAT_BYTES = "-1.17549435E-38,".length();
+
+  private ExportFormat() {}
+
+  /** The line, without its newline. Floats are spelled so that they read back bit for bit. */
+  public static byte[] line(FetchedRecord record) {
+    ByteArrayOutputStream line = new ByteArrayOutputStream();
+    try (JsonGenerator json = StoredJson.MAPPER.createGenerator(line)) {
+      json.writeStartObject().writeStringProperty("id", record.id());
+      if (record.vector() != null) {
+        json.writeArrayPropertyStart("vector");
+        for (float value : record.vector()) {
+          json.writeNumber(value);
+        }
+        json.writeEndArray();
+      }
+      if (record.text() != null) {
+        json.writeStringProperty("text", record.text());
+      }
+      if (record.metadataJson() != null) {
+        json.writeName("metadata").writeRawValue(record.metadataJson());
+      }
+      json.writeEndObject();
+    }
+    return line.toByteArray();
+  }
+
+  /** A bound on the line's length that costs nothing, so that only large records are measured. */
+  public static long maxLineBytes(
+      String id, int dimensions, @Nullable String text, int metadataBytes) {
+    long chars = id.length() + (text == null ? 0L : text.length());
+    return MAX_PUNCTUATION_BYTES
+        + chars * MAX_CHAR_BYTES
+        + (long) dimensions * MAX_FLOAT_BYTES
+        + metadataBytes;
+  }
+}

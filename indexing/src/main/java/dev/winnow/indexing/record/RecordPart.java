@@ -1,0 +1,13 @@
+package dev.winnow.indexing.record;
+
+import java.util.Set;
+
+/** A part of a record that a reply can carry besides the id. */
+public enum RecordPart {
+  METADATA,
+  TEXT,
+  VECTOR;
+
+  /** The whole record. */
+  public static final Set<RecordPart> ALL = Set.of(values());
+}

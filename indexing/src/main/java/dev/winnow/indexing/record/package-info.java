@@ -1,0 +1,9 @@
+/**
+ * How a record lies in the index and how it is read back. {@link
+ * dev.winnow.indexing.record.DocumentLayout} is the stored format that the write and read sides
+ * both follow.
+ */
+@NullMarked
+package dev.winnow.indexing.record;
+
+import org.jspecify.annotations.NullMarked;

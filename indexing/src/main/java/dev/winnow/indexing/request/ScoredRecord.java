@@ -1,0 +1,25 @@
+package dev.winnow.indexing.request;
+
+import dev.winnow.indexing.record.MetadataJson;
+import org.jspecify.annotations.Nullable;
+import tools.jackson.databind.node.ObjectNode;
+
+/**
+ * One result of a search; a higher score is better. A part is null if it was not asked for or the
+ * record has none. The caller owns the vector.
+ *
+ * @param metadataJson the metadata as stored: one JSON object on one line
+ */
+@SuppressWarnings("ArrayRecordComponent") // Boxing thousands of floats is not an option.
+public record ScoredRecord(
+    String id,
+    float score,
+    float @Nullable [] vector,
+    @Nullable String text,
+    @Nullable String metadataJson) {
+
+  /** Parses the metadata into a new tree. */
+  public @Nullable ObjectNode metadata() {
+    return metadataJson == null ? null : MetadataJson.parse(metadataJson);
+  }
+}

@@ -1,6 +1,0 @@
-package dev.winnow.indexing.search;
-
-import java.util.List;
-
-/** The hits of one search, best first, and what they cost. */
-public record SearchResult(List<Hit> hits, SearchProfile profile) {}

@@ -1,0 +1,85 @@
+package dev.winnow.indexing.tune;
+
+import static dev.winnow.indexing.record.DocumentLayout.VECTOR;
+
+import dev.winnow.indexing.request.PrefetchMode;
+import dev.winnow.indexing.search.ReadContext;
+import dev.winnow.indexing.search.VectorSpace;
+import dev.winnow.rerank.Metric;
+import dev.winnow.rerank.Shortlist;
+import dev.winnow.rerank.rescore.Rescorer;
+import java.io.IOException;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.List;
+import org.apache.lucene.util.VectorUtil;
+import org.apache.lucene.util.hnsw.NeighborQueue;
+
+/**
+ * Exact search for many queries in one pass over the vectors. A collection may be far larger than
+ * RAM, so a scan for each query would read it from disk hundreds of times.
+ */
+final class ExactNeighbours {
+  /** A block of vectors stays in the processor's cache while every query is scored against it. */
+  private static final int BLOCK_BYTES = 512 * 1024;
+
+  /**
+   * A query for tuning.
+   *
+   * @param origin the document that it was taken from and that it must not find, or -1
+   */
+  @SuppressWarnings("ArrayRecordComponent") // Never compared.
+  record Query(float[] vector, int origin) {}
+
+  /**
+   * The right answer to a query. A hit is right if it scores at least {@code lowestScore}, which is
+   * fair to ties.
+   */
+  record Answer(Query query, int hits, float lowestScore) {}
+
+  private ExactNeighbours() {}
+
+  /** The answers among {@code docs}, without those of queries that have nothing to find. */
+  static List<Answer> find(
+      ReadContext call, VectorSpace space, List<Query> queries, int[] docs, int k)
+      throws IOException {
+    Rescorer rescorer = call.rescorer(PrefetchMode.ALWAYS);
+    List<NeighborQueue> nearest = queries.stream().map(_ -> new NeighborQueue(k, false)).toList();
+    int blockSize = Math.min(4096, BLOCK_BYTES / (Float.BYTES * space.dimensions()));
+    for (int from = 0; from < docs.length; from += blockSize) {
+      int[] block = Arrays.copyOfRange(docs, from, Math.min(docs.length, from + blockSize));
+      float[][] vectors = rescorer.read(call.searcher(), VECTOR, block, call.newContext());
+      if (space.metric() == Metric.COSINE) {
+        Arrays.stream(vectors).forEach(VectorUtil::l2normalize);
+      }
+      for (int q = 0; q < queries.size(); q++) {
+        collect(space.metric(), queries.get(q), block, vectors, nearest.get(q));
+      }
+    }
+    List<Answer> answers = new ArrayList<>();
+    for (int q = 0; q < queries.size(); q++) {
+      int[] best = nearest.get(q).nodes();
+      if (best.length > 0) {
+        // Scored again so that the bar has the very rounding that searches have.
+        Shortlist shortlist = new Shortlist(queries.get(q).vector(), best);
+        float[] scores =
+            rescorer.rescore(call.searcher(), VECTOR, shortlist, call.newContext()).scores();
+        answers.add(new Answer(queries.get(q), best.length, scores[best.length - 1]));
+      }
+    }
+    return answers;
+  }
+
+  private static void collect(
+      Metric metric, Query query, int[] docs, float[][] vectors, NeighborQueue nearest) {
+    for (int i = 0; i < docs.length; i++) {
+      if (docs[i] != query.origin()) {
+        nearest.insertWithOverflow(
+            docs[i],
+            metric == Metric.EUCLIDEAN
+                ? -VectorUtil.squareDistance(query.vector(), vectors[i])
+                : VectorUtil.dotProduct(query.vector(), vectors[i]));
+      }
+    }
+  }
+}

@@ -1,0 +1,40 @@
+package dev.winnow.indexing.tune;
+
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * What tuning measured and chose.
+ *
+ * @param queries how many queries each setting was measured on
+ * @param settings every setting tried, cheapest first
+ * @param chosen the cheapest setting that reaches the target, or null if none does
+ * @param applied whether the choice is now the collection's default
+ * @param advice what would help, if no setting reaches the target or the measurement is weak
+ */
+public record TuneOutcome(
+    int k,
+    double target,
+    int queries,
+    List<Setting> settings,
+    @Nullable Setting chosen,
+    boolean applied,
+    @Nullable String advice) {
+
+  /**
+   * One search depth and how it did.
+   *
+   * @param recall the mean over the queries
+   * @param recallLowerBound the recall less its sampling error, which must reach the target
+   * @param pages the mean number of pages of full vectors that a query needs
+   */
+  public record Setting(
+      double oversample,
+      int ef,
+      int candidates,
+      double recall,
+      double recallLowerBound,
+      double pages,
+      double p50Millis,
+      double p99Millis) {}
+}

@@ -1,0 +1,36 @@
+package dev.winnow.indexing.tune;
+
+import dev.winnow.indexing.filter.RecordFilter;
+import dev.winnow.indexing.request.SearchLimits;
+import java.util.List;
+
+/**
+ * Asks for the cheapest search depth that reaches a recall.
+ *
+ * @param target the share of the true k nearest that searches should find, above 0 and at most 1
+ * @param queries the user's own queries; if empty, stored records are sampled, and each is left out
+ *     of its own result
+ * @param filter applied to every query; {@link RecordFilter#ALL} for none
+ * @param apply whether to store the choice as the collection's default
+ */
+public record TuneSpec(
+    int k, double target, List<float[]> queries, RecordFilter filter, boolean apply) {
+
+  /** The recall aimed for when none is given. */
+  public static final double DEFAULT_TARGET = 0.97;
+
+  /** Throws {@link IllegalArgumentException}, naming the field, if one is out of range. */
+  public TuneSpec {
+    SearchLimits.checkK(k);
+    if (!(target > 0 && target <= 1)) {
+      throw new IllegalArgumentException(
+          "target must be a recall above 0 and at most 1, such as 0.97, not " + target);
+    }
+    if (queries.size() > SearchLimits.MAX_TUNING_QUERIES) {
+      throw new IllegalArgumentException(
+          "queries has %d vectors, and the limit is %d; a few hundred are enough"
+              .formatted(queries.size(), SearchLimits.MAX_TUNING_QUERIES));
+    }
+    queries = List.copyOf(queries);
+  }
+}

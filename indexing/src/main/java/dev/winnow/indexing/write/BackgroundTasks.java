@@ -1,0 +1,121 @@
+package dev.winnow.indexing.write;
+
+import dev.winnow.indexing.disk.StoreFailures;
+import java.io.IOException;
+import java.time.Duration;
+import java.util.concurrent.Executor;
+import org.apache.lucene.util.IORunnable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/**
+ * A collection's background refreshes and commits, and the merge that follows a load. Each also
+ * replaces a failed index writer, so a collection recovers without waiting for a write. One timer
+ * thread calls {@link #tick}.
+ */
+public final class BackgroundTasks {
+  /** How long to leave a failure before trying again. */
+  public static final Duration RETRY = Duration.ofSeconds(5);
+
+  /** A load is under way while this many writes arrive within two refresh intervals. */
+  private static final int LOAD_WRITES = 4096;
+
+  private static final Logger LOG = LoggerFactory.getLogger(BackgroundTasks.class);
+
+  private final String name;
+  private final DurableIndex index;
+  private final CatalogResources shared;
+  private final Chore refresh;
+  private final Chore commit;
+  private final Chore settle;
+  private volatile long mergesPublished;
+  private volatile long changesSettled;
+  private long entriesAtLastLoad;
+
+  public BackgroundTasks(String name, DurableIndex index, CatalogResources shared) {
+    this.name = name;
+    this.index = index;
+    this.shared = shared;
+    refresh = new Chore("refresh", shared.options().refreshInterval(), this::publish);
+    commit = new Chore("commit", shared.options().commitInterval(), index::commit);
+    settle = new Chore("merge", shared.options().refreshInterval().multipliedBy(2), this::settle);
+  }
+
+  /** Starts what is due on the workers, and never blocks. */
+  public void tick(Executor workers) {
+    SearcherPublisher views = index.views();
+    boolean merged = index.merges() != mergesPublished;
+    boolean stale = !views.shows(views.appliedGroups()) || !index.session().isHealthy();
+    refresh.tick(merged || stale, merged, workers);
+    commit.tick(index.needsCommit(), index.logBytes() >= shared.options().maxLogBytes(), workers);
+    boolean loading = index.entries() - entriesAtLastLoad >= LOAD_WRITES;
+    if (loading) {
+      entriesAtLastLoad = index.entries();
+    }
+    settle.tick(!loading && changes() != changesSettled, false, workers);
+  }
+
+  /** Grows whenever the segments may have changed. */
+  private long changes() {
+    return index.entries() + index.merges();
+  }
+
+  private void settle() throws IOException {
+    long changes = changes();
+    index.refresh();
+    index.healthySession().startMerges();
+    changesSettled = changes;
+  }
+
+  private void publish() throws IOException {
+    long merges = index.merges();
+    index.publish();
+    mergesPublished = merges;
+  }
+
+  /** Work that is done once it has been needed for a while, or at once when it is urgent. */
+  private final class Chore {
+    private final String verb;
+    private final Duration delay;
+    private final IORunnable work;
+    private boolean waiting;
+    private long neededSince;
+    private volatile boolean running;
+    private volatile long notBefore = System.nanoTime();
+
+    Chore(String verb, Duration delay, IORunnable work) {
+      this.verb = verb;
+      this.delay = delay;
+      this.work = work;
+    }
+
+    void tick(boolean needed, boolean urgent, Executor workers) {
+      long now = System.nanoTime();
+      if (!needed || !waiting) {
+        waiting = needed;
+        neededSince = now;
+      }
+      boolean due = needed && (urgent || Duration.ofNanos(now - neededSince).compareTo(delay) >= 0);
+      if (due && !running && now - notBefore >= 0) {
+        waiting = false;
+        running = true;
+        workers.execute(this::run);
+      }
+    }
+
+    private void run() {
+      try {
+        work.run();
+      } catch (IOException | RuntimeException e) {
+        notBefore = System.nanoTime() + RETRY.toNanos();
+        if (!index.isClosed()) {
+          LOG.warn(
+              "{}",
+              StoreFailures.explain(verb + " collection " + name, e, shared.disk()).getMessage());
+        }
+      } finally {
+        running = false;
+      }
+    }
+  }
+}

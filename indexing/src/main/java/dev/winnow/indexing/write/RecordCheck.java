@@ -1,0 +1,86 @@
+package dev.winnow.indexing.write;
+
+import dev.winnow.indexing.log.LogEntry;
+import dev.winnow.indexing.model.Change;
+import dev.winnow.indexing.model.CollectionSpec;
+import dev.winnow.indexing.record.DocumentLayout;
+import dev.winnow.indexing.record.ExportFormat;
+import dev.winnow.indexing.record.StoredJson;
+import dev.winnow.rerank.Metric;
+import org.jspecify.annotations.Nullable;
+import tools.jackson.core.JacksonException;
+import tools.jackson.databind.node.ObjectNode;
+
+/** The one gate in front of the log: what passes can be indexed, replayed and exported. */
+public final class RecordCheck {
+  private RecordCheck() {}
+
+  /**
+   * The record as it will be logged.
+   *
+   * @throws IllegalArgumentException naming the cause and the remedy
+   */
+  static LogEntry.Put admit(Change.Upsert record, CollectionSpec settings) {
+    DocumentLayout.check(record.id(), record.text(), record.metadata());
+    float[] vector = record.vector();
+    if (vector.length != settings.dimensions()) {
+      throw new IllegalArgumentException(
+          "vector has %d dimensions, but the collection has %d; use the same embedding model, or another collection"
+              .formatted(vector.length, settings.dimensions()));
+    }
+    settings.metric().check(vector);
+    LogEntry.Put put = new LogEntry.Put(record.id(), vector, record.text(), metadataBytes(record));
+    int metadataBytes = put.metadata() == null ? 0 : put.metadata().length;
+    if (ExportFormat.maxLineBytes(put.id(), vector.length, put.text(), metadataBytes)
+        > ExportFormat.MAX_RECORD_BYTES) {
+      int bytes = ExportFormat.line(put.toRecord()).length;
+      if (bytes > ExportFormat.MAX_RECORD_BYTES) {
+        throw new IllegalArgumentException(
+            "the record would take %d bytes as exported, and the limit is %d (1 MiB); shorten its text or metadata"
+                .formatted(bytes, ExportFormat.MAX_RECORD_BYTES));
+      }
+    }
+    return put;
+  }
+
+  /**
+   * The settings of a collection that is created by its first record: cosine, one bit.
+   *
+   * @throws IllegalArgumentException if such a collection would refuse that record
+   */
+  public static CollectionSpec inferSettings(Change.Upsert first) {
+    int dimensions = first.vector().length;
+    if (dimensions < 1 || dimensions > CollectionSpec.MAX_DIMENSIONS) {
+      throw new IllegalArgumentException(
+          "vector has "
+              + dimensions
+              + " dimensions; it must have from 1 to "
+              + CollectionSpec.MAX_DIMENSIONS);
+    }
+    CollectionSpec settings = new CollectionSpec(dimensions, Metric.COSINE, 1);
+    admit(first, settings);
+    return settings;
+  }
+
+  static void checkId(String id) {
+    DocumentLayout.check(id, null, null);
+  }
+
+  private static byte @Nullable [] metadataBytes(Change.Upsert record) {
+    if (record.metadata() == null) {
+      return null;
+    }
+    try {
+      byte[] bytes = StoredJson.MAPPER.writeValueAsBytes(record.metadata());
+      // The index is fed from the log, so it is the metadata as read back that has to be good.
+      ObjectNode readBack = StoredJson.readObject(bytes);
+      if (!readBack.equals(record.metadata())) {
+        DocumentLayout.check(record.id(), null, readBack);
+      }
+      return bytes;
+    } catch (JacksonException e) {
+      throw new IllegalArgumentException(
+          "metadata cannot be stored as JSON: " + e.getOriginalMessage(), e);
+    }
+  }
+}

@@ -1,0 +1,186 @@
+package dev.winnow.indexing.write;
+
+import dev.winnow.indexing.log.LogEntry;
+import dev.winnow.indexing.log.WriteAheadLog;
+import dev.winnow.indexing.model.Change;
+import dev.winnow.indexing.model.CollectionSpec;
+import dev.winnow.indexing.model.WriteResult;
+import dev.winnow.indexing.record.DocumentLayout;
+import dev.winnow.indexing.record.FetchedRecord;
+import dev.winnow.indexing.record.RecordFetcher;
+import dev.winnow.indexing.record.RecordPart;
+import dev.winnow.indexing.record.StoredJson;
+import java.io.IOException;
+import java.util.ArrayList;
+import java.util.EnumSet;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.Set;
+import java.util.TreeSet;
+import org.apache.lucene.search.IndexSearcher;
+import org.jspecify.annotations.Nullable;
+import tools.jackson.databind.JsonNode;
+import tools.jackson.databind.node.ObjectNode;
+
+/**
+ * Turns one group of batches into log entries, in order, each seeing those before it. A short patch
+ * can resolve to a large record, so records are never collected here: they go to the log at once,
+ * and one that is patched again is read back from there.
+ */
+public final class WriteResolver {
+  /** Records fetched together: enough to overlap their reads, few enough if each is 1 MiB. */
+  public static final int FETCH_BATCH = 32;
+
+  private static final long REMOVED = -1;
+
+  private final CollectionSpec settings;
+  private final WriteAheadLog log;
+  private final RecordFetcher fetcher;
+  private final IndexSearcher before;
+  private final Set<String> lookups;
+
+  /** Where this group logged the last version of each id that it looks up. */
+  private final Map<String, Long> logged = new HashMap<>();
+
+  /**
+   * Starts a group.
+   *
+   * @param before a view with every earlier change to the ids in {@code lookups}
+   */
+  WriteResolver(
+      CollectionSpec settings,
+      WriteAheadLog log,
+      RecordFetcher fetcher,
+      IndexSearcher before,
+      Set<String> lookups) {
+    this.settings = settings;
+    this.log = log;
+    this.fetcher = fetcher;
+    this.before = before;
+    this.lookups = lookups;
+  }
+
+  WriteResult resolve(PendingWrites batch) throws IOException {
+    int upserted = 0;
+    int updated = 0;
+    int deleted = 0;
+    List<WriteResult.Failure> failures = new ArrayList<>();
+    List<PendingWrites.Step> steps = batch.steps();
+    Map<String, FetchedRecord> fetched = Map.of();
+    for (int i = 0; i < steps.size(); i++) {
+      if (i % FETCH_BATCH == 0) {
+        fetched = fetchPatched(steps.subList(i, Math.min(steps.size(), i + FETCH_BATCH)));
+      }
+      switch (steps.get(i)) {
+        case PendingWrites.Store(LogEntry.Put put) -> {
+          store(put);
+          upserted++;
+        }
+        case PendingWrites.Remove(String id) -> deleted += remove(id) ? 1 : 0;
+        case PendingWrites.Refuse(String id, String detail) ->
+            failures.add(new WriteResult.Failure(i, id, detail));
+        case PendingWrites.Patch(Change.Update update) -> {
+          FetchedRecord old = latest(update.id(), fetched);
+          try {
+            store(RecordCheck.admit(patched(old, update), settings));
+            updated++;
+          } catch (IllegalArgumentException e) {
+            failures.add(new WriteResult.Failure(i, update.id(), String.valueOf(e.getMessage())));
+          }
+        }
+      }
+    }
+    return new WriteResult(upserted, updated, deleted, failures);
+  }
+
+  private void store(LogEntry.Put put) throws IOException {
+    long position = log.append(put);
+    if (lookups.contains(put.id())) {
+      logged.put(put.id(), position);
+    }
+  }
+
+  private boolean remove(String id) throws IOException {
+    Long position = logged.put(id, REMOVED);
+    boolean existed = position != null ? position != REMOVED : find(id) >= 0;
+    if (existed) {
+      log.append(new LogEntry.Remove(id));
+    }
+    return existed;
+  }
+
+  private Map<String, FetchedRecord> fetchPatched(List<PendingWrites.Step> steps)
+      throws IOException {
+    Set<Integer> docs = new TreeSet<>();
+    for (PendingWrites.Step step : steps) {
+      if (step instanceof PendingWrites.Patch(Change.Update update)
+          && !logged.containsKey(update.id())) {
+        int doc = find(update.id());
+        if (doc >= 0) {
+          docs.add(doc);
+        }
+      }
+    }
+    if (docs.isEmpty()) {
+      return Map.of();
+    }
+    Map<String, FetchedRecord> records = new HashMap<>();
+    int[] sorted = docs.stream().mapToInt(Integer::intValue).toArray();
+    for (FetchedRecord record : fetcher.fetch(before, sorted, EnumSet.allOf(RecordPart.class))) {
+      records.put(record.id(), record);
+    }
+    return records;
+  }
+
+  private int find(String id) throws IOException {
+    return DocumentLayout.find(before.getIndexReader(), id);
+  }
+
+  private @Nullable FetchedRecord latest(String id, Map<String, FetchedRecord> fetched)
+      throws IOException {
+    Long position = logged.get(id);
+    if (position == null) {
+      return fetched.get(id);
+    }
+    if (position != REMOVED && log.read(position) instanceof LogEntry.Put put) {
+      return put.toRecord();
+    }
+    return null;
+  }
+
+  private static Change.Upsert patched(@Nullable FetchedRecord old, Change.Update update) {
+    if (old == null) {
+      throw new IllegalArgumentException("there is no record with this id to update; upsert it");
+    }
+    return new Change.Upsert(
+        update.id(),
+        update.vector() != null ? update.vector() : Objects.requireNonNull(old.vector()),
+        patchedText(old.text(), update.text()),
+        patchedMetadata(old.metadata(), update.metadata()));
+  }
+
+  private static @Nullable String patchedText(@Nullable String old, @Nullable JsonNode patch) {
+    if (patch == null) {
+      return old;
+    }
+    if (!patch.isString() && !patch.isNull()) {
+      throw new IllegalArgumentException("text must be a string, or null to remove it");
+    }
+    return patch.isNull() ? null : patch.stringValue();
+  }
+
+  private static @Nullable ObjectNode patchedMetadata(
+      @Nullable ObjectNode old, @Nullable JsonNode patch) {
+    if (patch == null) {
+      return old;
+    }
+    if (!patch.isObject() && !patch.isNull()) {
+      throw new IllegalArgumentException("metadata must be an object, or null to remove it");
+    }
+    return patch.isNull()
+        ? null
+        : StoredJson.mergePatch(old == null ? StoredJson.MAPPER.createObjectNode() : old, patch);
+  }
+}

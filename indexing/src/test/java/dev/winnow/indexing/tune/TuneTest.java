@@ -1,0 +1,163 @@
+package dev.winnow.indexing.tune;
+
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatIllegalArgumentException;
+import static org.assertj.core.api.Assertions.within;
+
+import dev.winnow.indexing.filter.JsonText;
+import dev.winnow.indexing.filter.RecordFilter;
+import dev.winnow.indexing.request.SearchDefaults;
+import dev.winnow.indexing.request.SearchSpec;
+import dev.winnow.indexing.search.Embeddings;
+import dev.winnow.indexing.search.SearchFixture;
+import dev.winnow.indexing.tune.TuneOutcome.Setting;
+import dev.winnow.rerank.Metric;
+import java.io.IOException;
+import java.nio.file.Path;
+import java.util.List;
+import java.util.Random;
+import java.util.stream.Stream;
+import org.junit.jupiter.api.AfterAll;
+import org.junit.jupiter.api.BeforeAll;
+import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
+
+class TuneTest {
+  private static final Embeddings EMBEDDINGS = new Embeddings(17, 96);
+
+  private static SearchFixture index;
+  private static List<float[]> own;
+  private static List<float[]> unseen;
+
+  @BeforeAll
+  static void load(@TempDir Path path) throws IOException {
+    index = new SearchFixture(path, 96, Metric.COSINE);
+    for (int i = 0; i < 6000; i++) {
+      index.put("" + i, EMBEDDINGS.next(), null, "{'tenth': " + i % 10 + "}");
+    }
+    index.flush();
+    own = EMBEDDINGS.list(200);
+    unseen = EMBEDDINGS.list(300);
+  }
+
+  @AfterAll
+  static void close() throws IOException {
+    index.close();
+  }
+
+  @BeforeEach
+  void forgetTuning() {
+    index.storeDefaults(null);
+  }
+
+  private static TuneOutcome tune(double target, List<float[]> queries, boolean apply) {
+    return Tuner.tune(index.searcher, new TuneSpec(10, target, queries, RecordFilter.ALL, apply));
+  }
+
+  private static long candidates(SearchSpec.Builder request) {
+    return index.searcher.search(request.vector(own.getFirst()).build()).profile().candidates();
+  }
+
+  @Test
+  void aTargetMetOnSampledRecordsHoldsOnUnseenQueries() {
+    TuneOutcome result = tune(0.99, List.of(), true);
+    assertThat(result.applied()).isTrue();
+    assertThat(result.advice()).isNull();
+    assertThat(result.queries()).isEqualTo(1000);
+    assertThat(index.recall(unseen, 10)).isGreaterThanOrEqualTo(0.98);
+  }
+
+  @Test
+  void aTargetMetOnTheUsersQueriesHoldsOnUnseenOnes() {
+    TuneOutcome result = tune(0.99, own, true);
+    assertThat(index.recall(own, 10)).isCloseTo(result.chosen().recall(), within(0.002));
+    assertThat(index.recall(unseen, 10)).isGreaterThanOrEqualTo(0.98);
+  }
+
+  @Test
+  void theCheapestSettingThatReachesTheTargetIsChosen() {
+    TuneOutcome result = tune(0.9, own, false);
+    assertThat(result.settings().stream().filter(s -> s.recallLowerBound() >= 0.9).findFirst())
+        .contains(result.chosen());
+    assertThat(result.settings().getFirst().recall()).isLessThan(0.9);
+    assertThat(result.settings()).allMatch(s -> s.pages() > 0 && s.p99Millis() >= s.p50Millis());
+    assertThat(result.chosen().pages()).isLessThan(tune(0.99, own, false).chosen().pages());
+    assertThat(result.applied()).isFalse();
+    assertThat(index.defaults()).isNull();
+  }
+
+  @Test
+  void theStoredDefaultScalesWithKAndYieldsToTheRequest() {
+    index.storeDefaults(new SearchDefaults(16, 3, 100));
+    assertThat(candidates(SearchSpec.builder().k(16))).isEqualTo(48);
+    assertThat(candidates(SearchSpec.builder().k(100))).isEqualTo(300);
+    assertThat(candidates(SearchSpec.builder().k(4))).isEqualTo(24);
+    assertThat(candidates(SearchSpec.builder().k(16).oversample(2.0))).isEqualTo(32);
+  }
+
+  @Test
+  void aFilterIsTunedFor() {
+    RecordFilter filter = JsonText.filter("{'tenth': 3}");
+    Setting chosen = Tuner.tune(index.searcher, new TuneSpec(10, 0.99, own, filter, true)).chosen();
+    assertThat(index.recall(own, 10, filter, id -> id.endsWith("3")))
+        .isCloseTo(chosen.recall(), within(0.002));
+  }
+
+  @Test
+  void aHandfulOfQueriesEarnsAWarning() {
+    assertThat(tune(0.99, own.subList(0, 3), false).advice()).contains("These 3 queries");
+  }
+
+  // A lone record can only find itself, so any answer at all would show it was not left out.
+  @Test
+  void thereMustBeSomethingToFind(@TempDir Path path) throws IOException {
+    try (SearchFixture lone = new SearchFixture(path, 96, Metric.COSINE)) {
+      lone.put("a", own.getFirst());
+      lone.flush();
+      assertThatIllegalArgumentException()
+          .isThrownBy(
+              () ->
+                  Tuner.tune(
+                      lone.searcher, new TuneSpec(10, 0.9, List.of(), RecordFilter.ALL, true)))
+          .withMessageContaining("too few records");
+    }
+    assertThatIllegalArgumentException()
+        .isThrownBy(() -> tune(0.9, List.of(own.getFirst(), new float[2]), false))
+        .withMessageStartingWith("queries[1]: vector has 2 dimensions");
+    assertThatIllegalArgumentException()
+        .isThrownBy(() -> tune(97, own, false))
+        .withMessageContaining("target");
+  }
+
+  @Test
+  void anUnreachableTargetGetsAdviceAndChangesNothing(@TempDir Path path) throws IOException {
+    // Two tight, distant clusters: a one-bit code tells only which of them a vector is in.
+    Random random = new Random(19);
+    List<float[]> vectors =
+        Stream.generate(
+                () -> {
+                  float[] vector = new float[96];
+                  float side = random.nextBoolean() ? 1000 : -1000;
+                  for (int i = 0; i < vector.length; i++) {
+                    vector[i] = side + (float) random.nextGaussian();
+                  }
+                  return vector;
+                })
+            .limit(2060)
+            .toList();
+    try (SearchFixture hard = new SearchFixture(path, 96, Metric.EUCLIDEAN)) {
+      for (int i = 60; i < vectors.size(); i++) {
+        hard.put("" + i, vectors.get(i));
+      }
+      hard.flush();
+      TuneOutcome result =
+          Tuner.tune(
+              hard.searcher, new TuneSpec(1, 0.99, vectors.subList(0, 60), RecordFilter.ALL, true));
+      assertThat(result.chosen()).isNull();
+      assertThat(result.applied()).isFalse();
+      assertThat(result.advice()).contains("No setting reaches", "bits = 2", "exact");
+      assertThat(hard.defaults()).isNull();
+    }
+  }
+}

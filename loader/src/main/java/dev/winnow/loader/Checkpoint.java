@@ -1,0 +1,99 @@
+package dev.winnow.loader;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.nio.file.StandardCopyOption.ATOMIC_MOVE;
+
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.List;
+import java.util.UUID;
+import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
+import tools.jackson.core.JacksonException;
+import tools.jackson.databind.JsonNode;
+import tools.jackson.databind.json.JsonMapper;
+import tools.jackson.databind.node.ObjectNode;
+
+/**
+ * Notes how many rows of a load are dealt with. The file is named after all that determines those
+ * rows, so that a changed input or option finds no checkpoint. Losing one costs only time.
+ */
+final class Checkpoint {
+  private static final int VERSION = 1;
+
+  /** The first {@code rows} rows are stored or are among the {@code refused}. */
+  record State(long rows, long refused, @Nullable Path refusedFile) {}
+
+  private final Consumer<String> notes;
+  private @Nullable Path file;
+
+  private Checkpoint(@Nullable Path file, Consumer<String> notes) {
+    this.file = file;
+    this.notes = notes;
+  }
+
+  /** The checkpoint of loading {@code inputs} into {@code target}. A pipe has none. */
+  static Checkpoint of(String target, List<Path> inputs, LoadOptions options) throws IOException {
+    Path folder = options.checkpointFolder;
+    if (folder == null || !inputs.stream().allMatch(Files::isRegularFile)) {
+      return new Checkpoint(null, options.notes);
+    }
+    StringBuilder load = new StringBuilder(target + "\n" + options.reading);
+    for (Path input : inputs) {
+      load.append(List.of(input.toRealPath(), Files.size(input), Files.getLastModifiedTime(input)));
+    }
+    UUID name = UUID.nameUUIDFromBytes(load.toString().getBytes(UTF_8));
+    return new Checkpoint(folder.resolve("load-" + name + ".json"), options.notes);
+  }
+
+  boolean isKept() {
+    return file != null;
+  }
+
+  /** What was last saved, or null if there is nothing that this version can use. */
+  @Nullable State read() {
+    try {
+      if (file == null || !Files.exists(file)) {
+        return null;
+      }
+      JsonNode saved = JsonMapper.shared().readTree(file);
+      if (saved.path("version").asInt(0) != VERSION) {
+        return null;
+      }
+      String refusedFile = saved.path("refused_file").stringValue(null);
+      return new State(
+          saved.path("rows").asLong(0),
+          saved.path("refused").asLong(0),
+          refusedFile == null ? null : Path.of(refusedFile));
+    } catch (JacksonException _) {
+      return null;
+    }
+  }
+
+  void save(State state) {
+    Path target = file;
+    if (target == null) {
+      return;
+    }
+    ObjectNode saved = JsonMapper.shared().createObjectNode();
+    saved.put("version", VERSION).put("rows", state.rows).put("refused", state.refused);
+    if (state.refusedFile != null) {
+      saved.put("refused_file", state.refusedFile.toAbsolutePath().toString());
+    }
+    try {
+      Files.createDirectories(target.toAbsolutePath().getParent());
+      Path next = target.resolveSibling(target.getFileName() + ".new");
+      Files.move(Files.writeString(next, saved.toString()), target, ATOMIC_MOVE);
+    } catch (IOException e) {
+      notes.accept("cannot write " + target + ", so --resume will not work; the load goes on");
+      file = null;
+    }
+  }
+
+  void delete() throws IOException {
+    if (file != null && Files.exists(file)) {
+      Files.delete(file);
+    }
+  }
+}

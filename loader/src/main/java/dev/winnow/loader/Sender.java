@@ -1,0 +1,121 @@
+package dev.winnow.loader;
+
+import dev.winnow.client.BulkResult;
+import dev.winnow.client.CollectionClient;
+import dev.winnow.client.ConnectionException;
+import dev.winnow.client.ProblemException;
+import dev.winnow.client.Refresh;
+import dev.winnow.client.WinnowException;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Set;
+import java.util.concurrent.ThreadLocalRandom;
+import java.util.function.Supplier;
+
+/** Sends batches, and sends again what a busy or restarting server did not take. Thread-safe. */
+final class Sender {
+  /** Busy or starting, or a proxy saying so. A full disk, 507, needs a person. */
+  private static final Set<Integer> PASSING = Set.of(429, 502, 503, 504);
+
+  private static final int SOME_REFUSED = 422;
+  private static final long FIRST_PAUSE_MILLIS = 100;
+  private static final long MAX_PAUSE_MILLIS = 5000;
+
+  private final CollectionClient collection;
+  private final LoadOptions options;
+  private volatile String lastComplaint = "";
+
+  Sender(CollectionClient collection, LoadOptions options) {
+    this.collection = collection;
+    this.options = options;
+  }
+
+  /** Makes a call that precedes the load. If the server is not there yet, the URL may be wrong. */
+  <T> T call(Supplier<T> call) throws InterruptedException {
+    Retries retries = new Retries();
+    while (true) {
+      try {
+        return call.get();
+      } catch (ProblemException e) {
+        retries.pauseOrThrow(e);
+      }
+    }
+  }
+
+  /** Returns, once every line is stored or refused, the refused ones. */
+  List<Refusal> send(RowBatch batch, Refresh refresh) throws InterruptedException {
+    List<Refusal> refusals = new ArrayList<>();
+    Retries retries = new Retries();
+    int done = 0;
+    while (done < batch.lines.size()) {
+      try {
+        done += settle(batch, done, collection.bulk(batch.bodyAfter(done), refresh), refusals);
+      } catch (ConnectionException e) {
+        retries.pauseOrThrow(e);
+      } catch (ProblemException e) {
+        BulkResult partial = e.bulkResult().orElse(null);
+        boolean isInformative = partial != null && partial.linesApplied() > 0;
+        if (partial != null && isInformative) {
+          done += settle(batch, done, partial, refusals);
+          retries = new Retries();
+        }
+        if (e.status() != SOME_REFUSED || !isInformative) {
+          retries.pauseOrThrow(e);
+        }
+      }
+    }
+    return refusals;
+  }
+
+  /**
+   * Collects a reply's refusals and returns how many lines it accounts for. A reply lists only its
+   * first hundred, so the lines after those are sent again to learn their fate.
+   */
+  private static int settle(RowBatch batch, int first, BulkResult reply, List<Refusal> refusals) {
+    List<BulkResult.LineError> errors = reply.errors();
+    long settled = Math.min(reply.linesApplied(), batch.lines.size() - first);
+    if (reply.failed() > errors.size()) {
+      settled = Math.min(settled, errors.isEmpty() ? 0 : errors.getLast().line());
+    }
+    if (settled <= 0) {
+      throw new IllegalStateException(
+          "the reply to /bulk accounts for no line; is a Winnow server at this address?");
+    }
+    for (BulkResult.LineError error : errors) {
+      if (error.line() >= 1 && error.line() <= settled) {
+        refusals.add(Refusal.of(batch.lines.get(first + (int) error.line() - 1), error.detail()));
+      }
+    }
+    return (int) settled;
+  }
+
+  /** The waiting since the server last took something. */
+  private final class Retries {
+    private Duration waited = Duration.ZERO;
+    private long pauseMillis = FIRST_PAUSE_MILLIS;
+
+    void pauseOrThrow(WinnowException failure) throws InterruptedException {
+      // Spread out, so that loaders turned away together do not return together.
+      Duration pause =
+          Duration.ofMillis(ThreadLocalRandom.current().nextLong(pauseMillis / 2, pauseMillis));
+      if (failure instanceof ProblemException problem) {
+        if (!PASSING.contains(problem.status())) {
+          throw failure;
+        }
+        pause = pause.plus(problem.retryAfter().orElse(Duration.ZERO));
+      }
+      waited = waited.plus(pause);
+      if (waited.compareTo(options.patience) > 0) {
+        throw failure;
+      }
+      String complaint = String.valueOf(failure.getMessage());
+      if (!complaint.equals(lastComplaint)) {
+        lastComplaint = complaint;
+        options.notes.accept("retrying: " + complaint);
+      }
+      Thread.sleep(pause);
+      pauseMillis = Math.min(2 * pauseMillis, MAX_PAUSE_MILLIS);
+    }
+  }
+}

@@ -1,0 +1,152 @@
+package dev.winnow.loader.format;
+
+import dev.winnow.loader.input.BadFileException;
+import dev.winnow.loader.input.BadRowException;
+import dev.winnow.loader.input.Place;
+import dev.winnow.loader.input.ReadOptions;
+import dev.winnow.loader.input.TextInput;
+import dev.winnow.loader.value.CsvColumn;
+import dev.winnow.loader.value.Values;
+import java.io.IOException;
+import java.io.UncheckedIOException;
+import java.util.ArrayList;
+import java.util.HashSet;
+import java.util.Iterator;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.function.Consumer;
+import java.util.regex.Pattern;
+import org.apache.commons.csv.CSVException;
+import org.apache.commons.csv.CSVParser;
+import org.apache.commons.csv.CSVRecord;
+import org.jspecify.annotations.Nullable;
+
+/** Delimited text. Each value is a {@link CsvColumn.Cell}, since "007" depends on its use. */
+final class CsvSource implements Source {
+  private static final Pattern TOTAL = Pattern.compile("(?i)(grand )?totals?:?|sum");
+
+  private final TextInput text;
+  private final Consumer<String> notes;
+  private final CsvLayout layout;
+  private final List<CsvColumn> columns = new ArrayList<>();
+  private final CSVParser parser;
+  private final Iterator<CSVRecord> records;
+  private long line = 1;
+  private @Nullable Place totalsRow;
+
+  CsvSource(TextInput text, ReadOptions options) throws IOException {
+    this.text = text;
+    this.notes = options.notes;
+    this.layout = CsvLayout.detect(text, options);
+    this.parser = CsvLayout.parser(text, layout.separator(), options);
+    this.records = parser.iterator();
+    int titles = -1;
+    for (int i = 0; i < layout.recordsBefore(); i++) {
+      List<String> cells = nextRecord();
+      titles += cells != null && CsvLayout.filledWidth(cells) > 0 ? 1 : 0;
+    }
+    if (titles > (layout.names().isEmpty() ? -1 : 0)) {
+      options.notes.accept(
+          "%s: the table starts here; what is above is skipped".formatted(place()));
+    }
+    Set<String> names = new HashSet<>();
+    for (String name : layout.names()) {
+      try {
+        text.checkDecoded(name, place());
+      } catch (BadRowException e) {
+        // Without its header, no row of the file can be read.
+        throw new BadFileException(e.place().toString(), e.reason());
+      }
+      if (!names.add(name)) {
+        throw new BadFileException(
+            place().toString(),
+            "two columns are called %s; rename one, or add a header if this is not one"
+                .formatted(Values.show(name)));
+      }
+    }
+    columns.addAll(
+        CsvColumn.infer(layout.names(), layout.sample(), layout.separator(), text.name(), options));
+  }
+
+  @Override
+  public @Nullable Object next() throws IOException {
+    for (List<String> cells = nextRecord(); cells != null; cells = nextRecord()) {
+      int width = CsvLayout.filledWidth(cells);
+      if (width > 0 && layout.names().isEmpty()) {
+        return cells.stream().limit(width).map(columns.getFirst()::coordinate).toList();
+      }
+      if (width > 0 && !repeatsHeader(cells, width)) {
+        totalsRow = TOTAL.matcher(cells.getFirst()).matches() ? place() : null;
+        return row(cells, width);
+      }
+    }
+    if (totalsRow != null) {
+      notes.accept(totalsRow + ": the last row looks like totals, but was read as a record");
+      totalsRow = null;
+    }
+    return null;
+  }
+
+  private @Nullable List<String> nextRecord() throws IOException {
+    text.startRow();
+    line = parser.getCurrentLineNumber() + 1;
+    try {
+      return records.hasNext() ? CsvLayout.cells(records.next(), layout.separator()) : null;
+    } catch (UncheckedIOException e) {
+      if (!(e.getCause() instanceof CSVException syntax)) {
+        throw e;
+      }
+      throw new BadFileException(
+          place().toString(),
+          String.valueOf(syntax.getMessage()).contains("EOF")
+              ? "the file ends inside a quoted cell: it is cut short, or needs --no-quotes"
+              : "text follows a cell's closing quote; double the quotes inside quoted cells, or"
+                  + " pass --no-quotes if no cell is quoted");
+    }
+  }
+
+  /** Files joined with {@code cat} repeat their header. */
+  private boolean repeatsHeader(List<String> cells, int width) {
+    return width > 1
+        && cells.get(width - 1).strip().equals(layout.names().getLast())
+        && CsvLayout.names(cells).equals(layout.names());
+  }
+
+  private Map<String, Object> row(List<String> cells, int width) throws BadRowException {
+    if (width > columns.size() || cells.size() < columns.size()) {
+      throw new BadRowException(
+          place(),
+          "the row has %d cells and the header %d; %s"
+              .formatted(
+                  cells.size(),
+                  columns.size(),
+                  width > columns.size()
+                      ? "put quotes around a cell that contains the separator"
+                      : "it may be cut short"),
+          String.join(String.valueOf(layout.separator()), cells));
+    }
+    Map<String, Object> row = LinkedHashMap.newLinkedHashMap(columns.size());
+    for (int i = 0; i < columns.size(); i++) {
+      text.checkDecoded(cells.get(i), place());
+      row.put(layout.names().get(i), new CsvColumn.Cell(cells.get(i), columns.get(i)));
+    }
+    return row;
+  }
+
+  @Override
+  public Place place() {
+    return Place.line(text.name(), line);
+  }
+
+  @Override
+  public double progress() {
+    return text.progress();
+  }
+
+  @Override
+  public void close() throws IOException {
+    parser.close();
+  }
+}

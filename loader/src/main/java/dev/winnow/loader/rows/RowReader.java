@@ -1,0 +1,153 @@
+package dev.winnow.loader.rows;
+
+import dev.winnow.loader.input.BadFileException;
+import dev.winnow.loader.input.BadRowException;
+import dev.winnow.loader.input.Input;
+import dev.winnow.loader.input.Place;
+import dev.winnow.loader.input.ReadOptions;
+import dev.winnow.loader.input.Shard;
+import java.io.Closeable;
+import java.io.IOException;
+import java.nio.file.Path;
+import java.util.List;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/** Streams records from files of any {@code Format}, in constant memory. For one thread. */
+public final class RowReader implements Closeable {
+  private final List<Path> files;
+  private final Table vectors;
+  private final @Nullable Table records;
+  private final String idPrefix;
+  private long rows;
+  private Place place;
+
+  private RowReader(List<Path> files, Table vectors, @Nullable Table records, String idPrefix) {
+    this.idPrefix = idPrefix;
+    this.files = files;
+    this.vectors = vectors;
+    this.records = records;
+    this.place = Place.row(Input.nameOf(files.getFirst()), 0);
+  }
+
+  /**
+   * Opens files, to be read in order. A folder stands for the data files below it, and {@code -}
+   * for standard input.
+   *
+   * @param files the vectors, at least one file
+   * @param records none, or files with the id, text and metadata of each vector, row by row. Unless
+   *     there is a pipe, both lists' rows are counted first, since one row too few would attach
+   *     every later record to the wrong vector.
+   */
+  public static RowReader open(List<Path> files, List<Path> records, ReadOptions options)
+      throws IOException {
+    List<Shard> vectorShards = Shard.expand(files, options.format);
+    List<Shard> recordShards = Shard.expand(records, null);
+    List<Path> all =
+        Stream.concat(vectorShards.stream(), recordShards.stream()).map(Shard::path).toList();
+    if (all.stream().filter(Input::isStandardInput).count() > 1) {
+      throw new BadFileException("standard input", "it can be read only once");
+    }
+    if (records.isEmpty()) {
+      return new RowReader(
+          all,
+          new Table(vectorShards, Columns.Content.VECTORS, options.copy()),
+          null,
+          options.idPrefix);
+    }
+    Table vectors = new Table(vectorShards, Columns.Content.VECTORS_FIRST, options.copy());
+    Table described = new Table(recordShards, Columns.Content.RECORDS, options.copy().format(null));
+    long recordCount = described.countRows();
+    long vectorCount = recordCount < 0 ? -1 : vectors.countRows();
+    if (vectorCount >= 0 && vectorCount != recordCount) {
+      throw new BadFileException(
+          Input.nameOf(records.getFirst()),
+          "there are %d records for %d vectors, and each vector needs one%s"
+              .formatted(
+                  recordCount,
+                  vectorCount,
+                  recordCount == vectorCount - 1
+                      ? " (a CSV file's first line is its header)"
+                      : ""));
+    }
+    return new RowReader(all, vectors, described, options.idPrefix);
+  }
+
+  /**
+   * Returns the next row, or null at the end.
+   *
+   * @throws BadRowException if this row is unusable; reading can go on
+   * @throws BadFileException of another kind if nothing more can be read
+   */
+  public @Nullable Row next() throws IOException {
+    Parts vector;
+    try {
+      vector = vectors.next();
+    } catch (BadRowException e) {
+      rows++;
+      place = e.place();
+      skipRecord();
+      throw e;
+    }
+    if (vector == null) {
+      checkRecordsEnd();
+      return null;
+    }
+    long number = rows++;
+    place = vector.place();
+    if (records == null) {
+      return vector.toRow(idPrefix + number, place);
+    }
+    Parts record = records.next();
+    if (record == null) {
+      throw new BadFileException(
+          place.toString(), "the records end here, after %d rows".formatted(number));
+    }
+    return vector.with(record).toRow(idPrefix + number, record.place());
+  }
+
+  /** Passes over a record. Returns where it was, or null if there is none. */
+  private @Nullable Place skipRecord() throws IOException {
+    try {
+      Parts record = records == null ? null : records.next();
+      return record == null ? null : record.place();
+    } catch (BadRowException e) {
+      return e.place();
+    }
+  }
+
+  private void checkRecordsEnd() throws IOException {
+    Place extra = skipRecord();
+    if (extra != null) {
+      throw new BadFileException(
+          extra.toString(), "this record has no vector; they ended after %d rows".formatted(rows));
+    }
+  }
+
+  /** Every file that is read, records included, with folders expanded. */
+  public List<Path> files() {
+    return files;
+  }
+
+  /** How many rows have been read, bad ones included. */
+  public long rowsRead() {
+    return rows;
+  }
+
+  /** Where the last row's vector came from. */
+  public Place place() {
+    return place;
+  }
+
+  /** The share of the input read so far, from 0 to 1, or NaN if its size is unknown. */
+  public double progress() {
+    return vectors.progress();
+  }
+
+  @Override
+  public void close() throws IOException {
+    try (records) {
+      vectors.close();
+    }
+  }
+}

@@ -1,0 +1,182 @@
+package dev.winnow.loader.rows;
+
+import dev.winnow.loader.format.Source;
+import dev.winnow.loader.format.Sources;
+import dev.winnow.loader.input.BadFileException;
+import dev.winnow.loader.input.BadRowException;
+import dev.winnow.loader.input.Place;
+import dev.winnow.loader.input.ReadOptions;
+import dev.winnow.loader.input.Shard;
+import dev.winnow.loader.value.Values;
+import java.io.Closeable;
+import java.io.IOException;
+import java.util.ArrayDeque;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Queue;
+import org.jspecify.annotations.Nullable;
+
+/** The rows of several files, one file after another, each with its own choice of columns. */
+final class Table implements Closeable {
+  /** JSON rows differ in their keys, so columns are chosen from more than the first. */
+  private static final int SAMPLE_ROWS = 32;
+
+  private record Read(Place place, @Nullable Object row, @Nullable BadFileException failure) {}
+
+  private final List<Shard> shards;
+  private final Columns.Content content;
+  private final ReadOptions options;
+  private final long totalBytes;
+  private final Queue<Read> ahead = new ArrayDeque<>();
+  private int index = -1;
+  private long bytesDone;
+  private @Nullable Source source;
+  private @Nullable Columns columns;
+  private String lastChoice = "";
+
+  Table(List<Shard> shards, Columns.Content content, ReadOptions options) {
+    this.shards = shards;
+    this.content = content;
+    this.options = options;
+    boolean hasPipe = shards.stream().anyMatch(shard -> shard.bytes() < 0);
+    this.totalBytes = hasPipe ? -1 : shards.stream().mapToLong(Shard::bytes).sum();
+  }
+
+  /** Returns the next row, or null after the last file's last. */
+  @Nullable Parts next() throws IOException {
+    while (true) {
+      if (source == null) {
+        if (index + 1 == shards.size()) {
+          return null;
+        }
+        source = Sources.open(shards.get(++index).path(), options);
+        lookAhead(source);
+      }
+      Read read = ahead.isEmpty() ? read(source) : ahead.remove();
+      if (read.failure != null) {
+        throw read.failure;
+      }
+      if (read.row != null) {
+        return split(read.row, read.place);
+      }
+      close();
+      bytesDone += shards.get(index).bytes();
+    }
+  }
+
+  private static Read read(Source source) {
+    try {
+      Object row = source.next();
+      return new Read(source.place(), row, null);
+    } catch (IOException | RuntimeException e) {
+      return new Read(source.place(), null, BadFileException.at(source.place().toString(), e));
+    }
+  }
+
+  private void lookAhead(Source source) throws BadFileException {
+    Map<String, Object> sample = new LinkedHashMap<>();
+    while (ahead.size() < SAMPLE_ROWS) {
+      Read read = read(source);
+      ahead.add(read);
+      if (read.row instanceof Map<?, ?> row) {
+        asColumns(row)
+            .forEach(
+                (name, value) -> {
+                  if (Columns.raw(sample.get(name)) == null) {
+                    sample.put(name, value);
+                  }
+                });
+      } else if (read.row == null && !(read.failure instanceof BadRowException)) {
+        break;
+      }
+    }
+    columns = null;
+    if (!sample.isEmpty()) {
+      choose(sample, source.place().file());
+    } else if (content == Columns.Content.VECTORS && ahead.element().row != null) {
+      for (String given : new String[] {options.idColumn, options.textColumn}) {
+        if (given != null && !given.isEmpty()) {
+          throw new BadFileException(
+              source.place().file(),
+              "the file has only numbers and no column %s; give ids and texts with --records"
+                  .formatted(Values.show(given)));
+        }
+      }
+    }
+  }
+
+  private Columns choose(Map<String, Object> sample, String file) throws BadFileException {
+    Columns chosen = new Columns(file, sample, content, options);
+    if (!chosen.toString().equals(lastChoice)) {
+      lastChoice = chosen.toString();
+      options.notes.accept(file + ": " + lastChoice);
+    }
+    columns = chosen;
+    return chosen;
+  }
+
+  private Parts split(Object row, Place place) throws BadFileException {
+    Parts parts;
+    if (row instanceof Map<?, ?> map) {
+      Columns chosen = columns != null ? columns : choose(asColumns(map), place.file());
+      parts = chosen.split(asColumns(map), place);
+    } else if (content == Columns.Content.RECORDS) {
+      throw new BadFileException(
+          place.toString(), "a records file needs named columns, such as id and text");
+    } else {
+      parts = new Parts(place, false, null, row, null, new LinkedHashMap<>());
+    }
+    shards.get(index).partition().forEach(parts.others()::putIfAbsent);
+    return parts;
+  }
+
+  @SuppressWarnings("unchecked") // Source's contract.
+  private static Map<String, Object> asColumns(Map<?, ?> row) {
+    return (Map<String, Object>) row;
+  }
+
+  /** The share of all files read so far, or NaN if one of them is a pipe. */
+  double progress() {
+    if (totalBytes <= 0) {
+      return Double.NaN;
+    }
+    double current = source == null ? 0 : source.progress() * shards.get(index).bytes();
+    return Math.min(1, (bytesDone + current) / totalBytes);
+  }
+
+  /** Counts the rows, good and bad, in a pass of its own. Returns -1 if a file is a pipe. */
+  long countRows() throws IOException {
+    if (totalBytes < 0) {
+      return -1;
+    }
+    long rows = 0;
+    for (Shard shard : shards) {
+      try (Source counted = Sources.open(shard.path(), options.copy().onNote(_ -> {}))) {
+        rows += counted.declaredRows() >= 0 ? counted.declaredRows() : count(counted);
+      }
+    }
+    return rows;
+  }
+
+  private static long count(Source source) throws BadFileException {
+    for (long rows = 0; ; rows++) {
+      Read read = read(source);
+      if (read.failure != null && !(read.failure instanceof BadRowException)) {
+        throw read.failure;
+      }
+      if (read.row == null && read.failure == null) {
+        return rows;
+      }
+    }
+  }
+
+  @Override
+  public void close() throws IOException {
+    Source open = source;
+    source = null;
+    if (open != null) {
+      open.close();
+    }
+  }
+}

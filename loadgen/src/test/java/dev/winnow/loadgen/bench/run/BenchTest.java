@@ -1,0 +1,213 @@
+package dev.winnow.loadgen.bench.run;
+
+import static dev.winnow.loadgen.bench.Fixtures.gaussian;
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.within;
+import static org.junit.jupiter.api.Assumptions.assumeTrue;
+
+import dev.winnow.loadgen.bench.BenchOptions;
+import dev.winnow.loadgen.bench.BenchOptions.Indexes;
+import dev.winnow.loadgen.bench.BenchOptions.Input;
+import dev.winnow.loadgen.bench.BenchOptions.Measure;
+import dev.winnow.loadgen.bench.BenchOptions.Schedule;
+import dev.winnow.loadgen.bench.BenchOptions.Search;
+import dev.winnow.loadgen.bench.Fixtures;
+import dev.winnow.loadgen.bench.IndexSpec;
+import dev.winnow.loadgen.bench.data.Dataset;
+import dev.winnow.loadgen.bench.data.IndexShelf;
+import dev.winnow.loadgen.bench.run.BenchReport.Row;
+import dev.winnow.rerank.Metric;
+import dev.winnow.rerank.os.PageCache;
+import java.io.IOException;
+import java.io.StringReader;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Set;
+import java.util.stream.Stream;
+import javax.xml.parsers.DocumentBuilderFactory;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.condition.EnabledOnOs;
+import org.junit.jupiter.api.condition.OS;
+import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
+import org.xml.sax.InputSource;
+
+/** Whole runs on small generated data. They count work; no time is compared. */
+@EnabledOnOs(OS.LINUX)
+class BenchTest {
+  private static final List<String> RIVALS = List.of("winnow", "lucene", "lucene-prefetch");
+  private static final int QUERIES = 20;
+
+  @TempDir(factory = Fixtures.OnDisk.class)
+  Path work;
+
+  private final List<String> steps = new ArrayList<>();
+  private IndexSpec spec = new IndexSpec(Metric.COSINE, 1, 1);
+  private Search search = new Search(10, null, null, null);
+  private List<String> engines = RIVALS;
+  private List<Integer> cold = List.of(0);
+  private List<Integer> clients = List.of(1);
+  private Set<String> rebuild = Set.of();
+  private int threads = 1;
+  private int vectors = 600;
+  private int dimensions = 128;
+
+  private BenchReport run(Measure... measures) throws IOException {
+    steps.clear();
+    BenchOptions options =
+        new BenchOptions(
+            new Input(work, work, null, 1, 1, null),
+            new Indexes(work, spec, threads, rebuild),
+            search,
+            new Schedule(engines, cold, clients, QUERIES, 2, 100),
+            Set.of(measures));
+    return new Bench(options, steps::add)
+        .run(
+            new Dataset(
+                gaussian(1, vectors, 32), gaussian(2, QUERIES, 32), spec.metric(), dimensions));
+  }
+
+  private static Row row(BenchReport report, String engine, int coldPercent) {
+    return report.rows().stream()
+        .filter(row -> row.engine().equals(engine) && row.coldPercent() == coldPercent)
+        .findFirst()
+        .orElseThrow();
+  }
+
+  @Test
+  void everyEngineReachesTheRecallAndReadsWhatItsRegimeImplies() throws Exception {
+    assumeTrue(PageCache.pageSize() == 4096);
+    vectors = 1500;
+    dimensions = 1024;
+    cold = List.of(100, 0, 25);
+    search = new Search(10, null, 5.0, null);
+    BenchReport report = run(Measure.LATENCY, Measure.FLOOR);
+
+    assertThat(report.rows()).hasSize(9);
+    for (Row row : report.rows()) {
+      // A vector fills one page if aligned, and straddles two in a stock file.
+      double pages = (row.engine().equals("winnow") ? 50 : 98) * row.coldPercent() / 100.0;
+      assertThat(row.pagesPerQuery()).as("%s", row).isCloseTo(pages, within(3 + pages / 5));
+      assertThat(row.verifiedColdPercent()).isCloseTo(row.coldPercent(), within(1.0));
+      assertThat(row.recall()).isGreaterThanOrEqualTo(0.97);
+      assertThat(row.samples()).isEqualTo(QUERIES);
+      assertThat(row.p50Ratio())
+          .isEqualTo(row.p50Ms() / row(report, "winnow", row.coldPercent()).p50Ms());
+      assertThat(row.floorMs()).isEqualTo(row.pagesPerQuery() * report.floor().pageMicros() / 1000);
+    }
+    assertThat(ReportTable.of(report)).containsPattern("\\| 25% cold +\\| lucene-prefetch");
+    assertThat(
+            DocumentBuilderFactory.newInstance()
+                .newDocumentBuilder()
+                .parse(new InputSource(new StringReader(ReportChart.of(report))))
+                .getElementsByTagName("rect")
+                .getLength())
+        .isEqualTo(1 + 2 * 9);
+  }
+
+  @ParameterizedTest
+  @CsvSource({"COSINE,1,3", "DOT,2,1", "EUCLIDEAN,4,2"})
+  void eachEngineFindsItsOwnSettingsForTheSameRecall(Metric metric, int bits, int segments)
+      throws IOException {
+    spec = new IndexSpec(metric, bits, segments);
+    threads = 2;
+    BenchReport report = run(Measure.LATENCY);
+
+    assertThat(report.rows()).extracting(Row::engine).isEqualTo(RIVALS);
+    for (Row row : report.rows()) {
+      assertThat(row.recall()).as("%s", row).isBetween(0.97, 0.99);
+      assertThat(row.candidates()).isBetween(10, 150);
+    }
+    for (String kind : List.of("winnow", "lucene")) {
+      assertThat(files(kind, ".si")).hasSize(segments);
+      assertThat(files(kind, ".cfs")).isEmpty();
+    }
+  }
+
+  @Test
+  void indexesAndSettingsAreReusedAndEachIsRebuiltAlone() throws IOException {
+    List<IndexShelf.Build> built = run().builds();
+    assertThat(built).hasSize(2).allSatisfy(b -> assertThat(b.vectorsPerSecond()).isPositive());
+
+    BenchReport first = run(Measure.SETTINGS);
+    assertThat(steps).noneMatch(s -> s.startsWith("Building"));
+    assertThat(steps).filteredOn(s -> s.startsWith("Searching")).hasSize(2);
+    assertThat(first.builds()).isEqualTo(built);
+
+    assertThat(run(Measure.SETTINGS).settings()).isEqualTo(first.settings());
+    assertThat(steps).hasSize(2).allMatch(s -> s.startsWith("Reusing"));
+
+    rebuild = Set.of("winnow");
+    run(Measure.SETTINGS);
+    assertThat(steps).filteredOn(s -> !s.startsWith("Reusing")).hasSize(2);
+    assertThat(steps.getLast()).endsWith("settings of winnow");
+
+    rebuild = Set.of();
+    Files.writeString(files("lucene", "build.json").getFirst(), "{\"vers");
+    run();
+    assertThat(steps.getLast()).startsWith("Building").contains("lucene-1bit");
+  }
+
+  @Test
+  void keptSettingsAreDroppedWhenTheyNoLongerGiveTheSameRecall() throws IOException {
+    engines = List.of("winnow");
+    run(Measure.SETTINGS);
+    Path kept = files("winnow", "settings-").getFirst();
+    Files.writeString(kept, Files.readString(kept).replaceAll("(\"witness\" : ).*", "$10.5"));
+
+    run(Measure.SETTINGS);
+    assertThat(steps.getLast()).startsWith("Searching");
+  }
+
+  @Test
+  void policiesRunAtOneSettingWithAnyNumberOfClients() throws IOException {
+    engines = List.of("policies");
+    cold = List.of(100);
+    clients = List.of(1, 4);
+    List<Row> rows = run(Measure.LATENCY).rows();
+
+    assertThat(rows).hasSize(24).allSatisfy(row -> assertThat(row.pagesPerQuery()).isPositive());
+    for (List<Row> regime : List.of(rows.subList(0, 12), rows.subList(12, 24))) {
+      assertThat(regime).extracting(Row::engine).doesNotHaveDuplicates();
+      assertThat(regime.stream().map(r -> List.of(r.candidates(), r.ef(), r.recall())).distinct())
+          .hasSize(1);
+    }
+  }
+
+  @Test
+  void theFirstColdQueryIsColdAndTheCandidateSearchNeedsNoFile() throws IOException {
+    engines = List.of("winnow");
+    dimensions = 1024;
+    search = new Search(10, null, 3.0, null);
+    BenchReport report = run(Measure.FIRST_COLD, Measure.MEMORY);
+
+    assertThat(report.firstCold().adaptiveMs()).hasSize(2);
+    assertThat(report.firstCold().alwaysMs()).hasSize(2);
+    assertThat(report.firstCold().pagesRead() * PageCache.pageSize())
+        .isGreaterThanOrEqualTo(30 * 4096);
+    assertThat(report.memory().claimedBytes()).isBetween(128.0, 400.0);
+    assertThat(report.memory().majorFaults()).isZero();
+  }
+
+  @Test
+  void indexingBuildsAfreshAndKeepsNothing() throws IOException {
+    BenchReport report = run(Measure.INDEXING);
+
+    assertThat(report.indexing())
+        .allSatisfy(result -> assertThat(result.recall()).isGreaterThan(0.97))
+        .extracting(result -> result.build().index())
+        .containsExactly("winnow", "lucene");
+    assertThat(files("", "build.json")).isEmpty();
+  }
+
+  private List<Path> files(String kind, String namePart) throws IOException {
+    try (Stream<Path> all = Files.walk(work)) {
+      return all.filter(file -> work.relativize(file).toString().contains("/" + kind))
+          .filter(file -> file.getFileName().toString().contains(namePart))
+          .toList();
+    }
+  }
+}

@@ -1,0 +1,114 @@
+package dev.winnow.server.access;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import dev.winnow.server.json.Excerpts;
+import dev.winnow.server.json.Problem;
+import dev.winnow.server.json.Problem.Kind;
+import jakarta.servlet.http.HttpServletRequest;
+import java.security.MessageDigest;
+import java.security.NoSuchAlgorithmException;
+import java.util.List;
+import java.util.Locale;
+import java.util.Set;
+import java.util.regex.Pattern;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Decides who may call. Thread-safe.
+ *
+ * <p>With a key set, the key decides. With none, whoever reaches the port may, except through a
+ * browser: any web page can post to loopback, and by pointing its own name at 127.0.0.1 can read
+ * the replies too. The first shows in {@code Origin}, the second in {@code Host}.
+ */
+public final class AccessGuard {
+  private static final String BEARER = "Bearer ";
+  private static final Pattern IP_ADDRESS =
+      Pattern.compile("\\d{1,3}(\\.\\d{1,3}){3}|\\[[0-9a-f:.]+]");
+
+  private final byte @Nullable [] apiKeyDigest;
+  private final byte @Nullable [] readKeyDigest;
+  private final Set<String> ownNames;
+
+  public AccessGuard(
+      @Nullable String apiKey, @Nullable String readKey, String host, List<String> allowedHosts) {
+    apiKeyDigest = apiKey == null ? null : digest(apiKey);
+    readKeyDigest = readKey == null ? null : digest(readKey);
+    ownNames =
+        Stream.concat(Stream.of("localhost", host), allowedHosts.stream())
+            .map(name -> name.strip().toLowerCase(Locale.ROOT))
+            .collect(Collectors.toUnmodifiableSet());
+  }
+
+  /** Returns what the request may do, which is at least what is needed, or throws 401 or 403. */
+  public Access admit(HttpServletRequest request, Access needed) {
+    if (apiKeyDigest == null && readKeyDigest == null) {
+      requireOwnHost(request);
+      requireOwnOrigin(request, needed);
+      return Access.WRITE;
+    }
+    if (needed == Access.NONE) {
+      return Access.NONE;
+    }
+    Access granted = authenticate(request.getHeader("Authorization"));
+    granted.require(needed);
+    return granted;
+  }
+
+  private Access authenticate(@Nullable String header) {
+    if (header == null || !header.regionMatches(true, 0, BEARER, 0, BEARER.length())) {
+      throw new Problem(
+          Kind.UNAUTHORIZED, "this server needs a key; send the header Authorization: Bearer KEY");
+    }
+    // Comparing digests takes the same time whatever the keys' lengths.
+    byte[] offered = digest(header.substring(BEARER.length()).strip());
+    if (MessageDigest.isEqual(offered, apiKeyDigest)) {
+      return Access.WRITE;
+    }
+    if (MessageDigest.isEqual(offered, readKeyDigest)) {
+      return Access.READ;
+    }
+    throw new Problem(
+        Kind.UNAUTHORIZED, "the key is wrong; send the server's WINNOW_API_KEY or WINNOW_READ_KEY");
+  }
+
+  private void requireOwnHost(HttpServletRequest request) {
+    String name = request.getServerName().toLowerCase(Locale.ROOT);
+    if (!ownNames.contains(name) && !IP_ADDRESS.matcher(name).matches()) {
+      throw new Problem(
+          Kind.FORBIDDEN,
+          "the Host %s is not this server's; set WINNOW_API_KEY, or add it with --allowed-host"
+              .formatted(Excerpts.quoted(name)));
+    }
+  }
+
+  private static void requireOwnOrigin(HttpServletRequest request, Access needed) {
+    String origin = request.getHeader("Origin");
+    boolean foreign;
+    if (origin != null) {
+      // Either scheme will do, since a proxy in front may have taken off the TLS.
+      String host = request.getHeader("Host");
+      foreign =
+          !origin.equalsIgnoreCase("http://" + host) && !origin.equalsIgnoreCase("https://" + host);
+    } else {
+      // An image or a link sends no Origin. A link may open the console, and nothing else.
+      String site = request.getHeader("Sec-Fetch-Site");
+      foreign = needed != Access.NONE && ("cross-site".equals(site) || "same-site".equals(site));
+    }
+    if (foreign) {
+      throw new Problem(
+          Kind.FORBIDDEN,
+          "a server with no key refuses web pages of another origin; set WINNOW_API_KEY");
+    }
+  }
+
+  private static byte[] digest(String key) {
+    try {
+      return MessageDigest.getInstance("SHA-256").digest(key.getBytes(UTF_8));
+    } catch (NoSuchAlgorithmException e) {
+      throw new AssertionError("every JDK has SHA-256", e);
+    }
+  }
+}

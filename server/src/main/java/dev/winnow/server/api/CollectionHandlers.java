@@ -1,0 +1,106 @@
+package dev.winnow.server.api;
+
+import dev.winnow.indexing.Catalog;
+import dev.winnow.indexing.VectorCollection;
+import dev.winnow.indexing.model.StoreException;
+import dev.winnow.server.http.Exchange;
+import dev.winnow.server.json.JsonObject;
+import dev.winnow.server.json.Problem;
+import dev.winnow.server.limits.Capacity;
+import dev.winnow.server.metrics.ServerMetrics;
+import java.io.IOException;
+import java.io.InputStream;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+
+/** The routes that deal with a collection as a whole. */
+final class CollectionHandlers {
+  private final Capacity capacity;
+  private final ServerMetrics metrics;
+
+  CollectionHandlers(Capacity capacity, ServerMetrics metrics) {
+    this.capacity = capacity;
+    this.metrics = metrics;
+  }
+
+  void list(Exchange exchange) throws IOException {
+    Catalog catalog = exchange.catalog();
+    List<JsonObject> collections = new ArrayList<>();
+    for (VectorCollection collection : catalog.collections()) {
+      try {
+        collections.add(Replies.collection(collection));
+      } catch (StoreException.NotFound _) {
+        // It was dropped a moment ago, so it does not belong in the list.
+      }
+    }
+    Map<String, StoreException> damaged = catalog.unavailable();
+    exchange.reply(
+        200,
+        json -> {
+          json.writeArrayPropertyStart("collections");
+          for (JsonObject collection : collections) {
+            collection.writeFields(json.writeStartObject());
+            json.writeEndObject();
+          }
+          json.writeEndArray();
+          json.writeArrayPropertyStart("damaged");
+          damaged.forEach(
+              (name, reason) ->
+                  json.writeStartObject()
+                      .writeStringProperty("name", name)
+                      .writeStringProperty("detail", Problem.from(reason).detail)
+                      .writeEndObject());
+          json.writeEndArray();
+        });
+  }
+
+  void create(Exchange exchange) throws IOException {
+    Exchange.JsonBody body = exchange.receiveJson();
+    try (var _ = capacity.writes().enter()) {
+      exchange.catalog().create(exchange.collectionName(), body.parse(Requests::settings));
+    }
+    describe(exchange);
+  }
+
+  void describe(Exchange exchange) throws IOException {
+    exchange.reply(200, Replies.collection(exchange.collection()));
+  }
+
+  void drop(Exchange exchange) throws IOException {
+    exchange.receiveNothing();
+    String name = exchange.collectionName();
+    try (var _ = capacity.writes().enter()) {
+      exchange.catalog().drop(name);
+    }
+    metrics.forget(name);
+    exchange.reply(200, json -> json.writeStringProperty("dropped", name));
+  }
+
+  void compact(Exchange exchange) throws IOException {
+    exchange.receiveNothing();
+    try (var _ = capacity.longJobs().enter()) {
+      exchange.collection().compact();
+    }
+    describe(exchange);
+  }
+
+  void snapshot(Exchange exchange) throws IOException {
+    exchange.receiveNothing();
+    try (var _ = capacity.longJobs().enter()) {
+      exchange.stream("application/x-tar", exchange.collection()::snapshot);
+    }
+  }
+
+  void restore(Exchange exchange) throws IOException {
+    VectorCollection restored;
+    try (InputStream archive = exchange.decoded(exchange.input());
+        var _ = capacity.longJobs().enter()) {
+      restored = exchange.catalog().restore(exchange.collectionName(), archive);
+    } catch (StoreException.NewerFormat e) {
+      // Here it is the upload that is at fault, not anything stored.
+      throw Problem.invalid(String.valueOf(e.getMessage()));
+    }
+    exchange.reply(200, Replies.collection(restored));
+  }
+}

@@ -1,0 +1,125 @@
+package dev.winnow.server.api;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import dev.winnow.indexing.VectorCollection;
+import dev.winnow.indexing.filter.RecordFilter;
+import dev.winnow.indexing.model.Change;
+import dev.winnow.indexing.model.StoreException;
+import dev.winnow.indexing.request.GetOutcome;
+import dev.winnow.server.bulk.BulkLoad;
+import dev.winnow.server.http.ClientInput;
+import dev.winnow.server.http.Exchange;
+import dev.winnow.server.json.JsonInput;
+import dev.winnow.server.json.Problem;
+import dev.winnow.server.limits.Capacity;
+import dev.winnow.server.limits.MemoryBudget;
+import dev.winnow.server.metrics.ServerMetrics;
+import java.io.IOException;
+import java.io.InputStream;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/** The routes that write and read records. */
+final class RecordHandlers {
+  private final Capacity capacity;
+  private final ServerMetrics metrics;
+
+  RecordHandlers(Capacity capacity, ServerMetrics metrics) {
+    this.capacity = capacity;
+    this.metrics = metrics;
+  }
+
+  void bulk(Exchange exchange) throws IOException {
+    boolean refresh = exchange.parameters().refresh();
+    ClientInput input = exchange.input();
+    try (InputStream body = exchange.decoded(input);
+        var _ = capacity.writes().enter();
+        MemoryBudget.Lease memory = capacity.bulkMemory().lease()) {
+      BulkLoad load = new BulkLoad(exchange, memory, metrics);
+      try {
+        load.apply(input, body);
+      } finally {
+        // A reply that is a problem counts lines too, and they must be as visible as any.
+        memory.resize(0);
+        if (refresh) {
+          load.refresh();
+        }
+      }
+    } catch (Problem | StoreException e) {
+      throw exchange.tally().explain(Problem.from(e));
+    }
+    exchange.tally().requireNoRefusals();
+    exchange.reply(200, exchange.tally());
+  }
+
+  void get(Exchange exchange) throws IOException {
+    Exchange.JsonBody body = exchange.receiveJson();
+    GetOutcome result;
+    try (var _ = capacity.searches().enter()) {
+      Requests.Get get = body.parse(Requests::get);
+      VectorCollection collection = exchange.collection();
+      SearchHandlers.reserveVectors(exchange, collection, get.include(), get.ids().size());
+      result = collection.searcher().reserving(exchange::reserve).get(get.ids(), get.include());
+    }
+    exchange.reply(200, json -> Replies.records(json, result));
+  }
+
+  void count(Exchange exchange) throws IOException {
+    Exchange.JsonBody body = exchange.receiveJson();
+    long count;
+    try (var _ = capacity.searches().enter()) {
+      RecordFilter filter = body.parse(Requests::count);
+      count = exchange.collection().searcher().count(filter);
+    }
+    exchange.reply(200, json -> json.writeNumberProperty("count", count));
+  }
+
+  void delete(Exchange exchange) throws IOException {
+    boolean refresh = exchange.parameters().refresh();
+    Exchange.JsonBody body = exchange.receiveJson();
+    long deleted;
+    try (var _ = capacity.writes().enter()) {
+      Requests.Delete delete = body.parse(Requests::delete);
+      VectorCollection collection = exchange.collection();
+      deleted =
+          switch (delete) {
+            // An id that no record could have is simply not found, as in a get.
+            case Requests.Delete.Ids(List<String> ids) ->
+                collection.write(ids.stream().map(Change.Delete::new).toList()).deleted();
+            case Requests.Delete.Matching(RecordFilter filter) -> collection.delete(filter);
+            case Requests.Delete.All() -> collection.deleteAll();
+          };
+      metrics.of(collection.name()).written(0, 0, deleted);
+      if (refresh) {
+        collection.refresh();
+      }
+    }
+    exchange.reply(200, json -> json.writeNumberProperty("deleted", deleted));
+  }
+
+  void export(Exchange exchange) throws IOException {
+    exchange.receiveNothing();
+    RecordFilter filter = filterParameter(exchange.parameters().text("filter"));
+    try (var _ = capacity.longJobs().enter()) {
+      VectorCollection collection = exchange.collection();
+      exchange.stream("application/x-ndjson", out -> collection.export(filter, out));
+    }
+  }
+
+  private static @Nullable RecordFilter filterParameter(@Nullable String json) {
+    if (json == null) {
+      return null;
+    }
+    // An empty value is more likely an unset variable than a wish to export every tenant.
+    if (json.isBlank()) {
+      throw Problem.invalid("the query parameter filter is empty; leave it out to export all");
+    }
+    byte[] utf8 = json.getBytes(UTF_8);
+    try {
+      return JsonInput.readBody(utf8, utf8.length, in -> RecordFilter.parse(in.object()));
+    } catch (Problem e) {
+      throw Problem.invalid(e.detail.replaceFirst("^the body", "the query parameter filter"));
+    }
+  }
+}

@@ -1,0 +1,157 @@
+package dev.winnow.server.api;
+
+import dev.winnow.indexing.VectorCollection;
+import dev.winnow.indexing.model.CollectionStats;
+import dev.winnow.indexing.record.FetchedRecord;
+import dev.winnow.indexing.request.GetOutcome;
+import dev.winnow.indexing.request.ScoredRecord;
+import dev.winnow.indexing.request.SearchProfile;
+import dev.winnow.indexing.tune.TuneOutcome;
+import dev.winnow.server.json.JsonInput;
+import dev.winnow.server.json.JsonObject;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+import tools.jackson.core.JsonGenerator;
+import tools.jackson.core.SerializableString;
+import tools.jackson.core.io.SerializedString;
+
+/** The shape of each JSON reply. Every method writes properties into an object that is open. */
+final class Replies {
+  private static final SerializableString ID = new SerializedString("id");
+  private static final SerializableString SCORE = new SerializedString("score");
+
+  private Replies() {}
+
+  static void hits(
+      JsonGenerator json, List<ScoredRecord> hits, long nanos, @Nullable SearchProfile profile) {
+    json.writeArrayPropertyStart("hits");
+    for (ScoredRecord hit : hits) {
+      json.writeStartObject();
+      json.writeName(ID).writeString(hit.id());
+      json.writeName(SCORE).writeNumber(hit.score());
+      parts(json, hit.vector(), hit.text(), hit.metadataJson());
+      json.writeEndObject();
+    }
+    json.writeEndArray();
+    millis(json, "took_ms", nanos);
+    if (profile != null) {
+      profile(json, profile);
+    }
+  }
+
+  static void records(JsonGenerator json, GetOutcome result) {
+    json.writeArrayPropertyStart("records");
+    for (FetchedRecord record : result.records()) {
+      json.writeStartObject();
+      json.writeName(ID).writeString(record.id());
+      parts(json, record.vector(), record.text(), record.metadataJson());
+      json.writeEndObject();
+    }
+    json.writeEndArray();
+    missing(json, result.missing());
+  }
+
+  private static void parts(
+      JsonGenerator json,
+      float @Nullable [] vector,
+      @Nullable String text,
+      @Nullable String metadataJson) {
+    if (vector != null) {
+      json.writeArrayPropertyStart("vector");
+      for (float value : vector) {
+        json.writeNumber(value);
+      }
+      json.writeEndArray();
+    }
+    if (text != null) {
+      json.writeStringProperty("text", text);
+    }
+    if (metadataJson != null) {
+      json.writeName("metadata").writeRawValue(metadataJson);
+    }
+  }
+
+  static void missing(JsonGenerator json, List<String> ids) {
+    json.writeArrayPropertyStart("missing");
+    ids.forEach(json::writeString);
+    json.writeEndArray();
+  }
+
+  static void profile(JsonGenerator json, SearchProfile profile) {
+    json.writeObjectPropertyStart("profile");
+    json.writeNumberProperty("candidates", profile.candidates());
+    json.writeNumberProperty("visited", profile.visited());
+    json.writeNumberProperty("pages", profile.pages());
+    json.writeNumberProperty("runs", profile.runs());
+    json.writeNumberProperty("prefetched_pages", profile.prefetchedPages());
+    json.writeNumberProperty("wasted_pages", profile.wastedPages());
+    json.writeNumberProperty("stalls", profile.stalls());
+    millis(json, "search_ms", profile.searchNanos());
+    millis(json, "rescore_ms", profile.rescoreNanos());
+    millis(json, "fetch_ms", profile.fetchNanos());
+    json.writeEndObject();
+  }
+
+  /** Milliseconds, to the microsecond. */
+  static void millis(JsonGenerator json, String name, long nanos) {
+    json.writeNumberProperty(name, Math.round(nanos / 1e3) / 1e3);
+  }
+
+  static void tuning(JsonGenerator json, TuneOutcome result) {
+    json.writeNumberProperty("k", result.k());
+    json.writeNumberProperty("target", result.target());
+    json.writeNumberProperty("queries", result.queries());
+    json.writeArrayPropertyStart("settings");
+    result.settings().forEach(setting -> setting(json, setting));
+    json.writeEndArray();
+    json.writeBooleanProperty("reached", result.chosen() != null);
+    if (result.chosen() != null) {
+      setting(json.writeName("best"), result.chosen());
+    }
+    json.writeBooleanProperty("applied", result.applied());
+    if (result.advice() != null) {
+      json.writeStringProperty("advice", result.advice());
+    }
+  }
+
+  private static void setting(JsonGenerator json, TuneOutcome.Setting setting) {
+    json.writeStartObject();
+    json.writeNumberProperty("oversample", setting.oversample());
+    json.writeNumberProperty("ef", setting.ef());
+    json.writeNumberProperty("candidates", setting.candidates());
+    json.writeNumberProperty("recall", setting.recall());
+    json.writeNumberProperty("recall_lower_bound", setting.recallLowerBound());
+    json.writeNumberProperty("pages_per_query", setting.pages());
+    json.writeNumberProperty("p50_ms", setting.p50Millis());
+    json.writeNumberProperty("p99_ms", setting.p99Millis());
+    json.writeEndObject();
+  }
+
+  /** Takes the collection's figures now, so that writing them cannot fail. */
+  static JsonObject collection(VectorCollection collection) {
+    CollectionStats stats = collection.stats();
+    var tuned = collection.searchDefaults();
+    return json -> {
+      json.writeStringProperty("name", collection.name());
+      json.writeNumberProperty("dimensions", collection.settings().dimensions());
+      json.writeStringProperty("metric", JsonInput.spelling(collection.settings().metric()));
+      json.writeNumberProperty("bits", collection.settings().bits());
+      json.writeStringProperty("analyzer", collection.analyzer());
+      json.writeNumberProperty("count", stats.count());
+      json.writeNumberProperty("deleted", stats.deleted());
+      json.writeNumberProperty("segments", stats.segments());
+      json.writeNumberProperty("ram_bytes", stats.ramBytes());
+      json.writeNumberProperty("resident_bytes", stats.residentBytes());
+      json.writeNumberProperty("disk_bytes", stats.diskBytes());
+      json.writeNumberProperty("log_bytes", stats.logBytes());
+      json.writeStringProperty("backoff", stats.prefetchEager() ? "eager" : "quiet");
+      if (tuned.isPresent()) {
+        json.writeObjectPropertyStart("tuned");
+        json.writeNumberProperty("k", tuned.get().k());
+        json.writeNumberProperty("oversample", tuned.get().oversample());
+        json.writeNumberProperty("ef", tuned.get().ef());
+        json.writeEndObject();
+      }
+    };
+  }
+}

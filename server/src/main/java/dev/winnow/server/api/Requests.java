@@ -1,0 +1,251 @@
+package dev.winnow.server.api;
+
+import static dev.winnow.indexing.request.SearchLimits.MAX_BATCH;
+import static dev.winnow.indexing.request.SearchLimits.MAX_CANDIDATES;
+import static dev.winnow.indexing.request.SearchLimits.MAX_IDS;
+import static dev.winnow.indexing.request.SearchLimits.MAX_K;
+import static dev.winnow.indexing.request.SearchLimits.MAX_TIMEOUT_MILLIS;
+import static dev.winnow.indexing.request.SearchLimits.MAX_TUNING_QUERIES;
+
+import dev.winnow.indexing.filter.RecordFilter;
+import dev.winnow.indexing.model.CollectionSpec;
+import dev.winnow.indexing.record.RecordPart;
+import dev.winnow.indexing.request.PrefetchMode;
+import dev.winnow.indexing.request.RerankSpec;
+import dev.winnow.indexing.request.SearchSpec;
+import dev.winnow.indexing.tune.TuneSpec;
+import dev.winnow.rerank.Metric;
+import dev.winnow.server.json.JsonInput;
+import dev.winnow.server.json.Problem;
+import dev.winnow.server.json.VectorReader;
+import java.util.List;
+import java.util.Set;
+import org.jspecify.annotations.Nullable;
+import tools.jackson.databind.JsonNode;
+
+/** The shape of each JSON request, as a {@link JsonInput.Shape}. */
+public final class Requests {
+  public static final List<String> SETTINGS_FIELDS = List.of("dimensions", "metric", "bits");
+  public static final List<String> SEARCH_FIELDS =
+      List.of(
+          "vector",
+          "k",
+          "id",
+          "text",
+          "filter",
+          "include",
+          "oversample",
+          "ef",
+          "exact",
+          "min_score",
+          "group_by",
+          "prefetch",
+          "timeout_ms",
+          "profile");
+  public static final List<String> BATCH_FIELDS = List.of("searches");
+  public static final List<String> RERANK_FIELDS =
+      List.of("vector", "ids", "k", "include", "prefetch", "timeout_ms", "profile");
+  public static final List<String> TUNE_FIELDS =
+      List.of("k", "target", "queries", "filter", "apply");
+  public static final List<String> GET_FIELDS = List.of("ids", "include");
+  public static final List<String> COUNT_FIELDS = List.of("filter");
+  public static final List<String> DELETE_FIELDS = List.of("ids", "filter", "all");
+
+  /** A search; {@code filter} is the filter as it was spelled, for the slow-query log. */
+  public record Search(SearchSpec request, boolean profile, @Nullable JsonNode filter) {}
+
+  record Rerank(RerankSpec request, boolean profile) {}
+
+  record Get(List<String> ids, Set<RecordPart> include) {}
+
+  sealed interface Delete {
+    record Ids(List<String> ids) implements Delete {}
+
+    record Matching(RecordFilter filter) implements Delete {}
+
+    record All() implements Delete {}
+  }
+
+  private Requests() {}
+
+  static CollectionSpec settings(JsonInput in) {
+    Integer dimensions = null;
+    Metric metric = Metric.COSINE;
+    int bits = 1;
+    for (String field; (field = in.nextField(SETTINGS_FIELDS)) != null; ) {
+      switch (field) {
+        case "dimensions" -> dimensions = in.integer(1, CollectionSpec.MAX_DIMENSIONS);
+        case "metric" -> metric = in.choice(Metric.values());
+        case "bits" -> bits = bits(in);
+        default -> throw in.unknownField(SETTINGS_FIELDS);
+      }
+    }
+    return new CollectionSpec(required("dimensions", dimensions), metric, bits);
+  }
+
+  private static int bits(JsonInput in) {
+    if (!Set.of("1", "2", "4").contains(in.value())) {
+      throw in.mismatch("1, 2 or 4");
+    }
+    return in.integer(1, 4);
+  }
+
+  public static Search search(JsonInput in) {
+    in.requireObject();
+    SearchSpec.Builder search = SearchSpec.builder();
+    boolean profile = false;
+    JsonNode filter = null;
+    for (String field; (field = in.nextField(SEARCH_FIELDS)) != null; ) {
+      switch (field) {
+        case "vector" -> search.vector(VectorReader.read(in));
+        case "k" -> search.k(in.integer(1, MAX_K));
+        case "id" -> search.id(in.id());
+        case "text" -> search.text(in.string());
+        case "filter" -> {
+          filter = in.object();
+          search.filter(RecordFilter.parse(filter));
+        }
+        case "include" -> search.include(include(in));
+        case "oversample" -> search.oversample(in.number());
+        case "ef" -> search.ef(in.integer(1, MAX_CANDIDATES));
+        case "exact" -> search.exact(in.bool());
+        case "min_score" -> search.minScore(in.number());
+        case "group_by" -> search.groupBy(in.string());
+        case "prefetch" -> search.prefetch(in.choice(PrefetchMode.values()));
+        case "timeout_ms" -> search.timeoutMillis(timeout(in));
+        case "profile" -> profile = in.bool();
+        default -> throw in.unknownField(SEARCH_FIELDS);
+      }
+    }
+    return new Search(search.build(), profile, filter);
+  }
+
+  static List<Search> batch(JsonInput in) {
+    List<Search> searches = null;
+    while (in.nextField(BATCH_FIELDS) != null) {
+      searches = in.list(MAX_BATCH, () -> search(in));
+    }
+    return required("searches", searches);
+  }
+
+  static Rerank rerank(JsonInput in) {
+    float[] vector = null;
+    List<String> ids = null;
+    Integer k = null;
+    Set<RecordPart> include = Set.of();
+    PrefetchMode prefetch = PrefetchMode.ADAPTIVE;
+    Long timeout = null;
+    boolean profile = false;
+    for (String field; (field = in.nextField(RERANK_FIELDS)) != null; ) {
+      switch (field) {
+        case "vector" -> vector = VectorReader.read(in);
+        case "ids" -> ids = in.list(MAX_IDS, in::id);
+        case "k" -> k = in.integer(1, MAX_K);
+        case "include" -> include = include(in);
+        case "prefetch" -> prefetch = in.choice(PrefetchMode.values());
+        case "timeout_ms" -> timeout = timeout(in);
+        case "profile" -> profile = in.bool();
+        default -> throw in.unknownField(RERANK_FIELDS);
+      }
+    }
+    return new Rerank(
+        new RerankSpec(
+            required("vector", vector), required("ids", ids), k, include, prefetch, timeout),
+        profile);
+  }
+
+  static TuneSpec tune(JsonInput in) {
+    int k = SearchSpec.DEFAULT_K;
+    double target = TuneSpec.DEFAULT_TARGET;
+    List<float[]> queries = List.of();
+    RecordFilter filter = RecordFilter.ALL;
+    boolean apply = false;
+    for (String field; (field = in.nextField(TUNE_FIELDS)) != null; ) {
+      switch (field) {
+        case "k" -> k = in.integer(1, MAX_K);
+        case "target" -> target = in.number();
+        case "queries" -> {
+          queries = in.list(MAX_TUNING_QUERIES, () -> VectorReader.read(in));
+          if (queries.isEmpty()) {
+            throw Problem.invalid("queries is empty; leave it out to sample stored records");
+          }
+        }
+        case "filter" -> filter = RecordFilter.parse(in.object());
+        case "apply" -> apply = in.bool();
+        default -> throw in.unknownField(TUNE_FIELDS);
+      }
+    }
+    return new TuneSpec(k, target, queries, filter, apply);
+  }
+
+  static Get get(JsonInput in) {
+    List<String> ids = null;
+    Set<RecordPart> include = RecordPart.ALL;
+    for (String field; (field = in.nextField(GET_FIELDS)) != null; ) {
+      if (field.equals("ids")) {
+        ids = in.list(MAX_IDS, in::id);
+      } else {
+        include = include(in);
+      }
+    }
+    return new Get(required("ids", ids), include);
+  }
+
+  static RecordFilter count(JsonInput in) {
+    RecordFilter filter = RecordFilter.ALL;
+    while (in.nextField(COUNT_FIELDS) != null) {
+      filter = RecordFilter.parse(in.object());
+    }
+    return filter;
+  }
+
+  static Delete delete(JsonInput in) {
+    Delete delete = null;
+    boolean nullFilter = false;
+    for (String field; (field = in.nextField()) != null; ) {
+      if (in.isNull() && DELETE_FIELDS.contains(field)) {
+        nullFilter |= field.equals("filter");
+        continue;
+      }
+      Delete given = deleteBy(field, in);
+      if (delete != null) {
+        throw Problem.invalid("give only one of ids, filter and all");
+      }
+      delete = given;
+    }
+    // A filter that came out null was meant to narrow this.
+    if (nullFilter && delete instanceof Delete.All) {
+      throw Problem.invalid("filter is null beside all; remove it to delete every record");
+    }
+    return required("one of ids, filter and \"all\": true", delete);
+  }
+
+  private static Delete deleteBy(String field, JsonInput in) {
+    return switch (field) {
+      case "ids" -> new Delete.Ids(in.list(MAX_IDS, in::id));
+      case "filter" -> new Delete.Matching(RecordFilter.parse(in.object()));
+      case "all" -> {
+        if (!in.bool()) {
+          throw in.mismatch("true, or left out");
+        }
+        yield new Delete.All();
+      }
+      default -> throw in.unknownField(DELETE_FIELDS);
+    };
+  }
+
+  private static Set<RecordPart> include(JsonInput in) {
+    return Set.copyOf(in.list(16, () -> in.choice(RecordPart.values())));
+  }
+
+  private static long timeout(JsonInput in) {
+    return in.integer(1, MAX_TIMEOUT_MILLIS);
+  }
+
+  private static <T> T required(String field, @Nullable T value) {
+    if (value == null) {
+      throw Problem.invalid(field + " is required");
+    }
+    return value;
+  }
+}

@@ -1,0 +1,86 @@
+package dev.winnow.server.api;
+
+import static dev.winnow.server.access.Access.NONE;
+import static dev.winnow.server.access.Access.READ;
+import static dev.winnow.server.access.Access.WRITE;
+import static io.javalin.http.HandlerType.DELETE;
+import static io.javalin.http.HandlerType.GET;
+import static io.javalin.http.HandlerType.POST;
+import static io.javalin.http.HandlerType.PUT;
+
+import dev.winnow.server.access.Access;
+import dev.winnow.server.http.Exchange;
+import dev.winnow.server.http.Route;
+import dev.winnow.server.json.JsonObject;
+import dev.winnow.server.limits.Capacity;
+import dev.winnow.server.metrics.ServerMetrics;
+import io.javalin.http.HandlerType;
+import java.io.IOException;
+import java.util.ArrayList;
+import java.util.List;
+
+/** The table of everything served. A test holds it equal to {@code openapi.json}. */
+public final class Routes {
+  private static final String COLLECTION = "/collections/{name}";
+
+  private Routes() {}
+
+  public static List<Route> all(
+      Capacity capacity, ServerMetrics metrics, SlowQueryLog slowQueries) {
+    var searches = new SearchHandlers(capacity, metrics, slowQueries);
+    var records = new RecordHandlers(capacity, metrics);
+    var collections = new CollectionHandlers(capacity, metrics);
+
+    // The router tries paths in order, so the one that must be quickest comes first.
+    List<Route> ofEachCollection =
+        List.of(
+            route(POST, "/search", READ, searches::search),
+            route(POST, "/search/batch", READ, searches::batch),
+            route(POST, "/rerank", READ, searches::rerank),
+            route(POST, "/tune", READ, searches::tune),
+            route(POST, "/bulk", WRITE, records::bulk, "refresh"),
+            route(POST, "/get", READ, records::get),
+            route(POST, "/count", READ, records::count),
+            route(POST, "/delete", WRITE, records::delete, "refresh"),
+            route(GET, "/export", READ, records::export, "filter"),
+            route(POST, "/compact", WRITE, collections::compact),
+            route(GET, "/snapshot", READ, collections::snapshot),
+            route(PUT, "/snapshot", WRITE, collections::restore));
+
+    List<Route> routes = new ArrayList<>();
+    for (Route route : ofEachCollection) {
+      routes.add(route);
+      routes.add(route.at(COLLECTION + route.path()));
+    }
+    routes.add(route(GET, "/collections", READ, collections::list));
+    routes.add(route(PUT, COLLECTION, WRITE, collections::create));
+    routes.add(route(GET, COLLECTION, READ, collections::describe));
+    routes.add(route(DELETE, COLLECTION, WRITE, collections::drop));
+    routes.add(route(GET, "/health", NONE, exchange -> exchange.reply(200, status("alive"))));
+    routes.add(route(GET, "/ready", NONE, Routes::ready));
+    routes.add(route(GET, "/metrics", READ, exchange -> scrape(exchange, metrics)));
+    routes.add(route(GET, "/openapi.json", NONE, StaticFiles::openApi));
+    routes.add(route(GET, "/", NONE, StaticFiles::consolePage));
+    routes.add(route(GET, "/console/<file>", NONE, StaticFiles::consoleAsset));
+    return List.copyOf(routes);
+  }
+
+  private static Route route(
+      HandlerType method, String path, Access access, Route.Handler handler, String... parameters) {
+    return new Route(method, path, access, List.of(parameters), handler);
+  }
+
+  private static void ready(Exchange exchange) throws IOException {
+    exchange.catalog();
+    exchange.reply(200, status("ready"));
+  }
+
+  private static JsonObject status(String status) {
+    return json -> json.writeStringProperty("status", status);
+  }
+
+  private static void scrape(Exchange exchange, ServerMetrics metrics) throws IOException {
+    metrics.sample(exchange.catalog());
+    exchange.reply(200, "text/plain; version=0.0.4; charset=utf-8", metrics::scrape);
+  }
+}

@@ -1,0 +1,96 @@
+package dev.winnow.server.bulk;
+
+import dev.winnow.server.json.JsonInput;
+import java.io.IOException;
+import java.io.InputStream;
+import java.util.Arrays;
+
+/**
+ * Cuts a stream into lines, in a buffer that grows only as far as the longest line allowed. A line
+ * is handed out only once its newline, or the proper end of the stream, has been seen. Not
+ * thread-safe.
+ */
+public final class BulkLines {
+  static final int MAX_LINE_BYTES = 1 << 20;
+
+  /** The longest line, with a byte-order mark before it and CRLF after. */
+  private static final int MAX_BUFFER_BYTES = MAX_LINE_BYTES + 5;
+
+  private final InputStream source;
+  private byte[] buffer = new byte[32 << 10];
+  private int filled;
+  private int start;
+  private int end;
+  private int next;
+  private long number;
+  private boolean overflowed;
+  private boolean ended;
+
+  public BulkLines(InputStream source) {
+    this.source = source;
+  }
+
+  /** Moves to the next line, and returns false if there is none. */
+  public boolean advance() throws IOException {
+    start = next;
+    overflowed = false;
+    int scanned = start;
+    while (true) {
+      for (; scanned < filled; scanned++) {
+        if (buffer[scanned] == '\n') {
+          return found(scanned, scanned + 1);
+        }
+      }
+      if (ended) {
+        return (start < filled || overflowed) && found(filled, filled);
+      }
+      makeRoom();
+      scanned = filled;
+      int count = source.read(buffer, filled, buffer.length - filled);
+      ended = count < 0;
+      filled += Math.max(0, count);
+    }
+  }
+
+  private boolean found(int lineEnd, int nextStart) {
+    if (number++ == 0 && !overflowed) {
+      JsonInput.requireUtf8(buffer, start, nextStart - start);
+    }
+    start += JsonInput.byteOrderMarkLength(buffer, start, lineEnd - start);
+    end = lineEnd > start && buffer[lineEnd - 1] == '\r' ? lineEnd - 1 : lineEnd;
+    next = nextStart;
+    return true;
+  }
+
+  private void makeRoom() {
+    if (start > 0) {
+      System.arraycopy(buffer, start, buffer, 0, filled - start);
+      filled -= start;
+      start = 0;
+    } else if (filled == MAX_BUFFER_BYTES) {
+      // The line will be refused, so only its end is still of interest.
+      overflowed = true;
+      filled = 0;
+    } else if (filled == buffer.length) {
+      buffer = Arrays.copyOf(buffer, Math.min(4 * filled, MAX_BUFFER_BYTES));
+    }
+  }
+
+  /** The current line's number, from 1. */
+  long number() {
+    return number;
+  }
+
+  boolean isTooLong() {
+    return overflowed || length() > MAX_LINE_BYTES;
+  }
+
+  int length() {
+    return end - start;
+  }
+
+  /** Opens the current line for parsing. It is valid until the next {@link #advance}. */
+  public JsonInput json() {
+    return new JsonInput(buffer, start, length(), Integer.MAX_VALUE);
+  }
+}

@@ -1,0 +1,182 @@
+package dev.winnow.server.bulk;
+
+import dev.winnow.indexing.Catalog;
+import dev.winnow.indexing.VectorCollection;
+import dev.winnow.indexing.model.Change;
+import dev.winnow.indexing.model.WriteResult;
+import dev.winnow.indexing.write.RecordCheck;
+import dev.winnow.server.bulk.BulkRecords.Accepted;
+import dev.winnow.server.bulk.BulkRecords.Entry;
+import dev.winnow.server.bulk.BulkRecords.Refused;
+import dev.winnow.server.http.BulkTally;
+import dev.winnow.server.http.ClientInput;
+import dev.winnow.server.http.Exchange;
+import dev.winnow.server.json.JsonInput;
+import dev.winnow.server.limits.MemoryBudget;
+import dev.winnow.server.metrics.ServerMetrics;
+import java.io.IOException;
+import java.io.InputStream;
+import java.util.ArrayList;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Applies one bulk body, on the request's thread.
+ *
+ * <pre>
+ * socket ──► lines ──► batch (charged to the budget) ──► collection.write ──► tally
+ * </pre>
+ *
+ * <p>A batch holds whole lines, and is written when it is full, when the budget is spent, or when
+ * the client has nothing more just yet. So a trickle is applied line by line, a torrent shares one
+ * sync between many lines, and while a write is slow the socket is not read, which holds the client
+ * back. No request waits, for its client or for memory, while it holds any of the budget.
+ */
+public final class BulkLoad {
+  /** The most heap that a byte of JSON turns into, as in {@code [{},{},...]}. */
+  private static final int WORST_EXPANSION = 32;
+
+  private static final Refused TOO_LONG =
+      new Refused(
+          null,
+          "the line is over the limit of 1 MiB; put each record on its own line"
+              + " (curl needs --data-binary, since -d drops the newlines)");
+
+  private record Pending(long line, Entry entry) {}
+
+  private final Catalog catalog;
+  private final String name;
+  private final BulkTally tally;
+  private final MemoryBudget.Lease memory;
+  private final ServerMetrics metrics;
+  private @Nullable VectorCollection collection;
+  private List<Pending> batch = new ArrayList<>();
+  private long batchBytes;
+  private long lastLine;
+  private boolean wrote;
+
+  public BulkLoad(Exchange exchange, MemoryBudget.Lease memory, ServerMetrics metrics) {
+    this.catalog = exchange.catalog();
+    this.name = exchange.collectionName();
+    this.tally = exchange.tally();
+    this.memory = memory;
+    this.metrics = metrics;
+    this.collection = catalog.find(name).orElse(null);
+  }
+
+  /** Applies every whole line that arrives, even if the body then turns out to be broken. */
+  public void apply(ClientInput input, InputStream decoded) throws IOException {
+    input.beforeWaiting(this::writeBatch);
+    BulkLines lines = new BulkLines(decoded);
+    try {
+      while (lines.advance()) {
+        input.renewPatience();
+        add(lines);
+      }
+    } finally {
+      writeBatch();
+    }
+  }
+
+  /** Makes what was applied visible to searches. */
+  public void refresh() {
+    if (wrote && collection != null) {
+      collection.refresh();
+    }
+  }
+
+  private void add(BulkLines lines) {
+    for (Entry entry : lines.isTooLong() ? List.of(TOO_LONG) : parse(lines)) {
+      batch.add(new Pending(lines.number(), entry));
+      batchBytes += entry.heapBytes();
+    }
+    lastLine = lines.number();
+    if (batchBytes >= VectorCollection.BATCH_BYTES || !memory.tryResize(batchBytes)) {
+      writeBatch();
+    }
+  }
+
+  private List<Entry> parse(BulkLines lines) {
+    long worstBytes = (long) WORST_EXPANSION * lines.length();
+    if (!memory.tryResize(batchBytes + worstBytes)) {
+      writeBatch();
+      memory.resize(worstBytes);
+    }
+    try (JsonInput line = lines.json()) {
+      return BulkRecords.read(line);
+    }
+  }
+
+  private void writeBatch() {
+    // The batch is given up first, so that one that fails is neither tried again nor counted.
+    List<Pending> taken = batch;
+    long through = lastLine;
+    batch = new ArrayList<>();
+    batchBytes = 0;
+    lastLine = 0;
+    write(taken);
+    if (through > 0) {
+      tally.appliedThrough(through);
+    }
+    memory.resize(0);
+  }
+
+  private void write(List<Pending> pending) {
+    List<Change> writes = new ArrayList<>(pending.size());
+    List<Integer> positions = new ArrayList<>(pending.size());
+    for (int i = 0; i < pending.size(); i++) {
+      if (pending.get(i).entry instanceof Accepted(Change write, long _)) {
+        Refused refusal = collection == null ? applyToMissingCollection(write) : null;
+        if (refusal != null) {
+          refuse(pending, i, refusal);
+        } else if (collection != null) {
+          writes.add(write);
+          positions.add(i);
+        }
+      }
+    }
+    if (collection != null && !writes.isEmpty()) {
+      WriteResult result = collection.write(writes);
+      wrote = true;
+      tally.add(result);
+      metrics.of(name).written(result.upserted(), result.updated(), result.deleted());
+      for (WriteResult.Failure failure : result.failures()) {
+        refuse(
+            pending, positions.get(failure.index()), new Refused(failure.id(), failure.detail()));
+      }
+    }
+    for (Pending each : pending) {
+      if (each.entry instanceof Refused refusal) {
+        tally.refuse(each.line, refusal.id(), refusal.detail());
+        if (collection != null) {
+          metrics.of(name).recordRefused();
+        }
+      }
+    }
+  }
+
+  private static void refuse(List<Pending> pending, int position, Refused refusal) {
+    pending.set(position, new Pending(pending.get(position).line, refusal));
+  }
+
+  /** The first valid upsert creates the collection. Until then there is nothing to change. */
+  private @Nullable Refused applyToMissingCollection(Change write) {
+    collection = catalog.find(name).orElse(null);
+    if (collection != null) {
+      return null;
+    }
+    return switch (write) {
+      case Change.Delete _ -> null;
+      case Change.Update _ ->
+          new Refused(write.id(), "there is no such record to update; upsert it first");
+      case Change.Upsert upsert -> {
+        try {
+          collection = catalog.getOrCreate(name, RecordCheck.inferSettings(upsert));
+          yield null;
+        } catch (IllegalArgumentException e) {
+          yield new Refused(write.id(), String.valueOf(e.getMessage()));
+        }
+      }
+    };
+  }
+}

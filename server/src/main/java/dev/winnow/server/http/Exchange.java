@@ -1,0 +1,210 @@
+package dev.winnow.server.http;
+
+import dev.winnow.indexing.Catalog;
+import dev.winnow.indexing.VectorCollection;
+import dev.winnow.server.access.Access;
+import dev.winnow.server.json.Excerpts;
+import dev.winnow.server.json.JsonInput;
+import dev.winnow.server.json.JsonObject;
+import dev.winnow.server.json.Problem;
+import dev.winnow.server.json.Problem.Kind;
+import dev.winnow.server.limits.MemoryBudget;
+import io.javalin.http.Context;
+import jakarta.servlet.http.HttpServletResponse;
+import java.io.IOException;
+import java.io.InputStream;
+import java.io.OutputStream;
+import java.time.Duration;
+import java.util.Arrays;
+import java.util.Collections;
+import java.util.List;
+import java.util.Locale;
+import org.jspecify.annotations.Nullable;
+
+/** One request and its reply, as a handler sees them. It stays on the request's thread. */
+public final class Exchange implements AutoCloseable {
+  static final int MAX_JSON_BYTES = 16 << 20;
+
+  /** A request this small is not charged to the budget; the threads bound their number. */
+  static final int FREE_BYTES = 64 << 10;
+
+  private final long arrivedNanos = System.nanoTime();
+  private final Context context;
+  private final Lifecycle lifecycle;
+  private final Duration idleTimeout;
+  private final MemoryBudget.Lease memory;
+  private long reservedBytes;
+  private Access granted = Access.NONE;
+  private QueryParameters parameters = QueryParameters.NONE;
+  private @Nullable Catalog catalog;
+  private @Nullable BulkTally tally;
+
+  /** A JSON body that has been received and is not yet parsed. */
+  public interface JsonBody {
+    <T> T parse(JsonInput.Shape<T> shape);
+  }
+
+  /** Writes a reply of any length. */
+  @FunctionalInterface
+  public interface Content {
+    void writeTo(OutputStream out) throws IOException;
+  }
+
+  Exchange(Context context, Lifecycle lifecycle, Duration idleTimeout, MemoryBudget budget) {
+    this.context = context;
+    this.lifecycle = lifecycle;
+    this.idleTimeout = idleTimeout;
+    this.memory = budget.lease();
+  }
+
+  void admitted(Access granted, QueryParameters parameters) {
+    this.granted = granted;
+    this.parameters = parameters;
+  }
+
+  public Access granted() {
+    return granted;
+  }
+
+  public QueryParameters parameters() {
+    return parameters;
+  }
+
+  public long elapsedNanos() {
+    return System.nanoTime() - arrivedNanos;
+  }
+
+  /** The catalog, or a 503. Once a request has it, it keeps it through a drain. */
+  public Catalog catalog() {
+    if (catalog == null) {
+      catalog = lifecycle.catalog();
+    }
+    return catalog;
+  }
+
+  public String pathPart(String name) {
+    return context.pathParam(name);
+  }
+
+  public String collectionName() {
+    return context.pathParamMap().getOrDefault("name", "default");
+  }
+
+  public VectorCollection collection() {
+    return catalog().get(collectionName());
+  }
+
+  /** What a bulk request has done so far. */
+  public BulkTally tally() {
+    if (tally == null) {
+      tally = new BulkTally();
+    }
+    return tally;
+  }
+
+  /** Charges heap to this request until it ends; a 429 if there is none to be had. */
+  public void reserve(long bytes) {
+    reservedBytes += bytes;
+    memory.resize(Math.max(0, reservedBytes - FREE_BYTES));
+  }
+
+  /** The body as it was sent; see {@link #decoded}. */
+  public ClientInput input() throws IOException {
+    return new ClientInput(context.req().getInputStream(), idleTimeout, lifecycle);
+  }
+
+  /** Undoes the content encoding. The caller closes the result. */
+  public InputStream decoded(ClientInput input) {
+    List<String> headers = Collections.list(context.req().getHeaders("Content-Encoding"));
+    String encoding = String.join(", ", headers);
+    return switch (encoding.toLowerCase(Locale.ROOT)) {
+      case "", "identity" -> input;
+      case "gzip", "x-gzip" -> new GzipMembers(input);
+      default -> {
+        header("Accept-Encoding", "gzip");
+        throw new Problem(
+            Kind.UNSUPPORTED_ENCODING,
+            "Content-Encoding " + Excerpts.quoted(encoding) + " is unknown; use gzip or none");
+      }
+    };
+  }
+
+  /**
+   * Receives the whole body. Parsing is a separate step so that it can wait for a turn, which a
+   * slow client must not hold.
+   */
+  public JsonBody receiveJson() throws IOException {
+    long declared = context.req().getContentLengthLong();
+    if (declared > MAX_JSON_BYTES) {
+      throw tooLarge();
+    }
+    // The declared length is only a hint, so that a header alone allocates nothing large.
+    byte[] bytes = new byte[declared < 0 ? 8 << 10 : (int) Math.min(declared + 1, FREE_BYTES)];
+    reserve(bytes.length);
+    int length = 0;
+    try (InputStream body = decoded(input())) {
+      for (int count; (count = body.read(bytes, length, bytes.length - length)) >= 0; ) {
+        length += count;
+        if (length > MAX_JSON_BYTES) {
+          throw tooLarge();
+        }
+        if (length == bytes.length) {
+          int larger = 2 * length < MAX_JSON_BYTES ? 2 * length : MAX_JSON_BYTES + 1;
+          reserve(larger - length);
+          bytes = Arrays.copyOf(bytes, larger);
+        }
+      }
+    }
+    byte[] received = bytes;
+    int receivedLength = length;
+    return new JsonBody() {
+      @Override
+      public <T> T parse(JsonInput.Shape<T> shape) {
+        return JsonInput.readBody(received, receivedLength, shape);
+      }
+    };
+  }
+
+  /** Refuses a body with fields, whose sender expects them to narrow what is about to be done. */
+  public void receiveNothing() throws IOException {
+    receiveJson().parse(in -> in.nextField(List.of()) == null);
+  }
+
+  private static Problem tooLarge() {
+    return new Problem(
+        Kind.TOO_LARGE, "the body is over the limit of 16 MiB, decompressed; split the request");
+  }
+
+  public void header(String name, String value) {
+    context.res().setHeader(name, value);
+  }
+
+  public void reply(int status, JsonObject body) throws IOException {
+    reply(status, "application/json", body::writeTo);
+  }
+
+  /**
+   * Sends a reply. One that fits Jetty's buffer goes out with its Content-Length in a single write.
+   * If the content throws, the reply is left unfinished.
+   */
+  public void reply(int status, String contentType, Content content) throws IOException {
+    HttpServletResponse response = context.res();
+    response.setStatus(status);
+    response.setContentType(contentType);
+    response.setHeader("X-Content-Type-Options", "nosniff");
+    OutputStream out = response.getOutputStream();
+    content.writeTo(out);
+    out.close();
+  }
+
+  /** Like {@link #reply}, for content too costly to produce when only the headers are wanted. */
+  public void stream(String contentType, Content content) throws IOException {
+    boolean headersOnly = context.req().getMethod().equals("HEAD");
+    reply(200, contentType, headersOnly ? OutputStream::flush : content);
+  }
+
+  @Override
+  public void close() {
+    memory.close();
+  }
+}

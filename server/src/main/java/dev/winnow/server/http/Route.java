@@ -1,0 +1,31 @@
+package dev.winnow.server.http;
+
+import dev.winnow.server.access.Access;
+import io.javalin.http.HandlerType;
+import java.io.IOException;
+import java.util.List;
+
+/**
+ * One method on one path.
+ *
+ * @param parameters the query parameters that it takes. Others are refused, except on a route that
+ *     needs no key: probes and browsers add their own.
+ */
+public record Route(
+    HandlerType method, String path, Access access, List<String> parameters, Handler handler) {
+
+  /** Parses, calls and replies. It fails by throwing. */
+  @FunctionalInterface
+  public interface Handler {
+    void handle(Exchange exchange) throws IOException;
+  }
+
+  public Route at(String otherPath) {
+    return new Route(method, otherPath, access, parameters, handler);
+  }
+
+  /** Whether every reply, a refusal too, says how many lines were applied. */
+  boolean isBulk() {
+    return path.endsWith("/bulk");
+  }
+}

@@ -1,0 +1,109 @@
+package dev.winnow.server.json;
+
+import dev.winnow.indexing.model.StoreException;
+import dev.winnow.indexing.request.RecordNotFoundException;
+import dev.winnow.indexing.request.SearchTimeoutException;
+import java.util.Locale;
+import org.eclipse.jetty.http.HttpStatus;
+import tools.jackson.core.JsonGenerator;
+
+/** A failure as the client sees it: an RFC 9457 problem document. It has no stack trace. */
+public final class Problem extends RuntimeException {
+  public static final String CONTENT_TYPE = "application/problem+json";
+
+  private static final long serialVersionUID = 1;
+
+  /** What went wrong. The names, in lower case, are the document's {@code code}. */
+  public enum Kind {
+    INVALID_REQUEST(400),
+    UNAUTHORIZED(401),
+    FORBIDDEN(403),
+    NOT_FOUND(404),
+    METHOD_NOT_ALLOWED(405),
+    REQUEST_TIMEOUT(408),
+    CONFLICT(409),
+    TOO_LARGE(413),
+    UNSUPPORTED_ENCODING(415),
+    LINES_REFUSED(422),
+    OVERLOADED(429),
+    INTERNAL(500),
+    UNAVAILABLE(503),
+    DAMAGED(503),
+    TIMEOUT(504),
+    DISK_FULL(507);
+
+    final int status;
+
+    Kind(int status) {
+      this.status = status;
+    }
+
+    public String code() {
+      return name().toLowerCase(Locale.ROOT);
+    }
+
+    /** Whether the same request may well succeed a moment later. */
+    public boolean isTransient() {
+      return this == OVERLOADED || this == UNAVAILABLE;
+    }
+  }
+
+  public final Kind kind;
+  public final int status;
+  public final String detail;
+
+  public Problem(Kind kind, String detail) {
+    this(kind, kind.status, detail);
+  }
+
+  public Problem(Kind kind, int status, String detail) {
+    super(detail, null, false, false);
+    this.kind = kind;
+    this.status = status;
+    this.detail = Excerpts.ofMessage(detail);
+  }
+
+  public static Problem invalid(String detail) {
+    return new Problem(Kind.INVALID_REQUEST, detail);
+  }
+
+  public static Problem stopping() {
+    return new Problem(Kind.UNAVAILABLE, "the server is stopping; retry when it is back");
+  }
+
+  /** The reply that a failure deserves. Of an unexpected one, nothing is told but its class. */
+  public static Problem from(Throwable failure) {
+    String message = String.valueOf(failure.getMessage());
+    return switch (failure) {
+      case Problem problem -> problem;
+      case StoreException store -> new Problem(kindOf(store), message);
+      case RecordNotFoundException _ -> new Problem(Kind.NOT_FOUND, message);
+      case SearchTimeoutException _ -> new Problem(Kind.TIMEOUT, message);
+      case IllegalArgumentException _ -> invalid(message);
+      default ->
+          new Problem(
+              Kind.INTERNAL,
+              "the server failed with %s; its log has the details"
+                  .formatted(failure.getClass().getSimpleName()));
+    };
+  }
+
+  private static Kind kindOf(StoreException failure) {
+    return switch (failure) {
+      case StoreException.NotFound _ -> Kind.NOT_FOUND;
+      case StoreException.Conflict _ -> Kind.CONFLICT;
+      case StoreException.Busy _ -> Kind.OVERLOADED;
+      case StoreException.DiskFull _ -> Kind.DISK_FULL;
+      case StoreException.Closed _, StoreException.IoFailure _ -> Kind.UNAVAILABLE;
+      case StoreException.Damaged _, StoreException.NewerFormat _ -> Kind.DAMAGED;
+    };
+  }
+
+  public void writeFields(JsonGenerator json) {
+    json.writeStringProperty("type", "urn:winnow:problem:" + kind.code());
+    json.writeStringProperty("title", HttpStatus.getMessage(status));
+    json.writeNumberProperty("status", status);
+    json.writeStringProperty("code", kind.code());
+    json.writeStringProperty("detail", detail);
+  }
+}
