@@ -7,6 +7,7 @@ import dev.winnow.indexing.files.DataDirectory;
 import dev.winnow.indexing.files.IndexCommits;
 import dev.winnow.indexing.files.Manifest;
 import dev.winnow.indexing.files.SnapshotReader;
+import dev.winnow.indexing.input.InvalidInputException;
 import dev.winnow.indexing.model.CatalogOptions;
 import dev.winnow.indexing.model.CatalogStats;
 import dev.winnow.indexing.model.CollectionSpec;
@@ -194,7 +195,7 @@ public final class Catalog implements AutoCloseable {
    * Creates a collection from a snapshot, which is verified first. A failure leaves nothing behind.
    * The stream is not closed.
    *
-   * @throws IllegalArgumentException if the archive is not a sound snapshot
+   * @throws InvalidInputException if the archive is not a sound snapshot
    * @throws StoreException.Conflict if the name is taken
    * @throws IOException only if the stream fails
    */

@@ -6,6 +6,7 @@ import dev.winnow.indexing.files.CollectionFiles;
 import dev.winnow.indexing.files.Manifest;
 import dev.winnow.indexing.files.SnapshotWriter;
 import dev.winnow.indexing.filter.RecordFilter;
+import dev.winnow.indexing.input.InvalidInputException;
 import dev.winnow.indexing.merge.MergesThatFit;
 import dev.winnow.indexing.model.Change;
 import dev.winnow.indexing.model.CollectionSpec;
@@ -131,7 +132,7 @@ public final class VectorCollection {
   /** Deletes the matching records and returns their number. The empty filter is refused. */
   public long delete(RecordFilter filter) {
     if (RecordFilter.isEmpty(filter)) {
-      throw new IllegalArgumentException(
+      throw new InvalidInputException(
           "filter is empty and would match every record; to delete them all, say \"all\": true");
     }
     return call("delete from", () -> writes.delete(filter));

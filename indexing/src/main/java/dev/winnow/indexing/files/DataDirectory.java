@@ -2,6 +2,7 @@ package dev.winnow.indexing.files;
 
 import dev.winnow.indexing.disk.DurableFiles;
 import dev.winnow.indexing.disk.VersionedFile;
+import dev.winnow.indexing.input.InvalidInputException;
 import dev.winnow.indexing.model.StoreException;
 import dev.winnow.indexing.record.StoredJson;
 import java.io.Closeable;
@@ -61,7 +62,7 @@ public final class DataDirectory implements Closeable {
   public static void checkName(String name) {
     if (!NAME.matcher(name).matches()) {
       String shown = name.substring(0, Math.min(name.length(), MAX_SHOWN_NAME));
-      throw new IllegalArgumentException(
+      throw new InvalidInputException(
           "collection name \"%s\" is not allowed; use 1 to 64 of a-z, 0-9, _ and -, starting with a letter or digit"
               .formatted(shown.replaceAll("\\p{Cntrl}", "?")));
     }

@@ -7,6 +7,7 @@ import dev.winnow.indexing.disk.DiskSpace;
 import dev.winnow.indexing.disk.DurableFiles;
 import dev.winnow.indexing.disk.StoreFailures;
 import dev.winnow.indexing.disk.VersionedFile;
+import dev.winnow.indexing.input.InvalidInputException;
 import dev.winnow.indexing.log.WriteAheadLog;
 import dev.winnow.indexing.model.CollectionSpec;
 import dev.winnow.indexing.model.StoreException;
@@ -64,7 +65,7 @@ public final class SnapshotReader {
   /**
    * Leaves a whole collection, synced, in the target; after a failure the caller removes that.
    *
-   * @throws IllegalArgumentException if the archive is not a sound snapshot
+   * @throws InvalidInputException if the archive is not a sound snapshot
    * @throws IOException only if the stream fails
    */
   public void unpack() throws IOException {
@@ -188,7 +189,7 @@ public final class SnapshotReader {
   }
 
   private static IllegalArgumentException refusal(String cause, @Nullable Throwable detail) {
-    return new IllegalArgumentException(
+    return new InvalidInputException(
         "the snapshot cannot be restored: " + cause + "; send an unchanged snapshot", detail);
   }
 

@@ -7,6 +7,7 @@ import dev.winnow.indexing.filter.RecordFilter.In;
 import dev.winnow.indexing.filter.RecordFilter.Not;
 import dev.winnow.indexing.filter.RecordFilter.Or;
 import dev.winnow.indexing.filter.RecordFilter.Range;
+import dev.winnow.indexing.input.InvalidInputException;
 import java.time.Instant;
 import java.util.ArrayList;
 import java.util.HashSet;
@@ -31,7 +32,7 @@ final class FilterParser {
   private RecordFilter filter(JsonNode json, int depth) {
     checkDepth(depth);
     if (!json.isObject()) {
-      throw new IllegalArgumentException(
+      throw new InvalidInputException(
           "filter: expected an object such as {\"tenant\": \"acme\"}, not " + Excerpt.of(json));
     }
     if (json.isEmpty()) {
@@ -54,7 +55,7 @@ final class FilterParser {
 
   private List<RecordFilter> filters(String operator, JsonNode array, int depth) {
     if (!array.isArray() || array.isEmpty()) {
-      throw new IllegalArgumentException(
+      throw new InvalidInputException(
           "filter: %s takes an array of one or more filters, not %s"
               .formatted(operator, Excerpt.of(array)));
     }
@@ -67,7 +68,7 @@ final class FilterParser {
 
   private RecordFilter condition(String key, JsonNode operand, int depth) {
     if (key.startsWith("$")) {
-      throw new IllegalArgumentException(
+      throw new InvalidInputException(
           "filter: unknown operator %s; use $and, $or or $not here, and %s under a key"
               .formatted(Excerpt.of(key), OPERATORS));
     }
@@ -79,14 +80,14 @@ final class FilterParser {
       countClause();
       return oneOf(key, List.of(operand));
     } catch (IllegalArgumentException e) {
-      throw new IllegalArgumentException("filter on " + Excerpt.of(key) + ": " + e.getMessage(), e);
+      throw new InvalidInputException("filter on " + Excerpt.of(key) + ": " + e.getMessage(), e);
     }
   }
 
   private RecordFilter operators(String key, JsonNode operators, int depth) {
     checkDepth(depth);
     if (!operators.isObject() || operators.isEmpty()) {
-      throw new IllegalArgumentException(
+      throw new InvalidInputException(
           "expected an object with one of %s, not %s".formatted(OPERATORS, Excerpt.of(operators)));
     }
     List<RecordFilter> conditions = new ArrayList<>();
@@ -125,15 +126,15 @@ final class FilterParser {
         operator.startsWith("$")
             ? "use one of " + OPERATORS
             : "for a nested key write " + Excerpt.of(key + "." + operator);
-    return new IllegalArgumentException("unknown operator " + Excerpt.of(operator) + "; " + remedy);
+    return new InvalidInputException("unknown operator " + Excerpt.of(operator) + "; " + remedy);
   }
 
   private static JsonNode list(String operator, JsonNode operand) {
     if (!operand.isArray()) {
-      throw new IllegalArgumentException(operator + " takes an array, not " + Excerpt.of(operand));
+      throw new InvalidInputException(operator + " takes an array, not " + Excerpt.of(operand));
     }
     if (operand.size() > RecordFilter.MAX_IN_VALUES) {
-      throw new IllegalArgumentException(
+      throw new InvalidInputException(
           "%s has %d values, and the limit is %d; split the request"
               .formatted(operator, operand.size(), RecordFilter.MAX_IN_VALUES));
     }
@@ -147,7 +148,7 @@ final class FilterParser {
       if (operand.isNull()) {
         orMissing = true;
       } else if (operand.isContainer()) {
-        throw new IllegalArgumentException(
+        throw new InvalidInputException(
             "cannot compare with %s; give a string, number, boolean or null, or list them in $in"
                 .formatted(Excerpt.of(operand)));
       } else {
@@ -169,7 +170,7 @@ final class FilterParser {
     }
     Instant instant = operand.isString() ? Instants.parse(operand.stringValue()) : null;
     if (instant == null) {
-      throw new IllegalArgumentException(
+      throw new InvalidInputException(
           "%s takes a number or an ISO 8601 time such as \"2025-03-01T12:00:00Z\", not %s"
               .formatted(operator, Excerpt.of(operand)));
     }
@@ -178,7 +179,7 @@ final class FilterParser {
 
   private static RecordFilter exists(String key, JsonNode operand) {
     if (!operand.isBoolean()) {
-      throw new IllegalArgumentException("$exists takes true or false, not " + Excerpt.of(operand));
+      throw new InvalidInputException("$exists takes true or false, not " + Excerpt.of(operand));
     }
     return operand.booleanValue() ? new Exists(key) : new Not(new Exists(key));
   }
@@ -201,7 +202,7 @@ final class FilterParser {
 
   private void countClause() {
     if (++clauses > RecordFilter.MAX_CLAUSES) {
-      throw new IllegalArgumentException(
+      throw new InvalidInputException(
           "the filter has more than %d clauses; use $in for many values of one key"
               .formatted(RecordFilter.MAX_CLAUSES));
     }
@@ -209,7 +210,7 @@ final class FilterParser {
 
   private static void checkDepth(int depth) {
     if (depth > RecordFilter.MAX_DEPTH) {
-      throw new IllegalArgumentException(
+      throw new InvalidInputException(
           "the filter is nested more than " + RecordFilter.MAX_DEPTH + " deep; flatten it");
     }
   }

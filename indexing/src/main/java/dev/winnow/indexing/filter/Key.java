@@ -1,5 +1,6 @@
 package dev.winnow.indexing.filter;
 
+import dev.winnow.indexing.input.InvalidInputException;
 import java.nio.ByteBuffer;
 import java.nio.charset.StandardCharsets;
 import java.security.MessageDigest;
@@ -64,12 +65,12 @@ final class Key {
   /** Refuses a dotted path that no record can have. */
   static void checkPath(String path) {
     if (path.length() > MAX_BYTES / 3 && path.getBytes(StandardCharsets.UTF_8).length > MAX_BYTES) {
-      throw new IllegalArgumentException(
+      throw new InvalidInputException(
           "the key is longer than " + MAX_BYTES + " bytes, counting the keys above it; shorten it");
     }
     Unicode.check("the key", path);
     if (path.startsWith("$") || path.contains(".$")) {
-      throw new IllegalArgumentException("metadata keys may not start with \"$\"");
+      throw new InvalidInputException("metadata keys may not start with \"$\"");
     }
   }
 

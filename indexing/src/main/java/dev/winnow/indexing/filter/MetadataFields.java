@@ -1,6 +1,7 @@
 package dev.winnow.indexing.filter;
 
 import dev.winnow.indexing.filter.Key.Mark;
+import dev.winnow.indexing.input.InvalidInputException;
 import java.nio.ByteBuffer;
 import java.time.Instant;
 import java.util.ArrayList;
@@ -49,11 +50,11 @@ public final class MetadataFields {
    * The fields for a record's metadata. Lucene accepts whatever this returns, so calling it is also
    * the check that metadata must pass before it is logged.
    *
-   * @throws IllegalArgumentException naming the key and the cause
+   * @throws InvalidInputException naming the key and the cause
    */
   public static List<IndexableField> of(JsonNode metadata) {
     if (!metadata.isObject()) {
-      throw new IllegalArgumentException("metadata must be an object, not " + Excerpt.of(metadata));
+      throw new InvalidInputException("metadata must be an object, not " + Excerpt.of(metadata));
     }
     MetadataFields builder = new MetadataFields();
     builder.addProperties("", metadata, 1, false);
@@ -69,7 +70,7 @@ public final class MetadataFields {
     try {
       Key.checkPath(path);
     } catch (IllegalArgumentException e) {
-      throw new IllegalArgumentException(field + " " + Excerpt.of(path) + ": " + e.getMessage(), e);
+      throw new InvalidInputException(field + " " + Excerpt.of(path) + ": " + e.getMessage(), e);
     }
   }
 
@@ -160,6 +161,6 @@ public final class MetadataFields {
   }
 
   private static IllegalArgumentException refusal(String path, String cause) {
-    return new IllegalArgumentException("metadata key " + Excerpt.of(path) + ": " + cause);
+    return new InvalidInputException("metadata key " + Excerpt.of(path) + ": " + cause);
   }
 }

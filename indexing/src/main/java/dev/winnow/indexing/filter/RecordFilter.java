@@ -1,5 +1,6 @@
 package dev.winnow.indexing.filter;
 
+import dev.winnow.indexing.input.InvalidInputException;
 import java.util.Collections;
 import java.util.HashSet;
 import java.util.List;
@@ -29,7 +30,7 @@ public sealed interface RecordFilter {
   /**
    * Reads a filter in MongoDB's spelling.
    *
-   * @throws IllegalArgumentException naming the place, the value and the remedy, if any part is
+   * @throws InvalidInputException naming the place, the value and the remedy, if any part is
    *     unknown, malformed or over a limit
    */
   static RecordFilter parse(JsonNode json) {
@@ -84,7 +85,7 @@ public sealed interface RecordFilter {
   record Range(String key, @Nullable Bound lower, @Nullable Bound upper) implements RecordFilter {
     public Range {
       if (lower == null && upper == null) {
-        throw new IllegalArgumentException("a range on \"" + key + "\" needs a bound");
+        throw new InvalidInputException("a range on \"" + key + "\" needs a bound");
       }
     }
   }
@@ -93,7 +94,7 @@ public sealed interface RecordFilter {
   record Bound(Value value, boolean inclusive) {
     public Bound {
       if (!value.isOrdered()) {
-        throw new IllegalArgumentException("only numbers and instants can bound a range");
+        throw new InvalidInputException("only numbers and instants can bound a range");
       }
     }
   }

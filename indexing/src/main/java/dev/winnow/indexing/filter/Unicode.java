@@ -1,5 +1,7 @@
 package dev.winnow.indexing.filter;
 
+import dev.winnow.indexing.input.InvalidInputException;
+
 /** The one rule that every stored or searched string obeys: UTF-8 can carry it. */
 public final class Unicode {
   private Unicode() {}
@@ -8,12 +10,12 @@ public final class Unicode {
    * Refuses half a surrogate pair, which would otherwise be stored as another character.
    *
    * @param what how the message refers to the string
-   * @throws IllegalArgumentException naming the character and its place
+   * @throws InvalidInputException naming the character and its place
    */
   public static void check(String what, String string) {
     int at = loneSurrogate(string);
     if (at >= 0) {
-      throw new IllegalArgumentException(
+      throw new InvalidInputException(
           "%s has half a surrogate pair (\\u%04x at character %d); send whole Unicode characters"
               .formatted(what, (int) string.charAt(at), at));
     }

@@ -1,5 +1,6 @@
 package dev.winnow.indexing.filter;
 
+import dev.winnow.indexing.input.InvalidInputException;
 import java.math.BigDecimal;
 import java.math.BigInteger;
 import java.nio.ByteBuffer;
@@ -44,8 +45,8 @@ public final class Value implements Comparable<Value> {
   /**
    * The value of a JSON string, number or boolean.
    *
-   * @throws IllegalArgumentException for any other node, a number that no double can hold, or half
-   *     a surrogate pair
+   * @throws InvalidInputException for any other node, a number that no double can hold, or half a
+   *     surrogate pair
    */
   public static Value of(JsonNode scalar) {
     if (scalar.isString()) {
@@ -57,8 +58,7 @@ public final class Value implements Comparable<Value> {
     if (scalar.isNumber()) {
       return ofNumber(scalar.numberValue());
     }
-    throw new IllegalArgumentException(
-        Excerpt.of(scalar) + " is not a string, a number or a boolean");
+    throw new InvalidInputException(Excerpt.of(scalar) + " is not a string, a number or a boolean");
   }
 
   static Value ofInstant(Instant instant) {
@@ -110,7 +110,7 @@ public final class Value implements Comparable<Value> {
 
   private static Value ofNumber(double nearest, int remainder) {
     if (!Double.isFinite(nearest)) {
-      throw new IllegalArgumentException(
+      throw new InvalidInputException(
           "the number is not finite as a 64-bit float; send a smaller one, or a string");
     }
     // Adding zero turns -0.0 into 0.0.

@@ -1,5 +1,6 @@
 package dev.winnow.indexing.model;
 
+import dev.winnow.indexing.input.InvalidInputException;
 import dev.winnow.rerank.Metric;
 import java.util.Objects;
 
@@ -16,11 +17,11 @@ public record CollectionSpec(int dimensions, Metric metric, int bits) {
   public CollectionSpec {
     Objects.requireNonNull(metric, "metric");
     if (dimensions < 1 || dimensions > MAX_DIMENSIONS) {
-      throw new IllegalArgumentException(
+      throw new InvalidInputException(
           "dimensions is " + dimensions + "; it must be from 1 to " + MAX_DIMENSIONS);
     }
     if (bits != 1 && bits != 2 && bits != 4) {
-      throw new IllegalArgumentException("bits is " + bits + "; it must be 1, 2 or 4");
+      throw new InvalidInputException("bits is " + bits + "; it must be 1, 2 or 4");
     }
   }
 }

@@ -9,6 +9,7 @@ import dev.winnow.indexing.filter.MetadataFields;
 import dev.winnow.indexing.filter.RecordFilter;
 import dev.winnow.indexing.filter.SegmentMatcher;
 import dev.winnow.indexing.filter.Unicode;
+import dev.winnow.indexing.input.InvalidInputException;
 import dev.winnow.rerank.Metric;
 import java.io.IOException;
 import java.util.List;
@@ -95,16 +96,16 @@ public final class DocumentLayout {
   /**
    * Checks everything but the vector. What passes is accepted by {@link #document} and by Lucene.
    *
-   * @throws IllegalArgumentException naming the part, the cause and the remedy
+   * @throws InvalidInputException naming the part, the cause and the remedy
    */
   public static void check(String id, @Nullable String text, @Nullable ObjectNode metadata) {
     if (id.isEmpty()) {
-      throw new IllegalArgumentException("id is empty; give at least one character");
+      throw new InvalidInputException("id is empty; give at least one character");
     }
     Unicode.check("id", id);
     int idBytes = id.getBytes(UTF_8).length;
     if (idBytes > MAX_ID_BYTES) {
-      throw new IllegalArgumentException(
+      throw new InvalidInputException(
           "id %s takes %d bytes, and the limit is %d; use a shorter one, or a hash of it"
               .formatted(Excerpt.of(id), idBytes, MAX_ID_BYTES));
     }

@@ -1,5 +1,6 @@
 package dev.winnow.indexing.request;
 
+import dev.winnow.indexing.input.InvalidInputException;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
@@ -37,7 +38,7 @@ public final class SearchLimits {
 
   static void checkDepth(int k, @Nullable Double oversample, @Nullable Integer ef) {
     if (oversample != null && !(oversample >= 1 && k * oversample <= MAX_CANDIDATES)) {
-      throw new IllegalArgumentException(
+      throw new InvalidInputException(
           "oversample must be at least 1, and k x oversample at most %d, not %d x %s"
               .formatted(MAX_CANDIDATES, k, oversample));
     }
@@ -48,7 +49,7 @@ public final class SearchLimits {
 
   public static void checkIds(List<String> ids) {
     if (ids.size() > MAX_IDS) {
-      throw new IllegalArgumentException(
+      throw new InvalidInputException(
           "ids has %d entries, and the limit is %d; split the request"
               .formatted(ids.size(), MAX_IDS));
     }
@@ -56,13 +57,13 @@ public final class SearchLimits {
 
   public static void checkBatch(List<SearchSpec> searches) {
     if (searches.size() > MAX_BATCH) {
-      throw new IllegalArgumentException(
+      throw new InvalidInputException(
           "searches has %d entries, and the limit is %d; split the batch"
               .formatted(searches.size(), MAX_BATCH));
     }
     int hits = searches.stream().mapToInt(SearchSpec::k).sum();
     if (hits > MAX_K) {
-      throw new IllegalArgumentException(
+      throw new InvalidInputException(
           "k sums to %d over the batch, and the limit is %d; split the batch"
               .formatted(hits, MAX_K));
     }
@@ -76,7 +77,7 @@ public final class SearchLimits {
 
   private static void checkRange(String field, long value, long max) {
     if (value < 1 || value > max) {
-      throw new IllegalArgumentException(
+      throw new InvalidInputException(
           "%s must be an integer from 1 to %d, not %d".formatted(field, max, value));
     }
   }

@@ -2,6 +2,7 @@ package dev.winnow.indexing.request;
 
 import dev.winnow.indexing.filter.MetadataFields;
 import dev.winnow.indexing.filter.RecordFilter;
+import dev.winnow.indexing.input.InvalidInputException;
 import dev.winnow.indexing.record.RecordPart;
 import java.util.Set;
 import org.jspecify.annotations.Nullable;
@@ -42,19 +43,19 @@ public record SearchSpec(
   /** Throws {@link IllegalArgumentException}, naming the field, if the parts do not fit. */
   public SearchSpec {
     if (vector != null && id != null) {
-      throw new IllegalArgumentException("give vector or id, not both");
+      throw new InvalidInputException("give vector or id, not both");
     }
     if (vector == null && id == null && text == null) {
-      throw new IllegalArgumentException("a search needs a vector, an id or text");
+      throw new InvalidInputException("a search needs a vector, an id or text");
     }
     SearchLimits.checkK(k);
     SearchLimits.checkDepth(k, oversample, ef);
     if (minScore != null && text != null) {
-      throw new IllegalArgumentException(
+      throw new InvalidInputException(
           "min_score applies to exact vector scores, so it cannot go with text; remove either");
     }
     if (minScore != null && !Double.isFinite(minScore)) {
-      throw new IllegalArgumentException("min_score must be a finite number, not " + minScore);
+      throw new InvalidInputException("min_score must be a finite number, not " + minScore);
     }
     if (groupBy != null) {
       MetadataFields.checkKey("group_by", groupBy);

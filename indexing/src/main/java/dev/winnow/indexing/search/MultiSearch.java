@@ -1,5 +1,6 @@
 package dev.winnow.indexing.search;
 
+import dev.winnow.indexing.input.InvalidInputException;
 import dev.winnow.indexing.record.DocumentLayout;
 import dev.winnow.indexing.request.PrefetchMode;
 import dev.winnow.indexing.request.SearchDefaults;
@@ -43,8 +44,7 @@ final class MultiSearch {
       try {
         searches.add(new Search(call, request, space, tuned));
       } catch (IllegalArgumentException e) {
-        throw new IllegalArgumentException(
-            "searches[" + searches.size() + "]: " + e.getMessage(), e);
+        throw new InvalidInputException("searches[" + searches.size() + "]: " + e.getMessage(), e);
       }
     }
   }

@@ -2,6 +2,7 @@ package dev.winnow.indexing.search;
 
 import dev.winnow.indexing.filter.FilterCache;
 import dev.winnow.indexing.filter.RecordFilter;
+import dev.winnow.indexing.input.InvalidInputException;
 import dev.winnow.indexing.record.DocumentLayout;
 import dev.winnow.indexing.record.FetchedRecord;
 import dev.winnow.indexing.record.Ids;
@@ -91,7 +92,7 @@ public final class ReadContext {
       }
       fetchedBytes += bytes;
       if (fetchedBytes > SearchLimits.MAX_FETCH_BYTES) {
-        throw new IllegalArgumentException(
+        throw new InvalidInputException(
             "the records hold %d bytes of text and metadata, and the limit for one reply is %d; ask for fewer"
                 .formatted(fetchedBytes, SearchLimits.MAX_FETCH_BYTES));
       }

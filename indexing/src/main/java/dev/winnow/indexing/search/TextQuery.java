@@ -1,5 +1,6 @@
 package dev.winnow.indexing.search;
 
+import dev.winnow.indexing.input.InvalidInputException;
 import dev.winnow.indexing.record.DocumentLayout;
 import dev.winnow.indexing.record.LiveMatches;
 import dev.winnow.indexing.request.SearchLimits;
@@ -64,7 +65,7 @@ final class TextQuery {
       while (tokens.incrementToken()) {
         counts.merge(word.toString(), 1, Integer::sum);
         if (counts.size() > SearchLimits.MAX_WORDS) {
-          throw new IllegalArgumentException(
+          throw new InvalidInputException(
               "text has more than " + SearchLimits.MAX_WORDS + " different words; shorten it");
         }
       }

@@ -1,5 +1,6 @@
 package dev.winnow.indexing.search;
 
+import dev.winnow.indexing.input.InvalidInputException;
 import dev.winnow.indexing.request.SearchDefaults;
 import dev.winnow.indexing.request.SearchLimits;
 import dev.winnow.rerank.Metric;
@@ -10,7 +11,7 @@ import org.jspecify.annotations.Nullable;
 public record VectorSpace(int dimensions, Metric metric, int bits) {
   public void checkQuery(float[] vector) {
     if (vector.length != dimensions) {
-      throw new IllegalArgumentException(
+      throw new InvalidInputException(
           "vector has %d dimensions, but the collection has %d; use the model that made its records"
               .formatted(vector.length, dimensions));
     }

@@ -1,6 +1,7 @@
 package dev.winnow.indexing.tune;
 
 import dev.winnow.indexing.filter.RecordFilter;
+import dev.winnow.indexing.input.InvalidInputException;
 import dev.winnow.indexing.request.SearchLimits;
 import java.util.List;
 
@@ -23,11 +24,11 @@ public record TuneSpec(
   public TuneSpec {
     SearchLimits.checkK(k);
     if (!(target > 0 && target <= 1)) {
-      throw new IllegalArgumentException(
+      throw new InvalidInputException(
           "target must be a recall above 0 and at most 1, such as 0.97, not " + target);
     }
     if (queries.size() > SearchLimits.MAX_TUNING_QUERIES) {
-      throw new IllegalArgumentException(
+      throw new InvalidInputException(
           "queries has %d vectors, and the limit is %d; a few hundred are enough"
               .formatted(queries.size(), SearchLimits.MAX_TUNING_QUERIES));
     }

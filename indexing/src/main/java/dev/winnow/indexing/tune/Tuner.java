@@ -1,6 +1,7 @@
 package dev.winnow.indexing.tune;
 
 import dev.winnow.indexing.filter.RecordFilter;
+import dev.winnow.indexing.input.InvalidInputException;
 import dev.winnow.indexing.record.DocumentLayout;
 import dev.winnow.indexing.request.PrefetchMode;
 import dev.winnow.indexing.request.SearchDefaults;
@@ -75,7 +76,7 @@ public final class Tuner {
     int[] docs = DocumentLayout.matchingDocs(call.reader(), request.filter());
     List<Answer> answers = ExactNeighbours.find(call, space, queries, docs, request.k());
     if (answers.isEmpty()) {
-      throw new IllegalArgumentException(
+      throw new InvalidInputException(
           RecordFilter.isEmpty(request.filter())
               ? "the collection has too few records to tune on; load them first"
               : "the filter matches too few records to tune on; widen it");
@@ -105,7 +106,7 @@ public final class Tuner {
       try {
         space.checkQuery(vector);
       } catch (IllegalArgumentException e) {
-        throw new IllegalArgumentException("queries[" + queries.size() + "]: " + e.getMessage(), e);
+        throw new InvalidInputException("queries[" + queries.size() + "]: " + e.getMessage(), e);
       }
       queries.add(new Query(vector, -1));
     }

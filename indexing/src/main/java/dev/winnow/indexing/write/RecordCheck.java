@@ -1,5 +1,6 @@
 package dev.winnow.indexing.write;
 
+import dev.winnow.indexing.input.InvalidInputException;
 import dev.winnow.indexing.log.LogEntry;
 import dev.winnow.indexing.model.Change;
 import dev.winnow.indexing.model.CollectionSpec;
@@ -18,13 +19,13 @@ public final class RecordCheck {
   /**
    * The record as it will be logged.
    *
-   * @throws IllegalArgumentException naming the cause and the remedy
+   * @throws InvalidInputException naming the cause and the remedy
    */
   static LogEntry.Put admit(Change.Upsert record, CollectionSpec settings) {
     DocumentLayout.check(record.id(), record.text(), record.metadata());
     float[] vector = record.vector();
     if (vector.length != settings.dimensions()) {
-      throw new IllegalArgumentException(
+      throw new InvalidInputException(
           "vector has %d dimensions, but the collection has %d; use the same embedding model, or another collection"
               .formatted(vector.length, settings.dimensions()));
     }
@@ -35,7 +36,7 @@ public final class RecordCheck {
         > ExportFormat.MAX_RECORD_BYTES) {
       int bytes = ExportFormat.line(put.toRecord()).length;
       if (bytes > ExportFormat.MAX_RECORD_BYTES) {
-        throw new IllegalArgumentException(
+        throw new InvalidInputException(
             "the record would take %d bytes as exported, and the limit is %d (1 MiB); shorten its text or metadata"
                 .formatted(bytes, ExportFormat.MAX_RECORD_BYTES));
       }
@@ -46,12 +47,12 @@ public final class RecordCheck {
   /**
    * The settings of a collection that is created by its first record: cosine, one bit.
    *
-   * @throws IllegalArgumentException if such a collection would refuse that record
+   * @throws InvalidInputException if such a collection would refuse that record
    */
   public static CollectionSpec inferSettings(Change.Upsert first) {
     int dimensions = first.vector().length;
     if (dimensions < 1 || dimensions > CollectionSpec.MAX_DIMENSIONS) {
-      throw new IllegalArgumentException(
+      throw new InvalidInputException(
           "vector has "
               + dimensions
               + " dimensions; it must have from 1 to "
@@ -79,7 +80,7 @@ public final class RecordCheck {
       }
       return bytes;
     } catch (JacksonException e) {
-      throw new IllegalArgumentException(
+      throw new InvalidInputException(
           "metadata cannot be stored as JSON: " + e.getOriginalMessage(), e);
     }
   }

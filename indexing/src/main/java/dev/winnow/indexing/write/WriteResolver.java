@@ -1,5 +1,6 @@
 package dev.winnow.indexing.write;
 
+import dev.winnow.indexing.input.InvalidInputException;
 import dev.winnow.indexing.log.LogEntry;
 import dev.winnow.indexing.log.WriteAheadLog;
 import dev.winnow.indexing.model.Change;
@@ -152,7 +153,7 @@ public final class WriteResolver {
 
   private static Change.Upsert patched(@Nullable FetchedRecord old, Change.Update update) {
     if (old == null) {
-      throw new IllegalArgumentException("there is no record with this id to update; upsert it");
+      throw new InvalidInputException("there is no record with this id to update; upsert it");
     }
     return new Change.Upsert(
         update.id(),
@@ -166,7 +167,7 @@ public final class WriteResolver {
       return old;
     }
     if (!patch.isString() && !patch.isNull()) {
-      throw new IllegalArgumentException("text must be a string, or null to remove it");
+      throw new InvalidInputException("text must be a string, or null to remove it");
     }
     return patch.isNull() ? null : patch.stringValue();
   }
@@ -177,7 +178,7 @@ public final class WriteResolver {
       return old;
     }
     if (!patch.isObject() && !patch.isNull()) {
-      throw new IllegalArgumentException("metadata must be an object, or null to remove it");
+      throw new InvalidInputException("metadata must be an object, or null to remove it");
     }
     return patch.isNull()
         ? null
