@@ -71,7 +71,9 @@ def write_tables(out):
     LISTS.to_csv(out / "lists.tsv.gz", sep="\t", index=False, compression=GZIP)
     LISTS.to_csv(out / "german.csv", sep=";", decimal=",", encoding="utf-8-sig", index=False)
     LISTS.to_csv(out / "utf-16.txt", sep="\t", encoding="utf-16", index=False)
-    RECORDS.assign(embedding=[list(row) for row in VECTORS]).to_csv(out / "scalars.csv", index=False)
+    RECORDS.assign(embedding=[list(row) for row in VECTORS]).to_csv(
+        out / "scalars.csv", index=False
+    )
     RECORDS.join(pd.DataFrame(VECTORS)).to_csv(out / "wide.csv", index=False)
     RECORDS.join(pd.DataFrame(VECTORS).add_prefix("dim_")).to_parquet(out / "wide.parquet")
     LISTS.to_json(out / "lines.jsonl", orient="records", lines=True)
@@ -106,7 +108,13 @@ def write_records(out):
 
 
 def write_vectors(out):
-    for name, dtype in [("f2", "<f2"), ("f4", "<f4"), ("f8", "<f8"), ("f2-big", ">f2"), ("f4-big", ">f4")]:
+    for name, dtype in [
+        ("f2", "<f2"),
+        ("f4", "<f4"),
+        ("f8", "<f8"),
+        ("f2-big", ">f2"),
+        ("f4-big", ">f4"),
+    ]:
         np.save(out / f"{name}.npy", VECTORS.astype(dtype))
     np.save(out / "fortran.npy", np.asfortranarray(VECTORS.astype(">f8")))
     np.save(out / "stacked.npy", VECTORS[:, None, :])
@@ -131,8 +139,15 @@ def write_vectors(out):
 
 
 def write_pixels(out):
-    for name, dtype in [("u1", "u1"), ("u2", "<u2"), ("i2-big", ">i2"), ("i4", "<i4"),
-                        ("u4-big", ">u4"), ("i8", "<i8"), ("u8", "<u8")]:
+    for name, dtype in [
+        ("u1", "u1"),
+        ("u2", "<u2"),
+        ("i2-big", ">i2"),
+        ("i4", "<i4"),
+        ("u4-big", ">u4"),
+        ("i8", "<i8"),
+        ("u8", "<u8"),
+    ]:
         np.save(out / f"{name}.npy", PIXELS.astype(dtype))
     (out / "base.bvecs").write_bytes(vecs(PIXELS))
     (out / "base.u8bin").write_bytes(binary(PIXELS))
@@ -166,8 +181,13 @@ def write_others(out):
     tall = np.zeros((5000, 1000), dtype="float32")
     tall[:, 999] = np.arange(5000)
     hdf5(out / "tall.h5", tall, chunks=(700, 600), compression="gzip", compression_opts=9)
-    table = pa.table({"n": range(700), "text": [str(i) for i in range(700)],
-                      "vector": [[0.5, i] for i in range(700)]})
+    table = pa.table(
+        {
+            "n": range(700),
+            "text": [str(i) for i in range(700)],
+            "vector": [[0.5, i] for i in range(700)],
+        }
+    )
     pq.write_table(table, out / "tall.parquet", row_group_size=300, compression="zstd")
     when = datetime.datetime(2024, 1, 31, 12, 30)
     types = {
@@ -190,7 +210,9 @@ def write_others(out):
     }
     pq.write_table(pa.table(types), out / "types.parquet")
     frame = pd.DataFrame({"vector": [[1.5, 2]] * 2, "lang": ["en", "pt br"], "year": [2024, 2025]})
-    frame.to_parquet(out / "partitioned", partition_cols=["lang", "year"], basename_template="{i}.parquet")
+    frame.to_parquet(
+        out / "partitioned", partition_cols=["lang", "year"], basename_template="{i}.parquet"
+    )
 
 
 write_tables(folder("tables"))
