@@ -1,5 +1,8 @@
 package dev.winnow.indexing;
 
+import dev.winnow.indexing.CollectionSlots.InService;
+import dev.winnow.indexing.CollectionSlots.Slot;
+import dev.winnow.indexing.CollectionSlots.Unavailable;
 import dev.winnow.indexing.disk.DiskSpace;
 import dev.winnow.indexing.disk.StoreFailures;
 import dev.winnow.indexing.files.CollectionFiles;
@@ -12,30 +15,22 @@ import dev.winnow.indexing.model.CatalogOptions;
 import dev.winnow.indexing.model.CatalogStats;
 import dev.winnow.indexing.model.CollectionSpec;
 import dev.winnow.indexing.model.StoreException;
+import dev.winnow.indexing.open.OpenCollections;
 import dev.winnow.indexing.write.BackgroundTasks;
 import dev.winnow.indexing.write.CatalogResources;
 import dev.winnow.indexing.write.IndexingMemory;
 import dev.winnow.rerank.format.ResidentMemory;
 import java.io.IOException;
 import java.io.InputStream;
-import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.List;
 import java.util.Locale;
-import java.util.Map;
 import java.util.Optional;
 import java.util.SortedMap;
 import java.util.TreeMap;
-import java.util.concurrent.CompletableFuture;
-import java.util.concurrent.ConcurrentSkipListMap;
-import java.util.concurrent.ExecutorService;
-import java.util.concurrent.Executors;
-import java.util.concurrent.ScheduledExecutorService;
-import java.util.concurrent.TimeUnit;
 import org.apache.lucene.store.Directory;
 import org.apache.lucene.util.IOFunction;
-import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
@@ -49,36 +44,23 @@ public final class Catalog implements AutoCloseable {
   private static final Duration TICK = Duration.ofMillis(100);
   private static final Duration CLOSE_PATIENCE = Duration.ofSeconds(5);
 
-  private sealed interface Slot {}
-
-  private record InService(VectorCollection collection) implements Slot {}
-
-  private record Unavailable(StoreException reason) implements Slot {}
-
   private final DataDirectory data;
   private final CatalogResources shared;
-  private final Map<String, Slot> slots = new ConcurrentSkipListMap<>();
-
-  /** Held to add, replace or remove a slot. */
-  private final Object changes = new Object();
-
-  // Neither pool is ever interrupted: that would close the files its threads are using.
-  private final ScheduledExecutorService timer =
-      Executors.newScheduledThreadPool(
-          2, Thread.ofPlatform().daemon().name("winnow-timer-", 0).factory());
-  private final ExecutorService workers =
-      Executors.newCachedThreadPool(
-          Thread.ofPlatform().daemon().name("winnow-upkeep-", 0).factory());
-  private volatile boolean closed;
+  private final OpenCollections open;
+  private final CollectionSlots slots;
+  private final CatalogThreads threads = new CatalogThreads();
 
   private Catalog(DataDirectory data, CatalogResources shared) {
     this.data = data;
     this.shared = shared;
+    open = new OpenCollections(shared.options().limits());
+    slots = new CollectionSlots(data, shared, open);
   }
 
   /**
-   * Locks the directory, creating it if need be, and recovers and warms every collection. One that
-   * cannot be opened is logged, left as it is and listed by {@link #unavailable}.
+   * Locks the directory, creating it if need be, replays every log, and opens the largest
+   * collections. One that cannot be opened is logged, left as it is and listed by {@link
+   * #unavailable}.
    *
    * @throws StoreException.Conflict if the directory is in use
    * @throws StoreException.NewerFormat if a newer Winnow has used it
@@ -94,9 +76,7 @@ public final class Catalog implements AutoCloseable {
       DiskSpace disk = new DiskSpace(root, options.minFreeDiskBytes());
       IndexingMemory memory = new IndexingMemory(options.indexingMemoryBytes());
       Catalog catalog = new Catalog(data, new CatalogResources(options, disk, memory, directories));
-      data.names().forEach(catalog::load);
-      catalog.every(TICK, catalog::tick);
-      catalog.every(BackgroundTasks.RETRY, catalog::retryUnavailable);
+      catalog.start();
       return catalog;
     } catch (IOException e) {
       if (data != null) {
@@ -106,14 +86,21 @@ public final class Catalog implements AutoCloseable {
     }
   }
 
+  private void start() throws IOException {
+    slots.loadAll(threads);
+    threads.every(TICK, () -> open.tick(threads.workers()));
+    threads.every(TICK, open::trim);
+    threads.every(BackgroundTasks.RETRY, slots::retryUnavailable);
+  }
+
   /**
    * Creates a collection.
    *
    * @return false if it was already there with these settings
-   * @throws StoreException.Conflict if it is there with others
+   * @throws StoreException.Conflict if it is there with others, or the catalog is full
    */
   public boolean create(String name, CollectionSpec settings) {
-    synchronized (changes) {
+    synchronized (slots) {
       Optional<CollectionSpec> existing = find(name).map(VectorCollection::settings);
       if (existing.isEmpty()) {
         createEmpty(name, settings);
@@ -131,7 +118,7 @@ public final class Catalog implements AutoCloseable {
     return find(name)
         .orElseGet(
             () -> {
-              synchronized (changes) {
+              synchronized (slots) {
                 return find(name).orElseGet(() -> createEmpty(name, settings));
               }
             });
@@ -144,49 +131,68 @@ public final class Catalog implements AutoCloseable {
 
   /** Like {@link #get}, but empty for a missing collection. */
   public Optional<VectorCollection> find(String name) {
-    return switch (slot(name)) {
+    return switch (slots.get(name)) {
       case null -> Optional.empty();
-      case InService(VectorCollection collection) -> Optional.of(collection);
-      case Unavailable(StoreException reason) -> throw reason;
+      case InService(VectorCollection collection, _) -> Optional.of(collection);
+      case Unavailable(StoreException reason, _) -> throw reason;
     };
   }
 
   /** The collections in service, by name. */
   public List<VectorCollection> collections() {
-    return slots.values().stream()
-        .filter(InService.class::isInstance)
-        .map(slot -> ((InService) slot).collection())
-        .toList();
+    return slots.inService();
   }
 
   /** The collections that could not be opened, each with the reason. */
   public SortedMap<String, StoreException> unavailable() {
     SortedMap<String, StoreException> reasons = new TreeMap<>();
-    slots.forEach(
-        (name, slot) -> {
-          if (slot instanceof Unavailable(StoreException reason)) {
-            reasons.put(name, reason);
-          }
-        });
+    slots
+        .all()
+        .forEach(
+            (name, slot) -> {
+              if (slot instanceof Unavailable(StoreException reason, _)) {
+                reasons.put(name, reason);
+              }
+            });
+    return reasons;
+  }
+
+  /** The collections that could not be opened or have damaged files, each with the reason. */
+  public SortedMap<String, String> damaged() {
+    SortedMap<String, String> reasons = new TreeMap<>();
+    slots
+        .all()
+        .forEach(
+            (name, slot) -> {
+              String reason =
+                  slot instanceof Unavailable(StoreException refusal, _)
+                      ? refusal.getMessage()
+                      : slot.damage().describe();
+              if (reason != null) {
+                reasons.put(name, reason);
+              }
+            });
     return reasons;
   }
 
   /** Deletes a collection and its files, also one that could not be opened. */
   public void drop(String name) {
-    synchronized (changes) {
-      Slot slot = slot(name);
+    synchronized (slots) {
+      Slot slot = slots.get(name);
       if (slot == null) {
         throw notFound(name);
       }
-      if (slot instanceof InService(VectorCollection collection)) {
-        collection.discard();
+      if (slot instanceof InService(VectorCollection collection, _)) {
+        collection.end(
+            () -> new StoreException.NotFound("collection " + name + " has been deleted"), false);
       }
+      slot.damage().end();
       try {
         data.remove(name);
       } catch (IOException e) {
         throw StoreFailures.explain("delete collection " + name, e, shared.disk());
       } finally {
-        load(name);
+        slots.reload(name);
       }
     }
   }
@@ -196,7 +202,7 @@ public final class Catalog implements AutoCloseable {
    * The stream is not closed.
    *
    * @throws InvalidInputException if the archive is not a sound snapshot
-   * @throws StoreException.Conflict if the name is taken
+   * @throws StoreException.Conflict if the name is taken, or the catalog is full
    * @throws IOException only if the stream fails
    */
   public VectorCollection restore(String name, InputStream archive) throws IOException {
@@ -204,7 +210,7 @@ public final class Catalog implements AutoCloseable {
     CollectionFiles draft = data.draft();
     try {
       new SnapshotReader(archive, draft, shared.disk()).unpack();
-      synchronized (changes) {
+      synchronized (slots) {
         requireUnused(name);
         return install(draft, name);
       }
@@ -216,7 +222,7 @@ public final class Catalog implements AutoCloseable {
   public CatalogStats stats() {
     return new CatalogStats(
         collections().size(),
-        unavailable().size(),
+        damaged().size(),
         shared.disk().freeBytes(),
         shared.memory().usedBytes(),
         shared.options().indexingMemoryBytes(),
@@ -231,36 +237,24 @@ public final class Catalog implements AutoCloseable {
    */
   @Override
   public synchronized void close() {
-    if (closed) {
-      return;
-    }
-    closed = true;
-    timer.shutdown();
-    boolean finished =
-        CompletableFuture.supplyAsync(this::closeCollections, workers)
-            .completeOnTimeout(false, CLOSE_PATIENCE.toMillis(), TimeUnit.MILLISECONDS)
-            .join();
-    if (!finished) {
+    if (slots.stopServing() && !threads.finishWith(this::closeCollections, CLOSE_PATIENCE)) {
       LOG.warn("Some collections are still closing; the next start will replay their logs");
     }
   }
 
-  private boolean closeCollections() {
-    synchronized (changes) {
+  private void closeCollections() {
+    synchronized (slots) {
       try {
-        collections().stream()
-            .map(collection -> CompletableFuture.runAsync(collection::close, workers))
-            .toList()
-            .forEach(CompletableFuture::join);
-        return true;
+        slots.all().values().forEach(slot -> slot.damage().end());
+        threads.forEach(collections(), each -> each.end(CollectionSlots::shuttingDown, true));
       } finally {
-        workers.shutdown();
         data.close();
       }
     }
   }
 
   private VectorCollection createEmpty(String name, CollectionSpec settings) {
+    requireRoomFor(name);
     CollectionFiles draft = data.draft();
     try {
       draft.createEmpty(Manifest.of(settings));
@@ -278,82 +272,25 @@ public final class Catalog implements AutoCloseable {
     } catch (IOException e) {
       throw StoreFailures.explain("create collection " + name, e, shared.disk());
     } finally {
-      load(name);
+      slots.reload(name);
     }
     return get(name);
   }
 
-  /** Makes the slot say what the disk holds under this name, which no open collection has. */
-  private void load(String name) {
-    CollectionFiles files = data.collection(name);
-    if (Files.notExists(files.root())) {
-      slots.remove(name);
-      return;
-    }
-    try {
-      data.sync();
-      VectorCollection collection = new VectorCollection(name, files, shared);
-      collection.warm();
-      slots.put(name, new InService(collection));
-    } catch (IOException | RuntimeException e) {
-      StoreException reason =
-          StoreFailures.explainOpening("open collection " + name, e, shared.disk());
-      LOG.error("{}", reason.getMessage(), e);
-      slots.put(name, new Unavailable(reason));
-    }
-  }
-
-  private void retryUnavailable() {
-    synchronized (changes) {
-      unavailable()
-          .forEach(
-              (name, reason) -> {
-                boolean mayPass =
-                    reason instanceof StoreException.DiskFull
-                        || reason instanceof StoreException.IoFailure;
-                if (mayPass && !closed) {
-                  load(name);
-                }
-              });
-    }
-  }
-
-  private void tick() {
-    collections().forEach(collection -> collection.tick(workers));
-  }
-
-  private void every(Duration period, Runnable task) {
-    Runnable guarded =
-        () -> {
-          try {
-            task.run();
-          } catch (RuntimeException | Error e) {
-            // If it got out, the timer would never run the task again.
-            if (!closed) {
-              LOG.error("Background work failed", e);
-            }
-          }
-        };
-    var _ =
-        timer.scheduleWithFixedDelay(
-            guarded, period.toMillis(), period.toMillis(), TimeUnit.MILLISECONDS);
-  }
-
-  private @Nullable Slot slot(String name) {
-    if (closed) {
-      throw new StoreException.Closed("the store is shutting down");
-    }
-    Slot slot = slots.get(name);
-    if (slot == null) {
-      DataDirectory.checkName(name);
-    }
-    return slot;
-  }
-
   private void requireUnused(String name) {
-    if (slot(name) != null) {
+    if (slots.get(name) != null) {
       throw new StoreException.Conflict(
           "collection " + name + " exists; restore under another name, or delete it first");
+    }
+    requireRoomFor(name);
+  }
+
+  private void requireRoomFor(String name) {
+    int limit = shared.options().limits().maxCollections();
+    if (slots.all().size() >= limit) {
+      throw new StoreException.Conflict(
+          "collection %s cannot be created: the limit of %d collections is reached; delete one, or raise --max-collections"
+              .formatted(name, limit));
     }
   }
 

@@ -1,5 +1,6 @@
 package dev.winnow.indexing;
 
+import dev.winnow.indexing.check.KnownDamage;
 import dev.winnow.indexing.disk.DiskSpace;
 import dev.winnow.indexing.disk.StoreFailures;
 import dev.winnow.indexing.files.CollectionFiles;
@@ -13,6 +14,9 @@ import dev.winnow.indexing.model.CollectionSpec;
 import dev.winnow.indexing.model.CollectionStats;
 import dev.winnow.indexing.model.StoreException;
 import dev.winnow.indexing.model.WriteResult;
+import dev.winnow.indexing.open.OnDemandCollection;
+import dev.winnow.indexing.open.OpenCollection;
+import dev.winnow.indexing.open.OpenCollections;
 import dev.winnow.indexing.record.DocumentLayout;
 import dev.winnow.indexing.record.ExportFormat;
 import dev.winnow.indexing.record.FetchedRecord;
@@ -26,9 +30,9 @@ import dev.winnow.indexing.write.BackgroundTasks;
 import dev.winnow.indexing.write.CatalogResources;
 import dev.winnow.indexing.write.DurableIndex;
 import dev.winnow.indexing.write.IndexSession;
+import dev.winnow.indexing.write.SearcherPublisher;
 import dev.winnow.indexing.write.WritePath;
 import dev.winnow.indexing.write.WriteResolver;
-import dev.winnow.rerank.format.VectorFootprint;
 import dev.winnow.rerank.prefetch.Backoff;
 import dev.winnow.rerank.rescore.Rescorer;
 import java.io.BufferedOutputStream;
@@ -40,12 +44,12 @@ import java.util.EnumSet;
 import java.util.List;
 import java.util.Optional;
 import java.util.Set;
-import java.util.concurrent.Executor;
+import java.util.function.Supplier;
 import org.apache.lucene.index.IndexReader;
 import org.apache.lucene.index.StandardDirectoryReader;
 import org.apache.lucene.search.IndexSearcher;
-import org.apache.lucene.store.AlreadyClosedException;
-import org.apache.lucene.util.IORunnable;
+import org.apache.lucene.util.IOConsumer;
+import org.apache.lucene.util.IOFunction;
 import org.apache.lucene.util.IOSupplier;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
@@ -56,6 +60,8 @@ import org.slf4j.LoggerFactory;
  * interrupted while it does. A change is on disk when its call returns, and every later change sees
  * it; searches see it after {@link #refresh}, or within the refresh interval. Failures of the store
  * are {@link StoreException}s.
+ *
+ * <p>An idle collection may be closed to save memory and mappings. The next call opens it again.
  */
 public final class VectorCollection {
   /** Callers that stream should cut their writes into lists of about this many bytes. */
@@ -68,27 +74,35 @@ public final class VectorCollection {
 
   private final String name;
   private final CollectionFiles files;
+  private final CatalogResources shared;
   private final DiskSpace disk;
-  private final DurableIndex index;
+  private final OpenCollections openCollections;
+  private final KnownDamage damage;
+  private final OnDemandCollection onDemand;
   private final RecordFetcher fetcher;
-  private final WritePath writes;
-  private final BackgroundTasks upkeep;
   private final Source source = new Source();
   private final CollectionSearcher searcher;
   private volatile Manifest manifest;
-  private volatile boolean dropped;
 
-  VectorCollection(String name, CollectionFiles files, CatalogResources shared) throws IOException {
+  VectorCollection(
+      String name,
+      CollectionFiles files,
+      CatalogResources shared,
+      OpenCollections openCollections,
+      KnownDamage damage)
+      throws IOException {
     this.name = name;
     this.files = files;
+    this.shared = shared;
+    this.openCollections = openCollections;
+    this.damage = damage;
     disk = shared.disk();
     manifest = files.readManifest();
     CollectionSpec settings = manifest.settings();
-    index = new DurableIndex(name, settings, files, shared);
-    // With its own backoff, so that an export's cold reads do not speak for the searches'.
+    onDemand = new OnDemandCollection(name, files, openCollections, this::recover);
+    // Exports read cold pages. With the searches' backoff, that would make hot searches prefetch.
     fetcher = new RecordFetcher(new Rescorer(shared.options().prefetcher(), Backoff.adaptive()));
-    writes = new WritePath(settings, index, fetcher, shared);
-    upkeep = new BackgroundTasks(name, index, shared);
+
     searcher =
         new CollectionSearcher(
             source,
@@ -96,6 +110,27 @@ public final class VectorCollection {
             settings.metric(),
             settings.bits(),
             shared.options().prefetcher());
+  }
+
+  private OpenCollection recover() throws IOException {
+    CollectionSpec settings = manifest.settings();
+    DurableIndex index;
+    try {
+      index = new DurableIndex(name, settings, files, shared);
+    } catch (IOException e) {
+      throw StoreFailures.explainOpening("open collection " + name, e, disk);
+    }
+    return new OpenCollection(
+        files,
+        index,
+        new WritePath(settings, index, fetcher, shared),
+        new BackgroundTasks(name, index, shared),
+        failure -> damage.note(StoreFailures.explain("index collection " + name, failure, false)));
+  }
+
+  /** Whether the collection has its files open now. */
+  public boolean isOpen() {
+    return onDemand.isOpen();
   }
 
   public String name() {
@@ -126,7 +161,7 @@ public final class VectorCollection {
    * throws, none was applied.
    */
   public WriteResult write(List<? extends Change> list) {
-    return call("write to", () -> writes.write(list));
+    return change("write to", writes -> writes.write(list));
   }
 
   /** Deletes the matching records and returns their number. The empty filter is refused. */
@@ -135,12 +170,12 @@ public final class VectorCollection {
       throw new InvalidInputException(
           "filter is empty and would match every record; to delete them all, say \"all\": true");
     }
-    return call("delete from", () -> writes.delete(filter));
+    return change("delete from", writes -> writes.delete(filter));
   }
 
   /** Deletes every record and returns their number. */
   public long deleteAll() {
-    return call("delete from", writes::deleteAll);
+    return change("delete from", WritePath::deleteAll);
   }
 
   /**
@@ -148,7 +183,7 @@ public final class VectorCollection {
    * throws, those changes are still on disk, and appear once the cause is gone.
    */
   public void refresh() {
-    run("refresh", index::refresh);
+    run("refresh", DurableIndex::refresh);
   }
 
   /**
@@ -158,7 +193,7 @@ public final class VectorCollection {
   public void compact() {
     run(
         "compact",
-        () -> {
+        index -> {
           index.publish();
           index.views().read(view -> requireRoomToMerge(view.getIndexReader()));
           IndexSession session = index.healthySession();
@@ -197,7 +232,7 @@ public final class VectorCollection {
    */
   public long export(@Nullable RecordFilter filter, OutputStream out) throws IOException {
     refresh();
-    IndexSearcher view = call("export", source::acquire);
+    IndexSearcher view = source.acquire();
     try {
       RecordFilter wanted = filter == null ? RecordFilter.ALL : filter;
       int[] docs = call("export", () -> DocumentLayout.matchingDocs(view.getIndexReader(), wanted));
@@ -225,39 +260,29 @@ public final class VectorCollection {
    * @throws IOException only if the stream fails
    */
   public void snapshot(OutputStream out) throws IOException {
-    IOSupplier<SnapshotWriter> pin =
-        () -> new SnapshotWriter(manifest, files.index(), index.lastCommit().files(true), disk);
-    try (SnapshotWriter snapshot = call("snapshot", () -> index.withCommit(pin))) {
+    try (SnapshotWriter snapshot = withOpen("snapshot", open -> pinCommit(open.index()))) {
       snapshot.writeTo(out);
+    } catch (StoreException e) {
+      throw damage.note(e);
     }
   }
 
-  public CollectionStats stats() {
-    return call("measure", () -> index.views().read(view -> stats(view.getIndexReader())));
+  private SnapshotWriter pinCommit(DurableIndex index) throws IOException {
+    return index.withCommit(
+        () -> new SnapshotWriter(manifest, files.index(), index.lastCommit().files(true), disk));
   }
 
-  private CollectionStats stats(IndexReader reader) throws IOException {
-    VectorFootprint vectors = VectorFootprint.of(reader, DocumentLayout.VECTOR);
-    long ids = DocumentLayout.ramBytes(reader);
-    return new CollectionStats(
-        reader.numDocs(),
-        reader.numDeletedDocs(),
-        reader.leaves().size(),
-        vectors.ramBytes() + ids,
-        vectors.residentBytes() + ids,
-        files.bytes(),
-        index.logBytes(),
-        index.session().mergesRunning(),
-        index.merges(),
-        index.commits(),
-        index.syncs(),
-        searcher.isPrefetchEager());
+  /** Leaves a closed collection closed, which then needs no RAM. */
+  public CollectionStats stats() {
+    return call("measure", () -> onDemand.stats(searcher.isPrefetchEager()));
   }
 
   /** Searches near a few records, so that no user's search is the one to load classes and code. */
   void warm() {
     try {
-      for (String id : index.views().read(view -> sampleIds(view.getIndexReader()))) {
+      for (String id :
+          onDemand.use(
+              open -> open.index().views().read(view -> sampleIds(view.getIndexReader())))) {
         searcher.search(SearchSpec.builder().id(id).build());
       }
     } catch (IOException | RuntimeException e) {
@@ -274,63 +299,73 @@ public final class VectorCollection {
     return List.of(ids);
   }
 
-  void tick(Executor workers) {
-    upkeep.tick(workers);
+  boolean hasLogToReplay() {
+    return onDemand.hadLog();
   }
 
-  void close() {
-    index.close(true);
+  /** Opens the collection ahead of its first use. A failure leaves its directory as it was. */
+  void open() throws IOException {
+    onDemand.use(_ -> true);
   }
 
-  /** Closes a collection whose files are about to be deleted. */
-  void discard() {
-    dropped = true;
-    index.close(false);
+  /**
+   * Closes the collection for good. Calls under way, and later ones, get this reason.
+   *
+   * @param commit whether to spare the next opening a replay
+   */
+  void end(Supplier<StoreException> reason, boolean commit) {
+    onDemand.end(reason, commit);
   }
 
-  private void run(String verb, IORunnable work) {
-    call(
+  /** Runs a change, which may flush a segment and so map more files. */
+  private <T> T change(String verb, IOFunction<WritePath, T> work) {
+    return withOpen(
         verb,
-        () -> {
-          work.run();
+        open -> {
+          openCollections.makeRoom();
+          return work.apply(open.writes());
+        });
+  }
+
+  private void run(String verb, IOConsumer<DurableIndex> work) {
+    withOpen(
+        verb,
+        open -> {
+          work.accept(open.index());
           return true;
         });
   }
 
+  private <T> T withOpen(String verb, IOFunction<OpenCollection, T> work) {
+    return call(verb, () -> onDemand.use(work));
+  }
+
+  /** Turns any failure of the store into a {@link StoreException}, and remembers damage. */
   private <T> T call(String verb, IOSupplier<T> work) {
-    if (index.isClosed()) {
-      throw gone();
-    }
+    onDemand.requireInService();
     try {
       return work.get();
     } catch (IOException | UncheckedIOException | IllegalStateException | StoreException e) {
       // Lucene reports a writer that another thread's failure closed as an IllegalStateException.
-      throw index.isClosed()
-          ? gone()
-          : StoreFailures.explain(verb + " collection " + name, e, disk);
+      onDemand.requireInService();
+      throw damage.note(StoreFailures.explain(verb + " collection " + name, e, disk));
     }
-  }
-
-  private StoreException gone() {
-    return dropped
-        ? new StoreException.NotFound("collection " + name + " has been deleted")
-        : new StoreException.Closed("the store is shutting down");
   }
 
   private final class Source implements SearchSource {
     @Override
-    public IndexSearcher acquire() throws IOException {
-      index.reads().note();
-      try {
-        return index.views().acquire();
-      } catch (AlreadyClosedException e) {
-        throw gone();
-      }
+    public IndexSearcher acquire() {
+      return withOpen(
+          "read",
+          open -> {
+            open.index().reads().note();
+            return open.index().views().acquire();
+          });
     }
 
     @Override
     public void release(IndexSearcher view) {
-      index.views().releaseQuickly(view);
+      SearcherPublisher.releaseQuickly(view);
     }
 
     @Override
@@ -347,7 +382,7 @@ public final class VectorCollection {
             manifest = tuned;
             return tuned;
           };
-      call("store the defaults of", () -> index.betweenCommits(store));
+      run("store the defaults of", index -> index.betweenCommits(store));
     }
   }
 }

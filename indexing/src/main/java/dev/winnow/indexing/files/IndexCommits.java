@@ -3,6 +3,8 @@ package dev.winnow.indexing.files;
 import dev.winnow.indexing.disk.StoreFailures;
 import dev.winnow.indexing.log.WriteAheadLog;
 import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.NoSuchFileException;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.Map;
@@ -13,9 +15,12 @@ import org.apache.lucene.index.IndexFormatTooNewException;
 import org.apache.lucene.index.IndexWriter;
 import org.apache.lucene.index.IndexWriterConfig;
 import org.apache.lucene.index.IndexWriterConfig.OpenMode;
+import org.apache.lucene.index.SegmentInfos;
 import org.apache.lucene.store.Directory;
 import org.apache.lucene.store.MMapDirectory;
+import org.apache.lucene.store.NIOFSDirectory;
 import org.apache.lucene.store.NoLockFactory;
+import org.apache.lucene.util.IOFunction;
 
 /** Opens and writes Lucene commits, each marked with its format and its place in the log. */
 public final class IndexCommits {
@@ -42,8 +47,23 @@ public final class IndexCommits {
 
   /** Opens every segment of the last commit, which finds most damage and changes nothing. */
   public static DirectoryReader openLastCommit(Directory directory) throws IOException {
+    return decode(directory, DirectoryReader::open);
+  }
+
+  /** Reads the last commit's list of segments, and neither opens nor maps them. */
+  public static SegmentInfos readLast(Path index) throws IOException {
+    if (!Files.isDirectory(index)) {
+      throw new NoSuchFileException(index.toString()); // Lucene would create it.
+    }
+    try (Directory directory = new NIOFSDirectory(index, NoLockFactory.INSTANCE)) {
+      return decode(directory, SegmentInfos::readLatestCommit);
+    }
+  }
+
+  private static <T> T decode(Directory directory, IOFunction<Directory, T> reading)
+      throws IOException {
     try {
-      return DirectoryReader.open(directory);
+      return reading.apply(directory);
     } catch (IllegalArgumentException | IllegalStateException | IndexOutOfBoundsException e) {
       // A codec or format that Lucene cannot find by its name is one that a later version added.
       if (String.valueOf(e.getMessage()).contains("SPI class")
@@ -56,15 +76,23 @@ public final class IndexCommits {
 
   /** The first generation of the log that a commit does not wholly contain. */
   public static long logGeneration(IndexCommit commit) throws IOException {
-    Map<String, String> data = commit.getUserData();
+    return logGeneration(commit.getUserData(), commit.getSegmentsFileName());
+  }
+
+  /** As {@link #logGeneration(IndexCommit)}, for a commit that is not open. */
+  public static long logGeneration(SegmentInfos commit) throws IOException {
+    return logGeneration(commit.getUserData(), commit.getSegmentsFileName());
+  }
+
+  private static long logGeneration(Map<String, String> data, String file) throws IOException {
     try {
       int format = Integer.parseInt(data.getOrDefault(FORMAT_KEY, ""));
       if (format > FORMAT) {
-        throw new IndexFormatTooNewException(commit.getSegmentsFileName(), format, FORMAT, FORMAT);
+        throw new IndexFormatTooNewException(file, format, FORMAT, FORMAT);
       }
       return Long.parseLong(data.getOrDefault(GENERATION_KEY, ""));
     } catch (NumberFormatException e) {
-      throw new CorruptIndexException("not an index of Winnow's", commit.getSegmentsFileName(), e);
+      throw new CorruptIndexException("not an index of Winnow's", file, e);
     }
   }
 

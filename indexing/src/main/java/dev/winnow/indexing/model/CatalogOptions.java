@@ -16,6 +16,8 @@ import org.jspecify.annotations.Nullable;
  * @param mergeThreads merges that one collection runs at a time
  * @param prefetcher the process's prefetcher
  * @param searchExecutor where large batches of prefetches are issued; borrowed, never shut down
+ * @param limits how many collections there may be, and how many stay open
+ * @param scrubBytesPerSecond how fast files are verified in the background; 0 for not at all
  */
 public record CatalogOptions(
     long indexingMemoryBytes,
@@ -25,7 +27,9 @@ public record CatalogOptions(
     long maxLogBytes,
     int mergeThreads,
     Prefetcher prefetcher,
-    @Nullable Executor searchExecutor) {
+    @Nullable Executor searchExecutor,
+    CollectionLimits limits,
+    long scrubBytesPerSecond) {
   private static final long MIB = 1 << 20;
 
   public CatalogOptions {
@@ -35,6 +39,7 @@ public record CatalogOptions(
     require(commitInterval.isPositive(), "the commit interval must be positive");
     require(maxLogBytes > 0, "the log size limit must be positive");
     require(mergeThreads > 0, "there must be at least one merge thread");
+    require(scrubBytesPerSecond >= 0, "the scrub rate must not be negative");
   }
 
   /** Options sized for this JVM's heap and processors, with no search executor. */
@@ -48,7 +53,9 @@ public record CatalogOptions(
         256 * MIB,
         Math.clamp(runtime.availableProcessors() / 2, 1, 8),
         new Prefetcher(),
-        null);
+        null,
+        CollectionLimits.defaults(),
+        8 * MIB);
   }
 
   public CatalogOptions withIndexingMemoryBytes(long indexingMemoryBytes) {
@@ -60,7 +67,9 @@ public record CatalogOptions(
         maxLogBytes,
         mergeThreads,
         prefetcher,
-        searchExecutor);
+        searchExecutor,
+        limits,
+        scrubBytesPerSecond);
   }
 
   public CatalogOptions withMinFreeDiskBytes(long minFreeDiskBytes) {
@@ -72,7 +81,9 @@ public record CatalogOptions(
         maxLogBytes,
         mergeThreads,
         prefetcher,
-        searchExecutor);
+        searchExecutor,
+        limits,
+        scrubBytesPerSecond);
   }
 
   public CatalogOptions withRefreshInterval(Duration refreshInterval) {
@@ -84,7 +95,9 @@ public record CatalogOptions(
         maxLogBytes,
         mergeThreads,
         prefetcher,
-        searchExecutor);
+        searchExecutor,
+        limits,
+        scrubBytesPerSecond);
   }
 
   public CatalogOptions withCommitInterval(Duration commitInterval) {
@@ -96,7 +109,9 @@ public record CatalogOptions(
         maxLogBytes,
         mergeThreads,
         prefetcher,
-        searchExecutor);
+        searchExecutor,
+        limits,
+        scrubBytesPerSecond);
   }
 
   public CatalogOptions withMaxLogBytes(long maxLogBytes) {
@@ -108,7 +123,9 @@ public record CatalogOptions(
         maxLogBytes,
         mergeThreads,
         prefetcher,
-        searchExecutor);
+        searchExecutor,
+        limits,
+        scrubBytesPerSecond);
   }
 
   public CatalogOptions withMergeThreads(int mergeThreads) {
@@ -120,7 +137,9 @@ public record CatalogOptions(
         maxLogBytes,
         mergeThreads,
         prefetcher,
-        searchExecutor);
+        searchExecutor,
+        limits,
+        scrubBytesPerSecond);
   }
 
   public CatalogOptions withPrefetcher(Prefetcher prefetcher) {
@@ -132,7 +151,9 @@ public record CatalogOptions(
         maxLogBytes,
         mergeThreads,
         prefetcher,
-        searchExecutor);
+        searchExecutor,
+        limits,
+        scrubBytesPerSecond);
   }
 
   public CatalogOptions withSearchExecutor(@Nullable Executor searchExecutor) {
@@ -144,7 +165,37 @@ public record CatalogOptions(
         maxLogBytes,
         mergeThreads,
         prefetcher,
-        searchExecutor);
+        searchExecutor,
+        limits,
+        scrubBytesPerSecond);
+  }
+
+  public CatalogOptions withLimits(CollectionLimits limits) {
+    return new CatalogOptions(
+        indexingMemoryBytes,
+        minFreeDiskBytes,
+        refreshInterval,
+        commitInterval,
+        maxLogBytes,
+        mergeThreads,
+        prefetcher,
+        searchExecutor,
+        limits,
+        scrubBytesPerSecond);
+  }
+
+  public CatalogOptions withScrubBytesPerSecond(long scrubBytesPerSecond) {
+    return new CatalogOptions(
+        indexingMemoryBytes,
+        minFreeDiskBytes,
+        refreshInterval,
+        commitInterval,
+        maxLogBytes,
+        mergeThreads,
+        prefetcher,
+        searchExecutor,
+        limits,
+        scrubBytesPerSecond);
   }
 
   private static void require(boolean holds, String message) {

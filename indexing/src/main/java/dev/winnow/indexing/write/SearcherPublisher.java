@@ -6,6 +6,7 @@ import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.Executor;
 import java.util.concurrent.atomic.AtomicLong;
 import org.apache.lucene.index.DirectoryReader;
+import org.apache.lucene.index.IndexReader;
 import org.apache.lucene.search.IndexSearcher;
 import org.apache.lucene.search.ReferenceManager;
 import org.apache.lucene.store.AlreadyClosedException;
@@ -122,8 +123,12 @@ public final class SearcherPublisher extends ReferenceManager<IndexSearcher> {
 
   @Override
   protected void decRef(IndexSearcher searcher) {
+    release(searcher.getIndexReader());
+  }
+
+  private static void release(IndexReader reader) {
     try {
-      searcher.getIndexReader().decRef();
+      reader.decRef();
     } catch (IOException e) {
       // Thrown from a refresh, this would also close the view that has just been published.
       LOG.warn("Could not clean up after an old view", e);
@@ -134,11 +139,12 @@ public final class SearcherPublisher extends ReferenceManager<IndexSearcher> {
    * Releases a view without making a search wait: the last user of an old view would otherwise be
    * the one to unmap and delete its segments, under the index writer's lock.
    */
-  public void releaseQuickly(IndexSearcher searcher) {
-    if (getRefCount(searcher) == 1) {
-      Thread.ofPlatform().daemon().name("winnow-release").start(() -> decRef(searcher));
+  public static void releaseQuickly(IndexSearcher searcher) {
+    IndexReader reader = searcher.getIndexReader();
+    if (reader.getRefCount() == 1) {
+      Thread.ofPlatform().daemon().name("winnow-release").start(() -> release(reader));
     } else {
-      decRef(searcher);
+      release(reader);
     }
   }
 

@@ -1,0 +1,135 @@
+package dev.winnow.indexing.check;
+
+import dev.winnow.indexing.disk.VersionedFile;
+import dev.winnow.indexing.files.CollectionFiles;
+import dev.winnow.indexing.model.StoreException;
+import dev.winnow.indexing.record.StoredJson;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+import tools.jackson.databind.node.ArrayNode;
+import tools.jackson.databind.node.ObjectNode;
+
+/**
+ * The damage that has been found in one collection, by any means. Each file is logged once, and
+ * kept in {@code damage.json} until a check no longer finds it. Thread-safe.
+ */
+public final class KnownDamage {
+  private static final Logger LOG = LoggerFactory.getLogger(KnownDamage.class);
+
+  /** Keeps the file within what {@link VersionedFile} reads. A check's reply has every finding. */
+  private static final int MAX_FINDINGS = 20;
+
+  private final String collection;
+  private final Path file;
+  private volatile List<Finding> findings = List.of();
+  private boolean ended;
+
+  /** Loads what earlier runs found. */
+  public KnownDamage(String collection, CollectionFiles files) {
+    this.collection = collection;
+    file = files.root().resolve("damage.json");
+    if (Files.exists(file)) {
+      findings = read();
+      LOG.error("Collection {} is known to be damaged: {}", collection, describe());
+    }
+  }
+
+  private List<Finding> read() {
+    try {
+      return VersionedFile.read(file)
+          .path("damaged")
+          .valueStream()
+          .map(entry -> new Finding(entry.path("file").asString(), entry.path("detail").asString()))
+          .toList();
+    } catch (IOException e) {
+      return List.of(new Finding(Finding.INDEX, "the note of earlier damage cannot be read"));
+    }
+  }
+
+  public List<Finding> findings() {
+    return findings;
+  }
+
+  /** The findings and the remedy in one line, or null if there are none. */
+  public @Nullable String describe() {
+    List<Finding> known = findings;
+    if (known.isEmpty()) {
+      return null;
+    }
+    return "%s: %s%s; run winnow check --repair, or restore a snapshot"
+        .formatted(
+            known.getFirst().file(),
+            known.getFirst().detail(),
+            known.size() > 1 ? " (and more files)" : "");
+  }
+
+  /** Remembers a failure if it shows damage, and returns it. */
+  public StoreException note(StoreException failure) {
+    if (failure instanceof StoreException.Damaged) {
+      add(Finding.from(failure));
+    }
+    return failure;
+  }
+
+  synchronized void add(Finding finding) {
+    if (!has(finding) && findings.size() < MAX_FINDINGS) {
+      set(Stream.concat(findings.stream(), Stream.of(finding)).toList());
+    }
+  }
+
+  /**
+   * Takes a check's result in place of what was known when it began. What others have found since
+   * stays, because the check may have passed that file before the damage happened.
+   */
+  public synchronized void replace(List<Finding> before, List<Finding> found) {
+    Map<String, Finding> byFile = new LinkedHashMap<>();
+    Stream.concat(found.stream(), findings.stream().filter(known -> !before.contains(known)))
+        .forEach(finding -> byFile.putIfAbsent(finding.file(), finding));
+    set(byFile.values().stream().limit(MAX_FINDINGS).toList());
+  }
+
+  /** Stops writing, since the directory is about to be deleted or to have another owner. */
+  public synchronized void end() {
+    ended = true;
+  }
+
+  private boolean has(Finding finding) {
+    return findings.stream().anyMatch(known -> known.file().equals(finding.file()));
+  }
+
+  private void set(List<Finding> next) {
+    if (ended || next.equals(findings)) {
+      return;
+    }
+    for (Finding finding : next) {
+      if (!has(finding)) {
+        LOG.error("Collection {} is damaged: {}: {}", collection, finding.file(), finding.detail());
+      }
+    }
+    findings = next;
+    try {
+      store(next);
+    } catch (IOException e) {
+      LOG.warn("Could not update {}; a restart will not know of this change", file, e);
+    }
+  }
+
+  private void store(List<Finding> all) throws IOException {
+    if (all.isEmpty()) {
+      Files.deleteIfExists(file);
+      return;
+    }
+    ObjectNode json = StoredJson.MAPPER.createObjectNode();
+    ArrayNode list = json.putArray("damaged");
+    all.forEach(each -> list.addObject().put("file", each.file()).put("detail", each.detail()));
+    VersionedFile.write(file, json);
+  }
+}
