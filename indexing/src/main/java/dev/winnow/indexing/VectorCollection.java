@@ -33,8 +33,6 @@ import dev.winnow.indexing.write.IndexSession;
 import dev.winnow.indexing.write.SearcherPublisher;
 import dev.winnow.indexing.write.WritePath;
 import dev.winnow.indexing.write.WriteResolver;
-import dev.winnow.rerank.prefetch.Backoff;
-import dev.winnow.rerank.rescore.Rescorer;
 import java.io.BufferedOutputStream;
 import java.io.IOException;
 import java.io.OutputStream;
@@ -101,7 +99,7 @@ public final class VectorCollection {
     CollectionSpec settings = manifest.settings();
     onDemand = new OnDemandCollection(name, files, openCollections, this::recover);
     // Exports read cold pages. With the searches' backoff, that would make hot searches prefetch.
-    fetcher = new RecordFetcher(new Rescorer(shared.options().prefetcher(), Backoff.adaptive()));
+    fetcher = new RecordFetcher(shared.options().prefetcher());
 
     searcher =
         new CollectionSearcher(

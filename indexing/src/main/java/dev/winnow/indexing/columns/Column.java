@@ -1,7 +1,6 @@
 package dev.winnow.indexing.columns;
 
-import dev.winnow.rerank.os.PageCache;
-import dev.winnow.rerank.os.ReadAhead;
+import dev.winnow.rerank.read.ByteRange;
 import java.io.IOException;
 import org.apache.lucene.index.BinaryDocValues;
 import org.apache.lucene.index.LeafReader;
@@ -55,40 +54,17 @@ public final class Column extends BinaryDocValues {
       return value;
     }
     if (randomCursor == null) {
-      randomCursor = data.randomCursor();
+      randomCursor = data.ranges().newCursor();
     }
     return read(randomCursor, doc);
   }
 
-  /**
-   * Requests the pages of some documents' values, each page once and neighbours as one range.
-   *
-   * @param docs ascending, and numbered from {@code docBase}
-   */
-  public void prefetch(int[] docs, int docBase, ReadAhead batch) throws IOException {
-    if (residentValues != null) {
-      return;
-    }
-    int page = PageCache.pageSize();
-    long runStart = 0;
-    long runEnd = 0;
-    for (int doc : docs) {
-      long start = offsets.get(doc - docBase);
-      long end = offsets.get(doc - docBase + 1L);
-      if (start == end) {
-        continue;
-      }
-      if (runEnd == 0) {
-        runStart = start;
-      } else if (start / page > (runEnd - 1) / page + 1) {
-        data.willNeed(runStart, runEnd, batch);
-        runStart = start;
-      }
-      runEnd = end;
-    }
-    if (runEnd > 0) {
-      data.willNeed(runStart, runEnd, batch);
-    }
+  /** Where a document's value lies on disk, or null if it has none or the column is in RAM. */
+  public @Nullable ByteRange range(int doc) {
+    int length = length(doc);
+    return residentValues != null || length == 0
+        ? null
+        : new ByteRange(data.ranges(), offsets.get(doc), length);
   }
 
   /** The heap that the column holds while its segment is open. */

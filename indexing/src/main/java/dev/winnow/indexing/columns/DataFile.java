@@ -1,16 +1,11 @@
 package dev.winnow.indexing.columns;
 
-import dev.winnow.rerank.os.PageCache;
-import dev.winnow.rerank.os.ReadAhead;
+import dev.winnow.rerank.read.RangeFile;
 import java.io.Closeable;
 import java.io.IOException;
-import java.lang.foreign.MemorySegment;
-import java.util.function.Consumer;
 import org.apache.lucene.store.Directory;
-import org.apache.lucene.store.FilterIndexInput;
 import org.apache.lucene.store.IOContext;
 import org.apache.lucene.store.IndexInput;
-import org.apache.lucene.store.MemorySegmentAccessInput;
 import org.apache.lucene.util.IOUtils;
 
 /**
@@ -20,15 +15,14 @@ import org.apache.lucene.util.IOUtils;
 final class DataFile implements Closeable {
   private final IndexInput sequential;
   private final IndexInput random;
+  private final RangeFile ranges;
 
   DataFile(Directory directory, String name, IOContext context) throws IOException {
     sequential = directory.openInput(name, context);
     IndexInput second = null;
     try {
       second = directory.openInput(name, context);
-      if (FilterIndexInput.unwrapOnlyTest(second) instanceof MemorySegmentAccessInput mapping) {
-        forEachMapped(mapping, 0, second.length(), PageCache::adviseRandom);
-      }
+      ranges = new RangeFile(second);
     } catch (Throwable e) {
       IOUtils.closeWhileHandlingException(sequential, second);
       throw e;
@@ -40,32 +34,8 @@ final class DataFile implements Closeable {
     return sequential.clone();
   }
 
-  IndexInput randomCursor() {
-    return random.clone();
-  }
-
-  /** Starts reading a range from disk, at the latest when the batch is closed. */
-  void willNeed(long from, long to, ReadAhead batch) throws IOException {
-    if (FilterIndexInput.unwrapOnlyTest(random) instanceof MemorySegmentAccessInput mapping) {
-      forEachMapped(mapping, from, to, batch::add);
-    } else {
-      randomCursor().prefetch(from, to - from);
-    }
-  }
-
-  // Lucene maps a huge file in chunks whose size is a power of two, and no slice spans two. So a
-  // range that cannot be sliced is cut at its roundest offset.
-  private static void forEachMapped(
-      MemorySegmentAccessInput mapping, long from, long to, Consumer<MemorySegment> action)
-      throws IOException {
-    MemorySegment whole = mapping.segmentSliceOrNull(from, to - from);
-    if (whole != null) {
-      action.accept(whole);
-    } else if (to - from > 1) {
-      long cut = (to - 1) & -Long.highestOneBit(from ^ (to - 1));
-      forEachMapped(mapping, from, cut, action);
-      forEachMapped(mapping, cut, to, action);
-    }
+  RangeFile ranges() {
+    return ranges;
   }
 
   @Override

@@ -1,9 +1,8 @@
 package dev.winnow.indexing.record;
 
 import dev.winnow.indexing.columns.Column;
-import dev.winnow.rerank.os.ReadAhead;
+import dev.winnow.rerank.read.ByteRange;
 import java.io.IOException;
-import java.util.Arrays;
 import java.util.List;
 import org.apache.lucene.index.IndexReader;
 import org.apache.lucene.index.LeafReaderContext;
@@ -35,25 +34,11 @@ public final class LeafColumns {
     return column == null ? 0 : column.length(doc - leaf.docBase);
   }
 
-  /** Asks the kernel for the values of all these documents, in every segment, without waiting. */
-  public void prefetch(int[] docs) throws IOException {
-    int[] sorted = docs.clone();
-    Arrays.sort(sorted);
-    try (ReadAhead batch = new ReadAhead()) {
-      int from = 0;
-      while (from < sorted.length) {
-        LeafReaderContext leaf = leafOf(sorted[from]);
-        int to = from + 1;
-        while (to < sorted.length && sorted[to] < leaf.docBase + leaf.reader().maxDoc()) {
-          to++;
-        }
-        Column column = column(leaf);
-        if (column != null) {
-          column.prefetch(Arrays.copyOfRange(sorted, from, to), leaf.docBase, batch);
-        }
-        from = to;
-      }
-    }
+  /** Where a document's value lies on disk, or null if reading it needs no disk. */
+  @Nullable ByteRange range(int doc) throws IOException {
+    LeafReaderContext leaf = leafOf(doc);
+    Column column = column(leaf);
+    return column == null ? null : column.range(doc - leaf.docBase);
   }
 
   private LeafReaderContext leafOf(int doc) {

@@ -2,31 +2,31 @@ package dev.winnow.indexing.record;
 
 import dev.winnow.rerank.QueryContext;
 import dev.winnow.rerank.prefetch.Backoff;
+import dev.winnow.rerank.prefetch.Prefetcher;
+import dev.winnow.rerank.read.ByteRange;
+import dev.winnow.rerank.read.RangeReader;
 import dev.winnow.rerank.rescore.Rescorer;
 import java.io.IOException;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Set;
+import java.util.function.ObjIntConsumer;
 import org.apache.lucene.search.IndexSearcher;
+import org.jspecify.annotations.Nullable;
 
 /** Reads records back, asking for all their pages at once when they are cold. Thread-safe. */
 public final class RecordFetcher {
-  private final Rescorer rescorer;
-  private final Backoff bodyBackoff;
+  private final Rescorer vectors;
+  private final RangeReader bodies;
 
-  /** Reads vectors under the policy of {@code rescorer}, and text and metadata adaptively. */
-  public RecordFetcher(Rescorer rescorer) {
-    this(rescorer, Backoff.adaptive());
+  /** Prefetches adaptively, by what its own reads have met. */
+  public RecordFetcher(Prefetcher prefetcher) {
+    this(prefetcher, Backoff.adaptive(), Backoff.adaptive());
   }
 
-  // Bodies have a backoff state of their own: one file being cached says nothing about the other.
-  public RecordFetcher(Rescorer rescorer, Backoff bodyBackoff) {
-    this.rescorer = rescorer;
-    this.bodyBackoff = bodyBackoff;
-  }
-
-  public Rescorer rescorer() {
-    return rescorer;
+  public RecordFetcher(Prefetcher prefetcher, Backoff forVectors, Backoff forBodies) {
+    vectors = new Rescorer(prefetcher, forVectors);
+    bodies = new RangeReader(prefetcher, forBodies);
   }
 
   /** The records of these documents, in the same order. */
@@ -35,36 +35,59 @@ public final class RecordFetcher {
     return fetch(searcher, docs, include, new QueryContext());
   }
 
+  /** The same, under a deadline. */
   public List<FetchedRecord> fetch(
       IndexSearcher searcher, int[] docs, Set<RecordPart> include, QueryContext context)
       throws IOException {
-    boolean withText = include.contains(RecordPart.TEXT);
-    boolean withMetadata = include.contains(RecordPart.METADATA);
-    try (Bodies bodies = withText || withMetadata ? bodies(searcher, docs) : null) {
-      float[][] vectors =
-          include.contains(RecordPart.VECTOR)
-              ? rescorer.read(searcher, DocumentLayout.VECTOR, docs, context)
-              : null;
-      LeafColumns ids = new LeafColumns(searcher.getIndexReader(), DocumentLayout.ID);
-      List<FetchedRecord> records = new ArrayList<>(docs.length);
-      for (int i = 0; i < docs.length; i++) {
-        String text = null;
-        String metadata = null;
-        if (bodies != null) {
-          context.checkTimeout();
-          Body body = bodies.next();
-          text = withText ? body.text() : null;
-          metadata = withMetadata ? body.metadataJson() : null;
-        }
-        String id = ids.get(docs[i]).utf8ToString();
-        records.add(new FetchedRecord(id, vectors == null ? null : vectors[i], text, metadata));
-      }
-      return records;
+    @Nullable String[] texts = new String[docs.length];
+    @Nullable String[] metadata = new String[docs.length];
+    if (RecordPart.needBody(include)) {
+      readBodies(
+          searcher,
+          docs,
+          context,
+          (body, i) -> {
+            texts[i] = include.contains(RecordPart.TEXT) ? body.text() : null;
+            metadata[i] = include.contains(RecordPart.METADATA) ? body.metadataJson() : null;
+          });
     }
+    float[][] floats =
+        include.contains(RecordPart.VECTOR)
+            ? vectors.read(searcher, DocumentLayout.VECTOR, docs, context)
+            : null;
+    LeafColumns ids = new LeafColumns(searcher.getIndexReader(), DocumentLayout.ID);
+    List<FetchedRecord> records = new ArrayList<>(docs.length);
+    for (int i = 0; i < docs.length; i++) {
+      String id = ids.get(docs[i]).utf8ToString();
+      records.add(new FetchedRecord(id, floats == null ? null : floats[i], texts[i], metadata[i]));
+    }
+    return records;
   }
 
-  /** The bodies of these documents, which the caller closes. */
-  public Bodies bodies(IndexSearcher searcher, int[] docs) throws IOException {
-    return new Bodies(searcher.getIndexReader(), docs, bodyBackoff);
+  /**
+   * Passes on each body with its document's index in {@code docs}, in their order on disk. A
+   * document with neither text nor metadata is skipped.
+   */
+  public void readBodies(
+      IndexSearcher searcher, int[] docs, QueryContext context, ObjIntConsumer<Body> action)
+      throws IOException {
+    LeafColumns column = new LeafColumns(searcher.getIndexReader(), DocumentLayout.BODY);
+    List<ByteRange> ranges = new ArrayList<>(docs.length);
+    int[] owners = new int[docs.length];
+    for (int i = 0; i < docs.length; i++) {
+      ByteRange range = column.range(docs[i]);
+      if (range != null) {
+        owners[ranges.size()] = i;
+        ranges.add(range);
+      }
+    }
+    bodies.read(
+        searcher,
+        ranges,
+        context,
+        range -> {
+          context.checkTimeout();
+          action.accept(new Body(column.get(docs[owners[range]])), owners[range]);
+        });
   }
 }

@@ -10,4 +10,9 @@ public enum RecordPart {
 
   /** The whole record. */
   public static final Set<RecordPart> ALL = Set.of(values());
+
+  /** Whether any of these parts lies in a record's {@link Body}. */
+  public static boolean needBody(Set<RecordPart> parts) {
+    return parts.contains(TEXT) || parts.contains(METADATA);
+  }
 }

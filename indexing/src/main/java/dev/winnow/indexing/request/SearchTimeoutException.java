@@ -4,9 +4,10 @@ package dev.winnow.indexing.request;
 public final class SearchTimeoutException extends RuntimeException {
   private static final long serialVersionUID = 1;
 
-  public SearchTimeoutException(long timeoutMillis, Throwable cause) {
+  public SearchTimeoutException(long timeoutMillis) {
     super(
-        "the search took longer than timeout_ms = " + timeoutMillis + "; raise it, or ask for less",
-        cause);
+        "the search took longer than timeout_ms = "
+            + timeoutMillis
+            + "; raise it, or ask for less");
   }
 }

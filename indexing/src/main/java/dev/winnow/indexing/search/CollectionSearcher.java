@@ -1,15 +1,18 @@
 package dev.winnow.indexing.search;
 
 import dev.winnow.indexing.filter.RecordFilter;
+import dev.winnow.indexing.input.InvalidInputException;
 import dev.winnow.indexing.record.DocumentLayout;
+import dev.winnow.indexing.record.Ids;
 import dev.winnow.indexing.record.LiveMatches;
-import dev.winnow.indexing.record.RecordFetcher;
 import dev.winnow.indexing.record.RecordPart;
+import dev.winnow.indexing.request.Caller;
 import dev.winnow.indexing.request.GetOutcome;
 import dev.winnow.indexing.request.PrefetchMode;
 import dev.winnow.indexing.request.RecordNotFoundException;
 import dev.winnow.indexing.request.RerankOutcome;
 import dev.winnow.indexing.request.RerankSpec;
+import dev.winnow.indexing.request.SearchCancelledException;
 import dev.winnow.indexing.request.SearchLimits;
 import dev.winnow.indexing.request.SearchOutcome;
 import dev.winnow.indexing.request.SearchSpec;
@@ -17,22 +20,16 @@ import dev.winnow.indexing.request.SearchTimeoutException;
 import dev.winnow.rerank.DocFilter;
 import dev.winnow.rerank.Metric;
 import dev.winnow.rerank.QueryContext;
-import dev.winnow.rerank.QueryTimeoutException;
 import dev.winnow.rerank.ScoredDocs;
 import dev.winnow.rerank.Shortlist;
-import dev.winnow.rerank.prefetch.Backoff;
 import dev.winnow.rerank.prefetch.Prefetcher;
-import dev.winnow.rerank.rescore.Rescorer;
 import java.io.IOException;
 import java.io.UncheckedIOException;
-import java.util.ArrayList;
-import java.util.LinkedHashSet;
 import java.util.List;
-import java.util.Map;
 import java.util.Objects;
 import java.util.Set;
 import java.util.function.LongConsumer;
-import java.util.stream.IntStream;
+import java.util.function.Supplier;
 import org.apache.lucene.index.LeafReaderContext;
 import org.apache.lucene.search.IndexSearcher;
 import org.apache.lucene.util.IOFunction;
@@ -42,60 +39,59 @@ import org.jspecify.annotations.Nullable;
  * The read side of one collection. Thread-safe. Each call runs on the caller's thread, which must
  * not be interrupted, and sees one unchanging view of the records.
  *
- * <p>Bad input is an {@link IllegalArgumentException} whose message is written for the user, and a
+ * <p>Bad input is an {@link InvalidInputException} whose message is written for the user, and a
  * failed read is an {@link UncheckedIOException}.
  */
 public final class CollectionSearcher {
   private final SearchSource source;
   private final VectorSpace space;
-  private final Backoff adaptive;
-  private final Map<PrefetchMode, RecordFetcher> fetchers;
-  private final LongConsumer reserve;
+  private final Readers readers;
+  private final Supplier<Caller> callers;
 
   /** Borrows the source, and the process's prefetcher. */
   public CollectionSearcher(
       SearchSource source, int dimensions, Metric metric, int bits, Prefetcher prefetcher) {
+    this(
+        source,
+        new VectorSpace(dimensions, metric, bits),
+        new Readers(prefetcher),
+        Caller::unrestricted);
+  }
+
+  private CollectionSearcher(
+      SearchSource source, VectorSpace space, Readers readers, Supplier<Caller> callers) {
     this.source = source;
-    space = new VectorSpace(dimensions, metric, bits);
-    adaptive = Backoff.adaptive();
-    fetchers =
-        Map.of(
-            PrefetchMode.ADAPTIVE, new RecordFetcher(new Rescorer(prefetcher, adaptive)),
-            PrefetchMode.ALWAYS, fetcher(prefetcher, Backoff.always()),
-            PrefetchMode.NEVER, fetcher(prefetcher, Backoff.never()));
-    reserve = _ -> {};
+    this.space = space;
+    this.readers = readers;
+    this.callers = callers;
   }
 
-  private CollectionSearcher(CollectionSearcher shared, LongConsumer reserve) {
-    source = shared.source;
-    space = shared.space;
-    adaptive = shared.adaptive;
-    fetchers = shared.fetchers;
-    this.reserve = reserve;
+  /** This searcher for one request: every read keeps to the caller's scope, clock and budget. */
+  public CollectionSearcher serving(Caller caller) {
+    return new CollectionSearcher(source, space, readers, () -> caller);
   }
 
-  private static RecordFetcher fetcher(Prefetcher prefetcher, Backoff fixed) {
-    return new RecordFetcher(new Rescorer(prefetcher, fixed), fixed);
-  }
-
-  /**
-   * This searcher, for a caller with a memory budget. Before a call reads text or metadata for its
-   * result, it passes {@code reserve} the further bytes of heap that they can take. That runs on
-   * the calling thread, and may wait, or throw to end the call.
-   */
+  /** This searcher, for a caller that only has a memory budget. */
   public CollectionSearcher reserving(LongConsumer reserve) {
-    return new CollectionSearcher(this, reserve);
+    return serving(new Caller(RecordFilter.ALL, System.nanoTime(), () -> false, reserve));
   }
 
   /**
-   * Runs one search.
+   * Runs one search: takes a view, finds candidates and rescores them, ranks, and fetches.
    *
    * @throws RecordNotFoundException if it starts from an id that is not stored
    * @throws SearchTimeoutException if it runs past its time limit
    */
   public SearchOutcome search(SearchSpec request) {
     return read(
-        request.timeoutMillis(), call -> new Search(call, request, space, source.defaults()).run());
+        request.timeoutMillis(),
+        view -> {
+          Search search = new Search(view, request);
+          NearestVectors vectors = new NearestVectors(view);
+          Ranking nearest = search.hasVector() ? vectors.find(search.vectorQuery()) : Ranking.EMPTY;
+          Ranking hits = search.rank(nearest);
+          return search.fetch(hits, new ReplyFetcher(view));
+        });
   }
 
   /**
@@ -111,7 +107,7 @@ public final class CollectionSearcher {
             .filter(Objects::nonNull)
             .min(Long::compare)
             .orElse(null);
-    return read(timeout, call -> new MultiSearch(call, requests, space, source.defaults()).run());
+    return read(timeout, view -> MultiSearch.run(view, requests));
   }
 
   /** Scores the given records exactly, with one batch of reads. */
@@ -119,19 +115,18 @@ public final class CollectionSearcher {
     space.checkQuery(request.vector());
     return read(
         request.timeoutMillis(),
-        call -> {
-          List<String> missing = new ArrayList<>();
-          int[] docs = find(call, request.ids(), missing);
-          QueryContext context = call.newContext();
-          Shortlist shortlist = new Shortlist(request.vector(), docs);
+        view -> {
+          IdLookup found = IdLookup.of(view, request.ids());
+          QueryContext work = view.newContext();
+          Shortlist shortlist = new Shortlist(request.vector(), found.docs());
           ScoredDocs scored =
-              call.rescorer(request.prefetch())
-                  .rescore(call.searcher(), DocumentLayout.VECTOR, shortlist, context);
-          int k = Objects.requireNonNullElse(request.k(), docs.length);
-          Ranking ranking = Ranking.best(scored, k, -1, call.ids());
-          SearchOutcome result =
-              call.finish(ranking, request.include(), request.prefetch(), context.profile());
-          return new RerankOutcome(result.hits(), missing, result.profile());
+              view.rescorer(request.prefetch())
+                  .rescore(view.searcher(), DocumentLayout.VECTOR, shortlist, work);
+          int k = Objects.requireNonNullElse(request.k(), found.docs().length);
+          Ranking ranking = Ranking.best(scored, k, -1, view.ids());
+          SearchOutcome outcome =
+              new ReplyFetcher(view).hits(ranking, request.include(), request.prefetch(), work);
+          return new RerankOutcome(outcome.hits(), found.missing(), outcome.profile());
         });
   }
 
@@ -140,10 +135,11 @@ public final class CollectionSearcher {
     SearchLimits.checkIds(ids);
     return read(
         null,
-        call -> {
-          List<String> missing = new ArrayList<>();
-          int[] docs = find(call, ids, missing);
-          return new GetOutcome(call.fetch(docs, include, PrefetchMode.ADAPTIVE), missing);
+        view -> {
+          IdLookup found = IdLookup.of(view, ids);
+          return new GetOutcome(
+              new ReplyFetcher(view).records(found.docs(), include, PrefetchMode.ADAPTIVE),
+              found.missing());
         });
   }
 
@@ -151,13 +147,13 @@ public final class CollectionSearcher {
   public long count(RecordFilter filter) {
     return read(
         null,
-        call -> {
-          DocFilter matcher = call.matcher(filter);
+        view -> {
+          DocFilter matcher = view.matcher(filter);
           if (matcher == null) {
-            return (long) call.reader().numDocs();
+            return (long) view.reader().numDocs();
           }
           long count = 0;
-          for (LeafReaderContext leaf : call.reader().leaves()) {
+          for (LeafReaderContext leaf : view.reader().leaves()) {
             count += LiveMatches.of(leaf, matcher.matches(leaf)).cardinality();
           }
           return count;
@@ -176,37 +172,28 @@ public final class CollectionSearcher {
 
   /** Whether adaptive searches now prefetch from the start, having lately waited for the disk. */
   public boolean isPrefetchEager() {
-    return adaptive.isEager();
+    return readers.isEager();
   }
 
-  private static int[] find(ReadContext call, List<String> ids, List<String> missing)
-      throws IOException {
-    IntStream.Builder docs = IntStream.builder();
-    QueryContext context = call.newContext();
-    for (String id : new LinkedHashSet<>(ids)) {
-      context.checkTimeout();
-      int doc = call.ids().find(id);
-      if (doc < 0) {
-        missing.add(id);
-      } else {
-        docs.add(doc);
-      }
-    }
-    return docs.build().toArray();
-  }
-
-  /** Runs {@code body} on one view of the records, within the time limit if there is one. */
+  /**
+   * Runs {@code body} on one view of the records.
+   *
+   * @throws SearchTimeoutException once this long has passed since the caller arrived
+   * @throws SearchCancelledException once the caller has left
+   */
   public <T> T read(@Nullable Long timeoutMillis, IOFunction<ReadContext, T> body) {
-    Deadline deadline = Deadline.after(timeoutMillis);
+    Caller caller = callers.get();
+    Deadline deadline = new Deadline(caller, timeoutMillis);
+    deadline.check();
     try {
-      IndexSearcher searcher = source.acquire();
+      IndexSearcher view = source.acquire();
       try {
-        return body.apply(new ReadContext(searcher, fetchers, reserve, deadline));
+        Ids ids = new Ids(view.getIndexReader());
+        return body.apply(
+            new ReadContext(view, ids, space, source.defaults(), readers, caller, deadline));
       } finally {
-        source.release(searcher);
+        source.release(view);
       }
-    } catch (QueryTimeoutException e) {
-      throw new SearchTimeoutException(Objects.requireNonNull(deadline).millis(), e);
     } catch (IOException e) {
       throw new UncheckedIOException(e);
     }

@@ -1,20 +1,46 @@
 package dev.winnow.indexing.search;
 
+import dev.winnow.indexing.request.Caller;
+import dev.winnow.indexing.request.SearchCancelledException;
+import dev.winnow.indexing.request.SearchTimeoutException;
+import dev.winnow.rerank.QueryContext;
 import java.util.concurrent.TimeUnit;
 import org.apache.lucene.index.QueryTimeout;
 import org.jspecify.annotations.Nullable;
 
-/** A time limit that runs from when it is made. */
-record Deadline(long millis, long endNanos) implements QueryTimeout {
-  /** A deadline, or null for no limit. */
-  static @Nullable Deadline after(@Nullable Long millis) {
-    return millis == null
-        ? null
-        : new Deadline(millis, System.nanoTime() + TimeUnit.MILLISECONDS.toNanos(millis));
+/**
+ * Ends a read that is past its time limit, or whose caller has left. Every {@link QueryContext} of
+ * the read consults it, and it throws the exception that says which happened. For one thread.
+ */
+final class Deadline implements QueryTimeout {
+  /** Asking whether the caller has left may cost a system call, which most reads never pay. */
+  private static final long POLL_NANOS = TimeUnit.MILLISECONDS.toNanos(100);
+
+  private final Caller caller;
+  private final @Nullable Long timeoutMillis;
+  private long nextPollNanos = POLL_NANOS;
+
+  Deadline(Caller caller, @Nullable Long timeoutMillis) {
+    this.caller = caller;
+    this.timeoutMillis = timeoutMillis;
   }
 
   @Override
   public boolean shouldExit() {
-    return System.nanoTime() - endNanos >= 0;
+    check();
+    return false;
+  }
+
+  void check() {
+    long elapsedNanos = System.nanoTime() - caller.arrivedNanos();
+    if (timeoutMillis != null && elapsedNanos >= TimeUnit.MILLISECONDS.toNanos(timeoutMillis)) {
+      throw new SearchTimeoutException(timeoutMillis);
+    }
+    if (elapsedNanos >= nextPollNanos) {
+      if (caller.hasLeft().getAsBoolean()) {
+        throw new SearchCancelledException();
+      }
+      nextPollNanos = elapsedNanos + POLL_NANOS;
+    }
   }
 }

@@ -5,22 +5,27 @@ import dev.winnow.rerank.ScoredDocs;
 import java.io.IOException;
 import java.util.ArrayList;
 import java.util.Arrays;
+import java.util.Collection;
 import java.util.Comparator;
-import java.util.HashMap;
 import java.util.List;
-import java.util.Map;
+import java.util.NavigableMap;
+import java.util.TreeMap;
 import org.apache.lucene.util.BytesRef;
 
-/** Documents with their scores: best first, and equal scores by id in UTF-8 order. */
-@SuppressWarnings("ArrayRecordComponent") // On the hot path, and never compared.
-record Ranking(int[] docs, float[] scores) {
-  /** In reciprocal rank fusion, a document at rank r (from 1) earns 1 / (this + r). */
-  private static final int FUSION_CONSTANT = 60;
+/**
+ * Documents with their scores. Unless said otherwise: best first, and ties by id in UTF-8 order.
+ */
+record Ranking(List<Ranking.Entry> entries) {
+  static final Ranking EMPTY = new Ranking(List.of());
 
-  private record Entry(int doc, float score, BytesRef id) {}
+  /** One document's place. */
+  record Entry(int doc, float score) {}
 
-  private static final Comparator<Entry> BEST_FIRST =
-      Comparator.comparingDouble((Entry entry) -> 0.0 - entry.score()).thenComparing(Entry::id);
+  private record Named(Entry entry, BytesRef id) {}
+
+  private static final Comparator<Named> BEST_FIRST =
+      Comparator.comparingDouble((Named named) -> 0.0 - named.entry().score())
+          .thenComparing(Named::id);
 
   /**
    * The best n of a list that is sorted by score. Ids are looked at only where scores tie.
@@ -28,79 +33,72 @@ record Ranking(int[] docs, float[] scores) {
    * @param leaveOut a document to skip, or -1
    */
   static Ranking best(ScoredDocs sorted, int n, int leaveOut, Ids ids) throws IOException {
-    int[] allDocs = sorted.docs();
-    float[] allScores = sorted.scores();
-    int[] docs = new int[Math.min(n, allDocs.length)];
-    float[] scores = new float[docs.length];
-    int size = 0;
+    int[] docs = sorted.docs();
+    float[] scores = sorted.scores();
+    List<Entry> best = new ArrayList<>(Math.min(n, docs.length));
     int from = 0;
-    while (from < allDocs.length && size < docs.length) {
+    while (from < docs.length && best.size() < n) {
       int to = from + 1;
-      while (to < allDocs.length && allScores[to] == allScores[from]) {
+      while (to < docs.length && scores[to] == scores[from]) {
         to++;
       }
-      int[] tied = to - from == 1 ? null : byId(allDocs, from, to, ids);
-      for (int i = from; i < to && size < docs.length; i++) {
-        int doc = tied == null ? allDocs[i] : tied[i - from];
-        if (doc != leaveOut) {
-          docs[size] = doc;
-          scores[size++] = allScores[from];
+      if (to - from > 1) {
+        for (int doc : firstById(docs, from, to, n - best.size(), leaveOut, ids)) {
+          best.add(new Entry(doc, scores[from]));
         }
+      } else if (docs[from] != leaveOut) {
+        best.add(new Entry(docs[from], scores[from]));
       }
       from = to;
     }
-    return new Ranking(docs, scores).first(size);
+    return new Ranking(best);
   }
 
-  /** Sorts documents by the given scores. */
-  static Ranking of(Map<Integer, Float> scores, Ids ids) throws IOException {
-    List<Entry> entries = new ArrayList<>(scores.size());
-    for (Map.Entry<Integer, Float> scored : scores.entrySet()) {
-      entries.add(new Entry(scored.getKey(), scored.getValue(), ids.of(scored.getKey())));
-    }
-    entries.sort(BEST_FIRST);
-    Ranking ranking = new Ranking(new int[entries.size()], new float[entries.size()]);
-    for (int i = 0; i < entries.size(); i++) {
-      ranking.docs[i] = entries.get(i).doc();
-      ranking.scores[i] = entries.get(i).score();
-    }
-    return ranking;
-  }
-
-  /** Fuses two rankings by reciprocal rank, as if {@code ranksTaken} others came first in each. */
-  static Ranking fuse(Ranking first, Ranking second, long ranksTaken, Ids ids) throws IOException {
-    Map<Integer, Float> fused = new HashMap<>();
-    for (Ranking ranking : List.of(first, second)) {
-      for (int i = 0; i < ranking.size(); i++) {
-        fused.merge(ranking.docs[i], 1f / (FUSION_CONSTANT + ranksTaken + i + 1), Float::sum);
+  /** Holds no more than n, since a whole collection may tie. */
+  private static Collection<Integer> firstById(
+      int[] docs, int from, int to, int n, int leaveOut, Ids ids) throws IOException {
+    NavigableMap<BytesRef, Integer> first = new TreeMap<>();
+    for (int i = from; i < to; i++) {
+      if (docs[i] != leaveOut) {
+        first.put(ids.of(docs[i]), docs[i]);
+      }
+      if (first.size() > n) {
+        first.pollLastEntry();
       }
     }
-    return of(fused, ids);
+    return first.values();
   }
 
-  private static int[] byId(int[] docs, int from, int to, Ids ids) throws IOException {
-    List<Entry> entries = new ArrayList<>(to - from);
-    for (int i = from; i < to; i++) {
-      entries.add(new Entry(docs[i], 0, ids.of(docs[i])));
+  /** Sorts entries. */
+  static Ranking of(Collection<Entry> entries, Ids ids) throws IOException {
+    List<Named> named = new ArrayList<>(entries.size());
+    for (Entry entry : entries) {
+      named.add(new Named(entry, ids.of(entry.doc())));
     }
-    entries.sort(BEST_FIRST);
-    return entries.stream().mapToInt(Entry::doc).toArray();
+    return new Ranking(named.stream().sorted(BEST_FIRST).map(Named::entry).toList());
   }
 
   int size() {
-    return docs.length;
+    return entries.size();
   }
 
-  Ranking first(int n) {
-    return n >= size() ? this : new Ranking(Arrays.copyOf(docs, n), Arrays.copyOf(scores, n));
+  int[] docs() {
+    int[] docs = new int[size()];
+    Arrays.setAll(docs, i -> entries.get(i).doc());
+    return docs;
+  }
+
+  /** Up to {@code count} entries, after the first {@code offset}. */
+  Ranking page(int offset, int count) {
+    return new Ranking(entries.subList(Math.min(offset, size()), Math.min(offset + count, size())));
   }
 
   /** Those that score at least {@code minScore}. */
   Ranking atLeast(float minScore) {
     int n = 0;
-    while (n < size() && scores[n] >= minScore) {
+    while (n < size() && entries.get(n).score() >= minScore) {
       n++;
     }
-    return first(n);
+    return page(0, n);
   }
 }

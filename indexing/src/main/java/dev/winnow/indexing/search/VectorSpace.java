@@ -9,6 +9,11 @@ import org.jspecify.annotations.Nullable;
 
 /** What a collection's vectors are like, and so which queries fit and how deep to search. */
 public record VectorSpace(int dimensions, Metric metric, int bits) {
+  /** The heap for one vector's floats. */
+  public int vectorBytes() {
+    return dimensions * Float.BYTES;
+  }
+
   public void checkQuery(float[] vector) {
     if (vector.length != dimensions) {
       throw new InvalidInputException(

@@ -3,7 +3,6 @@ package dev.winnow.indexing.columns;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatIOException;
 
-import dev.winnow.rerank.os.ReadAhead;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -11,7 +10,6 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Random;
 import java.util.Set;
-import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.apache.lucene.codecs.DocValuesFormat;
 import org.apache.lucene.codecs.lucene104.Lucene104Codec;
@@ -86,11 +84,10 @@ class ColumnsFormatTest {
         LeafReader leaf = reader.leaves().getFirst().reader();
         for (String field : List.of("resident", "disk")) {
           Column column = Column.of(leaf, field);
-          try (ReadAhead batch = new ReadAhead()) {
-            column.prefetch(IntStream.range(0, leaf.maxDoc()).toArray(), 0, batch);
-          }
           for (int doc = expected.size() - 1; doc >= 0; doc--) {
             assertThat(column.get(doc)).isEqualTo(expected.get(doc));
+            assertThat(column.range(doc) != null)
+                .isEqualTo(field.equals("disk") && expected.get(doc).length > 0);
           }
         }
         assertThat(Column.of(leaf, "disk").ramBytes()).isLessThan(3L * leaf.maxDoc());

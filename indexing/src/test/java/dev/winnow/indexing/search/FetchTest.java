@@ -5,18 +5,21 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatIllegalArgumentException;
 import static org.junit.jupiter.api.Assumptions.assumeTrue;
 
-import dev.winnow.indexing.record.Bodies;
 import dev.winnow.indexing.record.DocumentLayout;
+import dev.winnow.indexing.record.FetchedRecord;
 import dev.winnow.indexing.record.LeafColumns;
+import dev.winnow.indexing.record.RecordFetcher;
 import dev.winnow.indexing.record.RecordPart;
 import dev.winnow.indexing.request.PrefetchMode;
 import dev.winnow.indexing.request.ScoredRecord;
 import dev.winnow.indexing.request.SearchSpec;
 import dev.winnow.rerank.Metric;
+import dev.winnow.rerank.QueryContext;
 import dev.winnow.rerank.os.FilePages;
 import dev.winnow.rerank.os.PageCache;
 import dev.winnow.rerank.os.ThreadIo;
 import dev.winnow.rerank.prefetch.Backoff;
+import dev.winnow.rerank.prefetch.Prefetcher;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -26,6 +29,7 @@ import java.util.BitSet;
 import java.util.Collections;
 import java.util.List;
 import java.util.Set;
+import java.util.concurrent.locks.LockSupport;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.apache.lucene.search.IndexSearcher;
@@ -96,19 +100,36 @@ class FetchTest {
       wanted.set(start / PageCache.pageSize(), (end - 1) / PageCache.pageSize() + 1);
     }
     // Lucene's own prefetch would have backed off by now.
+    RecordFetcher fetcher = new RecordFetcher(new Prefetcher(), Backoff.never(), Backoff.always());
     for (int i = 0; i < 100; i++) {
-      column.prefetch(docs);
+      fetcher.readBodies(view, docs, new QueryContext(), (_, _) -> {});
     }
     try (FilePages pages = evicted()) {
-      column.prefetch(docs);
+      // While the first body is being looked at, the pages of all the others arrive.
       Instant limit = Instant.now().plus(Duration.ofSeconds(30));
-      while (!pages.resident().equals(wanted) && Instant.now().isBefore(limit)) {
-        Thread.sleep(5);
-      }
-      assertThat(pages.resident()).isEqualTo(wanted);
+      fetcher.readBodies(
+          view,
+          docs,
+          new QueryContext(),
+          (_, _) -> {
+            while (!pages.resident().equals(wanted) && Instant.now().isBefore(limit)) {
+              LockSupport.parkNanos(5_000_000);
+            }
+            assertThat(pages.resident()).isEqualTo(wanted);
+          });
     } finally {
       index.release(view);
     }
+  }
+
+  @Test
+  void bodiesShareTheCapOnBytesInFlight() throws IOException {
+    Prefetcher prefetcher = new Prefetcher(16L * PageCache.pageSize(), 1000);
+    assertThat(prefetches(prefetcher, Backoff.always())).isTrue();
+    assertThat(prefetcher.bytesInFlight()).isZero();
+
+    prefetcher.reserveUpTo(Long.MAX_VALUE);
+    assertThat(prefetches(prefetcher, Backoff.always())).isFalse();
   }
 
   @Test
@@ -146,14 +167,19 @@ class FetchTest {
   }
 
   private static boolean prefetches(Backoff backoff) throws IOException {
+    return prefetches(new Prefetcher(), backoff);
+  }
+
+  private static boolean prefetches(Prefetcher prefetcher, Backoff backoff) throws IOException {
     int[] docs = IntStream.range(0, 100).map(i -> 1_990 - 19 * i).toArray();
     IndexSearcher view = index.acquire();
-    try (Bodies read = new Bodies(view.getIndexReader(), docs, backoff)) {
-      for (int doc : docs) {
-        assertThat(read.next().text())
-            .isEqualTo(text(DocumentLayout.id(view.getIndexReader(), doc)));
-      }
-      return read.hasPrefetched();
+    try {
+      QueryContext work = new QueryContext();
+      List<FetchedRecord> records =
+          new RecordFetcher(prefetcher, Backoff.never(), backoff)
+              .fetch(view, docs, Set.of(RecordPart.TEXT), work);
+      assertThat(records).hasSize(100).allMatch(record -> record.text().equals(text(record.id())));
+      return work.profile().prefetchedPages() > 0;
     } finally {
       index.release(view);
     }

@@ -1,0 +1,166 @@
+package dev.winnow.indexing.search;
+
+import static java.util.concurrent.CompletableFuture.delayedExecutor;
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatExceptionOfType;
+
+import dev.winnow.indexing.filter.JsonText;
+import dev.winnow.indexing.filter.RecordFilter;
+import dev.winnow.indexing.record.FetchedRecord;
+import dev.winnow.indexing.record.RecordPart;
+import dev.winnow.indexing.request.Caller;
+import dev.winnow.indexing.request.GetOutcome;
+import dev.winnow.indexing.request.PrefetchMode;
+import dev.winnow.indexing.request.RecordNotFoundException;
+import dev.winnow.indexing.request.RerankOutcome;
+import dev.winnow.indexing.request.RerankSpec;
+import dev.winnow.indexing.request.ScoredRecord;
+import dev.winnow.indexing.request.SearchCancelledException;
+import dev.winnow.indexing.request.SearchOutcome;
+import dev.winnow.indexing.request.SearchSpec;
+import dev.winnow.indexing.request.SearchTimeoutException;
+import dev.winnow.rerank.Metric;
+import java.io.IOException;
+import java.nio.file.Path;
+import java.util.Collections;
+import java.util.List;
+import java.util.Set;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.TimeUnit;
+import java.util.concurrent.atomic.AtomicInteger;
+import java.util.concurrent.atomic.AtomicLong;
+import java.util.function.LongConsumer;
+import org.junit.jupiter.api.AfterAll;
+import org.junit.jupiter.api.BeforeAll;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
+
+/** Every read keeps to its caller's scope, clock and budget. */
+class CallerTest {
+  private static final Embeddings EMBEDDINGS = new Embeddings(21, 64);
+  private static final float[] QUERY = EMBEDDINGS.next();
+  private static final RecordFilter ACME = JsonText.filter("{'tenant': 'acme'}");
+  private static final long SECOND = 1_000_000_000;
+
+  private static SearchFixture index;
+  private static CollectionSearcher acme;
+
+  @BeforeAll
+  static void load(@TempDir Path path) throws IOException {
+    index = new SearchFixture(path, 64, Metric.COSINE);
+    for (int i = 0; i < 600; i++) {
+      String tenant = i % 3 == 0 ? "acme" : "other";
+      String metadata = "{'tenant': '%s', 'doc': %d}".formatted(tenant, i % 20);
+      index.put(tenant + i, EMBEDDINGS.next(), "word " + tenant, metadata);
+      if (i % 200 == 199) {
+        index.flush();
+      }
+    }
+    acme = index.searcher.serving(new Caller(ACME, System.nanoTime(), () -> false, _ -> {}));
+  }
+
+  @AfterAll
+  static void close() throws IOException {
+    index.close();
+  }
+
+  private static SearchSpec.Builder near() {
+    return SearchSpec.builder().vector(QUERY);
+  }
+
+  private static List<SearchSpec.Builder> everyKind() {
+    return List.of(
+        near(),
+        near().exact(true),
+        near().text("other word"),
+        near().groupBy("doc"),
+        SearchSpec.builder().text("other word"),
+        SearchSpec.builder().id("acme3"));
+  }
+
+  @Test
+  void aScopeActsAsAFilterOnEveryKindOfSearch() {
+    List<SearchSpec> requests = everyKind().stream().map(SearchSpec.Builder::build).toList();
+    List<List<ScoredRecord>> filtered =
+        everyKind().stream().map(request -> index.hits(request.filter(ACME))).toList();
+    assertThat(filtered).allMatch(hits -> hits.size() == 10);
+    assertThat(requests.stream().map(request -> acme.search(request).hits())).isEqualTo(filtered);
+    assertThat(acme.searchAll(requests).stream().map(SearchOutcome::hits)).isEqualTo(filtered);
+    assertThat(acme.count(RecordFilter.ALL)).isEqualTo(200);
+    assertThat(acme.count(JsonText.filter("{'tenant': {'$ne': 'acme'}}"))).isZero();
+  }
+
+  @Test
+  void aRecordOutsideTheScopeIsMissing() {
+    List<String> ids = List.of("other1", "acme597", "never", "other599");
+    GetOutcome got = acme.get(ids, RecordPart.ALL);
+    assertThat(got.records()).extracting(FetchedRecord::id).containsExactly("acme597");
+    assertThat(got.missing()).containsExactly("other1", "never", "other599");
+    RerankOutcome reranked =
+        acme.rerank(new RerankSpec(QUERY, ids, null, Set.of(), PrefetchMode.ADAPTIVE, null));
+    assertThat(reranked.hits()).extracting(ScoredRecord::id).containsExactly("acme597");
+    assertThat(reranked.missing()).isEqualTo(got.missing());
+    assertThatExceptionOfType(RecordNotFoundException.class)
+        .isThrownBy(() -> acme.search(SearchSpec.builder().id("other1").build()));
+  }
+
+  @Test
+  void aTimeLimitCountsFromArrivalAndNoWorkStartsPastIt() {
+    AtomicLong reserved = new AtomicLong();
+    CollectionSearcher late =
+        index.searcher.serving(
+            new Caller(ACME, System.nanoTime() - 100 * SECOND, () -> false, reserved::addAndGet));
+    assertThatExceptionOfType(SearchTimeoutException.class)
+        .isThrownBy(() -> late.search(near().timeoutMillis(99_000L).build()));
+    assertThat(reserved).hasValue(0);
+    assertThat(late.search(near().timeoutMillis(999_000L).build()).hits()).hasSize(10);
+  }
+
+  @Test
+  void aReadWhoseCallerLeftWhileItWaitedDoesNotStart() {
+    CollectionSearcher left =
+        index.searcher.serving(new Caller(ACME, System.nanoTime() - SECOND, () -> true, _ -> {}));
+    assertThatExceptionOfType(SearchCancelledException.class)
+        .isThrownBy(() -> left.search(near().exact(true).build()));
+    assertThatExceptionOfType(SearchCancelledException.class)
+        .isThrownBy(() -> left.count(RecordFilter.ALL));
+  }
+
+  @Test
+  void aBatchStopsMidwayWhenItsCallerLeaves() {
+    // The caller leaves during the first charge, which outlasts the time between two polls.
+    AtomicInteger charges = new AtomicInteger();
+    LongConsumer slowly =
+        _ -> {
+          if (charges.incrementAndGet() == 1) {
+            CompletableFuture.runAsync(() -> {}, delayedExecutor(150, TimeUnit.MILLISECONDS))
+                .join();
+          }
+        };
+    CollectionSearcher leaving =
+        index.searcher.serving(
+            new Caller(ACME, System.nanoTime(), () -> charges.get() > 0, slowly));
+    assertThatExceptionOfType(SearchCancelledException.class)
+        .isThrownBy(() -> leaving.searchAll(Collections.nCopies(50, near().exact(true).build())));
+    assertThat(charges.get()).isLessThan(50);
+  }
+
+  @Test
+  void aReplyIsChargedForItsVectorsAndText() {
+    long bare = charged(near().k(100));
+    assertThat(bare).isBetween(100L * 100, 100L * 1_000);
+    assertThat(charged(near().k(100).include(Set.of(RecordPart.VECTOR))) - bare)
+        .isEqualTo(100 * 64 * Float.BYTES);
+    assertThat(charged(near().k(100).include(Set.of(RecordPart.TEXT))) - bare)
+        .isGreaterThan(100L * 2 * "word acme".length());
+  }
+
+  private static long charged(SearchSpec.Builder request) {
+    AtomicLong reserved = new AtomicLong();
+    index
+        .searcher
+        .serving(new Caller(ACME, System.nanoTime(), () -> false, reserved::addAndGet))
+        .search(request.build());
+    return reserved.get();
+  }
+}
