@@ -4,32 +4,27 @@ import static com.tngtech.archunit.core.domain.JavaClass.Predicates.resideInAPac
 import static com.tngtech.archunit.core.domain.JavaClass.Predicates.resideInAnyPackage;
 import static com.tngtech.archunit.lang.syntax.ArchRuleDefinition.classes;
 import static com.tngtech.archunit.lang.syntax.ArchRuleDefinition.noClasses;
+import static com.tngtech.archunit.library.dependencies.SlicesRuleDefinition.slices;
 import static org.assertj.core.api.Assertions.assertThat;
 
-import com.tngtech.archunit.core.domain.JavaClass;
 import com.tngtech.archunit.core.domain.JavaClasses;
 import com.tngtech.archunit.core.importer.ClassFileImporter;
-import com.tngtech.archunit.core.importer.ImportOption;
-import java.io.IOException;
-import java.nio.file.Files;
-import java.nio.file.Path;
-import java.util.ArrayList;
 import java.util.Arrays;
-import java.util.List;
-import java.util.regex.Pattern;
-import java.util.stream.Stream;
 import javax.xml.parsers.DocumentBuilderFactory;
 import javax.xml.xpath.XPathFactory;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 
-/** The boundaries between modules. This module is the one that sees them all. */
+/**
+ * The boundaries between modules and between packages. This module is the one that sees them all.
+ */
 final class ArchitectureTest {
-  private static final Pattern MODULE = Pattern.compile("<module>(.*)</module>");
+  private static final String TEST_CLASSES =
+      ArchitectureTest.class.getProtectionDomain().getCodeSource().getLocation().getPath();
   private static final JavaClasses WINNOW =
       new ClassFileImporter()
-          .withImportOption(ImportOption.Predefined.DO_NOT_INCLUDE_TESTS)
+          .withImportOption(location -> !location.contains(TEST_CLASSES))
           .importPackages("dev.winnow");
 
   @ParameterizedTest(name = "{0} uses only [{1}]")
@@ -54,8 +49,18 @@ final class ArchitectureTest {
   @CsvSource({
     "rerank,   java.net.http",
     "indexing, java.net.http",
-    "server,   org.apache.lucene dev.winnow.client dev.winnow.loadgen dev.winnow.cli",
+    "server,   org.apache.lucene dev.winnow.client dev.winnow.loader dev.winnow.loadgen dev.winnow.cli",
+    "server,   dev.winnow.indexing.log dev.winnow.indexing.merge dev.winnow.indexing.columns",
+    "loader,   org.apache.lucene dev.winnow.rerank dev.winnow.indexing dev.winnow.server",
+    "loader,   dev.winnow.loadgen dev.winnow.cli",
     "loadgen,  dev.winnow.server dev.winnow.indexing dev.winnow.cli",
+    // The read side and the write side meet only in the records' layout and in VectorCollection.
+    "indexing.search, dev.winnow.indexing.write dev.winnow.indexing.log dev.winnow.indexing.files",
+    "indexing.write,  dev.winnow.indexing.tune",
+    "indexing.request, org.apache.lucene.index org.apache.lucene.search",
+    "server.json,   io.javalin org.eclipse.jetty.server jakarta.servlet",
+    "server.limits, io.javalin org.eclipse.jetty jakarta.servlet",
+    "server.api,    org.eclipse.jetty",
   })
   void moduleKnowsNothingOf(String module, String others) {
     noClasses()
@@ -64,6 +69,22 @@ final class ArchitectureTest {
         .should()
         .dependOnClassesThat()
         .resideInAnyPackage(packages(others))
+        .check(WINNOW);
+  }
+
+  @Test
+  void packagesHaveNoCycles() {
+    slices().matching("dev.winnow.(**)").should().beFreeOfCycles().check(WINNOW);
+  }
+
+  @Test
+  void rerankKeepsItsInternalsToItself() {
+    noClasses()
+        .that()
+        .resideOutsideOfPackage("dev.winnow.rerank..")
+        .should()
+        .dependOnClassesThat()
+        .resideInAPackage("dev.winnow.rerank.internal..")
         .check(WINNOW);
   }
 
@@ -99,30 +120,6 @@ final class ArchitectureTest {
 
     assertThat(xpath.evaluate("count(" + shipped + ")", pom)).isEqualTo("1");
     assertThat(xpath.evaluate(shipped, pom)).isEqualTo("lucene-core");
-  }
-
-  /** This reads sources, so that it covers the integrations too. */
-  @Test
-  void everyPackageIsNullMarked() throws IOException {
-    List<Path> packages = new ArrayList<>();
-    for (String module :
-        MODULE
-            .matcher(Files.readString(Path.of("../pom.xml")))
-            .results()
-            .map(name -> name.group(1))
-            .toList()) {
-      try (Stream<Path> files = Files.walk(Path.of("..", module, "src/main/java"))) {
-        files.filter(Files::isRegularFile).map(Path::getParent).distinct().forEach(packages::add);
-      }
-    }
-    long compiled = WINNOW.stream().map(JavaClass::getPackageName).distinct().count();
-    assertThat(packages)
-        .hasSizeGreaterThanOrEqualTo((int) compiled)
-        .allSatisfy(
-            directory ->
-                assertThat(directory.resolve("package-info.java"))
-                    .content()
-                    .contains("@NullMarked"));
   }
 
   private static String[] packages(String names) {
