@@ -20,12 +20,12 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * One blocking keep-alive HTTP/1.1 connection: a request is one write, and its reply usually one
- * read. The JDK's client passes each exchange between three threads, which can take longer than the
- * search being timed.
+ * read. The JDK's client passes each exchange between three threads, and that time would be counted
+ * as the server's. {@code bin/benchmark http} measures the difference.
  *
  * <p>One thread makes the calls. There are no timeouts; any thread may {@link #abort} instead.
  */
-final class HttpConnection {
+public final class HttpConnection {
   private static final int MAX_BODY_BYTES = 64 << 20;
 
   /** A server may close a connection that has rested this long without that being a fault. */
@@ -43,12 +43,12 @@ final class HttpConnection {
   private int bodyLength;
   private long lastUsed;
 
-  HttpConnection(WinnowClient server) {
+  public HttpConnection(WinnowClient server) {
     this.server = server;
   }
 
   /** A whole POST request, ready for {@link #exchange}. */
-  static byte[] post(WinnowClient server, String path, byte[] json) {
+  public static byte[] post(WinnowClient server, String path, byte[] json) {
     URI url = URI.create(server.url().toASCIIString());
     byte[] head =
         ("POST "
@@ -64,7 +64,7 @@ final class HttpConnection {
   }
 
   /** Sends a request that is safe to repeat, reads the whole reply and returns its status. */
-  int exchange(byte[] request) throws IOException {
+  public int exchange(byte[] request) throws IOException {
     aborted = false;
     boolean rested = socket != null && System.nanoTime() - lastUsed > IDLE_NANOS;
     try {
@@ -101,7 +101,7 @@ final class HttpConnection {
     return aborted;
   }
 
-  void close() {
+  public void close() {
     closePlain();
     socket = null;
   }
