@@ -14,6 +14,7 @@ import java.security.KeyStore;
 import java.util.Arrays;
 import java.util.Base64;
 import java.util.List;
+import java.util.Map;
 import javax.net.ssl.SSLContext;
 import javax.net.ssl.TrustManagerFactory;
 import org.junit.jupiter.api.io.TempDir;
@@ -57,6 +58,31 @@ class TlsTest {
     refused(ServerOptions.builder(dir).tls(dir.resolve("none"), dir).build(), "cannot read");
   }
 
+  @ParameterizedTest
+  @ValueSource(strings = {"EC", "Ed25519"})
+  void loadsOneFileAsPeopleSaveIt(String algorithm) throws Exception {
+    KeyStore identity = selfSigned(algorithm);
+    String certificate = pem("CERTIFICATE", identity.getCertificate("a").getEncoded());
+    String key = pem("PRIVATE KEY", identity.getKey("a", PASSWORD).getEncoded());
+    String curve = pem("EC PARAMETERS", Base64.getDecoder().decode("BggqhkjOPQMBBw=="));
+
+    for (String file :
+        List.of(
+            certificate + key,
+            curve + key + certificate,
+            "\uFEFF" + key + certificate,
+            (key + certificate).indent(4),
+            certificate.strip() + key)) {
+      try (WinnowServer server = WinnowServer.start(options(file, file));
+          HttpClient client = trusting(identity)) {
+        var request = HttpRequest.newBuilder(server.url().resolve("/health")).build();
+        assertThat(client.send(request, HttpResponse.BodyHandlers.discarding()).statusCode())
+            .as(file)
+            .isEqualTo(200);
+      }
+    }
+  }
+
   private static void refused(ServerOptions options, String cause) {
     assertThatThrownBy(() -> WinnowServer.start(options))
         .isInstanceOf(IOException.class)
@@ -83,7 +109,7 @@ class TlsTest {
                 "-keyalg",
                 algorithm,
                 "-keysize",
-                algorithm.equals("RSA") ? "2048" : "256",
+                Map.of("RSA", "2048", "EC", "256", "Ed25519", "255").get(algorithm),
                 "-dname",
                 "CN=localhost",
                 "-ext",

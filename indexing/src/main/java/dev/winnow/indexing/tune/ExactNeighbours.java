@@ -60,7 +60,8 @@ final class ExactNeighbours {
     for (int q = 0; q < queries.size(); q++) {
       int[] best = nearest.get(q).nodes();
       if (best.length > 0) {
-        // Scored again so that the bar has the very rounding that searches have.
+        // Scored again the way a search scores, or rounding could put a true neighbour just below
+        // the lowest score that counts as one.
         Shortlist shortlist = new Shortlist(queries.get(q).vector(), best);
         float[] scores =
             rescorer.rescore(call.searcher(), VECTOR, shortlist, call.newContext()).scores();

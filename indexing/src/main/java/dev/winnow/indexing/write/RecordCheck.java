@@ -73,7 +73,8 @@ public final class RecordCheck {
     }
     try {
       byte[] bytes = StoredJson.MAPPER.writeValueAsBytes(record.metadata());
-      // The index is fed from the log, so it is the metadata as read back that has to be good.
+      // Lucene gets the metadata as parsed from the log. If that differs from what the caller
+      // gave, it needs a check of its own.
       ObjectNode readBack = StoredJson.readObject(bytes);
       if (!readBack.equals(record.metadata())) {
         DocumentLayout.check(record.id(), null, readBack);

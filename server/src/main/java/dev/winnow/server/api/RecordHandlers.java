@@ -40,7 +40,7 @@ final class RecordHandlers {
       try {
         load.apply(input, body);
       } finally {
-        // A reply that is a problem counts lines too, and they must be as visible as any.
+        // A failed request also reports the lines it applied, so searches must see those too.
         memory.resize(0);
         if (refresh) {
           load.refresh();

@@ -213,7 +213,7 @@ public final class Requests {
       }
       delete = given;
     }
-    // A filter that came out null was meant to narrow this.
+    // A null filter is probably a caller's bug, and ignoring it would widen the request.
     if (nullFilter && delete instanceof Delete.All) {
       throw Problem.invalid("filter is null beside all; remove it to delete every record");
     }

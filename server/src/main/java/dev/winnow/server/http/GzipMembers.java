@@ -11,8 +11,11 @@ import java.util.zip.Inflater;
  * Decompresses one or more gzip members (RFC 1952), handing out bytes as soon as there are any.
  *
  * <p>{@link java.util.zip.GZIPInputStream} takes any failure after the first member for the end of
- * the stream, so a body cut there would lose its records and still get a 200. Here every fault is a
- * {@link Problem}. Closing frees the inflater and leaves the source open.
+ * the stream, so a body cut there would lose its records and still get a 200. Commons Compress's
+ * reader waits until its buffer is full, which delays lines that trickle in and loses those just
+ * before a cut. Here every fault is a {@link Problem}.
+ *
+ * <p>Closing frees the inflater and leaves the source open.
  */
 public final class GzipMembers extends ChunkedInput {
   private static final int HAS_HEADER_CRC = 2;

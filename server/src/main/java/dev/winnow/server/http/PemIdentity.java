@@ -27,7 +27,11 @@ import org.eclipse.jetty.util.ssl.SslContextFactory;
 
 /**
  * Loads a TLS identity from PEM: a certificate chain, and an RSA, EC or EdDSA key in PKCS #8 or in
- * OpenSSL's older forms. The two may be one file. The JDK's own PEM reader is still a preview.
+ * OpenSSL's older forms. The two may be one file.
+ *
+ * <p>No library reads what this does. The JDK's PEM reader is still a preview, and PemUtils, over
+ * Bouncy Castle, refuses the output of {@code openssl ecparam -genkey}, a byte order mark and
+ * indented blocks.
  */
 final class PemIdentity {
   private static final Pattern BLOCK =
