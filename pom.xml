@@ -39,6 +39,8 @@
     <winnow.jvm.flags>--add-modules jdk.incubator.vector --enable-native-access=ALL-UNNAMED -XX:-UseProfiledLoopPredicate</winnow.jvm.flags>
     <!-- For a module to add to its test JVMs. -->
     <test.jvm.flags>-Xmx1g -XX:+UseParallelGC</test.jvm.flags>
+    <!-- JUnit tags whose tests are skipped. -->
+    <test.excluded.tags>slow</test.excluded.tags>
     <errorprone.flags>-Xplugin:ErrorProne -XepDisableWarningsInGeneratedCode</errorprone.flags>
   </properties>
 
@@ -191,6 +193,7 @@
           <version>3.6.1</version>
           <configuration>
             <argLine>${winnow.jvm.flags} ${test.jvm.flags}</argLine>
+            <excludedGroups>${test.excluded.tags}</excludedGroups>
             <failIfNoSpecifiedTests>false</failIfNoSpecifiedTests>
           </configuration>
         </plugin>
@@ -199,6 +202,7 @@
           <version>3.6.1</version>
           <configuration>
             <argLine>${winnow.jvm.flags} ${test.jvm.flags}</argLine>
+            <excludedGroups>${test.excluded.tags}</excludedGroups>
             <failIfNoSpecifiedTests>false</failIfNoSpecifiedTests>
           </configuration>
           <executions>
@@ -215,6 +219,14 @@
   </build>
 
   <profiles>
+    <profile>
+      <!-- Also runs the tests marked @Tag("slow"). -->
+      <id>slow</id>
+      <properties>
+        <test.excluded.tags/>
+      </properties>
+    </profile>
+
     <profile>
       <!-- A rival for winnow bench, kept out of the distribution. -->
       <id>jvector</id>

@@ -5,6 +5,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.ExtendWith;
 import org.junit.jupiter.api.io.TempDir;
@@ -12,6 +13,7 @@ import tools.jackson.databind.JsonNode;
 
 /** Runs the manual's commands to move a collection from a real server to the cluster. */
 @ExtendWith(LocalCluster.Shared.class)
+@Tag("slow")
 final class MovingOverIT {
   private static final String[] IDS = {"a/b", "50%", "文書", "007"};
   private static final String[] FIELDS = {

@@ -5,6 +5,7 @@ import static org.assertj.core.api.Assertions.within;
 
 import java.util.List;
 import org.junit.jupiter.api.BeforeAll;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.ExtendWith;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -13,6 +14,7 @@ import tools.jackson.databind.JsonNode;
 
 /** The query's scores, and how it combines with the rest of OpenSearch. */
 @ExtendWith(LocalCluster.Shared.class)
+@Tag("slow")
 final class QueryIT {
   private static final List<String> DOCUMENTS =
       List.of(

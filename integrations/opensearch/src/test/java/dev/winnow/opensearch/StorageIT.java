@@ -10,12 +10,14 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.stream.Stream;
 import org.apache.lucene.util.Version;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.ExtendWith;
 import tools.jackson.databind.JsonNode;
 
 /** What the plugin puts on disk, and what it leaves alone. */
 @ExtendWith(LocalCluster.Shared.class)
+@Tag("slow")
 final class StorageIT {
   private static final float[][] PAGE_SIZED = TestVectors.generate(60, 1024, 1);
   private static final String PAGE_SIZED_MAPPING =

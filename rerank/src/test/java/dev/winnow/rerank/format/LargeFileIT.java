@@ -25,10 +25,12 @@ import org.apache.lucene.search.IndexSearcher;
 import org.apache.lucene.store.Directory;
 import org.apache.lucene.store.FilterDirectory;
 import org.apache.lucene.store.MMapDirectory;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 
 /** Offsets past 2 GiB, across the boundaries of Lucene's mappings. */
+@Tag("slow")
 class LargeFileIT {
   private static final int DIMENSIONS = 4000;
   private static final int COUNT = 136_000;

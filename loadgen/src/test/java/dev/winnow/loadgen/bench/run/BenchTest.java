@@ -27,6 +27,7 @@ import java.util.List;
 import java.util.Set;
 import java.util.stream.Stream;
 import javax.xml.parsers.DocumentBuilderFactory;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.condition.EnabledOnOs;
 import org.junit.jupiter.api.condition.OS;
@@ -37,6 +38,7 @@ import org.xml.sax.InputSource;
 
 /** Whole runs on small generated data. They count work; no time is compared. */
 @EnabledOnOs(OS.LINUX)
+@Tag("slow")
 class BenchTest {
   private static final List<String> RIVALS = List.of("winnow", "lucene", "lucene-prefetch");
   private static final int QUERIES = 20;
