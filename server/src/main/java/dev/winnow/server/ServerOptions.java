@@ -37,6 +37,7 @@ public final class ServerOptions {
   final int maxConcurrentSearches;
   final int maxQueuedSearches;
   final long bulkMemoryBytes;
+  final long requestMemoryBytes;
   final OptionalLong maxBytesInFlight;
   final OptionalInt handOffRuns;
   final OptionalLong residentMemoryBytes;
@@ -57,6 +58,7 @@ public final class ServerOptions {
     maxConcurrentSearches = builder.maxConcurrentSearches;
     maxQueuedSearches = builder.maxQueuedSearches;
     bulkMemoryBytes = builder.bulkMemoryBytes;
+    requestMemoryBytes = builder.requestMemoryBytes;
     maxBytesInFlight = builder.maxBytesInFlight;
     handOffRuns = builder.handOffRuns;
     residentMemoryBytes = builder.residentMemoryBytes;
@@ -91,6 +93,7 @@ public final class ServerOptions {
     private int maxConcurrentSearches = Math.max(8, 4 * Runtime.getRuntime().availableProcessors());
     private int maxQueuedSearches = 64;
     private long bulkMemoryBytes = Math.min(256L << 20, Runtime.getRuntime().maxMemory() / 8);
+    private long requestMemoryBytes = Math.min(1L << 30, Runtime.getRuntime().maxMemory() / 8);
     private OptionalLong maxBytesInFlight = OptionalLong.empty();
     private OptionalInt handOffRuns = OptionalInt.empty();
     private OptionalLong residentMemoryBytes = OptionalLong.empty();
@@ -170,6 +173,16 @@ public final class ServerOptions {
      */
     public Builder bulkMemoryBytes(long bytes) {
       bulkMemoryBytes = within("the bulk memory budget in bytes", bytes, 4L << 20, 1L << 40);
+      return this;
+    }
+
+    /**
+     * The heap that requests other than bulk share for their bodies, filters and replies. The
+     * largest of them may take three times as much besides. The default is an eighth of the heap,
+     * at most 1 GiB.
+     */
+    public Builder requestMemoryBytes(long bytes) {
+      requestMemoryBytes = within("the request memory budget in bytes", bytes, 1L << 20, 1L << 40);
       return this;
     }
 

@@ -62,7 +62,10 @@ public final class WinnowServer implements Closeable {
     this.options = options;
     capacity =
         Capacity.of(
-            options.maxConcurrentSearches, options.maxQueuedSearches, options.bulkMemoryBytes);
+            options.maxConcurrentSearches,
+            options.maxQueuedSearches,
+            options.bulkMemoryBytes,
+            options.requestMemoryBytes);
     prefetcher =
         new Prefetcher(
             options.maxBytesInFlight.orElse(Prefetcher.DEFAULT_MAX_BYTES_IN_FLIGHT),

@@ -88,18 +88,18 @@ class MonitoringTest extends SharedServerTest {
             "{'text':'a\\nWARN forged \\u001b[2J\\u2028é','filter':{'t':'"
                 + "x".repeat(9_999)
                 + "'}}");
-    Requests.Search search = JsonInput.readBody(body, body.length, Requests::search);
+    Requests.Search search = JsonInput.readBody(body, body.length, _ -> {}, Requests::search);
 
-    log.searched("docs", search, 4_999_999, PROFILE);
+    log.searched("docs", SlowQueryLog.of(search), 4_999_999, PROFILE);
     assertThat(lines).isEmpty();
-    log.searched("docs", search, 5_000_000, PROFILE);
+    log.searched("docs", SlowQueryLog.of(search), 5_000_000, PROFILE);
     assertThat(lines).singleElement().asString().matches("[ -~]{1,1500}");
     JsonNode line = JsonMapper.shared().readTree(lines.getFirst());
     assertThat(line.get("text").stringValue()).isEqualTo(search.request().text());
     assertThat(line.at("/profile/stalls").intValue()).isEqualTo(7);
 
     for (int i = 0; i < 10_000; i++) {
-      log.searched("docs", search, 5_000_000, PROFILE);
+      log.searched("docs", SlowQueryLog.of(search), 5_000_000, PROFILE);
     }
     assertThat(lines).hasSizeBetween(10, 1_000);
   }

@@ -8,6 +8,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.winnow.server.limits.Gate;
 import dev.winnow.server.limits.MemoryBudget;
+import dev.winnow.server.limits.RequestMemory;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.time.Duration;
@@ -58,11 +59,15 @@ class OverloadTest {
 
   @Test
   void theTextOfALargeReplyIsChargedToTheBudget() throws IOException {
-    try (var api = TestServer.start(data, o -> o.maxConcurrentSearches(4))) {
+    try (var api =
+        TestServer.start(data, o -> o.maxConcurrentSearches(4).requestMemoryBytes(1 << 20))) {
       api.bulk("", "{'id':'a','vector':[1,0,0,0],'text':'" + "y".repeat(200_000) + "'}").ok();
       String withText = "{'vector':[1,0,0,0],'include':['text']}";
-      try (MemoryBudget.Lease all = api.server.capacity().requestMemory().lease()) {
-        all.resize(Long.MAX_VALUE);
+      RequestMemory memory = api.server.capacity().requestMemory();
+      try (RequestMemory.Account largest = memory.open();
+          RequestMemory.Account pool = memory.open()) {
+        largest.charge(3 << 20);
+        pool.charge((1 << 20) + RequestMemory.FREE_BYTES);
         api.post("/search", SEARCH).ok();
         List<CompletableFuture<HttpReply>> replies =
             List.of(
@@ -170,7 +175,7 @@ class OverloadTest {
         all.resize(Long.MAX_VALUE);
         loads =
             collections.stream().map(c -> supplyAsync(() -> api.bulk(c, lines), THREADS)).toList();
-        await("the loads to begin", () -> api.server.capacity().writes().running() == 3);
+        await("the loads to begin", () -> api.server.capacity().streams().running() == 3);
         assertThat(api.get("/collections").ok().get("collections")).isEmpty();
       }
       assertThat(loads)
@@ -188,7 +193,7 @@ class OverloadTest {
       try (MemoryBudget.Lease all = api.server.capacity().bulkMemory().lease()) {
         all.resize(Long.MAX_VALUE);
         load = supplyAsync(() -> api.send("POST", "/bulk", body), THREADS);
-        await("the load to begin", () -> api.server.capacity().writes().running() == 1);
+        await("the load to begin", () -> api.server.capacity().streams().running() == 1);
         Thread.sleep(4_500);
       }
       assertThat(load.join().expect(200).counts()).containsExactly(500, 0, 0, 0, 500);

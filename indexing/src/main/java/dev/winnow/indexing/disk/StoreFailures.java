@@ -10,6 +10,7 @@ import org.apache.lucene.index.CorruptIndexException;
 import org.apache.lucene.index.IndexFormatTooNewException;
 import org.apache.lucene.index.IndexFormatTooOldException;
 import org.apache.lucene.index.IndexNotFoundException;
+import org.apache.lucene.store.AlreadyClosedException;
 import org.jspecify.annotations.Nullable;
 
 /** Turns what the file system and Lucene throw into the {@link StoreException} that fits. */
@@ -50,6 +51,13 @@ public final class StoreFailures {
       return new StoreException.DiskFull(start + "the disk is full; make room and retry", failure);
     }
     Throwable io = cause(failure, IOException.class);
+    // A writer that another thread's failure closed may not know that failure.
+    if (io == null && cause(failure, AlreadyClosedException.class) == null) {
+      return new StoreException.Bug(
+          "%sthe server failed with %s; its log has the details"
+              .formatted(start, failure.getClass().getSimpleName()),
+          failure);
+    }
     return new StoreException.IoFailure(start + (io == null ? failure : io), failure);
   }
 

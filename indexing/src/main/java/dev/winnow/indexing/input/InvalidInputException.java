@@ -19,4 +19,13 @@ public final class InvalidInputException extends IllegalArgumentException {
   public InvalidInputException(String message, @Nullable Throwable cause) {
     super(message, cause);
   }
+
+  /** Runs a library's check of a user's value, whose refusal is worded for that user. */
+  public static void check(Runnable check) {
+    try {
+      check.run();
+    } catch (IllegalArgumentException refusal) {
+      throw new InvalidInputException(String.valueOf(refusal.getMessage()), refusal);
+    }
+  }
 }

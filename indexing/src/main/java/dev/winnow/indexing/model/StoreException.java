@@ -1,10 +1,11 @@
 package dev.winnow.indexing.model;
 
+import dev.winnow.indexing.input.InvalidInputException;
 import org.jspecify.annotations.Nullable;
 
 /**
  * Why the store could not do what it was asked. Messages are written for the user and name the
- * remedy. Bad input is not in this family: it is an {@link IllegalArgumentException}.
+ * remedy. Bad input is not in this family: it is an {@link InvalidInputException}.
  */
 public abstract sealed class StoreException extends RuntimeException {
   private static final long serialVersionUID = 1;
@@ -81,6 +82,15 @@ public abstract sealed class StoreException extends RuntimeException {
     private static final long serialVersionUID = 1;
 
     public IoFailure(String message, @Nullable Throwable cause) {
+      super(message, cause);
+    }
+  }
+
+  /** Neither the disk nor the input explains the failure, so Winnow is at fault. See the cause. */
+  public static final class Bug extends StoreException {
+    private static final long serialVersionUID = 1;
+
+    public Bug(String message, Throwable cause) {
       super(message, cause);
     }
   }

@@ -28,7 +28,6 @@ import java.io.UncheckedIOException;
 import java.util.List;
 import java.util.Objects;
 import java.util.Set;
-import java.util.function.LongConsumer;
 import java.util.function.Supplier;
 import org.apache.lucene.index.LeafReaderContext;
 import org.apache.lucene.search.IndexSearcher;
@@ -69,11 +68,6 @@ public final class CollectionSearcher {
   /** This searcher for one request: every read keeps to the caller's scope, clock and budget. */
   public CollectionSearcher serving(Caller caller) {
     return new CollectionSearcher(source, space, readers, () -> caller);
-  }
-
-  /** This searcher, for a caller that only has a memory budget. */
-  public CollectionSearcher reserving(LongConsumer reserve) {
-    return serving(new Caller(RecordFilter.ALL, System.nanoTime(), () -> false, reserve));
   }
 
   /**

@@ -20,7 +20,7 @@ public record VectorSpace(int dimensions, Metric metric, int bits) {
           "vector has %d dimensions, but the collection has %d; use the model that made its records"
               .formatted(vector.length, dimensions));
     }
-    metric.check(vector);
+    InvalidInputException.check(() -> metric.check(vector));
   }
 
   /** The depth for some hits: what the request gives, else what was tuned, else the built-in. */

@@ -29,7 +29,7 @@ public final class RecordCheck {
           "vector has %d dimensions, but the collection has %d; use the same embedding model, or another collection"
               .formatted(vector.length, settings.dimensions()));
     }
-    settings.metric().check(vector);
+    InvalidInputException.check(() -> settings.metric().check(vector));
     LogEntry.Put put = new LogEntry.Put(record.id(), vector, record.text(), metadataBytes(record));
     int metadataBytes = put.metadata() == null ? 0 : put.metadata().length;
     if (ExportFormat.maxLineBytes(put.id(), vector.length, put.text(), metadataBytes)

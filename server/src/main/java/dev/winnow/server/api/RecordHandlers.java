@@ -5,7 +5,6 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import dev.winnow.indexing.VectorCollection;
 import dev.winnow.indexing.filter.RecordFilter;
 import dev.winnow.indexing.model.Change;
-import dev.winnow.indexing.model.StoreException;
 import dev.winnow.indexing.request.GetOutcome;
 import dev.winnow.server.bulk.BulkLoad;
 import dev.winnow.server.http.ClientInput;
@@ -34,7 +33,7 @@ final class RecordHandlers {
     boolean refresh = exchange.parameters().refresh();
     ClientInput input = exchange.input();
     try (InputStream body = exchange.decoded(input);
-        var _ = capacity.writes().enter();
+        var _ = capacity.streams().enter();
         MemoryBudget.Lease memory = capacity.bulkMemory().lease()) {
       BulkLoad load = new BulkLoad(exchange, memory, metrics);
       try {
@@ -46,8 +45,6 @@ final class RecordHandlers {
           load.refresh();
         }
       }
-    } catch (Problem | StoreException e) {
-      throw exchange.tally().explain(Problem.from(e));
     }
     exchange.tally().requireNoRefusals();
     exchange.reply(200, exchange.tally());
@@ -58,9 +55,7 @@ final class RecordHandlers {
     GetOutcome result;
     try (var _ = capacity.searches().enter()) {
       Requests.Get get = body.parse(Requests::get);
-      VectorCollection collection = exchange.collection();
-      SearchHandlers.reserveVectors(exchange, collection, get.include(), get.ids().size());
-      result = collection.searcher().reserving(exchange::reserve).get(get.ids(), get.include());
+      result = exchange.searcher().get(get.ids(), get.include());
     }
     exchange.reply(200, json -> Replies.records(json, result));
   }
@@ -70,7 +65,7 @@ final class RecordHandlers {
     long count;
     try (var _ = capacity.searches().enter()) {
       RecordFilter filter = body.parse(Requests::count);
-      count = exchange.collection().searcher().count(filter);
+      count = exchange.searcher().count(filter);
     }
     exchange.reply(200, json -> json.writeNumberProperty("count", count));
   }
@@ -91,6 +86,9 @@ final class RecordHandlers {
             case Requests.Delete.All() -> collection.deleteAll();
           };
       metrics.of(collection.name()).written(0, 0, deleted);
+      exchange.applied(
+          json -> json.writeNumberProperty("deleted", deleted),
+          "the delete itself is done and on disk; records deleted: " + deleted);
       if (refresh) {
         collection.refresh();
       }
@@ -117,7 +115,7 @@ final class RecordHandlers {
     }
     byte[] utf8 = json.getBytes(UTF_8);
     try {
-      return JsonInput.readBody(utf8, utf8.length, in -> RecordFilter.parse(in.object()));
+      return JsonInput.readBody(utf8, utf8.length, _ -> {}, JsonInput::filter);
     } catch (Problem e) {
       throw Problem.invalid(e.detail.replaceFirst("^the body", "the query parameter filter"));
     }

@@ -21,7 +21,6 @@ import dev.winnow.server.json.VectorReader;
 import java.util.List;
 import java.util.Set;
 import org.jspecify.annotations.Nullable;
-import tools.jackson.databind.JsonNode;
 
 /** The shape of each JSON request, as a {@link JsonInput.Shape}. */
 public final class Requests {
@@ -51,8 +50,10 @@ public final class Requests {
   public static final List<String> COUNT_FIELDS = List.of("filter");
   public static final List<String> DELETE_FIELDS = List.of("ids", "filter", "all");
 
-  /** A search; {@code filter} is the filter as it was spelled, for the slow-query log. */
-  public record Search(SearchSpec request, boolean profile, @Nullable JsonNode filter) {}
+  /**
+   * A search; {@code filter} is the start of the filter as it was spelled, for the slow-query log.
+   */
+  public record Search(SearchSpec request, boolean profile, @Nullable String filter) {}
 
   record Rerank(RerankSpec request, boolean profile) {}
 
@@ -94,7 +95,7 @@ public final class Requests {
     in.requireObject();
     SearchSpec.Builder search = SearchSpec.builder();
     boolean profile = false;
-    JsonNode filter = null;
+    String filter = null;
     for (String field; (field = in.nextField(SEARCH_FIELDS)) != null; ) {
       switch (field) {
         case "vector" -> search.vector(VectorReader.read(in));
@@ -102,8 +103,8 @@ public final class Requests {
         case "id" -> search.id(in.id());
         case "text" -> search.text(in.string());
         case "filter" -> {
-          filter = in.object();
-          search.filter(RecordFilter.parse(filter));
+          search.filter(in.filter());
+          filter = in.filterExcerpt();
         }
         case "include" -> search.include(include(in));
         case "oversample" -> search.oversample(in.number());
@@ -170,7 +171,7 @@ public final class Requests {
             throw Problem.invalid("queries is empty; leave it out to sample stored records");
           }
         }
-        case "filter" -> filter = RecordFilter.parse(in.object());
+        case "filter" -> filter = in.filter();
         case "apply" -> apply = in.bool();
         default -> throw in.unknownField(TUNE_FIELDS);
       }
@@ -194,7 +195,7 @@ public final class Requests {
   static RecordFilter count(JsonInput in) {
     RecordFilter filter = RecordFilter.ALL;
     while (in.nextField(COUNT_FIELDS) != null) {
-      filter = RecordFilter.parse(in.object());
+      filter = in.filter();
     }
     return filter;
   }
@@ -223,7 +224,7 @@ public final class Requests {
   private static Delete deleteBy(String field, JsonInput in) {
     return switch (field) {
       case "ids" -> new Delete.Ids(in.list(MAX_IDS, in::id));
-      case "filter" -> new Delete.Matching(RecordFilter.parse(in.object()));
+      case "filter" -> new Delete.Matching(in.filter());
       case "all" -> {
         if (!in.bool()) {
           throw in.mismatch("true, or left out");

@@ -1,24 +1,25 @@
 package dev.winnow.server.api;
 
 import dev.winnow.indexing.VectorCollection;
-import dev.winnow.indexing.record.RecordPart;
 import dev.winnow.indexing.request.RerankOutcome;
 import dev.winnow.indexing.request.RerankSpec;
+import dev.winnow.indexing.request.SearchCancelledException;
 import dev.winnow.indexing.request.SearchOutcome;
 import dev.winnow.indexing.request.SearchProfile;
 import dev.winnow.indexing.request.SearchSpec;
+import dev.winnow.indexing.request.SearchTimeoutException;
+import dev.winnow.indexing.search.CollectionSearcher;
 import dev.winnow.indexing.tune.TuneOutcome;
 import dev.winnow.indexing.tune.TuneSpec;
 import dev.winnow.indexing.tune.Tuner;
 import dev.winnow.server.access.Access;
 import dev.winnow.server.http.Exchange;
-import dev.winnow.server.json.Problem;
+import dev.winnow.server.json.JsonObject;
 import dev.winnow.server.limits.Capacity;
 import dev.winnow.server.metrics.ServerMetrics;
 import java.io.IOException;
 import java.util.List;
-import java.util.Set;
-import org.jspecify.annotations.Nullable;
+import java.util.function.Function;
 
 /**
  * The routes that rank. Each receives its body before it takes a turn and replies after giving the
@@ -43,11 +44,15 @@ final class SearchHandlers {
     try (var _ = capacity.searches().enter()) {
       search = body.parse(Requests::search);
       collection = exchange.collection();
-      prepare(exchange, collection, search.request());
-      result = collection.searcher().reserving(exchange::reserve).search(search.request());
+      result =
+          timed(
+              exchange,
+              collection,
+              List.of(SlowQueryLog.of(search)),
+              searcher -> searcher.search(search.request()));
     }
     long nanos = exchange.elapsedNanos();
-    finish(collection, search, nanos, result.profile());
+    finish(collection, SlowQueryLog.of(search), nanos, result.profile());
     SearchProfile shown = search.profile() ? result.profile() : null;
     exchange.reply(200, json -> Replies.hits(json, result.hits(), nanos, shown));
   }
@@ -61,12 +66,12 @@ final class SearchHandlers {
       searches = body.parse(Requests::batch);
       collection = exchange.collection();
       List<SearchSpec> requests = searches.stream().map(Requests.Search::request).toList();
-      requests.forEach(request -> prepare(exchange, collection, request));
-      results = collection.searcher().reserving(exchange::reserve).searchAll(requests);
+      List<JsonObject> described = searches.stream().map(SlowQueryLog::of).toList();
+      results = timed(exchange, collection, described, searcher -> searcher.searchAll(requests));
     }
     long nanos = exchange.elapsedNanos();
     for (int i = 0; i < searches.size(); i++) {
-      finish(collection, searches.get(i), nanos, results.get(i).profile());
+      finish(collection, SlowQueryLog.of(searches.get(i)), nanos, results.get(i).profile());
     }
     exchange.reply(
         200,
@@ -93,14 +98,15 @@ final class SearchHandlers {
       rerank = body.parse(Requests::rerank);
       collection = exchange.collection();
       RerankSpec request = rerank.request();
-      reserveVectors(exchange, collection, request.include(), request.ids().size());
-      requireInTime(request.timeoutMillis(), exchange.elapsedNanos());
-      result = collection.searcher().reserving(exchange::reserve).rerank(request);
+      result =
+          timed(
+              exchange,
+              collection,
+              List.of(SlowQueryLog.of(request)),
+              searcher -> searcher.rerank(request));
     }
     long nanos = exchange.elapsedNanos();
-    metrics.of(collection.name()).searched(nanos, result.profile());
-    slowQueries.reranked(collection.name(), rerank.request(), nanos, result.profile());
-    requireInTime(rerank.request().timeoutMillis(), nanos);
+    finish(collection, SlowQueryLog.of(rerank.request()), nanos, result.profile());
     exchange.reply(
         200,
         json -> {
@@ -117,37 +123,32 @@ final class SearchHandlers {
       if (request.apply()) {
         exchange.granted().require(Access.WRITE);
       }
-      result = Tuner.tune(exchange.collection().searcher(), request);
+      result = Tuner.tune(exchange.searcher(), request);
     }
     exchange.reply(200, json -> Replies.tuning(json, result));
   }
 
-  /** Charges the vectors that a reply will hold: ten thousand of them can take 160 MB. */
-  static void reserveVectors(
-      Exchange exchange, VectorCollection collection, Set<RecordPart> include, int records) {
-    if (include.contains(RecordPart.VECTOR)) {
-      exchange.reserve((long) records * collection.settings().dimensions() * Float.BYTES);
+  /** Runs searches. If they are cut short, that shows in the histogram and the slow log too. */
+  private <T> T timed(
+      Exchange exchange,
+      VectorCollection collection,
+      List<JsonObject> searches,
+      Function<CollectionSearcher, T> run) {
+    try {
+      return run.apply(exchange.searcher(collection));
+    } catch (SearchTimeoutException | SearchCancelledException e) {
+      long nanos = exchange.elapsedNanos();
+      for (JsonObject search : searches) {
+        metrics.of(collection.name()).cutShort(nanos);
+        slowQueries.cutShort(collection.name(), search, nanos, e instanceof SearchTimeoutException);
+      }
+      throw e;
     }
-  }
-
-  private static void prepare(Exchange exchange, VectorCollection collection, SearchSpec search) {
-    reserveVectors(exchange, collection, search.include(), search.k());
-    requireInTime(search.timeoutMillis(), exchange.elapsedNanos());
   }
 
   private void finish(
-      VectorCollection collection, Requests.Search search, long nanos, SearchProfile profile) {
+      VectorCollection collection, JsonObject search, long nanos, SearchProfile profile) {
     metrics.of(collection.name()).searched(nanos, profile);
     slowQueries.searched(collection.name(), search, nanos, profile);
-    requireInTime(search.request().timeoutMillis(), nanos);
-  }
-
-  /** The searcher times only itself; the client's limit also covers the wait for a turn. */
-  private static void requireInTime(@Nullable Long timeoutMillis, long elapsedNanos) {
-    if (timeoutMillis != null && elapsedNanos > timeoutMillis * 1_000_000) {
-      throw new Problem(
-          Problem.Kind.TIMEOUT,
-          "the request took longer than timeout_ms = " + timeoutMillis + "; raise it, or retry");
-    }
   }
 }

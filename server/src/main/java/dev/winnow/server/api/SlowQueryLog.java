@@ -6,6 +6,7 @@ import dev.winnow.indexing.request.SearchSpec;
 import dev.winnow.server.json.Excerpts;
 import dev.winnow.server.json.JsonInput;
 import dev.winnow.server.json.JsonObject;
+import dev.winnow.server.limits.LogThrottle;
 import java.io.StringWriter;
 import java.time.Duration;
 import java.util.function.Consumer;
@@ -29,54 +30,53 @@ public final class SlowQueryLog {
 
   private final long thresholdNanos;
   private final Consumer<String> log;
-  private long secondStartNanos = System.nanoTime();
-  private int linesThisSecond;
-  private long skipped;
+  private final LogThrottle throttle = new LogThrottle(MAX_LINES_PER_SECOND);
 
   public SlowQueryLog(Duration threshold, Consumer<String> log) {
     this.thresholdNanos = threshold.toNanos();
     this.log = log;
   }
 
-  public void searched(
-      String collection, Requests.Search search, long nanos, SearchProfile profile) {
-    if (nanos < thresholdNanos) {
-      return;
-    }
-    SearchSpec request = search.request();
-    write(
-        collection,
-        nanos,
-        profile,
-        json -> {
-          json.writeNumberProperty("k", request.k());
-          json.writeBooleanProperty("exact", request.exact());
-          json.writeStringProperty("prefetch", JsonInput.spelling(request.prefetch()));
-          excerpt(json, "id", request.id());
-          excerpt(json, "text", request.text());
-          excerpt(json, "group_by", request.groupBy());
-          excerpt(json, "filter", search.filter());
-        });
+  /** What a line says of a search. Nothing is worked out unless the line is written. */
+  public static JsonObject of(Requests.Search search) {
+    return json -> {
+      SearchSpec request = search.request();
+      json.writeNumberProperty("k", request.k());
+      json.writeBooleanProperty("exact", request.exact());
+      json.writeStringProperty("prefetch", JsonInput.spelling(request.prefetch()));
+      excerpt(json, "id", request.id());
+      excerpt(json, "text", request.text());
+      excerpt(json, "group_by", request.groupBy());
+      excerpt(json, "filter", search.filter());
+    };
   }
 
-  void reranked(String collection, RerankSpec request, long nanos, SearchProfile profile) {
+  static JsonObject of(RerankSpec rerank) {
+    return json -> json.writeNumberProperty("rerank_ids", rerank.ids().size());
+  }
+
+  public void searched(String collection, JsonObject search, long nanos, SearchProfile profile) {
     if (nanos >= thresholdNanos) {
-      write(
-          collection,
-          nanos,
-          profile,
-          json -> json.writeNumberProperty("rerank_ids", request.ids().size()));
+      write(collection, nanos, search, json -> Replies.profile(json, profile));
     }
   }
 
-  private static void excerpt(JsonGenerator json, String name, @Nullable Object value) {
+  /** A search that timed out was too slow for its sender, whatever the threshold. */
+  void cutShort(String collection, JsonObject search, long nanos, boolean timedOut) {
+    if (timedOut || nanos >= thresholdNanos) {
+      String cause = timedOut ? "timeout" : "client_left";
+      write(collection, nanos, search, json -> json.writeStringProperty("cut_short", cause));
+    }
+  }
+
+  private static void excerpt(JsonGenerator json, String name, @Nullable String value) {
     if (value != null) {
-      json.writeStringProperty(name, Excerpts.clipped(value.toString(), MAX_TEXT_CHARS));
+      json.writeStringProperty(name, Excerpts.clipped(value, MAX_TEXT_CHARS));
     }
   }
 
-  private void write(String collection, long nanos, SearchProfile profile, JsonObject request) {
-    long skippedBefore = claimLine();
+  private void write(String collection, long nanos, JsonObject request, JsonObject outcome) {
+    long skippedBefore = throttle.claimLine();
     if (skippedBefore < 0) {
       return;
     }
@@ -86,29 +86,12 @@ public final class SlowQueryLog {
       json.writeStringProperty("collection", collection);
       Replies.millis(json, "took_ms", nanos);
       request.writeFields(json);
-      Replies.profile(json, profile);
+      outcome.writeFields(json);
       if (skippedBefore > 0) {
         json.writeNumberProperty("skipped_before", skippedBefore);
       }
       json.writeEndObject();
     }
     log.accept(line.toString());
-  }
-
-  /** Returns how many lines were skipped since the last, or -1 if this one is skipped too. */
-  private synchronized long claimLine() {
-    long now = System.nanoTime();
-    if (now - secondStartNanos >= 1_000_000_000L) {
-      secondStartNanos = now;
-      linesThisSecond = 0;
-    }
-    if (linesThisSecond == MAX_LINES_PER_SECOND) {
-      skipped++;
-      return -1;
-    }
-    linesThisSecond++;
-    long before = skipped;
-    skipped = 0;
-    return before;
   }
 }

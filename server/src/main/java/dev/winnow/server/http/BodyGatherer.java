@@ -1,5 +1,6 @@
 package dev.winnow.server.http;
 
+import dev.winnow.server.limits.RequestMemory;
 import org.eclipse.jetty.io.Content;
 import org.eclipse.jetty.server.Request;
 import org.eclipse.jetty.server.Response;
@@ -16,7 +17,7 @@ final class BodyGatherer extends EagerContentHandler {
   private static final int BYTES_PER_PIECE = 256;
 
   BodyGatherer() {
-    super(new RetainedContentLoaderFactory(Exchange.FREE_BYTES, BYTES_PER_PIECE, false));
+    super(new RetainedContentLoaderFactory(RequestMemory.FREE_BYTES, BYTES_PER_PIECE, false));
     exclude(BodyGatherer::isBulk);
   }
 

@@ -38,14 +38,14 @@ public final class BulkTally implements JsonObject {
     linesApplied = line;
   }
 
-  /** Adds to a problem that ended the request early what was kept, for those who read no more. */
-  public Problem explain(Problem problem) {
+  /** What was kept of a request that ended early. */
+  Exchange.Applied applied() {
     String kept =
         linesApplied == 0
             ? "no line was applied"
             : "lines 1 to %d were applied, so resume at line %d"
                 .formatted(linesApplied, linesApplied + 1);
-    return new Problem(problem.kind, problem.detail + "; " + kept);
+    return new Exchange.Applied(this, kept);
   }
 
   /** Throws the 422 that any refusal calls for. */

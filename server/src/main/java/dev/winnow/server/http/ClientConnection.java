@@ -51,7 +51,7 @@ final class ClientConnection {
     endPoint().close(cause);
   }
 
-  private EndPoint endPoint() {
+  EndPoint endPoint() {
     return jetty.getConnectionMetaData().getConnection().getEndPoint();
   }
 }

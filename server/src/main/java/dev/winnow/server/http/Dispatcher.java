@@ -3,7 +3,6 @@ package dev.winnow.server.http;
 import dev.winnow.server.access.Access;
 import dev.winnow.server.access.AccessGuard;
 import dev.winnow.server.json.Excerpts;
-import dev.winnow.server.json.JsonObject;
 import dev.winnow.server.json.Problem;
 import dev.winnow.server.json.Problem.Kind;
 import dev.winnow.server.limits.Capacity;
@@ -13,26 +12,18 @@ import io.javalin.http.Context;
 import io.javalin.http.HandlerType;
 import io.javalin.http.NotFoundResponse;
 import io.javalin.router.InternalRouter;
-import java.io.IOException;
 import java.time.Duration;
 import java.util.List;
 import java.util.stream.Stream;
-import org.slf4j.Logger;
-import org.slf4j.LoggerFactory;
-import tools.jackson.core.exc.JacksonIOException;
 
 /** Takes each request through the checks to its handler, and answers any failure. Thread-safe. */
 public final class Dispatcher {
-  private static final Logger LOG = LoggerFactory.getLogger(Dispatcher.class);
-
-  /** In the metrics, the status of a reply that could not be finished. */
-  private static final int ABORTED = 499;
-
   private final Duration idleTimeout;
   private final Lifecycle lifecycle;
   private final Capacity capacity;
   private final ServerMetrics metrics;
   private final AccessGuard guard;
+  private final FailureReplies failures;
 
   public Dispatcher(
       AccessGuard guard,
@@ -45,6 +36,7 @@ public final class Dispatcher {
     this.capacity = capacity;
     this.metrics = metrics;
     this.guard = guard;
+    this.failures = new FailureReplies(lifecycle, metrics);
   }
 
   public void register(JavalinConfig config, List<Route> routes) {
@@ -96,7 +88,7 @@ public final class Dispatcher {
         route.handler().handle(exchange);
         status = context.res().getStatus();
       } catch (Throwable failure) {
-        status = fail(route, context, exchange, failure);
+        status = failures.answer(route, context, exchange, failure);
       }
       metrics.requestEnded(route.path(), status, exchange.elapsedNanos());
     } finally {
@@ -111,60 +103,5 @@ public final class Dispatcher {
           granted, QueryParameters.parse(context.req().getQueryString(), route.parameters()));
       exchange.catalog();
     }
-  }
-
-  private int fail(Route route, Context context, Exchange exchange, Throwable failure) {
-    Problem problem = Problem.from(failure);
-    boolean begun = context.res().isCommitted();
-    if (begun && (failure instanceof IOException || failure instanceof JacksonIOException)) {
-      LOG.debug("a client of {} stopped taking its reply", route.path(), failure);
-      return abort(context, failure);
-    }
-    if (problem.kind == Kind.INTERNAL && lifecycle.isCutOff()) {
-      problem = Problem.stopping();
-    } else if (problem.kind == Kind.INTERNAL || begun) {
-      LOG.error("{} {} failed", route.method(), route.path(), failure);
-    }
-    if (begun) {
-      return abort(context, failure);
-    }
-    metrics.refused(problem.kind);
-    try {
-      context.res().resetBuffer();
-      var connection = new ClientConnection(context.req());
-      boolean stillSending = connection.hasUnreadBody();
-      if (stillSending) {
-        exchange.header("Connection", "close");
-      }
-      send(problem, route, exchange);
-      if (stillSending && problem.kind != Kind.REQUEST_TIMEOUT) {
-        connection.discardBody(Duration.ofSeconds(lifecycle.isCutOff() ? 1 : 5));
-      }
-      return problem.status;
-    } catch (IOException | JacksonIOException gone) {
-      return abort(context, gone);
-    }
-  }
-
-  private static void send(Problem problem, Route route, Exchange exchange) throws IOException {
-    if (problem.kind.isTransient()) {
-      exchange.header("Retry-After", "1");
-    }
-    if (problem.kind == Kind.UNAUTHORIZED) {
-      exchange.header("WWW-Authenticate", "Bearer realm=\"winnow\"");
-    }
-    JsonObject document =
-        json -> {
-          problem.writeFields(json);
-          if (route.isBulk()) {
-            exchange.tally().writeFields(json);
-          }
-        };
-    exchange.reply(problem.status, Problem.CONTENT_TYPE, document::writeTo);
-  }
-
-  private static int abort(Context context, Throwable cause) {
-    new ClientConnection(context.req()).cut(cause);
-    return ABORTED;
   }
 }

@@ -2,13 +2,16 @@ package dev.winnow.server.http;
 
 import dev.winnow.indexing.Catalog;
 import dev.winnow.indexing.VectorCollection;
+import dev.winnow.indexing.filter.RecordFilter;
+import dev.winnow.indexing.request.Caller;
+import dev.winnow.indexing.search.CollectionSearcher;
 import dev.winnow.server.access.Access;
 import dev.winnow.server.json.Excerpts;
 import dev.winnow.server.json.JsonInput;
 import dev.winnow.server.json.JsonObject;
 import dev.winnow.server.json.Problem;
 import dev.winnow.server.json.Problem.Kind;
-import dev.winnow.server.limits.MemoryBudget;
+import dev.winnow.server.limits.RequestMemory;
 import io.javalin.http.Context;
 import jakarta.servlet.http.HttpServletResponse;
 import java.io.IOException;
@@ -25,23 +28,45 @@ import org.jspecify.annotations.Nullable;
 public final class Exchange implements AutoCloseable {
   static final int MAX_JSON_BYTES = 16 << 20;
 
-  /** A request this small is not charged to the budget; the threads bound their number. */
-  static final int FREE_BYTES = 64 << 10;
+  /** The most heap that the parser needs for each byte of a long string, while it decodes it. */
+  private static final int PARSER_EXPANSION = 4;
 
   private final long arrivedNanos = System.nanoTime();
   private final Context context;
   private final Lifecycle lifecycle;
   private final Duration idleTimeout;
-  private final MemoryBudget.Lease memory;
-  private long reservedBytes;
+  private final RequestMemory.Account memory;
   private Access granted = Access.NONE;
   private QueryParameters parameters = QueryParameters.NONE;
   private @Nullable Catalog catalog;
   private @Nullable BulkTally tally;
+  private @Nullable Applied applied;
+  private @Nullable ClientWatch watch;
+
+  /** What a request has changed for good: as fields for programs, and as a sentence for people. */
+  record Applied(JsonObject fields, String sentence) {}
 
   /** A JSON body that has been received and is not yet parsed. */
-  public interface JsonBody {
-    <T> T parse(JsonInput.Shape<T> shape);
+  public final class JsonBody {
+    private byte[] bytes;
+    private final int length;
+    private final long chargedBytes;
+
+    private JsonBody(byte[] bytes, int length) {
+      long parserBytes = length > RequestMemory.FREE_BYTES ? (long) PARSER_EXPANSION * length : 0;
+      reserve(parserBytes);
+      this.bytes = bytes;
+      this.length = length;
+      this.chargedBytes = bytes.length + parserBytes;
+    }
+
+    /** Parses the body, once. What it reads is charged to the request in place of the bytes. */
+    public <T> T parse(JsonInput.Shape<T> shape) {
+      T value = JsonInput.readBody(bytes, length, memory::charge, shape);
+      bytes = new byte[0];
+      memory.charge(-chargedBytes);
+      return value;
+    }
   }
 
   /** Writes a reply of any length. */
@@ -50,11 +75,11 @@ public final class Exchange implements AutoCloseable {
     void writeTo(OutputStream out) throws IOException;
   }
 
-  Exchange(Context context, Lifecycle lifecycle, Duration idleTimeout, MemoryBudget budget) {
+  Exchange(Context context, Lifecycle lifecycle, Duration idleTimeout, RequestMemory budget) {
     this.context = context;
     this.lifecycle = lifecycle;
     this.idleTimeout = idleTimeout;
-    this.memory = budget.lease();
+    this.memory = budget.open();
   }
 
   void admitted(Access granted, QueryParameters parameters) {
@@ -102,10 +127,50 @@ public final class Exchange implements AutoCloseable {
     return tally;
   }
 
-  /** Charges heap to this request until it ends; a 429 if there is none to be had. */
+  /**
+   * Notes a change that is durable, so that the reply to any later failure says so. Without it, an
+   * error reply means that nothing was changed.
+   *
+   * @param sentence such as "3 records were deleted"
+   */
+  public void applied(JsonObject fields, String sentence) {
+    applied = new Applied(fields, sentence);
+  }
+
+  @Nullable Applied applied() {
+    return applied;
+  }
+
+  /**
+   * Charges heap to this request until it ends; a 429 or 413 if it cannot be had. The body, what is
+   * parsed from it and what the searcher reads are charged without a call to this.
+   */
   public void reserve(long bytes) {
-    reservedBytes += bytes;
-    memory.resize(Math.max(0, reservedBytes - FREE_BYTES));
+    memory.charge(bytes);
+  }
+
+  /** The collection's read side, charged to this request and ending with its client. */
+  public CollectionSearcher searcher() {
+    return searcher(collection());
+  }
+
+  /** Like {@link #searcher()}, for a handler that already has the collection. */
+  public CollectionSearcher searcher(VectorCollection collection) {
+    return collection.searcher().serving(caller());
+  }
+
+  /**
+   * This request as the engine knows it: its arrival, its memory, and whether it is still wanted.
+   */
+  public Caller caller() {
+    return new Caller(RecordFilter.ALL, arrivedNanos, this::isInVain, memory::charge);
+  }
+
+  private boolean isInVain() {
+    if (watch == null) {
+      watch = new ClientWatch(context.req());
+    }
+    return lifecycle.isCutOff() || watch.hasLeft();
   }
 
   /** The body as it was sent; see {@link #decoded}. */
@@ -139,7 +204,8 @@ public final class Exchange implements AutoCloseable {
       throw tooLarge();
     }
     // The declared length is only a hint, so that a header alone allocates nothing large.
-    byte[] bytes = new byte[declared < 0 ? 8 << 10 : (int) Math.min(declared + 1, FREE_BYTES)];
+    byte[] bytes =
+        new byte[declared < 0 ? 8 << 10 : (int) Math.min(declared + 1, RequestMemory.FREE_BYTES)];
     reserve(bytes.length);
     int length = 0;
     try (InputStream body = decoded(input())) {
@@ -150,19 +216,13 @@ public final class Exchange implements AutoCloseable {
         }
         if (length == bytes.length) {
           int larger = 2 * length < MAX_JSON_BYTES ? 2 * length : MAX_JSON_BYTES + 1;
-          reserve(larger - length);
+          reserve(larger);
           bytes = Arrays.copyOf(bytes, larger);
+          memory.charge(-length);
         }
       }
     }
-    byte[] received = bytes;
-    int receivedLength = length;
-    return new JsonBody() {
-      @Override
-      public <T> T parse(JsonInput.Shape<T> shape) {
-        return JsonInput.readBody(received, receivedLength, shape);
-      }
-    };
+    return new JsonBody(bytes, length);
   }
 
   /** Refuses a body with fields, whose sender expects them to narrow what is about to be done. */

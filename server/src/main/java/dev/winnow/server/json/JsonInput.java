@@ -1,30 +1,21 @@
 package dev.winnow.server.json;
 
-import java.math.BigDecimal;
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import dev.winnow.indexing.filter.RecordFilter;
+import dev.winnow.indexing.input.InvalidInputException;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Locale;
+import java.util.function.LongConsumer;
 import java.util.function.Supplier;
-import java.util.regex.Pattern;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import tools.jackson.core.JacksonException;
 import tools.jackson.core.JsonParser;
 import tools.jackson.core.JsonToken;
-import tools.jackson.core.ObjectReadContext;
-import tools.jackson.core.StreamReadConstraints;
-import tools.jackson.core.StreamReadFeature;
-import tools.jackson.core.TokenStreamFactory;
 import tools.jackson.core.TokenStreamLocation;
-import tools.jackson.core.exc.UnexpectedEndOfInputException;
-import tools.jackson.core.json.JsonFactory;
-import tools.jackson.core.json.JsonReadFeature;
-import tools.jackson.databind.JsonNode;
-import tools.jackson.databind.node.ArrayNode;
-import tools.jackson.databind.node.DecimalNode;
-import tools.jackson.databind.node.DoubleNode;
-import tools.jackson.databind.node.JsonNodeFactory;
 import tools.jackson.databind.node.ObjectNode;
 
 /**
@@ -33,36 +24,36 @@ import tools.jackson.databind.node.ObjectNode;
  * {@link JacksonException}, which {@link #describe} puts into words. Not thread-safe.
  */
 public final class JsonInput implements AutoCloseable {
-  private static final JsonFactory READERS =
-      JsonFactory.builder()
-          .enable(StreamReadFeature.STRICT_DUPLICATE_DETECTION)
-          .enable(StreamReadFeature.USE_FAST_DOUBLE_PARSER)
-          // Python writes NaN bare. Parsing it lets the refusal name the record and the position.
-          .enable(JsonReadFeature.ALLOW_NON_NUMERIC_NUMBERS)
-          .disable(TokenStreamFactory.Feature.CHARSET_DETECTION)
-          .streamReadConstraints(StreamReadConstraints.builder().maxNestingDepth(200).build())
-          .build();
-
-  /** Where Jackson's messages turn from the input to Jackson's own settings. */
-  private static final Pattern JARGON =
-      Pattern.compile(
-          "(?s)( \\((for |start marker|not recognized|consider)|: enable `|, from `).*");
-
   /** Bounds the heap that one body's trees can take; four full {@code $in} lists fit. */
   private static final int MAX_BODY_NODES = 300_000;
 
-  private static final int NODE_BYTES = 96;
+  /** What a string or a vector takes besides its content, with its place in a list. */
+  private static final int OBJECT_BYTES = 64;
 
+  /** As much of a filter's spelling as a log line has use for. */
+  private static final int MAX_EXCERPT_BYTES = 2_048;
+
+  private final byte[] utf8;
+  private final int start;
   private final JsonParser parser;
-  private final int maxNodes;
+  private final JsonTrees trees;
+  private final LongConsumer account;
   private String field = "the body";
-  private int nodes;
+  private String filterExcerpt = "";
   private long retainedBytes;
 
+  /** For a caller that accounts for the heap itself, by {@link #retainedBytes}. */
   public JsonInput(byte[] utf8, int offset, int length, int maxNodes) {
+    this(utf8, offset, length, maxNodes, _ -> {});
+  }
+
+  private JsonInput(byte[] utf8, int offset, int length, int maxNodes, LongConsumer account) {
     int bom = byteOrderMarkLength(utf8, offset, length);
-    this.parser = READERS.createParser(ObjectReadContext.empty(), utf8, offset + bom, length - bom);
-    this.maxNodes = maxNodes;
+    this.utf8 = utf8;
+    this.start = offset + bom;
+    this.parser = JsonParsers.open(utf8, start, length - bom);
+    this.trees = new JsonTrees(this, parser, maxNodes);
+    this.account = account;
   }
 
   /** Reads an object's fields, from just inside its opening brace. */
@@ -71,12 +62,17 @@ public final class JsonInput implements AutoCloseable {
     T read(JsonInput in);
   }
 
-  /** Reads a body that holds one object. An empty body is an empty object. */
-  public static <T> T readBody(byte[] utf8, int length, Shape<T> shape) {
+  /**
+   * Reads a body that holds one object. An empty body is an empty object.
+   *
+   * @param account is given the heap of every string, vector, tree and filter as it is read, and a
+   *     negative number for what is no longer needed; it may throw to end the reading
+   */
+  public static <T> T readBody(byte[] utf8, int length, LongConsumer account, Shape<T> shape) {
     requireUtf8(utf8, 0, length);
-    try (JsonInput in = new JsonInput(utf8, 0, length, MAX_BODY_NODES)) {
+    try (JsonInput in = new JsonInput(utf8, 0, length, MAX_BODY_NODES, account)) {
       if (in.parser.nextToken() == null) {
-        return readBody(new byte[] {'{', '}'}, 2, shape);
+        return readBody(new byte[] {'{', '}'}, 2, account, shape);
       }
       in.requireObject();
       T value = shape.read(in);
@@ -121,9 +117,7 @@ public final class JsonInput implements AutoCloseable {
   }
 
   public static String describe(JacksonException broken) {
-    return broken instanceof UnexpectedEndOfInputException
-        ? "it ends in the middle of a value"
-        : JARGON.matcher(String.valueOf(broken.getOriginalMessage())).replaceFirst("");
+    return JsonParsers.describe(broken);
   }
 
   public JsonParser parser() {
@@ -184,7 +178,7 @@ public final class JsonInput implements AutoCloseable {
     if (!parser.hasToken(JsonToken.VALUE_STRING)) {
       throw mismatch("a string");
     }
-    return retained(parser.getString());
+    return currentText();
   }
 
   /** An id: a string, or an integer of any size, which means its decimal spelling. */
@@ -192,7 +186,7 @@ public final class JsonInput implements AutoCloseable {
     if (!parser.hasToken(JsonToken.VALUE_STRING) && !parser.hasToken(JsonToken.VALUE_NUMBER_INT)) {
       throw mismatch("a string or an integer");
     }
-    return retained(parser.getString());
+    return currentText();
   }
 
   public boolean bool() {
@@ -256,7 +250,10 @@ public final class JsonInput implements AutoCloseable {
       field = "the entry";
       try {
         values.add(element.get());
-      } catch (Problem | IllegalArgumentException e) {
+      } catch (Problem | InvalidInputException e) {
+        if (e instanceof Problem problem && problem.kind != Problem.Kind.INVALID_REQUEST) {
+          throw problem;
+        }
         throw Problem.invalid(name + "[" + values.size() + "]: " + e.getMessage());
       }
     }
@@ -266,61 +263,47 @@ public final class JsonInput implements AutoCloseable {
   /** An object with any content. */
   public ObjectNode object() {
     requireObject();
-    return (ObjectNode) tree();
+    return (ObjectNode) trees.read();
   }
 
-  private JsonNode tree() {
-    if (++nodes > maxNodes) {
-      throw Problem.invalid(
-          "the request's filters hold more than " + maxNodes + " values in all; split it");
-    }
-    retainedBytes += NODE_BYTES;
-    JsonNodeFactory make = JsonNodeFactory.instance;
-    return switch (parser.currentToken()) {
-      case START_OBJECT -> {
-        ObjectNode object = make.objectNode();
-        for (String key; (key = parser.nextName()) != null; ) {
-          parser.nextToken();
-          object.set(retained(key), tree());
-        }
-        yield object;
-      }
-      case START_ARRAY -> {
-        ArrayNode array = make.arrayNode();
-        while (parser.nextToken() != JsonToken.END_ARRAY) {
-          array.add(tree());
-        }
-        yield array;
-      }
-      case VALUE_STRING -> make.stringNode(retained(parser.getString()));
-      case VALUE_NUMBER_INT ->
-          switch (parser.getNumberType()) {
-            case INT -> make.numberNode(parser.getIntValue());
-            case LONG -> make.numberNode(parser.getLongValue());
-            default -> make.numberNode(parser.getBigIntegerValue());
-          };
-      case VALUE_NUMBER_FLOAT -> decimal();
-      case VALUE_TRUE, VALUE_FALSE -> make.booleanNode(parser.getBooleanValue());
-      default -> make.nullNode();
-    };
+  /** A filter. Its tree, which is far larger, is charged only until it has been parsed. */
+  public RecordFilter filter() {
+    long before = retainedBytes;
+    int from = (int) parser.currentTokenLocation().getByteOffset();
+    ObjectNode tree = object();
+    int length = (int) parser.currentLocation().getByteOffset() - from;
+    filterExcerpt = new String(utf8, start + from, Math.min(length, MAX_EXCERPT_BYTES), UTF_8);
+    long treeBytes = retainedBytes - before;
+    // Parsing makes a copy of the values, which is smaller than the tree.
+    retain(treeBytes);
+    RecordFilter filter = RecordFilter.parse(tree);
+    retain(-treeBytes);
+    return filter;
   }
 
-  /** Keeps every digit, of any number that a double can come near. */
-  private JsonNode decimal() {
-    String digits = parser.getString();
-    double nearest = parser.getDoubleValue();
-    if (!Double.isFinite(nearest)) {
-      throw Problem.invalid(
-          "%s holds %s at %s; use a finite number, or null"
-              .formatted(field, value(), parser.streamReadContext().pathAsPointer()));
-    }
-    // A BigDecimal has no negative zero, and no room for the exponent of 1e-9999999999.
-    return nearest == 0 ? DoubleNode.valueOf(nearest) : DecimalNode.valueOf(new BigDecimal(digits));
+  /** How the last filter read begins, as its sender spelled it. */
+  public String filterExcerpt() {
+    return filterExcerpt;
   }
 
-  private String retained(String text) {
-    retainedBytes += 2L * text.length();
+  /** Charges a vector, which {@link #retainedBytes} leaves out. */
+  void chargeVector(float[] vector) {
+    account.accept(OBJECT_BYTES + (long) Float.BYTES * vector.length);
+  }
+
+  void retain(long bytes) {
+    retainedBytes += bytes;
+    account.accept(bytes);
+  }
+
+  String retained(String text) {
+    retain(2L * text.length());
     return text;
+  }
+
+  private String currentText() {
+    retain(OBJECT_BYTES);
+    return retained(parser.getString());
   }
 
   public Problem mismatch(String expected) {

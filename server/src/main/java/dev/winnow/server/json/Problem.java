@@ -1,5 +1,6 @@
 package dev.winnow.server.json;
 
+import dev.winnow.indexing.input.InvalidInputException;
 import dev.winnow.indexing.model.StoreException;
 import dev.winnow.indexing.request.RecordNotFoundException;
 import dev.winnow.indexing.request.SearchTimeoutException;
@@ -79,7 +80,7 @@ public final class Problem extends RuntimeException {
       case StoreException store -> new Problem(kindOf(store), message);
       case RecordNotFoundException _ -> new Problem(Kind.NOT_FOUND, message);
       case SearchTimeoutException _ -> new Problem(Kind.TIMEOUT, message);
-      case IllegalArgumentException _ -> invalid(message);
+      case InvalidInputException _ -> invalid(message);
       default ->
           new Problem(
               Kind.INTERNAL,
@@ -95,6 +96,7 @@ public final class Problem extends RuntimeException {
       case StoreException.Busy _ -> Kind.OVERLOADED;
       case StoreException.DiskFull _ -> Kind.DISK_FULL;
       case StoreException.Closed _, StoreException.IoFailure _ -> Kind.UNAVAILABLE;
+      case StoreException.Bug _ -> Kind.INTERNAL;
       case StoreException.Damaged _, StoreException.NewerFormat _ -> Kind.DAMAGED;
     };
   }

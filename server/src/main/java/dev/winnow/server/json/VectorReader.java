@@ -29,6 +29,7 @@ public final class VectorReader {
     if (vector.length == 0) {
       throw Problem.invalid(in.field() + " is empty; it needs at least one dimension");
     }
+    in.chargeVector(vector);
     return vector;
   }
 

@@ -7,17 +7,19 @@ import java.time.Duration;
  * another.
  *
  * @param searches searches, reranks, gets and counts
- * @param writes bulk streams, deletes, creates and drops
+ * @param streams bulk requests, which may stay open for ever
+ * @param writes every other change, each of which ends by itself
  * @param longJobs tunes, compactions, exports, snapshots and restores
  * @param bulkMemory lines that are parsed and not yet applied
- * @param requestMemory large JSON bodies, and the records of large replies
+ * @param requestMemory what every other request takes while it is parsed, run and answered
  */
 public record Capacity(
     Gate searches,
+    Gate streams,
     Gate writes,
     Gate longJobs,
     MemoryBudget bulkMemory,
-    MemoryBudget requestMemory) {
+    RequestMemory requestMemory) {
   /** A search that has queued this long is better retried than answered late. */
   private static final Duration SHORT_WAIT = Duration.ofSeconds(2);
 
@@ -28,18 +30,25 @@ public record Capacity(
   private static final int SPARE_THREADS = 128;
 
   public static Capacity of(
-      int maxConcurrentSearches, int maxQueuedSearches, long bulkMemoryBytes) {
-    long requestBytes = Math.clamp(Runtime.getRuntime().maxMemory() / 8, 32L << 20, 1L << 30);
+      int maxConcurrentSearches,
+      int maxQueuedSearches,
+      long bulkMemoryBytes,
+      long requestMemoryBytes) {
     return new Capacity(
         new Gate("searches", maxConcurrentSearches, maxQueuedSearches, SHORT_WAIT),
+        new Gate("bulk requests", 64, 128, LONG_WAIT),
         new Gate("writing requests", 64, 128, LONG_WAIT),
         new Gate("tunes, compactions, exports, snapshots and restores", 8, 16, SHORT_WAIT),
         new MemoryBudget("bulk requests", bulkMemoryBytes, LONG_WAIT),
-        new MemoryBudget("large requests", requestBytes, SHORT_WAIT));
+        new RequestMemory(requestMemoryBytes, SHORT_WAIT));
   }
 
   /** Enough that full gates leave threads to answer 429 and {@code /health}. */
   public int threads() {
-    return searches.capacity() + writes.capacity() + longJobs.capacity() + SPARE_THREADS;
+    return searches.capacity()
+        + streams.capacity()
+        + writes.capacity()
+        + longJobs.capacity()
+        + SPARE_THREADS;
   }
 }

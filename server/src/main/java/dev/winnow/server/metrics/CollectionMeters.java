@@ -3,26 +3,33 @@ package dev.winnow.server.metrics;
 import dev.winnow.indexing.model.CollectionStats;
 import dev.winnow.indexing.request.SearchProfile;
 import io.micrometer.core.instrument.Counter;
-import io.micrometer.core.instrument.FunctionCounter;
 import io.micrometer.core.instrument.Gauge;
 import io.micrometer.core.instrument.Meter;
 import io.micrometer.core.instrument.MeterRegistry;
 import io.micrometer.core.instrument.Tags;
 import io.micrometer.core.instrument.Timer;
 import java.util.ArrayList;
+import java.util.HashMap;
 import java.util.List;
+import java.util.Map;
 import java.util.concurrent.TimeUnit;
 import java.util.function.ToDoubleFunction;
 import java.util.function.ToLongFunction;
+import org.jspecify.annotations.Nullable;
 
 /** The series under one {@code collection} label. Thread-safe once built. */
 public final class CollectionMeters {
   private record Work(Counter counter, ToLongFunction<SearchProfile> amount) {}
 
+  /** A counter that grows by as much as a figure of each collection does. */
+  private record Total(Counter counter, ToLongFunction<CollectionStats> figure) {}
+
   private final MeterRegistry registry;
   private final Tags tags;
   private final List<Meter> meters = new ArrayList<>();
   private final List<Work> work = new ArrayList<>();
+  private final List<Total> totals = new ArrayList<>();
+  private final Map<String, CollectionStats> counted = new HashMap<>();
   private final Timer total;
   private final Timer search;
   private final Timer rescore;
@@ -87,9 +94,31 @@ public final class CollectionMeters {
     refusals.increment();
   }
 
-  /** Sets what the gauges show: the sum over the collections under this label. */
-  void show(List<CollectionStats> current) {
-    stats = current;
+  /** Counts a search that ran out of time or lost its client, and so has no stages to show. */
+  public void cutShort(long nanos) {
+    total.record(nanos, TimeUnit.NANOSECONDS);
+  }
+
+  /**
+   * Takes the figures of the collections under this label, by name. Gauges show their sums.
+   * Counters add what is new, so that they do not go back when one of the collections leaves.
+   */
+  synchronized void show(Map<String, CollectionStats> current) {
+    stats = List.copyOf(current.values());
+    current.forEach((name, now) -> count(counted.put(name, now), now));
+  }
+
+  private void count(@Nullable CollectionStats before, CollectionStats now) {
+    for (Total each : totals) {
+      long was = before == null ? 0 : each.figure.applyAsLong(before);
+      long is = each.figure.applyAsLong(now);
+      // A collection that was opened anew counts from zero again.
+      each.counter.increment((double) (is < was ? is : is - was));
+    }
+  }
+
+  synchronized void forget(String collection) {
+    counted.remove(collection);
   }
 
   void unregister() {
@@ -123,12 +152,8 @@ public final class CollectionMeters {
             .register(registry));
   }
 
-  private void running(String name, String help, ToDoubleFunction<CollectionStats> value) {
-    kept(
-        FunctionCounter.builder("winnow." + name, this, self -> self.sum(value))
-            .description(help)
-            .tags(tags)
-            .register(registry));
+  private void running(String name, String help, ToLongFunction<CollectionStats> figure) {
+    totals.add(new Total(counter("winnow." + name, help, tags), figure));
   }
 
   private double sum(ToDoubleFunction<CollectionStats> value) {

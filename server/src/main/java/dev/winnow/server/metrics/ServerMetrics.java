@@ -22,10 +22,8 @@ import io.micrometer.prometheusmetrics.PrometheusMeterRegistry;
 import java.io.IOException;
 import java.io.OutputStream;
 import java.time.Duration;
-import java.util.ArrayList;
 import java.util.EnumMap;
 import java.util.HashMap;
-import java.util.List;
 import java.util.Map;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.TimeUnit;
@@ -76,6 +74,7 @@ public final class ServerMetrics implements AutoCloseable {
   private final Map<Outcome, Timer> requests = new ConcurrentHashMap<>();
   private final Map<Problem.Kind, Counter> rejections = new EnumMap<>(Problem.Kind.class);
   private final Map<String, CollectionMeters> collections = new ConcurrentHashMap<>();
+  private final Object sampling = new Object();
   private volatile CatalogStats shared = new CatalogStats(0, 0, 0, 0, 0, 0, 0);
 
   public ServerMetrics(Capacity capacity, Prefetcher prefetcher) {
@@ -96,6 +95,7 @@ public final class ServerMetrics implements AutoCloseable {
     gauge("searches.running", "Searches running", capacity.searches()::running);
     gauge("searches.queued", "Searches waiting for a turn", capacity.searches()::queued);
     gauge("bulk.buffered.bytes", "Bulk memory in use", capacity.bulkMemory()::usedBytes);
+    gauge("request.memory.bytes", "Charged to large requests", capacity.requestMemory()::usedBytes);
     gauge("prefetch.in.flight.bytes", "Prefetched and not yet scored", prefetcher::bytesInFlight);
     gauge("collections", "Collections in service", () -> shared.collections());
     gauge("collections.damaged", "Collections not opened", () -> shared.unavailableCollections());
@@ -149,6 +149,10 @@ public final class ServerMetrics implements AutoCloseable {
     if (meters != null) {
       meters.unregister();
     }
+    CollectionMeters others = collections.get(OTHER_COLLECTIONS);
+    if (others != null) {
+      others.forget(collection);
+    }
   }
 
   /** Writes every series in Prometheus's text format, as of the last {@link #sample}. */
@@ -158,17 +162,26 @@ public final class ServerMetrics implements AutoCloseable {
 
   /** Reads each collection's figures once, rather than once for each gauge. */
   public void sample(Catalog catalog) {
+    // Two scrapes at once could show their figures out of order, which would count twice.
+    synchronized (sampling) {
+      sampleEach(catalog);
+    }
+  }
+
+  private void sampleEach(Catalog catalog) {
     shared = catalog.stats();
-    Map<CollectionMeters, List<CollectionStats>> sampled = new HashMap<>();
+    Map<CollectionMeters, Map<String, CollectionStats>> sampled = new HashMap<>();
     for (VectorCollection collection : catalog.collections()) {
       try {
         CollectionStats stats = collection.stats();
-        sampled.computeIfAbsent(of(collection.name()), _ -> new ArrayList<>()).add(stats);
+        sampled
+            .computeIfAbsent(of(collection.name()), _ -> new HashMap<>())
+            .put(collection.name(), stats);
       } catch (StoreException _) {
         // One collection that was just dropped, or is failing, must not blind the operator.
       }
     }
-    collections.values().forEach(meters -> meters.show(sampled.getOrDefault(meters, List.of())));
+    collections.values().forEach(meters -> meters.show(sampled.getOrDefault(meters, Map.of())));
   }
 
   @Override
