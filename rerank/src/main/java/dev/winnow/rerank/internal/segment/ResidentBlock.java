@@ -12,6 +12,10 @@ import java.lang.management.ManagementFactory;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Objects;
+import java.util.concurrent.Executor;
+import java.util.concurrent.LinkedBlockingQueue;
+import java.util.concurrent.ThreadPoolExecutor;
+import java.util.concurrent.TimeUnit;
 import org.apache.lucene.store.AlreadyClosedException;
 
 /**
@@ -24,8 +28,24 @@ import org.apache.lucene.store.AlreadyClosedException;
  * good.
  */
 public final class ResidentBlock implements Closeable {
+  private static final int CACHE_LINE_BYTES = 64;
+
+  /** Up to this size, a block that is not mapped is left to the garbage collector. */
+  private static final long COLLECTED_BYTES = 1 << 20;
+
   private static final Object LOCK = new Object();
   private static final List<ResidentBlock> WAITING = new ArrayList<>();
+
+  /** One thread, which ends when idle, however many blocks a raised budget admits at once. */
+  private static final Executor LATE_COPIES =
+      new ThreadPoolExecutor(
+          0,
+          1,
+          1,
+          TimeUnit.SECONDS,
+          new LinkedBlockingQueue<>(),
+          Thread.ofPlatform().daemon().name("winnow-resident").factory());
+
   private static long budgetBytes = defaultBudget();
   private static long usedBytes;
 
@@ -40,6 +60,12 @@ public final class ResidentBlock implements Closeable {
   ResidentBlock(PagedFile file) throws IOException {
     this.file = file;
     MemorySegment mapped = file.slice(0, file.length());
+    if (mapped == null && file.length() <= COLLECTED_BYTES) {
+      // Such an index lives in the heap, and its host may drop it without closing it. OpenSearch
+      // does that for each document that it reads back from its translog.
+      memory = file.copy(0, Arena.ofAuto().allocate(file.length(), CACHE_LINE_BYTES));
+      return;
+    }
     boolean copy;
     synchronized (LOCK) {
       // What is not one mapping cannot be searched in place, whatever the budget.
@@ -95,7 +121,7 @@ public final class ResidentBlock implements Closeable {
       if (block.fits()) {
         WAITING.remove(block);
         block.charge();
-        Thread.ofPlatform().daemon().name("winnow-resident").start(block::copyInLate);
+        LATE_COPIES.execute(block::copyInLate);
       }
     }
   }
