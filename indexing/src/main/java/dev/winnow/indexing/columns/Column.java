@@ -3,6 +3,7 @@ package dev.winnow.indexing.columns;
 import dev.winnow.rerank.read.ByteRange;
 import java.io.IOException;
 import org.apache.lucene.index.BinaryDocValues;
+import org.apache.lucene.index.CorruptIndexException;
 import org.apache.lucene.index.LeafReader;
 import org.apache.lucene.store.IndexInput;
 import org.apache.lucene.util.BytesRef;
@@ -42,10 +43,26 @@ public final class Column extends BinaryDocValues {
 
   /** The length of a document's value, without touching the disk. */
   public int length(int doc) {
+    int stored = storedLength(doc);
+    return stored > 0 && residentValues == null && data.checksumsEachValue()
+        ? stored - Integer.BYTES
+        : stored;
+  }
+
+  /** Whether a value is verified alone. If not, its whole file is, once for each opening. */
+  public boolean checksumsEachValue() {
+    return data.checksumsEachValue();
+  }
+
+  private int storedLength(int doc) {
     return (int) (offsets.get(doc + 1L) - offsets.get(doc));
   }
 
-  /** A document's value, empty if it has none. It stays valid, and must not be changed. */
+  /**
+   * A document's value, empty if it has none. It stays valid, and must not be changed.
+   *
+   * @throws CorruptIndexException if it fails its checksum
+   */
   public BytesRef get(int doc) throws IOException {
     if (residentValues != null) {
       long start = offsets.get(doc);
@@ -61,7 +78,7 @@ public final class Column extends BinaryDocValues {
 
   /** Where a document's value lies on disk, or null if it has none or the column is in RAM. */
   public @Nullable ByteRange range(int doc) {
-    int length = length(doc);
+    int length = storedLength(doc);
     return residentValues != null || length == 0
         ? null
         : new ByteRange(data.ranges(), offsets.get(doc), length);
@@ -73,10 +90,20 @@ public final class Column extends BinaryDocValues {
   }
 
   private BytesRef read(IndexInput cursor, int doc) throws IOException {
-    byte[] value = new byte[length(doc)];
+    BytesRef value = new BytesRef(new byte[length(doc)]);
+    if (value.length == 0) {
+      return value;
+    }
+    if (!data.checksumsEachValue()) {
+      data.verifyWholeOnce();
+    }
     cursor.seek(offsets.get(doc));
-    cursor.readBytes(value, 0, value.length);
-    return new BytesRef(value);
+    cursor.readBytes(value.bytes, 0, value.length);
+    if (data.checksumsEachValue()
+        && cursor.readInt() != Winnow1ColumnsFormat.checksum(value, doc)) {
+      throw new CorruptIndexException("a record's text or metadata fails its checksum", cursor);
+    }
+    return value;
   }
 
   @Override

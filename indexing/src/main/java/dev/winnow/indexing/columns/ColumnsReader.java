@@ -28,7 +28,6 @@ import org.apache.lucene.index.SortedSetDocValues;
 import org.apache.lucene.store.ChecksumIndexInput;
 import org.apache.lucene.store.DataInput;
 import org.apache.lucene.store.IndexInput;
-import org.apache.lucene.util.IOUtils;
 import org.apache.lucene.util.PagedBytes;
 import org.apache.lucene.util.packed.PackedInts;
 import org.apache.lucene.util.packed.PackedLongValues;
@@ -37,41 +36,50 @@ import org.apache.lucene.util.packed.PackedLongValues;
 final class ColumnsReader extends DocValuesProducer {
   private final Map<Integer, Column.Layout> columns = new HashMap<>();
   private final DataFile data;
+  private final long dataLength;
 
   ColumnsReader(SegmentReadState state) throws IOException {
-    long dataLength = 0;
+    long length = 0;
+    int version = VERSION;
     try (ChecksumIndexInput meta = state.directory.openChecksumInput(name(state, META_EXTENSION))) {
       Throwable failure = null;
       try {
-        checkHeader(meta, META_CODEC, state);
+        version = checkHeader(meta, META_CODEC, state);
         for (int field = meta.readInt(); field != END_OF_COLUMNS; field = meta.readInt()) {
           columns.put(field, readColumn(meta, state.segmentInfo.maxDoc()));
         }
-        dataLength = meta.readLong();
+        length = meta.readLong();
       } catch (Throwable e) {
         failure = e;
       }
       CodecUtil.checkFooter(meta, failure);
     }
-    data = new DataFile(state.directory, name(state, DATA_EXTENSION), state.context);
-    try {
-      IndexInput input = data.sequentialCursor();
-      checkHeader(input, DATA_CODEC, state);
-      CodecUtil.retrieveChecksum(input, dataLength);
-    } catch (Throwable e) {
-      IOUtils.closeWhileHandlingException(data);
-      throw e;
-    }
+    dataLength = length;
+    data =
+        new DataFile(
+            state.directory, name(state, DATA_EXTENSION), state.context, version == VERSION);
+  }
+
+  /** Checks the header and the length of the file of values. */
+  void checkDataFile(SegmentReadState state) throws IOException {
+    IndexInput input = data.sequentialCursor();
+    checkHeader(input, DATA_CODEC, state);
+    CodecUtil.retrieveChecksum(input, dataLength);
   }
 
   private static String name(SegmentReadState state, String extension) {
     return IndexFileNames.segmentFileName(state.segmentInfo.name, state.segmentSuffix, extension);
   }
 
-  private static void checkHeader(DataInput in, String codec, SegmentReadState state)
+  private static int checkHeader(DataInput in, String codec, SegmentReadState state)
       throws IOException {
-    CodecUtil.checkIndexHeader(
-        in, codec, VERSION, VERSION, state.segmentInfo.getId(), state.segmentSuffix);
+    return CodecUtil.checkIndexHeader(
+        in,
+        codec,
+        Winnow1ColumnsFormat.FIRST_VERSION,
+        VERSION,
+        state.segmentInfo.getId(),
+        state.segmentSuffix);
   }
 
   private static Column.Layout readColumn(IndexInput meta, int maxDoc) throws IOException {
@@ -126,7 +134,7 @@ final class ColumnsReader extends DocValuesProducer {
 
   @Override
   public void checkIntegrity() throws IOException {
-    CodecUtil.checksumEntireFile(data.sequentialCursor());
+    data.verifyWhole();
   }
 
   @Override

@@ -75,8 +75,14 @@ final class ColumnsWriter extends DocValuesConsumer {
         throw new IllegalArgumentException(
             value.length + " bytes are too many for the resident column " + field.name);
       }
-      meta.writeVInt(value.length);
-      (resident ? meta : data).writeBytes(value.bytes, value.offset, value.length);
+      if (resident || value.length == 0) {
+        meta.writeVInt(value.length);
+        meta.writeBytes(value.bytes, value.offset, value.length);
+      } else {
+        meta.writeVInt(value.length + Integer.BYTES);
+        data.writeBytes(value.bytes, value.offset, value.length);
+        data.writeInt(Winnow1ColumnsFormat.checksum(value, doc));
+      }
       next = values.nextDoc();
     }
   }

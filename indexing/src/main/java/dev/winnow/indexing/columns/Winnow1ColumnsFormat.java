@@ -2,11 +2,20 @@ package dev.winnow.indexing.columns;
 
 import java.io.IOException;
 import java.util.Set;
+import java.util.zip.CRC32C;
 import org.apache.lucene.codecs.DocValuesConsumer;
 import org.apache.lucene.codecs.DocValuesFormat;
 import org.apache.lucene.codecs.DocValuesProducer;
+import org.apache.lucene.index.CorruptIndexException;
+import org.apache.lucene.index.FieldInfos;
+import org.apache.lucene.index.IndexFileNames;
+import org.apache.lucene.index.SegmentInfo;
 import org.apache.lucene.index.SegmentReadState;
 import org.apache.lucene.index.SegmentWriteState;
+import org.apache.lucene.store.Directory;
+import org.apache.lucene.store.IOContext;
+import org.apache.lucene.util.BytesRef;
+import org.apache.lucene.util.IOUtils;
 
 /**
  * Binary doc values whose place on disk is known without reading the disk.
@@ -21,16 +30,21 @@ import org.apache.lucene.index.SegmentWriteState;
  *         column = int field number, byte resident, long start in .wcd,
  *                  for each document: vint length [, the value, if resident]
  *   .wcd  header, the values of the other columns, footer
+ *         value = its bytes, int CRC-32C of those XOR the document's number
  * </pre>
  *
- * An empty value and no value are the same thing. Other kinds of doc values are not supported.
+ * The length in {@code .wcm} includes that checksum. The first version, whose number is 0, has no
+ * checksum for each value, so all of its {@code .wcd} is verified before the first value is read.
+ *
+ * <p>An empty value and no value are the same thing. Other kinds of doc values are not supported.
  */
 public final class Winnow1ColumnsFormat extends DocValuesFormat {
   static final String META_CODEC = "Winnow1ColumnsMeta";
   static final String DATA_CODEC = "Winnow1ColumnsData";
   static final String META_EXTENSION = "wcm";
   static final String DATA_EXTENSION = "wcd";
-  static final int VERSION = 0;
+  static final int FIRST_VERSION = 0;
+  static final int VERSION = 2;
   static final int END_OF_COLUMNS = -1;
 
   /** Resident values are kept in blocks of 2 to this power bytes, and none may be longer. */
@@ -56,7 +70,37 @@ public final class Winnow1ColumnsFormat extends DocValuesFormat {
 
   @Override
   public DocValuesProducer fieldsProducer(SegmentReadState state) throws IOException {
-    return new ColumnsReader(state);
+    ColumnsReader reader = new ColumnsReader(state);
+    try {
+      reader.checkDataFile(state);
+      return reader;
+    } catch (Throwable e) {
+      IOUtils.closeWhileHandlingException(reader);
+      throw e;
+    }
+  }
+
+  /**
+   * Opens a segment's columns even if the ends of its file of values are damaged or cut off.
+   * Reading a value that cannot be verified throws, as it always does.
+   */
+  public static DocValuesProducer openDamaged(
+      Directory directory, SegmentInfo segment, FieldInfos fields) throws IOException {
+    String meta =
+        segment.files().stream()
+            .filter(name -> IndexFileNames.matchesExtension(name, META_EXTENSION))
+            .findFirst()
+            .orElseThrow(() -> new CorruptIndexException("it has no columns", segment.name));
+    String suffix = IndexFileNames.stripExtension(meta).substring(segment.name.length() + 1);
+    return new ColumnsReader(
+        new SegmentReadState(directory, segment, fields, IOContext.DEFAULT, suffix));
+  }
+
+  /** Covers the document too, so that another document's value does not pass. */
+  static int checksum(BytesRef value, int doc) {
+    CRC32C crc = new CRC32C();
+    crc.update(value.bytes, value.offset, value.length);
+    return (int) crc.getValue() ^ doc;
   }
 
   static UnsupportedOperationException onlyBinary() {

@@ -58,7 +58,7 @@ public final class DocumentLayout {
   /** The longest id, in UTF-8. */
   public static final int MAX_ID_BYTES = 512;
 
-  static final String ID = "id";
+  public static final String ID = "id";
   public static final String TEXT = "text";
   public static final String BODY = "body";
 

@@ -24,7 +24,6 @@ import dev.winnow.rerank.ScoredDocs;
 import dev.winnow.rerank.Shortlist;
 import dev.winnow.rerank.prefetch.Prefetcher;
 import java.io.IOException;
-import java.io.UncheckedIOException;
 import java.util.List;
 import java.util.Objects;
 import java.util.Set;
@@ -39,7 +38,7 @@ import org.jspecify.annotations.Nullable;
  * not be interrupted, and sees one unchanging view of the records.
  *
  * <p>Bad input is an {@link InvalidInputException} whose message is written for the user, and a
- * failed read is an {@link UncheckedIOException}.
+ * failed read is what {@link SearchSource#explain} makes of it.
  */
 public final class CollectionSearcher {
   private final SearchSource source;
@@ -189,7 +188,7 @@ public final class CollectionSearcher {
         source.release(view);
       }
     } catch (IOException e) {
-      throw new UncheckedIOException(e);
+      throw source.explain(e);
     }
   }
 }

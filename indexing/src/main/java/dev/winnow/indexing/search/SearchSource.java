@@ -2,6 +2,7 @@ package dev.winnow.indexing.search;
 
 import dev.winnow.indexing.request.SearchDefaults;
 import java.io.IOException;
+import java.io.UncheckedIOException;
 import org.apache.lucene.search.IndexSearcher;
 import org.jspecify.annotations.Nullable;
 
@@ -11,6 +12,11 @@ public interface SearchSource {
   IndexSearcher acquire() throws IOException;
 
   void release(IndexSearcher searcher) throws IOException;
+
+  /** What a read that failed in this way should throw. */
+  default RuntimeException explain(IOException failure) {
+    return new UncheckedIOException(failure);
+  }
 
   /** The tuned defaults, or null if there are none. Called on every search. */
   @Nullable SearchDefaults defaults();

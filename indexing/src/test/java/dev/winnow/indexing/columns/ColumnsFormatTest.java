@@ -18,6 +18,7 @@ import org.apache.lucene.document.Document;
 import org.apache.lucene.document.Field;
 import org.apache.lucene.document.StringField;
 import org.apache.lucene.index.CheckIndex;
+import org.apache.lucene.index.CorruptIndexException;
 import org.apache.lucene.index.DirectoryReader;
 import org.apache.lucene.index.IndexWriter;
 import org.apache.lucene.index.IndexWriterConfig;
@@ -27,6 +28,7 @@ import org.apache.lucene.index.Term;
 import org.apache.lucene.store.Directory;
 import org.apache.lucene.store.MMapDirectory;
 import org.apache.lucene.util.BytesRef;
+import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
@@ -120,6 +122,32 @@ class ColumnsFormatTest {
                   }
                 });
       }
+    }
+  }
+
+  @Test
+  void aFlippedByteSpoilsOnlyTheValueThatHoldsIt() throws IOException {
+    try (Directory directory = new MMapDirectory(path)) {
+      List<BytesRef> expected = write(directory, 200);
+      String name =
+          Stream.of(directory.listAll()).filter(f -> f.endsWith(".wcd")).findAny().orElseThrow();
+      byte[] bytes = Files.readAllBytes(path.resolve(name));
+      bytes[bytes.length / 2] ^= 1;
+      Files.write(path.resolve(name), bytes);
+
+      List<String> failures = new ArrayList<>();
+      try (DirectoryReader reader = DirectoryReader.open(directory)) {
+        Column column = Column.of(reader.leaves().getFirst().reader(), "disk");
+        for (int doc = 0; doc < expected.size(); doc++) {
+          assertThat(column.length(doc)).isEqualTo(expected.get(doc).length);
+          try {
+            assertThat(column.get(doc)).isEqualTo(expected.get(doc));
+          } catch (CorruptIndexException e) {
+            failures.add(e.getMessage());
+          }
+        }
+      }
+      assertThat(failures).singleElement().asString().contains(name);
     }
   }
 
