@@ -9,6 +9,9 @@ public final class SearchLimits {
   /** The most hits of one search, and of all the searches in a batch together. */
   public static final int MAX_K = 10_000;
 
+  /** The most hits, skipped ones included, of a search for diversity. Its cost is their square. */
+  public static final int MAX_DIVERSE_K = 1_000;
+
   /** The most candidates that a search may rescore, and the widest graph search. */
   public static final int MAX_CANDIDATES = 100_000;
 
@@ -61,10 +64,10 @@ public final class SearchLimits {
           "searches has %d entries, and the limit is %d; split the batch"
               .formatted(searches.size(), MAX_BATCH));
     }
-    int hits = searches.stream().mapToInt(SearchSpec::k).sum();
+    int hits = searches.stream().mapToInt(search -> search.k() * search.groupSize()).sum();
     if (hits > MAX_K) {
       throw new InvalidInputException(
-          "k sums to %d over the batch, and the limit is %d; split the batch"
+          "k sums to %d over the batch, counting each hit of a group, and the limit is %d; split the batch"
               .formatted(hits, MAX_K));
     }
   }
@@ -75,7 +78,36 @@ public final class SearchLimits {
     }
   }
 
-  private static void checkRange(String field, long value, long max) {
+  /** Checks how far into its ranking a search reaches. */
+  static void checkPage(int k, int offset, int groupSize, double diversity) {
+    checkK(k);
+    checkRange("group_size", groupSize, MAX_K);
+    checkNumber("diversity", diversity, 1);
+    if (offset < 0 || offset > MAX_K - k) {
+      throw new InvalidInputException(
+          "offset must be at least 0, and k + offset at most %d, not %d + %d; to page through all records, use list"
+              .formatted(MAX_K, k, offset));
+    }
+    if ((k + offset) * groupSize > MAX_K) {
+      throw new InvalidInputException(
+          "(k + offset) x group_size must be at most %d, not %d x %d"
+              .formatted(MAX_K, k + offset, groupSize));
+    }
+    if (diversity > 0 && k + offset > MAX_DIVERSE_K) {
+      throw new InvalidInputException(
+          "with diversity, k + offset must be at most %d, not %d"
+              .formatted(MAX_DIVERSE_K, k + offset));
+    }
+  }
+
+  static void checkNumber(String field, double value, int max) {
+    if (!(value >= 0 && value <= max)) {
+      throw new InvalidInputException(
+          "%s must be a number from 0 to %d, not %s".formatted(field, max, value));
+    }
+  }
+
+  static void checkRange(String field, long value, long max) {
     if (value < 1 || value > max) {
       throw new InvalidInputException(
           "%s must be an integer from 1 to %d, not %d".formatted(field, max, value));

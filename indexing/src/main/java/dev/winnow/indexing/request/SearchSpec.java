@@ -13,12 +13,16 @@ import org.jspecify.annotations.Nullable;
  * @param vector the query, which the caller must not change during the search
  * @param id in place of a vector: search near this record and leave it out
  * @param text words to rank by BM25; beside a vector or an id, the two rankings are fused
- * @param k hits wanted
+ * @param k hits wanted, or groups
+ * @param offset how many hits, or groups, to skip first
  * @param oversample k times this many candidates are rescored; null for the collection's default
  * @param ef the graph search's width; null for the collection's default
  * @param exact scan the full vectors instead of searching the codes
  * @param minScore drop hits whose exact score is lower
- * @param groupBy a metadata key: return the best hit of each of k groups
+ * @param groupBy a metadata key: return the best hits of each of k groups
+ * @param groupSize the most hits of one group
+ * @param diversity from 0 to 1, how much to prefer hits that are unlike those before them
+ * @param fusion how a hybrid search joins its rankings; null for the default
  * @param timeoutMillis fail with {@link SearchTimeoutException} after this long
  */
 @SuppressWarnings("ArrayRecordComponent") // Boxing thousands of floats is not an option.
@@ -27,6 +31,7 @@ public record SearchSpec(
     @Nullable String id,
     @Nullable String text,
     int k,
+    int offset,
     @Nullable Double oversample,
     @Nullable Integer ef,
     boolean exact,
@@ -34,6 +39,9 @@ public record SearchSpec(
     @Nullable Double minScore,
     Set<RecordPart> include,
     @Nullable String groupBy,
+    int groupSize,
+    double diversity,
+    @Nullable FusionSpec fusion,
     PrefetchMode prefetch,
     @Nullable Long timeoutMillis) {
 
@@ -48,8 +56,15 @@ public record SearchSpec(
     if (vector == null && id == null && text == null) {
       throw new InvalidInputException("a search needs a vector, an id or text");
     }
-    SearchLimits.checkK(k);
+    SearchLimits.checkPage(k, offset, groupSize, diversity);
     SearchLimits.checkDepth(k, oversample, ef);
+    if (fusion != null && (text == null || (vector == null && id == null))) {
+      throw new InvalidInputException(
+          "fusion joins two rankings, so it needs text beside a vector or an id");
+    }
+    if (groupSize > 1 && groupBy == null) {
+      throw new InvalidInputException("group_size needs group_by, the key that makes the groups");
+    }
     if (minScore != null && text != null) {
       throw new InvalidInputException(
           "min_score applies to exact vector scores, so it cannot go with text; remove either");
@@ -64,6 +79,16 @@ public record SearchSpec(
     include = Set.copyOf(include);
   }
 
+  /** How many hits, or groups, there are up to the end of the page. */
+  public int pageEnd() {
+    return offset + k;
+  }
+
+  /** Whether it ranks both by vector and by words. */
+  public boolean isHybrid() {
+    return text != null && (vector != null || id != null);
+  }
+
   public static Builder builder() {
     return new Builder();
   }
@@ -74,6 +99,7 @@ public record SearchSpec(
     private @Nullable String id;
     private @Nullable String text;
     private int k = DEFAULT_K;
+    private int offset;
     private @Nullable Double oversample;
     private @Nullable Integer ef;
     private boolean exact;
@@ -81,6 +107,9 @@ public record SearchSpec(
     private @Nullable Double minScore;
     private Set<RecordPart> include = Set.of();
     private @Nullable String groupBy;
+    private int groupSize = 1;
+    private double diversity;
+    private @Nullable FusionSpec fusion;
     private PrefetchMode prefetch = PrefetchMode.ADAPTIVE;
     private @Nullable Long timeoutMillis;
 
@@ -103,6 +132,11 @@ public record SearchSpec(
 
     public Builder k(int k) {
       this.k = k;
+      return this;
+    }
+
+    public Builder offset(int offset) {
+      this.offset = offset;
       return this;
     }
 
@@ -141,6 +175,21 @@ public record SearchSpec(
       return this;
     }
 
+    public Builder groupSize(int groupSize) {
+      this.groupSize = groupSize;
+      return this;
+    }
+
+    public Builder diversity(double diversity) {
+      this.diversity = diversity;
+      return this;
+    }
+
+    public Builder fusion(@Nullable FusionSpec fusion) {
+      this.fusion = fusion;
+      return this;
+    }
+
     public Builder prefetch(PrefetchMode prefetch) {
       this.prefetch = prefetch;
       return this;
@@ -158,6 +207,7 @@ public record SearchSpec(
           id,
           text,
           k,
+          offset,
           oversample,
           ef,
           exact,
@@ -165,6 +215,9 @@ public record SearchSpec(
           minScore,
           include,
           groupBy,
+          groupSize,
+          diversity,
+          fusion,
           prefetch,
           timeoutMillis);
     }

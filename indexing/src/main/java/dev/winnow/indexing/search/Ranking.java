@@ -11,6 +11,7 @@ import java.util.List;
 import java.util.NavigableMap;
 import java.util.TreeMap;
 import org.apache.lucene.util.BytesRef;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Documents with their scores. Unless said otherwise: best first, and ties by id in UTF-8 order.
@@ -18,8 +19,17 @@ import org.apache.lucene.util.BytesRef;
 record Ranking(List<Ranking.Entry> entries) {
   static final Ranking EMPTY = new Ranking(List.of());
 
-  /** One document's place. */
-  record Entry(int doc, float score) {}
+  /**
+   * One document's place.
+   *
+   * @param vectorScore after fusion, its score in the ranking by vector if it was there
+   * @param textScore the same for the ranking by words
+   */
+  record Entry(int doc, float score, @Nullable Float vectorScore, @Nullable Float textScore) {
+    Entry(int doc, float score) {
+      this(doc, score, null, null);
+    }
+  }
 
   private record Named(Entry entry, BytesRef id) {}
 

@@ -74,7 +74,13 @@ public final class ReplyFetcher {
       Ranking.Entry entry = ranking.entries().get(hits.size());
       hits.add(
           new ScoredRecord(
-              record.id(), entry.score(), record.vector(), record.text(), record.metadataJson()));
+              record.id(),
+              entry.score(),
+              entry.vectorScore(),
+              entry.textScore(),
+              record.vector(),
+              record.text(),
+              record.metadataJson()));
     }
     work.checkTimeout();
     return new SearchOutcome(hits, profile(work.profile(), System.nanoTime() - start));

@@ -2,6 +2,7 @@ package dev.winnow.indexing.search;
 
 import dev.winnow.indexing.filter.RecordFilter;
 import dev.winnow.indexing.record.DocumentLayout;
+import dev.winnow.indexing.request.FusionSpec;
 import dev.winnow.indexing.request.RecordNotFoundException;
 import dev.winnow.indexing.request.SearchOutcome;
 import dev.winnow.indexing.request.SearchSpec;
@@ -19,11 +20,12 @@ import org.jspecify.annotations.Nullable;
  * has them. {@link CollectionSearcher#search} takes it through those steps. For one thread.
  */
 final class Search {
-  /** A hybrid search fuses at least this many of each ranking. */
-  private static final int MIN_FUSED = 100;
+  /** Roughly what a document takes in the rankings that it passes through. */
+  private static final long ENTRY_BYTES = 128;
 
   private final ReadContext read;
   private final SearchSpec request;
+  private final ListLengths lengths;
   private final QueryContext work;
   private final float @Nullable [] vector;
   private final @Nullable TextQuery text;
@@ -36,6 +38,7 @@ final class Search {
   Search(ReadContext read, SearchSpec request) throws IOException {
     this.read = read;
     this.request = request;
+    lengths = ListLengths.of(request);
     work = read.newContext();
     text = request.text() == null ? null : new TextQuery(read.searcher(), request.text());
     filter = read.matcher(eligible(request));
@@ -45,7 +48,9 @@ final class Search {
         throw new RecordNotFoundException(request.id());
       }
       origin = found[0];
-      vector = vectorsOf(found)[0];
+      vector =
+          read.rescorer(request.prefetch())
+              .read(read.searcher(), DocumentLayout.VECTOR, found, read.newContext())[0];
     } else {
       origin = -1;
       vector = request.vector();
@@ -53,6 +58,8 @@ final class Search {
         read.space().checkQuery(vector);
       }
     }
+    long entries = lengths.list() + (long) lengths.pool() * request.groupSize();
+    read.caller().reserve().accept(entries * ENTRY_BYTES);
   }
 
   private static RecordFilter eligible(SearchSpec request) {
@@ -60,11 +67,6 @@ final class Search {
         ? request.filter()
         : new RecordFilter.And(
             List.of(request.filter(), new RecordFilter.SingleValued(request.groupBy())));
-  }
-
-  private float[][] vectorsOf(int[] docs) throws IOException {
-    return read.rescorer(request.prefetch())
-        .read(read.searcher(), DocumentLayout.VECTOR, docs, read.newContext());
   }
 
   boolean hasVector() {
@@ -77,33 +79,31 @@ final class Search {
 
   /** The nearest vectors that {@link #rank} starts from. Only if {@link #hasVector}. */
   NearestVectors.Query vectorQuery() {
-    return vectorQuery(listLength(), filter);
+    return vectorQuery(lengths.list(), filter);
   }
 
   private NearestVectors.Query vectorQuery(int n, @Nullable DocFilter among) {
     var effort =
         new NearestVectors.Effort(
-            request.oversample(), request.ef(), request.exact(), request.prefetch());
+            lengths.oversample(), request.ef(), request.exact(), request.prefetch());
     return new NearestVectors.Query(Objects.requireNonNull(vector), among, n, origin, effort, work);
-  }
-
-  /** How many of the nearest vectors, and of the best texts, the search starts from. */
-  private int listLength() {
-    if (text != null) {
-      return vector == null ? request.k() : Math.max(request.k(), MIN_FUSED);
-    }
-    return request.groupBy() == null ? request.k() : Grouping.longer(request.k(), request.k());
   }
 
   /** Chooses the hits, and their order. */
   Ranking rank(Ranking nearest) throws IOException {
-    Ranking ranking = withWords(nearest, listLength(), filter, 0);
-    if (request.groupBy() != null) {
-      Grouping grouping =
-          new Grouping(read, request, Objects.requireNonNull(filter), this::anotherRound);
-      ranking = grouping.leaders(ranking, listLength());
+    Ranking ranking = withWords(nearest, lengths.list(), filter, 0);
+    if (request.groupBy() == null) {
+      return pageOf(ranking);
     }
-    return ranking.page(0, request.k());
+    Grouping groups =
+        new Grouping(read, request, lengths, Objects.requireNonNull(filter), this::anotherRound);
+    return groups.withMembers(pageOf(groups.leaders(ranking)));
+  }
+
+  private Ranking pageOf(Ranking ranking) throws IOException {
+    Ranking pool = ranking.page(0, lengths.pool());
+    Ranking ordered = request.diversity() > 0 ? Diversity.pick(read, request, pool) : pool;
+    return ordered.page(request.offset(), request.k());
   }
 
   SearchOutcome fetch(Ranking hits, ReplyFetcher reply) throws IOException {
@@ -128,6 +128,10 @@ final class Search {
     ScoredDocs best = text.best(origin < 0 ? n : n + 1, among, work);
     work.add(new Profile(0, 0, 0, 0, 0, 0, 0, System.nanoTime() - start, 0));
     Ranking byWords = Ranking.best(best, n, origin, read.ids());
-    return vector == null ? byWords : RankFusion.fuse(nearest, byWords, ranksTaken, read.ids());
+    if (vector == null) {
+      return byWords;
+    }
+    FusionSpec fusion = Objects.requireNonNullElse(request.fusion(), FusionSpec.DEFAULT);
+    return RankFusion.fuse(fusion, nearest, byWords, ranksTaken, read.ids());
   }
 }

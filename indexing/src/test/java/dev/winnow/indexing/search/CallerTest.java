@@ -128,21 +128,22 @@ class CallerTest {
 
   @Test
   void aBatchStopsMidwayWhenItsCallerLeaves() {
-    // The caller leaves during the first charge, which outlasts the time between two polls.
+    // Each search is charged once at the start and once for its hits. The caller leaves during the
+    // first charge for hits, which outlasts the time between two polls.
     AtomicInteger charges = new AtomicInteger();
     LongConsumer slowly =
         _ -> {
-          if (charges.incrementAndGet() == 1) {
+          if (charges.incrementAndGet() == 51) {
             CompletableFuture.runAsync(() -> {}, delayedExecutor(150, TimeUnit.MILLISECONDS))
                 .join();
           }
         };
     CollectionSearcher leaving =
         index.searcher.serving(
-            new Caller(ACME, System.nanoTime(), () -> charges.get() > 0, slowly));
+            new Caller(ACME, System.nanoTime(), () -> charges.get() > 50, slowly));
     assertThatExceptionOfType(SearchCancelledException.class)
         .isThrownBy(() -> leaving.searchAll(Collections.nCopies(50, near().exact(true).build())));
-    assertThat(charges.get()).isLessThan(50);
+    assertThat(charges.get()).isLessThan(100);
   }
 
   @Test

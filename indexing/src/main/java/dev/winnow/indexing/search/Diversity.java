@@ -1,0 +1,75 @@
+package dev.winnow.indexing.search;
+
+import dev.winnow.indexing.record.DocumentLayout;
+import dev.winnow.indexing.request.PrefetchMode;
+import dev.winnow.indexing.request.SearchSpec;
+import dev.winnow.rerank.Metric;
+import dev.winnow.rerank.QueryContext;
+import java.io.IOException;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.List;
+import org.apache.lucene.util.VectorUtil;
+
+/**
+ * Maximal marginal relevance: takes the best hit, then again and again the one for which {@code (1
+ * - diversity) * relevance - diversity * likeness} is highest, where likeness is to the nearest hit
+ * already taken.
+ *
+ * <p>The two terms need one scale. In a search by vector alone both are scores under the metric. A
+ * score from words has no scale, so there relevance is its share of the best, and likeness a
+ * cosine.
+ */
+final class Diversity {
+  private Diversity() {}
+
+  /** Up to {@code k + offset} of a pool, in the order taken and with their own scores. */
+  static Ranking pick(ReadContext read, SearchSpec request, Ranking pool) throws IOException {
+    boolean byWords = request.text() != null;
+    Metric metric = byWords ? Metric.COSINE : read.space().metric();
+    float[][] vectors = vectorsOf(pool, read, request.prefetch());
+    if (metric == Metric.COSINE) {
+      Arrays.stream(vectors).forEach(vector -> VectorUtil.l2normalize(vector, false));
+    }
+    List<Ranking.Entry> entries = pool.entries();
+    float[] likeness = new float[pool.size()];
+    Arrays.fill(likeness, Float.NEGATIVE_INFINITY);
+    boolean[] taken = new boolean[pool.size()];
+    List<Ranking.Entry> picked = new ArrayList<>();
+    QueryContext context = read.newContext();
+    int next = 0;
+    while (picked.size() < Math.min(request.pageEnd(), pool.size())) {
+      context.checkTimeout();
+      float[] latest = vectors[next];
+      picked.add(entries.get(next));
+      taken[next] = true;
+      double scale = byWords ? Math.max(entries.getFirst().score(), Float.MIN_NORMAL) : 1;
+      double highest = Double.NEGATIVE_INFINITY;
+      for (int i = 0; i < vectors.length; i++) {
+        if (!taken[i]) {
+          likeness[i] = Math.max(likeness[i], likeness(metric, latest, vectors[i]));
+          double relevance = entries.get(i).score() / scale;
+          double worth = (1 - request.diversity()) * relevance - request.diversity() * likeness[i];
+          if (worth > highest) {
+            highest = worth;
+            next = i;
+          }
+        }
+      }
+    }
+    return new Ranking(picked);
+  }
+
+  private static float[][] vectorsOf(Ranking pool, ReadContext read, PrefetchMode mode)
+      throws IOException {
+    read.caller().reserve().accept((long) pool.size() * read.space().vectorBytes());
+    return read.rescorer(mode)
+        .read(read.searcher(), DocumentLayout.VECTOR, pool.docs(), read.newContext());
+  }
+
+  private static float likeness(Metric metric, float[] a, float[] b) {
+    return metric == Metric.EUCLIDEAN
+        ? (float) -Math.sqrt(VectorUtil.squareDistance(a, b))
+        : VectorUtil.dotProduct(a, b);
+  }
+}
