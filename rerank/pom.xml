@@ -73,54 +73,6 @@
       </plugin>
       <plugin>
         <artifactId>maven-surefire-plugin</artifactId>
-        <executions>
-          <execution>
-            <!-- The same classes, not recompiled, on the Lucene that the server uses. -->
-            <id>newest-lucene</id>
-            <goals>
-              <goal>test</goal>
-            </goals>
-            <configuration>
-              <reportNameSuffix>newest-lucene</reportNameSuffix>
-              <!-- Recall does not depend on Lucene's version, and takes long to measure. -->
-              <excludes>
-                <exclude>**/CandidateSearchTest.java</exclude>
-              </excludes>
-              <systemPropertyVariables>
-                <expected.lucene>${lucene.version}</expected.lucene>
-              </systemPropertyVariables>
-              <classpathDependencyExcludes>
-                <exclude>org.apache.lucene:*</exclude>
-              </classpathDependencyExcludes>
-              <additionalClasspathDependencies>
-                <additionalClasspathDependency>
-                  <groupId>org.apache.lucene</groupId>
-                  <artifactId>lucene-backward-codecs</artifactId>
-                  <version>${lucene.version}</version>
-                </additionalClasspathDependency>
-                <additionalClasspathDependency>
-                  <groupId>org.apache.lucene</groupId>
-                  <artifactId>lucene-test-framework</artifactId>
-                  <version>${lucene.version}</version>
-                </additionalClasspathDependency>
-              </additionalClasspathDependencies>
-            </configuration>
-          </execution>
-          <execution>
-            <id>plain-paths</id>
-            <goals>
-              <goal>test</goal>
-            </goals>
-            <configuration>
-              <reportNameSuffix>plain-paths</reportNameSuffix>
-              <argLine>--enable-native-access=ALL-UNNAMED -Dwinnow.madvise=false ${test.jvm.flags}</argLine>
-              <includes>
-                <include>**/RescorerTest.java</include>
-                <include>**/QuantizerTest.java</include>
-              </includes>
-            </configuration>
-          </execution>
-        </executions>
         <configuration>
           <systemPropertyVariables>
             <expected.lucene>${lucene.oldest.version}</expected.lucene>
@@ -132,4 +84,65 @@
       </plugin>
     </plugins>
   </build>
+
+  <profiles>
+    <profile>
+      <id>slow</id>
+      <build>
+        <plugins>
+          <plugin>
+            <artifactId>maven-surefire-plugin</artifactId>
+            <executions>
+              <execution>
+                <!-- The same classes, not recompiled, on the Lucene that the server uses. -->
+                <id>newest-lucene</id>
+                <goals>
+                  <goal>test</goal>
+                </goals>
+                <configuration>
+                  <reportNameSuffix>newest-lucene</reportNameSuffix>
+                  <!-- Recall does not depend on Lucene's version, and takes long to measure. -->
+                  <excludes>
+                    <exclude>**/CandidateSearchTest.java</exclude>
+                  </excludes>
+                  <systemPropertyVariables>
+                    <expected.lucene>${lucene.version}</expected.lucene>
+                  </systemPropertyVariables>
+                  <classpathDependencyExcludes>
+                    <exclude>org.apache.lucene:*</exclude>
+                  </classpathDependencyExcludes>
+                  <additionalClasspathDependencies>
+                    <additionalClasspathDependency>
+                      <groupId>org.apache.lucene</groupId>
+                      <artifactId>lucene-backward-codecs</artifactId>
+                      <version>${lucene.version}</version>
+                    </additionalClasspathDependency>
+                    <additionalClasspathDependency>
+                      <groupId>org.apache.lucene</groupId>
+                      <artifactId>lucene-test-framework</artifactId>
+                      <version>${lucene.version}</version>
+                    </additionalClasspathDependency>
+                  </additionalClasspathDependencies>
+                </configuration>
+              </execution>
+              <execution>
+                <id>plain-paths</id>
+                <goals>
+                  <goal>test</goal>
+                </goals>
+                <configuration>
+                  <reportNameSuffix>plain-paths</reportNameSuffix>
+                  <argLine>--enable-native-access=ALL-UNNAMED -Dwinnow.madvise=false ${test.jvm.flags}</argLine>
+                  <includes>
+                    <include>**/RescorerTest.java</include>
+                    <include>**/QuantizerTest.java</include>
+                  </includes>
+                </configuration>
+              </execution>
+            </executions>
+          </plugin>
+        </plugins>
+      </build>
+    </profile>
+  </profiles>
 </project>

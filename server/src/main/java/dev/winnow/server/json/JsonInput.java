@@ -90,7 +90,10 @@ public final class JsonInput implements AutoCloseable {
     }
   }
 
-  /** Refuses what Windows tools write by default, which would otherwise fail obscurely. */
+  /**
+   * Refuses UTF-16, which Windows tools write by default, with a clear message. Jackson could
+   * detect and decode it, but a bulk body is cut into lines by bytes, which works only in UTF-8.
+   */
   public static void requireUtf8(byte[] start, int offset, int length) {
     if (startsWith(start, offset, length, 0xFF, 0xFE)
         || startsWith(start, offset, length, 0xFE, 0xFF)

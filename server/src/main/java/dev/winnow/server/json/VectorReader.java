@@ -81,7 +81,7 @@ public final class VectorReader {
     if (length == 0 || (length >= 1e-15 && length <= 1e15)) {
       return vector;
     }
-    // No collection takes this vector, so it costs nothing to guess at the reason.
+    // This vector is refused in any case, so a wrong guess at the cause does no harm.
     double swappedLength = length(floats(bytes, ByteOrder.BIG_ENDIAN));
     String hint =
         swappedLength >= 1e-6 && swappedLength <= 1e6
