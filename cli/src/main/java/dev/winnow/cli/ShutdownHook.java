@@ -47,7 +47,7 @@ final class ShutdownHook implements Closeable {
     try {
       Runtime.getRuntime().removeShutdownHook(hook);
     } catch (IllegalStateException signalled) {
-      // Whatever the command failed with, the signal caused it. This waits for the process's end.
+      // The signal caused any failure of the command, so wait for the exit and report nothing.
       Runtime.getRuntime().exit(ExitCode.SOFTWARE);
     }
   }

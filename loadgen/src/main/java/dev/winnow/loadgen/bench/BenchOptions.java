@@ -120,7 +120,7 @@ public record BenchOptions(
       require(samples >= 1 && samples <= 10_000_000, "--samples must be 1 to 10000000", samples);
       positive("--rounds", rounds);
       positive("--hot-queries", hotQueries);
-      // Going from warm to cold takes no reading.
+      // Warmest first, because moving to a colder regime only evicts pages and reads none.
       coldPercents = coldPercents.stream().distinct().sorted().toList();
       clients = clients.stream().distinct().toList();
       rounds = Math.min(rounds, samples);

@@ -2,7 +2,7 @@
  * Compares read paths in one process, at equal recall, with a chosen share of the vectors on disk.
  *
  * <pre>
- *  Dataset ─► IndexShelf ─► Frontier ─► Race ─────────► Rounds ─► Report
+ *  Dataset ─► IndexShelf ─► Frontier ─► Race ─────────► Rounds ─► BenchReport
  *             builds or     settings    the fastest of  timed     table, JSON
  *             reuses        that reach  them in this    queries   and chart
  *                           the recall  regime

@@ -63,7 +63,8 @@ public final class FirstCold {
 
   private double trial(String engine, float[] query, Residency residency) throws IOException {
     WinnowIndex.Stages stages = index.stages(engine);
-    // Once cold and untimed: the cold path is compiled, and whatever the disk caches, it has.
+    // One untimed cold query first, so that compiling the cold path and filling the disk's own
+    // cache are not timed.
     stages.search(query, workload.k(), setting);
     List<Shortlist> hot = new ArrayList<>();
     for (int q = 0; q < HOT_SET; q++) {
