@@ -1,19 +1,23 @@
 package dev.winnow.indexing.filter;
 
 import dev.winnow.indexing.filter.RecordFilter.And;
+import dev.winnow.indexing.filter.RecordFilter.AnyElement;
+import dev.winnow.indexing.filter.RecordFilter.AnyObject;
 import dev.winnow.indexing.filter.RecordFilter.Bound;
 import dev.winnow.indexing.filter.RecordFilter.Exists;
+import dev.winnow.indexing.filter.RecordFilter.IdIn;
+import dev.winnow.indexing.filter.RecordFilter.IdPrefix;
 import dev.winnow.indexing.filter.RecordFilter.In;
 import dev.winnow.indexing.filter.RecordFilter.Not;
 import dev.winnow.indexing.filter.RecordFilter.Or;
+import dev.winnow.indexing.filter.RecordFilter.Prefix;
 import dev.winnow.indexing.filter.RecordFilter.Range;
+import dev.winnow.indexing.filter.RecordFilter.Size;
 import dev.winnow.indexing.input.InvalidInputException;
-import java.time.Instant;
+import java.nio.charset.StandardCharsets;
 import java.util.ArrayList;
-import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
-import java.util.Set;
 import tools.jackson.databind.JsonNode;
 
 /**
@@ -21,9 +25,12 @@ import tools.jackson.databind.JsonNode;
  * would show one tenant another's records.
  */
 final class FilterParser {
-  private static final String OPERATORS = "$eq $ne $in $nin $gt $gte $lt $lte $exists $not";
+  private static final String OPERATORS =
+      "$eq $ne $in $nin $gt $gte $lt $lte $exists $prefix $all $size $elemMatch $not";
+  private static final String ID_OPERATORS = "$eq $ne $in $nin $prefix $not";
 
   private int clauses;
+  private int elementsEntered;
 
   RecordFilter parse(JsonNode json) {
     return filter(json, 1);
@@ -47,6 +54,7 @@ final class FilterParser {
             case "$and" -> allOf(filters(name, operand, depth));
             case "$or" -> anyOf(filters(name, operand, depth));
             case "$not" -> not(filter(operand, depth + 1));
+            case "$id" -> id(operand, depth);
             default -> condition(name, operand, depth);
           });
     }
@@ -69,27 +77,23 @@ final class FilterParser {
   private RecordFilter condition(String key, JsonNode operand, int depth) {
     if (key.startsWith("$")) {
       throw new InvalidInputException(
-          "filter: unknown operator %s; use $and, $or or $not here, and %s under a key"
+          "filter: unknown operator %s; use $and, $or, $not or $id here, and %s under a key"
               .formatted(Excerpt.of(key), OPERATORS));
     }
     try {
-      Key.checkPath(key);
+      new Key(key).check();
       if (operand.isObject()) {
         return operators(key, operand, depth);
       }
       countClause();
       return oneOf(key, List.of(operand));
-    } catch (IllegalArgumentException e) {
+    } catch (InvalidInputException e) {
       throw new InvalidInputException("filter on " + Excerpt.of(key) + ": " + e.getMessage(), e);
     }
   }
 
   private RecordFilter operators(String key, JsonNode operators, int depth) {
-    checkDepth(depth);
-    if (!operators.isObject() || operators.isEmpty()) {
-      throw new InvalidInputException(
-          "expected an object with one of %s, not %s".formatted(OPERATORS, Excerpt.of(operators)));
-    }
+    checkOperators(operators, OPERATORS, depth);
     List<RecordFilter> conditions = new ArrayList<>();
     List<Bound> lower = new ArrayList<>();
     List<Bound> upper = new ArrayList<>();
@@ -107,6 +111,10 @@ final class FilterParser {
         case "$gt", "$gte" -> lower.add(bound(operator, operand));
         case "$lt", "$lte" -> upper.add(bound(operator, operand));
         case "$exists" -> conditions.add(exists(key, operand));
+        case "$prefix" -> conditions.add(new Prefix(key, prefix(operand)));
+        case "$all" -> conditions.add(eachOf(key, list(operator, operand)));
+        case "$size" -> conditions.add(new Size(key, length(operand)));
+        case "$elemMatch" -> conditions.add(anyElement(key, operand, depth + 1));
         case "$not" -> conditions.add(not(operators(key, operand, depth + 1)));
         default -> throw unknownOperator(key, operator);
       }
@@ -121,7 +129,126 @@ final class FilterParser {
     return allOf(conditions);
   }
 
-  private static IllegalArgumentException unknownOperator(String key, String operator) {
+  private static void checkOperators(JsonNode operators, String known, int depth) {
+    checkDepth(depth);
+    if (!operators.isObject() || operators.isEmpty()) {
+      throw new InvalidInputException(
+          "expected an object with one of %s, not %s".formatted(known, Excerpt.of(operators)));
+    }
+  }
+
+  private RecordFilter anyElement(String key, JsonNode operand, int depth) {
+    if (!operand.isObject() || operand.isEmpty()) {
+      throw new InvalidInputException(
+          "$elemMatch takes conditions such as {\"user\": \"ann\"} or {\"$gt\": 2}, not "
+              + Excerpt.of(operand));
+    }
+    if (startsWithOperator(operand)) {
+      return new AnyElement(key, operators(key, operand, depth));
+    }
+    elementsEntered++;
+    RecordFilter condition = filter(operand, depth);
+    elementsEntered--;
+    return new AnyObject(key, condition);
+  }
+
+  /** Tells conditions on an element itself from conditions on its keys. */
+  private static boolean startsWithOperator(JsonNode conditions) {
+    String first = conditions.propertyNames().stream().findFirst().orElse("");
+    return switch (first) {
+      case "$not" -> startsWithOperator(conditions.get(first));
+      case "$and", "$or", "$id" -> false;
+      default -> first.startsWith("$");
+    };
+  }
+
+  private RecordFilter id(JsonNode operand, int depth) {
+    try {
+      if (elementsEntered > 0) {
+        throw new InvalidInputException("it is the record's id; move it out of $elemMatch");
+      }
+      if (operand.isObject()) {
+        return idOperators(operand, depth);
+      }
+      countClause();
+      return ids(List.of(operand));
+    } catch (InvalidInputException e) {
+      throw new InvalidInputException("filter on $id: " + e.getMessage(), e);
+    }
+  }
+
+  private RecordFilter idOperators(JsonNode operators, int depth) {
+    checkOperators(operators, ID_OPERATORS, depth);
+    List<RecordFilter> conditions = new ArrayList<>();
+    for (Map.Entry<String, JsonNode> property : operators.properties()) {
+      String operator = property.getKey();
+      JsonNode operand = property.getValue();
+      if (!operator.equals("$not")) {
+        countClause();
+      }
+      conditions.add(
+          switch (operator) {
+            case "$eq" -> ids(List.of(operand));
+            case "$ne" -> not(ids(List.of(operand)));
+            case "$in" -> ids(list(operator, operand));
+            case "$nin" -> not(ids(list(operator, operand)));
+            case "$prefix" -> new IdPrefix(prefix(operand));
+            case "$not" -> not(idOperators(operand, depth + 1));
+            default ->
+                throw new InvalidInputException(
+                    "unknown operator " + Excerpt.of(operator) + "; use one of " + ID_OPERATORS);
+          });
+    }
+    return allOf(conditions);
+  }
+
+  /** As wherever an id is given, an integer means its decimal spelling. */
+  private static RecordFilter ids(Iterable<JsonNode> operands) {
+    List<byte[]> ids = new ArrayList<>();
+    for (JsonNode operand : operands) {
+      if (!operand.isString() && !operand.isIntegralNumber()) {
+        throw new InvalidInputException(
+            "an id is a string or an integer, not %s; list several in $in"
+                .formatted(Excerpt.of(operand)));
+      }
+      String id = operand.asString();
+      Unicode.check("the id", id);
+      ids.add(id.getBytes(StandardCharsets.UTF_8));
+    }
+    return new IdIn(new TermSet(ids));
+  }
+
+  private static String prefix(JsonNode operand) {
+    if (!operand.isString()) {
+      throw new InvalidInputException("$prefix takes a string, not " + Excerpt.of(operand));
+    }
+    Unicode.check("the prefix", operand.stringValue());
+    return operand.stringValue();
+  }
+
+  private static int length(JsonNode operand) {
+    double length = operand.isNumber() ? operand.numberValue().doubleValue() : -1;
+    if (length < 0 || length != (int) length) {
+      throw new InvalidInputException(
+          "$size takes a whole number from 0 to %d, not %s"
+              .formatted(Integer.MAX_VALUE, Excerpt.of(operand)));
+    }
+    return (int) length;
+  }
+
+  /** An empty list matches nothing, as in MongoDB, so that it cannot widen a delete. */
+  private RecordFilter eachOf(String key, JsonNode operands) {
+    List<RecordFilter> conditions = new ArrayList<>();
+    for (JsonNode operand : operands) {
+      if (!conditions.isEmpty()) {
+        countClause();
+      }
+      conditions.add(oneOf(key, List.of(operand)));
+    }
+    return conditions.isEmpty() ? oneOf(key, operands) : allOf(conditions);
+  }
+
+  private static InvalidInputException unknownOperator(String key, String operator) {
     String remedy =
         operator.startsWith("$")
             ? "use one of " + OPERATORS
@@ -142,7 +269,7 @@ final class FilterParser {
   }
 
   private static RecordFilter oneOf(String key, Iterable<JsonNode> operands) {
-    Set<Value> values = new HashSet<>();
+    List<Value> values = new ArrayList<>();
     boolean orMissing = false;
     for (JsonNode operand : operands) {
       if (operand.isNull()) {
@@ -165,16 +292,13 @@ final class FilterParser {
 
   private static Bound bound(String operator, JsonNode operand) {
     boolean inclusive = operator.endsWith("e");
-    if (operand.isNumber()) {
-      return new Bound(Value.of(operand), inclusive);
-    }
-    Instant instant = operand.isString() ? Instants.parse(operand.stringValue()) : null;
-    if (instant == null) {
+    Value value = Value.ordered(operand);
+    if (value == null) {
       throw new InvalidInputException(
           "%s takes a number or an ISO 8601 time such as \"2025-03-01T12:00:00Z\", not %s"
               .formatted(operator, Excerpt.of(operand)));
     }
-    return new Bound(Value.ofInstant(instant), inclusive);
+    return new Bound(value, inclusive);
   }
 
   private static RecordFilter exists(String key, JsonNode operand) {

@@ -1,12 +1,14 @@
 package dev.winnow.indexing.filter;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
+
 import dev.winnow.indexing.input.InvalidInputException;
 import java.nio.ByteBuffer;
-import java.nio.charset.StandardCharsets;
 import java.security.MessageDigest;
 import java.security.NoSuchAlgorithmException;
 import java.util.Arrays;
 import org.apache.lucene.util.BytesRef;
+import org.apache.lucene.util.UnicodeUtil;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -15,6 +17,9 @@ import org.jspecify.annotations.Nullable;
  * <p>This is a stored format. A term is the key's length in one byte and its UTF-8 (or, past 64
  * bytes, 0xFF and its SHA-256), followed by a {@link Value} or by one {@link Mark}. A point has
  * room for only the first six bytes of the key's SHA-256 before its value.
+ *
+ * <p>A {@link #child} shares its parent's path and goes on from its hash, so that a long key above
+ * many others is neither copied nor hashed again for each of them.
  */
 final class Key {
   /** The longest path, dots included, in UTF-8 bytes. */
@@ -29,8 +34,13 @@ final class Key {
   enum Mark {
     /** It has a value other than null. */
     EXISTS('E'),
-    /** It has an array or an object, or lies inside an array. */
+    /** It has an array or an object, lies inside an array, or is given twice. */
     COMPOUND('C'),
+    /**
+     * It has an array that lies inside another, or is given twice. If a key has a length and not
+     * this mark, each of its values is an element of one array.
+     */
+    SCATTERED('S'),
     /** It has a number among its points. */
     NUMBER('N'),
     /** It has an instant among its points. */
@@ -47,43 +57,69 @@ final class Key {
     }
   }
 
-  private final byte[] utf8;
-  private final byte[] termPrefix;
+  private final @Nullable Key parent;
+  private final String name;
+  private final int pathBytes;
+  private byte @Nullable [] termPrefix;
   private byte @Nullable [] digest;
+  private @Nullable MessageDigest hashedForChildren;
 
   Key(String path) {
-    utf8 = path.getBytes(StandardCharsets.UTF_8);
-    boolean plain = utf8.length <= LONGEST_PLAIN_KEY;
-    byte[] body = plain ? utf8 : sha256(utf8);
-    termPrefix =
-        ByteBuffer.allocate(1 + body.length)
-            .put((byte) (plain ? body.length : 0xFF))
-            .put(body)
-            .array();
+    this(null, path);
   }
 
-  /** Refuses a dotted path that no record can have. */
-  static void checkPath(String path) {
-    if (path.length() > MAX_BYTES / 3 && path.getBytes(StandardCharsets.UTF_8).length > MAX_BYTES) {
+  private Key(@Nullable Key parent, String name) {
+    this.parent = parent;
+    this.name = name;
+    pathBytes =
+        (parent == null ? 0 : parent.pathBytes + 1)
+            + UnicodeUtil.calcUTF16toUTF8Length(name, 0, name.length());
+  }
+
+  /** The same as a key made from this path, a dot and the name. */
+  Key child(String name) {
+    return new Key(this, name);
+  }
+
+  /** Refuses a key that no record can have. Its parent must have passed. */
+  void check() {
+    Unicode.check("the key", name);
+    if (pathBytes > MAX_BYTES) {
       throw new InvalidInputException(
           "the key is longer than " + MAX_BYTES + " bytes, counting the keys above it; shorten it");
     }
-    Unicode.check("the key", path);
-    if (path.startsWith("$") || path.contains(".$")) {
-      throw new InvalidInputException("metadata keys may not start with \"$\"");
+  }
+
+  String path() {
+    return parent == null ? name : parent.path() + "." + name;
+  }
+
+  /** What every term of this key starts with. The caller must not change it. */
+  byte[] termPrefix() {
+    if (termPrefix == null) {
+      boolean plain = pathBytes <= LONGEST_PLAIN_KEY;
+      byte[] body = plain ? path().getBytes(UTF_8) : digest();
+      termPrefix =
+          ByteBuffer.allocate(1 + body.length)
+              .put((byte) (plain ? body.length : 0xFF))
+              .put(body)
+              .array();
     }
+    return termPrefix;
   }
 
   BytesRef term(Value value) {
-    byte[] body = value.bytes();
-    byte[] term = Arrays.copyOf(termPrefix, termPrefix.length + body.length);
-    System.arraycopy(body, 0, term, termPrefix.length, body.length);
-    return new BytesRef(term);
+    return term(value.bytes());
   }
 
   BytesRef term(Mark mark) {
-    byte[] term = Arrays.copyOf(termPrefix, termPrefix.length + 1);
-    term[termPrefix.length] = mark.letter;
+    return term(new byte[] {mark.letter});
+  }
+
+  BytesRef term(byte[] ending) {
+    byte[] prefix = termPrefix();
+    byte[] term = Arrays.copyOf(prefix, prefix.length + ending.length);
+    System.arraycopy(ending, 0, term, prefix.length, ending.length);
     return new BytesRef(term);
   }
 
@@ -95,11 +131,8 @@ final class Key {
   }
 
   byte[] lowestPoint() {
-    if (digest == null) {
-      digest = sha256(utf8);
-    }
     byte[] point = new byte[POINT_BYTES];
-    System.arraycopy(digest, 0, point, 0, POINT_PREFIX_BYTES);
+    System.arraycopy(digest(), 0, point, 0, POINT_PREFIX_BYTES);
     return point;
   }
 
@@ -109,9 +142,35 @@ final class Key {
     return point;
   }
 
-  static byte[] sha256(byte[] bytes) {
+  /** The path's SHA-256. The caller must not change it. */
+  byte[] digest() {
+    if (digest == null) {
+      digest = hashPath().digest();
+    }
+    return digest;
+  }
+
+  private MessageDigest hashPath() {
+    MessageDigest hash = parent == null ? sha256() : parent.hashForChild();
+    hash.update(name.getBytes(UTF_8));
+    return hash;
+  }
+
+  private MessageDigest hashForChild() {
+    if (hashedForChildren == null) {
+      hashedForChildren = hashPath();
+      hashedForChildren.update((byte) '.');
+    }
     try {
-      return MessageDigest.getInstance("SHA-256").digest(bytes);
+      return (MessageDigest) hashedForChildren.clone();
+    } catch (CloneNotSupportedException e) {
+      throw new IllegalStateException("the JDK's SHA-256 can be cloned", e);
+    }
+  }
+
+  static MessageDigest sha256() {
+    try {
+      return MessageDigest.getInstance("SHA-256");
     } catch (NoSuchAlgorithmException e) {
       throw new IllegalStateException("every Java platform has SHA-256", e);
     }

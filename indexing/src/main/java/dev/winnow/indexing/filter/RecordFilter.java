@@ -1,15 +1,13 @@
 package dev.winnow.indexing.filter;
 
 import dev.winnow.indexing.input.InvalidInputException;
-import java.util.Collections;
-import java.util.HashSet;
+import java.util.Collection;
 import java.util.List;
-import java.util.Set;
 import org.jspecify.annotations.Nullable;
 import tools.jackson.databind.JsonNode;
 
 /**
- * A condition on a record's metadata. Filters are immutable and compare by value.
+ * A condition on a record's id and metadata. Filters are immutable and compare by value.
  *
  * <p>A key is a path into the metadata, with a dot between levels. A condition on a key holds when
  * it holds for any value under that key, so for any element of an array.
@@ -18,7 +16,7 @@ public sealed interface RecordFilter {
   /** The deepest that filters and operators may nest. */
   int MAX_DEPTH = 32;
 
-  /** The most conditions in one filter. A whole {@code $in} list counts as one. */
+  /** The most conditions in one filter. A whole {@code $in} counts as one, but not {@code $all}. */
   int MAX_CLAUSES = 1_024;
 
   /** The most values in one {@code $in} or {@code $nin} list. */
@@ -47,6 +45,29 @@ public sealed interface RecordFilter {
     return filter.equals(ALL);
   }
 
+  /** The heap that a parsed filter takes, rounded up. */
+  static long heapBytes(RecordFilter filter) {
+    // A record and its list, or its strings' headers, or its bounds.
+    int objects = 192;
+    return objects
+        + switch (filter) {
+          case And and -> and.clauses().stream().mapToLong(RecordFilter::heapBytes).sum();
+          case Or or -> or.clauses().stream().mapToLong(RecordFilter::heapBytes).sum();
+          case Not not -> heapBytes(not.clause());
+          case IdIn in -> in.ids().heapBytes();
+          case IdPrefix id -> 2L * id.prefix().length();
+          case OnKey on ->
+              2L * on.key().length()
+                  + switch (on) {
+                    case In in -> in.values().heapBytes();
+                    case Prefix prefix -> 2L * prefix.prefix().length();
+                    case AnyElement any -> heapBytes(any.condition());
+                    case AnyObject any -> heapBytes(any.condition());
+                    case Exists _, SingleValued _, Range _, Size _ -> 0;
+                  };
+        };
+  }
+
   /** Every clause holds. */
   record And(List<RecordFilter> clauses) implements RecordFilter {
     public And {
@@ -64,25 +85,50 @@ public sealed interface RecordFilter {
   /** The clause does not hold. */
   record Not(RecordFilter clause) implements RecordFilter {}
 
+  /** The record's id is one of these, given in UTF-8. */
+  record IdIn(TermSet ids) implements RecordFilter {}
+
+  /** The record's id starts so. */
+  record IdPrefix(String prefix) implements RecordFilter {}
+
+  /** A condition on one metadata key. */
+  sealed interface OnKey extends RecordFilter {
+    String key();
+  }
+
   /** The key has a value other than null. */
-  record Exists(String key) implements RecordFilter {}
+  record Exists(String key) implements OnKey {}
 
   /** The key has one string, number or boolean, and no array lies on the way to it. */
-  record SingleValued(String key) implements RecordFilter {}
+  record SingleValued(String key) implements OnKey {}
 
   /** The key has one of the values. */
-  record In(String key, Set<Value> values) implements RecordFilter {
-    public In {
-      // Set.copyOf probes linearly, so values chosen to collide would take quadratic time.
-      values = Collections.unmodifiableSet(new HashSet<>(values));
+  record In(String key, TermSet values) implements OnKey {
+    public In(String key, Collection<Value> values) {
+      this(key, new TermSet(values.stream().map(Value::bytes).toList()));
     }
   }
+
+  /** The key has a string that starts so. */
+  record Prefix(String key, String prefix) implements OnKey {}
+
+  /** The key has an array of this length. */
+  record Size(String key, int length) implements OnKey {}
+
+  /**
+   * The key has an array, and the condition holds when one of its elements alone is taken as the
+   * key's value. An element that is itself an array is not opened for comparisons.
+   */
+  record AnyElement(String key, RecordFilter condition) implements OnKey {}
+
+  /** The key has an array, and the condition holds for one object in it, whose keys it names. */
+  record AnyObject(String key, RecordFilter condition) implements OnKey {}
 
   /**
    * The key has a value above the lower bound and a value below the upper one. In an array these
    * may be different elements. At least one bound is present.
    */
-  record Range(String key, @Nullable Bound lower, @Nullable Bound upper) implements RecordFilter {
+  record Range(String key, @Nullable Bound lower, @Nullable Bound upper) implements OnKey {
     public Range {
       if (lower == null && upper == null) {
         throw new InvalidInputException("a range on \"" + key + "\" needs a bound");

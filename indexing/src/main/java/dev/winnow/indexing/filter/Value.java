@@ -9,6 +9,7 @@ import java.time.Instant;
 import java.util.Arrays;
 import java.util.HexFormat;
 import org.apache.lucene.util.NumericUtils;
+import org.jspecify.annotations.Nullable;
 import tools.jackson.databind.JsonNode;
 
 /**
@@ -23,6 +24,7 @@ import tools.jackson.databind.JsonNode;
  *   b  0 or 1
  *   n  the nearest double (8 bytes), then what an integer has beyond that double (2 bytes)
  *   t  seconds since the epoch (6 bytes), then nanoseconds (4 bytes)
+ *   z  an array's length (4 bytes), which records of format 1 lack
  * </pre>
  *
  * Numbers and instants sort as their unsigned bytes do. Rounding to a double never reverses an
@@ -33,6 +35,10 @@ public final class Value implements Comparable<Value> {
   /** The length of a number or an instant, without its type letter. */
   static final int ORDERED_BYTES = 10;
 
+  static final byte HASHED_STRING = 'h';
+  static final byte LENGTH = 'z';
+
+  private static final byte PLAIN_STRING = 's';
   private static final int LONGEST_PLAIN_STRING = 128;
   private static final long LARGEST_EXACT_DOUBLE = 1L << 53;
 
@@ -61,6 +67,25 @@ public final class Value implements Comparable<Value> {
     throw new InvalidInputException(Excerpt.of(scalar) + " is not a string, a number or a boolean");
   }
 
+  /** The number or the instant that a range compares, or null if the node is neither. */
+  static @Nullable Value ordered(JsonNode node) {
+    if (node.isNumber()) {
+      return ofNumber(node.numberValue());
+    }
+    Instant instant = node.isString() ? Instants.parse(node.stringValue()) : null;
+    return instant == null ? null : ofInstant(instant);
+  }
+
+  static Value ofLength(int length) {
+    return new Value(ByteBuffer.allocate(1 + Integer.BYTES).put(LENGTH).putInt(length).array());
+  }
+
+  /** What the bytes start with of each string that has this prefix and is not hashed. */
+  static byte[] startOfStrings(String prefix) {
+    byte[] utf8 = prefix.getBytes(StandardCharsets.UTF_8);
+    return ByteBuffer.allocate(1 + utf8.length).put(PLAIN_STRING).put(utf8).array();
+  }
+
   static Value ofInstant(Instant instant) {
     long seconds = instant.getEpochSecond() + (1L << 47);
     return new Value(
@@ -76,9 +101,12 @@ public final class Value implements Comparable<Value> {
     Unicode.check("the string", string);
     byte[] utf8 = string.getBytes(StandardCharsets.UTF_8);
     boolean plain = utf8.length <= LONGEST_PLAIN_STRING;
-    byte[] body = plain ? utf8 : Key.sha256(utf8);
+    byte[] body = plain ? utf8 : Key.sha256().digest(utf8);
     return new Value(
-        ByteBuffer.allocate(1 + body.length).put((byte) (plain ? 's' : 'h')).put(body).array());
+        ByteBuffer.allocate(1 + body.length)
+            .put(plain ? PLAIN_STRING : HASHED_STRING)
+            .put(body)
+            .array());
   }
 
   // Each number is read as its JSON text would be, so that a record is indexed the same way

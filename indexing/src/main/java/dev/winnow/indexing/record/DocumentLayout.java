@@ -11,6 +11,8 @@ import dev.winnow.indexing.filter.SegmentMatcher;
 import dev.winnow.indexing.filter.Unicode;
 import dev.winnow.indexing.input.InvalidInputException;
 import dev.winnow.rerank.Metric;
+import dev.winnow.rerank.prefetch.Backoff;
+import dev.winnow.rerank.prefetch.Prefetcher;
 import java.io.IOException;
 import java.util.List;
 import java.util.Set;
@@ -29,6 +31,7 @@ import org.apache.lucene.document.KnnFloatVectorField;
 import org.apache.lucene.document.StringField;
 import org.apache.lucene.index.IndexOptions;
 import org.apache.lucene.index.IndexReader;
+import org.apache.lucene.index.LeafReader;
 import org.apache.lucene.index.LeafReaderContext;
 import org.apache.lucene.index.Term;
 import org.apache.lucene.util.BytesRef;
@@ -113,7 +116,7 @@ public final class DocumentLayout {
       Unicode.check("text", text);
     }
     if (metadata != null) {
-      MetadataFields.of(metadata);
+      MetadataFields.check(metadata);
     }
   }
 
@@ -156,11 +159,22 @@ public final class DocumentLayout {
     return new Ids(reader).of(doc).utf8ToString();
   }
 
+  /**
+   * Evaluates filters on one segment, without the cache and without prefetching.
+   *
+   * @param checkTimeout called during the evaluation, and may throw
+   */
+  public static SegmentMatcher matcher(LeafReader segment, Runnable checkTimeout)
+      throws IOException {
+    RecordFetcher plain = new RecordFetcher(new Prefetcher(), Backoff.never(), Backoff.never());
+    return new SegmentMatcher(segment, new SegmentRecords(plain), checkTimeout);
+  }
+
   /** The live documents that match, in ascending order. */
   public static int[] matchingDocs(IndexReader reader, RecordFilter filter) throws IOException {
     IntStream.Builder docs = IntStream.builder();
     for (LeafReaderContext leaf : reader.leaves()) {
-      var matches = new SegmentMatcher(leaf.reader(), () -> {}).matches(filter);
+      var matches = matcher(leaf.reader(), () -> {}).matches(filter);
       LiveMatches.forEach(leaf, matches, docs);
     }
     return docs.build().toArray();

@@ -2,8 +2,8 @@ package dev.winnow.indexing.search;
 
 import dev.winnow.indexing.filter.MetadataFields;
 import dev.winnow.indexing.filter.RecordFilter;
-import dev.winnow.indexing.filter.SegmentMatcher;
 import dev.winnow.indexing.filter.Value;
+import dev.winnow.indexing.record.DocumentLayout;
 import dev.winnow.indexing.record.MetadataJson;
 import dev.winnow.indexing.record.RecordFetcher;
 import dev.winnow.indexing.request.SearchLimits;
@@ -187,7 +187,8 @@ final class Grouping {
     FixedBitSet[] byLeaf = new FixedBitSet[read.reader().leaves().size()];
     return leaf -> {
       if (byLeaf[leaf.ord] == null) {
-        FixedBitSet docs = new SegmentMatcher(leaf.reader(), context::checkTimeout).matches(filter);
+        FixedBitSet docs =
+            DocumentLayout.matcher(leaf.reader(), context::checkTimeout).matches(filter);
         docs.and(eligible.matches(leaf));
         for (Ranking.Entry hit : except) {
           if (hit.doc() >= leaf.docBase && hit.doc() - leaf.docBase < docs.length()) {

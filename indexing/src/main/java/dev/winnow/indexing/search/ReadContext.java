@@ -3,6 +3,7 @@ package dev.winnow.indexing.search;
 import dev.winnow.indexing.filter.FilterCache;
 import dev.winnow.indexing.filter.RecordFilter;
 import dev.winnow.indexing.record.Ids;
+import dev.winnow.indexing.record.SegmentRecords;
 import dev.winnow.indexing.request.Caller;
 import dev.winnow.indexing.request.PrefetchMode;
 import dev.winnow.indexing.request.SearchDefaults;
@@ -47,8 +48,10 @@ public record ReadContext(
   /** The records that match and are in the caller's scope, or null if all are. It is cached. */
   public @Nullable DocFilter matcher(RecordFilter filter) {
     RecordFilter narrowed = caller.narrow(filter);
-    return RecordFilter.isEmpty(narrowed)
-        ? null
-        : FilterCache.shared().matcher(narrowed, newContext()::checkTimeout);
+    if (RecordFilter.isEmpty(narrowed)) {
+      return null;
+    }
+    SegmentRecords records = new SegmentRecords(readers.fetcher(PrefetchMode.ADAPTIVE));
+    return FilterCache.shared().matcher(narrowed, records, newContext()::checkTimeout);
   }
 }

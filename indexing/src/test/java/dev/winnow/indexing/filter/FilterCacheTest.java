@@ -3,6 +3,8 @@ package dev.winnow.indexing.filter;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import java.io.IOException;
+import java.util.List;
+import java.util.stream.IntStream;
 import org.apache.lucene.util.FixedBitSet;
 import org.junit.jupiter.api.Test;
 
@@ -13,7 +15,9 @@ class FilterCacheTest {
   private int clausesEvaluated;
 
   private FixedBitSet matches(MetadataIndex index, String filter) throws IOException {
-    return cache.matcher(JsonText.filter(filter), () -> clausesEvaluated++).matches(index.leaf());
+    return cache
+        .matcher(JsonText.filter(filter), index, () -> clausesEvaluated++)
+        .matches(index.leaf());
   }
 
   @Test
@@ -29,30 +33,82 @@ class FilterCacheTest {
   }
 
   @Test
+  void filtersThatDifferInAnyPartAreToldApart() {
+    List<String> filters =
+        List.of(
+            "{'a': 'b'}",
+            "{'ab': ''}",
+            "{'a': {'$ne': 'b'}}",
+            "{'a': {'$prefix': 'b'}}",
+            "{'a': {'$prefix': 'c'}}",
+            "{'a': {'$in': ['b', 'c']}}",
+            "{'a': {'$in': ['bsc']}}",
+            "{'a': {'$all': ['b', 'c']}}",
+            "{'$or': [{'a': 'b'}, {'a': 'c'}]}",
+            "{'a': {'$gt': 1}}",
+            "{'a': {'$gt': 2}}",
+            "{'a': {'$gte': 1}}",
+            "{'a': {'$lt': 1}}",
+            "{'a': {'$size': 1}}",
+            "{'a': {'$size': 257}}",
+            "{'a': {'$elemMatch': {'$eq': 'b'}}}",
+            "{'a': {'$elemMatch': {'$eq': 'c'}}}",
+            "{'a': {'$elemMatch': {'a': 'b'}}}",
+            "{'a': {'$elemMatch': {'a': 'c'}}}",
+            "{'$id': 'b'}",
+            "{'$id': 'c'}",
+            "{'$id': {'$prefix': 'b'}}",
+            "{'$id': {'$prefix': 'c'}}");
+    assertThat(filters.stream().map(JsonText::filter).map(FilterDigest::of))
+        .doesNotHaveDuplicates();
+  }
+
+  @Test
   void staysWithinItsBoundAndKeepsWhatIsUsed() throws IOException {
     try (var index = new MetadataIndex("{'a': 1}")) {
       FixedBitSet popular = matches(index, "{'a': 1}");
-      FixedBitSet unpopular = matches(index, "{'a': 2}");
       for (int i = 0; i < 500; i++) {
         matches(index, "{'b': " + i + "}");
         matches(index, FilterParserTest.in(1_000));
         assertThat(matches(index, "{'a': 1}")).isSameAs(popular);
         assertThat(cache.bytes()).isBetween(1L, (long) MAX_BYTES);
       }
-      assertThat(matches(index, "{'a': 2}")).isNotSameAs(unpopular);
+      clausesEvaluated = 0;
+      for (int i = 0; i < 500; i++) {
+        matches(index, "{'b': " + i + "}");
+      }
+      assertThat(clausesEvaluated).isGreaterThan(400);
+      cache.clear();
+      assertThat(cache.bytes()).isZero();
     }
-    cache.clear();
-    assertThat(cache.bytes()).isZero();
   }
 
   @Test
   void aClosedSegmentIsForgotten() throws IOException {
-    cache.matcher(JsonText.filter("{'a': 1}"), () -> {});
-    long filterAlone = cache.bytes();
-    try (var index = new MetadataIndex("{'a': 1}")) {
-      matches(index, "{'a': 1}");
-      assertThat(cache.bytes()).isGreaterThan(filterAlone);
+    try (var stays = new MetadataIndex("{'a': 1}")) {
+      matches(stays, "{'a': 1}");
+      long oneSegment = cache.bytes();
+      try (var goes = new MetadataIndex("{'a': 1}")) {
+        matches(goes, "{'a': 1}");
+        assertThat(cache.bytes()).isGreaterThan(oneSegment);
+      }
+      assertThat(cache.bytes()).isEqualTo(oneSegment);
     }
-    assertThat(cache.bytes()).isEqualTo(filterAlone);
+  }
+
+  @Test
+  void fewMatchesTakeLittleRoomAndComeBackWhole() throws IOException {
+    int docs = 8_192;
+    String[] documents =
+        IntStream.range(0, docs)
+            .mapToObj(i -> i % 3_000 == 7 ? "{'a': 1}" : "{}")
+            .toArray(String[]::new);
+    try (var index = new MetadataIndex(documents)) {
+      FixedBitSet evaluated = matches(index, "{'a': 1}");
+      assertThat(evaluated.cardinality()).isEqualTo(3);
+      assertThat(cache.bytes()).isBetween(1L, docs / 8L);
+      assertThat(matches(index, "{'a': 1}")).isEqualTo(evaluated);
+      assertThat(clausesEvaluated).isOne();
+    }
   }
 }

@@ -137,8 +137,6 @@ class FilterMatchingTest {
   @Test
   void metadataThatCouldNotBeFoundAgainIsRefused() {
     assertRefused("[1]", "must be an object");
-    assertRefused("{'a.b': 1}", "\"a.b\": keys may not contain \".\"");
-    assertRefused("{'a': [{'$b': null}]}", "\"a.$b\": metadata keys may not start with \"$\"");
     assertRefused("{'a': ['x\\ud83d']}", "\"a\": the string has half a surrogate pair");
     assertRefused("{'\ude00': 1}", "half a surrogate pair");
     assertRefused("{'a': -1e999}", "not finite");
@@ -156,6 +154,8 @@ class FilterMatchingTest {
     assertThat(hex(key, "true")).isEqualTo("01616201");
     assertThat(hex(key, "1")).isEqualTo("01616ebff00000000000008000");
     assertThat(hex(key, "9007199254740993")).isEqualTo("01616ec3400000000000008001");
+    assertThat(HexFormat.of().formatHex(key.term(Value.ofLength(2)).bytes))
+        .isEqualTo("01617a00000002");
     assertThat(HexFormat.of().formatHex(key.point(Value.ofInstant(Instants.parse("1970-01-02")))))
         .isEqualTo("ca978112ca1b" + "800000015180" + "00000000");
   }
@@ -166,7 +166,7 @@ class FilterMatchingTest {
 
   private static void assertRefused(String metadata, String message) {
     assertThatIllegalArgumentException()
-        .isThrownBy(() -> MetadataFields.of(JsonText.tree(metadata)))
+        .isThrownBy(() -> MetadataFields.check(JsonText.tree(metadata)))
         .withMessageContaining(message);
   }
 }

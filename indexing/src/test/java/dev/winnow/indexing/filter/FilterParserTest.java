@@ -3,6 +3,7 @@ package dev.winnow.indexing.filter;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatIllegalArgumentException;
 
+import dev.winnow.indexing.input.InvalidInputException;
 import java.io.IOException;
 import java.util.List;
 import java.util.Random;
@@ -46,7 +47,26 @@ class FilterParserTest {
           {'$or': {'a': 1}}                   | one or more filters
           {'$or': [1]}                        | expected an object
           {'$not': []}                        | expected an object
-          {'a.$b': 1}                         | may not start with "$"
+          {'$schema': 'x'}                    | unknown operator "$schema"
+          {'$id': null}                       | filter on $id: an id is a string or an integer
+          {'$id': ['a']}                      | list several in $in
+          {'$id': {'$in': [1.5]}}             | not 1.5
+          {'$id': {'$gt': 'a'}}               | unknown operator "$gt"
+          {'$id': {}}                         | expected an object with one of
+          {'$id': '\\ud800'}                  | half a surrogate pair
+          {'a': {'$prefix': 1}}               | $prefix takes a string
+          {'a': {'$prefix': '\\ud83d'}}       | half a surrogate pair
+          {'a': {'$all': 'x'}}                | $all takes an array
+          {'a': {'$all': [['x']]}}            | cannot compare with an array
+          {'a': {'$size': -1}}                | $size takes a whole number
+          {'a': {'$size': 1.5}}               | not 1.5
+          {'a': {'$size': 3000000000}}        | from 0 to 2147483647
+          {'a': {'$size': {'$gt': 1}}}        | not an object
+          {'a': {'$elemMatch': {}}}           | $elemMatch takes conditions
+          {'a': {'$elemMatch': 1}}            | $elemMatch takes conditions
+          {'a': {'$elemMatch': {'b': 1, '$gt': 1}}} | unknown operator "$gt"
+          {'a': {'$elemMatch': {'$gt': 1, 'b': 1}}} | unknown operator "b"
+          {'a': {'$elemMatch': {'$id': 'x'}}} | move it out of $elemMatch
           {'a': '\\ud800'}                    | half a surrogate pair
           {'\udc00': 1}                       | half a surrogate pair
           """)
@@ -77,12 +97,24 @@ class FilterParserTest {
             () -> JsonText.filter("{'a':" + "{'$not':".repeat(40) + "{'$eq':1}" + "}".repeat(41)))
         .withMessageContaining("more than 32 deep");
 
+    assertThatIllegalArgumentException()
+        .isThrownBy(
+            () ->
+                JsonText.filter(
+                    "{'a':" + "{'$elemMatch':".repeat(40) + "{'$eq':1}" + "}".repeat(41)))
+        .withMessageContaining("more than 32 deep");
+
+    assertThat(JsonText.filter(in(1024).replace("$in", "$all")))
+        .isInstanceOf(RecordFilter.And.class);
+    assertThatIllegalArgumentException()
+        .isThrownBy(() -> JsonText.filter(in(1025).replace("$in", "$all")))
+        .withMessageContaining("more than 1024 clauses");
     assertThat(JsonText.filter(clauses(1024))).isInstanceOf(RecordFilter.Or.class);
     assertThatIllegalArgumentException()
         .isThrownBy(() -> JsonText.filter(clauses(1025)))
         .withMessageContaining("more than 1024 clauses");
 
-    assertThat(((RecordFilter.In) JsonText.filter(in(65_536))).values()).hasSize(65_536);
+    assertThat(((RecordFilter.In) JsonText.filter(in(65_536))).values().size()).isEqualTo(65_536);
     assertThatIllegalArgumentException()
         .isThrownBy(() -> JsonText.filter(in(65_537)))
         .withMessageContaining("65537 values, and the limit is 65536");
@@ -94,7 +126,8 @@ class FilterParserTest {
         List.of(
             "{'a': 1, 'b.c': {'$gte': 2.5, '$lt': 9007199254740993}}",
             "{'$or': [{'t': {'$lt': '2025-03-01T01:00:00.5+02:00'}}, {'a': {'$in': [1, 'x', null]}}]}",
-            "{'$not': {'$and': [{'a': {'$exists': true}}, {'b': {'$not': {'$nin': [false]}}}]}}");
+            "{'$not': {'$and': [{'a': {'$exists': true}}, {'b': {'$not': {'$nin': [false]}}}]}}",
+            "{'$id': {'$prefix': 'r'}, 'a': {'$size': 2, '$all': [1], '$elemMatch': {'$gt': 0}}}");
     List<String> pieces =
         List.of(
             "{",
@@ -141,7 +174,7 @@ class FilterParserTest {
         try {
           filter = RecordFilter.parse(json);
         } catch (IllegalArgumentException e) {
-          assertThat(e).as("%s", text).isExactlyInstanceOf(IllegalArgumentException.class);
+          assertThat(e).as("%s", text).isExactlyInstanceOf(InvalidInputException.class);
           assertThat(e.getMessage()).startsWith("filter").hasSizeLessThan(500);
           assertThat(Unicode.isWellFormed(e.getMessage())).isTrue();
           refused++;

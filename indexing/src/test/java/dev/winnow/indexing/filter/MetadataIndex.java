@@ -1,25 +1,44 @@
 package dev.winnow.indexing.filter;
 
+import dev.winnow.indexing.record.DocumentLayout;
+import dev.winnow.indexing.record.RecordFetcher;
+import dev.winnow.indexing.record.SegmentRecords;
+import dev.winnow.rerank.Metric;
+import dev.winnow.rerank.format.Winnow1VectorsFormat;
+import dev.winnow.rerank.prefetch.Prefetcher;
 import java.io.IOException;
 import java.util.List;
 import java.util.stream.IntStream;
+import org.apache.lucene.document.Document;
 import org.apache.lucene.index.DirectoryReader;
 import org.apache.lucene.index.IndexWriter;
 import org.apache.lucene.index.IndexWriterConfig;
+import org.apache.lucene.index.LeafReader;
 import org.apache.lucene.index.LeafReaderContext;
+import org.apache.lucene.index.Terms;
 import org.apache.lucene.store.ByteBuffersDirectory;
 import org.apache.lucene.store.Directory;
 import org.apache.lucene.util.FixedBitSet;
 
-/** One segment of documents that have only metadata, numbered in the order given. */
-final class MetadataIndex implements AutoCloseable {
+/** One segment of records without vectors, numbered in the order given. Record 7 has the id r7. */
+final class MetadataIndex implements StoredRecords, AutoCloseable {
+  private final StoredRecords records = new SegmentRecords(new RecordFetcher(new Prefetcher()));
   private final DirectoryReader reader;
+  private int recordsRead;
 
   MetadataIndex(String... documents) throws IOException {
     Directory directory = new ByteBuffersDirectory();
-    try (IndexWriter writer = new IndexWriter(directory, new IndexWriterConfig())) {
-      for (String json : documents) {
-        writer.addDocument(MetadataFields.of(JsonText.tree(json)));
+    IndexWriterConfig config =
+        new IndexWriterConfig()
+            .setCodec(DocumentLayout.codec(new Winnow1VectorsFormat(1)))
+            .setRAMBufferSizeMB(256);
+    try (IndexWriter writer = new IndexWriter(directory, config)) {
+      for (int i = 0; i < documents.length; i++) {
+        Document document =
+            DocumentLayout.document(
+                "r" + i, new float[] {1}, Metric.DOT, null, JsonText.object(documents[i]));
+        document.removeField(DocumentLayout.VECTOR);
+        writer.addDocument(document);
       }
     }
     reader = DirectoryReader.open(directory);
@@ -34,8 +53,25 @@ final class MetadataIndex implements AutoCloseable {
   }
 
   List<Integer> matching(RecordFilter filter) throws IOException {
-    FixedBitSet docs = new SegmentMatcher(leaf().reader(), () -> {}).matches(filter);
+    recordsRead = 0;
+    FixedBitSet docs = new SegmentMatcher(leaf().reader(), this, () -> {}).matches(filter);
     return IntStream.range(0, docs.length()).filter(docs::get).boxed().toList();
+  }
+
+  /** How many stored records the last filter had to read. */
+  int recordsRead() {
+    return recordsRead;
+  }
+
+  @Override
+  public Terms ids(LeafReader segment) throws IOException {
+    return records.ids(segment);
+  }
+
+  @Override
+  public void read(LeafReader segment, FixedBitSet docs, Visitor visitor) throws IOException {
+    recordsRead += docs.cardinality();
+    records.read(segment, docs, visitor);
   }
 
   @Override

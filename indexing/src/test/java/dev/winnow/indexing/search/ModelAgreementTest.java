@@ -138,7 +138,9 @@ class ModelAgreementTest {
   }
 
   private List<Change.Upsert> matching(JsonNode filter) {
-    return model.values().stream().filter(r -> FilterModel.matches(filter, metadataOf(r))).toList();
+    return model.values().stream()
+        .filter(r -> FilterModel.matches(filter, r.id(), metadataOf(r)))
+        .toList();
   }
 
   private void checkRecords() {
@@ -174,9 +176,8 @@ class ModelAgreementTest {
     List<JsonNode> groups = new ArrayList<>();
     List<Change.Upsert> leaders = new ArrayList<>();
     for (Change.Upsert record : ranked) {
-      JsonNode group = metadataOf(record).at("/" + key.replace('.', '/'));
-      if ((group.isNumber() || group.isString() || group.isBoolean())
-          && groups.stream().noneMatch(seen -> FilterModel.same(seen, group))) {
+      JsonNode group = FilterModel.groupOf(metadataOf(record), key);
+      if (group != null && groups.stream().noneMatch(seen -> FilterModel.same(seen, group))) {
         groups.add(group);
         leaders.add(record);
       }

@@ -1,0 +1,95 @@
+package dev.winnow.indexing.filter;
+
+import java.io.IOException;
+import org.apache.lucene.index.PostingsEnum;
+import org.apache.lucene.index.Terms;
+import org.apache.lucene.index.TermsEnum;
+import org.apache.lucene.index.TermsEnum.SeekStatus;
+import org.apache.lucene.util.BytesRef;
+import org.apache.lucene.util.BytesRefBuilder;
+import org.apache.lucene.util.FixedBitSet;
+import org.apache.lucene.util.StringHelper;
+import org.jspecify.annotations.Nullable;
+
+/** Finds the documents that have certain terms of one field, as new bit sets. For one thread. */
+final class SegmentTerms {
+  private static final int TERMS_BETWEEN_TIMEOUT_CHECKS = 1_024;
+
+  private final TermsEnum terms;
+  private final int maxDoc;
+  private final Runnable checkTimeout;
+  private @Nullable PostingsEnum postings;
+  private int termsVisited;
+
+  SegmentTerms(Terms field, int maxDoc, Runnable checkTimeout) throws IOException {
+    terms = field.iterator();
+    this.maxDoc = maxDoc;
+    this.checkTimeout = checkTimeout;
+  }
+
+  boolean has(BytesRef term) throws IOException {
+    return terms.seekExact(term);
+  }
+
+  FixedBitSet docsWith(BytesRef term) throws IOException {
+    FixedBitSet docs = new FixedBitSet(maxDoc);
+    if (terms.seekExact(term)) {
+      addCurrent(docs);
+    }
+    return docs;
+  }
+
+  FixedBitSet docsWithAnyStartingWith(BytesRef prefix) throws IOException {
+    FixedBitSet docs = new FixedBitSet(maxDoc);
+    BytesRef term = terms.seekCeil(prefix) == SeekStatus.END ? null : terms.term();
+    for (; term != null && StringHelper.startsWith(term, prefix); term = terms.next()) {
+      countTerm();
+      addCurrent(docs);
+    }
+    return docs;
+  }
+
+  /**
+   * The documents with a term that is the prefix and one of the endings. The two sorted lists skip
+   * ahead in turn, so a long list costs little in a small segment.
+   */
+  FixedBitSet docsWithAny(byte[] prefix, TermSet endings) throws IOException {
+    FixedBitSet docs = new FixedBitSet(maxDoc);
+    BytesRef start = new BytesRef(prefix);
+    BytesRefBuilder wanted = new BytesRefBuilder();
+    int next = 0;
+    while (next < endings.size()) {
+      countTerm();
+      wanted.copyBytes(start);
+      wanted.append(endings.get(next));
+      SeekStatus status = terms.seekCeil(wanted.get());
+      if (status == SeekStatus.FOUND) {
+        addCurrent(docs);
+        next++;
+      } else if (status == SeekStatus.NOT_FOUND && StringHelper.startsWith(terms.term(), start)) {
+        BytesRef term = terms.term();
+        next =
+            endings.ceiling(
+                new BytesRef(term.bytes, term.offset + start.length, term.length - start.length));
+      } else {
+        break;
+      }
+    }
+    return docs;
+  }
+
+  private void addCurrent(FixedBitSet docs) throws IOException {
+    if (terms.docFreq() == maxDoc) {
+      docs.set(0, maxDoc);
+    } else {
+      postings = terms.postings(postings, PostingsEnum.NONE);
+      docs.or(postings);
+    }
+  }
+
+  private void countTerm() {
+    if (++termsVisited % TERMS_BETWEEN_TIMEOUT_CHECKS == 0) {
+      checkTimeout.run();
+    }
+  }
+}
