@@ -39,7 +39,7 @@ def test_a_retrieval_example_finds_the_answer(example, url, monkeypatch, capsys)
     assert capsys.readouterr().out == "Steep green tea for two minutes\n"
 
 
-@pytest.mark.parametrize("page", ["docs/python.md", "python/README.md"])
+@pytest.mark.parametrize("page", ["README.md", "docs/python.md", "python/README.md"])
 def test_an_example_prints_what_its_page_shows(page, url, capsys):
     block = r"((?:(?!```).)*)```\n"
     examples = re.findall(rf"(?s)```python\n{block}\n```text\n{block}", (ROOT / page).read_text())
