@@ -2,11 +2,18 @@
 
 const KEY = 'winnow.key';
 
+export const SERVER = new URL('.', location).href.replace(/\/$/, '');
+
 /** A failure whose message is meant for the user. */
 export class Problem extends Error {
   constructor(message, status) {
     super(message);
     this.status = status;
+  }
+
+  /** Whether the same request may succeed later, as when the server is down or recovering. */
+  get mayPass() {
+    return this.status === undefined || this.status === 429 || this.status >= 500;
   }
 }
 
@@ -20,13 +27,28 @@ export function rememberKey(key) {
   sessionStorage.setItem(KEY, key);
 }
 
+/** Whether the key is a token that shows only some records. The server checks its signature. */
+export function hasFilteredToken() {
+  try {
+    const claims = sessionStorage.getItem(KEY).split('.')[1];
+    return Boolean(JSON.parse(atob(claims.replaceAll('-', '+').replaceAll('_', '/'))).filter);
+  } catch {
+    return false;
+  }
+}
+
+/** A signal that also aborts after a time, since a frozen server neither answers nor hangs up. */
+export const within = (seconds, signal) =>
+  AbortSignal.any([signal, AbortSignal.timeout(1000 * seconds)]);
+
 export async function getText(path, init = {}) {
   let reply, text;
   try {
     reply = await fetch(path, {...init, headers: authorization(), cache: 'no-store'});
     text = await reply.text();
   } catch (error) {
-    throw error.name === 'AbortError' ? error : new Problem('The server cannot be reached.');
+    if (error.name === 'AbortError') throw error;
+    throw new Problem(`The server ${error.name === 'TimeoutError' ? 'does not answer' : 'cannot be reached'}.`);
   }
   if (reply.ok) return text;
   // A proxy's error page is not a problem document.
@@ -58,6 +80,12 @@ export function typedJson(what, text) {
     throw new Problem(`The ${what} is not valid JSON: ${error.message}`);
   }
   return text;
+}
+
+/** The JSON of a typed number, or undefined if it is blank, which leaves the server's default. */
+export function typedNumber(text) {
+  if (text.trim() === '') return undefined;
+  return JSON.stringify(Number.isFinite(Number(text)) ? Number(text) : text);
 }
 
 function keepLongIntegers(_, value, context) {

@@ -1,44 +1,66 @@
 // The list of collections, with the RAM that each needs against its size on disk.
 
-import {hasKey} from './api.js';
-import {bar, byId, div, el, legend, table, tile} from './dom.js';
-import {bytes, percent, whole} from './format.js';
+import {hashOf} from './address.js';
+import {hasKey, SERVER} from './api.js';
+import {bar, byId, div, el, legend, link, table, tile, update} from './dom.js';
+import {bytes, percent, recall, whole} from './format.js';
+import {shortfall} from './recall.js';
 
 const IN_RAM = {label: 'Needs RAM, and is in it', color: 'teal'};
 const EVICTED = {label: 'Needs RAM, and is not in it', color: 'amber'};
 const ON_DISK = {label: 'Stays on disk', color: 'grey'};
 
 const COLUMNS = [
-  {title: 'Name', cell: c => el('a', {className: 'link', href: `#search/${c.name}`}, c.name)},
-  {title: 'Vectors', cell: c => `${c.dimensions} dimensions, ${c.metric}, ${c.bits}-bit`},
+  {title: 'Name', wide: true, cell: names},
+  {title: 'Vectors', wide: true, cell: c => `${c.dimensions} dimensions, ${c.metric}, ${c.bits}-bit`},
   {title: 'Records', figure: true, cell: c => whole(c.count)},
   {title: 'Segments', figure: true, cell: c => whole(c.segments)},
   {title: 'RAM', figure: true, cell: c => bytes(c.ram_bytes)},
   {title: 'Disk', figure: true, cell: c => bytes(c.disk_bytes)},
-  {title: 'RAM against disk', cell: footprint},
+  {title: 'Target recall', figure: true, cell: c => recall(c.recall)},
+  {title: 'Measured', figure: true, cell: c => recall(c.measured_recall?.recall)},
+  {title: 'RAM against disk', wide: true, cell: footprint},
 ];
 
-export function showCollections({collections, damaged}) {
+export function showCollections({collections, damaged, aliases}) {
   const sum = field => collections.reduce((total, collection) => total + collection[field], 0);
-  byId('totals').replaceChildren(
+  const rows = collections.map(collection => ({
+    ...collection,
+    aliases: aliases.filter(each => each.collection === collection.name).map(each => each.alias),
+  }));
+  update(byId('totals'),
     tile('Collections', whole(collections.length)),
     tile('Records', whole(sum('count'))),
     tile('RAM needed', bytes(sum('ram_bytes'))),
     tile('On disk', bytes(sum('disk_bytes'))),
     tile('RAM as a share of disk', percent(sum('ram_bytes') / sum('disk_bytes'))));
-  byId('collection-table').replaceChildren(
-    table(COLUMNS, collections), legend([IN_RAM, EVICTED, ON_DISK]));
-  byId('damaged').replaceChildren(...damaged.map(({name, detail}) =>
-    div('problem', el('strong', {}, `${name} is out of service: `), detail)));
+  update(byId('troubles'),
+    ...damaged.map(damage),
+    ...collections.filter(shortfall).map(collection =>
+      div('warning', el('strong', {}, `${collection.name}: `), shortfall(collection))));
+  update(byId('collection-table'), table(COLUMNS, rows), legend([IN_RAM, EVICTED, ON_DISK]));
 }
 
 export function showFirstSteps() {
   const key = hasKey() ? ' -H "Authorization: Bearer $WINNOW_API_KEY"' : '';
-  byId('first-record').textContent = `curl ${new URL('bulk', location)}${key} \\\n`
-    + `  -d '{"id": "a", "vector": [3, 4, 0, 0], "text": "red fox"}'`;
+  update(byId('first-file'),
+    new Text(`winnow load embeddings.npy --records records.jsonl \\\n  --collection docs --url ${SERVER}`));
+  update(byId('first-record'),
+    new Text(`curl ${SERVER}/bulk${key} \\\n  -d '{"id": "a", "vector": [3, 4, 0, 0], "text": "red fox"}'`));
 }
 
+function names({name, aliases}) {
+  const open = each => link(hashOf('search', each), each);
+  const others = aliases.flatMap((alias, i) => [i === 0 ? 'alias ' : ', ', open(alias)]);
+  return div('names', open(name), aliases.length > 0 && div('note', ...others));
+}
+
+const damage = ({name, detail}) => div('problem',
+  el('strong', {}, `${name} is out of service: `), detail,
+  div('', 'To see what is damaged, run ', el('code', {}, `winnow check --collection ${name}`), '.'));
+
 function footprint({ram_bytes: ram, resident_bytes: resident, disk_bytes: disk}) {
+  if (ram === undefined) return '–';
   const all = Math.max(ram, disk, 1);
   const held = Math.min(resident, ram);
   return bar([

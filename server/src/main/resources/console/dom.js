@@ -13,16 +13,30 @@ export function el(tag, properties, ...children) {
 }
 
 export const div = (className, ...children) => el('div', {className}, ...children);
+export const link = (href, text) => el('a', {className: 'link', href}, text);
 export const card = (title, ...children) => div('card', el('h2', {}, title), ...children);
 export const empty = (...message) => div('card empty', ...message);
 
 export const tile = (label, value, className = 'card') =>
   div(`tile ${className}`, el('span', {}, label), el('strong', {}, value));
 
-/** A table whose columns are {title, cell(row, index), figure}; figures align right. */
+/** Replaces an element's children only if they differ, so that a selection or the focus stays. */
+export function update(element, ...children) {
+  const same = children.length === element.childNodes.length
+    && children.every((child, i) => child.isEqualNode(element.childNodes[i]));
+  if (!same) element.replaceChildren(...children);
+}
+
+/**
+ * A table whose columns are {title, cell(row, index), figure, wide}. Figures align right. On a
+ * narrow screen each row becomes a block of labelled cells, in which a wide one has its own line.
+ */
 export function table(columns, rows, rowClass = () => '') {
-  const cell = (tag, column, content) =>
-    el(tag, {className: column.figure ? 'figure' : ''}, content);
+  const cell = (tag, {title, figure, wide}, content) => {
+    const element = el(tag, {className: figure ? 'figure' : wide ? 'wide' : ''}, content);
+    element.dataset.label = title;
+    return element;
+  };
   const body = rows.map((row, i) =>
     el('tr', {className: rowClass(row)}, ...columns.map(c => cell('td', c, c.cell(row, i)))));
   return el('table', {className: 'grid'},

@@ -1,18 +1,22 @@
 // Latency, page reads and backoff state, from /metrics. It polls only while the view is on screen.
 
-import {getText, Problem} from './api.js';
+import {getText, Problem, within} from './api.js';
 import {lineChart, loadCharts} from './chart.js';
 import {byId, tile} from './dom.js';
 import {millis, short} from './format.js';
 import {between, sample} from './metrics.js';
+import {poll} from './poll.js';
 
-const POLL_SECONDS = 2;
 const WINDOW_SECONDS = 10;
 const HISTORY_SECONDS = 300;
+const SCRAPE_SECONDS = 4;
 
-export async function showLive({collection, signal, attempt}) {
+const clock = seconds => new Date(1000 * seconds).toLocaleTimeString('en-GB');
+
+export async function showLive({info: {name}, signal, attempt}) {
   byId('live-tiles').replaceChildren();
-  byId('live-note').textContent = 'Waiting for the first figures…';
+  byId('live-failures').hidden = true;
+  annotate('Waiting for the first figures…');
   await loadCharts();
   signal.throwIfAborted();
   const charts = [
@@ -23,14 +27,14 @@ export async function showLive({collection, signal, attempt}) {
   let points = [];
 
   async function scrape() {
-    const text = await getText('metrics', {signal});
+    const text = await getText('metrics', {signal: within(SCRAPE_SECONDS, signal)});
     const time = Date.now() / 1000;
-    const own = sample(text, collection, time);
+    const own = sample(text, name, time);
     const now = own ?? sample(text, '_other', time);
-    if (!now) throw new Problem(`The server has no metrics for ${collection}. It may have been dropped.`);
+    if (!now) throw new Problem(`The server has no metrics for ${name}. It may have been dropped.`);
     // Counters fall when the server restarts, and a difference across that means nothing.
     if (now.searches < samples.at(-1)?.searches) samples = [];
-    while (samples.length > 1 && samples[1].time <= time - WINDOW_SECONDS) samples.shift();
+    samples = samples.filter(earlier => earlier.time >= time - WINDOW_SECONDS);
     const recent = samples.length > 0 ? between(samples[0], now) : {};
     samples.push(now);
     points = [...points.filter(point => point.time > time - HISTORY_SECONDS), {time, ...recent}];
@@ -38,15 +42,19 @@ export async function showLive({collection, signal, attempt}) {
     summarize(recent, now.values.get('backoff_eager') > 0, own === null);
   }
 
-  async function poll() {
-    if (signal.aborted) return;
-    const last = samples.at(-1);
-    if (!document.hidden) await attempt(scrape);
-    // After a pause or a failure, the old samples would stretch the window.
-    if (samples.at(-1) === last) samples = [];
-    setTimeout(poll, 1000 * POLL_SECONDS);
-  }
-  setTimeout(poll);
+  poll(signal, async () => {
+    const failure = await attempt(scrape);
+    if (failure === null || signal.aborted) return true;
+    samples = [];
+    const last = points.at(-1);
+    annotate(last ? `Stale: these figures are from ${clock(last.time)}.` : 'There are no figures.', true);
+    return failure.status !== 403;
+  });
+}
+
+function annotate(note, stale = false) {
+  Object.assign(byId('live-note'), {textContent: note, className: stale ? 'warning' : 'note'});
+  byId('view-live').classList.toggle('stale', stale);
 }
 
 function summarize(recent, eager, shared) {
@@ -56,27 +64,42 @@ function summarize(recent, eager, shared) {
     tile('p99', millis(recent.p99)),
     tile('Pages per search', short(recent.pages / recent.searches)),
     tile('Prefetching', eager ? 'Eager' : 'Backed off'));
-  byId('live-note').textContent = [
+
+  const failures = (recent.failures ?? []).map(([status, rate]) => `${short(rate)} with status ${status}`);
+  Object.assign(byId('live-failures'), {
+    hidden: failures.length === 0,
+    textContent: `Searches are failing. Each second, across all collections: ${failures.join(', ')}.`,
+  });
+
+  const idle = failures.length > 0
+    ? 'No recent search of this collection succeeded.'
+    : 'No recent searches. Send some, for example with winnow loadgen, and they show here.';
+  annotate([
     recent.searches > 0
       ? `Figures cover the last ${WINDOW_SECONDS} s; percentiles are estimated from histogram buckets.`
-      : 'No recent searches. Send some, for example with winnow loadgen, and they show here.',
+      : idle,
     shared ? 'This collection shares its metrics with all those past the first 100.' : '',
-  ].join(' ');
+  ].join(' '));
 }
 
 /** Returns a function that draws the given fields of some points. */
 function timeChart(id, colors, signal) {
   const fields = Object.keys(colors);
   const columns = points => ['time', ...fields].map(field => points.map(p => p[field] ?? null));
+  let span = [null, null];
   const chart = lineChart(byId(id), {
     x: {
       label: 'time',
-      scale: {range: (_, first, last) => (last ? [Math.min(first, last - 60), last] : [null, null])},
+      scale: {range: () => span},
       axis: {space: 80},
-      format: seconds => new Date(1000 * seconds).toLocaleTimeString('en-GB'),
+      format: clock,
     },
     y: {scale: {range: (_, __, max) => [0, 1.1 * max || 1]}, format: short},
     lines: fields.map(label => ({label, color: colors[label]})),
   }, columns([]), signal);
-  return points => chart.setData(columns(points));
+  return points => {
+    const last = points.at(-1).time;
+    span = [Math.min(points[0].time, last - 60), last];
+    chart.setData(columns(points));
+  };
 }

@@ -1,31 +1,38 @@
-// Shows the view that the address names, as in #search/products.
+// Shows the view that the address names, once the server can supply it.
 //
-// A view is a function of a visit: {collection, dimensions, signal, attempt}. The signal aborts
-// when the user leaves, so that a late reply never lands under another collection's name.
+// A view of one collection is a function of a visit: {collection, info, signal, attempt}.
+// `collection` is the name in the address, which may be an alias, and `info` is the server's
+// description. The signal aborts when the user leaves, so that a late reply never lands under
+// another collection's name.
 
-import {forgetKey, get, hasKey, rememberKey} from './api.js';
+import {address, hashOf} from './address.js';
+import {forgetKey, get, hasKey, Problem, rememberKey, within} from './api.js';
 import {showCollections, showFirstSteps} from './collections.js';
-import {byId, el} from './dom.js';
+import {byId, el, update} from './dom.js';
 import {showLive} from './live.js';
+import {poll} from './poll.js';
 import {showRecall} from './recall.js';
+import {showRecords} from './records.js';
 import {showReference} from './reference.js';
 import {showSearch} from './search.js';
 
-const OF_ONE_COLLECTION = new Map([['search', showSearch], ['live', showLive], ['recall', showRecall]]);
+const OF_ONE_COLLECTION = new Map([
+  ['search', showSearch],
+  ['records', showRecords],
+  ['live', showLive],
+  ['recall', showRecall],
+  ['api', showReference],
+]);
+const LISTING_SECONDS = 15;
 
 let leave = new AbortController();
-let chosen;
 
-function address() {
-  const [view, name] = location.hash.slice(1).split('/');
-  return {view: OF_ONE_COLLECTION.has(view) || view === 'api' ? view : 'collections', name};
-}
+const currentView = () => (OF_ONE_COLLECTION.has(address().view) ? address().view : 'collections');
 
 function reveal(view) {
   for (const section of document.querySelectorAll('main > section')) {
     section.hidden = section.id !== `view-${view}`;
   }
-  byId('picker').hidden = !OF_ONE_COLLECTION.has(view);
   byId('forget-key').hidden = !hasKey();
 }
 
@@ -33,72 +40,105 @@ function report(message) {
   Object.assign(byId('problem'), {textContent: message, hidden: !message});
 }
 
-/** Runs an action, and shows why it failed or clears the last failure. */
+/** Runs an action, and shows why it failed or clears the last failure. Returns the failure. */
 async function attempt(action) {
   const {signal} = leave;
   try {
     await action();
     if (!signal.aborted) report('');
+    return null;
   } catch (error) {
-    if (signal.aborted) return;
+    if (signal.aborted) return error;
     const refused = error.status === 401;
     report(refused && !hasKey() ? '' : error.message);
     if (refused) askForKey();
+    return error;
   }
 }
 
-function askForKey() {
+/** Ends the current visit, and returns the signal of the next. */
+function startOver() {
   leave.abort();
   leave = new AbortController();
+  byId('picker').hidden = true;
+  return leave.signal;
+}
+
+function askForKey() {
+  startOver();
   forgetKey();
   reveal('key');
   byId('key').focus();
 }
 
-async function navigate() {
-  leave.abort();
-  leave = new AbortController();
-  const {signal} = leave;
-  const {view, name} = address();
-  report('');
-  reveal(null);
-  for (const link of document.querySelectorAll('.top nav a')) {
-    link.ariaCurrent = link.hash === `#${view}` ? 'page' : null;
+/** Makes the top bar's links stay with a collection. */
+function pointLinksAt(name) {
+  for (const link of document.querySelectorAll('.top a')) {
+    link.href = hashOf(link.dataset.view, name);
+    link.ariaCurrent = link.dataset.view === currentView() ? 'page' : null;
   }
-  if (view === 'api') {
-    reveal(view);
-    return showReference();
-  }
-
-  const listing = await get('collections', {signal});
-  const names = listing.collections.map(collection => collection.name);
-  if (names.length + listing.damaged.length === 0) {
-    reveal('empty');
-    return showFirstSteps();
-  }
-  if (view === 'collections' || names.length === 0) {
-    reveal('collections');
-    return showCollections(listing);
-  }
-  // A link to a collection that is gone gets the server's own account of why.
-  const wanted = name || (names.includes(chosen) ? chosen : names[0]);
-  const {dimensions} = listing.collections.find(collection => collection.name === wanted)
-    ?? await get(`collections/${encodeURIComponent(wanted)}`, {signal});
-  chosen = wanted;
-  byId('collection').replaceChildren(
-    ...names.map(each => el('option', {selected: each === chosen}, each)));
-  reveal(view);
-  await OF_ONE_COLLECTION.get(view)({collection: chosen, dimensions, signal, attempt});
 }
 
-/** The first step of navigate replaces the signal, which attempt must see. */
+function offer(names, chosen) {
+  const option = name => el('option', {defaultSelected: name === chosen}, name);
+  const prompt = el('option', {defaultSelected: true, disabled: true}, 'Choose…');
+  update(byId('collection'), ...(names.includes(chosen) ? [] : [prompt]), ...names.map(option));
+  byId('collection').selectedIndex = Math.max(0, names.indexOf(chosen));
+  byId('picker').hidden = names.length === 0;
+}
+
+async function listing(signal) {
+  const init = {signal: within(LISTING_SECONDS, signal)};
+  const {collections, damaged} = await get('collections', init);
+  // A token may be allowed the collections and not their aliases.
+  const {aliases} = await get('aliases', init).catch(error =>
+    ([403, 404].includes(error.status) ? {aliases: []} : Promise.reject(error)));
+  return {collections, damaged, aliases};
+}
+
+/** Shows what the address names. Returns whether that follows the listing as it changes. */
+async function show(signal) {
+  const view = currentView();
+  const {name, parameters} = address();
+  const all = await listing(signal);
+  const names = [...all.collections.map(each => each.name), ...all.aliases.map(each => each.alias)];
+  const collection = name || names[0];
+  pointLinksAt(names.includes(name) ? name : '');
+
+  if (view === 'collections' || (!collection && view !== 'api')) {
+    const isEmpty = names.length + all.damaged.length === 0;
+    reveal(isEmpty ? 'empty' : 'collections');
+    (isEmpty ? showFirstSteps : showCollections)(all);
+    return true;
+  }
+  offer(names, collection);
+  // A link to a collection that is gone or damaged gets the server's own account of why.
+  const target = all.aliases.find(each => each.alias === collection)?.collection ?? collection;
+  const info = collection && (all.collections.find(each => each.name === target)
+    ?? await get(`collections/${encodeURIComponent(collection)}`, {signal}));
+  history.replaceState(null, '', hashOf(view, collection, Object.fromEntries(parameters)));
+  pointLinksAt(collection);
+  reveal(view);
+  await OF_ONE_COLLECTION.get(view)({collection, info, signal, attempt});
+  return false;
+}
+
 function visit() {
-  const shown = navigate();
-  attempt(() => shown);
+  const signal = startOver();
+  report('');
+  reveal(null);
+  pointLinksAt(address().name);
+  poll(signal, async () => {
+    let follows;
+    const failure = await attempt(async () => {
+      follows = await show(signal);
+    });
+    return failure ? failure instanceof Problem && failure.mayPass : follows;
+  });
 }
 
 byId('collection').onchange = event => {
-  location.hash = `${address().view}/${event.target.value}`;
+  location.hash = hashOf(currentView(), event.target.value);
 };
 byId('forget-key').onclick = () => {
   report('');

@@ -1,6 +1,7 @@
 // Reads Prometheus text, and turns two scrapes into rates and percentiles. Touches no page.
 
 const SERIES = /^winnow_(\w+)\{(.*)\} (\S+)$/gm;
+const SEARCH_ROUTE = /\broute="[^"]*\/(search|search\/batch|rerank)"/;
 
 /** The series under one collection label, or null if it has none. The time is in seconds. */
 export function sample(text, collection, time) {
@@ -15,7 +16,18 @@ export function sample(text, collection, time) {
   }
   if (buckets.length === 0) return null;
   buckets.sort(([a], [b]) => a - b);
-  return {time, values, buckets, searches: buckets.at(-1)[1]};
+  return {time, values, buckets, searches: buckets.at(-1)[1], failures: failedSearches(text)};
+}
+
+/** The count for each error status. The server keeps these for all collections together. */
+function failedSearches(text) {
+  const counts = new Map();
+  for (const [, name, labels, value] of text.matchAll(SERIES)) {
+    if (name !== 'http_requests_seconds_count' || !SEARCH_ROUTE.test(labels)) continue;
+    const status = /\bstatus="([45]\d\d)"/.exec(labels)?.[1];
+    if (status) counts.set(status, (counts.get(status) ?? 0) + Number(value));
+  }
+  return counts;
 }
 
 /** What happened between two samples. Percentiles are null if nothing was searched. */
@@ -30,6 +42,9 @@ export function between(before, after) {
     pages: rate('search_pages_total'),
     prefetched: rate('search_prefetched_pages_total'),
     stalls: rate('search_stalls_total'),
+    failures: [...after.failures]
+      .map(([status, count]) => [status, (count - (before.failures.get(status) ?? 0)) / seconds])
+      .filter(([, perSecond]) => perSecond > 0),
   };
 }
 

@@ -1,24 +1,38 @@
-// Runs tune, and draws recall against the number of candidates rescored.
+// The recall that a collection aims for and gets. Also runs tune, and draws recall against the
+// number of candidates rescored.
 
-import {post, typedJson} from './api.js';
+import {get, post, typedJson, typedNumber} from './api.js';
 import {lineChart, loadCharts} from './chart.js';
-import {byId, card, div, el, empty, table, whileBusy} from './dom.js';
-import {millis, percent, short, whole} from './format.js';
+import {byId, card, div, el, empty, table, tile, whileBusy} from './dom.js';
+import {millis, recall, short, whole} from './format.js';
+
+/** How far a measured recall may be under its target by the chance of sampling alone. */
+const TOLERANCE = 0.01;
 
 const COLUMNS = [
   ['Oversample', 'oversample', short],
   ['ef', 'ef', whole],
   ['Candidates', 'candidates', whole],
-  ['Recall', 'recall', percent],
-  ['Lower bound', 'recall_lower_bound', percent],
+  ['Recall', 'recall', recall],
+  ['Lower bound', 'recall_lower_bound', recall],
   ['Pages per query', 'pages_per_query', short],
   ['p50', 'p50_ms', millis],
   ['p99', 'p99_ms', millis],
 ].map(([title, field, format]) => ({title, figure: true, cell: row => format(row[field])}));
 
-export function showRecall({collection, signal, attempt}) {
+/** Says that a collection's searches find less than they aim for, or is null. */
+export function shortfall({recall: target, measured_recall: measured}) {
+  return measured?.recall < target - TOLERANCE
+    ? `Recall falls short. Searches find ${recall(measured.recall)} of the true nearest `
+      + `${whole(measured.k)}, and the target is ${recall(target)}.`
+    : null;
+}
+
+export function showRecall({collection, info, signal, attempt}) {
   const form = byId('tune-form');
   const result = byId('tune-result');
+  form.reset();
+  showStanding(info);
   result.replaceChildren(empty('Measure how many of the true nearest records each search depth finds. '
     + 'This scans the full vectors, so a large collection takes a while.'));
 
@@ -28,12 +42,15 @@ export function showRecall({collection, signal, attempt}) {
       result.replaceChildren(empty('Measuring…'));
       try {
         await loadCharts();
-        draw(result, await post(collection, 'tune', {
-          k: byId('tune-k').valueAsNumber,
-          target: byId('target').valueAsNumber,
+        const reply = await post(collection, 'tune', {
+          k: typedNumber(byId('tune-k').value),
+          target: typedNumber(byId('target').value),
           filter: typedJson('filter', byId('tune-filter').value),
           apply: byId('apply').checked,
-        }, signal), signal);
+        }, signal);
+        byId('apply').checked = false;
+        if (reply.applied) showStanding(await get(`collections/${collection}`, {signal}));
+        draw(result, reply, signal);
       } catch (error) {
         if (!signal.aborted) result.replaceChildren();
         throw error;
@@ -42,10 +59,30 @@ export function showRecall({collection, signal, attempt}) {
   };
 }
 
+function showStanding(info) {
+  const {measured_recall: measured, tuned} = info;
+  const notes = [
+    measured
+      ? `The last background check, at ${new Date(measured.at).toLocaleString('en-GB')}, `
+        + `measured recall at ${whole(measured.k)} over ${whole(measured.queries)} queries.`
+      : 'No background check has measured this collection yet.',
+    tuned ? `The stored default was tuned for k = ${whole(tuned.k)}, and is used in place of the target.` : '',
+  ];
+  byId('standing').replaceChildren(div('',
+    shortfall(info) && div('warning', shortfall(info), ' Measure below to see what would help.'),
+    div('tiles',
+      tile('Target recall', recall(info.recall)),
+      tile('Measured recall', recall(measured?.recall)),
+      tile('Stored default', tuned ? depth(tuned) : 'None')),
+    el('p', {className: 'note'}, notes.join(' '))));
+}
+
+const depth = ({oversample, ef}) => `Oversample ${short(oversample)} with ef ${whole(ef)}`;
+
 function draw(result, {k, target, queries, settings, best, applied, advice}, signal) {
   const verdict = best
-    ? `Oversample ${short(best.oversample)} with ef ${whole(best.ef)} reaches ${percent(target)}`
-    : `No setting reaches ${percent(target)}`;
+    ? `${depth(best)} reaches ${recall(target)}`
+    : `No setting reaches ${recall(target)}`;
   const notes = [
     `Recall at ${whole(k)}, over ${whole(queries)} queries.`,
     applied ? 'This is now the collection’s default.' : '',
@@ -68,7 +105,7 @@ function draw(result, {k, target, queries, settings, best, applied, advice}, sig
       axis: {label: 'Candidates rescored', splits: () => curve.map((_, i) => i)},
       format: whole,
     },
-    y: {scale: {range: (_, min) => [Math.max(0, min - 0.02), 1.005]}, format: percent},
+    y: {scale: {range: (_, min) => [Math.max(0, min - 0.02), 1.005]}, format: recall},
     lines: [
       {label: 'recall', color: 'teal', points: {show: true, size: 7}},
       {label: 'lower bound', color: 'grey', width: 1.5, points: {show: false}},

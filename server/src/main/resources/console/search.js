@@ -1,8 +1,11 @@
 // The search box, its hits, and where the search's time went.
 
-import {post, typedJson} from './api.js';
-import {bar, byId, card, div, el, empty, legend, table, tile, whileBusy} from './dom.js';
+import {address, remember} from './address.js';
+import {hasFilteredToken, post, typedJson, typedNumber} from './api.js';
+import {bar, byId, card, div, el, empty, legend, tile, whileBusy} from './dom.js';
 import {millis, whole} from './format.js';
+import {near, PARTS, recordTable} from './stored.js';
+import {randomVector, vectorJson} from './vectors.js';
 
 const HINTS = {text: 'words to look for', id: 'a stored record’s id', vector: '[0.12, -0.4, …] or base64'};
 
@@ -16,64 +19,62 @@ const COUNTS = {
   stalls: 'Stalls',
 };
 
-export function showSearch({collection, dimensions, signal, attempt}) {
-  const [form, mode, query, result] = ['search-form', 'mode', 'query', 'search-result'].map(byId);
+export function showSearch({collection, info, signal, attempt}) {
+  const [form, mode, box, filterBox, kBox, result] =
+    ['search-form', 'mode', 'query', 'filter', 'k', 'search-result'].map(byId);
 
-  const search = fields => whileBusy(form, () => attempt(async () => {
+  // The query is sent from the address, since a text box would rewrite the line ends in an id.
+  const search = ({by, query, filter, k}) => whileBusy(form, () => attempt(async () => {
     result.replaceChildren();
     const reply = await post(collection, 'search', {
-      ...fields(),
-      filter: typedJson('filter', byId('filter').value),
-      k: byId('k').valueAsNumber,
-      include: '["text","metadata"]',
-      profile: true,
+      [by]: by === 'vector' ? vectorJson(query) : JSON.stringify(query),
+      filter: typedJson('filter', filter),
+      k: typedNumber(k),
+      include: PARTS,
+      // A profile counts the records that such a token hides, so the server refuses it.
+      profile: hasFilteredToken() ? undefined : true,
     }, signal);
-    result.replaceChildren(stages(reply), hits(reply.hits, searchNear));
+    result.replaceChildren(stages(reply), hits(reply.hits, near(collection, {filter, k})));
   }));
-
-  // The id is sent as stored, since a text box rewrites line ends.
-  function searchNear(id) {
-    mode.value = 'id';
-    query.value = id;
-    search(() => ({id: JSON.stringify(id)}));
-  }
 
   // A way in for someone who knows no id, in a collection with no text.
   function searchAnywhere() {
     mode.value = 'vector';
-    query.value = Array.from({length: dimensions}, () => (Math.random() - 0.5).toFixed(3)).join(', ');
+    box.value = randomVector(info.dimensions).join(', ');
     form.requestSubmit();
   }
 
   form.onsubmit = event => {
     event.preventDefault();
-    const encode = mode.value === 'vector' ? vectorJson : JSON.stringify;
-    search(() => ({[mode.value]: encode(query.value)}));
+    remember({by: mode.value, query: box.value, filter: filterBox.value, k: kBox.value});
+    search(inAddress());
   };
-  query.onkeydown = event => {
+  box.onkeydown = event => {
     if (event.key === 'Enter' && !event.shiftKey && !event.isComposing) {
       event.preventDefault();
       form.requestSubmit();
     }
   };
   mode.onchange = () => {
-    query.placeholder = HINTS[mode.value];
+    box.placeholder = HINTS[mode.value];
   };
+
+  const asked = inAddress();
+  [mode.value, box.value, filterBox.value, kBox.value] = [asked.by, asked.query, asked.filter, asked.k];
   mode.onchange();
   result.replaceChildren(empty(
     'Search by words, near a stored record or near a vector that you paste, or ',
     el('button', {className: 'link', onclick: searchAnywhere}, 'try a random vector'), '.'));
+  if (asked.query) search(asked);
 }
 
-/** Takes base64, or numbers as JSON, Python or NumPy print them. The server names what is wrong. */
-function vectorJson(typed) {
-  const text = typed.trim();
-  if (/^[A-Za-z0-9+/]+=*$/.test(text) && Number.isNaN(Number(text))) return JSON.stringify(text);
-  const words = text.replace(/^[[(]|[\])]$/g, '').split(/[\s,]+/).filter(word => word !== '');
-  return JSON.stringify(words.map(word => (Number.isFinite(Number(word)) ? Number(word) : word)));
+function inAddress() {
+  const {by, query = '', filter = '', k = ''} = Object.fromEntries(address().parameters);
+  return {by: Object.hasOwn(HINTS, by) ? by : 'text', query, filter, k};
 }
 
 function stages({took_ms: took, profile}) {
+  if (!profile) return card(`Took ${millis(took)}`);
   const staged = profile.search_ms + profile.rescore_ms + profile.fetch_ms;
   const parts = [
     ['Find candidates', profile.search_ms, 'teal'],
@@ -86,18 +87,10 @@ function stages({took_ms: took, profile}) {
   return card(`Took ${millis(took)}`, bar(parts), legend(parts), div('tiles counts', ...counts));
 }
 
-function hits(found, searchNear) {
+function hits(found, similar) {
   if (found.length === 0) return empty('No record matches. Try other words or a wider filter.');
-  const similar = hit =>
-    el('button', {className: 'link', onclick: () => searchNear(hit.id)}, 'Similar');
-  const record = hit => div('',
-    hit.text !== undefined && div('stored', hit.text),
-    hit.metadata !== undefined && div('stored note', JSON.stringify(hit.metadata)));
-  return div('card', table([
-    {title: '#', figure: true, cell: (_, i) => whole(i + 1)},
-    {title: 'Id', cell: hit => div('stored mono', hit.id)},
+  return div('card', recordTable(found, similar, [
+    {title: 'Rank', figure: true, cell: (_, i) => whole(i + 1)},
     {title: 'Score', figure: true, cell: hit => hit.score.toPrecision(4)},
-    {title: 'Text and metadata', cell: record},
-    {title: '', figure: true, cell: similar},
-  ], found));
+  ]));
 }

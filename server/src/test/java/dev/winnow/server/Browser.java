@@ -4,6 +4,7 @@ import static java.util.concurrent.TimeUnit.SECONDS;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.junit.jupiter.api.Assumptions.abort;
 
+import java.io.Closeable;
 import java.io.File;
 import java.io.IOException;
 import java.net.URI;
@@ -19,6 +20,7 @@ import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionStage;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.CopyOnWriteArrayList;
+import java.util.concurrent.atomic.AtomicInteger;
 import java.util.regex.Pattern;
 import tools.jackson.databind.JsonNode;
 import tools.jackson.databind.json.JsonMapper;
@@ -34,6 +36,7 @@ final class Browser implements AutoCloseable {
   final List<String> faults = new CopyOnWriteArrayList<>();
 
   private final Map<Integer, CompletableFuture<JsonNode>> calls = new ConcurrentHashMap<>();
+  private final AtomicInteger loads = new AtomicInteger();
   private final HttpClient http = HttpClient.newHttpClient();
   private final Process process;
   private WebSocket socket;
@@ -101,13 +104,39 @@ final class Browser implements AutoCloseable {
             .stringValue();
     call("Runtime.enable", Map.of());
     call("Log.enable", Map.of());
-    call(
-        "Emulation.setDeviceMetricsOverride",
-        Map.of("width", 1200, "height", 720, "deviceScaleFactor", 1, "mobile", false));
+    call("Page.enable", Map.of());
   }
 
+  void resize(int width, int height) {
+    call(
+        "Emulation.setDeviceMetricsOverride",
+        Map.of("width", width, "height", height, "deviceScaleFactor", 1, "mobile", false));
+  }
+
+  /**
+   * Goes to an address as a link does. If only its fragment is new, the page is not loaded anew.
+   */
   void open(String url) {
-    call("Page.navigate", Map.of("url", url));
+    int before = loads.get();
+    if (call("Page.navigate", Map.of("url", url)).has("loaderId")) {
+      TestServer.await("the page", () -> loads.get() > before);
+    }
+  }
+
+  void reload() {
+    int before = loads.get();
+    call("Page.reload", Map.of());
+    TestServer.await("the page", () -> loads.get() > before);
+  }
+
+  void back() {
+    evaluate("new Promise(done => { onhashchange = () => done(); history.back(); })");
+  }
+
+  /** Leaves the page's requests for matching URLs without an answer, until the result is closed. */
+  Closeable withhold(String urlPattern) {
+    call("Fetch.enable", Map.of("patterns", List.of(Map.of("urlPattern", urlPattern))));
+    return () -> call("Fetch.disable", Map.of());
   }
 
   /** The value of a JavaScript expression, once any promise has settled. */
@@ -148,6 +177,10 @@ final class Browser implements AutoCloseable {
     evaluate(
         "Object.assign(%s, {value: %s}).dispatchEvent(new Event('change'))"
             .formatted(visible(selector), JSON.writeValueAsString(value)));
+  }
+
+  String value(String selector) {
+    return evaluate(visible(selector) + ".value").stringValue();
   }
 
   private String visible(String selector) {
@@ -198,6 +231,8 @@ final class Browser implements AutoCloseable {
         text.setLength(0);
         if (message.has("id")) {
           calls.remove(message.get("id").intValue()).complete(message);
+        } else if (message.at("/method").asString("").equals("Page.loadEventFired")) {
+          loads.incrementAndGet();
         } else if (message.at("/method").asString("").equals("Runtime.exceptionThrown")
             || message.at("/params/entry/source").asString("").equals("security")) {
           faults.add(message.toString());

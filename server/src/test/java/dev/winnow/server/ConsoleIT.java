@@ -1,108 +1,18 @@
 package dev.winnow.server;
 
-import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import java.io.IOException;
-import java.nio.file.Path;
-import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
-import java.util.Random;
-import java.util.TreeMap;
-import org.junit.jupiter.api.AfterAll;
-import org.junit.jupiter.api.AfterEach;
-import org.junit.jupiter.api.BeforeAll;
-import org.junit.jupiter.api.BeforeEach;
-import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
-import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
 import tools.jackson.databind.JsonNode;
 import tools.jackson.databind.json.JsonMapper;
 
-/** The console in a real browser, against a real server, signed in with the read key. */
-@Tag("slow")
-class ConsoleIT {
-  private static final String API_KEY = "the-key-that-may-write";
-  private static final String READ_KEY = "the-key-that-may-read";
-  private static final String[] AS_WRITER = {"Authorization", "Bearer " + API_KEY};
-  private static final String MARKUP = "<b class=\"leak\">bold</b> &amp; <img class=\"leak\">";
-  private static final long LONG_INTEGER = 9_007_199_254_740_993L;
-  private static final String HIT_IDS = "#search-result .stored.mono";
-
-  private static Browser browser;
-  private static TestServer api;
-
-  @BeforeAll
-  static void start(@TempDir Path home, @TempDir Path data) throws IOException {
-    browser = Browser.start(home);
-    api = TestServer.start(data, options -> options.apiKey(API_KEY).readKey(READ_KEY));
-    load("catalog", products());
-    Map<String, Object> metadata = new TreeMap<>(Map.of(MARKUP, MARKUP, "n", LONG_INTEGER));
-    load(
-        "notes",
-        List.of(
-            Map.of("id", MARKUP, "vector", List.of(1, 0), "text", MARKUP, "metadata", metadata),
-            Map.of("id", "plain", "vector", List.of(0, 1))));
-  }
-
-  /** Each kind of product is a cluster of vectors. */
-  private static List<Map<String, Object>> products() {
-    List<String> kinds = List.of("jacket", "boots", "backpack", "tent", "gloves");
-    List<String> traits = List.of("Waterproof", "Lightweight", "Insulated", "Recycled");
-    List<String> uses = List.of("winter hikes", "long trails", "wet climbs");
-    var random = new Random(7);
-    List<float[]> centres = kinds.stream().map(_ -> TestServer.randomVector(random, 256)).toList();
-    List<Map<String, Object>> records = new ArrayList<>();
-    for (int i = 0; i < 300; i++) {
-      float[] vector = TestServer.randomVector(random, 256);
-      for (int d = 0; d < vector.length; d++) {
-        vector[d] += 2 * centres.get(i % 5)[d];
-      }
-      records.add(
-          Map.of(
-              "id",
-              "item-" + i,
-              "vector",
-              TestServer.base64(vector),
-              "text",
-              traits.get(i % 4) + " " + kinds.get(i % 5) + " for " + uses.get(i % 3),
-              "metadata",
-              new TreeMap<>(Map.of("kind", kinds.get(i % 5), "year", 2019 + i % 7))));
-    }
-    return records;
-  }
-
-  private static void load(String collection, List<Map<String, Object>> records) {
-    List<String> lines = records.stream().map(JsonMapper.shared()::writeValueAsString).toList();
-    byte[] body = String.join("\n", lines).getBytes(UTF_8);
-    api.sendUnchecked("POST", "/collections/" + collection + "/bulk", body, AS_WRITER).expect(200);
-  }
-
-  @AfterAll
-  static void stop() throws IOException {
-    try (var _ = api;
-        var _ = browser) {
-      // Closes whichever of the two started.
-    }
-  }
-
-  @BeforeEach
-  void openConsole() {
-    browser.faults.clear();
-    browser.open(api.server.url() + "/#collections");
-    browser.await("#view-key, #view-collections", "");
-    if (!browser.texts("#view-key").isEmpty()) {
-      signIn(READ_KEY);
-    }
-    browser.await("#collection-table", "catalog");
-  }
-
-  @AfterEach
-  void nothingThrewOrWasBlocked() {
-    assertThat(browser.faults).isEmpty();
-  }
-
+/** What each view of the console shows. */
+class ConsoleIT extends ConsoleFixture {
   @Test
   void collectionsShowTheirCountsAndSizes() throws IOException {
     List<String> cells = browser.texts("#collection-table tbody tr:first-child td");
@@ -146,8 +56,9 @@ class ConsoleIT {
             MARKUP, MARKUP, "{%s:%s,\"n\":%d}".formatted(quoted, quoted, LONG_INTEGER));
     assertThat(browser.evaluate("document.querySelectorAll('.leak').length").intValue()).isZero();
 
-    browser.fill("#filter", "");
-    browser.click("#search-result button");
+    search("text", "bold", "");
+    browser.await(HIT_IDS, "bold");
+    browser.click("#search-result a");
     browser.await(HIT_IDS, "plain");
   }
 
@@ -160,46 +71,12 @@ class ConsoleIT {
     JsonNode problem =
         api.post("/collections/notes/search", "{'vector':[1,2,3]}", AS_WRITER).problem(400);
     browser.await("#problem", problem.get("detail").stringValue());
+    search("vector", "array([0.1, ..., 0.9], shape=(1536,))", "");
+    browser.await("#problem", "tolist()");
     search("text", "bold", "{year");
     browser.await("#problem", "The filter is not valid JSON");
     search("text", "absent", "");
     browser.await("#search-result", "No record matches");
-    browser.open(api.server.url() + "/#search/dropped");
-    browser.await("#problem", "dropped");
-  }
-
-  @Test
-  void liveFiguresFollowTheTraffic() throws IOException {
-    view("live/catalog");
-    browser.await("#live-note", "No recent searches");
-    TestServer.await(
-        "a p99",
-        () -> {
-          api.post("/collections/catalog/search", "{'id':'item-1'}", AS_WRITER).expect(200);
-          return browser.texts("#live-tiles strong").get(2).endsWith(" ms");
-        });
-    List<String> figures = browser.texts("#live-tiles strong");
-    assertThat(figures.get(3)).matches("[1-9][\\d.]*");
-    assertThat(figures.get(4)).isIn("Eager", "Backed off");
-    assertThat(browser.texts("#view-live canvas")).hasSize(2);
-    browser.screenshot("live");
-  }
-
-  @Test
-  void percentilesComeFromTheDifferenceOfTwoScrapes() {
-    JsonNode recent =
-        browser.evaluate(
-            """
-            import('./console/metrics.js').then(({sample, between}) => {
-              const scrape = counts => ['0.001', '0.003', '+Inf'].map((le, i) =>
-                `winnow_search_seconds_bucket{collection="a",stage="total",le="${le}"} ${counts[i]}`
-              ).join('\\n');
-              const {searches, p50, p99} =
-                between(sample(scrape([900, 900, 900]), 'a', 0), sample(scrape([900, 1000, 1000]), 'a', 4));
-              return [searches, p50, p99].map(figure => figure.toFixed(2)).join(' ');
-            })
-            """);
-    assertThat(recent.stringValue()).isEqualTo("25.00 2.00 2.98");
   }
 
   @Test
@@ -219,10 +96,19 @@ class ConsoleIT {
     browser.evaluate("sessionStorage.clear()");
     browser.click("#tune-form button");
     signIn(API_KEY);
+    browser.click("#apply");
     browser.click("#tune-form button");
     browser.await("#tune-result", "now the collection’s default");
-    assertThat(api.get("/collections/catalog", AS_WRITER).ok().has("tuned")).isTrue();
-    browser.evaluate("sessionStorage.clear()");
+    JsonNode tuned = api.get("/collections/catalog", AS_WRITER).ok().get("tuned");
+    String stored = "with ef " + tuned.get("ef").intValue();
+    browser.await("#standing", stored);
+
+    browser.click("#apply");
+    browser.fill("#collection", "notes");
+    browser.await("#standing", "None");
+    assertThat(browser.texts("#apply:checked")).isEmpty();
+    browser.back();
+    browser.await("#standing", stored);
   }
 
   @Test
@@ -248,31 +134,92 @@ class ConsoleIT {
     assertThat(browser.texts("#reference").getFirst()).doesNotContain(READ_KEY, API_KEY);
   }
 
+  @ParameterizedTest
+  @ValueSource(
+      strings = {
+        "array([1.  , 0.25], dtype=float32)",
+        "tensor([[1.0000e+00,\n  2.5000e-01]], device='cuda:0', grad_fn=<DivBackward0>)",
+        "[np.float32(1.0), np.float32(0.25)]",
+        "(1, 0.25)",
+        "AACAPwAAgD4="
+      })
+  void aVectorIsTakenAsItWasPrinted(String printed) {
+    view("search/notes");
+    search("vector", printed, "");
+    browser.await(HIT_IDS, "plain");
+    assertThat(browser.texts("#search-result td[data-label=Score]"))
+        .containsExactly("0.9701", "0.2425");
+  }
+
   @Test
-  void anEmptyServerWithNoKeySaysHowToBegin(@TempDir Path data) throws IOException {
-    try (TestServer empty = TestServer.start(data)) {
-      browser.open(empty.server.url() + "/");
-      browser.await("#view-empty", "curl " + empty.server.url() + "/bulk");
-      browser.screenshot("empty");
-    }
-    browser.click("nav a[href='#live']");
-    browser.await("#problem", "cannot be reached");
-  }
-
-  private static void view(String address) {
-    browser.open(api.server.url() + "/#" + address);
-    browser.await("#view-" + address.replaceFirst("/.*", ""), "");
-  }
-
-  private static void signIn(String key) {
-    browser.fill("#key", key);
-    browser.click("#key-form button");
-  }
-
-  private static void search(String mode, String query, String filter) {
-    browser.fill("#mode", mode);
-    browser.fill("#query", query);
-    browser.fill("#filter", filter);
+  void aBlankNumberMeansTheDefault() {
+    view("search/catalog?by=id&query=item-1&k=3");
+    browser.await(HIT_IDS, "item-");
+    assertThat(browser.texts(HIT_IDS)).hasSize(3);
+    browser.fill("#k", "");
     browser.click("#search-form button:enabled");
+    browser.await(HIT_IDS, "item-");
+    assertThat(browser.texts(HIT_IDS)).hasSize(10);
+  }
+
+  @Test
+  void aRecallIsNeverRoundedUp() {
+    JsonNode shown =
+        browser.evaluate(
+            """
+            import('./console/format.js')
+              .then(({recall}) => [0.97, 0.9999, 0.999999, 1].map(recall).join(' '))
+            """);
+    assertThat(shown.stringValue()).isEqualTo("97.0% 99.99% 99.99% 100.0%");
+
+    view("recall/notes");
+    browser.fill("#target", "0.9999");
+    browser.click("#tune-form button");
+    browser.await("#tune-result h2", "reaches 99.99%");
+  }
+
+  @Test
+  void theReferenceAsksForTheKeyAndItsExampleFitsTheCollection() {
+    browser.click("#forget-key");
+    browser.open(api.server.url() + "/#api/catalog");
+    browser.reload();
+    signIn(READ_KEY);
+    browser.click("[id$='-search'] .opblock-summary-control");
+    browser.click("#reference .try-out__btn");
+    browser.click("#reference .execute");
+    browser.await("#reference .live-responses-table", "item-");
+  }
+
+  @Test
+  void aPhoneShowsEveryViewWithoutScrollingSideways() throws IOException {
+    String name = "n".repeat(64);
+    String text = "Waterproof jacket for winter hikes, with a hood and sealed seams";
+    load(name, List.of(Map.of("id", "i".repeat(200), "vector", List.of(1, 0), "text", text)));
+    try {
+      browser.resize(390, 780);
+      assertFits("collections/" + name, "#collection-table", name);
+      assertFits("search/" + name + "?query=jacket", "#search-result", text);
+      String width = "document.querySelector('.stored:not(.mono)').clientWidth";
+      assertThat(browser.evaluate(width).intValue()).isGreaterThan(300);
+      assertFits("live/" + name, "#live-tiles", "p99");
+      assertFits("recall/" + name, "#standing", "Target");
+      browser.resize(1200, 720);
+      assertFits("collections/" + name, "#collection-table", name);
+    } finally {
+      api.call("DELETE", "/collections/" + name, "", AS_WRITER).ok();
+    }
+  }
+
+  private static void assertFits(String address, String selector, String text) throws IOException {
+    view(address);
+    browser.await(selector, text);
+    int width = browser.evaluate("innerWidth").intValue();
+    browser.screenshot(address.replaceFirst("/.*", "-" + width));
+    String overflowing =
+        """
+        [...document.querySelectorAll('html, nav, .card')]
+          .filter(e => e.scrollWidth > e.clientWidth).map(e => e.id || e.className || e.tagName)
+        """;
+    assertThat(browser.evaluate(overflowing)).as(address).isEmpty();
   }
 }
