@@ -98,6 +98,13 @@ final class ServeCommand implements Callable<Integer> {
   private @Nullable Long bulkMemory;
 
   @Option(
+      names = "--request-memory",
+      paramLabel = "SIZE",
+      converter = Units.Size.class,
+      description = "Heap that other requests share; the largest may take three times this.")
+  private @Nullable Long requestMemory;
+
+  @Option(
       names = "--indexing-memory",
       paramLabel = "SIZE",
       converter = Units.Size.class,
@@ -177,6 +184,13 @@ final class ServeCommand implements Callable<Integer> {
       description = "How long running requests may take to finish when stopping.")
   private @Nullable Duration drainTimeout;
 
+  @Option(
+      names = "--warm-up",
+      paramLabel = "TIME",
+      converter = Units.Time.class,
+      description = "The longest to warm up before /ready; 0s for none.")
+  private @Nullable Duration warmUp;
+
   @Override
   public Integer call() throws IOException, InterruptedException {
     WinnowServer server;
@@ -207,6 +221,7 @@ final class ServeCommand implements Callable<Integer> {
     ifSet(allowedHosts, options::allowedHosts);
     ifSet(residentMemory, options::residentMemoryBytes);
     ifSet(bulkMemory, options::bulkMemoryBytes);
+    ifSet(requestMemory, options::requestMemoryBytes);
     ifSet(indexingMemory, options::indexingMemoryBytes);
     ifSet(mergeThreads, options::mergeThreads);
     ifSet(commitInterval, options::commitInterval);
@@ -219,6 +234,7 @@ final class ServeCommand implements Callable<Integer> {
     ifSet(slowQuery, options::slowQueryThreshold);
     ifSet(idleTimeout, options::idleTimeout);
     ifSet(drainTimeout, options::drainTimeout);
+    ifSet(warmUp, options::warmUp);
     return options;
   }
 

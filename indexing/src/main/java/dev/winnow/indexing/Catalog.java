@@ -219,6 +219,25 @@ public final class Catalog implements AutoCloseable {
     }
   }
 
+  /** Work on a scratch catalog. */
+  @FunctionalInterface
+  public interface ScratchWork {
+    void run(Catalog scratch) throws IOException;
+  }
+
+  /**
+   * Lends an empty catalog with the same options. Its files are deleted when the work ends, or
+   * after a crash by the next start.
+   */
+  public void withScratch(ScratchWork work) throws IOException {
+    CollectionFiles draft = data.draft();
+    try (Catalog scratch = open(draft.root(), shared.options())) {
+      work.run(scratch);
+    } finally {
+      data.abandon(draft);
+    }
+  }
+
   public CatalogStats stats() {
     return new CatalogStats(
         collections().size(),

@@ -44,6 +44,7 @@ public final class ServerOptions {
   final Duration slowQueryThreshold;
   final Duration idleTimeout;
   final Duration drainTimeout;
+  final Duration warmUp;
   final CatalogOptions catalog;
 
   private ServerOptions(Builder builder) {
@@ -65,6 +66,7 @@ public final class ServerOptions {
     slowQueryThreshold = builder.slowQueryThreshold;
     idleTimeout = builder.idleTimeout;
     drainTimeout = builder.drainTimeout;
+    warmUp = builder.warmUp;
     catalog = builder.catalog;
   }
 
@@ -100,6 +102,7 @@ public final class ServerOptions {
     private Duration slowQueryThreshold = Duration.ofMillis(500);
     private Duration idleTimeout = Duration.ofSeconds(60);
     private Duration drainTimeout = Duration.ofSeconds(5);
+    private Duration warmUp = Duration.ofSeconds(8);
     private CatalogOptions catalog = CatalogOptions.defaults();
 
     private Builder(Path dataDirectory) {
@@ -220,6 +223,15 @@ public final class ServerOptions {
     /** How long {@link WinnowServer#close()} lets running requests finish. Default 5 s. */
     public Builder drainTimeout(Duration timeout) {
       drainTimeout = within("the drain timeout", timeout, Duration.ZERO);
+      return this;
+    }
+
+    /**
+     * The longest that a start spends on requests of its own, which make the first real ones quick.
+     * A server with few records takes less. Default 8 s; zero for none.
+     */
+    public Builder warmUp(Duration limit) {
+      warmUp = within("the warm-up", limit, Duration.ZERO);
       return this;
     }
 

@@ -6,19 +6,14 @@ import dev.winnow.indexing.model.StoreException;
 import dev.winnow.rerank.Platform;
 import dev.winnow.rerank.format.ResidentMemory;
 import dev.winnow.rerank.prefetch.Prefetcher;
-import dev.winnow.server.access.AccessGuard;
-import dev.winnow.server.api.Routes;
-import dev.winnow.server.api.SlowQueryLog;
-import dev.winnow.server.http.Dispatcher;
 import dev.winnow.server.http.Endpoint;
-import dev.winnow.server.http.HttpListener;
 import dev.winnow.server.http.Lifecycle;
 import dev.winnow.server.http.Route;
 import dev.winnow.server.limits.Capacity;
-import dev.winnow.server.metrics.ServerMetrics;
+import dev.winnow.server.warmup.Stage;
+import dev.winnow.server.warmup.WarmUp;
 import java.io.Closeable;
 import java.io.IOException;
-import java.net.Inet6Address;
 import java.net.InetAddress;
 import java.net.URI;
 import java.net.UnknownHostException;
@@ -41,18 +36,10 @@ public final class WinnowServer implements Closeable {
   /** Operators route and filter on this name, so it does not follow the class. */
   private static final Logger SLOW_LOG = LoggerFactory.getLogger("dev.winnow.server.SlowQueryLog");
 
-  /** How long a request that was told to stop gets to say so to its client. */
-  private static final Duration LAST_WORD = Duration.ofSeconds(2);
-
   private final ServerOptions options;
-  private final Lifecycle lifecycle = new Lifecycle();
-  private final Capacity capacity;
   private final Prefetcher prefetcher;
   private final ExecutorService prefetchThreads = prefetchThreads();
-  private final ServerMetrics metrics;
-  private final List<Route> routes;
-  private final HttpListener listener;
-  private final URI url;
+  private final HttpService service;
   private @Nullable Catalog catalog;
   private boolean closed;
 
@@ -60,38 +47,18 @@ public final class WinnowServer implements Closeable {
   WinnowServer(ServerOptions options) throws IOException {
     InetAddress address = address(options);
     this.options = options;
-    capacity =
-        Capacity.of(
-            options.maxConcurrentSearches,
-            options.maxQueuedSearches,
-            options.bulkMemoryBytes,
-            options.requestMemoryBytes);
     prefetcher =
         new Prefetcher(
             options.maxBytesInFlight.orElse(Prefetcher.DEFAULT_MAX_BYTES_IN_FLIGHT),
             options.handOffRuns.orElse(Prefetcher.DEFAULT_HAND_OFF_RUNS));
-    metrics = new ServerMetrics(capacity, prefetcher);
-    routes =
-        Routes.all(capacity, metrics, new SlowQueryLog(options.slowQueryThreshold, SLOW_LOG::warn));
-    var guard =
-        new AccessGuard(options.apiKey, options.readKey, options.host, options.allowedHosts);
     var endpoint =
         new Endpoint(options.host, address, options.port, options.idleTimeout, options.tls);
-    var dispatcher = new Dispatcher(guard, options.idleTimeout, lifecycle, capacity, metrics);
-    try {
-      listener =
-          HttpListener.start(
-              endpoint, capacity.threads(), config -> dispatcher.register(config, routes));
-    } catch (IOException | RuntimeException e) {
-      metrics.close();
-      throw e;
-    }
-    url = url(options, address, listener.port());
+    service = new HttpService(options, endpoint, prefetcher, SLOW_LOG::warn, all -> all);
   }
 
   /**
-   * Binds the port, recovers the collections and returns once the server is ready. While it
-   * recovers, {@code /health} answers 200 and {@code /ready} 503.
+   * Binds the port, recovers the collections, warms up and returns once the server is ready. Until
+   * then, {@code /health} answers 200 and {@code /ready} 503.
    *
    * @throws IllegalArgumentException if the options are unsafe or unusable, such as a public
    *     address with no key; the message is fit to show to the user
@@ -120,23 +87,40 @@ public final class WinnowServer implements Closeable {
         open.apply(
             options.dataDirectory,
             options.catalog.withPrefetcher(prefetcher).withSearchExecutor(prefetchThreads));
-    lifecycle.serve(catalog);
+    warmUp(catalog);
+    service.lifecycle.serve(catalog);
     LOG.info(
         "ready at {} after {} ms; collections: {}; data: {}",
-        url,
+        url(),
         (System.nanoTime() - start) / 1_000_000,
         catalog.collections().size(),
         options.dataDirectory.toAbsolutePath());
   }
 
+  private void warmUp(Catalog recovered) {
+    Duration time = WarmUp.timeFor(recovered, options.warmUp);
+    if (time.isPositive()) {
+      long start = System.nanoTime();
+      boolean takesWrites = options.apiKey != null || options.readKey == null;
+      WarmUp.Summary done =
+          new WarmUp(recovered, stages(), time, System::nanoTime).run(takesWrites);
+      long millis = (System.nanoTime() - start) / 1_000_000;
+      LOG.info("warmed up with {} requests in {} ms", done.requests(), millis);
+    }
+  }
+
+  Stage.Factory stages() {
+    return HttpService.stages(options, prefetcher);
+  }
+
   /** The port listened on. */
   public int port() {
-    return listener.port();
+    return service.listener.port();
   }
 
   /** Where a client on this machine reaches the server, such as {@code http://127.0.0.1:7333}. */
   public URI url() {
-    return url;
+    return service.url;
   }
 
   /**
@@ -149,13 +133,14 @@ public final class WinnowServer implements Closeable {
       return;
     }
     closed = true;
+    Lifecycle lifecycle = service.lifecycle;
     lifecycle.drain();
     boolean drained = lifecycle.awaitQuiet(options.drainTimeout);
     lifecycle.cutOff();
     if (!drained) {
       LOG.warn("requests are still running after the drain timeout; ending them");
-      listener.stopWaitingForClients();
-      lifecycle.awaitQuiet(LAST_WORD);
+      service.listener.stopWaitingForClients();
+      lifecycle.awaitQuiet(HttpService.LAST_WORD);
     }
     try {
       if (catalog != null) {
@@ -165,18 +150,17 @@ public final class WinnowServer implements Closeable {
     } catch (StoreException e) {
       throw new IOException(e.getMessage(), e);
     } finally {
-      listener.stop(lifecycle.awaitQuiet(LAST_WORD));
+      service.stop();
       prefetchThreads.shutdown();
-      metrics.close();
     }
   }
 
   List<Route> routes() {
-    return routes;
+    return service.routes;
   }
 
   Capacity capacity() {
-    return capacity;
+    return service.capacity;
   }
 
   static InetAddress address(ServerOptions options) {
@@ -197,17 +181,6 @@ public final class WinnowServer implements Closeable {
       LOG.warn("listening on {} with no key: anyone who reaches it has full access", options.host);
     }
     return address;
-  }
-
-  private static URI url(ServerOptions options, InetAddress address, int port) {
-    String host = options.host;
-    if (address.isAnyLocalAddress()) {
-      host = address instanceof Inet6Address ? "::1" : ServerOptions.DEFAULT_HOST;
-    }
-    if (host.contains(":") && !host.startsWith("[")) {
-      host = "[" + host + "]";
-    }
-    return URI.create((options.tls == null ? "http://" : "https://") + host + ":" + port);
   }
 
   /** There is no queue: when every thread is busy, a query is better off doing the work itself. */

@@ -3,6 +3,7 @@ package dev.winnow.server;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import dev.winnow.server.warmup.WarmUp;
 import java.io.IOException;
 import java.net.http.HttpClient;
 import java.net.http.HttpRequest;
@@ -17,6 +18,7 @@ import java.util.List;
 import java.util.Map;
 import javax.net.ssl.SSLContext;
 import javax.net.ssl.TrustManagerFactory;
+import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
@@ -80,6 +82,19 @@ class TlsTest {
             .as(file)
             .isEqualTo(200);
       }
+    }
+  }
+
+  @Test
+  void theWarmUpSpeaksTls() throws Exception {
+    KeyStore identity = selfSigned("EC");
+    String certificate = pem("CERTIFICATE", identity.getCertificate("a").getEncoded());
+    String key = pem("PRIVATE KEY", identity.getKey("a", PASSWORD).getEncoded());
+    WarmUpTest.load(dir.resolve("data"));
+    try (var server = new WinnowServer(options(certificate, key))) {
+      WarmUp.Summary done = WarmUpTest.recover(server, true);
+      assertThat(done.writes()).isPositive();
+      assertThat(done.refused()).isZero();
     }
   }
 

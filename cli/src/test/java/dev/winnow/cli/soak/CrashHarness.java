@@ -88,7 +88,8 @@ final class CrashHarness {
   }
 
   private ProcessBuilder serve() {
-    ProcessBuilder serve = ServerProcess.serve(data, "512m", "--commit-interval", "300ms");
+    ProcessBuilder serve =
+        ServerProcess.serve(data, "512m", "--commit-interval", "300ms", "--warm-up", "0s");
     if (System.getenv("WINNOW_JAVA_OPTS") == null) {
       // These servers die too young to repay the optimising compiler or a concurrent collector.
       serve

@@ -50,7 +50,8 @@ public final class Lifecycle {
     Phase now = phase;
     Catalog current = catalog;
     if (now == Phase.RECOVERING || current == null) {
-      throw new Problem(Kind.UNAVAILABLE, "the server is recovering its collections; retry soon");
+      throw new Problem(
+          Kind.UNAVAILABLE, "the server is recovering its collections and warming up; retry soon");
     }
     if (now != Phase.SERVING) {
       throw Problem.stopping();

@@ -63,7 +63,7 @@ final class PemIdentity {
     }
   }
 
-  private static Certificate[] chain(Path file) throws IOException {
+  static Certificate[] chain(Path file) throws IOException {
     List<Certificate> chain = new ArrayList<>();
     try {
       for (Matcher block = BLOCK.matcher(read(file)); block.find(); ) {

@@ -280,7 +280,7 @@ public final class JsonInput implements AutoCloseable {
     // Parsing makes a copy of the values, which is smaller than the tree.
     retain(treeBytes);
     RecordFilter filter = RecordFilter.parse(tree);
-    retain(-treeBytes);
+    retain(RecordFilter.heapBytes(filter) - 2 * treeBytes);
     return filter;
   }
 
