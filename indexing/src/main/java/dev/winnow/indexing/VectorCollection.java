@@ -8,7 +8,6 @@ import dev.winnow.indexing.files.Manifest;
 import dev.winnow.indexing.files.SnapshotWriter;
 import dev.winnow.indexing.filter.RecordFilter;
 import dev.winnow.indexing.input.InvalidInputException;
-import dev.winnow.indexing.merge.MergesThatFit;
 import dev.winnow.indexing.model.Change;
 import dev.winnow.indexing.model.CollectionSpec;
 import dev.winnow.indexing.model.CollectionStats;
@@ -29,7 +28,7 @@ import dev.winnow.indexing.search.SearchSource;
 import dev.winnow.indexing.write.BackgroundTasks;
 import dev.winnow.indexing.write.CatalogResources;
 import dev.winnow.indexing.write.DurableIndex;
-import dev.winnow.indexing.write.IndexSession;
+import dev.winnow.indexing.write.RecordCheck;
 import dev.winnow.indexing.write.SearcherPublisher;
 import dev.winnow.indexing.write.WritePath;
 import dev.winnow.indexing.write.WriteResolver;
@@ -44,7 +43,6 @@ import java.util.Optional;
 import java.util.Set;
 import java.util.function.Supplier;
 import org.apache.lucene.index.IndexReader;
-import org.apache.lucene.index.StandardDirectoryReader;
 import org.apache.lucene.search.IndexSearcher;
 import org.apache.lucene.util.IOConsumer;
 import org.apache.lucene.util.IOFunction;
@@ -52,6 +50,7 @@ import org.apache.lucene.util.IOSupplier;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
+import tools.jackson.databind.node.ObjectNode;
 
 /**
  * A named set of records, owned by its {@link Catalog}. Any thread may call, but must not be
@@ -171,6 +170,24 @@ public final class VectorCollection {
     return change("delete from", writes -> writes.delete(filter));
   }
 
+  /**
+   * Deletes the matching records and stores these, and returns the number deleted. Searches and
+   * crashes find all of that done or none, and one bad record refuses it all.
+   */
+  public long replace(RecordFilter filter, List<Change.Upsert> records) {
+    RecordCheck.requireCondition(filter);
+    return change("write to", writes -> writes.replace(filter, records));
+  }
+
+  /**
+   * Applies a JSON merge patch to the metadata of the matching records, all or nothing, and returns
+   * their number. Other writes wait meanwhile.
+   */
+  public long update(RecordFilter filter, ObjectNode patch) {
+    RecordCheck.requireCondition(filter);
+    return change("update", writes -> writes.update(filter, patch));
+  }
+
   /** Deletes every record and returns their number. */
   public long deleteAll() {
     return change("delete from", WritePath::deleteAll);
@@ -189,36 +206,7 @@ public final class VectorCollection {
    * Blocks until done, while searches and writes go on.
    */
   public void compact() {
-    run(
-        "compact",
-        index -> {
-          index.publish();
-          index.views().read(view -> requireRoomToMerge(view.getIndexReader()));
-          IndexSession session = index.healthySession();
-          session.mergeAll();
-          index.publish();
-          index.commit();
-          if (!session.equals(index.session())) {
-            // Its successor started from an earlier commit, which may lack the merge.
-            throw new IOException("the index writer failed meanwhile; retry", session.failure());
-          }
-        });
-  }
-
-  private long requireRoomToMerge(IndexReader reader) throws IOException {
-    boolean merged = reader.leaves().size() <= 1 && !reader.hasDeletions();
-    long needed =
-        merged
-            ? 0
-            : MergesThatFit.bytesNeeded(((StandardDirectoryReader) reader).getSegmentInfos());
-    long free = disk.freeBytes();
-    if (needed > free) {
-      throw new StoreException.DiskFull(
-          "compacting %s needs about %d free bytes and the disk has %d; make room and retry"
-              .formatted(name, needed, free),
-          null);
-    }
-    return needed;
+    run("compact", DurableIndex::compact);
   }
 
   /**
@@ -356,13 +344,16 @@ public final class VectorCollection {
       return withOpen(
           "read",
           open -> {
-            open.index().reads().note();
-            return open.index().views().acquire();
+            open.index().activity().noteRead();
+            IndexSearcher view = open.index().views().acquire();
+            shared.cores().searchBegan();
+            return view;
           });
     }
 
     @Override
     public void release(IndexSearcher view) {
+      shared.cores().searchEnded();
       SearcherPublisher.releaseQuickly(view);
     }
 

@@ -22,6 +22,7 @@ import java.io.IOException;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.ArrayList;
+import java.util.Arrays;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ExecutorService;
@@ -201,11 +202,12 @@ class BackgroundWorkTest {
                       collection.refresh();
                     }
                   });
-      await(
-          "backpressure",
-          () -> List.of(writer.getStackTrace()).toString().contains("Thread.sleep"));
+      // One merge of six segments is stuck, and as many as may wait for it do.
+      await("backpressure", () -> collection.stats().segments() >= 6 + 64);
+      await("the writer to wait", () -> Arrays.toString(writer.getStackTrace()).contains(".pace("));
       CollectionStats stalled = collection.stats();
-      assertThat(stalled.mergesRunning()).isEqualTo(2);
+      assertThat(stalled.segments()).isEqualTo(6 + 64);
+      assertThat(stalled.mergesRunning()).isOne();
       assertThat(nearest(collection, 1, 0, 0, 0)).hasSize(10);
 
       gate.complete(null);

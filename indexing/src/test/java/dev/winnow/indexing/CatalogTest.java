@@ -190,7 +190,7 @@ class CatalogTest {
 
   private static void raiseVersion(Path log) throws IOException {
     byte[] bytes = Files.readAllBytes(log);
-    ByteBuffer header = LogFormat.wrap(bytes).putInt(4, 2);
+    ByteBuffer header = LogFormat.wrap(bytes).putInt(4, 3);
     CRC32C crc = new CRC32C();
     crc.update(bytes, 0, 28);
     header.putInt(28, (int) crc.getValue());

@@ -30,12 +30,18 @@ public final class DiskSpace {
     return freeBytes() - reserveBytes;
   }
 
+  /** Refuses to write once only the reserve is left, which flushes and deletes need. */
   public void requireSpare() {
+    requireSpare(0);
+  }
+
+  /** Refuses to go on unless this much is free beyond the reserve. */
+  public void requireSpare(long bytes) {
     long free = freeBytes();
-    if (free < reserveBytes) {
+    if (free - bytes < reserveBytes) {
       throw new StoreException.DiskFull(
           "the disk is full: %d bytes are free and %d must stay free; make room and retry. Searches and deletes still work"
-              .formatted(free, reserveBytes),
+              .formatted(free, reserveBytes + bytes),
           null);
     }
   }

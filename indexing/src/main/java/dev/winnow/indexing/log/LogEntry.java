@@ -16,6 +16,8 @@ public sealed interface LogEntry {
   byte PUT = 1;
   byte REMOVE = 2;
   byte CLEAR = 3;
+  byte BEGIN = 4;
+  byte END = 5;
 
   /** A whole record, its metadata as UTF-8 JSON. */
   record Put(String id, float[] vector, @Nullable String text, byte @Nullable [] metadata)
@@ -31,6 +33,11 @@ public sealed interface LogEntry {
   /** Removes every record. */
   record Clear() implements LogEntry {}
 
+  /** Starts a unit: the entries from here on count only if an {@link End} follows them. */
+  record Begin() implements LogEntry {}
+
+  record End() implements LogEntry {}
+
   default byte[] encode() {
     return switch (this) {
       case Put put -> encode(put);
@@ -41,6 +48,8 @@ public sealed interface LogEntry {
         yield bytes;
       }
       case Clear _ -> new byte[] {CLEAR};
+      case Begin _ -> new byte[] {BEGIN};
+      case End _ -> new byte[] {END};
     };
   }
 
@@ -67,6 +76,8 @@ public sealed interface LogEntry {
             case PUT -> decodePut(in);
             case REMOVE -> new Remove(getId(in));
             case CLEAR -> new Clear();
+            case BEGIN -> new Begin();
+            case END -> new End();
             default -> null;
           };
       return in.hasRemaining() ? null : entry;

@@ -30,7 +30,11 @@ public final class LogFormat {
   static final int MAX_ENTRY_BYTES = 2 << 20;
 
   private static final int MAGIC = 'W' | 'N' << 8 | 'L' << 16 | 'G' << 24;
-  private static final int VERSION = 1;
+
+  /** Version 2 added the entries that begin and end a unit. */
+  private static final int VERSION = 2;
+
+  private static final int OLDEST_VERSION = 1;
   private static final int CHECKED_HEADER_BYTES = HEADER_BYTES - Integer.BYTES;
 
   private LogFormat() {}
@@ -56,8 +60,8 @@ public final class LogFormat {
         throw new CorruptIndexException("the log's header is damaged", file.toString());
       }
       int version = in.getInt();
-      if (version != VERSION) {
-        throw new IndexFormatTooNewException(file.toString(), version, VERSION, VERSION);
+      if (version < OLDEST_VERSION || version > VERSION) {
+        throw new IndexFormatTooNewException(file.toString(), version, OLDEST_VERSION, VERSION);
       }
       return new Header(in.getLong(), in.getLong(), in.getInt() != 0);
     }

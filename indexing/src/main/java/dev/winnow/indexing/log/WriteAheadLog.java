@@ -40,6 +40,13 @@ public final class WriteAheadLog implements Closeable {
   private static final int BUFFER_BYTES = 128 << 10;
   private static final int LOOKUP_BUFFER_BYTES = 8 << 10;
 
+  private enum Unit {
+    NONE,
+    /** Begun, but with no entry yet. One that stays so leaves nothing in the log. */
+    EMPTY,
+    OPEN
+  }
+
   private final Path directory;
 
   /** The synced length of each generation that a replay needs. */
@@ -48,6 +55,7 @@ public final class WriteAheadLog implements Closeable {
   private long generation;
   private long synced;
   private long written;
+  private Unit unit = Unit.NONE;
 
   /**
    * Null when the file may hold bytes past {@link #synced} that have to go before any more come.
@@ -112,14 +120,21 @@ public final class WriteAheadLog implements Closeable {
       while (reader.position() < header.syncedLength()) {
         reader.next();
       }
-      while (reader.tryNext() != null) {
-        // The header may lag behind the last sync, so these entries count too.
+      // The header may lag behind the last sync, so later entries count too. No sync falls within a
+      // unit, so one that does not end was never acknowledged.
+      long intact = reader.position();
+      boolean inUnit = false;
+      for (LogEntry entry; (entry = reader.tryNext()) != null; ) {
+        inUnit = entry instanceof LogEntry.Begin || (inUnit && !(entry instanceof LogEntry.End));
+        if (!inUnit) {
+          intact = reader.position();
+        }
       }
-      long torn = Files.size(file) - reader.position();
+      long torn = Files.size(file) - intact;
       if (torn > 0) {
         LOG.info("Dropping {} bytes of unfinished writes from the end of {}", torn, file);
       }
-      return reader.position();
+      return intact;
     }
   }
 
@@ -128,8 +143,29 @@ public final class WriteAheadLog implements Closeable {
     return written + (buffer == null ? 0 : buffer.position());
   }
 
+  /** Makes a crash keep all or none of the entries from here to {@link #endUnit}. */
+  public void beginUnit() {
+    unit = Unit.EMPTY;
+  }
+
+  /** Ends the unit, if one was begun. It must end before the next {@link #sync}. */
+  public void endUnit() throws IOException {
+    if (unit == Unit.OPEN) {
+      appendFrame(new LogEntry.End());
+    }
+    unit = Unit.NONE;
+  }
+
   /** Adds an entry, which counts for nothing until {@link #sync}, and returns its position. */
   public long append(LogEntry entry) throws IOException {
+    if (unit == Unit.EMPTY) {
+      appendFrame(new LogEntry.Begin());
+      unit = Unit.OPEN;
+    }
+    return appendFrame(entry);
+  }
+
+  private long appendFrame(LogEntry entry) throws IOException {
     byte[] bytes = entry.encode();
     if (bytes.length > LogFormat.MAX_ENTRY_BYTES) {
       throw new IllegalStateException("a log entry of " + bytes.length + " bytes is unreadable");
@@ -166,6 +202,7 @@ public final class WriteAheadLog implements Closeable {
 
   /** Forgets the entries appended since the last sync. */
   public void discardUnsynced() {
+    unit = Unit.NONE;
     buffer = null;
     written = synced;
     closeChannel();

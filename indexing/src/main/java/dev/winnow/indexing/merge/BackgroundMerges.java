@@ -1,75 +1,111 @@
 package dev.winnow.indexing.merge;
 
-import dev.winnow.rerank.os.ThreadPriority;
+import dev.winnow.indexing.cores.BackgroundThreads;
 import java.io.IOException;
-import java.time.Duration;
-import java.util.concurrent.atomic.AtomicLong;
-import java.util.function.BooleanSupplier;
-import org.apache.lucene.index.ConcurrentMergeScheduler;
-import org.apache.lucene.index.MergePolicy;
+import java.util.Map;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.Executor;
+import java.util.concurrent.ExecutorService;
+import org.apache.lucene.index.MergePolicy.OneMerge;
+import org.apache.lucene.index.MergeScheduler;
+import org.apache.lucene.index.MergeTrigger;
+import org.apache.lucene.store.Directory;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /**
- * Runs one collection's merges. When they fall behind, Lucene would stall whichever thread happens
- * to flush, with its locks held; that could be a refresh, a commit or a shutdown. Here nothing
- * stalls inside Lucene, and writers wait in {@link #awaitCapacity} before they take any lock.
+ * Runs one collection's merges on the catalog's threads. A merge that builds no graph is short, and
+ * queues with those of other collections. One that does gets a thread, and a helper for each
+ * further core.
+ *
+ * <p>Lucene's own scheduler has threads for each index, and when they fall behind it stalls
+ * whichever thread happens to flush, with its locks held. Here nothing stalls inside Lucene.
  */
-public final class BackgroundMerges extends ConcurrentMergeScheduler {
+final class BackgroundMerges extends MergeScheduler {
   private static final Logger LOG = LoggerFactory.getLogger(BackgroundMerges.class);
-  private static final long POLL_MILLIS = 50;
 
   private final String collection;
-  private final AtomicLong finished;
+  private final String threadName;
+  private final MergeResources resources;
+  private final Runnable afterEach;
+  private final Map<OneMerge, ExecutorService> helpers = new ConcurrentHashMap<>();
 
-  public BackgroundMerges(String collection, int threads, AtomicLong finished) {
+  /**
+   * Starts no thread yet.
+   *
+   * @param afterEach told of each merge whose result is in the index
+   */
+  BackgroundMerges(String collection, MergeResources resources, Runnable afterEach) {
     this.collection = collection;
-    this.finished = finished;
-    // One more merge than threads: a long merge is paused to let a short one by, so that small
-    // segments do not pile up behind it.
-    setMaxMergesAndThreads(threads + 1, threads);
+    this.threadName = "winnow-merge-" + collection;
+    this.resources = resources;
+    this.afterEach = afterEach;
   }
 
-  /** Returns true once no merge is waiting for a thread, or false if that takes too long. */
-  public boolean awaitCapacity(BooleanSupplier mergesWaiting, Duration patience) {
-    long deadline = System.nanoTime() + patience.toNanos();
-    while (isFull() && mergesWaiting.getAsBoolean()) {
-      if (System.nanoTime() - deadline > 0) {
-        return false;
-      }
-      try {
-        Thread.sleep(POLL_MILLIS);
-      } catch (InterruptedException e) {
-        Thread.currentThread().interrupt();
-        return false;
-      }
+  /** Leaves the merge with Lucene until a thread is free, so that closing need not wait for one. */
+  @Override
+  public void merge(MergeSource source, MergeTrigger trigger) {
+    resources.queue.execute(() -> startNext(source));
+  }
+
+  private void startNext(MergeSource source) {
+    PlannedMerge merge;
+    try {
+      merge = (PlannedMerge) source.getNextMerge();
+    } catch (IllegalStateException e) {
+      return; // The writer has failed, and has dropped its merges.
     }
-    return true;
-  }
-
-  private boolean isFull() {
-    return mergeThreadCount() >= getMaxMergeCount();
-  }
-
-  /** Leaves the merge queued when all threads are taken; the next to finish picks it up. */
-  @Override
-  protected synchronized boolean maybeStall(MergeSource source) {
-    return !isFull();
-  }
-
-  @Override
-  protected void doMerge(MergeSource source, MergePolicy.OneMerge merge) throws IOException {
-    Thread.currentThread().setName("winnow-merge-" + collection);
-    // Searches get the processors first; if merges fall behind for it, writers wait.
-    ThreadPriority.lowerThisThread();
-    super.doMerge(source, merge);
-    if (!merge.isAborted()) {
-      finished.incrementAndGet();
+    if (merge == null) {
+      return;
+    }
+    merge(source, MergeTrigger.EXPLICIT);
+    if (merge.buildsGraph()) {
+      BackgroundThreads.named(threadName).newThread(() -> runWithHelpers(source, merge)).start();
+    } else {
+      run(source, merge);
     }
   }
 
+  private void runWithHelpers(MergeSource source, PlannedMerge merge) {
+    ExecutorService pool =
+        BackgroundThreads.pool(threadName, Math.max(1, resources.cores.total() - 1));
+    helpers.put(merge, pool);
+    try {
+      run(source, merge);
+    } finally {
+      helpers.remove(merge);
+      pool.shutdown();
+    }
+  }
+
+  private void run(MergeSource source, PlannedMerge merge) {
+    Thread thread = Thread.currentThread();
+    String idleName = thread.getName();
+    thread.setName(threadName);
+    try {
+      source.merge(merge);
+      if (merge.ranOutOfDisk()) {
+        LOG.warn(
+            "A merge in collection {} was given up, since the disk is nearly full", collection);
+      } else if (!merge.isAborted()) {
+        afterEach.run();
+      }
+      merge(source, MergeTrigger.MERGE_FINISHED);
+    } catch (IOException | RuntimeException | Error e) {
+      LOG.error("A merge failed in collection {}", collection, e);
+    } finally {
+      thread.setName(idleName);
+    }
+  }
+
   @Override
-  protected void handleMergeException(Throwable failure) {
-    LOG.error("A merge failed in collection {}", collection, failure);
+  public Executor getIntraMergeExecutor(OneMerge merge) {
+    ExecutorService pool = helpers.get(merge);
+    return pool != null ? pool : Runnable::run;
+  }
+
+  @Override
+  public Directory wrapForMerge(OneMerge merge, Directory directory) {
+    return ((PlannedMerge) merge).metered(directory);
   }
 }

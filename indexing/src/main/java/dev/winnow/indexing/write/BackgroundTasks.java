@@ -1,36 +1,37 @@
 package dev.winnow.indexing.write;
 
 import dev.winnow.indexing.disk.StoreFailures;
+import dev.winnow.indexing.merge.Activity;
 import java.io.IOException;
 import java.time.Duration;
 import java.util.concurrent.Executor;
 import org.apache.lucene.util.IORunnable;
+import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /**
- * A collection's background refreshes and commits, and the merge that follows a load. Each also
- * replaces a failed index writer, so a collection recovers without waiting for a write. One timer
- * thread calls {@link #tick}.
+ * A collection's background refreshes and commits, and the merges that no write starts. The first
+ * two also replace a failed index writer, so a collection recovers without waiting for a write. One
+ * timer thread calls {@link #tick}.
  */
 public final class BackgroundTasks {
   /** How long to leave a failure before trying again. */
   public static final Duration RETRY = Duration.ofSeconds(5);
 
-  /** A load is under way while this many writes arrive within two refresh intervals. */
-  private static final int LOAD_WRITES = 4096;
-
   private static final Logger LOG = LoggerFactory.getLogger(BackgroundTasks.class);
+
+  /** What the choice of merges depends on, apart from flushes, which ask by themselves. */
+  private record Situation(Activity.State activity, long quietAfterGroups, long merges) {}
 
   private final String name;
   private final DurableIndex index;
   private final CatalogResources shared;
   private final Chore refresh;
   private final Chore commit;
-  private final Chore settle;
+  private final Chore merge;
   private volatile long mergesPublished;
-  private volatile long changesSettled;
-  private long entriesAtLastLoad;
+  private volatile @Nullable Situation lastAsked;
 
   public BackgroundTasks(String name, DurableIndex index, CatalogResources shared) {
     this.name = name;
@@ -38,7 +39,7 @@ public final class BackgroundTasks {
     this.shared = shared;
     refresh = new Chore("refresh", shared.options().refreshInterval(), this::publish);
     commit = new Chore("commit", shared.options().commitInterval(), index::commit);
-    settle = new Chore("merge", shared.options().refreshInterval().multipliedBy(2), this::settle);
+    merge = new Chore("merge", shared.options().refreshInterval().dividedBy(2), this::startMerges);
   }
 
   /** Starts what is due on the workers, and never blocks. */
@@ -48,23 +49,26 @@ public final class BackgroundTasks {
     boolean stale = !views.shows(views.appliedGroups()) || !index.session().isHealthy();
     refresh.tick(merged || stale, merged, workers);
     commit.tick(index.needsCommit(), index.logBytes() >= shared.options().maxLogBytes(), workers);
-    boolean loading = index.entries() - entriesAtLastLoad >= LOAD_WRITES;
-    if (loading) {
-      entriesAtLastLoad = index.entries();
+    boolean changed = !situation().equals(lastAsked);
+    merge.tick(changed || index.session().isWaitingForRoom(), changed, workers);
+  }
+
+  private Situation situation() {
+    Activity.State activity = index.activity().state();
+    boolean quiet = activity.writes() != Activity.Writes.ARRIVING;
+    return new Situation(activity, quiet ? index.views().appliedGroups() : 0, index.merges());
+  }
+
+  private void startMerges() throws IOException {
+    Situation situation = situation();
+    if (situation.activity.writes() != Activity.Writes.ARRIVING) {
+      index.refresh(); // Settling should include the records that are still buffered.
     }
-    settle.tick(!loading && changes() != changesSettled, false, workers);
-  }
-
-  /** Grows whenever the segments may have changed. */
-  private long changes() {
-    return index.entries() + index.merges();
-  }
-
-  private void settle() throws IOException {
-    long changes = changes();
-    index.refresh();
-    index.healthySession().startMerges();
-    changesSettled = changes;
+    IndexSession session = index.session();
+    if (session.isHealthy()) {
+      session.startMerges();
+    }
+    lastAsked = situation;
   }
 
   private void publish() throws IOException {
@@ -111,7 +115,8 @@ public final class BackgroundTasks {
         if (!index.isClosed()) {
           LOG.warn(
               "{}",
-              StoreFailures.explain(verb + " collection " + name, e, shared.disk()).getMessage());
+              StoreFailures.explain(verb + " collection " + name, e, shared.disk()).getMessage(),
+              e);
         }
       } finally {
         running = false;

@@ -1,6 +1,9 @@
 package dev.winnow.indexing.write;
 
+import dev.winnow.indexing.cores.IngestThreads;
+import dev.winnow.indexing.cores.SpareCores;
 import dev.winnow.indexing.disk.DiskSpace;
+import dev.winnow.indexing.merge.MergeResources;
 import dev.winnow.indexing.model.CatalogOptions;
 import java.nio.file.Path;
 import org.apache.lucene.store.Directory;
@@ -15,4 +18,39 @@ public record CatalogResources(
     CatalogOptions options,
     DiskSpace disk,
     IndexingMemory memory,
-    IOFunction<Path, Directory> directories) {}
+    IOFunction<Path, Directory> directories,
+    SpareCores cores,
+    IngestThreads ingest,
+    MergeResources merges) {
+
+  /** With threads for all of this machine's processors. */
+  public CatalogResources(
+      CatalogOptions options,
+      DiskSpace disk,
+      IndexingMemory memory,
+      IOFunction<Path, Directory> directories) {
+    this(
+        options,
+        disk,
+        memory,
+        directories,
+        new SpareCores(Runtime.getRuntime().availableProcessors()));
+  }
+
+  private CatalogResources(
+      CatalogOptions options,
+      DiskSpace disk,
+      IndexingMemory memory,
+      IOFunction<Path, Directory> directories,
+      SpareCores cores) {
+    this(
+        options,
+        disk,
+        memory,
+        directories,
+        cores,
+        new IngestThreads(cores),
+        new MergeResources(
+            cores, disk::freeBytes, options.minFreeDiskBytes(), options.mergeThreads()));
+  }
+}

@@ -6,13 +6,15 @@ import dev.winnow.indexing.files.CollectionFiles;
 import dev.winnow.indexing.files.IndexCommits;
 import dev.winnow.indexing.log.LogEntry;
 import dev.winnow.indexing.log.WriteAheadLog;
-import dev.winnow.indexing.merge.RecentReads;
+import dev.winnow.indexing.merge.Activity;
 import dev.winnow.indexing.model.CollectionSpec;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.NoSuchFileException;
 import java.util.concurrent.atomic.AtomicLong;
 import java.util.concurrent.locks.ReentrantLock;
+import java.util.function.Consumer;
+import java.util.function.LongConsumer;
 import org.apache.lucene.index.CorruptIndexException;
 import org.apache.lucene.index.DirectoryReader;
 import org.apache.lucene.index.SegmentInfos;
@@ -53,8 +55,7 @@ public final class DurableIndex {
   /** Fair, so that a caller whose batch another has finished is not kept behind newcomers. */
   private final ReentrantLock writeLock = new ReentrantLock(true);
 
-  private final RecentReads reads = new RecentReads();
-  private final AtomicLong entries = new AtomicLong();
+  private final Activity activity;
   private final AtomicLong merges = new AtomicLong();
   private final AtomicLong commits = new AtomicLong();
   private final AtomicLong syncs = new AtomicLong();
@@ -69,6 +70,7 @@ public final class DurableIndex {
     this.settings = settings;
     this.files = files;
     this.shared = shared;
+    activity = new Activity(shared.options().refreshInterval());
     if (!Files.isDirectory(files.index())) {
       throw new NoSuchFileException(files.index().toString()); // Lucene would create it.
     }
@@ -92,8 +94,8 @@ public final class DurableIndex {
     return views;
   }
 
-  public RecentReads reads() {
-    return reads;
+  public Activity activity() {
+    return activity;
   }
 
   /** The present session, which may have failed. */
@@ -113,11 +115,25 @@ public final class DurableIndex {
 
   /**
    * Lets the caller append to the log, then syncs and applies what it appended. If this returns,
-   * all of that is durable, even if the index failed to take it. If it throws, none is applied.
-   *
-   * @param fewIds whether it is worth remembering which ids changed
+   * all of that is durable, even if the index failed to take it. If it throws, none is applied. A
+   * crash before it returns may keep the first entries only.
    */
-  <T> T change(boolean fewIds, IOFunction<WriteAheadLog, T> appender) throws IOException {
+  <T> T change(IOFunction<WriteAheadLog, T> appender) throws IOException {
+    return change(appender, start -> apply(start, views::changing));
+  }
+
+  /** Like {@link #change}, but a crash keeps, and a search sees, all of the entries or none. */
+  <T> T changeAtomically(IOFunction<WriteAheadLog, T> appender) throws IOException {
+    return change(
+        log -> {
+          log.beginUnit();
+          return appender.apply(log);
+        },
+        start -> views.betweenRefreshes(() -> apply(start, _ -> views.changingAny())));
+  }
+
+  private <T> T change(IOFunction<WriteAheadLog, T> appender, LongConsumer applyFrom)
+      throws IOException {
     return exclusively(
         () -> {
           healthySession();
@@ -125,6 +141,7 @@ public final class DurableIndex {
           T result;
           try {
             result = appender.apply(log);
+            log.endUnit();
             if (log.position() == start) {
               return result;
             }
@@ -134,25 +151,26 @@ public final class DurableIndex {
             throw e;
           }
           syncs.incrementAndGet();
-          apply(start, fewIds);
+          applyFrom.accept(start);
           return result;
         });
   }
 
-  private void apply(long start, boolean fewIds) {
+  private void apply(long start, Consumer<String> changing) {
     IndexSession target = session;
     try {
+      ParallelApply entries = new ParallelApply(target, shared.ingest());
       log.replayTail(
           start,
           entry -> {
             switch (entry) {
-              case LogEntry.Put put when fewIds -> views.changing(put.id());
-              case LogEntry.Remove remove when fewIds -> views.changing(remove.id());
+              case LogEntry.Put put -> changing.accept(put.id());
+              case LogEntry.Remove remove -> changing.accept(remove.id());
               default -> views.changingAny();
             }
-            target.apply(entry);
-            entries.incrementAndGet();
+            entries.add(entry);
           });
+      entries.finish();
     } catch (IOException | RuntimeException | Error e) {
       target.fail(e);
       views.changingAny();
@@ -180,24 +198,53 @@ public final class DurableIndex {
     }
   }
 
-  /** Moves the log's content into a Lucene commit. */
+  /**
+   * Moves the log's content into a Lucene commit. Writes go on meanwhile, so the commit may hold
+   * part of a later change, which a replay completes.
+   */
   public void commit() throws IOException {
-    withCommit(() -> true);
+    betweenCommits(
+        () -> {
+          record Cut(IndexSession session, long generation) {}
+          Cut cut = exclusively(() -> new Cut(healthySession(), log.roll()));
+          commit(cut.session(), cut.generation());
+          return true;
+        });
   }
 
   public SegmentInfos lastCommit() throws IOException {
     return SegmentInfos.readLatestCommit(directory);
   }
 
-  /** Commits, and runs the action before any later commit can delete this one's files. */
+  /**
+   * Makes a commit that is whole without the log, and runs the action before any later commit can
+   * delete its files.
+   */
   public <T> T withCommit(IOSupplier<T> action) throws IOException {
     return betweenCommits(
         () -> {
-          record Cut(IndexSession session, long generation) {}
-          Cut cut = exclusively(() -> new Cut(healthySession(), log.roll()));
-          commit(cut.session(), cut.generation());
+          // Writes wait only for the second commit, which has just what arrived during the first.
+          commit();
+          exclusively(
+              () -> {
+                commit(healthySession(), log.roll());
+                return true;
+              });
           return action.get();
         });
+  }
+
+  /** Merges to one segment and commits it, so that no file holds a deleted record. */
+  public void compact() throws IOException {
+    publish();
+    IndexSession merging = healthySession();
+    merging.mergeAll();
+    publish();
+    commit();
+    if (!merging.equals(session)) {
+      // Its successor started from an earlier commit, which may lack the merge.
+      throw new IOException("the index writer failed meanwhile; retry", merging.failure());
+    }
   }
 
   private void commit(IndexSession source, long generation) throws IOException {
@@ -259,13 +306,15 @@ public final class DurableIndex {
   }
 
   private IndexSession startSession(DirectoryReader commit) throws IOException {
-    // The commit may have been renamed into place and no more, and older ones are about to go.
+    // A crash can leave the commit's name unsynced, and the log that it replaces is deleted below.
     DurableFiles.syncDirectory(files.index());
     long generation = IndexCommits.logGeneration(commit.getIndexCommit());
-    IndexSession next = new IndexSession(name, settings, commit, shared, merges, reads);
+    IndexSession next = new IndexSession(name, settings, commit, shared, merges, activity);
     try {
       log.dropBefore(generation);
-      log.replay(generation, next::apply);
+      ParallelApply entries = new ParallelApply(next, shared.ingest());
+      log.replay(generation, entries::add);
+      entries.finish();
       next.startMerges();
       return next;
     } catch (IOException | RuntimeException | Error e) {
@@ -276,11 +325,6 @@ public final class DurableIndex {
 
   public long logBytes() {
     return log.bytes();
-  }
-
-  /** The log entries applied since opening, replays aside. */
-  long entries() {
-    return entries.get();
   }
 
   public long merges() {

@@ -1,23 +1,23 @@
 package dev.winnow.indexing.write;
 
-import dev.winnow.indexing.disk.StoreFailures;
 import dev.winnow.indexing.files.IndexCommits;
 import dev.winnow.indexing.log.LogEntry;
-import dev.winnow.indexing.merge.BackgroundMerges;
-import dev.winnow.indexing.merge.MergesThatFit;
-import dev.winnow.indexing.merge.RecentReads;
+import dev.winnow.indexing.merge.Activity;
+import dev.winnow.indexing.merge.CollectionMerges;
+import dev.winnow.indexing.merge.GraphsInMerges;
 import dev.winnow.indexing.model.CollectionSpec;
-import dev.winnow.indexing.model.StoreException;
 import dev.winnow.indexing.record.DocumentLayout;
 import dev.winnow.indexing.record.StoredJson;
-import dev.winnow.rerank.format.Winnow1VectorsFormat;
 import java.io.IOException;
+import java.util.concurrent.Executor;
+import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.concurrent.atomic.AtomicLong;
+import java.util.concurrent.locks.ReadWriteLock;
+import java.util.concurrent.locks.ReentrantReadWriteLock;
 import org.apache.lucene.index.DirectoryReader;
 import org.apache.lucene.index.IndexWriter;
 import org.apache.lucene.index.IndexWriterConfig;
 import org.apache.lucene.index.IndexWriterConfig.OpenMode;
-import org.apache.lucene.index.MergePolicy;
 import org.apache.lucene.store.AlreadyClosedException;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
@@ -26,19 +26,27 @@ import org.slf4j.LoggerFactory;
 /**
  * The life of one {@link IndexWriter}. It ends at the first failure of any kind, because after that
  * nobody can say what the writer holds; the next session starts from the last commit and the log.
- * Thread-safe, but only the holder of the write lock may {@link #apply}.
+ * Thread-safe, but {@link #apply} runs only on behalf of the holder of the write lock.
  */
 public final class IndexSession {
   private static final Logger LOG = LoggerFactory.getLogger(IndexSession.class);
 
-  /** Flushed segments stay too small for a graph, so that only merge threads build one. */
-  private static final int MAX_BUFFERED_RECORDS = Winnow1VectorsFormat.DEFAULT_GRAPH_THRESHOLD - 1;
+  /** The buffer that is flushed as one segment during a load, memory permitting. */
+  private static final long MAX_FLUSH_BYTES = 64 << 20;
 
+  private final String name;
   private final CollectionSpec settings;
   private final IndexingMemory memory;
-  private final BackgroundMerges merges;
+  private final Executor flushers;
+  private final CollectionMerges merges;
   private final IndexWriter writer;
+  private final AtomicBoolean flushQueued = new AtomicBoolean();
+
+  /** Lucene could add a segment that is being flushed after it has deleted all the others. */
+  private final ReadWriteLock flushesAgainstClear = new ReentrantReadWriteLock();
+
   private volatile @Nullable Throwable failure;
+  private volatile boolean ended;
 
   /** Starts from an open commit, whose segments it shares; the caller closes that reader. */
   IndexSession(
@@ -47,28 +55,27 @@ public final class IndexSession {
       DirectoryReader commit,
       CatalogResources shared,
       AtomicLong mergesFinished,
-      RecentReads reads)
+      Activity activity)
       throws IOException {
+    this.name = name;
     this.settings = settings;
     memory = shared.memory();
-    merges = new BackgroundMerges(name, shared.options().mergeThreads(), mergesFinished);
+    flushers = shared.ingest();
+    merges =
+        new CollectionMerges(
+            name, settings, shared.merges(), activity::state, mergesFinished::incrementAndGet);
     IndexWriterConfig config =
         new IndexWriterConfig(DocumentLayout.analyzer())
             .setOpenMode(OpenMode.APPEND)
             .setIndexCommit(commit.getIndexCommit())
-            .setCodec(DocumentLayout.codec(new Winnow1VectorsFormat(settings.bits())))
+            .setCodec(DocumentLayout.codec(new GraphsInMerges(settings)))
             // Vectors are page-aligned only in a file of their own.
             .setUseCompoundFile(false)
             .setCommitOnClose(false)
-            .setMaxBufferedDocs(MAX_BUFFERED_RECORDS)
-            .setRAMBufferSizeMB(Math.min(memory.bufferLimitBytes() / (double) (1 << 20), 1024))
-            .setMergePolicy(new MergesThatFit(shared.disk()::spareBytes, reads::any))
-            .setMergeScheduler(merges)
-            .setMaxFullFlushMergeWaitMillis(0)
-            // Opening a segment loads its codes, graph and ids. Having a warmer at all makes the
-            // merge thread do that, where otherwise the next refresh would.
-            .setMergedSegmentWarmer(_ -> {});
-    writer = new IndexWriter(commit.directory(), config);
+            // A writer must not spend its turn at the write lock on a refresh's flushes.
+            .setCheckPendingFlushUpdate(false)
+            .setRAMBufferSizeMB(Math.min(memory.bufferLimitBytes() / (double) (1 << 20), 1024));
+    writer = new IndexWriter(commit.directory(), merges.configure(config));
   }
 
   void apply(LogEntry entry) throws IOException {
@@ -83,7 +90,17 @@ public final class IndexSession {
                   text,
                   metadata == null ? null : StoredJson.readObject(metadata)));
       case LogEntry.Remove(String id) -> writer.deleteDocuments(DocumentLayout.idTerm(id));
-      case LogEntry.Clear _ -> writer.deleteAll();
+      case LogEntry.Clear _ -> clear();
+      case LogEntry.Begin _, LogEntry.End _ -> {}
+    }
+  }
+
+  private void clear() throws IOException {
+    flushesAgainstClear.writeLock().lock();
+    try {
+      writer.deleteAll();
+    } finally {
+      flushesAgainstClear.writeLock().unlock();
     }
   }
 
@@ -103,34 +120,29 @@ public final class IndexSession {
   /** Merges to one segment without deleted records, and waits for that. */
   public void mergeAll() throws IOException {
     try {
-      writer.forceMerge(1);
+      merges.compact(writer, IndexingMemory.PATIENCE);
     } catch (IOException e) {
-      // Deleting every record aborts the merge, and leaves none of what it was to drop.
-      if (!isHealthy() || StoreFailures.cause(e, MergePolicy.MergeAbortedException.class) == null) {
-        fail(e); // The merge thread is about to do the same, but the caller may be quicker.
-        throw e;
-      }
+      fail(e); // The merge thread is about to do the same, but the caller may be quicker.
+      throw e;
     }
   }
 
-  /** Starts the merges that are due, and those that are worth making only between loads. */
+  /** Starts the merges that are due, also those that settle a quiet collection. */
   void startMerges() throws IOException {
     writer.maybeMerge();
   }
 
-  /** Holds the caller back while merges are behind. */
-  void awaitMerges() {
-    if (!merges.awaitCapacity(this::hasPendingMerges, IndexingMemory.PATIENCE)) {
-      throw new StoreException.Busy("writes arrive faster than they can be merged; retry shortly");
-    }
+  /** Holds the sender of this many writes back while merges are behind. */
+  void awaitMerges(int writes) {
+    merges.pace(writes, IndexingMemory.PATIENCE);
   }
 
-  private boolean hasPendingMerges() {
-    return isHealthy() && writer.hasPendingMerges();
+  boolean isWaitingForRoom() {
+    return merges.isWaitingForRoom();
   }
 
   public int mergesRunning() {
-    return merges.mergeThreadCount();
+    return merges.underWay();
   }
 
   long bufferedBytes() {
@@ -150,9 +162,46 @@ public final class IndexSession {
     }
   }
 
-  void fail(Throwable cause) {
+  /**
+   * Has a helper flush the largest buffer once enough is buffered, so that vectors are encoded
+   * while more arrive. If the helpers fall behind, {@link IndexingMemory} makes writers flush.
+   */
+  void flushInBackground() {
+    if (hasFullBuffer() && flushQueued.compareAndSet(false, true)) {
+      flushers.execute(this::flushLargestBuffer);
+    }
+  }
+
+  private void flushLargestBuffer() {
+    flushesAgainstClear.readLock().lock();
+    try {
+      flushQueued.set(false);
+      if (hasFullBuffer()) {
+        writer.flushNextBuffer();
+      }
+    } catch (IOException | RuntimeException e) {
+      fail(e);
+    } finally {
+      flushesAgainstClear.readLock().unlock();
+    }
+  }
+
+  private boolean hasFullBuffer() {
+    try {
+      long filling = writer.ramBytesUsed() - writer.getFlushingBytes();
+      return filling >= Math.min(MAX_FLUSH_BYTES, memory.bufferLimitBytes() / 3);
+    } catch (AlreadyClosedException e) {
+      return false;
+    }
+  }
+
+  /** Ends this session. The cause is logged here, since no request may ever hear of it. */
+  synchronized void fail(Throwable cause) {
     if (failure == null) {
       failure = cause;
+      if (!ended) {
+        LOG.error("Indexing failed in collection {}; its log still has every write", name, cause);
+      }
     }
   }
 
@@ -168,11 +217,14 @@ public final class IndexSession {
 
   /** Aborts merges and drops all that is not committed. Open readers go on working. */
   void end() {
+    ended = true;
     memory.forget(this);
     try {
       writer.rollback();
     } catch (IOException | RuntimeException e) {
       LOG.warn("Could not clean up after an index writer; the next one will", e);
+    } finally {
+      merges.close();
     }
   }
 }

@@ -1,21 +1,29 @@
 package dev.winnow.indexing.write;
 
+import dev.winnow.indexing.cores.IngestThreads;
+import dev.winnow.indexing.input.InvalidInputException;
 import dev.winnow.indexing.log.LogEntry;
 import dev.winnow.indexing.model.Change;
 import dev.winnow.indexing.model.CollectionSpec;
 import dev.winnow.indexing.model.StoreException;
 import dev.winnow.indexing.model.WriteResult;
+import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Queue;
 import org.jspecify.annotations.Nullable;
+import tools.jackson.databind.JsonNode;
 
 /**
  * One caller's list of writes, checked as far as that is possible without the write lock. It is
  * finished under that lock, perhaps by another caller's thread.
  */
 final class PendingWrites {
-  /** What a write costs on the heap besides its vector, text and id. Metadata trees vary. */
+  /** What a write costs on the heap besides its vector, text, metadata and id. */
   private static final int WRITE_OVERHEAD_BYTES = 512;
+
+  /** What one value of metadata takes as Lucene's fields, while it is checked and indexed. */
+  private static final int METADATA_VALUE_BYTES = 600;
 
   /** What is left to do for one write. */
   sealed interface Step {}
@@ -28,19 +36,24 @@ final class PendingWrites {
 
   record Refuse(String id, String detail) implements Step {}
 
-  private final List<Step> steps = new ArrayList<>();
+  private final List<Step> steps;
   private final List<String> lookups = new ArrayList<>();
   private boolean addsData;
   private @Nullable WriteResult result;
   private @Nullable StoreException failure;
 
-  PendingWrites(List<? extends Change> writes, CollectionSpec settings) {
-    for (Change write : writes) {
-      try {
-        steps.add(check(write, settings));
-      } catch (IllegalArgumentException e) {
-        steps.add(new Refuse(write.id(), String.valueOf(e.getMessage())));
+  PendingWrites(List<? extends Change> writes, CollectionSpec settings, IngestThreads threads) {
+    // Checking a vector is quick; it is metadata that takes time, about as 16 bytes of JSON a
+    // value.
+    long work = 16 * writes.stream().mapToLong(PendingWrites::metadataValues).sum();
+    steps = threads.map(writes, work, write -> check(write, settings));
+    for (Step step : steps) {
+      switch (step) {
+        case Patch patch -> lookups.add(patch.update.id());
+        case Remove remove -> lookups.add(remove.id);
+        case Store _, Refuse _ -> {}
       }
+      addsData |= step instanceof Store || step instanceof Patch;
     }
   }
 
@@ -48,6 +61,7 @@ final class PendingWrites {
     long bytes = 0;
     for (Change write : writes) {
       bytes += WRITE_OVERHEAD_BYTES + write.id().length();
+      bytes += METADATA_VALUE_BYTES * metadataValues(write);
       if (write instanceof Change.Upsert upsert) {
         bytes += (long) settings.dimensions() * Float.BYTES;
         bytes += upsert.text() == null ? 0 : upsert.text().length();
@@ -56,23 +70,56 @@ final class PendingWrites {
     return bytes;
   }
 
-  private Step check(Change write, CollectionSpec settings) {
-    Step step =
+  private static long metadataValues(Change write) {
+    JsonNode metadata =
         switch (write) {
-          case Change.Upsert upsert -> new Store(RecordCheck.admit(upsert, settings));
-          case Change.Update update -> new Patch(update);
-          case Change.Delete delete -> new Remove(delete.id());
+          case Change.Upsert upsert -> upsert.metadata();
+          case Change.Update update -> update.metadata();
+          case Change.Delete _ -> null;
         };
-    if (!(step instanceof Store)) {
-      RecordCheck.checkId(write.id());
-      lookups.add(write.id());
+    // Without recursion: how deep the tree may be has yet to be checked.
+    long values = 0;
+    Queue<JsonNode> unopened = new ArrayDeque<>();
+    for (JsonNode node = metadata; node != null; node = unopened.poll()) {
+      values += node.size();
+      node.valueStream().filter(JsonNode::isContainer).forEach(unopened::add);
     }
-    addsData |= !(step instanceof Remove);
-    return step;
+    return values;
+  }
+
+  private static Step check(Change write, CollectionSpec settings) {
+    try {
+      if (!(write instanceof Change.Upsert)) {
+        RecordCheck.checkId(write.id());
+      }
+      return switch (write) {
+        case Change.Upsert upsert -> new Store(RecordCheck.admit(upsert, settings));
+        case Change.Update update -> new Patch(update);
+        case Change.Delete delete -> new Remove(delete.id());
+      };
+    } catch (IllegalArgumentException e) {
+      return new Refuse(write.id(), String.valueOf(e.getMessage()));
+    }
   }
 
   List<Step> steps() {
     return steps;
+  }
+
+  /**
+   * The records of a list that has only upserts, and stands or falls as a whole.
+   *
+   * @throws InvalidInputException naming the first that was refused
+   */
+  List<LogEntry.Put> allStored() {
+    List<LogEntry.Put> puts = new ArrayList<>();
+    for (Step step : steps) {
+      if (step instanceof Refuse refusal) {
+        throw RecordCheck.refusal(puts.size(), refusal.detail);
+      }
+      puts.add(((Store) step).put);
+    }
+    return puts;
   }
 
   /** The ids whose present state decides what their writes do. */

@@ -1,5 +1,6 @@
 package dev.winnow.indexing.write;
 
+import dev.winnow.indexing.filter.RecordFilter;
 import dev.winnow.indexing.input.InvalidInputException;
 import dev.winnow.indexing.log.LogEntry;
 import dev.winnow.indexing.model.Change;
@@ -8,6 +9,7 @@ import dev.winnow.indexing.record.DocumentLayout;
 import dev.winnow.indexing.record.ExportFormat;
 import dev.winnow.indexing.record.StoredJson;
 import dev.winnow.rerank.Metric;
+import java.util.List;
 import org.jspecify.annotations.Nullable;
 import tools.jackson.core.JacksonException;
 import tools.jackson.databind.node.ObjectNode;
@@ -61,6 +63,36 @@ public final class RecordCheck {
     CollectionSpec settings = new CollectionSpec(dimensions, Metric.COSINE, 1);
     admit(first, settings);
     return settings;
+  }
+
+  /**
+   * The settings of a collection that is created by records that stand or fall together.
+   *
+   * @throws InvalidInputException if such a collection would refuse any of them
+   */
+  public static CollectionSpec inferSettings(List<Change.Upsert> records) {
+    int at = 0;
+    try {
+      CollectionSpec settings = inferSettings(records.getFirst());
+      for (at = 1; at < records.size(); at++) {
+        admit(records.get(at), settings);
+      }
+      return settings;
+    } catch (IllegalArgumentException e) {
+      throw refusal(at, String.valueOf(e.getMessage()));
+    }
+  }
+
+  static InvalidInputException refusal(int position, String detail) {
+    return new InvalidInputException("records[" + position + "]: " + detail);
+  }
+
+  /** Refuses the empty filter, which is more often an unset variable than a wish. */
+  public static void requireCondition(RecordFilter filter) {
+    if (RecordFilter.isEmpty(filter)) {
+      throw new InvalidInputException(
+          "filter is empty and would match every record; if you mean that, write {\"$id\": {\"$prefix\": \"\"}}");
+    }
   }
 
   static void checkId(String id) {

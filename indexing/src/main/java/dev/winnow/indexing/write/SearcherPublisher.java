@@ -34,6 +34,9 @@ public final class SearcherPublisher extends ReferenceManager<IndexSearcher> {
   /** Groups of changes, counted. Written under the write lock. */
   private final AtomicLong appliedGroups = new AtomicLong();
 
+  /** Held while a new view is opened, and while a group that must not be split is applied. */
+  private final Object cut = new Object();
+
   private volatile long lastUntrackedGroup;
   private volatile IndexSession session;
 
@@ -89,8 +92,21 @@ public final class SearcherPublisher extends ReferenceManager<IndexSearcher> {
     return shows(lastUntrackedGroup) && !unseen.containsKey(id);
   }
 
+  /** Applies a group so that every view has all of it or none. Under the write lock. */
+  void betweenRefreshes(Runnable apply) {
+    synchronized (cut) {
+      apply.run();
+    }
+  }
+
   @Override
   protected @Nullable IndexSearcher refreshIfNeeded(IndexSearcher old) throws IOException {
+    synchronized (cut) {
+      return reopen(old);
+    }
+  }
+
+  private @Nullable IndexSearcher reopen(IndexSearcher old) throws IOException {
     // In this order: a session that missed a group has failed by the time that group is counted.
     long groups = appliedGroups.get();
     IndexSession source = session;

@@ -1,7 +1,9 @@
 package dev.winnow.indexing.write;
 
 import dev.winnow.indexing.disk.StoreFailures;
+import dev.winnow.indexing.filter.Excerpt;
 import dev.winnow.indexing.filter.RecordFilter;
+import dev.winnow.indexing.input.InvalidInputException;
 import dev.winnow.indexing.log.LogEntry;
 import dev.winnow.indexing.log.WriteAheadLog;
 import dev.winnow.indexing.model.Change;
@@ -9,15 +11,22 @@ import dev.winnow.indexing.model.CollectionSpec;
 import dev.winnow.indexing.model.StoreException;
 import dev.winnow.indexing.model.WriteResult;
 import dev.winnow.indexing.record.DocumentLayout;
+import dev.winnow.indexing.record.FetchedRecord;
 import dev.winnow.indexing.record.RecordFetcher;
+import dev.winnow.indexing.record.RecordPart;
 import java.io.IOException;
 import java.util.ArrayList;
+import java.util.EnumSet;
 import java.util.HashSet;
 import java.util.List;
+import java.util.Objects;
 import java.util.Queue;
 import java.util.Set;
 import java.util.concurrent.ConcurrentLinkedQueue;
 import org.apache.lucene.index.IndexReader;
+import org.apache.lucene.search.IndexSearcher;
+import org.apache.lucene.util.IOFunction;
+import tools.jackson.databind.node.ObjectNode;
 
 /**
  * Admits a collection's writes and commits them in groups. Callers queue their batches and take the
@@ -39,23 +48,37 @@ public final class WritePath {
   }
 
   public WriteResult write(List<? extends Change> writes) throws IOException {
-    index.session().awaitMerges();
-    try (var _ = shared.memory().reserve(PendingWrites.estimateBytes(writes, settings))) {
-      PendingWrites batch = new PendingWrites(writes, settings);
-      if (batch.addsData()) {
-        shared.disk().requireSpare();
-      }
-      waiting.add(batch);
-      WriteResult result =
-          index.exclusively(
+    return admitted(
+        writes,
+        batch -> {
+          waiting.add(batch);
+          return index.exclusively(
               () -> {
                 if (!batch.isFinished()) {
                   commitWaiting();
                 }
                 return batch.outcome();
               });
-      shared.memory().buffered(index.session());
-      return result;
+        });
+  }
+
+  /** Runs a change once merges, memory and the disk can take these writes, which it is handed. */
+  private <T> T admitted(List<? extends Change> writes, IOFunction<PendingWrites, T> change)
+      throws IOException {
+    index.activity().writeBegan();
+    try {
+      index.session().awaitMerges(writes.size());
+      try (var _ = shared.memory().reserve(PendingWrites.estimateBytes(writes, settings))) {
+        PendingWrites batch = new PendingWrites(writes, settings, shared.ingest());
+        if (batch.addsData()) {
+          shared.disk().requireSpare();
+        }
+        T result = change.apply(batch);
+        shared.memory().buffered(index.session());
+        return result;
+      }
+    } finally {
+      index.activity().writeEnded();
     }
   }
 
@@ -65,7 +88,7 @@ public final class WritePath {
       group.add(next);
     }
     try {
-      List<WriteResult> results = index.change(true, log -> resolve(group, log));
+      List<WriteResult> results = index.change(log -> resolve(group, log));
       for (int i = 0; i < group.size(); i++) {
         group.get(i).succeed(results.get(i));
       }
@@ -97,33 +120,106 @@ public final class WritePath {
 
   /** Logs the ids that match now, never the filter, so that a replay removes the same records. */
   public long delete(RecordFilter filter) throws IOException {
-    long deleted =
-        index.change(
-            false,
-            log -> {
-              index.refresh();
-              return index.views().read(view -> logRemovals(view.getIndexReader(), filter, log));
-            });
-    shared.memory().buffered(index.session());
-    return deleted;
+    return replace(filter, List.of());
   }
 
-  private static int logRemovals(IndexReader reader, RecordFilter filter, WriteAheadLog log)
+  /** Deletes the matches and stores the records, as one change. Returns the number of matches. */
+  public long replace(RecordFilter filter, List<Change.Upsert> records) throws IOException {
+    return admitted(
+        records,
+        batch -> {
+          List<LogEntry.Put> puts = batch.allStored();
+          return atomically(
+              (view, log) -> {
+                long deleted = logRemovals(view.getIndexReader(), filter, log);
+                for (LogEntry.Put put : puts) {
+                  log.append(put);
+                }
+                return deleted;
+              });
+        });
+  }
+
+  private static long logRemovals(IndexReader reader, RecordFilter filter, WriteAheadLog log)
       throws IOException {
-    int[] docs = DocumentLayout.matchingDocs(reader, filter);
-    for (int doc : docs) {
-      log.append(new LogEntry.Remove(DocumentLayout.id(reader, doc)));
+    return FilterMatches.forEachBatch(
+        reader,
+        filter,
+        docs -> {
+          for (int doc : docs) {
+            log.append(new LogEntry.Remove(DocumentLayout.id(reader, doc)));
+          }
+        });
+  }
+
+  /**
+   * Patches the metadata of every match, as one change, and returns their number. The records pass
+   * through the log a few at a time, so it is the disk that bounds how many there can be.
+   */
+  public long update(RecordFilter filter, ObjectNode patch) throws IOException {
+    // No one record is known yet, so the patch stands in for them when memory is reserved.
+    List<Change> standIn = List.of(new Change.Update("*", null, null, patch));
+    return admitted(standIn, _ -> atomically((view, log) -> logPatches(view, filter, patch, log)));
+  }
+
+  private long logPatches(
+      IndexSearcher view, RecordFilter filter, ObjectNode patch, WriteAheadLog log)
+      throws IOException {
+    long start = log.position();
+    return FilterMatches.forEachBatch(
+        view.getIndexReader(),
+        filter,
+        docs -> {
+          if (index.isClosed()) {
+            throw new IOException("the collection is closed");
+          }
+          // All that is logged must fit in the index too, or it could never be applied.
+          shared.disk().requireSpare(log.position() - start);
+          for (FetchedRecord old : fetcher.fetch(view, docs, EnumSet.allOf(RecordPart.class))) {
+            LogEntry.Put put = patched(old, patch);
+            // A request that is sent again then writes nothing.
+            if (!Objects.equals(put.toRecord().metadataJson(), old.metadataJson())) {
+              log.append(put);
+            }
+          }
+        });
+  }
+
+  private LogEntry.Put patched(FetchedRecord old, ObjectNode patch) {
+    Change.Upsert record =
+        WriteResolver.patched(old, new Change.Update(old.id(), null, null, patch));
+    try {
+      return RecordCheck.admit(record, settings);
+    } catch (IllegalArgumentException e) {
+      throw new InvalidInputException(
+          "nothing was updated, because of the record %s: %s"
+              .formatted(Excerpt.of(old.id()), e.getMessage()),
+          e);
     }
-    return docs.length;
   }
 
   public long deleteAll() throws IOException {
-    return index.change(
-        false,
+    return admitted(
+        List.of(),
+        _ ->
+            atomically(
+                (view, log) -> {
+                  log.append(new LogEntry.Clear());
+                  return view.getIndexReader().numDocs();
+                }));
+  }
+
+  /** Logs what a change does to the records of a view, and returns how many it found. */
+  private interface ChangeToView {
+    long log(IndexSearcher view, WriteAheadLog log) throws IOException;
+  }
+
+  /** Runs a change on a view that has every earlier one. */
+  private long atomically(ChangeToView change) throws IOException {
+    return index.changeAtomically(
         log -> {
           index.refresh();
-          log.append(new LogEntry.Clear());
-          return index.views().read(view -> view.getIndexReader().numDocs());
+          return index.views().read(view -> change.log(view, log));
         });
   }
 }

@@ -151,7 +151,7 @@ public final class WriteResolver {
     return null;
   }
 
-  private static Change.Upsert patched(@Nullable FetchedRecord old, Change.Update update) {
+  static Change.Upsert patched(@Nullable FetchedRecord old, Change.Update update) {
     if (old == null) {
       throw new InvalidInputException("there is no record with this id to update; upsert it");
     }

@@ -1,0 +1,61 @@
+package dev.winnow.indexing.merge;
+
+import static dev.winnow.rerank.format.Winnow1VectorsFormat.DEFAULT_BEAM_WIDTH;
+import static dev.winnow.rerank.format.Winnow1VectorsFormat.DEFAULT_GRAPH_THRESHOLD;
+import static dev.winnow.rerank.format.Winnow1VectorsFormat.DEFAULT_MAX_CONN;
+
+import dev.winnow.indexing.model.CollectionSpec;
+import dev.winnow.rerank.format.Winnow1VectorsFormat;
+import java.io.IOException;
+import org.apache.lucene.codecs.KnnVectorsFormat;
+import org.apache.lucene.codecs.KnnVectorsReader;
+import org.apache.lucene.codecs.KnnVectorsWriter;
+import org.apache.lucene.index.SegmentReadState;
+import org.apache.lucene.index.SegmentWriteState;
+import org.apache.lucene.store.IOContext;
+
+/**
+ * Winnow's vector format, except that a flush builds no graph however large it is. A refresh would
+ * have to wait for that graph, and the next merge would throw it away.
+ */
+public final class GraphsInMerges extends KnnVectorsFormat {
+  private final KnnVectorsFormat flushed;
+  private final KnnVectorsFormat merged;
+
+  public GraphsInMerges(CollectionSpec settings) {
+    this(format(settings, Integer.MAX_VALUE), format(settings, DEFAULT_GRAPH_THRESHOLD));
+  }
+
+  private GraphsInMerges(KnnVectorsFormat flushed, KnnVectorsFormat merged) {
+    super(merged.getName());
+    this.flushed = flushed;
+    this.merged = merged;
+  }
+
+  private static KnnVectorsFormat format(CollectionSpec settings, int graphThreshold) {
+    return new Winnow1VectorsFormat(
+        settings.bits(), DEFAULT_MAX_CONN, DEFAULT_BEAM_WIDTH, graphThreshold);
+  }
+
+  /** The memory that a merge takes to write this many vectors with a graph. */
+  static long buildBytes(CollectionSpec settings, long vectors) {
+    // Codes and links, and as much again to work in.
+    return vectors * 2 * (settings.dimensions() * settings.bits() / Byte.SIZE + 140);
+  }
+
+  @Override
+  public KnnVectorsWriter fieldsWriter(SegmentWriteState state) throws IOException {
+    boolean merging = state.context.context() == IOContext.Context.MERGE;
+    return (merging ? merged : flushed).fieldsWriter(state);
+  }
+
+  @Override
+  public KnnVectorsReader fieldsReader(SegmentReadState state) throws IOException {
+    return merged.fieldsReader(state);
+  }
+
+  @Override
+  public int getMaxDimensions(String fieldName) {
+    return merged.getMaxDimensions(fieldName);
+  }
+}

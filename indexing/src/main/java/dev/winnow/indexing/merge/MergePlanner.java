@@ -1,0 +1,247 @@
+package dev.winnow.indexing.merge;
+
+import static dev.winnow.rerank.format.Winnow1VectorsFormat.DEFAULT_GRAPH_THRESHOLD;
+
+import dev.winnow.indexing.merge.Activity.Writes;
+import java.util.Collections;
+import java.util.Comparator;
+import java.util.List;
+import java.util.function.Predicate;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Decides what to merge next, from sizes alone.
+ *
+ * <p>A search pays for every segment, and for every vector that has no graph. A merge builds its
+ * graph afresh, which costs several times as much as all the rest of indexing. So the best plan
+ * depends on who is waiting:
+ *
+ * <pre>
+ * loaded, not searched   ▪▪▪▪▪▪▪▪▪▪▪▪    flushes pile up without graphs, for one large merge
+ * written and searched   ████ ██ █ ▪▪    flushes get a graph soon, then grow sixfold a merge
+ * quiet                  ████████████    all is joined, unless little is gained by it
+ * </pre>
+ *
+ * <p>One rule serves all three: a segment is merged with all smaller ones once they add up to a
+ * given share of it. Each merge then puts a record in a segment that is larger by that share, which
+ * bounds how often it is rewritten.
+ */
+final class MergePlanner {
+  /** Fewer, larger segments search faster. This stays within one 16 GiB mapping. */
+  static final long MAX_SEGMENT_BYTES = 12L << 30;
+
+  /** Each segment of a pile takes mappings, and is looked into for every id that is written. */
+  static final int MAX_PILE_SEGMENTS = 256;
+
+  /**
+   * The records that may wait for a graph beside searches: about half a millisecond of scanning.
+   */
+  static final int MAX_WAITING_RECORDS = 3 * DEFAULT_GRAPH_THRESHOLD;
+
+  /** A graph on fewer is hardly faster than a scan. */
+  private static final int FIRST_GRAPH_RECORDS = 2 * DEFAULT_GRAPH_THRESHOLD;
+
+  /** Segments under this many records are joined even in a pile. That seldom builds a graph. */
+  private static final int CRUMB_RECORDS = DEFAULT_GRAPH_THRESHOLD / 8;
+
+  /** Writing a smaller segment takes as long, so all that are smaller count as this large. */
+  private static final long FLOOR_BYTES = 256 << 10;
+
+  /** How many segments may wait behind merges of their kind before writers are stopped. */
+  private static final int MAX_WAITING_SEGMENTS = 64;
+
+  private static final double SHARE_WHILE_WRITING = 5;
+  private static final double SHARE_WHEN_PAUSED = 1.0 / 3;
+  private static final double SHARE_WHEN_ENDED = 1.0 / 10;
+
+  /** Merges of different kinds run side by side, so that a short one never waits for a long one. */
+  enum Kind {
+    /** Joins small segments that have no graph. */
+    CRUMBS,
+    /** Gives recent records a graph, for searches that are scanning them. */
+    FIRST_GRAPH,
+    /** Gives the flushes of a long load a graph. */
+    PILE,
+    /** Joins segments that have graphs, drops deleted records, or settles the collection. */
+    REBUILD
+  }
+
+  record Plan(Kind kind, List<SegmentSize> segments) {}
+
+  /** Whether a merge with such a result would have room, if no other merge ran. */
+  interface Room {
+    boolean fits(long records, long bytes);
+  }
+
+  private final List<SegmentSize> all;
+  private final List<SegmentSize> scanned;
+  private final List<SegmentSize> graphed;
+  private final List<Kind> underWay;
+  private final Activity.State activity;
+  private final int maxRebuilds;
+
+  /**
+   * Looks at one moment.
+   *
+   * @param free the segments that no merge has taken
+   */
+  MergePlanner(
+      List<SegmentSize> free, List<Kind> underWay, Activity.State activity, int maxRebuilds) {
+    all = free.stream().sorted(Comparator.comparingLong(SegmentSize::bytes)).toList();
+    scanned = those(all, SegmentSize::scanned);
+    graphed = those(all, segment -> !segment.scanned());
+    this.underWay = underWay;
+    this.activity = activity;
+    this.maxRebuilds = maxRebuilds;
+  }
+
+  /** The merge to start now, if any. */
+  @Nullable Plan next(Room room) {
+    List<SegmentSize> chosen = settle(room);
+    if (!chosen.isEmpty()) {
+      return new Plan(Kind.REBUILD, chosen);
+    }
+    Plan plan = giveGraph(room);
+    if (plan != null) {
+      return plan;
+    }
+    chosen = underWay.contains(Kind.CRUMBS) ? List.of() : grow(crumbs(), room);
+    if (!chosen.isEmpty()) {
+      return new Plan(Kind.CRUMBS, chosen);
+    }
+    chosen = mayRebuild() ? rebuild(room) : List.of();
+    return chosen.isEmpty() ? null : new Plan(Kind.REBUILD, chosen);
+  }
+
+  /**
+   * How far the merges under way are behind the writes: 0 if nothing waits for them, and 1 or more
+   * if no more should.
+   */
+  double backlog() {
+    double backlog = 0;
+    if (activity.searched() && underWay.contains(Kind.FIRST_GRAPH)) {
+      backlog = (double) SegmentSize.records(scanned) / MAX_WAITING_RECORDS;
+    }
+    if (underWay.contains(Kind.PILE)) {
+      backlog = Math.max(backlog, pileFill());
+    }
+    if (underWay.contains(Kind.CRUMBS)) {
+      backlog = Math.max(backlog, (double) crumbs().size() / MAX_WAITING_SEGMENTS);
+    }
+    if (!mayRebuild()) {
+      int growing = those(graphed, segment -> segment.bytes() < MAX_SEGMENT_BYTES / 2).size();
+      backlog = Math.max(backlog, (double) growing / MAX_WAITING_SEGMENTS);
+    }
+    return backlog;
+  }
+
+  /** Waits for the merges under way, since it may want their results too. */
+  private List<SegmentSize> settle(Room room) {
+    if (activity.writes() == Writes.ARRIVING || !underWay.isEmpty()) {
+      return List.of();
+    }
+    double share = activity.writes() == Writes.PAUSED ? SHARE_WHEN_PAUSED : SHARE_WHEN_ENDED;
+    List<SegmentSize> joined = join(fitting(all, room), share);
+    return joined.isEmpty() ? rewrite(all, share, room) : joined;
+  }
+
+  private @Nullable Plan giveGraph(Room room) {
+    boolean forSearches =
+        activity.searched()
+            && !underWay.contains(Kind.FIRST_GRAPH)
+            && SegmentSize.records(scanned) >= FIRST_GRAPH_RECORDS;
+    boolean pileMayGo = !underWay.contains(Kind.PILE);
+    if (!forSearches && !(pileMayGo && pileFill() >= 1)) {
+      return null;
+    }
+    List<SegmentSize> chosen = fitting(scanned, room);
+    if (chosen.size() < 2 && chosen.stream().noneMatch(SegmentSize::lacksGraph)) {
+      return null;
+    }
+    // The first search after a long load finds a pile. Later writes must not queue behind it.
+    boolean pile = !forSearches || SegmentSize.records(chosen) > 4L * MAX_WAITING_RECORDS;
+    return new Plan(pile && pileMayGo ? Kind.PILE : Kind.FIRST_GRAPH, chosen);
+  }
+
+  private double pileFill() {
+    return Math.max(
+        (double) scanned.size() / MAX_PILE_SEGMENTS,
+        (double) SegmentSize.bytes(scanned) / MAX_SEGMENT_BYTES);
+  }
+
+  private List<SegmentSize> crumbs() {
+    return those(scanned, segment -> segment.records() < CRUMB_RECORDS);
+  }
+
+  private boolean mayRebuild() {
+    return Collections.frequency(underWay, Kind.REBUILD) < maxRebuilds;
+  }
+
+  private List<SegmentSize> rebuild(Room room) {
+    List<SegmentSize> grown = grow(graphed, room);
+    // Searches step over deleted records, so beside them a segment is rewritten sooner.
+    return grown.isEmpty() ? rewrite(graphed, activity.searched() ? 0.5 : 1, room) : grown;
+  }
+
+  /** Where a segment cannot grow sixfold for lack of room, doubling is enough. */
+  private static List<SegmentSize> grow(List<SegmentSize> ascending, Room room) {
+    List<SegmentSize> fitting = fitting(ascending, room);
+    boolean full = fitting.size() < ascending.size() && fits(ascending.get(fitting.size()), room);
+    List<SegmentSize> joined = join(fitting, full ? 1 : SHARE_WHILE_WRITING);
+    return joined.size() < 2 ? List.of() : joined;
+  }
+
+  /** The most of the smallest segments whose merge gains this share of the largest of them. */
+  private static List<SegmentSize> join(List<SegmentSize> ascending, double share) {
+    int count = 0;
+    long smaller = 0;
+    for (int i = 0; i < ascending.size(); i++) {
+      SegmentSize segment = ascending.get(i);
+      if (isWorthRewriting(segment, smaller, share)) {
+        count = i + 1;
+      }
+      smaller += weight(segment);
+    }
+    return ascending.subList(0, count);
+  }
+
+  /** One segment that is worth writing again on its own. */
+  private static List<SegmentSize> rewrite(List<SegmentSize> segments, double share, Room room) {
+    return segments.stream()
+        .filter(segment -> isWorthRewriting(segment, 0, share))
+        .filter(segment -> room.fits(segment.records(), segment.bytes()))
+        .limit(1)
+        .toList();
+  }
+
+  private static boolean isWorthRewriting(SegmentSize segment, long joinedBytes, double share) {
+    return segment.lacksGraph() || joinedBytes + segment.deadBytes() >= share * weight(segment);
+  }
+
+  private static long weight(SegmentSize segment) {
+    return Math.max(segment.bytes(), FLOOR_BYTES);
+  }
+
+  /** As many of the first segments as one merge can take. */
+  private static List<SegmentSize> fitting(List<SegmentSize> segments, Room room) {
+    long records = 0;
+    long bytes = 0;
+    for (int i = 0; i < segments.size(); i++) {
+      records += segments.get(i).records();
+      bytes += segments.get(i).bytes();
+      if (bytes > MAX_SEGMENT_BYTES || !room.fits(records, bytes)) {
+        return segments.subList(0, i);
+      }
+    }
+    return segments;
+  }
+
+  /** Whether there is room to merge this segment with another like it. */
+  private static boolean fits(SegmentSize segment, Room room) {
+    return fitting(List.of(segment, segment), room).size() == 2;
+  }
+
+  private static List<SegmentSize> those(List<SegmentSize> segments, Predicate<SegmentSize> test) {
+    return segments.stream().filter(test).toList();
+  }
+}

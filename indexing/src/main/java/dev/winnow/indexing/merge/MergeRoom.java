@@ -1,0 +1,141 @@
+package dev.winnow.indexing.merge;
+
+import dev.winnow.rerank.format.ResidentMemory;
+import java.util.HashSet;
+import java.util.Set;
+import java.util.concurrent.atomic.AtomicLong;
+import java.util.function.LongSupplier;
+import java.util.function.ToLongFunction;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * The disk and memory that all of a catalog's merges share. A merge reserves what it needs before
+ * it starts, so that two cannot count on the same bytes. Writes do not ask here: if they take the
+ * disk that a merge was promised, it is the merge that gives up. Thread-safe.
+ */
+final class MergeRoom {
+  /** A merge writes its result beside its inputs, and the vector format needs scratch files. */
+  private static final double SPACE_FACTOR = 1.5;
+
+  /** Enough for a graph on the records that may wait for one. */
+  private static final long MIN_MEMORY_BYTES = 64 << 20;
+
+  /** Why a merge is made, which decides what it may use. */
+  enum Purpose {
+    /** Nobody is waiting for it. */
+    UPKEEP,
+    /** Searches and writes suffer until it is done, so long merges must not crowd it out. */
+    URGENT,
+    /** Asked for, perhaps to free the disk, so it may use the reserve. */
+    COMPACTION
+  }
+
+  /**
+   * What a merge takes.
+   *
+   * @param resultBytes the size of the segment that it writes
+   * @param memoryBytes for building its graph; 0 if it builds none
+   */
+  record Need(long resultBytes, long memoryBytes) {
+    long diskBytes() {
+      return (long) (resultBytes * SPACE_FACTOR);
+    }
+  }
+
+  /** What there is to give. */
+  record Supply(long diskBytes, long memoryBytes) {
+    boolean covers(Need need) {
+      return need.diskBytes() <= diskBytes && need.memoryBytes() <= memoryBytes;
+    }
+  }
+
+  private final LongSupplier freeDisk;
+  private final long reserveBytes;
+  private final LongSupplier freeMemory;
+  private final int maxBuilds;
+  private final Set<Reservation> reservations = new HashSet<>();
+
+  /**
+   * Starts with nothing reserved.
+   *
+   * @param reserveBytes the free disk that is kept for flushes and deletes
+   * @param maxBuilds the graphs that upkeep may build at a time
+   */
+  MergeRoom(LongSupplier freeDisk, long reserveBytes, LongSupplier freeMemory, int maxBuilds) {
+    this.freeDisk = freeDisk;
+    this.reserveBytes = reserveBytes;
+    this.freeMemory = freeMemory;
+    this.maxBuilds = maxBuilds;
+  }
+
+  /**
+   * What codes and graphs leave of their budget. Once they have outgrown it, merges still get a
+   * little, at the page cache's expense, or segments would pile up for good.
+   */
+  static long spareResidentBytes() {
+    long budget = ResidentMemory.budget();
+    return Math.max(budget - ResidentMemory.usedBytes(), Math.max(budget / 8, MIN_MEMORY_BYTES));
+  }
+
+  /** What a merge could have if it were the only one. */
+  Supply whole(Purpose purpose) {
+    return new Supply(freeDisk(purpose), freeMemory.getAsLong());
+  }
+
+  /** Returns null if the merge has to wait. */
+  synchronized @Nullable Reservation tryReserve(Need need, Purpose purpose) {
+    Supply whole = whole(purpose);
+    long overdraft = purpose == Purpose.URGENT ? MIN_MEMORY_BYTES : 0;
+    Supply left =
+        new Supply(
+            whole.diskBytes - sum(other -> other.unwritten(other.need.diskBytes())),
+            Math.max(0, whole.memoryBytes - sum(other -> other.need.memoryBytes) + overdraft));
+    long builds = sum(other -> Long.signum(other.need.memoryBytes));
+    boolean crowded =
+        need.memoryBytes > 0 && builds >= (purpose == Purpose.UPKEEP ? maxBuilds : 2L * maxBuilds);
+    if (crowded || !left.covers(need)) {
+      return null;
+    }
+    Reservation reservation = new Reservation(need, purpose);
+    reservations.add(reservation);
+    return reservation;
+  }
+
+  private long freeDisk(Purpose purpose) {
+    return Math.max(0, freeDisk.getAsLong() - (purpose == Purpose.COMPACTION ? 0 : reserveBytes));
+  }
+
+  private synchronized long sum(ToLongFunction<Reservation> part) {
+    return reservations.stream().mapToLong(part).sum();
+  }
+
+  /** One merge's share, until it is closed. */
+  final class Reservation implements AutoCloseable {
+    private final Need need;
+    private final Purpose purpose;
+    private final AtomicLong written = new AtomicLong();
+
+    private Reservation(Need need, Purpose purpose) {
+      this.need = need;
+      this.purpose = purpose;
+    }
+
+    /** Counts bytes that the merge has written, and returns whether it can still finish. */
+    boolean wrote(long bytes) {
+      written.addAndGet(bytes);
+      // Without the margin that it started with, so that a few writes do not undo a long merge.
+      return sum(merge -> merge.unwritten(merge.need.resultBytes)) < freeDisk(purpose);
+    }
+
+    private long unwritten(long total) {
+      return Math.max(0, total - written.get());
+    }
+
+    @Override
+    public void close() {
+      synchronized (MergeRoom.this) {
+        reservations.remove(this);
+      }
+    }
+  }
+}

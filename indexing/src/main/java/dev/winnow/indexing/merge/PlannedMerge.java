@@ -1,0 +1,131 @@
+package dev.winnow.indexing.merge;
+
+import dev.winnow.indexing.cores.SpareCores;
+import java.io.IOException;
+import java.util.List;
+import org.apache.lucene.index.MergePolicy.MergeAbortedException;
+import org.apache.lucene.index.MergePolicy.OneMerge;
+import org.apache.lucene.index.SegmentCommitInfo;
+import org.apache.lucene.store.Directory;
+import org.apache.lucene.store.FilterDirectory;
+import org.apache.lucene.store.IOContext;
+import org.apache.lucene.store.IndexOutput;
+import org.apache.lucene.store.RateLimitedIndexOutput;
+import org.apache.lucene.store.RateLimiter;
+
+/** A merge that holds its room until it ends, and gives way to searches and writes meanwhile. */
+final class PlannedMerge extends OneMerge {
+  private static final long CHECK_BYTES = 1 << 20;
+
+  /** Ends a merge as any abort does: the index is as it was, and its writer goes on. */
+  static final class OutOfDisk extends MergeAbortedException {
+    private static final long serialVersionUID = 1;
+
+    OutOfDisk() {
+      super("other writes have taken the disk that the merge needs");
+    }
+  }
+
+  private final MergePlanner.Kind kind;
+  private final boolean buildsGraph;
+  private final MergeRoom.Reservation reservation;
+  private final SpareCores cores;
+  private volatile boolean outOfDisk;
+  private volatile boolean ended;
+
+  PlannedMerge(
+      List<SegmentCommitInfo> segments,
+      MergePlanner.Kind kind,
+      boolean buildsGraph,
+      MergeRoom.Reservation reservation,
+      SpareCores cores) {
+    super(segments);
+    this.kind = kind;
+    this.buildsGraph = buildsGraph;
+    this.reservation = reservation;
+    this.cores = cores;
+  }
+
+  MergePlanner.Kind kind() {
+    return kind;
+  }
+
+  boolean buildsGraph() {
+    return buildsGraph;
+  }
+
+  boolean ranOutOfDisk() {
+    return outOfDisk;
+  }
+
+  boolean hasEnded() {
+    return ended;
+  }
+
+  /** The vector format calls this often, from every thread that works on the graph. */
+  @Override
+  public void checkAborted() throws MergeAbortedException {
+    if (buildsGraph && !isAborted()) {
+      cores.awaitTurn();
+    }
+    if (outOfDisk) {
+      throw new OutOfDisk();
+    }
+    super.checkAborted();
+  }
+
+  @Override
+  public void mergeFinished(boolean success, boolean segmentDropped) {
+    release();
+  }
+
+  void release() {
+    reservation.close();
+    ended = true;
+  }
+
+  /** The directory, with every file that is written through it counted against the reservation. */
+  Directory metered(Directory directory) {
+    RateLimiter meter = new Meter();
+    return new FilterDirectory(directory) {
+      @Override
+      public IndexOutput createOutput(String name, IOContext context) throws IOException {
+        return new RateLimitedIndexOutput(meter, in.createOutput(name, context));
+      }
+
+      @Override
+      public IndexOutput createTempOutput(String prefix, String suffix, IOContext context)
+          throws IOException {
+        return new RateLimitedIndexOutput(meter, in.createTempOutput(prefix, suffix, context));
+      }
+    };
+  }
+
+  /** Limits no rate. It is Lucene's way to be called after every so many bytes. */
+  private final class Meter extends RateLimiter {
+    @Override
+    public long pause(long bytes) throws MergeAbortedException {
+      if (!reservation.wrote(bytes)) {
+        outOfDisk = true;
+        setAborted();
+      }
+      checkAborted();
+      return 0;
+    }
+
+    @Override
+    public long getMinPauseCheckBytes() {
+      return CHECK_BYTES;
+    }
+
+    @Override
+    public double getMBPerSec() {
+      return Double.POSITIVE_INFINITY;
+    }
+
+    @Override
+    public void setMBPerSec(double mbPerSec) {
+      throw new UnsupportedOperationException("merges are not throttled");
+    }
+  }
+}
