@@ -2,6 +2,7 @@ package dev.winnow.indexing.search;
 
 import dev.winnow.indexing.input.InvalidInputException;
 import dev.winnow.indexing.record.DocumentLayout;
+import dev.winnow.indexing.record.Ids;
 import dev.winnow.indexing.record.LiveMatches;
 import dev.winnow.indexing.request.SearchLimits;
 import dev.winnow.rerank.DocFilter;
@@ -22,11 +23,8 @@ import org.apache.lucene.search.DocIdSetIterator;
 import org.apache.lucene.search.IndexSearcher;
 import org.apache.lucene.search.LeafCollector;
 import org.apache.lucene.search.Query;
-import org.apache.lucene.search.ScoreDoc;
 import org.apache.lucene.search.ScoreMode;
 import org.apache.lucene.search.TermQuery;
-import org.apache.lucene.search.TopScoreDocCollector;
-import org.apache.lucene.search.TopScoreDocCollectorManager;
 import org.apache.lucene.search.Weight;
 import org.apache.lucene.util.Bits;
 import org.jspecify.annotations.Nullable;
@@ -77,7 +75,7 @@ final class TextQuery {
   /** The best n live records that pass the filter, best first. */
   ScoredDocs best(int n, @Nullable DocFilter filter, QueryContext context) throws IOException {
     Weight weight = weight();
-    TopScoreDocCollector collector = new TopScoreDocCollectorManager(n, n).newCollector();
+    BestTexts collector = new BestTexts(n, new Ids(searcher.getIndexReader()));
     for (LeafReaderContext leaf : searcher.getIndexReader().leaves()) {
       BulkScorer scorer = weight.bulkScorer(leaf);
       if (scorer == null) {
@@ -95,13 +93,6 @@ final class TextQuery {
       }
       leafCollector.finish();
     }
-    ScoreDoc[] top = collector.topDocs().scoreDocs;
-    int[] docs = new int[top.length];
-    float[] scores = new float[top.length];
-    for (int i = 0; i < top.length; i++) {
-      docs[i] = top[i].doc;
-      scores[i] = top[i].score;
-    }
-    return new ScoredDocs(docs, scores);
+    return collector.drain();
   }
 }
