@@ -1,5 +1,7 @@
 package dev.winnow.indexing;
 
+import dev.winnow.indexing.browse.Export;
+import dev.winnow.indexing.browse.RecordScan;
 import dev.winnow.indexing.check.KnownDamage;
 import dev.winnow.indexing.disk.DiskSpace;
 import dev.winnow.indexing.disk.StoreFailures;
@@ -17,10 +19,9 @@ import dev.winnow.indexing.open.OnDemandCollection;
 import dev.winnow.indexing.open.OpenCollection;
 import dev.winnow.indexing.open.OpenCollections;
 import dev.winnow.indexing.record.DocumentLayout;
-import dev.winnow.indexing.record.ExportFormat;
-import dev.winnow.indexing.record.FetchedRecord;
 import dev.winnow.indexing.record.RecordFetcher;
-import dev.winnow.indexing.record.RecordPart;
+import dev.winnow.indexing.record.VectorEncoding;
+import dev.winnow.indexing.request.Caller;
 import dev.winnow.indexing.request.SearchDefaults;
 import dev.winnow.indexing.request.SearchSpec;
 import dev.winnow.indexing.search.CollectionSearcher;
@@ -31,16 +32,11 @@ import dev.winnow.indexing.write.DurableIndex;
 import dev.winnow.indexing.write.RecordCheck;
 import dev.winnow.indexing.write.SearcherPublisher;
 import dev.winnow.indexing.write.WritePath;
-import dev.winnow.indexing.write.WriteResolver;
-import java.io.BufferedOutputStream;
 import java.io.IOException;
 import java.io.OutputStream;
 import java.io.UncheckedIOException;
-import java.util.Arrays;
-import java.util.EnumSet;
 import java.util.List;
 import java.util.Optional;
-import java.util.Set;
 import java.util.function.Supplier;
 import org.apache.lucene.index.IndexReader;
 import org.apache.lucene.search.IndexSearcher;
@@ -65,9 +61,7 @@ public final class VectorCollection {
   public static final int BATCH_BYTES = 1 << 20;
 
   private static final Logger LOG = LoggerFactory.getLogger(VectorCollection.class);
-  private static final Set<RecordPart> WHOLE = Set.copyOf(EnumSet.allOf(RecordPart.class));
   private static final int WARMING_SEARCHES = 16;
-  private static final int EXPORT_BUFFER_BYTES = 64 << 10;
 
   private final String name;
   private final CollectionFiles files;
@@ -216,26 +210,27 @@ public final class VectorCollection {
    * @return the number of records
    * @throws IOException only if the stream fails
    */
-  public long export(@Nullable RecordFilter filter, OutputStream out) throws IOException {
+  public long export(Caller caller, RecordFilter filter, VectorEncoding encoding, OutputStream out)
+      throws IOException {
     refresh();
-    IndexSearcher view = source.acquire();
     try {
-      RecordFilter wanted = filter == null ? RecordFilter.ALL : filter;
-      int[] docs = call("export", () -> DocumentLayout.matchingDocs(view.getIndexReader(), wanted));
-      OutputStream buffered = new BufferedOutputStream(out, EXPORT_BUFFER_BYTES);
-      for (int from = 0; from < docs.length; from += WriteResolver.FETCH_BATCH) {
-        int to = Math.min(docs.length, from + WriteResolver.FETCH_BATCH);
-        int[] next = Arrays.copyOfRange(docs, from, to);
-        for (FetchedRecord record : call("export", () -> fetcher.fetch(view, next, WHOLE))) {
-          buffered.write(ExportFormat.line(record));
-          buffered.write('\n');
-        }
-      }
-      buffered.flush();
-      return docs.length;
-    } finally {
-      source.release(view);
+      return searcher
+          .serving(caller)
+          .read(
+              null,
+              view -> {
+                RecordScan scan = new RecordScan(view, fetcher, filter);
+                return Export.write(view, () -> call("export", scan::next), encoding, out);
+              });
+    } catch (UncheckedIOException streamFailure) {
+      throw streamFailure.getCause();
     }
+  }
+
+  /** The same for a caller without limits, with vectors as arrays. Null matches every record. */
+  public long export(@Nullable RecordFilter filter, OutputStream out) throws IOException {
+    RecordFilter wanted = filter == null ? RecordFilter.ALL : filter;
+    return export(Caller.unrestricted(), wanted, VectorEncoding.ARRAY, out);
   }
 
   /**

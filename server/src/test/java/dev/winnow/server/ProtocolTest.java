@@ -4,6 +4,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.winnow.server.access.Access;
+import dev.winnow.server.api.BrowseRequests;
 import dev.winnow.server.api.Requests;
 import dev.winnow.server.bulk.BulkRecords;
 import dev.winnow.server.json.Problem;
@@ -64,15 +65,22 @@ class ProtocolTest extends SharedServerTest {
             "CountRequest", Requests.COUNT_FIELDS,
             "DeleteRequest", Requests.DELETE_FIELDS,
             "BulkLine", BulkRecords.FIELDS)
-        .forEach(
-            (schema, fields) ->
-                assertThat(SPEC.at("/components/schemas/" + schema + "/properties").propertyNames())
-                    .containsExactlyInAnyOrderElementsOf(fields));
+        .forEach(ProtocolTest::assertSchemaHas);
+    Map.of(
+            "Fusion", Requests.FUSION_FIELDS,
+            "ListRequest", BrowseRequests.LIST_FIELDS,
+            "FacetRequest", BrowseRequests.FACET_FIELDS)
+        .forEach(ProtocolTest::assertSchemaHas);
     assertThat(Problem.Kind.values())
         .allSatisfy(
             kind ->
                 assertThat(SPEC.at("/components/schemas/Problem/properties/code").toString())
                     .contains(kind.code()));
+  }
+
+  private static void assertSchemaHas(String schema, List<String> fields) {
+    assertThat(SPEC.at("/components/schemas/" + schema + "/properties").propertyNames())
+        .containsExactlyInAnyOrderElementsOf(fields);
   }
 
   @Test

@@ -11,6 +11,7 @@ import java.util.HexFormat;
 import org.apache.lucene.util.NumericUtils;
 import org.jspecify.annotations.Nullable;
 import tools.jackson.databind.JsonNode;
+import tools.jackson.databind.node.JsonNodeFactory;
 
 /**
  * A string, number, boolean or instant in the form in which it is indexed. Two values are equal
@@ -149,6 +150,35 @@ public final class Value implements Comparable<Value> {
             .putLong(sortable)
             .putShort((short) (remainder + 0x8000))
             .array());
+  }
+
+  /** Whether bytes with this type letter are a string, a number or a boolean. */
+  static boolean isScalar(byte type) {
+    return type == PLAIN_STRING || type == HASHED_STRING || type == 'b' || type == 'n';
+  }
+
+  /** Takes over bytes that {@link #bytes} once gave. */
+  static Value ofBytes(byte[] bytes) {
+    return new Value(bytes);
+  }
+
+  /** A node that {@link #of} turns into this value, or null for a string that is only a hash. */
+  public @Nullable JsonNode toJson() {
+    JsonNodeFactory nodes = JsonNodeFactory.instance;
+    return switch (bytes[0]) {
+      case PLAIN_STRING ->
+          nodes.stringNode(new String(bytes, 1, bytes.length - 1, StandardCharsets.UTF_8));
+      case 'b' -> nodes.booleanNode(bytes[1] != 0);
+      case 'n' -> {
+        ByteBuffer body = ByteBuffer.wrap(bytes, 1, ORDERED_BYTES);
+        double nearest = NumericUtils.sortableLongToDouble(body.getLong() ^ Long.MIN_VALUE);
+        BigInteger remainder = BigInteger.valueOf(Short.toUnsignedInt(body.getShort()) - 0x8000);
+        yield nearest == Math.rint(nearest) && Math.abs(nearest) <= 0x1p64
+            ? nodes.numberNode(new BigDecimal(nearest).toBigInteger().add(remainder))
+            : nodes.numberNode(nearest);
+      }
+      default -> null;
+    };
   }
 
   boolean isInstant() {

@@ -17,15 +17,21 @@ public final class ExportFormat {
 
   /** The line, without its newline. Floats are spelled so that they read back bit for bit. */
   public static byte[] line(FetchedRecord record) {
+    return spell(record, VectorEncoding.ARRAY);
+  }
+
+  /** The same with a choice of encoding, unless that would make it too long to be loaded again. */
+  public static byte[] line(FetchedRecord record, VectorEncoding encoding) {
+    byte[] line = spell(record, encoding);
+    return line.length > MAX_RECORD_BYTES ? line(record) : line;
+  }
+
+  private static byte[] spell(FetchedRecord record, VectorEncoding encoding) {
     ByteArrayOutputStream line = new ByteArrayOutputStream();
     try (JsonGenerator json = StoredJson.MAPPER.createGenerator(line)) {
       json.writeStartObject().writeStringProperty("id", record.id());
       if (record.vector() != null) {
-        json.writeArrayPropertyStart("vector");
-        for (float value : record.vector()) {
-          json.writeNumber(value);
-        }
-        json.writeEndArray();
+        encoding.write(json.writeName("vector"), record.vector());
       }
       if (record.text() != null) {
         json.writeStringProperty("text", record.text());

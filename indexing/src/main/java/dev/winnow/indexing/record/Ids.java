@@ -4,6 +4,7 @@ import dev.winnow.indexing.filter.Unicode;
 import java.io.IOException;
 import java.util.List;
 import org.apache.lucene.index.IndexReader;
+import org.apache.lucene.index.LeafReader;
 import org.apache.lucene.index.LeafReaderContext;
 import org.apache.lucene.index.PostingsEnum;
 import org.apache.lucene.index.Terms;
@@ -28,6 +29,11 @@ public final class Ids {
   /** A document's id in UTF-8. */
   public BytesRef of(int doc) throws IOException {
     return column.get(doc);
+  }
+
+  /** A segment's ids in UTF-8 order, with those of deleted records. */
+  public static TermsEnum sorted(LeafReader segment) throws IOException {
+    return Terms.getTerms(segment, DocumentLayout.ID).iterator();
   }
 
   /** The live document with this id, or -1. */
@@ -56,7 +62,7 @@ public final class Ids {
   private TermsEnum dictionary(LeafReaderContext leaf) throws IOException {
     TermsEnum dictionary = dictionaries[leaf.ord];
     if (dictionary == null) {
-      dictionary = Terms.getTerms(leaf.reader(), DocumentLayout.ID).iterator();
+      dictionary = sorted(leaf.reader());
       dictionaries[leaf.ord] = dictionary;
     }
     return dictionary;

@@ -23,7 +23,7 @@ public final class LiveMatches {
   }
 
   /** Passes on the live matches in ascending order, numbered through the whole index. */
-  static void forEach(LeafReaderContext leaf, FixedBitSet matches, IntConsumer action) {
+  public static void forEach(LeafReaderContext leaf, FixedBitSet matches, IntConsumer action) {
     BitSetIterator docs = new BitSetIterator(of(leaf, matches), 0);
     for (int doc = docs.nextDoc(); doc != DocIdSetIterator.NO_MORE_DOCS; doc = docs.nextDoc()) {
       action.accept(leaf.docBase + doc);

@@ -78,6 +78,11 @@ public final class SearchLimits {
     }
   }
 
+  /** Checks the length of a list of records or values. */
+  public static void checkLimit(int limit) {
+    checkRange("limit", limit, MAX_K);
+  }
+
   /** Checks how far into its ranking a search reaches. */
   static void checkPage(int k, int offset, int groupSize, double diversity) {
     checkK(k);

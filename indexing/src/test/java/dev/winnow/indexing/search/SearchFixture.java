@@ -76,7 +76,7 @@ public final class SearchFixture implements SearchSource, AutoCloseable {
     vectors.put(id, vector);
   }
 
-  void delete(String id) throws IOException {
+  public void delete(String id) throws IOException {
     writer.deleteDocuments(DocumentLayout.idTerm(id));
     vectors.remove(id);
   }
@@ -86,7 +86,7 @@ public final class SearchFixture implements SearchSource, AutoCloseable {
     views.maybeRefreshBlocking();
   }
 
-  void merge() throws IOException {
+  public void merge() throws IOException {
     writer.forceMerge(1);
     flush();
   }
@@ -121,12 +121,17 @@ public final class SearchFixture implements SearchSource, AutoCloseable {
   /** Recall at default settings, fair to ties. Fails on a short list or a hit that cannot pass. */
   public double recall(
       List<float[]> queries, int k, RecordFilter filter, Predicate<String> passes) {
+    return recall(SearchSpec.builder().k(k).filter(filter), queries, passes);
+  }
+
+  /** The same for the settings of {@code request}, whose vector is each query in turn. */
+  double recall(SearchSpec.Builder request, List<float[]> queries, Predicate<String> passes) {
     long right = 0;
     long wanted = 0;
     for (float[] query : queries) {
       double[] truth = trueScores(query, passes);
-      int n = Math.min(k, truth.length);
-      List<String> ids = ids(SearchSpec.builder().vector(query).k(k).filter(filter));
+      int n = Math.min(request.vector(query).build().k(), truth.length);
+      List<String> ids = ids(request);
       if (ids.stream().distinct().filter(vectors::containsKey).filter(passes).count() != n) {
         throw new AssertionError("expected " + n + " live, matching hits, not " + ids);
       }

@@ -1,6 +1,5 @@
 package dev.winnow.server.api;
 
-import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.winnow.indexing.VectorCollection;
 import dev.winnow.indexing.filter.RecordFilter;
@@ -9,15 +8,12 @@ import dev.winnow.indexing.request.GetOutcome;
 import dev.winnow.server.bulk.BulkLoad;
 import dev.winnow.server.http.ClientInput;
 import dev.winnow.server.http.Exchange;
-import dev.winnow.server.json.JsonInput;
-import dev.winnow.server.json.Problem;
 import dev.winnow.server.limits.Capacity;
 import dev.winnow.server.limits.MemoryBudget;
 import dev.winnow.server.metrics.ServerMetrics;
 import java.io.IOException;
 import java.io.InputStream;
 import java.util.List;
-import org.jspecify.annotations.Nullable;
 
 /** The routes that write and read records. */
 final class RecordHandlers {
@@ -52,12 +48,18 @@ final class RecordHandlers {
 
   void get(Exchange exchange) throws IOException {
     Exchange.JsonBody body = exchange.receiveJson();
+    Requests.Get get;
     GetOutcome result;
     try (var _ = capacity.searches().enter()) {
-      Requests.Get get = body.parse(Requests::get);
+      get = body.parse(Requests::get);
       result = exchange.searcher().get(get.ids(), get.include());
     }
-    exchange.reply(200, json -> Replies.records(json, result));
+    exchange.reply(
+        200,
+        json -> {
+          Replies.records(json, result.records(), get.encoding());
+          Replies.missing(json, result.missing());
+        });
   }
 
   void count(Exchange exchange) throws IOException {
@@ -94,30 +96,5 @@ final class RecordHandlers {
       }
     }
     exchange.reply(200, json -> json.writeNumberProperty("deleted", deleted));
-  }
-
-  void export(Exchange exchange) throws IOException {
-    exchange.receiveNothing();
-    RecordFilter filter = filterParameter(exchange.parameters().text("filter"));
-    try (var _ = capacity.longJobs().enter()) {
-      VectorCollection collection = exchange.collection();
-      exchange.stream("application/x-ndjson", out -> collection.export(filter, out));
-    }
-  }
-
-  private static @Nullable RecordFilter filterParameter(@Nullable String json) {
-    if (json == null) {
-      return null;
-    }
-    // An empty value is more likely an unset variable than a wish to export every tenant.
-    if (json.isBlank()) {
-      throw Problem.invalid("the query parameter filter is empty; leave it out to export all");
-    }
-    byte[] utf8 = json.getBytes(UTF_8);
-    try {
-      return JsonInput.readBody(utf8, utf8.length, _ -> {}, JsonInput::filter);
-    } catch (Problem e) {
-      throw Problem.invalid(e.detail.replaceFirst("^the body", "the query parameter filter"));
-    }
   }
 }

@@ -3,7 +3,7 @@ package dev.winnow.server.api;
 import dev.winnow.indexing.VectorCollection;
 import dev.winnow.indexing.model.CollectionStats;
 import dev.winnow.indexing.record.FetchedRecord;
-import dev.winnow.indexing.request.GetOutcome;
+import dev.winnow.indexing.record.VectorEncoding;
 import dev.winnow.indexing.request.ScoredRecord;
 import dev.winnow.indexing.request.SearchProfile;
 import dev.winnow.indexing.tune.TuneOutcome;
@@ -23,13 +23,23 @@ final class Replies {
   private Replies() {}
 
   static void hits(
-      JsonGenerator json, List<ScoredRecord> hits, long nanos, @Nullable SearchProfile profile) {
+      JsonGenerator json,
+      List<ScoredRecord> hits,
+      VectorEncoding encoding,
+      long nanos,
+      @Nullable SearchProfile profile) {
     json.writeArrayPropertyStart("hits");
     for (ScoredRecord hit : hits) {
       json.writeStartObject();
       json.writeName(ID).writeString(hit.id());
       json.writeName(SCORE).writeNumber(hit.score());
-      parts(json, hit.vector(), hit.text(), hit.metadataJson());
+      if (hit.vectorScore() != null) {
+        json.writeNumberProperty("vector_score", hit.vectorScore());
+      }
+      if (hit.textScore() != null) {
+        json.writeNumberProperty("text_score", hit.textScore());
+      }
+      parts(json, encoding, hit.vector(), hit.text(), hit.metadataJson());
       json.writeEndObject();
     }
     json.writeEndArray();
@@ -39,29 +49,25 @@ final class Replies {
     }
   }
 
-  static void records(JsonGenerator json, GetOutcome result) {
+  static void records(JsonGenerator json, List<FetchedRecord> records, VectorEncoding encoding) {
     json.writeArrayPropertyStart("records");
-    for (FetchedRecord record : result.records()) {
+    for (FetchedRecord record : records) {
       json.writeStartObject();
       json.writeName(ID).writeString(record.id());
-      parts(json, record.vector(), record.text(), record.metadataJson());
+      parts(json, encoding, record.vector(), record.text(), record.metadataJson());
       json.writeEndObject();
     }
     json.writeEndArray();
-    missing(json, result.missing());
   }
 
   private static void parts(
       JsonGenerator json,
+      VectorEncoding encoding,
       float @Nullable [] vector,
       @Nullable String text,
       @Nullable String metadataJson) {
     if (vector != null) {
-      json.writeArrayPropertyStart("vector");
-      for (float value : vector) {
-        json.writeNumber(value);
-      }
-      json.writeEndArray();
+      encoding.write(json.writeName("vector"), vector);
     }
     if (text != null) {
       json.writeStringProperty("text", text);

@@ -10,6 +10,8 @@ import static dev.winnow.indexing.request.SearchLimits.MAX_TUNING_QUERIES;
 import dev.winnow.indexing.filter.RecordFilter;
 import dev.winnow.indexing.model.CollectionSpec;
 import dev.winnow.indexing.record.RecordPart;
+import dev.winnow.indexing.record.VectorEncoding;
+import dev.winnow.indexing.request.FusionSpec;
 import dev.winnow.indexing.request.PrefetchMode;
 import dev.winnow.indexing.request.RerankSpec;
 import dev.winnow.indexing.request.SearchSpec;
@@ -29,6 +31,7 @@ public final class Requests {
       List.of(
           "vector",
           "k",
+          "offset",
           "id",
           "text",
           "filter",
@@ -38,26 +41,33 @@ public final class Requests {
           "exact",
           "min_score",
           "group_by",
+          "group_size",
+          "diversity",
+          "fusion",
+          "vector_format",
           "prefetch",
           "timeout_ms",
           "profile");
+  public static final List<String> FUSION_FIELDS = List.of("vector", "text", "constant", "depth");
   public static final List<String> BATCH_FIELDS = List.of("searches");
   public static final List<String> RERANK_FIELDS =
-      List.of("vector", "ids", "k", "include", "prefetch", "timeout_ms", "profile");
+      List.of(
+          "vector", "ids", "k", "include", "vector_format", "prefetch", "timeout_ms", "profile");
   public static final List<String> TUNE_FIELDS =
       List.of("k", "target", "queries", "filter", "apply");
-  public static final List<String> GET_FIELDS = List.of("ids", "include");
+  public static final List<String> GET_FIELDS = List.of("ids", "include", "vector_format");
   public static final List<String> COUNT_FIELDS = List.of("filter");
   public static final List<String> DELETE_FIELDS = List.of("ids", "filter", "all");
 
   /**
    * A search; {@code filter} is the start of the filter as it was spelled, for the slow-query log.
    */
-  public record Search(SearchSpec request, boolean profile, @Nullable String filter) {}
+  public record Search(
+      SearchSpec request, VectorEncoding encoding, boolean profile, @Nullable String filter) {}
 
-  record Rerank(RerankSpec request, boolean profile) {}
+  record Rerank(RerankSpec request, VectorEncoding encoding, boolean profile) {}
 
-  record Get(List<String> ids, Set<RecordPart> include) {}
+  record Get(List<String> ids, Set<RecordPart> include, VectorEncoding encoding) {}
 
   sealed interface Delete {
     record Ids(List<String> ids) implements Delete {}
@@ -94,12 +104,14 @@ public final class Requests {
   public static Search search(JsonInput in) {
     in.requireObject();
     SearchSpec.Builder search = SearchSpec.builder();
+    VectorEncoding encoding = VectorEncoding.ARRAY;
     boolean profile = false;
     String filter = null;
     for (String field; (field = in.nextField(SEARCH_FIELDS)) != null; ) {
       switch (field) {
         case "vector" -> search.vector(VectorReader.read(in));
         case "k" -> search.k(in.integer(1, MAX_K));
+        case "offset" -> search.offset(in.integer(0, MAX_K - 1));
         case "id" -> search.id(in.id());
         case "text" -> search.text(in.string());
         case "filter" -> {
@@ -112,13 +124,40 @@ public final class Requests {
         case "exact" -> search.exact(in.bool());
         case "min_score" -> search.minScore(in.number());
         case "group_by" -> search.groupBy(in.string());
+        case "group_size" -> search.groupSize(in.integer(1, MAX_K));
+        case "diversity" -> search.diversity(in.number());
+        case "fusion" -> search.fusion(fusion(in));
+        case "vector_format" -> encoding = in.choice(VectorEncoding.values());
         case "prefetch" -> search.prefetch(in.choice(PrefetchMode.values()));
         case "timeout_ms" -> search.timeoutMillis(timeout(in));
         case "profile" -> profile = in.bool();
         default -> throw in.unknownField(SEARCH_FIELDS);
       }
     }
-    return new Search(search.build(), profile, filter);
+    return new Search(search.build(), encoding, profile, filter);
+  }
+
+  private static FusionSpec fusion(JsonInput in) {
+    in.requireObject();
+    double vector = FusionSpec.DEFAULT.vectorWeight();
+    double text = FusionSpec.DEFAULT.textWeight();
+    double constant = FusionSpec.DEFAULT.constant();
+    Integer depth = null;
+    try {
+      for (String field; (field = in.nextField(FUSION_FIELDS)) != null; ) {
+        switch (field) {
+          case "vector" -> vector = in.number();
+          case "text" -> text = in.number();
+          case "constant" -> constant = in.number();
+          case "depth" -> depth = in.integer(1, MAX_K);
+          default -> throw in.unknownField(FUSION_FIELDS);
+        }
+      }
+    } catch (Problem e) {
+      // A search has a vector and a text of its own, so the name alone would mislead.
+      throw Problem.invalid("fusion: " + e.getMessage());
+    }
+    return new FusionSpec(vector, text, constant, depth);
   }
 
   static List<Search> batch(JsonInput in) {
@@ -136,6 +175,7 @@ public final class Requests {
     Set<RecordPart> include = Set.of();
     PrefetchMode prefetch = PrefetchMode.ADAPTIVE;
     Long timeout = null;
+    VectorEncoding encoding = VectorEncoding.ARRAY;
     boolean profile = false;
     for (String field; (field = in.nextField(RERANK_FIELDS)) != null; ) {
       switch (field) {
@@ -143,6 +183,7 @@ public final class Requests {
         case "ids" -> ids = in.list(MAX_IDS, in::id);
         case "k" -> k = in.integer(1, MAX_K);
         case "include" -> include = include(in);
+        case "vector_format" -> encoding = in.choice(VectorEncoding.values());
         case "prefetch" -> prefetch = in.choice(PrefetchMode.values());
         case "timeout_ms" -> timeout = timeout(in);
         case "profile" -> profile = in.bool();
@@ -152,6 +193,7 @@ public final class Requests {
     return new Rerank(
         new RerankSpec(
             required("vector", vector), required("ids", ids), k, include, prefetch, timeout),
+        encoding,
         profile);
   }
 
@@ -182,14 +224,16 @@ public final class Requests {
   static Get get(JsonInput in) {
     List<String> ids = null;
     Set<RecordPart> include = RecordPart.ALL;
+    VectorEncoding encoding = VectorEncoding.ARRAY;
     for (String field; (field = in.nextField(GET_FIELDS)) != null; ) {
-      if (field.equals("ids")) {
-        ids = in.list(MAX_IDS, in::id);
-      } else {
-        include = include(in);
+      switch (field) {
+        case "ids" -> ids = in.list(MAX_IDS, in::id);
+        case "include" -> include = include(in);
+        case "vector_format" -> encoding = in.choice(VectorEncoding.values());
+        default -> throw in.unknownField(GET_FIELDS);
       }
     }
-    return new Get(required("ids", ids), include);
+    return new Get(required("ids", ids), include, encoding);
   }
 
   static RecordFilter count(JsonInput in) {
@@ -235,7 +279,7 @@ public final class Requests {
     };
   }
 
-  private static Set<RecordPart> include(JsonInput in) {
+  static Set<RecordPart> include(JsonInput in) {
     return Set.copyOf(in.list(16, () -> in.choice(RecordPart.values())));
   }
 
@@ -243,7 +287,7 @@ public final class Requests {
     return in.integer(1, MAX_TIMEOUT_MILLIS);
   }
 
-  private static <T> T required(String field, @Nullable T value) {
+  static <T> T required(String field, @Nullable T value) {
     if (value == null) {
       throw Problem.invalid(field + " is required");
     }

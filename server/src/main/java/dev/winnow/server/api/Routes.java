@@ -28,6 +28,7 @@ public final class Routes {
   public static List<Route> all(
       Capacity capacity, ServerMetrics metrics, SlowQueryLog slowQueries) {
     var searches = new SearchHandlers(capacity, metrics, slowQueries);
+    var browsing = new BrowseHandlers(capacity);
     var records = new RecordHandlers(capacity, metrics);
     var collections = new CollectionHandlers(capacity, metrics);
 
@@ -41,8 +42,10 @@ public final class Routes {
             route(POST, "/bulk", WRITE, records::bulk, "refresh"),
             route(POST, "/get", READ, records::get),
             route(POST, "/count", READ, records::count),
+            route(POST, "/list", READ, browsing::list),
+            route(POST, "/facet", READ, browsing::facet),
             route(POST, "/delete", WRITE, records::delete, "refresh"),
-            route(GET, "/export", READ, records::export, "filter"),
+            route(GET, "/export", READ, browsing::export, "filter", "vector_format"),
             route(POST, "/compact", WRITE, collections::compact),
             route(GET, "/snapshot", READ, collections::snapshot),
             route(PUT, "/snapshot", WRITE, collections::restore));

@@ -54,7 +54,7 @@ final class SearchHandlers {
     long nanos = exchange.elapsedNanos();
     finish(collection, SlowQueryLog.of(search), nanos, result.profile());
     SearchProfile shown = search.profile() ? result.profile() : null;
-    exchange.reply(200, json -> Replies.hits(json, result.hits(), nanos, shown));
+    exchange.reply(200, json -> Replies.hits(json, result.hits(), search.encoding(), nanos, shown));
   }
 
   void batch(Exchange exchange) throws IOException {
@@ -79,9 +79,10 @@ final class SearchHandlers {
           json.writeArrayPropertyStart("results");
           for (int i = 0; i < results.size(); i++) {
             SearchOutcome result = results.get(i);
+            Requests.Search search = searches.get(i);
+            SearchProfile shown = search.profile() ? result.profile() : null;
             json.writeStartObject();
-            Replies.hits(
-                json, result.hits(), nanos, searches.get(i).profile() ? result.profile() : null);
+            Replies.hits(json, result.hits(), search.encoding(), nanos, shown);
             json.writeEndObject();
           }
           json.writeEndArray();
@@ -110,7 +111,8 @@ final class SearchHandlers {
     exchange.reply(
         200,
         json -> {
-          Replies.hits(json, result.hits(), nanos, rerank.profile() ? result.profile() : null);
+          SearchProfile shown = rerank.profile() ? result.profile() : null;
+          Replies.hits(json, result.hits(), rerank.encoding(), nanos, shown);
           Replies.missing(json, result.missing());
         });
   }
