@@ -139,6 +139,19 @@ final class ServeCommand implements Callable<Integer> {
   private @Nullable Long minFreeDisk;
 
   @Option(
+      names = "--max-collections",
+      paramLabel = "N",
+      description = "Collections past which no more can be created.")
+  private @Nullable Integer maxCollections;
+
+  @Option(
+      names = "--scrub-rate",
+      paramLabel = "SIZE",
+      converter = Units.Size.class,
+      description = "Bytes a second at which files are verified in the background; 0 for never.")
+  private @Nullable Long scrubRate;
+
+  @Option(
       names = "--max-concurrent-searches",
       paramLabel = "N",
       description = "Searches that run at once.")
@@ -227,6 +240,8 @@ final class ServeCommand implements Callable<Integer> {
     ifSet(commitInterval, options::commitInterval);
     ifSet(maxLogSize, options::maxLogBytes);
     ifSet(minFreeDisk, options::minFreeDiskBytes);
+    ifSet(maxCollections, options::maxCollections);
+    ifSet(scrubRate, options::scrubBytesPerSecond);
     ifSet(maxConcurrentSearches, options::maxConcurrentSearches);
     ifSet(maxQueuedSearches, options::maxQueuedSearches);
     ifSet(maxBytesInFlight, options::maxBytesInFlight);

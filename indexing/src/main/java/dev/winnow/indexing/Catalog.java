@@ -3,6 +3,8 @@ package dev.winnow.indexing;
 import dev.winnow.indexing.CollectionSlots.InService;
 import dev.winnow.indexing.CollectionSlots.Slot;
 import dev.winnow.indexing.CollectionSlots.Unavailable;
+import dev.winnow.indexing.check.CheckOutcome;
+import dev.winnow.indexing.check.Scrub;
 import dev.winnow.indexing.disk.DiskSpace;
 import dev.winnow.indexing.disk.StoreFailures;
 import dev.winnow.indexing.files.CollectionFiles;
@@ -29,6 +31,7 @@ import java.util.Locale;
 import java.util.Optional;
 import java.util.SortedMap;
 import java.util.TreeMap;
+import java.util.function.BooleanSupplier;
 import org.apache.lucene.store.Directory;
 import org.apache.lucene.util.IOFunction;
 import org.slf4j.Logger;
@@ -48,6 +51,8 @@ public final class Catalog implements AutoCloseable {
   private final CatalogResources shared;
   private final OpenCollections open;
   private final CollectionSlots slots;
+  private final CatalogChecks checks;
+  private final Scrub scrub;
   private final CatalogThreads threads = new CatalogThreads();
 
   private Catalog(DataDirectory data, CatalogResources shared) {
@@ -55,6 +60,8 @@ public final class Catalog implements AutoCloseable {
     this.shared = shared;
     open = new OpenCollections(shared.options().limits());
     slots = new CollectionSlots(data, shared, open);
+    checks = new CatalogChecks(data, shared, open, slots);
+    scrub = new Scrub(checks::scrubTargets, shared.options().scrubBytesPerSecond());
   }
 
   /**
@@ -91,6 +98,7 @@ public final class Catalog implements AutoCloseable {
     threads.every(TICK, () -> open.tick(threads.workers()));
     threads.every(TICK, open::trim);
     threads.every(BackgroundTasks.RETRY, slots::retryUnavailable);
+    scrub.start();
   }
 
   /**
@@ -126,7 +134,7 @@ public final class Catalog implements AutoCloseable {
 
   /** The collection. Throws {@link StoreException.NotFound}, or whatever kept it from opening. */
   public VectorCollection get(String name) {
-    return find(name).orElseThrow(() -> notFound(name));
+    return find(name).orElseThrow(() -> CollectionSlots.notFound(name));
   }
 
   /** Like {@link #get}, but empty for a missing collection. */
@@ -135,6 +143,7 @@ public final class Catalog implements AutoCloseable {
       case null -> Optional.empty();
       case InService(VectorCollection collection, _) -> Optional.of(collection);
       case Unavailable(StoreException reason, _) -> throw reason;
+      case CollectionSlots.UnderRepair _ -> throw CollectionSlots.underRepair(name);
     };
   }
 
@@ -175,13 +184,20 @@ public final class Catalog implements AutoCloseable {
     return reasons;
   }
 
+  /**
+   * Verifies every checksum of a collection, also of one that could not be opened. It serves
+   * meanwhile, except during a repair, after which {@link #get} returns a new object for it.
+   *
+   * @param hasLeft whether the caller has stopped waiting, which ends a check but not a repair
+   */
+  public CheckOutcome check(String name, boolean repair, BooleanSupplier hasLeft) {
+    return checks.check(name, repair, hasLeft);
+  }
+
   /** Deletes a collection and its files, also one that could not be opened. */
   public void drop(String name) {
     synchronized (slots) {
-      Slot slot = slots.get(name);
-      if (slot == null) {
-        throw notFound(name);
-      }
+      Slot slot = slots.require(name);
       if (slot instanceof InService(VectorCollection collection, _)) {
         collection.end(
             () -> new StoreException.NotFound("collection " + name + " has been deleted"), false);
@@ -241,12 +257,15 @@ public final class Catalog implements AutoCloseable {
   public CatalogStats stats() {
     return new CatalogStats(
         collections().size(),
+        open.size(),
         damaged().size(),
         shared.disk().freeBytes(),
         shared.memory().usedBytes(),
         shared.options().indexingMemoryBytes(),
         ResidentMemory.usedBytes(),
-        ResidentMemory.budget());
+        ResidentMemory.budget(),
+        OpenCollections.mappedFiles(),
+        scrub.passes());
   }
 
   /**
@@ -256,6 +275,7 @@ public final class Catalog implements AutoCloseable {
    */
   @Override
   public synchronized void close() {
+    scrub.close();
     if (slots.stopServing() && !threads.finishWith(this::closeCollections, CLOSE_PATIENCE)) {
       LOG.warn("Some collections are still closing; the next start will replay their logs");
     }
@@ -311,11 +331,6 @@ public final class Catalog implements AutoCloseable {
           "collection %s cannot be created: the limit of %d collections is reached; delete one, or raise --max-collections"
               .formatted(name, limit));
     }
-  }
-
-  private static StoreException notFound(String name) {
-    return new StoreException.NotFound(
-        "there is no collection " + name + "; create it, or load records into it");
   }
 
   private static String describe(CollectionSpec settings) {

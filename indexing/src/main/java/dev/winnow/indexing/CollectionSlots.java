@@ -38,6 +38,8 @@ final class CollectionSlots {
 
   record Unavailable(StoreException reason, KnownDamage damage) implements Slot {}
 
+  record UnderRepair(KnownDamage damage) implements Slot {}
+
   private final DataDirectory data;
   private final CatalogResources shared;
   private final OpenCollections open;
@@ -50,14 +52,30 @@ final class CollectionSlots {
     this.open = open;
   }
 
-  /** The slot, or null if the name is free. */
+  /** The slot, or null if the name is free. Throws while the collection is being repaired. */
   @Nullable Slot get(String name) {
     requireOpen();
     Slot slot = slots.get(name);
     if (slot == null) {
       DataDirectory.checkName(name);
+    } else if (slot instanceof UnderRepair) {
+      throw underRepair(name);
     }
     return slot;
+  }
+
+  /** Like {@link #get}, but throws for a free name. */
+  Slot require(String name) {
+    Slot slot = get(name);
+    if (slot == null) {
+      throw notFound(name);
+    }
+    return slot;
+  }
+
+  /** Keeps every other caller away from the collection's files until {@link #reload}. */
+  void beginRepair(String name, Slot slot) {
+    slots.put(name, new UnderRepair(slot.damage()));
   }
 
   /** A live view, by name. */
@@ -163,6 +181,15 @@ final class CollectionSlots {
     boolean wasOpen = !closed;
     closed = true;
     return wasOpen;
+  }
+
+  static StoreException notFound(String name) {
+    return new StoreException.NotFound(
+        "there is no collection " + name + "; create it, or load records into it");
+  }
+
+  static StoreException underRepair(String name) {
+    return new StoreException.Closed("collection " + name + " is being repaired; retry shortly");
   }
 
   static StoreException shuttingDown() {

@@ -8,6 +8,7 @@ import dev.winnow.indexing.disk.StoreFailures;
 import dev.winnow.indexing.files.CollectionFiles;
 import dev.winnow.indexing.files.Manifest;
 import dev.winnow.indexing.files.SnapshotWriter;
+import dev.winnow.indexing.files.SpareCopies;
 import dev.winnow.indexing.filter.RecordFilter;
 import dev.winnow.indexing.input.InvalidInputException;
 import dev.winnow.indexing.model.Change;
@@ -108,6 +109,7 @@ public final class VectorCollection {
     DurableIndex index;
     try {
       index = new DurableIndex(name, settings, files, shared);
+      SpareCopies.ensure(files);
     } catch (IOException e) {
       throw StoreFailures.explainOpening("open collection " + name, e, disk);
     }
@@ -280,6 +282,17 @@ public final class VectorCollection {
     return List.of(ids);
   }
 
+  /** Brings the files on disk up to date for a check. What keeps it from that, the check finds. */
+  void commitIfPossible() {
+    try {
+      if (isOpen()) {
+        run("commit", DurableIndex::commit);
+      }
+    } catch (StoreException.Damaged | StoreException.DiskFull | StoreException.IoFailure e) {
+      LOG.debug("Collection {} is checked as last committed", name, e);
+    }
+  }
+
   boolean hasLogToReplay() {
     return onDemand.hadLog();
   }
@@ -353,6 +366,11 @@ public final class VectorCollection {
     }
 
     @Override
+    public RuntimeException explain(IOException failure) {
+      return damage.note(StoreFailures.explain("read collection " + name, failure, false));
+    }
+
+    @Override
     public @Nullable SearchDefaults defaults() {
       return manifest.defaults();
     }
@@ -363,6 +381,7 @@ public final class VectorCollection {
           () -> {
             Manifest tuned = manifest.withDefaults(defaults);
             files.writeManifest(tuned);
+            SpareCopies.update(files);
             manifest = tuned;
             return tuned;
           };

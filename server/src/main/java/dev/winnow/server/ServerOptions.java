@@ -259,6 +259,18 @@ public final class ServerOptions {
       return this;
     }
 
+    /** The number of collections past which no more can be created. */
+    public Builder maxCollections(int collections) {
+      catalog = catalog.withLimits(catalog.limits().withMaxCollections(collections));
+      return this;
+    }
+
+    /** How fast stored files are verified in the background; 0 turns that off. */
+    public Builder scrubBytesPerSecond(long bytes) {
+      catalog = catalog.withScrubBytesPerSecond(bytes);
+      return this;
+    }
+
     /** How many merges one collection runs at a time. */
     public Builder mergeThreads(int threads) {
       catalog = catalog.withMergeThreads(threads);

@@ -28,7 +28,8 @@ import picocli.CommandLine.ScopeType;
       BulkSoak.class,
       OverloadSoak.class,
       ScaleSoak.class,
-      IngestSoak.class
+      IngestSoak.class,
+      TenantsSoak.class
     })
 public final class Soak {
   private Soak() {}

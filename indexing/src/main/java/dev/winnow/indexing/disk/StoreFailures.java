@@ -87,7 +87,10 @@ public final class StoreFailures {
 
   private static StoreException.Damaged damaged(String start, Throwable cause) {
     return new StoreException.Damaged(
-        start + "its data is damaged; restore it from a snapshot. " + cause, cause);
+        start
+            + "its data is damaged; run winnow check --repair, or restore it from a snapshot. "
+            + cause,
+        cause);
   }
 
   public static @Nullable Throwable cause(

@@ -23,6 +23,11 @@ public record CollectionFiles(Path root) {
     return root.resolve("log");
   }
 
+  /** Where {@link SpareCopies} are kept. */
+  public Path spares() {
+    return root.resolve("spare");
+  }
+
   /** Lays out a collection with no records, every file of it synced. */
   public void createEmpty(Manifest manifest) throws IOException {
     DurableFiles.createDirectories(index());

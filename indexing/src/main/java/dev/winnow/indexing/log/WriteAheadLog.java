@@ -82,11 +82,13 @@ public final class WriteAheadLog implements Closeable {
   }
 
   /**
-   * Checks every frame from this generation on and, only if all is well, drops a torn tail.
+   * Checks every frame from this generation on, and changes nothing.
    *
+   * @return the intact length of each generation's file
    * @throws CorruptIndexException if anything that was synced is missing or altered
    */
-  public static WriteAheadLog open(Path directory, long firstGeneration) throws IOException {
+  public static NavigableMap<Long, Long> verify(Path directory, long firstGeneration)
+      throws IOException {
     long last = firstGeneration;
     for (Path file : DurableFiles.list(directory)) {
       last = Math.max(last, generationOf(file));
@@ -103,12 +105,24 @@ public final class WriteAheadLog implements Closeable {
         last = Math.max(last, generation + 1);
       }
     }
+    return lengths;
+  }
+
+  /** Runs {@link #verify} and, only if all is well, drops a torn tail. */
+  public static WriteAheadLog open(Path directory, long firstGeneration) throws IOException {
+    NavigableMap<Long, Long> lengths = verify(directory, firstGeneration);
+    long last = lengths.lastKey();
     // A killed process can leave entries that are intact but only in the page cache. They are about
     // to be served, so they must be made to last.
     DurableFiles.syncDirectory(directory);
     for (Map.Entry<Long, Long> file : lengths.entrySet()) {
+      Path path = file(directory, file.getKey());
+      long torn = Files.size(path) - file.getValue();
+      if (torn > 0) {
+        LOG.info("Dropping {} bytes of unfinished writes from the end of {}", torn, path);
+      }
       Header header = new Header(file.getKey(), file.getValue(), file.getKey() < last);
-      try (FileChannel channel = openAt(file(directory, file.getKey()), file.getValue())) {
+      try (FileChannel channel = openAt(path, file.getValue())) {
         DurableFiles.write(channel, header.encode(), 0);
       }
     }
@@ -130,10 +144,7 @@ public final class WriteAheadLog implements Closeable {
           intact = reader.position();
         }
       }
-      long torn = Files.size(file) - intact;
-      if (torn > 0) {
-        LOG.info("Dropping {} bytes of unfinished writes from the end of {}", torn, file);
-      }
+
       return intact;
     }
   }
@@ -324,11 +335,11 @@ public final class WriteAheadLog implements Closeable {
     channel = null;
   }
 
-  private static Path file(Path directory, long generation) {
+  static Path file(Path directory, long generation) {
     return directory.resolve(String.format(Locale.ROOT, "%012d.log", generation));
   }
 
-  private static long generationOf(Path file) {
+  static long generationOf(Path file) {
     String name = file.getFileName().toString();
     return FILE_NAME.matcher(name).matches() ? Long.parseLong(name, 0, name.indexOf('.'), 10) : 0;
   }

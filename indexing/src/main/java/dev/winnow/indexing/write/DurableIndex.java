@@ -4,6 +4,7 @@ import dev.winnow.indexing.disk.DurableFiles;
 import dev.winnow.indexing.disk.StoreFailures;
 import dev.winnow.indexing.files.CollectionFiles;
 import dev.winnow.indexing.files.IndexCommits;
+import dev.winnow.indexing.files.SpareCopies;
 import dev.winnow.indexing.log.LogEntry;
 import dev.winnow.indexing.log.WriteAheadLog;
 import dev.winnow.indexing.merge.Activity;
@@ -260,6 +261,7 @@ public final class DurableIndex {
       }
       commits.incrementAndGet();
       log.dropBefore(generation);
+      SpareCopies.update(files);
     }
   }
 

@@ -4,6 +4,7 @@ import dev.winnow.indexing.Catalog;
 import dev.winnow.indexing.VectorCollection;
 import dev.winnow.indexing.model.StoreException;
 import dev.winnow.server.http.Exchange;
+import dev.winnow.server.json.Excerpts;
 import dev.winnow.server.json.JsonObject;
 import dev.winnow.server.json.Problem;
 import dev.winnow.server.limits.Capacity;
@@ -30,11 +31,11 @@ final class CollectionHandlers {
     for (VectorCollection collection : catalog.collections()) {
       try {
         collections.add(Replies.collection(collection));
-      } catch (StoreException.NotFound _) {
-        // It was dropped a moment ago, so it does not belong in the list.
+      } catch (StoreException.NotFound | StoreException.Closed _) {
+        // It was dropped or taken for repair a moment ago, so it does not belong in the list.
       }
     }
-    Map<String, StoreException> damaged = catalog.unavailable();
+    Map<String, String> damaged = catalog.damaged();
     exchange.reply(
         200,
         json -> {
@@ -49,7 +50,7 @@ final class CollectionHandlers {
               (name, reason) ->
                   json.writeStartObject()
                       .writeStringProperty("name", name)
-                      .writeStringProperty("detail", Problem.from(reason).detail)
+                      .writeStringProperty("detail", Excerpts.ofMessage(reason))
                       .writeEndObject());
           json.writeEndArray();
         });

@@ -9,6 +9,7 @@ import dev.winnow.rerank.prefetch.Prefetcher;
 import dev.winnow.server.json.Problem;
 import dev.winnow.server.limits.Capacity;
 import io.micrometer.core.instrument.Counter;
+import io.micrometer.core.instrument.FunctionCounter;
 import io.micrometer.core.instrument.Gauge;
 import io.micrometer.core.instrument.Timer;
 import io.micrometer.core.instrument.binder.jvm.JvmGcMetrics;
@@ -75,7 +76,7 @@ public final class ServerMetrics implements AutoCloseable {
   private final Map<Problem.Kind, Counter> rejections = new EnumMap<>(Problem.Kind.class);
   private final Map<String, CollectionMeters> collections = new ConcurrentHashMap<>();
   private final Object sampling = new Object();
-  private volatile CatalogStats shared = new CatalogStats(0, 0, 0, 0, 0, 0, 0);
+  private volatile CatalogStats shared = new CatalogStats(0, 0, 0, 0, 0, 0, 0, 0, 0, 0);
 
   public ServerMetrics(Capacity capacity, Prefetcher prefetcher) {
     garbageCollection.bindTo(registry);
@@ -98,7 +99,12 @@ public final class ServerMetrics implements AutoCloseable {
     gauge("request.memory.bytes", "Charged to large requests", capacity.requestMemory()::usedBytes);
     gauge("prefetch.in.flight.bytes", "Prefetched and not yet scored", prefetcher::bytesInFlight);
     gauge("collections", "Collections in service", () -> shared.collections());
-    gauge("collections.damaged", "Collections not opened", () -> shared.unavailableCollections());
+    gauge("collections.open", "Those with their files open", () -> shared.openCollections());
+    gauge("collections.damaged", "Collections with damage", () -> shared.damagedCollections());
+    gauge("mapped.files", "Files mapped by this process", () -> shared.mappedFiles());
+    FunctionCounter.builder("winnow.scrub.passes", this, self -> (double) self.shared.scrubPasses())
+        .description("Background passes over every stored file")
+        .register(registry);
     gauge("disk.free.bytes", "Free space for the data directory", () -> shared.freeDiskBytes());
     gauge("indexing.buffered.bytes", "Heap of unflushed writes", () -> shared.indexingBytes());
     gauge("offheap.used.bytes", "Codes and graphs copied off-heap", () -> shared.residentBytes());

@@ -1,0 +1,181 @@
+package dev.winnow.indexing;
+
+import dev.winnow.indexing.CollectionSlots.InService;
+import dev.winnow.indexing.CollectionSlots.Slot;
+import dev.winnow.indexing.CollectionSlots.Unavailable;
+import dev.winnow.indexing.check.CheckOutcome;
+import dev.winnow.indexing.check.CollectionCheck;
+import dev.winnow.indexing.check.CollectionRepair;
+import dev.winnow.indexing.check.Finding;
+import dev.winnow.indexing.check.KnownDamage;
+import dev.winnow.indexing.check.Replacement;
+import dev.winnow.indexing.check.Scrub;
+import dev.winnow.indexing.disk.StoreFailures;
+import dev.winnow.indexing.files.CollectionFiles;
+import dev.winnow.indexing.files.DataDirectory;
+import dev.winnow.indexing.model.Change;
+import dev.winnow.indexing.model.StoreException;
+import dev.winnow.indexing.open.OpenCollections;
+import dev.winnow.indexing.request.SearchCancelledException;
+import dev.winnow.indexing.write.CatalogResources;
+import java.io.IOException;
+import java.util.List;
+import java.util.function.BooleanSupplier;
+import org.apache.lucene.util.IOSupplier;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/** Runs a catalog's checks and repairs, and takes a collection out of service for the latter. */
+final class CatalogChecks {
+  private static final Logger LOG = LoggerFactory.getLogger(CatalogChecks.class);
+
+  private final DataDirectory data;
+  private final CatalogResources shared;
+  private final OpenCollections open;
+  private final CollectionSlots slots;
+
+  CatalogChecks(
+      DataDirectory data, CatalogResources shared, OpenCollections open, CollectionSlots slots) {
+    this.data = data;
+    this.shared = shared;
+    this.open = open;
+    this.slots = slots;
+  }
+
+  /** The collections for a scrub. Those out of service are reported already. */
+  List<Scrub.Target> scrubTargets() {
+    return slots.all().entrySet().stream()
+        .filter(slot -> slot.getValue() instanceof InService)
+        .map(
+            slot ->
+                new Scrub.Target(
+                    slot.getKey(), data.collection(slot.getKey()), slot.getValue().damage()))
+        .toList();
+  }
+
+  CheckOutcome check(String name, boolean repair, BooleanSupplier hasLeft) {
+    Slot slot = slots.require(name);
+    Runnable stillWanted =
+        () -> {
+          if (hasLeft.getAsBoolean()) {
+            throw new SearchCancelledException();
+          }
+          slots.requireOpen();
+        };
+    try {
+      if (slot instanceof InService(VectorCollection collection, _)) {
+        collection.commitIfPossible();
+      }
+      List<Finding> before = slot.damage().findings();
+      CheckOutcome found = new CollectionCheck(stillWanted).all(data.collection(name));
+      boolean wasTroubled = !before.isEmpty() || slot instanceof Unavailable;
+      if (found.damaged().isEmpty() && wasTroubled) {
+        // The files have been put right, or the bad one was never committed. What is open may
+        // still hold the damage.
+        slot.damage().replace(before, List.of());
+        outOfService(name, slot, () -> true);
+        slot = slots.require(name);
+        before = List.of();
+      }
+      if (found.damaged().isEmpty() && slot instanceof Unavailable(StoreException reason, _)) {
+        found = CheckOutcome.found(found.files(), List.of(Finding.from(reason)));
+        if (!(reason instanceof StoreException.Damaged)) {
+          return found; // A full disk or a newer format, which no repair should touch.
+        }
+      }
+      if (!slots.require(name).equals(slot)) {
+        throw changedMeanwhile(name);
+      }
+      slot.damage().replace(before, found.damaged());
+      return repair && !found.damaged().isEmpty() ? repair(name, slot, found) : found;
+    } catch (IOException e) {
+      throw StoreFailures.explain(
+          (repair ? "repair" : "check") + " collection " + name, e, shared.disk());
+    }
+  }
+
+  /** Goes on if the client leaves, since stopping would only throw the work away. */
+  private CheckOutcome repair(String name, Slot slot, CheckOutcome found) throws IOException {
+    CollectionFiles files = data.collection(name);
+    CollectionFiles scratch = data.draft();
+    CollectionRepair repair =
+        new CollectionRepair(files, scratch, () -> new Scratch(name, scratch), slots::requireOpen);
+    CheckOutcome outcome;
+    try {
+      outcome =
+          outOfService(
+              name,
+              slot,
+              () -> {
+                CheckOutcome mended = repair.run(found);
+                if (mended.repaired()) {
+                  slot.damage().replace(slot.damage().findings(), List.of());
+                }
+                return mended;
+              });
+    } finally {
+      data.abandon(scratch);
+    }
+    if (outcome.setAside() != null) {
+      LOG.warn(
+          "The repair of collection {} lost {} records; the damaged files are in {}",
+          name,
+          outcome.lost(),
+          files.root().resolve(outcome.setAside()));
+    }
+    return slots.require(name) instanceof InService ? outcome : outcome.unrepaired();
+  }
+
+  /** Closes the collection, runs the work on its files, and opens it afresh. */
+  private <T> T outOfService(String name, Slot slot, IOSupplier<T> work) throws IOException {
+    synchronized (slots) {
+      if (!slots.require(name).equals(slot)) {
+        throw changedMeanwhile(name);
+      }
+      slots.beginRepair(name, slot);
+    }
+    try {
+      if (slot instanceof InService(VectorCollection collection, _)) {
+        // Without a commit, which could merge away or rename the files that the check has named.
+        collection.end(() -> CollectionSlots.underRepair(name), false);
+      }
+      return work.get();
+    } finally {
+      synchronized (slots) {
+        slots.requireOpen();
+        slots.reload(name);
+      }
+    }
+  }
+
+  private static StoreException changedMeanwhile(String name) {
+    return new StoreException.Conflict(
+        "collection " + name + " was replaced or repaired during the check; check it again");
+  }
+
+  /** Takes salvaged records by the usual write path, and so within the usual budgets. */
+  private final class Scratch implements Replacement {
+    private final VectorCollection collection;
+
+    Scratch(String name, CollectionFiles files) throws IOException {
+      collection = new VectorCollection(name, files, shared, open, new KnownDamage(name, files));
+    }
+
+    @Override
+    public List<String> store(List<Change.Upsert> records) {
+      return collection.write(records).failures().stream()
+          .map(failure -> records.get(failure.index()).id())
+          .toList();
+    }
+
+    @Override
+    public void finish() {
+      collection.compact();
+    }
+
+    @Override
+    public void close() {
+      collection.end(CollectionSlots::shuttingDown, false);
+    }
+  }
+}

@@ -1,0 +1,278 @@
+package dev.winnow.indexing.check;
+
+import dev.winnow.indexing.disk.DurableFiles;
+import dev.winnow.indexing.files.CollectionFiles;
+import dev.winnow.indexing.files.IndexCommits;
+import dev.winnow.indexing.files.Manifest;
+import dev.winnow.indexing.files.SpareCopies;
+import dev.winnow.indexing.log.LogEntry;
+import dev.winnow.indexing.log.LogSalvage;
+import dev.winnow.indexing.log.WriteAheadLog;
+import dev.winnow.indexing.model.Change;
+import java.io.EOFException;
+import java.io.IOException;
+import java.nio.ByteBuffer;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.nio.file.StandardCopyOption;
+import java.util.ArrayList;
+import java.util.BitSet;
+import java.util.List;
+import java.util.Set;
+import java.util.TreeSet;
+import java.util.function.Predicate;
+import org.apache.lucene.index.CorruptIndexException;
+import org.apache.lucene.index.IndexFileNames;
+import org.apache.lucene.index.SegmentCommitInfo;
+import org.apache.lucene.index.SegmentInfos;
+import org.apache.lucene.store.Directory;
+import org.apache.lucene.store.NIOFSDirectory;
+import org.apache.lucene.store.NoLockFactory;
+import org.apache.lucene.util.BytesRef;
+import org.apache.lucene.util.BytesRefHash;
+import org.apache.lucene.util.IOConsumer;
+import org.apache.lucene.util.IOSupplier;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Mends the files of a collection that is closed.
+ *
+ * <pre>
+ * a small file that describes others ──► its spare copy takes its place
+ * the log                            ──► rewritten with its intact entries
+ * any other file of a segment        ──► the segment's intact records are indexed afresh
+ * </pre>
+ *
+ * Each step sets the old files aside first and ends with one rename, so after a crash the
+ * collection is no worse than before and the repair can be run again. For one use.
+ */
+public final class CollectionRepair {
+  private static final int BATCH_BYTES = 1 << 20;
+
+  private final CollectionFiles files;
+  private final CollectionFiles scratch;
+  private final IOSupplier<Replacement> replacements;
+  private final Runnable checkCancelled;
+  private final SetAside aside;
+  private final List<Change.Upsert> batch = new ArrayList<>();
+  private long batchBytes;
+
+  /**
+   * Prepares a repair.
+   *
+   * @param scratch an unused place on the same file system, which the caller deletes afterwards
+   * @param replacements opens the empty collection that this will have laid out there
+   * @param checkCancelled may throw, to stop before the next change
+   */
+  public CollectionRepair(
+      CollectionFiles files,
+      CollectionFiles scratch,
+      IOSupplier<Replacement> replacements,
+      Runnable checkCancelled) {
+    this.files = files;
+    this.scratch = scratch;
+    this.replacements = replacements;
+    this.checkCancelled = checkCancelled;
+    aside = new SetAside(files);
+  }
+
+  /** Mends what a check has found. If settings or commit are beyond that, it mends no records. */
+  public CheckOutcome run(CheckOutcome found) throws IOException {
+    try (aside) {
+      Set<String> remaining = new TreeSet<>();
+      for (Finding finding : found.damaged()) {
+        if (!restoreSpare(files.root().resolve(finding.file()))) {
+          remaining.add(finding.file());
+        }
+      }
+      if (remaining.stream().anyMatch(CollectionRepair::describesTheWhole)) {
+        return aside.outcome(found.files(), found.damaged(), false);
+      }
+      // These throw for data of a newer version, before any of it is rewritten.
+      Manifest manifest = files.readManifest();
+      SegmentInfos commit = IndexCommits.readLast(files.index());
+      long generation = IndexCommits.logGeneration(commit);
+
+      if (remaining.stream().anyMatch(file -> file.startsWith(Finding.LOG))) {
+        rewriteLog(generation);
+      }
+      List<SegmentCommitInfo> broken = new ArrayList<>();
+      for (SegmentCommitInfo segment : commit) {
+        if (segment.files().stream().anyMatch(name -> remaining.contains(Finding.INDEX + name))) {
+          broken.add(segment);
+        }
+      }
+      if (!broken.isEmpty()) {
+        rebuild(manifest, commit, broken);
+        swapIn(commit, broken);
+      }
+      return aside.outcome(found.files(), found.damaged(), true);
+    }
+  }
+
+  private static boolean describesTheWhole(String file) {
+    return file.equals(Finding.MANIFEST)
+        || file.equals(Finding.INDEX)
+        || file.startsWith(Finding.INDEX + IndexFileNames.SEGMENTS)
+        || file.endsWith(".si");
+  }
+
+  private boolean restoreSpare(Path file) throws IOException {
+    byte[] content = SpareCopies.contentOf(files, file);
+    if (content != null) {
+      aside.keep(file);
+      DurableFiles.createDirectories(files.index());
+      DurableFiles.replace(file, ByteBuffer.wrap(content));
+    }
+    return content != null;
+  }
+
+  private void rewriteLog(long generation) throws IOException {
+    if (Files.exists(files.log())) {
+      for (Path file : DurableFiles.list(files.log())) {
+        aside.keep(file);
+      }
+    }
+    aside.loseUnnamed(
+        LogSalvage.rewrite(files.log(), generation, scratch.root().resolve("salvaged")));
+  }
+
+  /** Leaves the broken segments' intact records committed in the scratch collection. */
+  private void rebuild(Manifest manifest, SegmentInfos commit, List<SegmentCommitInfo> broken)
+      throws IOException {
+    for (SegmentCommitInfo segment : broken) {
+      for (String name : segment.files()) {
+        aside.keep(files.index().resolve(name));
+      }
+    }
+    scratch.createEmpty(manifest);
+    SegmentInfos empty = IndexCommits.readLast(scratch.index());
+    empty.counter = commit.counter; // So that the new segment's name is one the collection lacks.
+    replaceCommit(empty, scratch.index());
+
+    try (Directory kept = unmapped(aside.directory());
+        Replacement replacement = replacements.get()) {
+      for (SegmentCommitInfo segment : broken) {
+        try (SegmentSalvage records = openIfPossible(kept, segment)) {
+          if (records == null) {
+            aside.loseUnnamed(segment.info.maxDoc() - segment.getDelCount());
+          } else {
+            Predicate<BytesRef> current = stillCurrent(records, commit, broken);
+            records.salvage(current, record -> add(record, replacement), aside::lose);
+          }
+        }
+      }
+      flush(replacement);
+      replacement.finish();
+    }
+    aside.sync();
+  }
+
+  private static @Nullable SegmentSalvage openIfPossible(Directory from, SegmentCommitInfo segment)
+      throws IOException {
+    try {
+      return new SegmentSalvage(from, segment);
+    } catch (CorruptIndexException | EOFException e) {
+      return null;
+    }
+  }
+
+  /**
+   * Tells which of a broken segment's records nothing has replaced. The log may hold a later
+   * change. So may a sound segment, if a damaged index of ids kept a write from finding the record.
+   */
+  private Predicate<BytesRef> stillCurrent(
+      SegmentSalvage records, SegmentInfos commit, List<SegmentCommitInfo> broken)
+      throws IOException {
+    BytesRefHash ids = new BytesRefHash();
+    records.forEachId(ids::add);
+    BitSet replaced = new BitSet();
+    IOConsumer<BytesRef> replace =
+        id -> {
+          int found = ids.find(id);
+          if (found >= 0) {
+            replaced.set(found);
+          }
+        };
+    try (Directory index = unmapped(files.index())) {
+      for (SegmentCommitInfo segment : commit) {
+        if (!broken.contains(segment)) {
+          try (SegmentSalvage sound = new SegmentSalvage(index, segment)) {
+            sound.forEachId(replace);
+          }
+        }
+      }
+    }
+    long generation = IndexCommits.logGeneration(commit);
+    try (WriteAheadLog log = WriteAheadLog.open(files.log(), generation)) {
+      log.replay(
+          generation,
+          entry -> {
+            switch (entry) {
+              case LogEntry.Put put -> replace.accept(new BytesRef(put.id()));
+              case LogEntry.Remove remove -> replace.accept(new BytesRef(remove.id()));
+              case LogEntry.Clear _ -> replaced.set(0, ids.size());
+              case LogEntry.Begin _, LogEntry.End _ -> {}
+            }
+          });
+    }
+    return id -> !replaced.get(ids.find(id));
+  }
+
+  private void add(Change.Upsert record, Replacement replacement) throws IOException {
+    batch.add(record);
+    batchBytes +=
+        (long) Float.BYTES * record.vector().length
+            + String.valueOf(record.text()).length()
+            + String.valueOf(record.metadata()).length();
+    if (batchBytes >= BATCH_BYTES) {
+      flush(replacement);
+    }
+  }
+
+  private void flush(Replacement replacement) throws IOException {
+    checkCancelled.run();
+    for (String refused : replacement.store(List.copyOf(batch))) {
+      aside.lose(refused);
+    }
+    batch.clear();
+    batchBytes = 0;
+  }
+
+  /** Commits the scratch collection's segments in place of the broken ones. */
+  private void swapIn(SegmentInfos commit, List<SegmentCommitInfo> broken) throws IOException {
+    checkCancelled.run();
+    SegmentInfos rebuilt = IndexCommits.readLast(scratch.index());
+    for (String name : rebuilt.files(false)) {
+      Files.move(
+          scratch.index().resolve(name),
+          files.index().resolve(name),
+          StandardCopyOption.ATOMIC_MOVE);
+    }
+    DurableFiles.syncDirectory(files.index());
+    broken.forEach(commit::remove);
+    commit.addAll(rebuilt);
+    commit.counter = rebuilt.counter;
+    replaceCommit(commit, files.index()); // Opening the index deletes the files that this drops.
+  }
+
+  private static void replaceCommit(SegmentInfos commit, Path index) throws IOException {
+    Path old = index.resolve(commit.getSegmentsFileName());
+    // A crash during an earlier commit may have left the file that this one is about to create.
+    Files.deleteIfExists(
+        index.resolve(
+            IndexFileNames.fileNameFromGeneration(
+                IndexFileNames.PENDING_SEGMENTS, "", commit.getGeneration() + 1)));
+    commit.changed();
+    try (Directory directory = unmapped(index)) {
+      commit.commit(directory);
+    }
+    DurableFiles.syncDirectory(index);
+    Files.delete(old);
+  }
+
+  /** A bad sector is then an exception for one read, where a mapping would raise an error. */
+  private static Directory unmapped(Path path) throws IOException {
+    return new NIOFSDirectory(path, NoLockFactory.INSTANCE);
+  }
+}

@@ -1,0 +1,94 @@
+package dev.winnow.indexing.check;
+
+import java.io.IOException;
+import java.nio.ByteBuffer;
+import java.nio.channels.FileChannel;
+import java.nio.file.Files;
+import java.nio.file.NoSuchFileException;
+import java.nio.file.OpenOption;
+import java.nio.file.Path;
+import java.nio.file.StandardOpenOption;
+import java.util.zip.CRC32;
+import org.apache.lucene.codecs.CodecUtil;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Verifies Lucene files by reading past the page cache. That leaves the pages which searches need
+ * where they are, and it tests the disk's copy, which a cached one would hide. For one thread.
+ */
+final class DirectChecksums {
+  /** A search's read may queue behind one of these, so they are small. */
+  static final int READ_BYTES = 128 << 10;
+
+  /** A multiple of every file system's block size, as direct reads require of their buffer. */
+  private static final int ALIGNMENT = 64 << 10;
+
+  private static final int READS_BETWEEN_LOOKS = 256;
+  private static final String MISSING = "the file is missing";
+
+  private final ByteBuffer buffer =
+      ByteBuffer.allocateDirect(READ_BYTES + ALIGNMENT)
+          .alignedSlice(ALIGNMENT)
+          .slice(0, READ_BYTES);
+  private final Runnable beforeRead;
+
+  /** Runs {@code beforeRead} before each read. It may wait, or throw to end the work. */
+  DirectChecksums(Runnable beforeRead) {
+    this.beforeRead = beforeRead;
+  }
+
+  /** What is wrong with the file, or null. Throws if the file is there and cannot be opened. */
+  @Nullable String verify(Path file) throws IOException {
+    try (FileChannel channel = open(file)) {
+      try {
+        return verify(file, channel);
+      } catch (IOException e) {
+        return "the disk cannot read the file: " + e.getMessage();
+      }
+    } catch (NoSuchFileException e) {
+      return MISSING;
+    }
+  }
+
+  private static FileChannel open(Path file) throws IOException {
+    try {
+      // By reflection, because the compiler's warning about naming this class cannot be suppressed.
+      Object direct =
+          Class.forName("com.sun.nio.file.ExtendedOpenOption").getField("DIRECT").get(null);
+      return FileChannel.open(file, StandardOpenOption.READ, (OpenOption) direct);
+    } catch (IOException | ReflectiveOperationException | UnsupportedOperationException e) {
+      return FileChannel.open(file); // Not every file system has direct reads.
+    }
+  }
+
+  private @Nullable String verify(Path file, FileChannel channel) throws IOException {
+    long size = channel.size();
+    if (size < CodecUtil.footerLength()) {
+      return "the file is cut short";
+    }
+    // A Lucene file ends with the CRC-32 of all that comes before, as a big-endian long.
+    long covered = size - Long.BYTES;
+    CRC32 crc = new CRC32();
+    long stored = 0;
+    for (long at = 0; at < size; at += READ_BYTES) {
+      beforeRead.run();
+      // A file that a merge has replaced takes disk space for as long as it is open.
+      if ((at / READ_BYTES + 1) % READS_BETWEEN_LOOKS == 0 && Files.notExists(file)) {
+        return MISSING;
+      }
+      int length = (int) Math.min(READ_BYTES, size - at);
+      buffer.clear();
+      while (buffer.position() < length) {
+        if (channel.read(buffer, at + buffer.position()) < 0) {
+          return "the file is cut short";
+        }
+      }
+      int content = Math.clamp(covered - at, 0, length);
+      for (int i = content; i < length; i++) {
+        stored = (stored << Byte.SIZE) | Byte.toUnsignedLong(buffer.get(i));
+      }
+      crc.update(buffer.position(0).limit(content));
+    }
+    return stored == crc.getValue() ? null : "the file fails its checksum";
+  }
+}

@@ -1,0 +1,141 @@
+package dev.winnow.indexing.check;
+
+import dev.winnow.indexing.columns.Column;
+import dev.winnow.indexing.columns.Winnow1ColumnsFormat;
+import dev.winnow.indexing.model.Change;
+import dev.winnow.indexing.record.Body;
+import dev.winnow.indexing.record.DocumentLayout;
+import dev.winnow.indexing.record.StoredJson;
+import java.io.Closeable;
+import java.io.EOFException;
+import java.io.IOException;
+import java.nio.charset.StandardCharsets;
+import java.util.Objects;
+import java.util.function.Predicate;
+import org.apache.lucene.codecs.Codec;
+import org.apache.lucene.codecs.DocValuesProducer;
+import org.apache.lucene.codecs.KnnVectorsReader;
+import org.apache.lucene.index.CorruptIndexException;
+import org.apache.lucene.index.FieldInfo;
+import org.apache.lucene.index.FieldInfos;
+import org.apache.lucene.index.FloatVectorValues;
+import org.apache.lucene.index.SegmentCommitInfo;
+import org.apache.lucene.index.SegmentInfo;
+import org.apache.lucene.index.SegmentReadState;
+import org.apache.lucene.store.Directory;
+import org.apache.lucene.store.IOContext;
+import org.apache.lucene.util.BytesRef;
+import org.apache.lucene.util.FixedBitSet;
+import org.apache.lucene.util.IOConsumer;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * The records of one segment, read without a {@code SegmentReader}, which would refuse a segment
+ * with any bad file. It needs only the fields, the deletions and the ids to be whole; each vector
+ * and body is then verified alone. For one thread.
+ */
+final class SegmentSalvage implements Closeable {
+  private final Directory directory;
+  private final SegmentInfo segment;
+  private final FieldInfos fields;
+  private final FixedBitSet live;
+  private final DocValuesProducer columns;
+  private final Column ids;
+  private final @Nullable Column bodies;
+
+  /** Throws {@link CorruptIndexException} or {@link EOFException} if the ids cannot be told. */
+  SegmentSalvage(Directory directory, SegmentCommitInfo commit) throws IOException {
+    this.directory = directory;
+    segment = commit.info;
+    Codec codec = segment.getCodec();
+    fields = codec.fieldInfosFormat().read(directory, segment, "", IOContext.READONCE);
+    live = new FixedBitSet(segment.maxDoc());
+    live.set(0, segment.maxDoc());
+    if (commit.hasDeletions()) {
+      codec.liveDocsFormat().readLiveDocs(directory, commit, IOContext.READONCE).applyMask(live, 0);
+    }
+    columns = Winnow1ColumnsFormat.openDamaged(directory, segment, fields);
+    ids = Objects.requireNonNull(column(DocumentLayout.ID));
+    bodies = column(DocumentLayout.BODY);
+  }
+
+  private @Nullable Column column(String name) throws IOException {
+    FieldInfo field = fields.fieldInfo(name);
+    return field == null ? null : (Column) columns.getBinary(field);
+  }
+
+  /** Passes on the id of each live record. */
+  void forEachId(IOConsumer<BytesRef> action) throws IOException {
+    for (int doc = 0; doc < live.length(); doc++) {
+      if (live.get(doc)) {
+        action.accept(ids.get(doc));
+      }
+    }
+  }
+
+  /**
+   * Passes on each live and wanted record: whole if all of it is verified, and otherwise its id.
+   */
+  void salvage(Predicate<BytesRef> wanted, IOConsumer<Change.Upsert> whole, IOConsumer<String> lost)
+      throws IOException {
+    FixedBitSet pending = new FixedBitSet(live.length());
+    for (int doc = 0; doc < live.length(); doc++) {
+      if (live.get(doc) && wanted.test(ids.get(doc))) {
+        pending.set(doc);
+      }
+    }
+    try {
+      forEachIntactVector(
+          (doc, vector) -> {
+            Change.Upsert record = pending.get(doc) ? record(doc, vector.clone()) : null;
+            if (record != null) {
+              pending.clear(doc);
+              whole.accept(record);
+            }
+          });
+    } catch (CorruptIndexException | EOFException e) {
+      // No further vector can be vouched for, so the records still pending are lost.
+    }
+    for (int doc = 0; doc < pending.length(); doc++) {
+      if (pending.get(doc)) {
+        lost.accept(ids.get(doc).utf8ToString());
+      }
+    }
+  }
+
+  private interface VectorSink {
+    void accept(int doc, float[] vector) throws IOException;
+  }
+
+  private void forEachIntactVector(VectorSink sink) throws IOException {
+    SegmentReadState state = new SegmentReadState(directory, segment, fields, IOContext.DEFAULT);
+    try (KnnVectorsReader reader = segment.getCodec().knnVectorsFormat().fieldsReader(state)) {
+      reader.checkIntegrity();
+      FloatVectorValues values = reader.getFloatVectorValues(DocumentLayout.VECTOR);
+      for (int ord = 0; ord < values.size(); ord++) {
+        sink.accept(values.ordToDoc(ord), values.vectorValue(ord));
+      }
+    }
+  }
+
+  /** Null if the body is damaged: without its metadata a record could pass the wrong filters. */
+  private Change.@Nullable Upsert record(int doc, float[] vector) throws IOException {
+    Body body;
+    try {
+      body = new Body(bodies == null ? new BytesRef() : bodies.get(doc));
+    } catch (IOException e) {
+      return null;
+    }
+    String metadata = body.metadataJson();
+    return new Change.Upsert(
+        ids.get(doc).utf8ToString(),
+        vector,
+        body.text(),
+        metadata == null ? null : StoredJson.readObject(metadata.getBytes(StandardCharsets.UTF_8)));
+  }
+
+  @Override
+  public void close() throws IOException {
+    columns.close();
+  }
+}
