@@ -2,6 +2,7 @@ package dev.winnow.indexing.browse;
 
 import dev.winnow.indexing.filter.RecordFilter;
 import dev.winnow.indexing.record.DocumentLayout;
+import dev.winnow.indexing.record.ExportIntegrity;
 import dev.winnow.indexing.record.FetchedRecord;
 import dev.winnow.indexing.record.LeafColumns;
 import dev.winnow.indexing.record.RecordFetcher;
@@ -52,6 +53,7 @@ public final class RecordScan {
     while (docs.length == 0 && leaves.hasNext()) {
       context.checkTimeout();
       leaf = leaves.next();
+      ExportIntegrity.verify(leaf.reader(), matcher != null);
       nextDoc = 0;
       docs = nextDocs(leaf);
     }
