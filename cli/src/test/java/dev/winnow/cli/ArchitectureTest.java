@@ -7,6 +7,7 @@ import static com.tngtech.archunit.lang.syntax.ArchRuleDefinition.noClasses;
 import static com.tngtech.archunit.library.dependencies.SlicesRuleDefinition.slices;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import com.tngtech.archunit.base.DescribedPredicate;
 import com.tngtech.archunit.core.domain.JavaClasses;
 import com.tngtech.archunit.core.importer.ClassFileImporter;
 import java.util.Arrays;
@@ -30,7 +31,8 @@ final class ArchitectureTest {
   @ParameterizedTest(name = "{0} uses only [{1}]")
   @CsvSource({
     "rerank,   org.apache.lucene",
-    "indexing, dev.winnow.rerank org.apache.lucene tools.jackson org.slf4j org.apache.commons",
+    "indexing, dev.winnow.rerank org.apache.lucene tools.jackson org.slf4j org.apache.commons"
+        + " com.github.benmanes.caffeine",
     "client,   tools.jackson",
     "cli,      dev.winnow.server dev.winnow.loader dev.winnow.loadgen dev.winnow.client picocli tools.jackson",
   })
@@ -75,6 +77,29 @@ final class ArchitectureTest {
   @Test
   void packagesHaveNoCycles() {
     slices().matching("dev.winnow.(**)").should().beFreeOfCycles().check(WINNOW);
+  }
+
+  /** Any other way to read or to parse a filter would be neither charged nor cancelled. */
+  @ParameterizedTest(name = "{0}.{1} is left to {2}")
+  @CsvSource({
+    "VectorCollection, searcher,     Exchange",
+    "Caller,           unrestricted, Exchange",
+    "RecordFilter,     parse,        JsonInput",
+  })
+  void handlersGoThroughTheExchange(String owner, String method, String allowed) {
+    noClasses()
+        .that()
+        .resideInAPackage("dev.winnow.server..")
+        .and()
+        .doNotHaveSimpleName(allowed)
+        .should()
+        .accessTargetWhere(
+            DescribedPredicate.describe(
+                owner + "." + method,
+                access ->
+                    access.getTargetOwner().getSimpleName().equals(owner)
+                        && access.getName().equals(method)))
+        .check(WINNOW);
   }
 
   @Test

@@ -38,10 +38,10 @@ class OverloadTest {
       Gate gate = api.server.capacity().searches();
       HttpReply refusal;
       try (var _ = gate.enter()) {
-        send(patient, SEARCH);
-        send(hurried, "{'vector':[1,0,0,0],'timeout_ms':1}");
+        patient.post("/search", SEARCH);
+        hurried.post("/search", "{'vector':[1,0,0,0],'timeout_ms':1}");
         await("a full queue", () -> gate.queued() == 2);
-        refusal = send(extra, SEARCH).reply();
+        refusal = extra.post("/search", SEARCH).reply();
       }
       refusal.problem(429, "1 searches");
       assertThat(refusal.header("Retry-After")).isEqualTo("1");
@@ -83,10 +83,6 @@ class OverloadTest {
       }
       assertThat(api.post("/search", withText).hitIds()).containsExactly("a");
     }
-  }
-
-  private static Wire send(Wire wire, String search) throws IOException {
-    return wire.head("POST /search", "Content-Length: " + search.length()).write(search);
   }
 
   @Test

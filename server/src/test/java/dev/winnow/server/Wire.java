@@ -45,6 +45,10 @@ final class Wire implements AutoCloseable {
     return write(head + "\r\n");
   }
 
+  Wire post(String path, String json) throws IOException {
+    return head("POST " + path, "Content-Length: " + TestServer.utf8(json).length).write(json);
+  }
+
   Wire beginChunked(String methodAndPath) throws IOException {
     return head(methodAndPath, "Transfer-Encoding: chunked");
   }
@@ -77,7 +81,13 @@ final class Wire implements AutoCloseable {
     }
     HttpHeaders headers = HttpHeaders.of(fields, (_, _) -> true);
     int length = (int) headers.firstValueAsLong("Content-Length").orElse(Integer.MAX_VALUE);
-    return new HttpReply(status, headers, in.readNBytes(length));
+    return new HttpReply(status, headers, in.readNBytes(status < 200 ? 0 : length));
+  }
+
+  /** Reads past any interim replies. */
+  HttpReply finalReply() throws IOException {
+    HttpReply reply = reply();
+    return reply.status() < 200 ? finalReply() : reply;
   }
 
   private String line() throws IOException {
@@ -88,6 +98,11 @@ final class Wire implements AutoCloseable {
       }
     }
     return line.toString(ISO_8859_1).strip();
+  }
+
+  /** Closes in the ordinary way, as a client that has timed out does. */
+  void leave() throws IOException {
+    socket.close();
   }
 
   /** Vanishes, with a reset instead of a goodbye. */

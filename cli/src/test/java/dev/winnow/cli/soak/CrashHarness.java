@@ -17,7 +17,6 @@ import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.EnumMap;
 import java.util.EnumSet;
-import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
@@ -28,7 +27,6 @@ import java.util.concurrent.Executors;
 import java.util.concurrent.Future;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.function.Consumer;
-import java.util.stream.Collectors;
 import java.util.stream.Stream;
 
 /**
@@ -209,26 +207,9 @@ final class CrashHarness {
   }
 
   private void verify(CollectionClient collection) {
-    Map<String, Version> found = new HashMap<>();
+    Map<String, Version> found;
     try (Stream<StoredRecord> records = collection.records()) {
-      records.forEach(
-          record -> {
-            String id = record.id();
-            Version version =
-                Version.of(
-                    id,
-                    record.vector().orElseThrow(),
-                    record.text().orElse(null),
-                    record.metadata());
-            Soak.check(ledgers.stream().anyMatch(ledger -> ledger.owns(id)), "phantom: " + id);
-            Soak.check(found.put(id, version) == null, "duplicate: " + id);
-          });
-    }
-    for (Ledger ledger : ledgers) {
-      ledger.reconcile(
-          found.entrySet().stream()
-              .filter(entry -> ledger.owns(entry.getKey()))
-              .collect(Collectors.toMap(Map.Entry::getKey, Map.Entry::getValue)));
+      found = Ledger.audit(records, ledgers);
     }
     Soak.check(collection.count() == found.size(), "the count disagrees with the export");
     // An export reads only the full vectors. A search shows that the codes and graph survived too.

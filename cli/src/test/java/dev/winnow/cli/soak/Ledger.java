@@ -1,6 +1,7 @@
 package dev.winnow.cli.soak;
 
 import dev.winnow.cli.demo.GeneratedVectors;
+import dev.winnow.client.StoredRecord;
 import dev.winnow.client.Write;
 import java.util.ArrayList;
 import java.util.Arrays;
@@ -9,6 +10,8 @@ import java.util.List;
 import java.util.Map;
 import java.util.SplittableRandom;
 import java.util.TreeSet;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
 
 /**
  * What one writer has been promised about its own ids. It makes up the writer's batches, and after
@@ -67,6 +70,27 @@ final class Ledger {
   Ledger(String prefix, SplittableRandom random) {
     this.prefix = prefix;
     this.random = random;
+  }
+
+  /** Holds exported records against the ledgers, which must own them all, and returns them. */
+  static Map<String, Version> audit(Stream<StoredRecord> records, List<Ledger> ledgers) {
+    Map<String, Version> found = new HashMap<>();
+    records.forEach(
+        record -> {
+          String id = record.id();
+          Version version =
+              Version.of(
+                  id, record.vector().orElseThrow(), record.text().orElse(null), record.metadata());
+          Soak.check(ledgers.stream().anyMatch(ledger -> ledger.owns(id)), "phantom: " + id);
+          Soak.check(found.put(id, version) == null, "duplicate: " + id);
+        });
+    for (Ledger ledger : ledgers) {
+      ledger.reconcile(
+          found.entrySet().stream()
+              .filter(entry -> ledger.owns(entry.getKey()))
+              .collect(Collectors.toMap(Map.Entry::getKey, Map.Entry::getValue)));
+    }
+    return found;
   }
 
   boolean owns(String id) {

@@ -27,6 +27,7 @@ import picocli.CommandLine.ScopeType;
       CrashSoak.class,
       BulkSoak.class,
       OverloadSoak.class,
+      StormSoak.class,
       ScaleSoak.class,
       IngestSoak.class,
       TenantsSoak.class

@@ -22,11 +22,11 @@ import org.eclipse.jetty.util.BufferUtil;
  */
 final class ClientWatch {
   /** Enough looks for a reset to come back from far away. */
-  private static final int MAX_PROBES = 8;
+  private static final int MAX_LOOKS = 8;
 
   private final ServletContextRequest request;
   private final ClientConnection connection;
-  private int probes;
+  private int looks;
 
   ClientWatch(HttpServletRequest request) {
     this.request = ServletContextRequest.getServletContextRequest(request);
@@ -48,13 +48,19 @@ final class ClientWatch {
         if (request.getConnectionMetaData().getHttpVersion() != HttpVersion.HTTP_1_1) {
           return true;
         }
-        if (probes++ < MAX_PROBES) {
-          response.writeInterim(HttpStatus.PROCESSING_102, HttpFields.EMPTY).join();
+        if (looks++ < MAX_LOOKS) {
+          // From a client nearby, the reset is back in time for the second.
+          probe(response);
+          probe(response);
         }
       }
       return false;
     } catch (IOException | CompletionException _) {
       return true;
     }
+  }
+
+  private static void probe(Response response) {
+    response.writeInterim(HttpStatus.PROCESSING_102, HttpFields.EMPTY).join();
   }
 }

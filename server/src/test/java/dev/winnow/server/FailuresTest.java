@@ -1,0 +1,129 @@
+package dev.winnow.server;
+
+import static dev.winnow.server.TestServer.record;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import dev.winnow.indexing.Catalog;
+import dev.winnow.indexing.disk.StoreFailures;
+import dev.winnow.indexing.input.InvalidInputException;
+import dev.winnow.rerank.prefetch.Prefetcher;
+import dev.winnow.server.access.Access;
+import dev.winnow.server.http.Endpoint;
+import dev.winnow.server.http.Route;
+import io.javalin.http.HandlerType;
+import java.io.IOException;
+import java.net.InetAddress;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.List;
+import java.util.stream.Stream;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.Arguments;
+import org.junit.jupiter.params.provider.MethodSource;
+
+/** A reply says whose fault a failure was and what was applied, and the log has ours. */
+class FailuresTest {
+  private static final String CAUSE = "the very cause";
+
+  @TempDir Path data;
+
+  static Stream<Arguments> failures() {
+    return Stream.of(
+        Arguments.of(new InvalidInputException(CAUSE), 400),
+        Arguments.of(new IllegalArgumentException(CAUSE), 500),
+        Arguments.of(failedWrite(new ArithmeticException(CAUSE)), 500),
+        Arguments.of(failedWrite(new IllegalStateException(new IOException(CAUSE))), 503),
+        Arguments.of(failedWrite(new IOException("No space left: " + CAUSE)), 507));
+  }
+
+  private static RuntimeException failedWrite(Exception cause) {
+    return StoreFailures.explain("write", cause, false);
+  }
+
+  @ParameterizedTest
+  @MethodSource("failures")
+  void everyFailureButTheClientsIsLoggedWithItsCause(RuntimeException failure, int status)
+      throws IOException {
+    Route.Handler failing =
+        _ -> {
+          throw failure;
+        };
+    var route = new Route(HandlerType.GET, "/fail", Access.NONE, List.of(), failing);
+    var endpoint =
+        new Endpoint("localhost", InetAddress.getLoopbackAddress(), 0, TestServer.PATIENCE, null);
+    ServerOptions options = ServerOptions.builder(data).build();
+    var service =
+        new HttpService(options, endpoint, new Prefetcher(), _ -> {}, _ -> List.of(route));
+    try (var log = new CapturedLog();
+        var wire = new Wire(service.listener.port())) {
+      HttpReply reply = wire.head("GET /fail").reply();
+      reply.problem(status);
+      assertThat(log.text().contains(CAUSE)).isEqualTo(status >= 500);
+      if (status == 500) {
+        assertThat(reply.text()).doesNotContain(CAUSE);
+      }
+    } finally {
+      service.stop();
+    }
+  }
+
+  @Test
+  void aDeleteWhoseRefreshFailsSaysThatItStands() throws IOException {
+    Path index = data.resolve("collections/default/index");
+    Path away = data.resolve("away");
+    try (var log = new CapturedLog();
+        var api = new TestServer(new WinnowServer(ServerOptions.builder(data).port(0).build()))) {
+      Duration never = Duration.ofDays(1);
+      api.server.recover(
+          (directory, options) ->
+              Catalog.open(
+                  directory, options.withRefreshInterval(never).withCommitInterval(never)));
+      api.bulk("", record(1), record(2)).ok();
+      // This one is still buffered, so the next refresh has files to create.
+      api.post("/bulk?refresh=false", record(3)).ok();
+
+      Files.move(index, away);
+      HttpReply reply = api.post("/delete", "{'ids':['r1']}");
+      Files.move(away, index);
+
+      assertThat(reply.problem(503, "records deleted: 1").get("deleted").intValue()).isOne();
+      assertThat(log.text()).contains("POST /delete failed", "NoSuchFileException");
+    }
+    try (var api = TestServer.start(data)) {
+      assertThat(api.post("/search", "{'vector':[1,0,0,0]}").hitIds()).containsExactly("r2", "r3");
+    }
+  }
+
+  @Test
+  void aDeadlineCountsTheWaitForATurnAndATimeoutIsCountedAndLogged() throws Exception {
+    String search = "{'vector':[1,0,0,0],'ids':['r1'],'timeout_ms':20}";
+    String plain = search.replace("'ids':['r1'],", "");
+    try (var log = new CapturedLog();
+        var api = TestServer.start(data, o -> o.maxConcurrentSearches(1))) {
+      api.bulk("", record(1)).ok();
+      for (String[] request :
+          List.of(
+              new String[] {"/search", plain},
+              new String[] {"/search/batch", "{'searches':[" + plain + "]}"},
+              new String[] {"/rerank", search})) {
+        try (Wire wire = api.connect()) {
+          try (var _ = api.server.capacity().searches().enter()) {
+            wire.post(request[0], request[1]);
+            TestServer.await("the queue", () -> api.server.capacity().searches().queued() == 1);
+            Thread.sleep(30);
+          }
+          wire.reply().problem(504, "timeout_ms = 20");
+        }
+      }
+      String labels = "{collection=\"default\",stage=\"total\"}";
+      assertThat(api.metric("winnow_search_seconds_count" + labels)).isEqualTo(3);
+      assertThat(api.metric("winnow_search_seconds_sum" + labels)).isGreaterThan(0.06);
+      assertThat(log.text().lines())
+          .filteredOn(line -> line.contains("\"cut_short\":\"timeout\""))
+          .hasSize(3);
+    }
+  }
+}
