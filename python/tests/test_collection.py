@@ -7,7 +7,14 @@ import numpy
 import pytest
 
 from servers import KEY
-from winnow_client import AsyncClient, Client, InvalidRequestError, NotFoundError, Record
+from winnow_client import (
+    AsyncClient,
+    Client,
+    FacetValue,
+    InvalidRequestError,
+    NotFoundError,
+    Record,
+)
 
 
 def ids(records):
@@ -134,3 +141,38 @@ def test_the_blocking_client_works_inside_an_event_loop_as_in_a_notebook(server,
             return ids(copy.export())
 
     assert asyncio.run(cell()) == ["a"]
+
+
+def test_list_pages_by_id_and_scan_follows_the_pages(drinks):
+    first = drinks.list(limit=2, include=["text"])
+    assert first == [Record("cocoa", text="Hot cocoa"), Record("coffee", text="Black coffee")]
+    last = drinks.list(limit=2, after=first.next)
+    assert (ids(last), last.next) == (["tea"], None)
+    assert ids(drinks.scan({"year": 2026}, limit=1)) == ["coffee", "tea"]
+
+
+def test_facet_counts_the_values_of_a_key(drinks):
+    assert drinks.facet("tags") == [FacetValue("hot", 2), FacetValue("leaf", 1)]
+    assert drinks.facet("year", {"$id": {"$prefix": "coc"}}, limit=1) == [FacetValue(2019, 1)]
+
+
+def test_a_search_pages_groups_and_fuses(drinks):
+    query = [3, 4, 0]
+    assert ids(drinks.search(query, k=1, offset=1)) == ["cocoa"]
+    assert ids(drinks.search(query, k=1, group_by="year", group_size=2)) == ["tea", "coffee"]
+    assert ids(drinks.search(query, k=2, diversity=0.9)) == ["tea", "coffee"]
+    best = drinks.search(query, text="coffee", fusion={"text": 5})[0]
+    assert (best.id, best.vector_score) == ("coffee", pytest.approx(0.6))
+    assert best.text_score > 0
+
+
+def test_vectors_sent_back_as_base64_become_lists(drinks):
+    options = {"include": ["vector"], "vector_format": "base64"}
+    for found in (
+        drinks.search([3, 4, 0], k=1, **options),
+        drinks.rerank([3, 4, 0], ["tea"], **options),
+        drinks.get(["tea"], **options),
+        drinks.list({"tags": "leaf"}, **options),
+        drinks.export({"tags": "leaf"}, vector_format="base64"),
+    ):
+        assert [record.vector for record in found] == [[3, 4, 0]]

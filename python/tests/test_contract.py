@@ -63,7 +63,7 @@ def sent(server, file):
 
     values = {"vector": [1], "ids": [1], "collections": ["a"], "path": file, "records": None}
     values |= {name: [[1]] for name in ("vectors", "queries", "searches")}
-    values |= {"texts": None, "metadata": [{}]}
+    values |= {"texts": None, "metadata": [{}], "request_bytes": 1}
     with Client(server.url, transport=httpx.MockTransport(record)) as client:
         for target in (client, client.collection("docs")):
             for name in public(type(target)).keys() - {"close", "collection"}:

@@ -21,9 +21,8 @@ from winnow_client import (
 )
 
 
-@pytest.fixture
-def small_requests(monkeypatch):
-    monkeypatch.setattr(_upload, "REQUEST_BYTES", 2000)
+@pytest.fixture(autouse=True)
+def small_chunks(monkeypatch):
     monkeypatch.setattr(_upload, "CHUNK_BYTES", 300)
 
 
@@ -70,7 +69,6 @@ class Faulty(httpx.MockTransport):
         return httpx.Response(status, json=document, headers={"Retry-After": "2"})
 
 
-@pytest.mark.usefixtures("small_requests")
 def test_a_source_is_read_no_further_ahead_than_one_request(docs):
     seen, ahead = [], []
 
@@ -79,7 +77,7 @@ def test_a_source_is_read_no_further_ahead_than_one_request(docs):
             ahead.append(record["id"] - (seen[-1].lines_applied if seen else 0))
             yield record
 
-    result = docs.upsert(source(), progress=seen.append)
+    result = docs.upsert(source(), progress=seen.append, request_bytes=2000)
     assert (result.upserted, result.lines_applied, result.errors) == (300, 300, [])
     assert max(ahead) < 70
     assert len(seen) >= 5
@@ -87,11 +85,10 @@ def test_a_source_is_read_no_further_ahead_than_one_request(docs):
     assert docs.count() == 300
 
 
-@pytest.mark.usefixtures("small_requests")
 def test_operations_apply_in_order_across_requests(docs):
     versions = [{"id": "a", "vector": [1, i]} for i in range(200)]
     changes = [{"op": "update", "id": "a", "text": "last"}, {"op": "delete", "id": "b"}]
-    result = docs.upsert([{"id": "b", "vector": [1, 1]}, *versions, *changes])
+    result = docs.upsert([{"id": "b", "vector": [1, 1]}, *versions, *changes], request_bytes=2000)
     assert (result.upserted, result.updated, result.deleted) == (201, 1, 1)
     assert [(r.id, r.vector, r.text) for r in docs.export()] == [("a", [1, 199], "last")]
 
@@ -101,7 +98,6 @@ def test_nothing_to_store_is_no_error(docs):
     assert docs.upsert(ids=[], vectors=numpy.empty((0, 4))).lines_applied == 0
 
 
-@pytest.mark.usefixtures("small_requests")
 def test_refused_records_are_named_by_their_place_in_the_input(docs):
     rows = list(records(200))
     rows[3]["vector"] = [1, 2, 3]
@@ -110,7 +106,7 @@ def test_refused_records_are_named_by_their_place_in_the_input(docs):
     rows[150]["vector"] = [1, float("nan")]
     rows[199] = "not a record"
     with pytest.raises(RecordsRefusedError, match=r"5 of 200 .* number 4 \(id '3'\)") as raised:
-        docs.upsert(rows)
+        docs.upsert(rows, request_bytes=2000)
     errors = raised.value.errors
     assert [(e.line, e.id) for e in errors] == [
         (4, "3"),
@@ -182,7 +178,6 @@ def test_the_async_client_takes_an_async_source(server, name):
     assert asyncio.run(load()).upserted == 5
 
 
-@pytest.mark.usefixtures("small_requests")
 def test_an_upsert_outlasts_a_stalled_source_and_a_killed_server(tmp_path):
     servers = [Server(tmp_path, "--idle-timeout", "1s")]
 
@@ -198,7 +193,7 @@ def test_an_upsert_outlasts_a_stalled_source_and_a_killed_server(tmp_path):
     try:
         with Client(servers[0].url, KEY) as client:
             docs = client.collection()
-            assert docs.upsert(source()).lines_applied == docs.count() == 300
+            assert docs.upsert(source(), request_bytes=2000).lines_applied == docs.count() == 300
             servers[-1].kill()
             with pytest.raises(TransportError, match="cannot reach"):
                 docs.upsert(records(1))

@@ -92,17 +92,19 @@ class AsyncCollection:
         metadata: Iterable[Mapping[str, Any] | None] | None = None,
         refresh: bool = True,
         progress: Callable[[BulkResult], object] | None = None,
+        request_bytes: int = 32 << 20,
     ) -> BulkResult:
         """Stores any number of records in order, creating the collection if it is missing.
 
         Pass either `records`, each a `Record` or a dict as `bulk` takes it (so `op` may make it an
         update or a delete), or columns of equal length. `progress` is called with the totals after
-        each request. With `refresh` off, searches may see the records a few seconds late.
+        each request, which ends with the record that takes it past `request_bytes`. With `refresh`
+        off, searches may see the records a few seconds late.
 
         Raises `RecordsRefusedError` if some records were refused, once all the others are stored.
         """
         rows = rows_of(records, ids, vectors, texts, metadata)
-        return await Upload(self._session, self._path, rows, progress).run(refresh)
+        return await Upload(self._session, self._path, rows, progress, request_bytes).run(refresh)
 
     async def replace(
         self,

@@ -154,7 +154,7 @@ class Collections(list[CollectionInfo]):
     def __init__(self, reply: Mapping[str, Any]) -> None:
         super().__init__(map(read_info, reply["collections"]))
         self.damaged: dict[str, str] = {c["name"]: c["detail"] for c in reply["damaged"]}
-        """For each collection that is out of service, the reason."""
+        """For each damaged collection, the reason. One that still serves is also in the list."""
 
 
 @dataclass(frozen=True)
@@ -195,6 +195,8 @@ class CheckResult:
     damaged: list[DamagedFile]
     repaired: bool
     lost: int
+    lost_ids: list[str] = field(default_factory=list)
+    set_aside: str | None = None
 
 
 @dataclass(frozen=True)

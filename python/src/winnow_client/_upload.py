@@ -20,7 +20,6 @@ from ._results import BulkResult, LineError, each, read
 from ._rows import Row, encode_row
 from ._session import Session, is_busy
 
-REQUEST_BYTES = 32 << 20
 REQUEST_SECONDS = 3.0
 """Ends a request that a slow source feeds, so that its records are confirmed as it goes."""
 CHUNK_BYTES = 256 << 10
@@ -36,11 +35,13 @@ class Upload:
         path: str,
         rows: AsyncIterator[Row],
         progress: Callable[[BulkResult], object] | None,
+        request_bytes: int,
     ) -> None:
         self._session = session
         self._path = path
         self._rows = rows
         self._progress = progress
+        self._request_bytes = request_bytes
         self._result = BulkResult()
         self._unconfirmed: list[bytes] = []
         self._unencodable: list[LineError] = []
@@ -119,7 +120,7 @@ class Upload:
         deadline = time.monotonic() + seconds
         sent = joined = size = size_sent = 0
         while joined < len(lines) or (
-            size < REQUEST_BYTES and time.monotonic() < deadline and await self._take()
+            size < self._request_bytes and time.monotonic() < deadline and await self._take()
         ):
             size += len(lines[joined])
             joined += 1

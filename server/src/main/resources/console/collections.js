@@ -35,7 +35,7 @@ export function showCollections({collections, damaged, aliases}) {
     tile('On disk', bytes(sum('disk_bytes'))),
     tile('RAM as a share of disk', percent(sum('ram_bytes') / sum('disk_bytes'))));
   update(byId('troubles'),
-    ...damaged.map(damage),
+    ...damaged.map(each => damage(each, collections.some(({name}) => name === each.name))),
     ...collections.filter(shortfall).map(collection =>
       div('warning', el('strong', {}, `${collection.name}: `), shortfall(collection))));
   update(byId('collection-table'), table(COLUMNS, rows), legend([IN_RAM, EVICTED, ON_DISK]));
@@ -55,8 +55,8 @@ function names({name, aliases}) {
   return div('names', open(name), aliases.length > 0 && div('note', ...others));
 }
 
-const damage = ({name, detail}) => div('problem',
-  el('strong', {}, `${name} is out of service: `), detail,
+const damage = ({name, detail}, serving) => div('problem',
+  el('strong', {}, `${name} is ${serving ? 'damaged' : 'out of service'}: `), detail,
   div('', 'To see what is damaged, run ', el('code', {}, `winnow check --collection ${name}`), '.'));
 
 function footprint({ram_bytes: ram, resident_bytes: resident, disk_bytes: disk}) {

@@ -5,6 +5,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import java.io.IOException;
 import java.util.List;
 import java.util.Map;
+import java.util.stream.IntStream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
@@ -60,6 +61,35 @@ class ConsoleIT extends ConsoleFixture {
     browser.await(HIT_IDS, "bold");
     browser.click("#search-result a");
     browser.await(HIT_IDS, "plain");
+  }
+
+  @Test
+  void recordsAreBrowsedPageByPageUnderAFilter() throws IOException {
+    String ids = "#records-result .stored.mono";
+    List<String> tents =
+        IntStream.range(0, 300)
+            .filter(i -> i % 5 == 3)
+            .mapToObj(i -> "item-" + i)
+            .sorted()
+            .toList();
+    view("records/catalog");
+    browser.await("#records-result h2", "300 records");
+    browser.fill("#records-filter", "{\"kind\": \"tent\"}");
+    browser.click("#records-form button:enabled");
+    browser.await("#records-result h2", "60 records");
+    assertThat(browser.texts(ids)).isEqualTo(tents.subList(0, 50));
+
+    browser.click(".pages a");
+    browser.await(".pages", "First page");
+    browser.reload();
+    browser.await(".pages", "First page");
+    assertThat(browser.texts(ids)).isEqualTo(tents.subList(50, 60));
+    assertThat(browser.texts(".pages a")).hasSize(1);
+    browser.screenshot("records");
+
+    view("records/notes");
+    browser.await(ids, MARKUP);
+    assertThat(browser.texts(".leak")).isEmpty();
   }
 
   @Test
@@ -201,6 +231,7 @@ class ConsoleIT extends ConsoleFixture {
       assertFits("search/" + name + "?query=jacket", "#search-result", text);
       String width = "document.querySelector('.stored:not(.mono)').clientWidth";
       assertThat(browser.evaluate(width).intValue()).isGreaterThan(300);
+      assertFits("records/" + name, "#records-result", text);
       assertFits("live/" + name, "#live-tiles", "p99");
       assertFits("recall/" + name, "#standing", "Target");
       browser.resize(1200, 720);
