@@ -18,7 +18,10 @@ import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 
-/** Data on which approximate search has lost its recall, or its hits, in other stores. */
+/**
+ * Data on which approximate search has lost its recall, or its hits, in other stores. A small
+ * collection is scanned, which would hide any fault of the graph, so each test asserts a walk.
+ */
 @Tag("slow")
 class HardRecallTest {
   @TempDir Path path;
@@ -32,12 +35,29 @@ class HardRecallTest {
     check.run();
   }
 
+  /** A scan scores the code of each of the records that qualify. */
+  private static void assertWalks(
+      SearchFixture index, SearchSpec.Builder request, List<float[]> queries) {
+    long qualifying = index.searcher.count(request.vector(queries.getFirst()).build().filter());
+    double visited =
+        queries.stream()
+            .mapToLong(q -> index.searcher.search(request.vector(q).build()).profile().visited())
+            .average()
+            .orElseThrow();
+    assertThat(visited).as("codes scored of %d", qualifying).isBetween(1.0, qualifying / 2.0);
+  }
+
+  /** A search so narrow that it walks even a small graph, and shows that graph's quality. */
+  private static SearchSpec.Builder narrow(int candidates) {
+    return SearchSpec.builder().oversample(candidates / 10.0).ef(candidates);
+  }
+
   @ParameterizedTest
   @ValueSource(ints = {1, 2, 7, 65, 3072})
   void scaleDoesNotMatterUnderCosine(int dimensions) throws IOException {
     Embeddings embeddings = new Embeddings(dimensions, dimensions);
     Random random = new Random(dimensions);
-    int count = dimensions > 1000 ? 900 : 3000;
+    int count = dimensions == 65 ? 21_000 : 9_000; // 65 have the widest default search
     try (SearchFixture index = new SearchFixture(path, dimensions, Metric.COSINE)) {
       for (int i = 1; i <= count; i++) {
         float[] vector = embeddings.next();
@@ -52,7 +72,11 @@ class HardRecallTest {
       }
       List<float[]> queries = embeddings.list(40);
       inSegmentsThenMergedAndRestarted(
-          index, () -> assertThat(index.recall(queries, 10)).isGreaterThanOrEqualTo(0.97));
+          index,
+          () -> {
+            assertThat(index.recall(queries, 10)).isGreaterThanOrEqualTo(0.97);
+            assertWalks(index, SearchSpec.builder(), queries);
+          });
     }
   }
 
@@ -81,6 +105,7 @@ class HardRecallTest {
             assertThat(index.ids(SearchSpec.builder().vector(copied).k(100)))
                 .hasSize(100)
                 .allMatch(id -> id.startsWith("copy"));
+            assertWalks(index, SearchSpec.builder(), List.of(copied, index.vectors.get("other0")));
           });
     }
   }
@@ -118,10 +143,50 @@ class HardRecallTest {
                   .as("%d%%", percent)
                   .isGreaterThan(Math.max(0.96, unfiltered - 0.02));
             }
+            assertWalks(index, SearchSpec.builder(), queries);
+
+            // At the default depth those filters are scanned. This one is walked.
+            SearchSpec.Builder most =
+                narrow(80).filter(JsonText.filter("{'percentile': {'$lt': 70}}"));
+            assertWalks(index, most, queries);
+            assertThat(
+                    index.recall(
+                        most,
+                        queries,
+                        id -> !id.startsWith("far") && Integer.parseInt(id) % 100 < 70))
+                .isGreaterThan(index.recall(narrow(80), queries, _ -> true) - 0.02);
           });
     }
   }
 
+  @Test
+  void aWalkGetsPastTheDeletedNeighboursOfItsQuery() throws IOException {
+    Embeddings embeddings = new Embeddings(6, 256);
+    try (SearchFixture index = new SearchFixture(path, 256, Metric.COSINE)) {
+      for (int i = 0; i < 16_000; i++) {
+        index.put("r" + i, embeddings.next());
+      }
+      index.flush();
+      List<float[]> queries = embeddings.list(3);
+      for (float[] query : queries) {
+        for (String id : index.ids(SearchSpec.builder().vector(query).k(500).exact(true))) {
+          index.delete(id);
+        }
+      }
+      inSegmentsThenMergedAndRestarted(
+          index,
+          () -> {
+            // Beyond the deleted ones scores lie close together, and the codes confuse them whether
+            // they are walked or scanned. So the walk is held to a scan with as many candidates.
+            double scanned = index.recall(narrow(125).ef(100_000), queries, _ -> true);
+            assertThat(index.recall(narrow(125).ef(160), queries, _ -> true))
+                .isGreaterThan(scanned - 0.05);
+            assertWalks(index, narrow(125).ef(160), queries);
+          });
+    }
+  }
+
+  /** This one is about lists as long as the collection, which only a scan can give. */
   @Test
   void deletionsNeverShortenTheList() throws IOException {
     Embeddings embeddings = new Embeddings(4, 64);
@@ -159,26 +224,38 @@ class HardRecallTest {
 
   @Test
   void fiftyRoundsOfReplacingAndMergingLeaveRecallAsItWas() throws IOException {
-    Embeddings embeddings = new Embeddings(5, 64);
+    Embeddings embeddings = new Embeddings(5, 256);
     Random random = new Random(5);
-    try (SearchFixture worn = new SearchFixture(path.resolve("worn"), 64, Metric.COSINE);
-        SearchFixture fresh = new SearchFixture(path.resolve("fresh"), 64, Metric.COSINE)) {
-      for (int i = 0; i < 2000; i++) {
+    List<float[]> queries = embeddings.list(500);
+    try (SearchFixture worn = new SearchFixture(path.resolve("worn"), 256, Metric.COSINE)) {
+      for (int i = 0; i < 4000; i++) {
         worn.put("r" + i, embeddings.next());
       }
-      for (int round = 0; round < 50; round++) {
+      for (int round = 1; round <= 50; round++) {
         worn.flush();
-        for (int i = 0; i < 20; i++) {
-          worn.put("r" + random.nextInt(2000), embeddings.next());
+        for (int i = 0; i < 40; i++) {
+          worn.put("r" + random.nextInt(4000), embeddings.next());
         }
         worn.merge();
+        // A merge may build the graph afresh, so the last round alone could miss the wear.
+        if (round % 10 == 0) {
+          assertAsGoodAsFresh(worn, path.resolve("fresh" + round), queries);
+        }
       }
+    }
+  }
+
+  private static void assertAsGoodAsFresh(SearchFixture worn, Path path, List<float[]> queries)
+      throws IOException {
+    try (SearchFixture fresh = new SearchFixture(path, 256, Metric.COSINE)) {
       for (Map.Entry<String, float[]> record : worn.vectors.entrySet()) {
         fresh.put(record.getKey(), record.getValue());
       }
       fresh.flush();
-      List<float[]> queries = embeddings.list(300);
-      assertThat(worn.recall(queries, 10)).isGreaterThan(fresh.recall(queries, 10) - 0.01);
+      assertWalks(worn, narrow(30), queries);
+      assertWalks(fresh, narrow(30), queries);
+      assertThat(worn.recall(narrow(30), queries, _ -> true))
+          .isGreaterThan(fresh.recall(narrow(30), queries, _ -> true) - 0.01);
     }
   }
 }
