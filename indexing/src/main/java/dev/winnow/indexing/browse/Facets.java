@@ -3,13 +3,15 @@ package dev.winnow.indexing.browse;
 import dev.winnow.indexing.filter.KeyValues;
 import dev.winnow.indexing.filter.MetadataValues;
 import dev.winnow.indexing.filter.Value;
-import dev.winnow.indexing.record.FetchedRecord;
+import dev.winnow.indexing.input.InvalidInputException;
+import dev.winnow.indexing.record.Body;
 import dev.winnow.indexing.record.LiveMatches;
-import dev.winnow.indexing.record.RecordPart;
+import dev.winnow.indexing.record.MetadataJson;
+import dev.winnow.indexing.record.RecordFetcher;
 import dev.winnow.indexing.request.PrefetchMode;
+import dev.winnow.indexing.request.SearchLimits;
 import dev.winnow.indexing.search.CollectionSearcher;
 import dev.winnow.indexing.search.ReadContext;
-import dev.winnow.indexing.search.ReplyFetcher;
 import dev.winnow.rerank.DocFilter;
 import dev.winnow.rerank.QueryContext;
 import java.io.IOException;
@@ -20,7 +22,6 @@ import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.PriorityQueue;
-import java.util.Set;
 import java.util.stream.IntStream;
 import org.apache.lucene.index.LeafReaderContext;
 import org.apache.lucene.index.MultiBits;
@@ -51,6 +52,7 @@ public final class Facets {
   private final FacetSpec request;
   private final QueryContext context;
   private long steps;
+  private long longStringChars;
 
   private Facets(ReadContext view, FacetSpec request) {
     this.view = view;
@@ -130,14 +132,8 @@ public final class Facets {
       }
     }
     int[] docs = holders.build().distinct().toArray();
-    for (FetchedRecord record :
-        new ReplyFetcher(view).records(docs, Set.of(RecordPart.METADATA), PrefetchMode.ADAPTIVE)) {
-      context.checkTimeout();
-      JsonNode metadata = Objects.requireNonNull(record.metadata());
-      for (JsonNode value : MetadataValues.at(metadata, request.key())) {
-        longStrings.replace(Value.of(value), value);
-      }
-    }
+    RecordFetcher fetcher = view.readers().fetcher(PrefetchMode.ADAPTIVE);
+    fetcher.readBodies(view.searcher(), docs, context, (body, _) -> fillIn(longStrings, body));
     List<ValueCount> counts = new ArrayList<>();
     for (Tally tally : tallies) {
       JsonNode value =
@@ -149,6 +145,23 @@ public final class Facets {
       counts.add(new ValueCount(value, tally.count()));
     }
     return counts;
+  }
+
+  /** Keeps only the strings that are wanted, so the size of the records' texts does not matter. */
+  private void fillIn(Map<Value, JsonNode> longStrings, Body body) {
+    JsonNode metadata = MetadataJson.parse(Objects.requireNonNull(body.metadataJson()));
+    for (JsonNode value : MetadataValues.at(metadata, request.key())) {
+      if (longStrings.replace(Value.of(value), NullNode.getInstance(), value)) {
+        int chars = value.stringValue().length();
+        longStringChars += chars;
+        if (longStringChars > SearchLimits.MAX_FETCH_BYTES) {
+          throw new InvalidInputException(
+              "the values hold more than %d characters, the limit for one reply; lower limit"
+                  .formatted(SearchLimits.MAX_FETCH_BYTES));
+        }
+        view.caller().reserve().accept((long) chars * Character.BYTES);
+      }
+    }
   }
 
   private void step() {

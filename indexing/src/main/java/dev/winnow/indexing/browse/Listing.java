@@ -17,7 +17,7 @@ import java.util.List;
  * server keeps nothing between pages, and writes and merges cannot shift the records that remain.
  */
 public final class Listing {
-  /** A page of long texts ends early, so that a pass never fails on the size of a reply. */
+  /** A page of large records ends early, so that a pass never fails on the size of a reply. */
   static final long MAX_PAGE_BYTES = 16 << 20;
 
   private Listing() {}
@@ -29,21 +29,21 @@ public final class Listing {
   private static ListOutcome page(ReadContext view, ListSpec request) throws IOException {
     // One more than the page tells whether there is a next.
     int[] docs = new FirstIds(view, request.after(), request.limit() + 1).among(request.filter());
-    int size = Math.min(docs.length, request.limit());
-    if (RecordPart.needBody(request.include())) {
-      size = howManyFit(view, docs, size);
-    }
+    int size = howManyFit(view, docs, request);
     List<FetchedRecord> records =
         new ReplyFetcher(view)
             .records(Arrays.copyOf(docs, size), request.include(), PrefetchMode.ADAPTIVE);
     return new ListOutcome(records, size < docs.length ? records.getLast().id() : null);
   }
 
-  private static int howManyFit(ReadContext view, int[] docs, int limit) throws IOException {
+  private static int howManyFit(ReadContext view, int[] docs, ListSpec request) throws IOException {
     LeafColumns bodies = new LeafColumns(view.reader(), DocumentLayout.BODY);
+    boolean withBody = RecordPart.needBody(request.include());
+    int vector = request.include().contains(RecordPart.VECTOR) ? view.space().vectorBytes() : 0;
+    int limit = Math.min(docs.length, request.limit());
     int size = 0;
     for (long bytes = 0; size < limit && bytes < MAX_PAGE_BYTES; size++) {
-      bytes += bodies.length(docs[size]);
+      bytes += vector + (withBody ? bodies.length(docs[size]) : 0);
     }
     return size;
   }

@@ -22,7 +22,7 @@ public final class Readers {
     return new Rescorer(prefetcher, backoff(mode, vectors));
   }
 
-  RecordFetcher fetcher(PrefetchMode mode) {
+  public RecordFetcher fetcher(PrefetchMode mode) {
     return new RecordFetcher(prefetcher, backoff(mode, vectors), backoff(mode, bodies));
   }
 

@@ -29,6 +29,7 @@ import java.util.Random;
 import java.util.Set;
 import java.util.TreeMap;
 import java.util.concurrent.RejectedExecutionException;
+import java.util.concurrent.atomic.AtomicLong;
 import java.util.function.LongConsumer;
 import org.apache.lucene.util.BytesRef;
 import org.apache.lucene.util.IORunnable;
@@ -295,6 +296,20 @@ class BrowsingTest {
     assertThat(facet(scopedTo("{'vv': 1}"), "v", "{}", 2))
         .containsExactly("true x1", "\"" + longText + "\" x1");
     assertThat(facet(index.searcher, "absent", "{}", 100)).isEmpty();
+  }
+
+  @Test
+  void aFacetIsChargedForItsLongStringsAndNotForTheirRecordsTexts() throws IOException {
+    for (int i = 0; i < 10; i++) {
+      index.put(
+          "r" + i, VECTOR, " ".repeat(500_000), "{'url': '%s'}".formatted(i + "x".repeat(999)));
+    }
+    index.flush();
+    AtomicLong charged = new AtomicLong();
+    Caller caller =
+        new Caller(RecordFilter.ALL, System.nanoTime(), () -> false, charged::addAndGet);
+    assertThat(facet(index.searcher.serving(caller), "url", "{}", 10)).hasSize(10);
+    assertThat(charged).hasValueBetween(20_000, 40_000);
   }
 
   @Test
