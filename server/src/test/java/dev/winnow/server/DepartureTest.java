@@ -89,6 +89,18 @@ class DepartureTest {
     assertThat(count(route, 200)).isEqualTo(answered);
   }
 
+  @ParameterizedTest
+  @CsvSource({"/export", "/snapshot"})
+  void aDownloadThatIsLeftHalfwayIsNoFaultOfTheServers(String route) throws IOException {
+    try (var log = new CapturedLog()) {
+      try (Wire wire = api.connect().head("GET " + route)) {
+        wire.awaitReply();
+      }
+      await("its end", () -> count(route, 499) + count(route, 200) == 1);
+      assertThat(log.text()).doesNotContain("ERROR");
+    }
+  }
+
   @Test
   void aClientThatOnlyStoppedSendingGetsItsAnswer() throws Exception {
     try (Wire wire = queued("/count", "{}", Wire::stopSending)) {

@@ -67,6 +67,13 @@ final class Wire implements AutoCloseable {
     return this;
   }
 
+  /** Waits for a reply to begin, and takes its first byte. */
+  void awaitReply() throws IOException {
+    if (in.read() < 0) {
+      throw new EOFException("the server closed the connection");
+    }
+  }
+
   boolean hasReply() throws IOException {
     return in.available() > 0;
   }

@@ -7,6 +7,7 @@ import dev.winnow.indexing.search.ReadContext;
 import java.io.BufferedOutputStream;
 import java.io.IOException;
 import java.io.OutputStream;
+import java.io.UncheckedIOException;
 import java.util.List;
 import java.util.function.Supplier;
 
@@ -30,21 +31,25 @@ public final class Export {
    * byte, so a refusal never cuts an export short.
    *
    * @return the number of records
+   * @throws UncheckedIOException if the stream fails; a plain one would pass for a failed read
    */
   public static long write(
       ReadContext view,
       Supplier<List<FetchedRecord>> batches,
       VectorEncoding encoding,
-      OutputStream out)
-      throws IOException {
+      OutputStream out) {
     long matchBytes = view.reader().maxDoc() / Byte.SIZE;
     view.caller().reserve().accept(HEAP_BYTES + matchBytes);
     OutputStream buffered = new BufferedOutputStream(out, BUFFER_BYTES);
     long count = 0;
-    for (int written; (written = write(batches.get(), encoding, buffered)) > 0; ) {
-      count += written;
+    try {
+      for (int written; (written = write(batches.get(), encoding, buffered)) > 0; ) {
+        count += written;
+      }
+      buffered.flush();
+    } catch (IOException e) {
+      throw new UncheckedIOException(e);
     }
-    buffered.flush();
     return count;
   }
 
