@@ -27,8 +27,8 @@ import java.io.InputStream;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.List;
-import java.util.Locale;
 import java.util.Optional;
+import java.util.Set;
 import java.util.SortedMap;
 import java.util.TreeMap;
 import java.util.function.BooleanSupplier;
@@ -108,16 +108,24 @@ public final class Catalog implements AutoCloseable {
    * @throws StoreException.Conflict if it is there with others, or the catalog is full
    */
   public boolean create(String name, CollectionSpec settings) {
+    return create(name, settings, Set.of());
+  }
+
+  /** The same, except that an existing collection may differ in the settings that are named. */
+  public boolean create(String name, CollectionSpec settings, Set<String> leftOut) {
     synchronized (slots) {
       Optional<CollectionSpec> existing = find(name).map(VectorCollection::settings);
       if (existing.isEmpty()) {
         createEmpty(name, settings);
-      } else if (!existing.get().equals(settings)) {
-        throw new StoreException.Conflict(
-            "collection %s exists with %s, not %s; delete it first, or choose another name"
-                .formatted(name, describe(existing.get()), describe(settings)));
+        return true;
       }
-      return existing.isEmpty();
+      Optional<String> conflict = existing.get().conflictWith(settings, leftOut);
+      if (conflict.isPresent()) {
+        throw new StoreException.Conflict(
+            "collection %s exists with %s; delete it first, or choose another name"
+                .formatted(name, conflict.get()));
+      }
+      return false;
     }
   }
 
@@ -331,13 +339,5 @@ public final class Catalog implements AutoCloseable {
           "collection %s cannot be created: the limit of %d collections is reached; delete one, or raise --max-collections"
               .formatted(name, limit));
     }
-  }
-
-  private static String describe(CollectionSpec settings) {
-    return "dimensions %d, metric %s and bits %d"
-        .formatted(
-            settings.dimensions(),
-            settings.metric().name().toLowerCase(Locale.ROOT),
-            settings.bits());
   }
 }

@@ -134,11 +134,6 @@ public final class VectorCollection {
     return manifest.settings();
   }
 
-  /** The name of the analyzer that text is indexed and searched with. */
-  public String analyzer() {
-    return manifest.analyzer();
-  }
-
   /** The search depth that tuning stored, if any. */
   public Optional<SearchDefaults> searchDefaults() {
     return Optional.ofNullable(manifest.defaults());
@@ -368,6 +363,11 @@ public final class VectorCollection {
     @Override
     public RuntimeException explain(IOException failure) {
       return damage.note(StoreFailures.explain("read collection " + name, failure, false));
+    }
+
+    @Override
+    public CollectionSpec settings() {
+      return manifest.settings();
     }
 
     @Override

@@ -12,12 +12,14 @@ import static org.assertj.core.api.Assertions.assertThatIllegalArgumentException
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import dev.winnow.indexing.disk.DurableFiles;
+import dev.winnow.indexing.disk.VersionedFile;
 import dev.winnow.indexing.files.CollectionFiles;
 import dev.winnow.indexing.files.IndexCommits;
 import dev.winnow.indexing.files.Manifest;
 import dev.winnow.indexing.log.LogFormat;
 import dev.winnow.indexing.model.CollectionSpec;
 import dev.winnow.indexing.model.StoreException;
+import dev.winnow.indexing.text.TextAnalyzer;
 import dev.winnow.rerank.Metric;
 import java.io.IOException;
 import java.nio.ByteBuffer;
@@ -52,7 +54,7 @@ class CatalogTest {
     }
     try (Catalog catalog = Catalog.open(temp, QUIET)) {
       assertThat(catalog.getOrCreate("c", FOUR).settings()).isEqualTo(other);
-      assertThat(catalog.get("c").analyzer()).isEqualTo("standard");
+      assertThat(catalog.get("c").settings().analyzer()).isEqualTo(TextAnalyzer.UNICODE);
     }
   }
 
@@ -107,7 +109,7 @@ class CatalogTest {
 
   @Test
   void aNewerDataDirectoryIsRefusedUntouched() throws IOException {
-    Files.writeString(temp.resolve("winnow.json"), "{\"format\": 2}");
+    Files.writeString(temp.resolve("winnow.json"), "{\"format\": 3}");
     Map<String, String> before = files(temp);
     assertThatThrownBy(() -> Catalog.open(temp, QUIET))
         .isInstanceOf(StoreException.NewerFormat.class);
@@ -139,8 +141,13 @@ class CatalogTest {
         new Harm("settings", damaged, c -> edit(c.manifest(), "\"bits\" : 1", "\"bits\" : 2")),
         new Harm("no settings", damaged, c -> Files.delete(c.manifest())),
         new Harm(
-            "newer settings", newer, c -> edit(c.manifest(), "\"format\" : 1", "\"format\" : 2")),
-        new Harm("newer analyzer", newer, c -> c.writeManifest(new Manifest(FOUR, "next", null))),
+            "newer settings", newer, c -> edit(c.manifest(), "\"format\" : 2", "\"format\" : 3")),
+        new Harm(
+            "newer analyzer",
+            newer,
+            c ->
+                VersionedFile.write(
+                    c.manifest(), Manifest.of(FOUR).toJson().put("analyzer", "next"))),
         new Harm("newer log", newer, c -> raiseVersion(fileIn(c.log(), ".log"))),
         new Harm("newer commit", newer, c -> raiseCommitFormat(c.index())));
   }

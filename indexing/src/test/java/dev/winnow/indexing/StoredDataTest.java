@@ -14,6 +14,7 @@ import dev.winnow.indexing.model.CollectionSpec;
 import dev.winnow.indexing.request.ScoredRecord;
 import dev.winnow.indexing.request.SearchDefaults;
 import dev.winnow.indexing.request.SearchSpec;
+import dev.winnow.indexing.text.TextAnalyzer;
 import dev.winnow.indexing.tune.TuneSpec;
 import dev.winnow.indexing.tune.Tuner;
 import dev.winnow.rerank.Metric;
@@ -62,6 +63,7 @@ class StoredDataTest {
       List.of(described("d", 4), Samples.patch("b", "{'n': 2.5}"), new Change.Delete("c"));
 
   @TempDir Path temp;
+  private TextAnalyzer analyzer;
 
   /** Whole numbers, so that the files compress. */
   private static float[] vector(int seed) {
@@ -109,6 +111,7 @@ class StoredDataTest {
   @ParameterizedTest
   @MethodSource("formats")
   void theDataDirectoryOpensIsSearchedAndCanBeMerged(Path stored) throws IOException {
+    analyzer = analyzerOf(stored);
     try (FileSystem zip = FileSystems.newFileSystem(stored.resolve("data.zip"))) {
       Samples.copy(zip.getPath("/"), temp);
     }
@@ -132,6 +135,7 @@ class StoredDataTest {
   @ParameterizedTest
   @MethodSource("formats")
   void theSnapshotIsRestored(Path stored) throws IOException {
+    analyzer = analyzerOf(stored);
     try (Catalog catalog = Catalog.open(temp, QUIET);
         InputStream in =
             new GZIPInputStream(Files.newInputStream(stored.resolve("snapshot.tar.gz")))) {
@@ -139,12 +143,19 @@ class StoredDataTest {
     }
   }
 
-  private static void assertHolds(
+  private static TextAnalyzer analyzerOf(Path stored) {
+    return stored.endsWith("v1") ? TextAnalyzer.STANDARD : TextAnalyzer.UNICODE;
+  }
+
+  private void assertHolds(
       VectorCollection collection, CollectionSpec settings, List<List<? extends Change>> history) {
     Model model = new Model();
     history.forEach(model::apply);
     assertThat(contents(collection)).isEqualTo(model.contents());
-    assertThat(collection.settings()).isEqualTo(settings);
+    assertThat(collection.settings())
+        .isEqualTo(
+            new CollectionSpec(
+                settings.dimensions(), settings.metric(), settings.bits(), analyzer));
   }
 
   private static void assertVectorsFindThemselves(VectorCollection collection) {
@@ -154,14 +165,30 @@ class StoredDataTest {
         .hasSizeGreaterThan(95);
   }
 
-  private static void assertSmall(
-      VectorCollection collection, List<List<? extends Change>> history) {
+  private void assertSmall(VectorCollection collection, List<List<? extends Change>> history) {
     assertHolds(collection, SMALL, history);
     assertThat(nearest(collection, vector(-2))).startsWith("b");
     assertThat(collection.searcher().search(SearchSpec.builder().text("NUMBER1").build()).hits())
         .extracting(ScoredRecord::id)
         .containsExactly("文書");
-    assertThat(collection.searcher().count(filter("{'tags': 'all'}"))).isEqualTo(3);
+    assertThat(collection.searcher().search(SearchSpec.builder().text("cháff").build()).hits())
+        .hasSize(analyzer == TextAnalyzer.STANDARD ? 0 : 3);
+    Map.of(
+            "{'tags': 'all'}", 3,
+            "{'tags': {'$size': 2}}", 3,
+            "{'tags': {'$size': 1}}", 0,
+            "{'tags': {'$not': {'$size': 2}}}", 0,
+            "{'tags': {'$all': ['all', 't1']}}", 1,
+            "{'tags': {'$elemMatch': {'$prefix': 't'}}}", 3,
+            "{'tags': {'$elemMatch': {'$prefix': 't', '$ne': 't1'}}}", 2,
+            "{'n': {'$elemMatch': {'$gt': 0}}}", 0,
+            "{'at': {'$prefix': '2025-03-01'}}", 1,
+            "{'$id': {'$prefix': '文'}}", 1)
+        .forEach(
+            (json, count) ->
+                assertThat(collection.searcher().count(filter(json)))
+                    .as(json)
+                    .isEqualTo((long) count));
     assertThat(collection.searcher().count(filter("{'at': {'$lt': '2025-03-02T00:00:00Z'}}")))
         .isOne();
   }

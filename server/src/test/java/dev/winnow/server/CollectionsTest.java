@@ -48,8 +48,26 @@ class CollectionsTest extends SharedServerTest {
   }
 
   @Test
+  void theAnalyzerIsUnicodeUnlessNamedAndConflictsOnlyIfNamed() {
+    String made = api.fresh();
+    api.bulk(made, "{'id':'a','vector':[1,0],'text':'Cafés'}").ok();
+    assertThat(api.get(made).ok().get("analyzer").stringValue()).isEqualTo("unicode");
+    assertThat(api.post(made + "/search", "{'text':'cafes'}").ok().get("hits")).hasSize(1);
+    assertThat(api.post(made + "/search", "{'text':'cafe'}").ok().get("hits")).isEmpty();
+
+    String c = api.fresh();
+    api.call("PUT", c, "{'dimensions':2,'analyzer':'english'}").ok();
+    assertThat(api.call("PUT", c, "{'dimensions':2}").ok().get("analyzer").stringValue())
+        .isEqualTo("english");
+    api.call("PUT", c, "{'dimensions':2,'analyzer':'unicode'}").problem(409, "analyzer english");
+    api.bulk(c, "{'id':'a','vector':[1,0],'text':'Cafés'}").ok();
+    assertThat(api.post(c + "/search", "{'text':'cafe'}").ok().get("hits")).hasSize(1);
+  }
+
+  @Test
   void badSettingsAndNamesAreRefused() {
     String c = api.fresh();
+    api.call("PUT", c, "{'dimensions':4,'analyzer':'en'}").problem(400, "unicode, standard");
     api.call("PUT", c, "{}").problem(400, "dimensions is required");
     api.call("PUT", c, "{'dimensions':4097}").problem(400, "1 to 4096");
     api.call("PUT", c, "{'dimensions':4,'bits':3}").problem(400, "1, 2 or 4");

@@ -17,7 +17,10 @@ import tools.jackson.databind.node.ObjectNode;
 public final class VersionedFile {
   public static final int MAX_BYTES = 64 << 10;
 
-  private static final int FORMAT = 1;
+  /** The version that is written. Version 2 adds settings and choices that version 1 lacks. */
+  private static final int FORMAT = 2;
+
+  private static final int OLDEST_FORMAT = 1;
 
   private VersionedFile() {}
 
@@ -49,7 +52,7 @@ public final class VersionedFile {
     }
     int format = json.path("format").intValue();
     if (format > FORMAT) {
-      throw new IndexFormatTooNewException(source, format, FORMAT, FORMAT);
+      throw new IndexFormatTooNewException(source, format, OLDEST_FORMAT, FORMAT);
     }
     JsonNode stored = json.remove("crc32c");
     if (stored == null || !stored.isString() || !stored.stringValue().equals(checksum(json))) {

@@ -2,13 +2,12 @@ package dev.winnow.indexing.files;
 
 import dev.winnow.indexing.model.CollectionSpec;
 import dev.winnow.indexing.model.StoreException;
-import dev.winnow.indexing.record.DocumentLayout;
 import dev.winnow.indexing.record.StoredJson;
 import dev.winnow.indexing.request.SearchDefaults;
+import dev.winnow.indexing.text.TextAnalyzer;
 import dev.winnow.rerank.Metric;
 import java.io.IOException;
 import java.math.BigDecimal;
-import java.util.Locale;
 import org.apache.lucene.index.CorruptIndexException;
 import org.jspecify.annotations.Nullable;
 import tools.jackson.core.JacksonException;
@@ -16,24 +15,17 @@ import tools.jackson.databind.JsonNode;
 import tools.jackson.databind.node.ObjectNode;
 
 /** All that is stored about a collection apart from its records. */
-public record Manifest(
-    CollectionSpec settings, String analyzer, @Nullable SearchDefaults defaults) {
+public record Manifest(CollectionSpec settings, @Nullable SearchDefaults defaults) {
   public static Manifest of(CollectionSpec settings) {
-    return new Manifest(settings, DocumentLayout.ANALYZER, null);
+    return new Manifest(settings, null);
   }
 
   public Manifest withDefaults(SearchDefaults defaults) {
-    return new Manifest(settings, analyzer, defaults);
+    return new Manifest(settings, defaults);
   }
 
   public ObjectNode toJson() {
-    ObjectNode json =
-        StoredJson.MAPPER
-            .createObjectNode()
-            .put("dimensions", settings.dimensions())
-            .put("metric", settings.metric().name().toLowerCase(Locale.ROOT))
-            .put("bits", settings.bits())
-            .put("analyzer", analyzer);
+    ObjectNode json = StoredJson.MAPPER.valueToTree(settings.byName());
     if (defaults != null) {
       json.putObject("search_defaults")
           .put("k", defaults.k())
@@ -45,29 +37,36 @@ public record Manifest(
   }
 
   static Manifest fromJson(JsonNode json, String source) throws IOException {
-    Manifest manifest;
     try {
       JsonNode tuned = json.get("search_defaults");
-      manifest =
-          new Manifest(
-              new CollectionSpec(
-                  json.required("dimensions").intValue(),
-                  Metric.valueOf(json.required("metric").stringValue().toUpperCase(Locale.ROOT)),
-                  json.required("bits").intValue()),
-              json.required("analyzer").stringValue(),
-              tuned == null
-                  ? null
-                  : new SearchDefaults(
-                      tuned.required("k").intValue(),
-                      tuned.required("oversample").doubleValue(),
-                      tuned.required("ef").intValue()));
+      return new Manifest(
+          new CollectionSpec(
+              json.required("dimensions").intValue(),
+              choice(json, "metric", Metric.class, source),
+              json.required("bits").intValue(),
+              choice(json, "analyzer", TextAnalyzer.class, source)),
+          tuned == null
+              ? null
+              : new SearchDefaults(
+                  tuned.required("k").intValue(),
+                  tuned.required("oversample").doubleValue(),
+                  tuned.required("ef").intValue()));
     } catch (JacksonException | IllegalArgumentException e) {
       throw new CorruptIndexException("the settings are invalid: " + e.getMessage(), source, e);
     }
-    if (!DocumentLayout.ANALYZER.equals(manifest.analyzer)) {
-      throw new StoreException.NewerFormat(
-          source + " names an analyzer that this version of Winnow lacks; upgrade Winnow");
+  }
+
+  /** The file has passed its checksum, so a name that is unknown here is a later version's. */
+  private static <E extends Enum<E>> E choice(
+      JsonNode json, String setting, Class<E> choices, String source) {
+    String name = json.required(setting).stringValue();
+    for (E choice : choices.getEnumConstants()) {
+      if (choice.name().equalsIgnoreCase(name)) {
+        return choice;
+      }
     }
-    return manifest;
+    throw new StoreException.NewerFormat(
+        "the %s in %s is one that this version of Winnow lacks; upgrade Winnow"
+            .formatted(setting, source));
   }
 }

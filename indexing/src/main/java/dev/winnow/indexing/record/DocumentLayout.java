@@ -17,8 +17,6 @@ import java.io.IOException;
 import java.util.List;
 import java.util.Set;
 import java.util.stream.IntStream;
-import org.apache.lucene.analysis.Analyzer;
-import org.apache.lucene.analysis.standard.StandardAnalyzer;
 import org.apache.lucene.codecs.Codec;
 import org.apache.lucene.codecs.DocValuesFormat;
 import org.apache.lucene.codecs.KnnVectorsFormat;
@@ -55,9 +53,6 @@ public final class DocumentLayout {
   /** The vector field. */
   public static final String VECTOR = "vector";
 
-  /** The name by which a collection records that it uses {@link #analyzer()}. */
-  public static final String ANALYZER = "standard";
-
   /** The longest id, in UTF-8. */
   public static final int MAX_ID_BYTES = 512;
 
@@ -65,7 +60,6 @@ public final class DocumentLayout {
   public static final String TEXT = "text";
   public static final String BODY = "body";
 
-  private static final Analyzer STANDARD = new StandardAnalyzer();
   private static final FieldType WORDS = new FieldType();
 
   static {
@@ -89,11 +83,6 @@ public final class DocumentLayout {
         return columns;
       }
     };
-  }
-
-  /** The analyzer for text. It is shared and must not be closed. */
-  public static Analyzer analyzer() {
-    return STANDARD;
   }
 
   /**

@@ -2,6 +2,7 @@ package dev.winnow.indexing.search;
 
 import dev.winnow.indexing.filter.FilterCache;
 import dev.winnow.indexing.filter.RecordFilter;
+import dev.winnow.indexing.model.CollectionSpec;
 import dev.winnow.indexing.record.Ids;
 import dev.winnow.indexing.record.SegmentRecords;
 import dev.winnow.indexing.request.Caller;
@@ -27,6 +28,7 @@ public record ReadContext(
     IndexSearcher searcher,
     Ids ids,
     VectorSpace space,
+    CollectionSpec settings,
     @Nullable SearchDefaults tuned,
     Readers readers,
     Caller caller,

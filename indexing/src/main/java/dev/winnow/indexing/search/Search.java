@@ -40,7 +40,10 @@ final class Search {
     this.request = request;
     lengths = ListLengths.of(request);
     work = read.newContext();
-    text = request.text() == null ? null : new TextQuery(read.searcher(), request.text());
+    text =
+        request.text() == null
+            ? null
+            : new TextQuery(read.searcher(), read.settings().analyzer(), request.text());
     filter = read.matcher(eligible(request));
     if (request.id() != null) {
       int[] found = IdLookup.of(read, List.of(request.id())).docs();

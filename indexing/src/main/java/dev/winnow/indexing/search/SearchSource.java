@@ -1,5 +1,6 @@
 package dev.winnow.indexing.search;
 
+import dev.winnow.indexing.model.CollectionSpec;
 import dev.winnow.indexing.request.SearchDefaults;
 import java.io.IOException;
 import java.io.UncheckedIOException;
@@ -17,6 +18,9 @@ public interface SearchSource {
   default RuntimeException explain(IOException failure) {
     return new UncheckedIOException(failure);
   }
+
+  /** The collection's settings. Called on every search. */
+  CollectionSpec settings();
 
   /** The tuned defaults, or null if there are none. Called on every search. */
   @Nullable SearchDefaults defaults();

@@ -2,6 +2,7 @@ package dev.winnow.indexing.search;
 
 import dev.winnow.indexing.filter.JsonText;
 import dev.winnow.indexing.filter.RecordFilter;
+import dev.winnow.indexing.model.CollectionSpec;
 import dev.winnow.indexing.record.DocumentLayout;
 import dev.winnow.indexing.request.ScoredRecord;
 import dev.winnow.indexing.request.SearchDefaults;
@@ -36,6 +37,7 @@ public final class SearchFixture implements SearchSource, AutoCloseable {
   public final CollectionSearcher searcher;
   final Map<String, float[]> vectors = new LinkedHashMap<>();
   private final Metric metric;
+  private final CollectionSpec settings;
   private final Directory directory;
   private IndexWriter writer;
   private SearcherManager views;
@@ -43,6 +45,7 @@ public final class SearchFixture implements SearchSource, AutoCloseable {
 
   public SearchFixture(Path path, int dimensions, Metric metric) throws IOException {
     this.metric = metric;
+    settings = new CollectionSpec(dimensions, metric, 1);
     directory = new MMapDirectory(path);
     searcher = new CollectionSearcher(this, dimensions, metric, 1, new Prefetcher());
     open();
@@ -52,7 +55,7 @@ public final class SearchFixture implements SearchSource, AutoCloseable {
     TieredMergePolicy policy = new TieredMergePolicy().setSegmentsPerTier(100);
     policy.setDeletesPctAllowed(50).setNoCFSRatio(0);
     IndexWriterConfig config =
-        new IndexWriterConfig(DocumentLayout.analyzer())
+        new IndexWriterConfig(settings.analyzer().forIndexing())
             .setCodec(DocumentLayout.codec(new Winnow1VectorsFormat(1, 16, 100, GRAPH_THRESHOLD)))
             .setUseCompoundFile(false)
             .setRAMBufferSizeMB(256)
@@ -150,6 +153,11 @@ public final class SearchFixture implements SearchSource, AutoCloseable {
   @Override
   public void release(IndexSearcher view) throws IOException {
     views.release(view);
+  }
+
+  @Override
+  public CollectionSpec settings() {
+    return settings;
   }
 
   @Override

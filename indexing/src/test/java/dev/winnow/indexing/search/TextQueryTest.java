@@ -2,6 +2,7 @@ package dev.winnow.indexing.search;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.winnow.indexing.text.TextAnalyzer;
 import dev.winnow.rerank.Metric;
 import dev.winnow.rerank.QueryContext;
 import java.io.IOException;
@@ -32,7 +33,7 @@ class TextQueryTest {
               return super.createWeight(query, mode, boost);
             }
           };
-      TextQuery query = new TextQuery(watched, "red fox");
+      TextQuery query = new TextQuery(watched, TextAnalyzer.UNICODE, "red fox");
       assertThat(weighed).isEmpty();
       assertThat(query.best(1, null, new QueryContext()).docs()).containsExactly(0);
       assertThat(weighed).isNotEmpty();

@@ -59,7 +59,8 @@ final class CollectionHandlers {
   void create(Exchange exchange) throws IOException {
     Exchange.JsonBody body = exchange.receiveJson();
     try (var _ = capacity.writes().enter()) {
-      exchange.catalog().create(exchange.collectionName(), body.parse(Requests::settings));
+      Requests.Settings settings = body.parse(Requests::settings);
+      exchange.catalog().create(exchange.collectionName(), settings.spec(), settings.leftOut());
     }
     describe(exchange);
   }

@@ -7,7 +7,6 @@ import dev.winnow.indexing.record.VectorEncoding;
 import dev.winnow.indexing.request.ScoredRecord;
 import dev.winnow.indexing.request.SearchProfile;
 import dev.winnow.indexing.tune.TuneOutcome;
-import dev.winnow.server.json.JsonInput;
 import dev.winnow.server.json.JsonObject;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
@@ -139,10 +138,17 @@ final class Replies {
     var tuned = collection.searchDefaults();
     return json -> {
       json.writeStringProperty("name", collection.name());
-      json.writeNumberProperty("dimensions", collection.settings().dimensions());
-      json.writeStringProperty("metric", JsonInput.spelling(collection.settings().metric()));
-      json.writeNumberProperty("bits", collection.settings().bits());
-      json.writeStringProperty("analyzer", collection.analyzer());
+      collection
+          .settings()
+          .byName()
+          .forEach(
+              (name, value) -> {
+                if (value instanceof Number number) {
+                  json.writeName(name).writeNumber(number.toString());
+                } else {
+                  json.writeStringProperty(name, value.toString());
+                }
+              });
       json.writeNumberProperty("count", stats.count());
       json.writeNumberProperty("deleted", stats.deleted());
       json.writeNumberProperty("segments", stats.segments());

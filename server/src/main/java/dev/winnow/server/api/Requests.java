@@ -15,18 +15,21 @@ import dev.winnow.indexing.request.FusionSpec;
 import dev.winnow.indexing.request.PrefetchMode;
 import dev.winnow.indexing.request.RerankSpec;
 import dev.winnow.indexing.request.SearchSpec;
+import dev.winnow.indexing.text.TextAnalyzer;
 import dev.winnow.indexing.tune.TuneSpec;
 import dev.winnow.rerank.Metric;
 import dev.winnow.server.json.JsonInput;
 import dev.winnow.server.json.Problem;
 import dev.winnow.server.json.VectorReader;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
 /** The shape of each JSON request, as a {@link JsonInput.Shape}. */
 public final class Requests {
-  public static final List<String> SETTINGS_FIELDS = List.of("dimensions", "metric", "bits");
+  public static final List<String> SETTINGS_FIELDS =
+      List.of("dimensions", "metric", "bits", "analyzer");
   public static final List<String> SEARCH_FIELDS =
       List.of(
           "vector",
@@ -77,21 +80,31 @@ public final class Requests {
     record All() implements Delete {}
   }
 
+  /** A collection's settings; those named in {@code leftOut} hold only if it is new. */
+  record Settings(CollectionSpec spec, Set<String> leftOut) {}
+
   private Requests() {}
 
-  static CollectionSpec settings(JsonInput in) {
+  static Settings settings(JsonInput in) {
     Integer dimensions = null;
     Metric metric = Metric.COSINE;
     int bits = 1;
+    TextAnalyzer analyzer = CollectionSpec.DEFAULT_ANALYZER;
+    Set<String> leftOut = new HashSet<>(SETTINGS_FIELDS);
+    // Programs rely on a 409 when one of these is left out and is not the default.
+    leftOut.removeAll(Set.of("metric", "bits"));
     for (String field; (field = in.nextField(SETTINGS_FIELDS)) != null; ) {
+      leftOut.remove(field);
       switch (field) {
         case "dimensions" -> dimensions = in.integer(1, CollectionSpec.MAX_DIMENSIONS);
         case "metric" -> metric = in.choice(Metric.values());
         case "bits" -> bits = bits(in);
+        case "analyzer" -> analyzer = in.choice(TextAnalyzer.values());
         default -> throw in.unknownField(SETTINGS_FIELDS);
       }
     }
-    return new CollectionSpec(required("dimensions", dimensions), metric, bits);
+    return new Settings(
+        new CollectionSpec(required("dimensions", dimensions), metric, bits, analyzer), leftOut);
   }
 
   private static int bits(JsonInput in) {

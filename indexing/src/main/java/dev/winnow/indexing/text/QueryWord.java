@@ -1,0 +1,97 @@
+package dev.winnow.indexing.text;
+
+import dev.winnow.indexing.input.InvalidInputException;
+import java.io.IOException;
+import java.util.ArrayList;
+import java.util.LinkedHashMap;
+import java.util.LinkedHashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import org.apache.lucene.analysis.TokenStream;
+import org.apache.lucene.analysis.cjk.CJKBigramFilter;
+import org.apache.lucene.analysis.tokenattributes.CharTermAttribute;
+import org.apache.lucene.analysis.tokenattributes.PositionIncrementAttribute;
+import org.apache.lucene.analysis.tokenattributes.TypeAttribute;
+import org.jspecify.annotations.Nullable;
+
+/** One word of a search's text, with the terms by which records may have it. */
+public final class QueryWord {
+  /** Bounds the memory of a text that spells one long word in many ways. */
+  private static final int MAX_PARTS = 32;
+
+  private final String term;
+  private final Set<String> parts = new LinkedHashSet<>();
+  private @Nullable String otherForm;
+  private int count;
+
+  private QueryWord(String term) {
+    this.term = term;
+  }
+
+  /**
+   * The different words of a text, in the order in which they first occur.
+   *
+   * @throws InvalidInputException if there are more than the limit
+   */
+  public static List<QueryWord> in(String text, TextAnalyzer analyzer, int limit)
+      throws IOException {
+    Map<String, QueryWord> words = new LinkedHashMap<>();
+    try (TokenStream tokens = analyzer.forQueries().tokenStream("", text)) {
+      CharTermAttribute term = tokens.addAttribute(CharTermAttribute.class);
+      TypeAttribute type = tokens.addAttribute(TypeAttribute.class);
+      PositionIncrementAttribute position = tokens.addAttribute(PositionIncrementAttribute.class);
+      tokens.reset();
+      QueryWord word = null;
+      while (tokens.incrementToken()) {
+        if (word != null && type.type().equals(CompoundFilter.PART)) {
+          word.addPart(term.toString());
+        } else if (word != null && position.getPositionIncrement() == 0) {
+          word.otherForm = term.toString();
+        } else {
+          word = words.computeIfAbsent(term.toString(), QueryWord::new);
+          word.count++;
+          if (type.type().equals(CJKBigramFilter.DOUBLE_TYPE)) {
+            word.addIdeographs();
+          }
+        }
+        if (words.size() > limit) {
+          throw new InvalidInputException(
+              "text has more than " + limit + " different words; shorten it");
+        }
+      }
+      tokens.end();
+    }
+    return new ArrayList<>(words.values());
+  }
+
+  /** A Chinese character means something alone, which a kana or a Korean syllable seldom does. */
+  private void addIdeographs() {
+    term.codePoints().filter(Character::isIdeographic).forEach(c -> addPart(Character.toString(c)));
+  }
+
+  private void addPart(String part) {
+    if (parts.size() < MAX_PARTS && !part.equals(term)) {
+      parts.add(part);
+    }
+  }
+
+  public String term() {
+    return term;
+  }
+
+  /** A second stem of the whole word, if its accents lead to one. */
+  public @Nullable String otherForm() {
+    return otherForm;
+  }
+
+  /** The pieces of an identifier, or of a pair of Chinese characters. Most words have none. */
+  public List<String> parts() {
+    return List.copyOf(parts);
+  }
+
+  /** How often the text has the word. */
+  public int count() {
+    return count;
+  }
+}
