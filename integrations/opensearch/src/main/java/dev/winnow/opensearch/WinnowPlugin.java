@@ -60,7 +60,6 @@ public final class WinnowPlugin extends Plugin
 
   /** OpenSearch calls this once, with the node's settings. */
   public WinnowPlugin(Settings settings) {
-    ResidentMemory.setBudget(RESIDENT_MEMORY.get(settings).getBytes());
     search =
         new NodeSearch(
             new Prefetcher(
@@ -74,6 +73,16 @@ public final class WinnowPlugin extends Plugin
         ByteSizeValue.ZERO,
         new ByteSizeValue(Long.MAX_VALUE),
         Setting.Property.NodeScope);
+  }
+
+  /**
+   * The k-NN plugin may take half of the memory beyond the heap. Where it is installed, the default
+   * is therefore Winnow's usual share of the other half.
+   */
+  static long residentBudget(Settings node, ClusterSettings registered) {
+    long bytes = RESIDENT_MEMORY.get(node).getBytes();
+    boolean besideKnn = registered.get("knn.memory.circuit_breaker.limit") != null;
+    return besideKnn && !RESIDENT_MEMORY.exists(node) ? bytes / 2 : bytes;
   }
 
   @Override
@@ -95,6 +104,7 @@ public final class WinnowPlugin extends Plugin
       IndexNameExpressionResolver resolver,
       Supplier<RepositoriesService> repositories) {
     LogManager.getLogger(WinnowPlugin.class).info(Platform.describe());
+    ResidentMemory.setBudget(residentBudget(environment.settings(), cluster.getClusterSettings()));
     mappings.start(cluster::state, resolver);
     return List.of(search);
   }
