@@ -5,6 +5,7 @@ import dev.winnow.indexing.CollectionSlots.Slot;
 import dev.winnow.indexing.CollectionSlots.Unavailable;
 import dev.winnow.indexing.check.CheckOutcome;
 import dev.winnow.indexing.check.Scrub;
+import dev.winnow.indexing.cores.IngestThreads;
 import dev.winnow.indexing.disk.DiskSpace;
 import dev.winnow.indexing.disk.StoreFailures;
 import dev.winnow.indexing.files.CollectionFiles;
@@ -260,6 +261,11 @@ public final class Catalog implements AutoCloseable {
     } finally {
       data.abandon(draft);
     }
+  }
+
+  /** The threads that help with writes, for callers that have their own share of that work. */
+  public IngestThreads ingestThreads() {
+    return shared.ingest();
   }
 
   public CatalogStats stats() {

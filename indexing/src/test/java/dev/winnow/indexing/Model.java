@@ -54,6 +54,16 @@ final class Model {
     return apply(matching(test).stream().map(r -> new Change.Delete(r.id())).toList()).deleted();
   }
 
+  int replace(Predicate<Change.Upsert> test, List<Change.Upsert> replacements) {
+    int deleted = delete(test);
+    apply(replacements);
+    return deleted;
+  }
+
+  int update(Predicate<Change.Upsert> test, String patch) {
+    return apply(matching(test).stream().map(r -> Samples.patch(r.id(), patch)).toList()).updated();
+  }
+
   /** In the form of {@link Samples#contents}. */
   Map<String, String> contents() {
     Map<String, String> lines = new TreeMap<>();

@@ -9,6 +9,7 @@ import static dev.winnow.indexing.Samples.record;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.winnow.indexing.SimulatedDisk.Image;
+import dev.winnow.indexing.filter.RecordFilter;
 import dev.winnow.indexing.model.Change;
 import java.io.ByteArrayInputStream;
 import java.io.ByteArrayOutputStream;
@@ -21,12 +22,15 @@ import java.util.Map;
 import java.util.Random;
 import java.util.Set;
 import java.util.TreeMap;
+import java.util.stream.IntStream;
 import org.apache.lucene.util.IORunnable;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 
 /** Cuts the power around every sync and rename of a store's life, and starts from what is left. */
 class PowerCutTest {
+  private static final RecordFilter CHUNKS = filter("{'$id': {'$prefix': 'chunk'}}");
+
   @TempDir Path temp;
 
   private final Model model = new Model();
@@ -73,6 +77,7 @@ class PowerCutTest {
       write(a, patch("z", "{'seen': true}"), new Change.Delete("x"));
       model.delete(r -> r.id().equals("y"));
       change(List.of(stateNow()), () -> a.delete(filter("{'version': 6}")));
+      changeByFilter(a);
 
       ByteArrayOutputStream archive = new ByteArrayOutputStream();
       a.snapshot(archive);
@@ -88,6 +93,24 @@ class PowerCutTest {
       write(a, record("w", 7));
     }
     cutPower();
+  }
+
+  /** Each change spans several sectors of the log, and only its end state may be found. */
+  private void changeByFilter(VectorCollection collection) throws IOException {
+    for (int round = 0; round < 3; round++) {
+      int first = 100 + 10 * round;
+      List<Change.Upsert> chunks =
+          IntStream.range(first, first + 25 - 5 * round)
+              .mapToObj(i -> record("chunk" + i, i + first))
+              .toList();
+      model.replace(r -> r.id().startsWith("chunk"), chunks);
+      change(List.of(stateNow()), () -> collection.replace(CHUNKS, chunks));
+      String patch = "{'round': " + round + "}";
+      model.update(r -> r.id().startsWith("chunk"), patch);
+      change(List.of(stateNow()), () -> collection.update(CHUNKS, Samples.json(patch)));
+    }
+    model.delete(r -> r.id().startsWith("chunk"));
+    change(List.of(stateNow()), () -> collection.delete(CHUNKS));
   }
 
   /** While a list of writes is unacknowledged, any prefix of it may be found. */

@@ -58,7 +58,19 @@ class RandomWritesTest {
   private static void step(VectorCollection collection, Model model, Random random) {
     int dice = random.nextInt(100);
     Condition condition = condition(random);
-    if (dice < 60) {
+    if (dice < 5) {
+      List<Change.Upsert> records =
+          Stream.generate(
+                  () -> Samples.record("id" + random.nextInt(100), random.nextInt(1_000_000)))
+              .limit(random.nextInt(20))
+              .toList();
+      assertThat(collection.replace(filter(condition.json), records))
+          .isEqualTo(model.replace(condition.test, records));
+    } else if (dice < 10) {
+      String patch = "{'group': " + random.nextInt(5) + ", 'patched': null}";
+      assertThat(collection.update(filter(condition.json), Samples.json(patch)))
+          .isEqualTo(model.update(condition.test, patch));
+    } else if (dice < 60) {
       List<Change> writes = Stream.generate(() -> write(random)).limit(random.nextInt(80)).toList();
       assertThat(collection.write(writes))
           .usingRecursiveComparison()

@@ -61,6 +61,8 @@ class MutationTest extends SharedServerTest {
           new Call("POST", "/get", "{'ids':['a',7],'include':['vector','metadata']}"),
           new Call("POST", "/count", "{" + FILTER + "}"),
           new Call("POST", "/delete", "{'ids':['b',8]}"),
+          new Call("POST", "/replace", "{" + FILTER + ",'records':[{'id':9," + VECTOR + "}]}"),
+          new Call("POST", "/update", "{" + FILTER + ",'metadata':{'b':{'c':null},'n':1}}"),
           new Call("PUT", "", "{'dimensions':4,'metric':'cosine','bits':1}"));
 
   private static final Pattern VALUE =
@@ -142,7 +144,7 @@ class MutationTest extends SharedServerTest {
       byte[] body = concat(utf8("\n"), mutate(LINES, random));
       long before = threads.getCurrentThreadAllocatedBytes();
       for (var lines = new BulkLines(new ByteArrayInputStream(body)); lines.advance(); ) {
-        try (JsonInput line = lines.json()) {
+        try (JsonInput line = new JsonInput(lines.bytes(), 0, lines.length(), Integer.MAX_VALUE)) {
           for (BulkRecords.Entry entry : BulkRecords.read(line)) {
             refusals += entry instanceof BulkRecords.Refused ? 1 : 0;
           }

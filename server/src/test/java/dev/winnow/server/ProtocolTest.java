@@ -5,6 +5,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.winnow.server.access.Access;
 import dev.winnow.server.api.BrowseRequests;
+import dev.winnow.server.api.ChangeHandlers;
 import dev.winnow.server.api.Requests;
 import dev.winnow.server.bulk.BulkRecords;
 import dev.winnow.server.json.Problem;
@@ -67,6 +68,8 @@ class ProtocolTest extends SharedServerTest {
             "BulkLine", BulkRecords.FIELDS)
         .forEach(ProtocolTest::assertSchemaHas);
     Map.of(
+            "ReplaceRequest", ChangeHandlers.REPLACE_FIELDS,
+            "UpdateRequest", ChangeHandlers.UPDATE_FIELDS,
             "Fusion", Requests.FUSION_FIELDS,
             "ListRequest", BrowseRequests.LIST_FIELDS,
             "FacetRequest", BrowseRequests.FACET_FIELDS)

@@ -3,6 +3,7 @@ package dev.winnow.indexing.write;
 import dev.winnow.indexing.filter.IdGuard;
 import dev.winnow.indexing.filter.RecordFilter;
 import dev.winnow.indexing.record.DocumentLayout;
+import dev.winnow.indexing.record.LeafColumns;
 import dev.winnow.indexing.record.LiveMatches;
 import java.io.IOException;
 import java.util.Arrays;
@@ -14,6 +15,9 @@ import org.apache.lucene.util.IOConsumer;
 
 /** Finds the records that a change by filter is to touch, in one bit for each of a segment's. */
 final class FilterMatches {
+  /** Of text and metadata. The record that passes it is its batch's last. */
+  private static final int BATCH_BYTES = 512 << 10;
+
   private FilterMatches() {}
 
   /**
@@ -26,15 +30,19 @@ final class FilterMatches {
     long count = 0;
     int[] batch = new int[WriteResolver.FETCH_BATCH];
     int filled = 0;
+    long bytes = 0;
+    LeafColumns bodies = new LeafColumns(reader, DocumentLayout.BODY);
     for (LeafReaderContext leaf : reader.leaves()) {
       var matches = DocumentLayout.matcher(leaf.reader(), () -> {}).matches(filter);
       BitSetIterator docs = new BitSetIterator(LiveMatches.of(leaf, matches), 0);
       for (int doc = docs.nextDoc(); doc != DocIdSetIterator.NO_MORE_DOCS; doc = docs.nextDoc()) {
         count++;
         batch[filled++] = leaf.docBase + doc;
-        if (filled == batch.length) {
-          action.accept(batch);
+        bytes += bodies.length(leaf.docBase + doc);
+        if (filled == batch.length || bytes >= BATCH_BYTES) {
+          action.accept(Arrays.copyOf(batch, filled));
           filled = 0;
+          bytes = 0;
         }
       }
     }

@@ -97,7 +97,7 @@ final class PendingWrites {
         case Change.Update update -> new Patch(update);
         case Change.Delete delete -> new Remove(delete.id());
       };
-    } catch (IllegalArgumentException e) {
+    } catch (InvalidInputException e) {
       return new Refuse(write.id(), String.valueOf(e.getMessage()));
     }
   }

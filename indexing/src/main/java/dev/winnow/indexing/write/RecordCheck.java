@@ -1,5 +1,6 @@
 package dev.winnow.indexing.write;
 
+import dev.winnow.indexing.filter.IdGuard;
 import dev.winnow.indexing.filter.RecordFilter;
 import dev.winnow.indexing.input.InvalidInputException;
 import dev.winnow.indexing.log.LogEntry;
@@ -9,7 +10,11 @@ import dev.winnow.indexing.record.DocumentLayout;
 import dev.winnow.indexing.record.ExportFormat;
 import dev.winnow.indexing.record.StoredJson;
 import dev.winnow.rerank.Metric;
+import java.io.IOException;
+import java.io.UncheckedIOException;
 import java.util.List;
+import org.apache.lucene.index.IndexReader;
+import org.apache.lucene.index.MultiReader;
 import org.jspecify.annotations.Nullable;
 import tools.jackson.core.JacksonException;
 import tools.jackson.databind.node.ObjectNode;
@@ -66,11 +71,17 @@ public final class RecordCheck {
   }
 
   /**
-   * The settings of a collection that is created by records that stand or fall together.
+   * The settings of a collection that is created by a replacement.
    *
-   * @throws InvalidInputException if such a collection would refuse any of them
+   * @throws InvalidInputException if such a collection would refuse the filter or any record
    */
-  public static CollectionSpec inferSettings(List<Change.Upsert> records) {
+  public static CollectionSpec inferSettings(RecordFilter filter, List<Change.Upsert> records) {
+    requireCondition(filter);
+    try (IndexReader noRecords = new MultiReader()) {
+      IdGuard.check(filter, noRecords);
+    } catch (IOException e) {
+      throw new UncheckedIOException(e);
+    }
     int at = 0;
     try {
       CollectionSpec settings = inferSettings(records.getFirst());
@@ -78,7 +89,7 @@ public final class RecordCheck {
         admit(records.get(at), settings);
       }
       return settings;
-    } catch (IllegalArgumentException e) {
+    } catch (InvalidInputException e) {
       throw refusal(at, String.valueOf(e.getMessage()));
     }
   }

@@ -16,7 +16,6 @@ import dev.winnow.indexing.record.RecordFetcher;
 import dev.winnow.indexing.record.RecordPart;
 import java.io.IOException;
 import java.util.ArrayList;
-import java.util.EnumSet;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Objects;
@@ -175,7 +174,7 @@ public final class WritePath {
           }
           // All that is logged must fit in the index too, or it could never be applied.
           shared.disk().requireSpare(log.position() - start);
-          for (FetchedRecord old : fetcher.fetch(view, docs, EnumSet.allOf(RecordPart.class))) {
+          for (FetchedRecord old : fetcher.fetch(view, docs, RecordPart.ALL)) {
             LogEntry.Put put = patched(old, patch);
             // A request that is sent again then writes nothing.
             if (!Objects.equals(put.toRecord().metadataJson(), old.metadataJson())) {
@@ -190,7 +189,7 @@ public final class WritePath {
         WriteResolver.patched(old, new Change.Update(old.id(), null, null, patch));
     try {
       return RecordCheck.admit(record, settings);
-    } catch (IllegalArgumentException e) {
+    } catch (InvalidInputException e) {
       throw new InvalidInputException(
           "nothing was updated, because of the record %s: %s"
               .formatted(Excerpt.of(old.id()), e.getMessage()),

@@ -87,7 +87,7 @@ public final class WriteResolver {
           try {
             store(RecordCheck.admit(patched(old, update), settings));
             updated++;
-          } catch (IllegalArgumentException e) {
+          } catch (InvalidInputException e) {
             failures.add(new WriteResult.Failure(i, update.id(), String.valueOf(e.getMessage())));
           }
         }

@@ -100,6 +100,32 @@ class WriteAheadLogTest {
     }
   }
 
+  @Test
+  void aUnitThatIsCutShortAtAnyLengthIsDroppedWhole() throws IOException {
+    Path directory = new SimulatedDisk(temp).root();
+    List<String> kept = writeEight(directory, false);
+    Path file = directory.resolve("000000000001.log");
+    byte[] synced = Files.readAllBytes(file);
+    try (WriteAheadLog log = WriteAheadLog.open(directory, 1)) {
+      log.beginUnit();
+      log.append(entry(9));
+      log.append(entry(10));
+      log.endUnit();
+      log.sync();
+    }
+    byte[] longer = Files.readAllBytes(file);
+    for (int length = synced.length; length <= longer.length; length++) {
+      overwrite(file, synced);
+      Files.write(
+          file, Arrays.copyOfRange(longer, synced.length, length), StandardOpenOption.APPEND);
+      if (length < longer.length) {
+        assertThat(recover(directory)).as("at %d bytes", length).isEqualTo(kept);
+      } else {
+        assertThat(recover(directory)).endsWith("04", hex(entry(9)), hex(entry(10)), "05");
+      }
+    }
+  }
+
   @ParameterizedTest
   @ValueSource(strings = {"000000000001.log", "000000000002.log"})
   void aMissingFileIsDamage(String name) throws IOException {

@@ -30,6 +30,7 @@ public final class Routes {
     var searches = new SearchHandlers(capacity, metrics, slowQueries);
     var browsing = new BrowseHandlers(capacity);
     var records = new RecordHandlers(capacity, metrics);
+    var changes = new ChangeHandlers(capacity, metrics);
     var collections = new CollectionHandlers(capacity, metrics);
 
     // The router tries paths in order, so the one that must be quickest comes first.
@@ -45,6 +46,8 @@ public final class Routes {
             route(POST, "/list", READ, browsing::list),
             route(POST, "/facet", READ, browsing::facet),
             route(POST, "/delete", WRITE, records::delete, "refresh"),
+            route(POST, "/replace", WRITE, changes::replace, "refresh"),
+            route(POST, "/update", WRITE, changes::update, "refresh"),
             route(GET, "/export", READ, browsing::export, "filter", "vector_format"),
             route(POST, "/compact", WRITE, collections::compact),
             route(GET, "/snapshot", READ, collections::snapshot),

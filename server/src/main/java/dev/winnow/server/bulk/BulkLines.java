@@ -85,12 +85,12 @@ public final class BulkLines {
     return overflowed || length() > MAX_LINE_BYTES;
   }
 
-  int length() {
+  public int length() {
     return end - start;
   }
 
-  /** Opens the current line for parsing. It is valid until the next {@link #advance}. */
-  public JsonInput json() {
-    return new JsonInput(buffer, start, length(), Integer.MAX_VALUE);
+  /** A copy of the current line. */
+  public byte[] bytes() {
+    return Arrays.copyOfRange(buffer, start, end);
   }
 }

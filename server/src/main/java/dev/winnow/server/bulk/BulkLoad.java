@@ -2,6 +2,7 @@ package dev.winnow.server.bulk;
 
 import dev.winnow.indexing.Catalog;
 import dev.winnow.indexing.VectorCollection;
+import dev.winnow.indexing.input.InvalidInputException;
 import dev.winnow.indexing.model.Change;
 import dev.winnow.indexing.model.WriteResult;
 import dev.winnow.indexing.write.RecordCheck;
@@ -21,26 +22,37 @@ import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Applies one bulk body, on the request's thread.
+ * Applies one bulk body, on the request's thread. Helpers share the parsing.
  *
  * <pre>
- * socket ──► lines ──► batch (charged to the budget) ──► collection.write ──► tally
+ * socket ──► lines ──► parse, side by side ──► batch ──► collection.write ──► tally
  * </pre>
  *
- * <p>A batch holds whole lines, and is written when it is full, when the budget is spent, or when
- * the client has nothing more just yet. So a trickle is applied line by line, a torrent shares one
- * sync between many lines, and while a write is slow the socket is not read, which holds the client
- * back. No request waits, for its client or for memory, while it holds any of the budget.
+ * <p>Lines and the batch are charged to the budget. A batch holds whole lines, and is written when
+ * it is full, when the budget is spent, or when the client has nothing more just yet. So a trickle
+ * is applied line by line, a torrent shares one sync between many lines, and while a write is slow
+ * the socket is not read, which holds the client back. No request waits, for its client or for
+ * memory, while it holds any of the budget.
  */
 public final class BulkLoad {
   /** The most heap that a byte of JSON turns into, as in {@code [{},{},...]}. */
   private static final int WORST_EXPANSION = 32;
+
+  /** Enough lines to share among several threads, and few enough for their worst expansion. */
+  private static final int PARSE_BYTES = 512 << 10;
+
+  /** What a line counts for besides its bytes, so that blank ones cannot pile up. */
+  private static final int LINE_BYTES = 8;
 
   private static final Refused TOO_LONG =
       new Refused(
           null,
           "the line is over the limit of 1 MiB; put each record on its own line"
               + " (curl needs --data-binary, since -d drops the newlines)");
+
+  /** A line as it arrived; without its bytes if there were too many. */
+  @SuppressWarnings("ArrayRecordComponent") // Never compared or hashed.
+  private record Line(long number, byte @Nullable [] utf8) {}
 
   private record Pending(long line, Entry entry) {}
 
@@ -50,6 +62,8 @@ public final class BulkLoad {
   private final MemoryBudget.Lease memory;
   private final ServerMetrics metrics;
   private @Nullable VectorCollection collection;
+  private List<Line> unparsed = new ArrayList<>();
+  private long unparsedBytes;
   private List<Pending> batch = new ArrayList<>();
   private long batchBytes;
   private long lastLine;
@@ -86,28 +100,53 @@ public final class BulkLoad {
   }
 
   private void add(BulkLines lines) {
-    for (Entry entry : lines.isTooLong() ? List.of(TOO_LONG) : parse(lines)) {
-      batch.add(new Pending(lines.number(), entry));
-      batchBytes += entry.heapBytes();
+    long bytes = (long) LINE_BYTES + (lines.isTooLong() ? 0 : lines.length());
+    if (!memory.tryResize(batchBytes + WORST_EXPANSION * (unparsedBytes + bytes))) {
+      parse();
+      if (!memory.tryResize(batchBytes + WORST_EXPANSION * bytes)) {
+        writeBatch();
+        memory.resize(WORST_EXPANSION * bytes);
+      }
     }
-    lastLine = lines.number();
-    if (batchBytes >= VectorCollection.BATCH_BYTES || !memory.tryResize(batchBytes)) {
+    unparsed.add(new Line(lines.number(), lines.isTooLong() ? null : lines.bytes()));
+    unparsedBytes += bytes;
+    if (unparsedBytes >= PARSE_BYTES) {
+      parse();
+    }
+    if (batchBytes >= VectorCollection.BATCH_BYTES) {
       writeBatch();
     }
   }
 
-  private List<Entry> parse(BulkLines lines) {
-    long worstBytes = (long) WORST_EXPANSION * lines.length();
-    if (!memory.tryResize(batchBytes + worstBytes)) {
-      writeBatch();
-      memory.resize(worstBytes);
+  /** Moves the lines that have arrived into the batch. */
+  private void parse() {
+    List<Line> taken = unparsed;
+    long bytes = unparsedBytes;
+    unparsed = new ArrayList<>();
+    unparsedBytes = 0;
+    List<List<Entry>> parsed = catalog.ingestThreads().map(taken, bytes, BulkLoad::records);
+    for (int i = 0; i < taken.size(); i++) {
+      lastLine = taken.get(i).number;
+      for (Entry entry : parsed.get(i)) {
+        batch.add(new Pending(lastLine, entry));
+        batchBytes += entry.heapBytes();
+      }
     }
-    try (JsonInput line = lines.json()) {
-      return BulkRecords.read(line);
+  }
+
+  private static List<Entry> records(Line line) {
+    if (line.utf8 == null) {
+      return List.of(TOO_LONG);
+    }
+    try (JsonInput json = new JsonInput(line.utf8, 0, line.utf8.length, Integer.MAX_VALUE)) {
+      return BulkRecords.read(json);
     }
   }
 
   private void writeBatch() {
+    parse();
+    // A write can take long, so what parsing did not need goes back to the budget first.
+    var _ = memory.tryResize(batchBytes);
     // The batch is given up first, so that one that fails is neither tried again nor counted.
     List<Pending> taken = batch;
     long through = lastLine;
@@ -173,7 +212,7 @@ public final class BulkLoad {
         try {
           collection = catalog.getOrCreate(name, RecordCheck.inferSettings(upsert));
           yield null;
-        } catch (IllegalArgumentException e) {
+        } catch (InvalidInputException e) {
           yield new Refused(write.id(), String.valueOf(e.getMessage()));
         }
       }

@@ -88,6 +88,22 @@ public final class BulkRecords {
     }
   }
 
+  /** Reads the object that the parser stands on, as one whole record of a larger body. */
+  public static Change.Upsert readUpsert(JsonInput in) {
+    in.requireObject();
+    BulkRecords record = new BulkRecords(in);
+    for (String field; (field = in.nextField()) != null; ) {
+      record.readField(field);
+    }
+    if (record.op != Op.UPSERT) {
+      throw Problem.invalid("op must be upsert here, or left out");
+    }
+    if (record.vector == null) {
+      throw Problem.invalid("vector is missing; every record needs one");
+    }
+    return (Change.Upsert) record.toWrite();
+  }
+
   private Entry read() {
     long retainedBefore = in.retainedBytes();
     Problem first = null;
