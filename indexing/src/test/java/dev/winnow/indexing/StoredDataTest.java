@@ -7,13 +7,19 @@ import static dev.winnow.indexing.Samples.json;
 import static dev.winnow.indexing.Samples.nearest;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.winnow.indexing.browse.FacetSpec;
+import dev.winnow.indexing.browse.Facets;
+import dev.winnow.indexing.browse.ListSpec;
+import dev.winnow.indexing.browse.Listing;
 import dev.winnow.indexing.disk.DurableFiles;
 import dev.winnow.indexing.filter.RecordFilter;
 import dev.winnow.indexing.model.Change;
 import dev.winnow.indexing.model.CollectionSpec;
+import dev.winnow.indexing.record.FetchedRecord;
 import dev.winnow.indexing.request.ScoredRecord;
 import dev.winnow.indexing.request.SearchDefaults;
 import dev.winnow.indexing.request.SearchSpec;
+import dev.winnow.indexing.search.CollectionSearcher;
 import dev.winnow.indexing.text.TextAnalyzer;
 import dev.winnow.indexing.tune.TuneSpec;
 import dev.winnow.indexing.tune.Tuner;
@@ -27,6 +33,7 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
 import java.util.stream.IntStream;
 import java.util.zip.GZIPInputStream;
 import java.util.zip.GZIPOutputStream;
@@ -158,6 +165,21 @@ class StoredDataTest {
                 settings.dimensions(), settings.metric(), settings.bits(), analyzer));
   }
 
+  private static void assertBrowses(VectorCollection small) {
+    CollectionSearcher searcher = small.searcher();
+    assertThat(Listing.page(searcher, new ListSpec(RecordFilter.ALL, 10, "b", Set.of())).records())
+        .hasSize(2)
+        .last()
+        .extracting(FetchedRecord::id)
+        .isEqualTo("文書");
+    assertThat(Facets.count(searcher, new FacetSpec("tags", RecordFilter.ALL, 3)))
+        .extracting(counted -> counted.value().stringValue() + " x" + counted.count())
+        .containsExactly("all x3", "t1 x1", "t2 x1");
+    SearchSpec.Builder everything =
+        SearchSpec.builder().id("b").text("chaff").groupBy("n").groupSize(2).diversity(0.5);
+    assertThat(searcher.search(everything.offset(1).build()).hits()).hasSize(1);
+  }
+
   private static void assertVectorsFindThemselves(VectorCollection collection) {
     assertThat(
             IntStream.range(100, 200)
@@ -168,6 +190,7 @@ class StoredDataTest {
   private void assertSmall(VectorCollection collection, List<List<? extends Change>> history) {
     assertHolds(collection, SMALL, history);
     assertThat(nearest(collection, vector(-2))).startsWith("b");
+    assertBrowses(collection);
     assertThat(collection.searcher().search(SearchSpec.builder().text("NUMBER1").build()).hits())
         .extracting(ScoredRecord::id)
         .containsExactly("文書");
