@@ -93,7 +93,7 @@ class BulkTest extends SharedServerTest {
         arguments(good + "'text':'\\ud83d'}", "surrogate"),
         arguments(good + "'metadata':[]}", "metadata must be a JSON object"),
         arguments(good + "'metadata':{'a':{'b':NaN}}}", "/metadata/a/b"),
-        arguments(good + "'metadata':{'a.b':1}}", "a.b"),
+        arguments(good + "'metadata':{'\\ud83d':1}}", "surrogate"),
         arguments(good + "'metadata':{'a':1,'a':2}}", "Duplicate"),
         arguments(good + "'id':'y'}", "Duplicate"),
         arguments(x + "'vector':[1,0", "ends in the middle"),

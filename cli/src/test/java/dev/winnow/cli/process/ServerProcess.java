@@ -1,5 +1,12 @@
 package dev.winnow.cli.process;
 
+import java.net.http.HttpResponse.BodyHandlers;
+import java.net.http.HttpRequest.BodyPublishers;
+import java.net.http.HttpResponse;
+import java.net.http.HttpRequest;
+import java.net.http.HttpClient;
+import tools.jackson.databind.json.JsonMapper;
+import java.io.UncheckedIOException;
 import dev.winnow.client.CollectionClient;
 import dev.winnow.client.WinnowClient;
 import java.io.IOException;
@@ -12,6 +19,8 @@ import java.util.regex.Pattern;
 /** A real server, started through the launcher on a free loopback port. Closing kills it. */
 public final class ServerProcess implements AutoCloseable {
   private static final Pattern READY = Pattern.compile("Winnow is ready at (\\S+).*\n");
+  private static final HttpClient HTTP =
+      HttpClient.newBuilder().version(HttpClient.Version.HTTP_1_1).build();
 
   private final Child child;
   private final URI url;
@@ -60,6 +69,25 @@ public final class ServerProcess implements AutoCloseable {
   /** The default collection. */
   public CollectionClient collection() {
     return client.collection(WinnowClient.DEFAULT_COLLECTION);
+  }
+
+  /** Sends a value as JSON to a route that needs no key, and fails unless the reply is 200. */
+  public void post(String path, Object body) {
+    HttpRequest request =
+        HttpRequest.newBuilder(url.resolve(path))
+            .timeout(Child.PATIENCE)
+            .POST(BodyPublishers.ofByteArray(JsonMapper.shared().writeValueAsBytes(body)))
+            .build();
+    try {
+      HttpResponse<String> reply = HTTP.send(request, BodyHandlers.ofString());
+      if (reply.statusCode() != 200) {
+        throw new AssertionError(path + " answered " + reply.body());
+      }
+    } catch (IOException e) {
+      throw new UncheckedIOException(e);
+    } catch (InterruptedException e) {
+      throw new AssertionError(e);
+    }
   }
 
   /** A client command aimed at this server. */

@@ -1,5 +1,7 @@
 package dev.winnow.cli.soak;
 
+import dev.winnow.client.Write;
+import java.io.UncheckedIOException;
 import dev.winnow.cli.process.Child;
 import dev.winnow.cli.process.ServerProcess;
 import dev.winnow.cli.soak.Ledger.Line;
@@ -133,7 +135,7 @@ final class CrashHarness {
       List<Future<?>> clients = new ArrayList<>();
       for (Ledger ledger : ledgers) {
         SplittableRandom own = random.split();
-        clients.add(threads.submit(() -> untilKilled(() -> write(collection, ledger, own))));
+        clients.add(threads.submit(() -> untilKilled(() -> write(server, ledger, own))));
       }
       int warm = random.nextInt(4, 16);
       server.child().until("writes", () -> answered.get() >= warm || anyEnded(clients));
@@ -188,19 +190,27 @@ final class CrashHarness {
       while (!killing) {
         request.run();
       }
-    } catch (ConnectionException e) {
+    } catch (ConnectionException | UncheckedIOException e) {
       if (!killing) {
         throw e;
       }
     }
   }
 
-  private void write(CollectionClient collection, Ledger ledger, SplittableRandom own) {
-    List<Line> batch = ledger.nextBatch(own.nextInt(1, own.nextBoolean() ? 10 : 300));
-    unanswered.incrementAndGet();
+  private void write(ServerProcess server, Ledger ledger, SplittableRandom own) {
     // Each refresh leaves a small segment, and those are what keep merges coming.
-    collection.bulk(
-        batch.stream().map(Line::write).toList(), own.nextBoolean() ? Refresh.NOW : Refresh.LATER);
+    boolean refresh = own.nextBoolean();
+    Runnable request;
+    if (own.nextInt(3) == 0) {
+      Ledger.ChangeByFilter change = ledger.nextChangeByFilter();
+      request = () -> server.post("/" + change.route() + "?refresh=" + refresh, change.body());
+    } else {
+      List<Line> batch = ledger.nextBatch(own.nextInt(1, own.nextBoolean() ? 10 : 300));
+      List<Write> writes = batch.stream().map(Line::write).toList();
+      request = () -> server.collection().bulk(writes, refresh ? Refresh.NOW : Refresh.LATER);
+    }
+    unanswered.incrementAndGet();
+    request.run();
     unanswered.decrementAndGet();
     ledger.acknowledge();
     answered.incrementAndGet();

@@ -18,7 +18,8 @@ import java.util.stream.Stream;
  * a crash judges what the server holds. One thread at a time may use it.
  *
  * <p>At most one batch is unanswered. Lines apply in order, so the server must hold the
- * acknowledged records as changed by some prefix of that batch, and nothing else will do.
+ * acknowledged records as changed by some prefix of that batch, and nothing else will do. Of a
+ * change by filter it must hold all or nothing.
  */
 final class Ledger {
   private static final GeneratedVectors VECTORS = new GeneratedVectors(64);
@@ -60,10 +61,14 @@ final class Ledger {
     }
   }
 
+  /** A request to the route {@code replace} or {@code update}, and what it does to each record. */
+  record ChangeByFilter(String route, Map<String, Object> body, List<Line> lines) {}
+
   private final String prefix;
   private final SplittableRandom random;
   private Map<String, Version> acknowledged = new HashMap<>();
   private List<Line> unanswered = List.of();
+  private boolean allOrNothing;
   private int lines;
   private long acknowledgedLines;
 
@@ -105,6 +110,7 @@ final class Ledger {
   List<Line> nextBatch(int size) {
     Map<String, Version> records = new HashMap<>(acknowledged);
     unanswered = new ArrayList<>();
+    allOrNothing = false;
     for (int i = 0; i < size; i++) {
       // A few ids are busy, so that one batch often writes the same id twice.
       String id = prefix + random.nextInt(random.nextInt(5) == 0 ? 10 : IDS);
@@ -113,6 +119,37 @@ final class Ledger {
       unanswered.add(line);
     }
     return unanswered;
+  }
+
+  /** A change to about a hundred ids, which counts as unanswered until {@link #acknowledge}. */
+  ChangeByFilter nextChangeByFilter() {
+    String start = prefix + random.nextInt(10, IDS / 100);
+    Map<String, Object> filter = Map.of("$id", Map.of("$prefix", start));
+    List<String> matches =
+        acknowledged.keySet().stream().filter(id -> id.startsWith(start)).toList();
+    unanswered = new ArrayList<>();
+    allOrNothing = true;
+    if (random.nextBoolean()) {
+      int number = ++lines;
+      matches.forEach(id -> unanswered.add(update(id, acknowledged.get(id), number)));
+      Map<String, Object> body = Map.of("filter", filter, "metadata", Map.of("update", number));
+      return new ChangeByFilter("update", body, unanswered);
+    }
+    matches.forEach(id -> unanswered.add(new Line(Write.delete(id), null)));
+    List<Map<String, Object>> records = new ArrayList<>();
+    for (int i = random.nextInt(60); i < 100; i++) {
+      String id = start + "%02d".formatted(i);
+      Line line = upsert(id, ++lines);
+      unanswered.add(line);
+      Version after = line.after();
+      records.add(
+          Map.of(
+              "id", id,
+              "vector", after.vector(),
+              "text", after.text(),
+              "metadata", after.metadata()));
+    }
+    return new ChangeByFilter("replace", Map.of("filter", filter, "records", records), unanswered);
   }
 
   void acknowledge() {
@@ -124,11 +161,16 @@ final class Ledger {
   /** Checks the records found under this ledger's ids, which from now on must never be lost. */
   void reconcile(Map<String, Version> found) {
     Map<String, Version> allowed = new HashMap<>(acknowledged);
-    for (int applied = 0; !allowed.equals(found); applied++) {
+    int applied = 0;
+    for (; !allowed.equals(found); applied++) {
       if (applied == unanswered.size()) {
         throw new AssertionError(differences(found));
       }
       unanswered.get(applied).applyTo(allowed);
+    }
+    if (allOrNothing && applied > 0) {
+      unanswered.subList(applied, unanswered.size()).forEach(line -> line.applyTo(allowed));
+      Soak.check(allowed.equals(found), "torn: half of a change by filter to " + prefix);
     }
     acknowledged = allowed;
     unanswered = List.of();
@@ -140,9 +182,17 @@ final class Ledger {
     if (kind == 0) {
       return new Line(Write.delete(id), null);
     } else if (kind <= 2 && before != null) {
-      Write update = Write.update(id).metadata(Map.of("update", number));
-      return new Line(update, new Version(before.upsert(), number));
+      return update(id, before, number);
     }
+    return upsert(id, number);
+  }
+
+  private static Line update(String id, Version before, int number) {
+    Write update = Write.update(id).metadata(Map.of("update", number));
+    return new Line(update, new Version(before.upsert(), number));
+  }
+
+  private static Line upsert(String id, int number) {
     Version after = new Version(number, 0);
     return new Line(
         Write.upsert(id, after.vector()).text(after.text()).metadata(after.metadata()), after);

@@ -42,6 +42,19 @@ final class LedgerTest {
   }
 
   @Test
+  void aChangeByFilterMaySurviveWhollyOrNotAtAllButNotInPart() {
+    for (int round = 0; round < 10; round++) {
+      ledger.nextChangeByFilter();
+      ledger.reconcile(server);
+      ledger.nextChangeByFilter().lines().forEach(line -> line.applyTo(server));
+      ledger.reconcile(server);
+    }
+    List<Line> lines = ledger.nextChangeByFilter().lines();
+    lines.subList(0, lines.size() / 2).forEach(line -> line.applyTo(server));
+    assertRefused("torn");
+  }
+
+  @Test
   void lostRecordIsCaught() {
     server.remove(someId);
     assertRefused("missing: " + someId);

@@ -11,9 +11,9 @@ import java.util.stream.Stream;
  * /proc} and the data directory, so the server needs no hooks and runs as it does for users.
  */
 enum Moment {
-  /** A bulk request has been sent and not answered. */
+  /** A write has been sent and not answered. */
   WRITE,
-  /** A merge thread is alive. */
+  /** A thread is merging. */
   MERGE,
   /** The log has rolled over for a commit, and the file that the commit replaces is still there. */
   COMMIT,
