@@ -347,11 +347,15 @@ public final class VectorCollection {
       return withOpen(
           "read",
           open -> {
-            open.index().activity().noteRead();
             IndexSearcher view = open.index().views().acquire();
             shared.cores().searchBegan();
             return view;
           });
+    }
+
+    @Override
+    public void noteSearch() {
+      run("read", index -> index.activity().noteSearch());
     }
 
     @Override

@@ -1,20 +1,20 @@
 package dev.winnow.cli.process;
 
-import java.net.http.HttpResponse.BodyHandlers;
-import java.net.http.HttpRequest.BodyPublishers;
-import java.net.http.HttpResponse;
-import java.net.http.HttpRequest;
-import java.net.http.HttpClient;
-import tools.jackson.databind.json.JsonMapper;
-import java.io.UncheckedIOException;
 import dev.winnow.client.CollectionClient;
 import dev.winnow.client.WinnowClient;
 import java.io.IOException;
+import java.io.UncheckedIOException;
 import java.net.URI;
+import java.net.http.HttpClient;
+import java.net.http.HttpRequest;
+import java.net.http.HttpRequest.BodyPublishers;
+import java.net.http.HttpResponse;
+import java.net.http.HttpResponse.BodyHandlers;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.List;
 import java.util.regex.Pattern;
+import tools.jackson.databind.json.JsonMapper;
 
 /** A real server, started through the launcher on a free loopback port. Closing kills it. */
 public final class ServerProcess implements AutoCloseable {

@@ -1,7 +1,5 @@
 package dev.winnow.cli.soak;
 
-import dev.winnow.client.Write;
-import java.io.UncheckedIOException;
 import dev.winnow.cli.process.Child;
 import dev.winnow.cli.process.ServerProcess;
 import dev.winnow.cli.soak.Ledger.Line;
@@ -13,7 +11,9 @@ import dev.winnow.client.Hit;
 import dev.winnow.client.Refresh;
 import dev.winnow.client.SearchRequest;
 import dev.winnow.client.StoredRecord;
+import dev.winnow.client.Write;
 import java.io.IOException;
+import java.io.UncheckedIOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;

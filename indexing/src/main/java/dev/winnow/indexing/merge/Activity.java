@@ -19,7 +19,7 @@ public final class Activity {
   /**
    * The activity at one moment.
    *
-   * @param searched whether the collection was read in the last ten seconds
+   * @param searched whether the collection was searched in the last ten seconds
    */
   public record State(boolean searched, Writes writes) {}
 
@@ -27,7 +27,7 @@ public final class Activity {
   private final Duration ended;
   private final AtomicInteger writing = new AtomicInteger();
   private volatile long lastWrite = System.nanoTime();
-  private volatile long lastRead = System.nanoTime() - SEARCHED_NANOS;
+  private volatile long lastSearch = System.nanoTime() - SEARCHED_NANOS;
 
   public Activity(Duration refreshInterval) {
     paused = refreshInterval.dividedBy(2);
@@ -35,10 +35,10 @@ public final class Activity {
   }
 
   /** Writes seldom, so that concurrent searches do not fight over the field's cache line. */
-  public void noteRead() {
+  public void noteSearch() {
     long now = System.nanoTime();
-    if (now - lastRead > SEARCHED_NANOS / 10) {
-      lastRead = now;
+    if (now - lastSearch > SEARCHED_NANOS / 10) {
+      lastSearch = now;
     }
   }
 
@@ -59,6 +59,6 @@ public final class Activity {
         quiet.compareTo(ended) > 0
             ? Writes.ENDED
             : quiet.compareTo(paused) > 0 ? Writes.PAUSED : Writes.ARRIVING;
-    return new State(now - lastRead < SEARCHED_NANOS, writes);
+    return new State(now - lastSearch < SEARCHED_NANOS, writes);
   }
 }

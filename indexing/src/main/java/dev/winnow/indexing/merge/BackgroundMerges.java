@@ -101,7 +101,16 @@ final class BackgroundMerges extends MergeScheduler {
   @Override
   public Executor getIntraMergeExecutor(OneMerge merge) {
     ExecutorService pool = helpers.get(merge);
-    return pool != null ? pool : Runnable::run;
+    if (pool == null) {
+      return Runnable::run;
+    }
+    // A helper takes up no work before it has a core, or the merge would wait for that work.
+    return task ->
+        pool.execute(
+            () -> {
+              resources.cores.awaitTurn();
+              task.run();
+            });
   }
 
   @Override

@@ -76,6 +76,7 @@ public final class CollectionSearcher {
    * @throws SearchTimeoutException if it runs past its time limit
    */
   public SearchOutcome search(SearchSpec request) {
+    source.noteSearch();
     return read(
         request.timeoutMillis(),
         view -> {
@@ -94,6 +95,7 @@ public final class CollectionSearcher {
    */
   public List<SearchOutcome> searchAll(List<SearchSpec> requests) {
     SearchLimits.checkBatch(requests);
+    source.noteSearch();
     Long timeout =
         requests.stream()
             .map(SearchSpec::timeoutMillis)

@@ -14,6 +14,9 @@ public interface SearchSource {
 
   void release(IndexSearcher searcher) throws IOException;
 
+  /** Hears of each search, as opposed to reads that a graph would not speed up. */
+  default void noteSearch() {}
+
   /** What a read that failed in this way should throw. */
   default RuntimeException explain(IOException failure) {
     return new UncheckedIOException(failure);
