@@ -78,6 +78,7 @@ def write_tables(out):
     RECORDS.join(pd.DataFrame(VECTORS).add_prefix("dim_")).to_parquet(out / "wide.parquet")
     LISTS.to_json(out / "lines.jsonl", orient="records", lines=True)
     LISTS.to_json(out / "array.json", orient="records", force_ascii=False)
+    LISTS.to_json(out / "by-column.json")
     LISTS.to_json(out / "indented.json.gz", orient="records", indent=2, compression=GZIP)
     with pa.CompressedOutputStream(str(out / "lines.jsonl.zst"), "zstd") as stream:
         stream.write((out / "lines.jsonl").read_bytes())
@@ -174,7 +175,6 @@ def write_others(out):
     np.save(out / "structured.npy", np.zeros(2, dtype=[("a", "f4"), ("b", "f4")]))
     np.savez(out / "arrays.npz", VECTORS)
     pd.DataFrame({"embedding": [np.arange(1536) / 7]}).to_csv(out / "elided.csv")
-    LISTS.to_json(out / "by-column.json")
     with h5py.File(out / "two.h5", "w") as file:
         file["images"], file["captions"] = VECTORS, VECTORS * 2
     # Longer than one band of the HDF5 reader and one batch of the Parquet reader.

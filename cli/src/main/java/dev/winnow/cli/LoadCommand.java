@@ -1,11 +1,12 @@
 package dev.winnow.cli;
 
 import dev.winnow.cli.options.ConnectionOptions;
+import dev.winnow.cli.options.NewCollectionOptions;
 import dev.winnow.cli.options.ReadingOptions;
 import dev.winnow.cli.options.Units;
 import dev.winnow.cli.output.ProgressBar;
-import dev.winnow.client.Metric;
 import dev.winnow.client.WinnowClient;
+import dev.winnow.loader.DryRun;
 import dev.winnow.loader.LoadOptions;
 import dev.winnow.loader.LoadProgress;
 import dev.winnow.loader.Loader;
@@ -36,6 +37,7 @@ import picocli.CommandLine.Spec;
       "%nExamples:",
       "  winnow load base.npy --records records.jsonl.gz",
       "  winnow load shards/ --collection docs --metric dot --vector-column openai",
+      "  winnow load hits.json --text-column _source.title --dry-run",
       "  embed.py | winnow load -"
     })
 final class LoadCommand implements Callable<Integer> {
@@ -45,8 +47,8 @@ final class LoadCommand implements Callable<Integer> {
       arity = "1..*",
       paramLabel = "FILE",
       description =
-          ".npy, Parquet, JSON Lines, JSON, CSV, TSV, HDF5, .fvecs, .fbin or IDX, also gzipped; a"
-              + " folder of them; or - for standard input.")
+          ".npy, Parquet, JSON Lines, JSON, CSV, TSV, word vectors, pg_dump, HDF5, .fvecs, .fbin or"
+              + " IDX, also gzipped; a folder of them; or - for standard input.")
   private List<Path> files;
 
   @Mixin private ConnectionOptions server;
@@ -57,17 +59,13 @@ final class LoadCommand implements Callable<Integer> {
       description = "Gives each vector's id, text and metadata, row by row. May be repeated.")
   private List<Path> records = new ArrayList<>();
 
-  @Option(
-      names = "--metric",
-      paramLabel = "METRIC",
-      description = "Of a new collection: cosine (the default), dot or euclidean.")
-  private @Nullable Metric metric;
+  @Mixin private NewCollectionOptions newCollection;
 
   @Option(
-      names = "--bits",
-      paramLabel = "N",
-      description = "Of a new collection: 1 (the default), 2 or 4 bits in RAM for each dimension.")
-  private @Nullable Integer bits;
+      names = "--dry-run",
+      description =
+          "Print the first " + DryRun.ROWS + " records as they would be stored, and stop.")
+  private boolean isDryRun;
 
   @Option(names = "--resume", description = "Continue where the same load stopped.")
   private boolean resumes;
@@ -105,7 +103,6 @@ final class LoadCommand implements Callable<Integer> {
 
   @Override
   public Integer call() throws IOException, InterruptedException {
-    require(bits == null || List.of(1, 2, 4).contains(bits), "--bits must be 1, 2 or 4");
     require(batchRows >= 1, "--batch-size must be at least 1");
     require(concurrency >= 1 && concurrency <= 64, "--concurrency must be from 1 to 64");
     require(skippedRows >= 0, "--skip cannot be negative");
@@ -113,6 +110,9 @@ final class LoadCommand implements Callable<Integer> {
         !resumes || !files.contains(Path.of("-")),
         "--resume needs files; to continue standard input, use --skip");
 
+    if (isDryRun) {
+      return dryRun();
+    }
     LoadProgress result;
     try (WinnowClient client = server.client();
         ProgressBar bar =
@@ -123,12 +123,20 @@ final class LoadCommand implements Callable<Integer> {
     return result.refused() == 0 ? ExitCode.OK : ExitCode.SOFTWARE;
   }
 
+  private int dryRun() throws IOException {
+    PrintWriter out = spec.commandLine().getOut();
+    try (ProgressBar notes = new ProgressBar(spec.commandLine().getErr(), false)) {
+      return DryRun.show(options(notes), out::println) ? ExitCode.OK : ExitCode.SOFTWARE;
+    } finally {
+      out.flush();
+    }
+  }
+
   private LoadOptions options(ProgressBar bar) {
     return new LoadOptions(files)
         .records(records)
         .reading(reading.toReadOptions().onNote(bar::note))
-        .metric(metric)
-        .bits(bits)
+        .settings(newCollection.settings())
         .resume(resumes)
         .skip(skippedRows)
         .refusedFile(refusedFile)

@@ -1,15 +1,18 @@
 package dev.winnow.cli;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.winnow.cli.output.ProgressBar;
 import dev.winnow.client.CollectionClient;
 import dev.winnow.client.Metric;
+import dev.winnow.client.Refresh;
 import dev.winnow.client.StoredRecord;
 import dev.winnow.client.WinnowClient;
 import dev.winnow.loader.LoadProgress;
 import dev.winnow.server.ServerOptions;
 import dev.winnow.server.WinnowServer;
+import java.io.ByteArrayInputStream;
 import java.io.IOException;
 import java.io.PrintWriter;
 import java.io.StringWriter;
@@ -97,6 +100,82 @@ final class LoadCommandTest {
   }
 
   @Test
+  void anExportComesBackUnchanged() throws IOException {
+    String lines =
+        """
+        {"id": "a", "vector": [0.1, 2], "metadata": {"gone": null, "in": {"x": null, "l": [null]}}}
+        {"id": "b", "vector": [1, 2], "metadata": {"text": "not the text", "op": "delete", "id": 1}}
+        {"id": "c", "vector": [1, 2], "text": "", "metadata": {}}
+        {"id": "d", "vector": [1, 2], "metadata": {"p": 1.10, "q": 0.12345678901234567890123}}
+        {"id": "e", "vector": [1, 2], "metadata": {"metadata": {"payload": "{'a': 1}"}}}
+        {"id": "f", "vector": [1, 2], "metadata": {"a.b": 1, "a": {"b": 2, ".": 3}, "$schema": "s"}}
+        """;
+    client.collection("first").bulk(new ByteArrayInputStream(lines.getBytes(UTF_8)), Refresh.NOW);
+    List<String> expected = exported("first");
+    assertThat(load("second", folder.resolve("first.jsonl").toString())).as("%s", err).isZero();
+    assertThat(exported("second")).hasSize(6).isEqualTo(expected);
+  }
+
+  @Test
+  void updatesAndDeletesDoWhatTheyDoInABulkRequest() throws IOException {
+    String lines =
+        """
+        {"op": "delete", "id": "z"}
+        {"id": "a", "vector": [1, 2], "text": "one", "metadata": {"n": 1, "m": 1}}
+        {"id": "b", "vector": [3, 4], "text": "two", "metadata": {"n": 2}}
+        {"op": "upsert", "id": "c", "vector": [5, 6]}
+        {"op": "update", "id": "a", "text": null, "metadata": {"n": null, "k": 3}}
+        {"op": "update", "id": "b", "vector": [7, 8]}
+        {"op": "delete", "id": "c"}
+        """;
+    client.collection("sent").bulk(new ByteArrayInputStream(lines.getBytes(UTF_8)), Refresh.NOW);
+    Path file = Files.writeString(folder.resolve("operations.jsonl"), lines);
+    assertThat(load("loaded", file.toString(), "--batch-size", "2")).as("%s", err).isZero();
+    assertThat(exported("loaded")).hasSize(2).isEqualTo(exported("sent"));
+
+    Files.writeString(file, "{\"op\": \"delete\", \"id\": \"a\"}");
+    assertThat(load("loaded", file.toString())).as("%s", err).isZero();
+    assertThat(client.collection("loaded").count()).isEqualTo(1);
+  }
+
+  @Test
+  void resumingNoticesACollectionThatWasFilledAgain() throws IOException {
+    String row =
+        "{\"vector\": [0.1, -0.0], \"text\": \"t\", \"metadata\": {\"p\": [1.10, null, 7]}},";
+    String cut = Files.writeString(folder.resolve("cut.json"), "[" + row.repeat(5)).toString();
+    assertThat(load("again", cut, "--batch-size", "2")).isEqualTo(1);
+    load("again", cut, "--resume");
+    assertThat(err.toString()).contains("resuming after 5 rows").doesNotContain("anew");
+
+    client.collection("again").drop();
+    Path other = Files.writeString(folder.resolve("other.jsonl"), "[3, 4]\n".repeat(5));
+    assertThat(load("again", other.toString())).isZero();
+    load("again", cut, "--resume");
+    assertThat(err.toString()).contains("starting anew");
+    assertThat(client.collection("again").get(List.of("0")).getFirst().text()).contains("t");
+  }
+
+  @Test
+  void aNewCollectionGetsItsAnalyzerForGood() throws IOException {
+    String file = Files.writeString(folder.resolve("one.jsonl"), "[1, 2]").toString();
+    assertThat(load("words", file, "--analyzer", "german")).as("%s", err).isZero();
+    assertThat(client.collection("words").info().analyzer()).isEqualTo("german");
+    assertThat(load("words", file, "--analyzer", "english")).isEqualTo(1);
+    assertThat(err.toString()).contains("the german analyzer, and these cannot change");
+  }
+
+  @Test
+  void aDryRunShowsTheFirstRecordsAndStoresNothing() throws IOException {
+    Path file = Files.writeString(folder.resolve("dry.csv"), "a,An oak,7,[1 2]\n".repeat(30));
+    assertThat(load("dry", file.toString(), "--dry-run", "--columns", "id,text,n,vector")).isZero();
+    assertThat(out.toString().lines())
+        .hasSize(10)
+        .containsOnly(
+            "{\"id\":\"a\",\"vector\":[1.0,2.0],\"text\":\"An oak\",\"metadata\":{\"n\":7}}");
+    assertThat(client.collection("dry").exists()).isFalse();
+  }
+
+  @Test
   void refusedRowsAreKeptAndFailTheCommand() throws IOException {
     Path rows =
         Files.writeString(
@@ -118,6 +197,7 @@ final class LoadCommandTest {
       textBlock =
           """
           1 | no-such.npy              | no-such.npy: no such file
+          2 | a.npy --recall 1         | --recall must be from 0.5 to 0.999
           2 | a.npy --bits 3           | --bits must be 1, 2 or 4
           2 | a.npy --format xlsx      | is not one of [npy
           2 | a.csv --encoding klingon | is not an encoding

@@ -25,6 +25,21 @@ public final class CollectionInfo extends Reply {
     return body.path("bits").asInt(0);
   }
 
+  /** How texts are split into words. A server that does not say uses {@code standard}. */
+  public String analyzer() {
+    return body.path("analyzer").asString("standard");
+  }
+
+  /** The mean recall that searches aim for, or NaN if the server has no such setting. */
+  public double recall() {
+    return body.path("recall").asDouble(Double.NaN);
+  }
+
+  public OriginalsType originals() {
+    return OriginalsType.valueOf(
+        body.path("originals").asString("float32").toUpperCase(Locale.ROOT));
+  }
+
   /** Live records. */
   public long count() {
     return body.path("count").asLong(0);

@@ -21,4 +21,21 @@ public final class CollectionSettings extends Request {
   public CollectionSettings bits(int bits) {
     return new CollectionSettings(WireJson.with(body, "bits", bits));
   }
+
+  /**
+   * How texts are split into words: {@code unicode}, which is the default, {@code standard}, or a
+   * language such as {@code english}, which adds stemming.
+   */
+  public CollectionSettings analyzer(String analyzer) {
+    return new CollectionSettings(WireJson.with(body, "analyzer", analyzer));
+  }
+
+  /** The mean recall that searches aim for, from 0.5 to 0.999. The default is 0.98. */
+  public CollectionSettings recall(double recall) {
+    return new CollectionSettings(WireJson.with(body, "recall", recall));
+  }
+
+  public CollectionSettings originals(OriginalsType originals) {
+    return new CollectionSettings(WireJson.with(body, "originals", originals.wireName()));
+  }
 }

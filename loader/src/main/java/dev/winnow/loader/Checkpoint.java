@@ -6,7 +6,9 @@ import static java.nio.file.StandardCopyOption.ATOMIC_MOVE;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.LinkedHashMap;
 import java.util.List;
+import java.util.Map;
 import java.util.UUID;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
@@ -20,10 +22,15 @@ import tools.jackson.databind.node.ObjectNode;
  * rows, so that a changed input or option finds no checkpoint. Losing one costs only time.
  */
 final class Checkpoint {
-  private static final int VERSION = 1;
+  private static final int VERSION = 2;
 
-  /** The first {@code rows} rows are stored or are among the {@code refused}. */
-  record State(long rows, long refused, @Nullable Path refusedFile) {}
+  /**
+   * The first {@code rows} rows are stored or are among the {@code refused}.
+   *
+   * @param witnesses see {@link Witnesses#hashes}
+   */
+  record State(
+      long rows, long refused, @Nullable Path refusedFile, Map<String, Integer> witnesses) {}
 
   private final Consumer<String> notes;
   private @Nullable Path file;
@@ -62,10 +69,13 @@ final class Checkpoint {
         return null;
       }
       String refusedFile = saved.path("refused_file").stringValue(null);
+      Map<String, Integer> witnesses = new LinkedHashMap<>();
+      saved.path("witnesses").forEachEntry((id, hash) -> witnesses.put(id, hash.asInt(0)));
       return new State(
           saved.path("rows").asLong(0),
           saved.path("refused").asLong(0),
-          refusedFile == null ? null : Path.of(refusedFile));
+          refusedFile == null ? null : Path.of(refusedFile),
+          witnesses);
     } catch (JacksonException _) {
       return null;
     }
@@ -78,6 +88,8 @@ final class Checkpoint {
     }
     ObjectNode saved = JsonMapper.shared().createObjectNode();
     saved.put("version", VERSION).put("rows", state.rows).put("refused", state.refused);
+    ObjectNode witnesses = saved.putObject("witnesses");
+    state.witnesses.forEach(witnesses::put);
     if (state.refusedFile != null) {
       saved.put("refused_file", state.refusedFile.toAbsolutePath().toString());
     }

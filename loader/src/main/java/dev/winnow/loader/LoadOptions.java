@@ -1,6 +1,5 @@
 package dev.winnow.loader;
 
-import dev.winnow.client.Metric;
 import dev.winnow.loader.input.ReadOptions;
 import java.nio.file.Path;
 import java.time.Duration;
@@ -16,8 +15,7 @@ public final class LoadOptions {
   final List<Path> files;
   List<Path> records = List.of();
   ReadOptions reading = new ReadOptions();
-  @Nullable Metric metric;
-  @Nullable Integer bits;
+  NewCollection settings = NewCollection.DEFAULTS;
   int batchRows = DEFAULT_BATCH_ROWS;
   int concurrency = DEFAULT_CONCURRENCY;
   Duration patience = Duration.ofMinutes(5);
@@ -47,15 +45,9 @@ public final class LoadOptions {
     return this;
   }
 
-  /** Sets a new collection's metric. One that exists must have it. */
-  public LoadOptions metric(@Nullable Metric metric) {
-    this.metric = metric;
-    return this;
-  }
-
-  /** Sets a new collection's bits for each dimension. One that exists must have them. */
-  public LoadOptions bits(@Nullable Integer bits) {
-    this.bits = bits;
+  /** Sets a new collection's settings. One that exists must have those that cannot change. */
+  public LoadOptions settings(NewCollection settings) {
+    this.settings = settings;
     return this;
   }
 

@@ -13,6 +13,7 @@ import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.List;
+import java.util.Map;
 import java.util.Objects;
 import java.util.Queue;
 import java.util.concurrent.ExecutionException;
@@ -37,6 +38,7 @@ public final class Loader {
   private final Sender sender;
   private final Checkpoint checkpoint;
   private final RefusedRows refused;
+  private final Witnesses witnesses;
   private final long firstRow;
   private final Queue<Request> underWay = new ArrayDeque<>();
   private final long startNanos = System.nanoTime();
@@ -49,7 +51,9 @@ public final class Loader {
       LoadOptions options,
       Sender sender,
       Checkpoint checkpoint,
-      RefusedRows refused) {
+      RefusedRows refused,
+      Witnesses witnesses) {
+    this.witnesses = witnesses;
     this.reader = reader;
     this.options = options;
     this.sender = sender;
@@ -79,7 +83,8 @@ public final class Loader {
       Checkpoint.State start = start(checkpoint, destination, options);
       skip(reader, start.rows());
       try (RefusedRows refused = new RefusedRows(start)) {
-        return new Loader(reader, options, sender, checkpoint, refused).run(destination);
+        Witnesses witnesses = new Witnesses(start.witnesses());
+        return new Loader(reader, options, sender, checkpoint, refused, witnesses).run(destination);
       }
     }
   }
@@ -96,21 +101,24 @@ public final class Loader {
   }
 
   private static Checkpoint.State start(
-      Checkpoint checkpoint, TargetCollection destination, LoadOptions options) {
-    // A collection that was emptied since has lost the rows that the checkpoint counts.
-    Checkpoint.State saved = options.resumes && !destination.wasEmpty() ? checkpoint.read() : null;
-    if (saved != null) {
+      Checkpoint checkpoint, TargetCollection target, LoadOptions options)
+      throws InterruptedException {
+    Checkpoint.State saved = options.resumes ? checkpoint.read() : null;
+    if (saved != null && target.holds(new Witnesses(saved.witnesses()))) {
       options.notes.accept("resuming after " + saved.rows() + " rows");
       Path refusedFile = saved.refused() > 0 ? saved.refusedFile() : options.refusedFile;
-      return new Checkpoint.State(saved.rows(), saved.refused(), refusedFile);
+      return new Checkpoint.State(saved.rows(), saved.refused(), refusedFile, saved.witnesses());
     }
     if (options.resumes) {
-      options.notes.accept("there is no unfinished load of these files to resume; starting anew");
+      options.notes.accept(
+          saved == null
+              ? "there is no unfinished load of these files to resume; starting anew"
+              : "the collection no longer has the rows that were loaded; starting anew");
     }
-    return new Checkpoint.State(options.skippedRows, 0, options.refusedFile);
+    return new Checkpoint.State(options.skippedRows, 0, options.refusedFile, Map.of());
   }
 
-  private static void skip(RowReader reader, long rows) throws IOException {
+  static void skip(RowReader reader, long rows) throws IOException {
     while (reader.rowsRead() < rows) {
       try {
         if (reader.next() == null) {
@@ -190,7 +198,9 @@ public final class Loader {
     refused.add(refusals);
     loaded += request.batch.size() - refusals.size();
     rowsDone = request.batch.endRow;
-    checkpoint.save(new Checkpoint.State(rowsDone, refused.count(), refused.file()));
+    witnesses.add(request.batch, refusals);
+    checkpoint.save(
+        new Checkpoint.State(rowsDone, refused.count(), refused.file(), witnesses.hashes()));
     options.progress.accept(progress(request.batch.endShare));
     if (firstRow == 0 && loaded == 0 && rowsDone >= HOPELESS_ROWS && !request.batch.isLast) {
       throw new IOException("every row so far was refused, the last at " + refusals.getLast());

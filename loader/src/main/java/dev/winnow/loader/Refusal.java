@@ -1,9 +1,6 @@
 package dev.winnow.loader;
 
 import dev.winnow.loader.input.Place;
-import dev.winnow.loader.rows.Row;
-import java.util.LinkedHashMap;
-import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -14,17 +11,7 @@ import org.jspecify.annotations.Nullable;
  */
 record Refusal(long number, Place place, String reason, @Nullable Object content) {
   static Refusal of(RowBatch.Line line, String reason) {
-    Row row = line.row();
-    Map<String, Object> content = new LinkedHashMap<>();
-    content.put("id", row.id());
-    content.put("vector", row.vector());
-    if (row.text() != null) {
-      content.put("text", row.text());
-    }
-    if (!row.metadata().isEmpty()) {
-      content.put("metadata", row.metadata());
-    }
-    return new Refusal(line.number(), line.place(), reason, content);
+    return new Refusal(line.number(), line.place(), reason, line.row().toBulkLine());
   }
 
   @Override

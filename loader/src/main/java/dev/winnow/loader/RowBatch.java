@@ -1,6 +1,5 @@
 package dev.winnow.loader;
 
-import dev.winnow.client.Write;
 import dev.winnow.loader.input.BadRowException;
 import dev.winnow.loader.input.Place;
 import dev.winnow.loader.rows.Row;
@@ -9,12 +8,17 @@ import java.io.ByteArrayInputStream;
 import java.io.ByteArrayOutputStream;
 import java.io.IOException;
 import java.io.InputStream;
+import java.nio.ByteBuffer;
+import java.nio.ByteOrder;
 import java.util.ArrayList;
+import java.util.Base64;
 import java.util.Collections;
 import java.util.HashSet;
 import java.util.List;
+import java.util.Map;
 import java.util.Set;
 import org.jspecify.annotations.Nullable;
+import tools.jackson.databind.json.JsonMapper;
 
 /** Consecutive rows, encoded for one request. It does not change once it has been read. */
 final class RowBatch {
@@ -71,11 +75,17 @@ final class RowBatch {
   }
 
   private static byte[] encode(Row row) {
-    Write write = Write.upsert(row.id(), row.vector());
-    if (row.text() != null) {
-      write = write.text(row.text());
+    Map<String, @Nullable Object> line = row.toBulkLine();
+    if (row.vector().length > 0) {
+      ByteBuffer bytes = ByteBuffer.allocate(Float.BYTES * row.vector().length);
+      bytes.order(ByteOrder.LITTLE_ENDIAN).asFloatBuffer().put(row.vector());
+      line.put("vector", Base64.getEncoder().encodeToString(bytes.array()));
     }
-    return (row.metadata().isEmpty() ? write : write.metadata(row.metadata())).toJson();
+    return JsonMapper.shared().writeValueAsBytes(line);
+  }
+
+  boolean hasId(String id) {
+    return ids.contains(id);
   }
 
   int size() {

@@ -8,8 +8,8 @@
  *               RefusedRows, Checkpoint, progress
  * </pre>
  *
- * <p>Every write is an upsert under an id that the files determine, so sending a row twice is
- * harmless. Retrying and resuming both rest on that.
+ * <p>The files determine each row's id, so sending rows again in their order gives the same
+ * records. Retrying and resuming both rest on that.
  */
 @NullMarked
 package dev.winnow.loader;

@@ -42,6 +42,8 @@ final class BulkServer implements AutoCloseable {
     http = HttpServer.create(new InetSocketAddress(InetAddress.ofLiteral("127.0.0.1"), 0), 0);
     http.createContext("/collections/c", this::collection);
     http.createContext("/collections/c/bulk", this::bulk);
+    http.createContext("/collections/c/get", this::get);
+    http.createContext("/collections/c/delete", exchange -> reply(exchange, 200, object()));
     http.setExecutor(threads);
     http.start();
   }
@@ -62,12 +64,24 @@ final class BulkServer implements AutoCloseable {
     }
   }
 
+  private void get(HttpExchange exchange) throws IOException {
+    ObjectNode body = object();
+    ArrayNode found = body.putArray("records");
+    for (JsonNode id : JsonMapper.shared().readTree(exchange.getRequestBody()).path("ids")) {
+      if (records.containsKey(id.asString())) {
+        found.add(records.get(id.asString()));
+      }
+    }
+    reply(exchange, 200, body);
+  }
+
   private void bulk(HttpExchange exchange) throws IOException {
     List<JsonNode> lines =
         new String(exchange.getRequestBody().readAllBytes(), UTF_8)
             .lines()
             .map(JsonMapper.shared()::readTree)
             .toList();
+
     List<String> ids = lines.stream().map(line -> line.get("id").asString()).toList();
     Bulk bulk = new Bulk(ids, exchange.getRequestURI().getQuery() == null, System.nanoTime());
     bulks.add(bulk);

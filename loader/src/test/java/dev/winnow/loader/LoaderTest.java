@@ -4,6 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import dev.winnow.client.Metric;
+import dev.winnow.client.OriginalsType;
 import dev.winnow.client.WinnowClient;
 import dev.winnow.loader.BulkServer.Bulk;
 import dev.winnow.loader.BulkServer.Fault;
@@ -29,6 +30,9 @@ import tools.jackson.databind.JsonNode;
 import tools.jackson.databind.json.JsonMapper;
 
 class LoaderTest {
+  private static final NewCollection DOT =
+      new NewCollection(Metric.DOT, 2, "german", 0.9, OriginalsType.FLOAT16);
+
   @TempDir Path folder;
   private final List<String> notes = new CopyOnWriteArrayList<>();
   private BulkServer server;
@@ -84,10 +88,12 @@ class LoaderTest {
         file(
             30,
             i -> "{\"vector\": [1, 2" + (i == 0 ? ", 3" : "") + "], \"text\": \"t\", \"n\": 7}");
-    LoadProgress result = load(options.metric(Metric.DOT).bits(2).onProgress(seen::add));
+    LoadProgress result = load(options.settings(DOT).onProgress(seen::add));
 
     assertThat(result.loaded()).isEqualTo(30);
-    assertThat(server.settings.toString()).contains("\"dot\"", "\"bits\":2", "\"dimensions\":2");
+    assertThat(server.settings.toString())
+        .contains("\"dot\"", "\"bits\":2", "\"dimensions\":2")
+        .contains("\"analyzer\":\"german\"", "\"recall\":0.9", "\"originals\":\"float16\"");
     assertThat(server.records.get("29").toString())
         .isEqualTo(
             "{\"id\":\"29\",\"vector\":\"AACAPwAAAEA=\",\"text\":\"t\",\"metadata\":{\"n\":7}}");
@@ -200,6 +206,18 @@ class LoaderTest {
   }
 
   @Test
+  void aCollectionThatWasFilledAgainStartsAnew() throws Exception {
+    server.faults.put("20", new Fault(507, 0, 0));
+    LoadOptions options = file(30, LoaderTest::row).resume(true);
+    assertThatThrownBy(() -> load(options)).hasMessageContaining("HTTP 507");
+
+    server.records.clear();
+    load(options(Files.writeString(folder.resolve("other.jsonl"), "[3, 4]\n".repeat(25))));
+    assertThat(load(options).loaded()).isEqualTo(30);
+    assertThat(notes).anyMatch(note -> note.contains("no longer has the rows"));
+  }
+
+  @Test
   void rowsBeforeTheCutOfAFileAreStoredAndSkipKeepsRowNumbers() throws Exception {
     Path json = folder.resolve("in.json");
     Files.writeString(json, "[" + "[1, 2],".repeat(15));
@@ -263,7 +281,7 @@ class LoaderTest {
   void aMismatchStopsTheLoadBeforeAnyRowIsSent() throws Exception {
     load(file(1, LoaderTest::row));
     server.bulks.clear();
-    assertThatThrownBy(() -> load(file(1, LoaderTest::row).metric(Metric.DOT)))
+    assertThatThrownBy(() -> load(file(1, LoaderTest::row).settings(DOT)))
         .hasMessageContaining("exists with 2 dimensions, the cosine metric");
     assertThatThrownBy(() -> load(file(1, _ -> "[1, 2, 3]")))
         .hasMessageContaining("the vectors have 3 dimensions and collection 'c' has 2");

@@ -15,9 +15,18 @@ import picocli.CommandLine.TypeConversionException;
 /** The mixin that overrides what the file readers would detect. */
 public final class ReadingOptions {
   @Option(
+      names = "--columns",
+      paramLabel = "NAME",
+      split = ",",
+      description = "The names of the columns of a file without a header, as in id,text,vector.")
+  private List<String> columns = new ArrayList<>();
+
+  @Option(
       names = "--id-column",
       paramLabel = "NAME",
-      description = "The column of ids; '' numbers the rows. Default: id or _id, else row numbers.")
+      description =
+          "The column of ids, or a path such as doc.key; '' numbers the rows. Default: id or _id,"
+              + " else row numbers.")
   private @Nullable String idColumn;
 
   @Option(
@@ -31,6 +40,12 @@ public final class ReadingOptions {
       paramLabel = "NAME",
       description = "The column of vectors. Default: vector, embedding, emb, values and the like.")
   private @Nullable String vectorColumn;
+
+  @Option(
+      names = "--vector-dtype",
+      paramLabel = "TYPE",
+      description = "Of vectors as bytes or base64: float16, float32, float64, int8 or uint8.")
+  private @Nullable Dtype dtype;
 
   @Option(
       names = "--text-column",
@@ -64,7 +79,9 @@ public final class ReadingOptions {
   @Option(
       names = "--dataset",
       paramLabel = "NAME",
-      description = "The dataset of an HDF5 file. Default: train, or the only one.")
+      description =
+          "Where the rows are, if there is a choice: an HDF5 dataset, a table in an SQL dump, or"
+              + " a path in JSON.")
   private @Nullable String dataset;
 
   @Option(
@@ -91,6 +108,20 @@ public final class ReadingOptions {
   @Option(names = "--no-quotes", description = "Quotation marks in CSV cells are plain characters.")
   private boolean hasNoQuotes;
 
+  @Option(
+      names = "--escapes",
+      negatable = true,
+      description = "Whether cells have PostgreSQL's \\n, \\t and \\N. Default: detected.")
+  private @Nullable Boolean hasEscapes;
+
+  private enum Dtype {
+    FLOAT16,
+    FLOAT32,
+    FLOAT64,
+    INT8,
+    UINT8
+  }
+
   public ReadOptions toReadOptions() {
     return new ReadOptions()
         .idColumn(idColumn)
@@ -104,7 +135,10 @@ public final class ReadingOptions {
         .encoding(encoding)
         .separator(separator)
         .decimalMark(decimalMark)
-        .quotes(!hasNoQuotes);
+        .quotes(!hasNoQuotes)
+        .escapes(hasEscapes)
+        .columns(columns.stream().map(String::strip).toList())
+        .vectorDtype(dtype == null ? null : dtype.name());
   }
 
   static final class FormatName implements ITypeConverter<Format> {

@@ -3,6 +3,7 @@ package dev.winnow.loader.format;
 import dev.winnow.loader.input.BadFileException;
 import dev.winnow.loader.input.Input;
 import dev.winnow.loader.input.Place;
+import dev.winnow.loader.input.Source;
 import java.io.IOException;
 import java.io.RandomAccessFile;
 import java.nio.ByteBuffer;

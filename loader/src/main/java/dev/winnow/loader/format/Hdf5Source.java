@@ -5,6 +5,7 @@ import dev.winnow.loader.input.Input;
 import dev.winnow.loader.input.Place;
 import dev.winnow.loader.input.ReadOptions;
 import dev.winnow.loader.input.Role;
+import dev.winnow.loader.input.Source;
 import dev.winnow.loader.value.ColumnNames;
 import dev.winnow.loader.value.Values;
 import io.jhdf.HdfFile;

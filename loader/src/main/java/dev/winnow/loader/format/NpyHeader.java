@@ -4,6 +4,7 @@ import static java.nio.charset.StandardCharsets.ISO_8859_1;
 
 import dev.winnow.loader.input.BadFileException;
 import dev.winnow.loader.input.Input;
+import dev.winnow.loader.input.Source;
 import dev.winnow.loader.value.Element;
 import java.io.IOException;
 import java.nio.ByteBuffer;

@@ -18,6 +18,7 @@ import dev.winnow.loader.input.BadFileException;
 import dev.winnow.loader.input.Input;
 import dev.winnow.loader.input.Place;
 import dev.winnow.loader.input.ReadOptions;
+import dev.winnow.loader.input.Source;
 import java.io.EOFException;
 import java.io.IOException;
 import java.io.RandomAccessFile;

@@ -2,11 +2,16 @@ package dev.winnow.loader.format;
 
 import static java.nio.charset.StandardCharsets.ISO_8859_1;
 
+import dev.winnow.loader.delimited.CsvSource;
+import dev.winnow.loader.delimited.SqlDump;
+import dev.winnow.loader.delimited.WordVectors;
 import dev.winnow.loader.input.BadFileException;
 import dev.winnow.loader.input.Format;
 import dev.winnow.loader.input.Input;
 import dev.winnow.loader.input.ReadOptions;
+import dev.winnow.loader.input.Source;
 import dev.winnow.loader.input.TextInput;
+import dev.winnow.loader.json.JsonSource;
 import dev.winnow.loader.value.Element;
 import java.io.IOException;
 import java.nio.file.Path;
@@ -27,6 +32,8 @@ public final class Sources {
           "this is a Python pickle; save the array with numpy.save",
           "\u0080\u0005\u0095",
           "this is a Python pickle; save the array with numpy.save",
+          "PGDMP",
+          "this is an archive of pg_dump; pipe it in as a script, with pg_restore -f -",
           "ARROW1",
           "this is an Arrow or Feather file; write it as Parquet",
           "BZh91AY",
@@ -85,19 +92,28 @@ public final class Sources {
       case IDX -> MatrixSource.openIdx(input);
       case HDF5 -> Hdf5Source.open(input, options);
       case PARQUET -> ParquetSource.open(input, options);
-      case JSON -> JsonSource.open(TextInput.open(input, options));
-      case CSV -> new CsvSource(TextInput.open(input, options), options);
-      case null -> guess(TextInput.open(input, options), options);
+      case JSON -> JsonSource.open(TextInput.open(input, options), options);
+      case CSV -> lines(TextInput.open(input, options), false, options);
+      case null -> lines(TextInput.open(input, options), true, options);
     };
   }
 
-  private static Source guess(TextInput text, ReadOptions options) throws IOException {
-    if (text.head().chars().limit(4096).filter(c -> c < '\t').count() > 1) {
+  /** Text that its name does not call JSON. If {@code isUnnamed}, it could be anything. */
+  private static Source lines(TextInput text, boolean isUnnamed, ReadOptions options)
+      throws IOException {
+    Source words = WordVectors.open(text, options);
+    if (words != null) {
+      return words;
+    }
+    if (isUnnamed && text.head().chars().limit(4096).filter(c -> c < '\t').count() > 1) {
       throw new BadFileException(
           text.name(),
           "neither the name nor the content shows the format; give it with --format, or the file"
               + " its usual extension");
     }
-    return JsonSource.looksLikeJson(text) ? JsonSource.open(text) : new CsvSource(text, options);
+    if (isUnnamed && JsonSource.looksLikeJson(text)) {
+      return JsonSource.open(text, options);
+    }
+    return SqlDump.isOne(text) ? SqlDump.open(text, options) : CsvSource.open(text, options);
   }
 }

@@ -1,5 +1,6 @@
 /**
- * One {@code Source} for each file format. A source yields plain values and gives them no meaning.
+ * Recognises a file's format, and reads the binary ones. A {@code Source} yields plain values and
+ * gives them no meaning.
  */
 @NullMarked
 package dev.winnow.loader.format;

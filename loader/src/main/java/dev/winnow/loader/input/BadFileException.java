@@ -17,12 +17,12 @@ public sealed class BadFileException extends IOException permits BadRowException
 
   /** Gives a failure of a decompressor, a parser or the disk the place where it happened. */
   public static BadFileException at(String where, Exception failure) {
-    if (failure instanceof BadFileException known) {
-      return known;
-    }
     Throwable root = failure;
-    while (root.getCause() != null) {
+    while (!(root instanceof BadFileException) && root.getCause() != null) {
       root = root.getCause();
+    }
+    if (root instanceof BadFileException known) {
+      return known;
     }
     String detail = root.getMessage() == null ? root.toString() : root.getMessage();
     boolean isCutShort = root instanceof EOFException || detail.contains("Truncated source");

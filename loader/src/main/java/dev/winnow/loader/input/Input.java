@@ -11,7 +11,6 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.nio.file.StandardCopyOption;
 import java.util.Arrays;
-import java.util.zip.GZIPInputStream;
 import org.jspecify.annotations.Nullable;
 
 /** The bytes of a file, a pipe or standard input, with gzip or zstd compression undone. */
@@ -61,7 +60,7 @@ public final class Input implements Closeable {
 
   private void decompress() throws IOException {
     if (startsWith(GZIP)) {
-      stream = new BufferedInputStream(new GZIPInputStream(stream, BUFFER_BYTES), BUFFER_BYTES);
+      stream = new BufferedInputStream(new WholeGzip(stream, name(), BUFFER_BYTES), BUFFER_BYTES);
       isCompressed = true;
     } else if (startsWith(ZSTD)) {
       stream = new BufferedInputStream(new ZstdInputStream(stream), BUFFER_BYTES);

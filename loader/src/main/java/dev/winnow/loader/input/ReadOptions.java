@@ -8,7 +8,7 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * What to assume about files in place of detecting it. Null, the default, means detect. Column
- * names match in any letter case. A reader takes a copy when it is opened.
+ * names match in any letter case, and may be dotted paths. A reader takes a copy when it is opened.
  */
 public final class ReadOptions {
   public Role role = Role.BASE;
@@ -18,12 +18,15 @@ public final class ReadOptions {
   public String idPrefix = "";
   public @Nullable String vectorColumn;
   public @Nullable String textColumn;
-  List<String> skippedColumns = List.of();
+  public @Nullable String vectorDtype;
+  public List<String> columns = List.of();
+  public List<String> skippedColumns = List.of();
   public List<String> stringColumns = List.of();
   @Nullable Charset encoding;
   public @Nullable Character separator;
   public @Nullable Character decimalMark;
   public boolean hasQuotes = true;
+  public @Nullable Boolean hasEscapes;
   public Consumer<String> notes = _ -> {};
 
   /** Detects everything, and reads the {@link Role#BASE} vectors. */
@@ -41,7 +44,7 @@ public final class ReadOptions {
     return this;
   }
 
-  /** Names the dataset to read from an HDF5 file. */
+  /** Names the HDF5 dataset, the table of an SQL dump, or the path to the rows in JSON. */
   public ReadOptions dataset(@Nullable String name) {
     this.dataset = name;
     return this;
@@ -68,6 +71,24 @@ public final class ReadOptions {
   /** Names the text column. An empty name means that there is none. */
   public ReadOptions textColumn(@Nullable String name) {
     this.textColumn = name;
+    return this;
+  }
+
+  /** Sets the kind of number in vectors that are bytes or base64, by NumPy's name for it. */
+  public ReadOptions vectorDtype(@Nullable String dtype) {
+    this.vectorDtype = dtype;
+    return this;
+  }
+
+  /** Names the columns of a file without a header: of the records files, if there are any. */
+  public ReadOptions columns(Collection<String> names) {
+    this.columns = List.copyOf(names);
+    return this;
+  }
+
+  /** Says whether a backslash in a cell starts an escape, as in PostgreSQL's COPY format. */
+  public ReadOptions escapes(@Nullable Boolean hasEscapes) {
+    this.hasEscapes = hasEscapes;
     return this;
   }
 
@@ -128,6 +149,9 @@ public final class ReadOptions {
         .separator(separator)
         .decimalMark(decimalMark)
         .quotes(hasQuotes)
+        .escapes(hasEscapes)
+        .columns(columns)
+        .vectorDtype(vectorDtype)
         .onNote(notes);
   }
 
@@ -149,6 +173,7 @@ public final class ReadOptions {
                 skippedColumns,
                 stringColumns)
         + " encoding=%s separator=%s decimal=%s quotes=%s prefix=%s"
-            .formatted(encoding, separator, decimalMark, hasQuotes, idPrefix);
+            .formatted(encoding, separator, decimalMark, hasQuotes, idPrefix)
+        + " escapes=%s columns=%s dtype=%s".formatted(hasEscapes, columns, vectorDtype);
   }
 }

@@ -1,17 +1,21 @@
 package dev.winnow.loader.input;
 
-import static java.nio.charset.StandardCharsets.UTF_16BE;
-import static java.nio.charset.StandardCharsets.UTF_16LE;
-import static java.nio.charset.StandardCharsets.UTF_32BE;
-import static java.nio.charset.StandardCharsets.UTF_32LE;
-import static java.nio.charset.StandardCharsets.UTF_8;
+import static org.apache.commons.io.ByteOrderMark.UTF_16BE;
+import static org.apache.commons.io.ByteOrderMark.UTF_16LE;
+import static org.apache.commons.io.ByteOrderMark.UTF_32BE;
+import static org.apache.commons.io.ByteOrderMark.UTF_32LE;
+import static org.apache.commons.io.ByteOrderMark.UTF_8;
 
+import com.ibm.icu.text.CharsetDetector;
 import java.io.IOException;
 import java.io.InputStreamReader;
 import java.io.Reader;
 import java.nio.charset.Charset;
+import java.nio.charset.CharsetDecoder;
 import java.nio.charset.CodingErrorAction;
-import java.util.List;
+import java.nio.charset.StandardCharsets;
+import java.util.stream.Stream;
+import org.apache.commons.io.input.BOMInputStream;
 import org.jspecify.annotations.Nullable;
 
 /** The characters of a text file. Its start can be examined before it is read. */
@@ -24,26 +28,24 @@ public final class TextInput extends Reader {
   /** Stands for undecodable bytes. No valid text has a lone surrogate, as it may have U+FFFD. */
   private static final char UNDECODABLE = '\udfff';
 
+  /** ICU gives any text 10, and 10 more for each Latin character that is spelled in UTF-16. */
+  private static final int UTF_16_CONFIDENCE = 30;
+
   private final Input input;
   private final Charset charset;
   private final Reader rest;
+  private final long linesBefore;
   private final String head;
   private boolean isHeadWhole;
   private @Nullable IOException failureAfterHead;
   private long position;
   private long rowStart;
 
-  private TextInput(Input input, Charset charset) {
+  private TextInput(Input input, Charset charset, Reader rest, long linesBefore) {
     this.input = input;
     this.charset = charset;
-    this.rest =
-        new InputStreamReader(
-            input.stream(),
-            charset
-                .newDecoder()
-                .onMalformedInput(CodingErrorAction.REPLACE)
-                .onUnmappableCharacter(CodingErrorAction.REPLACE)
-                .replaceWith(String.valueOf(UNDECODABLE)));
+    this.rest = rest;
+    this.linesBefore = linesBefore;
     StringBuilder start = new StringBuilder();
     char[] buffer = new char[8192];
     try {
@@ -59,21 +61,52 @@ public final class TextInput extends Reader {
     this.head = withoutMark(start.toString());
   }
 
+  /** Decodes by the byte order mark, else as the options say, else as UTF-16 or UTF-8. */
   public static TextInput open(Input input, ReadOptions options) throws IOException {
-    for (Charset charset : List.of(UTF_8, UTF_32LE, UTF_32BE, UTF_16LE, UTF_16BE)) {
-      if (input.startsWith("\ufeff".getBytes(charset))) {
-        return new TextInput(input, charset);
-      }
-    }
-    if (options.encoding != null) {
-      return new TextInput(input, options.encoding);
-    }
-    byte[] b = input.peek(4);
-    if (b.length == 4 && b[0] != 0 && b[1] == 0 && b[2] != 0 && b[3] == 0) {
-      return new TextInput(input, UTF_16LE);
-    }
-    boolean isBigEndian = b.length == 4 && b[0] == 0 && b[1] != 0 && b[2] == 0 && b[3] != 0;
-    return new TextInput(input, isBigEndian ? UTF_16BE : UTF_8);
+    Charset unmarked = options.encoding != null ? options.encoding : utf16OrUtf8(input.peek(32));
+    BOMInputStream bytes =
+        BOMInputStream.builder()
+            .setInputStream(input.stream())
+            .setByteOrderMarks(UTF_8, UTF_16LE, UTF_16BE, UTF_32LE, UTF_32BE)
+            .get();
+    Charset charset = bytes.hasBOM() ? Charset.forName(bytes.getBOMCharsetName()) : unmarked;
+    CharsetDecoder decoder =
+        charset
+            .newDecoder()
+            .onMalformedInput(CodingErrorAction.REPLACE)
+            .onUnmappableCharacter(CodingErrorAction.REPLACE)
+            .replaceWith(String.valueOf(UNDECODABLE));
+    return new TextInput(input, charset, new InputStreamReader(bytes, decoder), 0);
+  }
+
+  /** ICU's guesses at other encodings are not taken, since a wrong one would alter the text. */
+  private static Charset utf16OrUtf8(byte[] start) {
+    return Stream.of(new CharsetDetector().setText(start).detectAll())
+        .filter(match -> match.getName().startsWith("UTF-16"))
+        .filter(match -> match.getConfidence() >= UTF_16_CONFIDENCE)
+        .map(match -> Charset.forName(match.getName()))
+        .findFirst()
+        .orElse(StandardCharsets.UTF_8);
+  }
+
+  /** A part of this text, which {@code part} reads from it, and which follows so many lines. */
+  public TextInput section(Reader part, long linesBefore) {
+    return new TextInput(input, charset, part, linesBefore);
+  }
+
+  /** How many lines of the file precede this text. */
+  public long linesBefore() {
+    return linesBefore;
+  }
+
+  /** How many characters have been read. */
+  public long position() {
+    return position;
+  }
+
+  /** The lines of {@link #head}, less one that it ends inside. */
+  public Stream<String> wholeLines() {
+    return (isHeadWhole ? head : head.substring(0, head.lastIndexOf('\n') + 1)).lines();
   }
 
   /** Drops a byte order mark, which joined files also have at the start of later lines. */

@@ -1,30 +1,33 @@
 package dev.winnow.loader.rows;
 
 import dev.winnow.loader.input.BadFileException;
+import dev.winnow.loader.input.BadRowException;
 import dev.winnow.loader.input.Place;
 import dev.winnow.loader.input.ReadOptions;
 import dev.winnow.loader.input.Role;
 import dev.winnow.loader.value.ColumnNames;
-import dev.winnow.loader.value.CsvColumn;
+import dev.winnow.loader.value.FieldPath;
 import dev.winnow.loader.value.Values;
 import java.util.ArrayList;
-import java.util.Collection;
+import java.util.Comparator;
 import java.util.HashSet;
 import java.util.LinkedHashMap;
 import java.util.List;
-import java.util.Locale;
 import java.util.Map;
+import java.util.Objects;
 import java.util.Set;
-import java.util.stream.Collectors;
+import java.util.stream.IntStream;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
-/** Which of one file's columns are the id, the vector and the text. The rest are metadata. */
+/**
+ * Where one file's rows have their id, vector and text. The rest is metadata. Each is looked for
+ * among the top-level columns first, and only then further down.
+ */
 final class Columns {
-  /** Where other stores' exports, and Winnow's, keep the metadata. Their fields are lifted out. */
-  private static final Set<String> CONTAINERS = Set.of("metadata", "metadatas", "payload");
-
-  /** What pandas calls an index without a name. */
-  private static final Set<String> INDEXES = Set.of("Unnamed: 0", "__index_level_0__");
+  /** Names that mean the record's text in any object. Others, such as body, need a wrapper. */
+  private static final List<Set<String>> PLAINLY_TEXT =
+      List.of(Set.of("text", "page_content", "chunk_text"));
 
   /** What a file is expected to hold. */
   enum Content {
@@ -34,218 +37,268 @@ final class Columns {
     RECORDS
   }
 
-  private final String file;
-  private final Map<String, Object> sample;
+  private final RowSample sample;
+  private final Content content;
   private final ReadOptions options;
-  private final @Nullable String id;
-  private final @Nullable String text;
-  private final List<String> vector;
-  private final Set<String> taken = new HashSet<>();
+  private final @Nullable VectorColumn vector;
+  private final @Nullable FieldPath text;
+  private final @Nullable FieldPath id;
+  private final Envelope envelope;
+  private final boolean hasOwnVector;
+  private final boolean isJson;
+  private final Set<String> taken = new HashSet<>(Set.of(Row.REFUSAL_KEY));
+  private final List<FieldPath> takenFromObjects = new ArrayList<>();
+  private final List<String> hints = new ArrayList<>();
 
-  /** Chooses from {@code sample}, which has a value, if there is one, for each column. */
-  Columns(String file, Map<String, Object> sample, Content content, ReadOptions options)
+  Columns(RowSample sample, Content content, boolean isJson, ReadOptions options)
       throws BadFileException {
-    this.file = file;
     this.sample = sample;
+    this.content = content;
+    this.isJson = isJson;
     this.options = options;
-    List<String> names = sample.keySet().stream().filter(name -> !options.skips(name)).toList();
-    boolean isStrict = content != Content.VECTORS_FIRST;
-    id = choose(names, "id", options.idColumn, ColumnNames.ID, isStrict);
-    text = choose(names, "text", options.textColumn, ColumnNames.TEXT, isStrict);
-    if (content == Content.RECORDS) {
-      vector = List.of();
+    List<String> names = sample.columns();
+    FieldPath flatId = choose(names, "id", options.idColumn, ColumnNames.ID);
+    List<String> scalars =
+        names.stream().filter(name -> !(sample.first(FieldPath.of(name)) instanceof Map)).toList();
+    FieldPath flatText = choose(scalars, "text", options.textColumn, ColumnNames.TEXT);
+    vector = content == Content.RECORDS ? null : new VectorColumn(sample, options);
+    hasOwnVector =
+        vector == null ? names.contains("vector") : vector.path().equals(FieldPath.of("vector"));
+    boolean isOwnShape = hasOwnVector && names.contains("metadata");
+    text = flatText == null && options.textColumn == null && !isOwnShape ? nestedText() : flatText;
+    id = options.idColumn != null ? flatId : chooseId(flatId);
+    envelope =
+        isOwnShape
+            ? new Envelope(List.of(), null, null, options)
+            : new Envelope(names, vector == null ? null : vector.path(), text, options);
+    if (vector == null) {
       taken.addAll(ColumnNames.find(names, null, ColumnNames.vector(Role.BASE).subList(0, 1)));
     } else {
-      vector = chooseVector(names);
+      vector.paths().forEach(this::take);
     }
-    taken.addAll(vector);
-    taken.add(id);
-    taken.add(text);
-    taken.add(Row.REFUSAL_KEY);
+    Stream.of(id, text).filter(Objects::nonNull).filter(this::leavesMetadata).forEach(this::take);
   }
 
-  private @Nullable String choose(
-      List<String> names,
-      String part,
-      @Nullable String given,
-      List<Set<String>> usual,
-      boolean isStrict)
+  private void take(FieldPath path) {
+    if (path.isNested()) {
+      takenFromObjects.add(path);
+    } else {
+      taken.add(path.column());
+    }
+  }
+
+  /** What is found inside the metadata stays there too, since programs may read it there. */
+  private boolean leavesMetadata(FieldPath path) {
+    return path.isNested()
+        ? isVectorNested() && !isInMetadata(path)
+        : !isFlattenedText(path.column()) || options.textColumn != null;
+  }
+
+  /** As {@code metadata.text} is, in a table made from JSON. */
+  private static boolean isFlattenedText(String column) {
+    FieldPath path = FieldPath.parse(column);
+    return path.isNested()
+        && ColumnNames.isAmong(path.last(), ColumnNames.TEXT)
+        && path.parent().keys().stream().allMatch(ColumnNames::isWrapper);
+  }
+
+  private static boolean isInMetadata(FieldPath path) {
+    return path.parent().keys().stream().anyMatch(Envelope::isMetadata);
+  }
+
+  private boolean isVectorNested() {
+    return vector != null && vector.path().isNested();
+  }
+
+  private @Nullable FieldPath choose(
+      List<String> names, String part, @Nullable String given, List<Set<String>> usual)
       throws BadFileException {
     if (given != null && given.isEmpty()) {
       return null;
     }
-    List<String> found = ColumnNames.find(names, given, usual);
+    boolean isStrict = content != Content.VECTORS_FIRST;
+    List<FieldPath> found =
+        ColumnNames.find(names, given, usual).stream().map(FieldPath::of).toList();
+    if (found.isEmpty() && given != null && isStrict) {
+      found = sample.named(given);
+    }
     if (found.size() > 1 && isStrict) {
-      throw ambiguous(part, found);
+      throw sample.ambiguous(part, found);
     }
     if (found.isEmpty() && given != null && isStrict) {
-      throw missing("no column is called " + Values.show(given));
+      throw sample.missing("no column is called " + Values.show(given));
     }
     return found.size() == 1 ? found.getFirst() : null;
   }
 
-  private List<String> chooseVector(List<String> names) throws BadFileException {
-    String given = options.vectorColumn;
-    List<String> found = ColumnNames.find(names, given, ColumnNames.vector(options.role));
-    if (found.size() > 1 && found.stream().anyMatch(this::holdsVectors)) {
-      found = found.stream().filter(this::holdsVectors).toList();
-    } else if (found.isEmpty() && given == null) {
-      found = names.stream().filter(this::holdsVectors).toList();
+  private @Nullable FieldPath nestedText() {
+    List<FieldPath> strings =
+        sample
+            .nested()
+            .filter(path -> !path.crossesAList() || isBesideVector(path))
+            .filter(path -> sample.first(path) instanceof String)
+            .filter(path -> vector == null || !path.equals(vector.path()))
+            .toList();
+    List<FieldPath> wrapped =
+        strings.stream()
+            .filter(
+                path ->
+                    isBesideVector(path)
+                        || path.parent().keys().stream().allMatch(ColumnNames::isWrapper))
+            .toList();
+    List<FieldPath> found = best(wrapped, ColumnNames.TEXT);
+    found = found.isEmpty() ? best(strings, PLAINLY_TEXT) : found;
+    if (found.isEmpty()) {
+      found =
+          sample.columns().stream().filter(Columns::isFlattenedText).map(FieldPath::of).toList();
     }
     if (found.size() > 1) {
-      throw ambiguous("vector", found);
+      hints.add("no text, unless --text-column chooses among " + names(found));
     }
-    if (found.size() == 1) {
-      if (sample.get(found.getFirst()) instanceof Map<?, ?> map && map.containsKey("0")) {
-        throw new BadFileException(
-            file, "the JSON is stored by column; write it with to_json(orient='records')");
+    return found.size() == 1 ? found.getFirst() : null;
+  }
+
+  /** Whether the value is in one of the objects on the way to the vector. */
+  private boolean isBesideVector(FieldPath path) {
+    return vector != null && vector.path().startsWith(path.parent());
+  }
+
+  /** The paths that end in the best of the usual names, and of those the shortest. */
+  private static List<FieldPath> best(List<FieldPath> paths, List<Set<String>> usual) {
+    List<String> names =
+        ColumnNames.find(paths.stream().map(FieldPath::last).toList(), null, usual);
+    List<FieldPath> found = paths.stream().filter(path -> names.contains(path.last())).toList();
+    int depth = found.stream().map(p -> p.keys().size()).min(Comparator.naturalOrder()).orElse(0);
+    return found.stream().filter(path -> path.keys().size() == depth).toList();
+  }
+
+  private @Nullable FieldPath chooseId(@Nullable FieldPath flatId) {
+    if (isVectorNested()) {
+      List<Set<String>> usual = ColumnNames.REQUEST_ID.subList(0, flatId == null ? 2 : 1);
+      for (String name : ColumnNames.find(sample.columns(), null, usual)) {
+        if (sample.isKey(FieldPath.of(name))) {
+          return FieldPath.of(name);
+        }
       }
-      return found;
     }
-    Map<String, List<String>> runs = ColumnNames.numbered(names);
-    runs.values().removeIf(run -> run.stream().noneMatch(this::holdsNumbers));
-    if (given != null) {
-      runs.keySet().removeIf(prefix -> !prefix.equalsIgnoreCase(given.replaceFirst("[-_. ]$", "")));
+    if (flatId != null || content == Content.VECTORS_FIRST) {
+      return flatId;
     }
-    if (runs.size() > 1) {
-      throw ambiguous("vector", runs.keySet());
+    List<FieldPath> keys =
+        sample
+            .nested()
+            .filter(path -> ColumnNames.isAmong(path.last(), ColumnNames.ID) && sample.isKey(path))
+            .toList();
+    List<FieldPath> own = best(keys.stream().filter(this::isOwnId).toList(), ColumnNames.ID);
+    // A prefix is given to number the rows.
+    if (options.idPrefix.isEmpty()) {
+      if (own.size() == 1) {
+        return own.getFirst();
+      }
+      for (String name : sample.columns()) {
+        FieldPath index = FieldPath.of(name);
+        if (ColumnNames.isIndex(name) && sample.isKey(index) && !counts(index, 0)) {
+          // R numbers its rows from 1.
+          if (!counts(index, 1)) {
+            return index;
+          }
+          hints.add("the ids count from 0, unless --id-column names " + Values.show(name));
+        }
+      }
     }
-    if (runs.isEmpty()) {
-      throw missing(
-          given != null
-              ? "no column is called " + Values.show(given)
-              : "no column holds vectors; name one with --vector-column" + nestingHint());
+    if (!keys.isEmpty()) {
+      hints.add("the ids are row numbers, unless --id-column names " + names(keys));
     }
-    return runs.values().iterator().next();
+    return null;
   }
 
-  private boolean holdsNumbers(String name) {
-    Object value = sample.get(name);
-    return value instanceof Number
-        || (value instanceof CsvColumn.Cell cell && cell.column().holdsNumbers());
+  /** An id elsewhere, as in the metadata, may be that of an author or of a chunk's document. */
+  private boolean isOwnId(FieldPath path) {
+    return isBesideVector(path)
+        || path.column().equals("_additional")
+        || (text != null && text.parent().equals(path.parent()) && !isInMetadata(path));
   }
 
-  private String nestingHint() {
-    return sample.entrySet().stream()
-        .filter(
-            column ->
-                column.getValue() instanceof List<?> list
-                    && !list.isEmpty()
-                    && list.getFirst() instanceof Map)
-        .map(column -> ", or take the rows out with jq -c '.%s[]'".formatted(column.getKey()))
-        .findFirst()
-        .orElse("");
+  /** Whether an index just counts the rows, and so has no keys of its own. */
+  private boolean counts(FieldPath index, int first) {
+    List<Object> values = sample.values(index);
+    return IntStream.range(0, values.size())
+        .allMatch(i -> values.get(i).toString().equals("" + (first + i)));
   }
 
-  /** A short list of integers is more likely to be tags, unless its name says otherwise. */
-  private boolean holdsVectors(String name) {
-    Object value = raw(sample.get(name));
-    boolean isNamedSo = name.toLowerCase(Locale.ROOT).matches(".*(vec|emb).*");
-    if (value instanceof String string && !isNamedSo && !string.matches("(?s)\\s*[\\[({].*")) {
-      return false;
-    }
+  /** Sorts a row's values. Little is checked yet. */
+  Parts split(Map<String, Object> row, Place place) throws BadRowException {
+    Object vectorValue;
     try {
-      float[] values = Values.vector(value);
-      boolean hasFraction = false;
-      for (float number : values) {
-        hasFraction |= number != Math.rint(number);
-      }
-      return values.length > 1
-          && (isNamedSo || hasFraction || values.length >= 16 || options.role == Role.TRUTH);
-    } catch (IllegalArgumentException _) {
-      return false;
+      vectorValue = vector == null ? null : vector.of(row);
+    } catch (IllegalArgumentException e) {
+      throw new BadRowException(place, String.valueOf(e.getMessage()), String.valueOf(row));
     }
-  }
-
-  private BadFileException ambiguous(String part, Collection<String> names) {
-    return new BadFileException(
-        file,
-        "the %s could be any of %s; choose with --%s-column".formatted(part, list(names), part));
-  }
-
-  private BadFileException missing(String cause) {
-    return new BadFileException(file, cause + " (columns: " + list(sample.keySet()) + ")");
-  }
-
-  private static String list(Collection<String> names) {
-    return names.stream().limit(12).map(Values::show).collect(Collectors.joining(", "))
-        + (names.size() > 12 ? " and " + (names.size() - 12) + " more" : "");
-  }
-
-  /** Sorts a row's values. Nothing is checked yet. */
-  Parts split(Map<String, Object> row, Place place) {
     Map<String, Object> others = new LinkedHashMap<>();
     row.forEach(
         (name, value) -> {
-          boolean isCounter = INDEXES.contains(name) && String.valueOf(raw(value)).matches("\\d+");
+          boolean isCounter =
+              ColumnNames.isIndex(name) && String.valueOf(Values.raw(value)).matches("\\d+");
           boolean isDefaultOp = name.equals("op") && "upsert".equals(value);
           if (!taken.contains(name) && !options.skips(name) && !isCounter && !isDefaultOp) {
             others.put(name, value);
           }
         });
     // A JSON row may have an id or a text that none of the first rows had.
-    String idName = id != null ? id : late(others, options.idColumn, "id");
-    String textName = text != null ? text : late(others, options.textColumn, "text");
+    Object idValue = id != null ? Values.raw(id.get(row)) : late(others, options.idColumn, "id");
+    Object textValue = text != null ? textOf(text, row) : late(others, options.textColumn, "text");
+    boolean isOwnShape = isJson && hasOwnVector && others.get("metadata") instanceof Map;
+    takenFromObjects.forEach(path -> path.remove(others));
+    if (!isOwnShape) {
+      envelope.unwrap(others);
+    }
     return new Parts(
         place,
-        idName != null,
-        idName == null ? null : raw(row.get(idName)),
-        vectorOf(row),
-        textName == null ? null : raw(row.get(textName)),
+        isOwnShape ? Parts.Shape.OWN : Parts.Shape.FOREIGN,
+        id != null || idValue != null,
+        idValue,
+        vectorValue,
+        textValue,
         others);
   }
 
-  private static @Nullable String late(
+  /** A value that stays in the metadata is not lost if it cannot serve as the text. */
+  private @Nullable Object textOf(FieldPath path, Map<String, Object> row) {
+    Object value = Values.raw(path.get(row));
+    return (value instanceof Map || value instanceof List) && !leavesMetadata(path) ? null : value;
+  }
+
+  private static @Nullable Object late(
       Map<String, Object> others, @Nullable String given, String name) {
-    return given == null && others.remove(name) != null ? name : null;
+    return given == null && !(name.equals("text") && others.get(name) instanceof Map)
+        ? Values.raw(others.remove(name))
+        : null;
   }
 
-  private @Nullable Object vectorOf(Map<String, Object> row) {
-    if (vector.size() <= 1) {
-      return vector.isEmpty() ? null : raw(row.get(vector.getFirst()));
-    }
-    List<@Nullable Object> values = new ArrayList<>(vector.size());
-    for (String name : vector) {
-      Object value = row.get(name);
-      values.add(
-          value instanceof CsvColumn.Cell cell ? cell.column().coordinate(cell.text()) : value);
-    }
-    return values;
-  }
-
-  static boolean isContainer(String name) {
-    return CONTAINERS.contains(name.toLowerCase(Locale.ROOT));
-  }
-
-  static @Nullable Object raw(@Nullable Object value) {
-    if (value instanceof CsvColumn.Cell cell) {
-      return cell.text().isEmpty() ? null : cell.text();
-    }
-    return value;
+  private static String names(List<FieldPath> paths) {
+    return Values.list(paths.stream().map(FieldPath::toString).toList());
   }
 
   /** The choice in words. */
   @Override
   public String toString() {
     List<String> parts = new ArrayList<>();
-    parts.add(id == null ? "no id column" : "id from " + Values.show(id));
-    if (!vector.isEmpty()) {
-      parts.add(
-          "vector from "
-              + Values.show(vector.getFirst())
-              + (vector.size() > 1 ? " to " + Values.show(vector.getLast()) : ""));
+    parts.add(id == null ? "no id column" : "id from " + names(List.of(id)));
+    if (vector != null) {
+      parts.add("vector from " + vector);
     }
     if (text != null) {
-      parts.add("text from " + Values.show(text));
+      parts.add("text from " + names(List.of(text)));
     }
     List<String> others =
-        sample.keySet().stream()
-            .filter(
-                name -> !taken.contains(name) && !options.skips(name) && !INDEXES.contains(name))
+        sample.columns().stream()
+            .filter(name -> !taken.contains(name) && !envelope.drops(name))
+            .filter(name -> !ColumnNames.isIndex(name))
             .toList();
     if (!others.isEmpty()) {
-      parts.add("metadata from " + list(others));
+      parts.add("metadata from " + Values.list(others));
     }
+    parts.addAll(hints);
     return String.join("; ", parts);
   }
 }

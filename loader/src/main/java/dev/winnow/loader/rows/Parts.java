@@ -2,12 +2,15 @@ package dev.winnow.loader.rows;
 
 import dev.winnow.loader.input.BadRowException;
 import dev.winnow.loader.input.Place;
+import dev.winnow.loader.value.ColumnNames;
+import dev.winnow.loader.value.FieldPath;
 import dev.winnow.loader.value.PythonLiteral;
 import dev.winnow.loader.value.Values;
 import java.util.Arrays;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -18,11 +21,41 @@ import org.jspecify.annotations.Nullable;
  */
 record Parts(
     Place place,
+    Shape shape,
     boolean needsId,
     @Nullable Object id,
     @Nullable Object vector,
     @Nullable Object text,
     Map<String, Object> others) {
+
+  /** How the row is written, which decides how much of it is interpreted. */
+  enum Shape {
+    FOREIGN,
+    /** A line of Winnow's own, whose {@code metadata} is stored as it is. */
+    OWN,
+    /** An update or a delete in Winnow's bulk format. It need not have a vector. */
+    OPERATION
+  }
+
+  private static final String METADATA = "metadata";
+  private static final Set<String> BULK_FIELDS =
+      Set.of("op", "id", "vector", "text", METADATA, Row.REFUSAL_KEY);
+
+  /** Whether a JSON row is an update or a delete, and not a record that has a field called op. */
+  static boolean isOperation(Map<String, Object> row) {
+    // A misspelled one is for the server to refuse. As an upsert it would replace the record.
+    return row.get("op") instanceof String op
+        && op.matches("(?i)\\W*(update|delete)\\W*")
+        && BULK_FIELDS.containsAll(row.keySet());
+  }
+
+  static Parts ofOperation(Map<String, Object> row, Place place) {
+    Map<String, Object> others = new LinkedHashMap<>(row);
+    others.remove(Row.REFUSAL_KEY);
+    Object id = others.remove("id");
+    Object vector = others.remove("vector");
+    return new Parts(place, Shape.OPERATION, true, id, vector, others.get("text"), others);
+  }
 
   /** Adds the row of a records file that describes this vector. */
   Parts with(Parts record) throws BadRowException {
@@ -31,6 +64,7 @@ record Parts(
     Parts joined =
         new Parts(
             place,
+            record.others.containsKey(METADATA) ? record.shape : shape,
             needsId || record.needsId,
             record.needsId ? record.id : id,
             vector,
@@ -55,24 +89,53 @@ record Parts(
   Row toRow(String defaultId, Place described) throws BadRowException {
     Place blamed = place;
     try {
-      float[] values = Values.vector(vector);
+      boolean keepsVector = shape == Shape.OPERATION && vector == null;
+      float[] values = keepsVector ? new float[0] : Values.vector(vector);
       blamed = described;
-      return new Row(needsId ? Values.id(id) : defaultId, values, Values.text(text), metadata());
+      String rowId = needsId ? Values.id(id) : defaultId;
+      Map<String, Object> metadata = ownMetadata();
+      if (shape != Shape.OPERATION) {
+        addColumns(metadata);
+      }
+      return new Row(rowId, values, Values.text(text), metadata, otherFields(metadata));
     } catch (IllegalArgumentException e) {
       throw new BadRowException(blamed, String.valueOf(e.getMessage()), content(defaultId));
     }
   }
 
-  private Map<String, Object> metadata() {
-    Map<String, Object> metadata = new LinkedHashMap<>();
+  private Map<String, Object> ownMetadata() {
+    Map<String, Object> own =
+        shape == Shape.FOREIGN ? null : FieldPath.object(Values.json(others.get(METADATA), true));
+    return own == null ? new LinkedHashMap<>() : own;
+  }
+
+  private Map<String, @Nullable Object> otherFields(Map<String, Object> metadata) {
+    if (shape != Shape.OPERATION) {
+      return shape == Shape.OWN && metadata.isEmpty() ? Map.of(METADATA, metadata) : Map.of();
+    }
+    Map<String, @Nullable Object> fields = new LinkedHashMap<>();
+    for (String name : List.of("op", "text", METADATA)) {
+      boolean isElsewhere =
+          name.equals("text") ? text != null : name.equals(METADATA) && !metadata.isEmpty();
+      if (others.containsKey(name) && !isElsewhere) {
+        fields.put(name, others.get(name));
+      }
+    }
+    return fields;
+  }
+
+  private void addColumns(Map<String, Object> metadata) {
     others.forEach(
         (name, column) -> {
+          if (shape == Shape.OWN && name.equals(METADATA)) {
+            return;
+          }
           try {
             Object value = Values.json(column);
-            if (value instanceof String json && Columns.isContainer(name)) {
+            if (value instanceof String json && ColumnNames.isContainer(name)) {
               value = PythonLiteral.parse(json) instanceof Map<?, ?> map ? Values.json(map) : json;
             }
-            if (value instanceof Map<?, ?> fields && Columns.isContainer(name)) {
+            if (value instanceof Map<?, ?> fields && ColumnNames.isContainer(name)) {
               fields.forEach((key, field) -> put(metadata, path(String.valueOf(key)), field));
             } else if (value != null) {
               put(metadata, path(name), value);
@@ -82,10 +145,9 @@ record Parts(
                 "column " + Values.show(name) + ": " + e.getMessage(), e);
           }
         });
-    return metadata;
   }
 
-  /** A key may not contain a point, so a column {@code a.b} is nested, where filters find it. */
+  /** A column {@code a.b} is nested, since tables spell the fields of an object so. */
   private static List<String> path(String name) {
     if (name.indexOf('.') < 0) {
       return List.of(name);
@@ -122,9 +184,9 @@ record Parts(
     others.forEach(
         (name, value) -> {
           try {
-            content.putIfAbsent(name, Values.json(value));
+            content.putIfAbsent(name, Values.json(value, shape != Shape.FOREIGN));
           } catch (IllegalArgumentException _) {
-            content.putIfAbsent(name, Columns.raw(value));
+            content.putIfAbsent(name, Values.raw(value));
           }
         });
     return content;

@@ -1,17 +1,48 @@
 package dev.winnow.loader.rows;
 
+import java.util.LinkedHashMap;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
 /**
- * One record read from a file. The caller owns the vector and the map.
+ * One record read from a file, or an update or a delete in Winnow's bulk format. The caller owns
+ * the vector and the maps.
  *
  * @param id the file's id for the row, else the row's number, counted from 0 across all files
- * @param vector finite values, at least one
- * @param metadata JSON's values as strings, numbers, booleans, lists and maps; no value is null
+ * @param vector finite values: at least one, unless the row is an update or a delete
+ * @param metadata JSON's values as strings, numbers, booleans, lists and maps. Only a line in
+ *     Winnow's own shape has nulls.
+ * @param otherFields what else such a line says: its {@code op}, or a text or metadata that it
+ *     gives as null or empty
  */
 @SuppressWarnings("ArrayRecordComponent") // Copying every vector would be the reader's main cost.
-public record Row(String id, float[] vector, @Nullable String text, Map<String, Object> metadata) {
+public record Row(
+    String id,
+    float[] vector,
+    @Nullable String text,
+    Map<String, Object> metadata,
+    Map<String, @Nullable Object> otherFields) {
   /** The key under which a file of refused rows says why. Readers ignore it. */
   public static final String REFUSAL_KEY = "_refused";
+
+  public boolean isUpsert() {
+    return !otherFields.containsKey("op");
+  }
+
+  /** The fields of this row's line in a bulk request. */
+  public Map<String, @Nullable Object> toBulkLine() {
+    Map<String, @Nullable Object> line = new LinkedHashMap<>();
+    line.put("id", id);
+    if (vector.length > 0) {
+      line.put("vector", vector);
+    }
+    if (text != null) {
+      line.put("text", text);
+    }
+    if (!metadata.isEmpty()) {
+      line.put("metadata", metadata);
+    }
+    line.putAll(otherFields);
+    return line;
+  }
 }

@@ -19,11 +19,13 @@ public final class RowReader implements Closeable {
   private final Table vectors;
   private final @Nullable Table records;
   private final String idPrefix;
+  private final FilterWarnings warnings;
   private long rows;
   private Place place;
 
-  private RowReader(List<Path> files, Table vectors, @Nullable Table records, String idPrefix) {
-    this.idPrefix = idPrefix;
+  private RowReader(List<Path> files, Table vectors, @Nullable Table records, ReadOptions options) {
+    this.idPrefix = options.idPrefix;
+    this.warnings = new FilterWarnings(options.copy());
     this.files = files;
     this.vectors = vectors;
     this.records = records;
@@ -50,13 +52,12 @@ public final class RowReader implements Closeable {
     }
     if (records.isEmpty()) {
       return new RowReader(
-          all,
-          new Table(vectorShards, Columns.Content.VECTORS, options.copy()),
-          null,
-          options.idPrefix);
+          all, new Table(vectorShards, Columns.Content.VECTORS, options.copy()), null, options);
     }
-    Table vectors = new Table(vectorShards, Columns.Content.VECTORS_FIRST, options.copy());
-    Table described = new Table(recordShards, Columns.Content.RECORDS, options.copy().format(null));
+    Table vectors =
+        new Table(vectorShards, Columns.Content.VECTORS_FIRST, options.copy().columns(List.of()));
+    Table described =
+        new Table(recordShards, Columns.Content.RECORDS, options.copy().format(null).dataset(null));
     long recordCount = described.countRows();
     long vectorCount = recordCount < 0 ? -1 : vectors.countRows();
     if (vectorCount >= 0 && vectorCount != recordCount) {
@@ -67,10 +68,10 @@ public final class RowReader implements Closeable {
                   recordCount,
                   vectorCount,
                   recordCount == vectorCount - 1
-                      ? " (a CSV file's first line is its header)"
+                      ? " (a CSV file's first line is its header, unless --columns is given)"
                       : ""));
     }
-    return new RowReader(all, vectors, described, options.idPrefix);
+    return new RowReader(all, vectors, described, options);
   }
 
   /**
@@ -96,14 +97,20 @@ public final class RowReader implements Closeable {
     long number = rows++;
     place = vector.place();
     if (records == null) {
-      return vector.toRow(idPrefix + number, place);
+      return toRow(vector, number, place);
     }
     Parts record = records.next();
     if (record == null) {
       throw new BadFileException(
           place.toString(), "the records end here, after %d rows".formatted(number));
     }
-    return vector.with(record).toRow(idPrefix + number, record.place());
+    return toRow(vector.with(record), number, record.place());
+  }
+
+  private Row toRow(Parts parts, long number, Place described) throws BadRowException {
+    Row row = parts.toRow(idPrefix + number, described);
+    warnings.check(row.metadata(), described.file());
+    return row;
   }
 
   /** Passes over a record. Returns where it was, or null if there is none. */

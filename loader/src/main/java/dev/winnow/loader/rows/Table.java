@@ -1,16 +1,18 @@
 package dev.winnow.loader.rows;
 
-import dev.winnow.loader.format.Source;
 import dev.winnow.loader.format.Sources;
 import dev.winnow.loader.input.BadFileException;
 import dev.winnow.loader.input.BadRowException;
 import dev.winnow.loader.input.Place;
 import dev.winnow.loader.input.ReadOptions;
 import dev.winnow.loader.input.Shard;
+import dev.winnow.loader.input.Source;
+import dev.winnow.loader.value.FieldPath;
 import dev.winnow.loader.value.Values;
 import java.io.Closeable;
 import java.io.IOException;
 import java.util.ArrayDeque;
+import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
@@ -34,11 +36,14 @@ final class Table implements Closeable {
   private @Nullable Source source;
   private @Nullable Columns columns;
   private String lastChoice = "";
+  private final List<FieldPath> skippedFields;
 
   Table(List<Shard> shards, Columns.Content content, ReadOptions options) {
     this.shards = shards;
     this.content = content;
     this.options = options;
+    this.skippedFields =
+        options.skippedColumns.stream().map(FieldPath::parse).filter(FieldPath::isNested).toList();
     boolean hasPipe = shards.stream().anyMatch(shard -> shard.bytes() < 0);
     this.totalBytes = hasPipe ? -1 : shards.stream().mapToLong(Shard::bytes).sum();
   }
@@ -58,43 +63,73 @@ final class Table implements Closeable {
         throw read.failure;
       }
       if (read.row != null) {
-        return split(read.row, read.place);
+        return split(read.row, read.place, source.isJson());
       }
       close();
       bytesDone += shards.get(index).bytes();
     }
   }
 
-  private static Read read(Source source) {
+  private Read read(Source source) {
     try {
       Object row = source.next();
+      if (row instanceof List<?> cells && source.isJson() && !options.columns.isEmpty()) {
+        row = named(cells, source.place());
+      }
+      if (row instanceof Map<?, ?> map) {
+        skippedFields.forEach(path -> path.remove(asColumns(map)));
+      }
       return new Read(source.place(), row, null);
     } catch (IOException | RuntimeException e) {
       return new Read(source.place(), null, BadFileException.at(source.place().toString(), e));
     }
   }
 
+  private Map<String, Object> named(List<?> cells, Place place) throws BadRowException {
+    if (cells.size() != options.columns.size()) {
+      throw new BadRowException(
+          place,
+          "the row has %d items and --columns names %d"
+              .formatted(cells.size(), options.columns.size()),
+          cells.toString());
+    }
+    Map<String, Object> row = new LinkedHashMap<>();
+    for (int i = 0; i < cells.size(); i++) {
+      row.put(options.columns.get(i), cells.get(i));
+    }
+    return row;
+  }
+
+  private boolean isOperation(Map<?, ?> row, boolean isJson) {
+    return isJson && content == Columns.Content.VECTORS && Parts.isOperation(asColumns(row));
+  }
+
   private void lookAhead(Source source) throws BadFileException {
-    Map<String, Object> sample = new LinkedHashMap<>();
+    List<Map<String, Object>> sample = new ArrayList<>();
     while (ahead.size() < SAMPLE_ROWS) {
       Read read = read(source);
       ahead.add(read);
-      if (read.row instanceof Map<?, ?> row) {
-        asColumns(row)
-            .forEach(
-                (name, value) -> {
-                  if (Columns.raw(sample.get(name)) == null) {
-                    sample.put(name, value);
-                  }
-                });
+      if (read.row instanceof Map<?, ?> row
+          && !row.isEmpty()
+          && !isOperation(row, source.isJson())) {
+        sample.add(asColumns(row));
       } else if (read.row == null && !(read.failure instanceof BadRowException)) {
         break;
       }
     }
     columns = null;
     if (!sample.isEmpty()) {
-      choose(sample, source.place().file());
-    } else if (content == Columns.Content.VECTORS && ahead.element().row != null) {
+      choose(sample, source.place().file(), source.isJson());
+    } else if (ahead.element().row instanceof List<?> cells
+        && cells.stream().anyMatch(cell -> cell instanceof List)
+        && cells.stream().anyMatch(cell -> !(cell instanceof List))) {
+      throw new BadFileException(
+          source.place().file(),
+          "each row is a list, with no names; name its %d items with --columns, as in --columns id,vector"
+              .formatted(cells.size()));
+    } else if (content == Columns.Content.VECTORS
+        && ahead.element().row != null
+        && !(ahead.element().row instanceof Map)) {
       for (String given : new String[] {options.idColumn, options.textColumn}) {
         if (given != null && !given.isEmpty()) {
           throw new BadFileException(
@@ -106,8 +141,9 @@ final class Table implements Closeable {
     }
   }
 
-  private Columns choose(Map<String, Object> sample, String file) throws BadFileException {
-    Columns chosen = new Columns(file, sample, content, options);
+  private Columns choose(List<Map<String, Object>> rows, String file, boolean isJson)
+      throws BadFileException {
+    Columns chosen = new Columns(new RowSample(file, rows, options), content, isJson, options);
     if (!chosen.toString().equals(lastChoice)) {
       lastChoice = chosen.toString();
       options.notes.accept(file + ": " + lastChoice);
@@ -116,16 +152,20 @@ final class Table implements Closeable {
     return chosen;
   }
 
-  private Parts split(Object row, Place place) throws BadFileException {
+  private Parts split(Object row, Place place, boolean isJson) throws BadFileException {
+    if (row instanceof Map<?, ?> map && isOperation(map, isJson)) {
+      return Parts.ofOperation(asColumns(map), place);
+    }
     Parts parts;
     if (row instanceof Map<?, ?> map) {
-      Columns chosen = columns != null ? columns : choose(asColumns(map), place.file());
+      Columns chosen =
+          columns != null ? columns : choose(List.of(asColumns(map)), place.file(), isJson);
       parts = chosen.split(asColumns(map), place);
     } else if (content == Columns.Content.RECORDS) {
       throw new BadFileException(
           place.toString(), "a records file needs named columns, such as id and text");
     } else {
-      parts = new Parts(place, false, null, row, null, new LinkedHashMap<>());
+      parts = new Parts(place, Parts.Shape.FOREIGN, false, null, row, null, new LinkedHashMap<>());
     }
     shards.get(index).partition().forEach(parts.others()::putIfAbsent);
     return parts;
@@ -159,7 +199,7 @@ final class Table implements Closeable {
     return rows;
   }
 
-  private static long count(Source source) throws BadFileException {
+  private long count(Source source) throws BadFileException {
     for (long rows = 0; ; rows++) {
       Read read = read(source);
       if (read.failure != null && !(read.failure instanceof BadRowException)) {

@@ -29,6 +29,32 @@ public final class ColumnNames {
   private static final List<Set<String>> NEIGHBOURS =
       List.of(Set.of("neighbors", "neighbours", "neighbors_id", "neighbor_ids", "truth"));
 
+  /** Ids that an API's reply repeats from its request. The first wins over the reply's own id. */
+  public static final List<Set<String>> REQUEST_ID =
+      List.of(Set.of("custom_id"), Set.of("key", "recordid"));
+
+  /** What pandas calls an index without a name, in Parquet. */
+  public static final String INDEX = "__index_level_0__";
+
+  private static final Set<String> CONTAINERS = Set.of("metadata", "metadatas", "payload");
+  private static final Set<String> WRAPPERS =
+      Set.of(
+          "properties",
+          "attributes",
+          "fields",
+          "meta",
+          "cmetadata",
+          "_source",
+          "_additional",
+          "_node_content",
+          "data",
+          "doc",
+          "document",
+          "entity",
+          "record",
+          "result",
+          "response");
+
   private static final Pattern NUMBERED =
       Pattern.compile("(?!Unnamed: |[-+.])(\\D*?)[-_. \\[]?(\\d{1,7})]?");
 
@@ -36,6 +62,42 @@ public final class ColumnNames {
 
   public static List<Set<String>> vector(Role role) {
     return role == Role.TRUTH ? NEIGHBOURS : VECTOR;
+  }
+
+  /** Whether stores keep a record's metadata under this name. */
+  public static boolean isContainer(String name) {
+    return CONTAINERS.contains(name.toLowerCase(Locale.ROOT));
+  }
+
+  /** Whether an object of this name holds a record's own fields, as {@code author} does not. */
+  public static boolean isWrapper(String name) {
+    return isContainer(name) || WRAPPERS.contains(name.toLowerCase(Locale.ROOT));
+  }
+
+  public static boolean isIndex(String name) {
+    return name.equals(INDEX) || name.equals("Unnamed: 0");
+  }
+
+  public static boolean suggestsVectors(String name) {
+    String lowerCase = name.toLowerCase(Locale.ROOT);
+    return lowerCase.contains("vec") || lowerCase.contains("emb");
+  }
+
+  /** Whether an object of this name holds a row's vectors, and perhaps facts about them. */
+  public static boolean isVectorObject(String name) {
+    return isAmong(name, VECTOR.subList(0, 1)) || name.equals("_vectors");
+  }
+
+  public static boolean isAmong(String name, List<Set<String>> usual) {
+    return !find(List.of(name), null, usual).isEmpty();
+  }
+
+  public static boolean isIdOrText(String name, ReadOptions options) {
+    return isAmong(name, ID)
+        || isAmong(name, REQUEST_ID)
+        || isAmong(name, TEXT)
+        || name.equalsIgnoreCase(options.idColumn)
+        || name.equalsIgnoreCase(options.textColumn);
   }
 
   /** The columns that have the {@code given} name or, with none given, the best usual one. */

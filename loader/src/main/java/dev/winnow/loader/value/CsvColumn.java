@@ -23,10 +23,7 @@ public final class CsvColumn {
   private static final Pattern LEADING_ZERO = Pattern.compile("0\\d+|\\+\\d{7,}");
   private static final Pattern TIME =
       Pattern.compile("\\d{4}-\\d\\d-\\d\\d \\d\\d:\\d\\d[-+:.\\dZ]*");
-  private static final Pattern LOCAL_DATE =
-      Pattern.compile(
-          "\\d\\d?[-/.]\\d\\d?[-/.]\\d{4}.*|\\d\\d?/\\d\\d?/\\d\\d|\\d{4}/\\d\\d?/\\d\\d?.*"
-              + "|\\d\\d?[- ]\\p{L}{3,9}[- ]\\d{4}");
+  private static final Pattern CURRENCY = Pattern.compile("[ \u00a0]?(\\p{Sc})[ \u00a0]?");
   private static final Set<String> MISSING =
       Set.of("nan", "na", "n/a", "#n/a", "<na>", "nat", "null", "none", "\\n", "-");
 
@@ -50,6 +47,9 @@ public final class CsvColumn {
   private final @Nullable Character decimalMark;
   private final Consumer<String> notes;
   private boolean hasWarned;
+
+  /** The currency sign that the numbers have, or nothing. */
+  private String currency = "";
 
   private CsvColumn(String label, Kind kind, @Nullable Character mark, Consumer<String> notes) {
     this.label = label;
@@ -85,9 +85,49 @@ public final class CsvColumn {
       boolean isString = options.stringColumns.stream().anyMatch(name::equalsIgnoreCase);
       String label = file + ", column " + Values.show(name);
       Kind kind = isString ? Kind.STRING : kindOf(sample, mark);
-      columns.add(new CsvColumn(label, kind, mark, isString ? _ -> {} : options.notes));
+      CsvColumn amounts =
+          kind == Kind.STRING && !isString
+              ? ofAmounts(label, sample, fileMark, separator, options)
+              : null;
+      columns.add(
+          amounts != null
+              ? amounts
+              : new CsvColumn(label, kind, mark, isString ? _ -> {} : options.notes));
     }
     return columns;
+  }
+
+  /** A column of numbers that all have one currency sign, or null if the cells are not that. */
+  private static @Nullable CsvColumn ofAmounts(
+      String label,
+      List<String> sample,
+      @Nullable Character fileMark,
+      char separator,
+      ReadOptions options) {
+    List<String> signs =
+        sample.stream()
+            .flatMap(cell -> CURRENCY.matcher(cell).results().map(sign -> sign.group(1)))
+            .distinct()
+            .toList();
+    if (signs.size() != 1) {
+      return null;
+    }
+    List<String> amounts = sample.stream().map(CsvColumn::withoutCurrency).toList();
+    Character mark =
+        options.decimalMark != null ? options.decimalMark : markOf(amounts, fileMark, separator);
+    if (mark == null || kindOf(amounts, mark) != Kind.NUMBER) {
+      return null;
+    }
+    options.notes.accept(
+        "%s: amounts are stored as numbers, without the %s; --string-columns keeps them as they are"
+            .formatted(label, signs.getFirst()));
+    CsvColumn column = new CsvColumn(label, Kind.NUMBER, mark, options.notes);
+    column.currency = signs.getFirst();
+    return column;
+  }
+
+  private static String withoutCurrency(String cell) {
+    return CURRENCY.matcher(cell).replaceFirst("");
   }
 
   /** A column's decimal mark, or null if "1,234" or "1.234" in it could be read both ways. */
@@ -158,9 +198,7 @@ public final class CsvColumn {
 
   private @Nullable Object parse(String text) {
     if (kind == Kind.STRING) {
-      if (!hasWarned && matches(LOCAL_DATE, text)) {
-        warn("%s is stored as a string; filters compare only dates such as 2026-01-31", text);
-      } else if (!hasWarned && matches(WITH_COMMA, text) && text.contains(",")) {
+      if (!hasWarned && matches(WITH_COMMA, text) && text.contains(",")) {
         warn("%s is stored as a string; if it is a number, pass --decimal ,", text);
       }
       return text;
@@ -171,7 +209,9 @@ public final class CsvColumn {
     }
     Object value =
         switch (kind) {
-          case NUMBER -> asNumber(cell);
+          case NUMBER ->
+              asNumber(
+                  !currency.isEmpty() && cell.contains(currency) ? withoutCurrency(cell) : cell);
           case BOOLEAN -> asBoolean(cell);
           case TIME -> matches(TIME, cell) ? cell.replace(' ', 'T') : null;
           case STRUCTURE -> PythonLiteral.parse(cell);

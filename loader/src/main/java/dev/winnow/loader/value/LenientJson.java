@@ -1,6 +1,8 @@
 package dev.winnow.loader.value;
 
+import tools.jackson.core.StreamReadConstraints;
 import tools.jackson.core.StreamReadFeature;
+import tools.jackson.core.json.JsonFactory;
 import tools.jackson.core.json.JsonReadFeature;
 import tools.jackson.databind.DeserializationFeature;
 import tools.jackson.databind.ObjectReader;
@@ -10,7 +12,12 @@ import tools.jackson.databind.json.JsonMapper;
 public final class LenientJson {
   /** Takes NaN, as Python writes it, and the comments and last commas that people leave. */
   public static final ObjectReader READER =
-      JsonMapper.builder()
+      JsonMapper.builder(
+              JsonFactory.builder()
+                  // The server takes keys of any length, so an export may have them.
+                  .streamReadConstraints(
+                      StreamReadConstraints.builder().maxNameLength(Integer.MAX_VALUE).build())
+                  .build())
           .enable(
               JsonReadFeature.ALLOW_NON_NUMERIC_NUMBERS,
               JsonReadFeature.ALLOW_JAVA_COMMENTS,

@@ -7,10 +7,13 @@ import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
 import java.util.ArrayList;
 import java.util.Base64;
+import java.util.Collection;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.regex.Pattern;
+import java.util.stream.Collectors;
+import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -19,6 +22,7 @@ import org.jspecify.annotations.Nullable;
  */
 public final class Values {
   private static final Pattern ROUNDED_ID = Pattern.compile("\\d[.,]\\d+[eE]\\+\\d\\d");
+  private static final Pattern BRACKET = Pattern.compile("\\s*[\\[({]");
   private static final double MAX_EXACT_INTEGER = 0x1p53;
 
   private Values() {}
@@ -43,6 +47,55 @@ public final class Values {
       }
     }
     return vector;
+  }
+
+  /**
+   * Whether the value is a vector. A short list of integers is more likely to be tags, unless
+   * {@code isNamedSo}.
+   */
+  public static boolean looksLikeVector(@Nullable Object value, boolean isNamedSo) {
+    if (value instanceof String string && !isNamedSo && !BRACKET.matcher(string).lookingAt()) {
+      return false;
+    }
+    float[] values = vectorOrNone(value);
+    boolean hasFraction = false;
+    for (float number : values) {
+      hasFraction |= number != Math.rint(number);
+    }
+    return values.length > 1 && (isNamedSo || hasFraction || values.length >= 16);
+  }
+
+  /** Whether the text is a vector, and not a name, a date or a pair of numbers in a title. */
+  public static boolean isPrintedVector(String text) {
+    float[] values = vectorOrNone(text);
+    if (values.length < 2 || VectorText.base64(text) == null) {
+      return values.length > 1 && (BRACKET.matcher(text).lookingAt() || text.contains("."));
+    }
+    // A long name is base64 too, but of numbers that have wild sizes.
+    return text.length() > 64
+        || text.endsWith("=")
+        || IntStream.range(0, values.length)
+            .allMatch(
+                i ->
+                    values[i] == 0
+                        || (values.length > 2 && Math.abs(Math.getExponent(values[i])) < 16));
+  }
+
+  /** The vector, or no values if the value is not one. */
+  public static float[] vectorOrNone(@Nullable Object value) {
+    try {
+      return vector(value);
+    } catch (IllegalArgumentException _) {
+      return new float[0];
+    }
+  }
+
+  /** A CSV cell's text, which is null if empty. Any other value as it is. */
+  public static @Nullable Object raw(@Nullable Object value) {
+    if (value instanceof CsvColumn.Cell cell) {
+      return cell.text().isEmpty() ? null : cell.text();
+    }
+    return value;
   }
 
   /** Row numbers, less the -1s with which search libraries pad a short list. */
@@ -77,6 +130,11 @@ public final class Values {
               Element.FLOAT32.decode(ByteBuffer.wrap(bytes).order(ByteOrder.LITTLE_ENDIAN));
           case List<?> list when list.size() == 1 && list.getFirst() instanceof List<?> inner ->
               numbers(inner);
+          case List<?> list
+              when list.size() > 1
+                  && (list.getFirst() instanceof List || list.getFirst() instanceof Map) ->
+              throw new IllegalArgumentException(
+                  "the row holds several vectors; give each its own row");
           case List<?> list -> doubles(list);
           default ->
               throw new IllegalArgumentException(
@@ -137,6 +195,11 @@ public final class Values {
 
   /** Returns the value as JSON can hold it, or null if it is missing, which NaN also means. */
   public static @Nullable Object json(@Nullable Object value) {
+    return json(value, false);
+  }
+
+  /** As {@link #json(Object)}, and keeps the fields that are null if {@code keepsNulls}. */
+  public static @Nullable Object json(@Nullable Object value, boolean keepsNulls) {
     return switch (value) {
       case null -> null;
       case CsvColumn.Cell cell -> json(cell.value());
@@ -157,15 +220,15 @@ public final class Values {
       }
       case List<?> list -> {
         List<@Nullable Object> items = new ArrayList<>(list.size());
-        list.forEach(item -> items.add(json(item)));
+        list.forEach(item -> items.add(json(item, keepsNulls)));
         yield items;
       }
       case Map<?, ?> map -> {
-        Map<String, Object> fields = new LinkedHashMap<>();
+        Map<String, @Nullable Object> fields = new LinkedHashMap<>();
         map.forEach(
             (key, item) -> {
-              Object field = json(item);
-              if (field != null) {
+              Object field = json(item, keepsNulls);
+              if (field != null || (keepsNulls && item == null)) {
                 fields.put(String.valueOf(key), field);
               }
             });
@@ -177,6 +240,12 @@ public final class Values {
 
   static Number narrow(BigInteger integer) {
     return integer.bitLength() < Long.SIZE ? Long.valueOf(integer.longValue()) : integer;
+  }
+
+  /** Names for a message: the first dozen. */
+  public static String list(Collection<String> names) {
+    return names.stream().limit(12).map(Values::show).collect(Collectors.joining(", "))
+        + (names.size() > 12 ? " and " + (names.size() - 12) + " more" : "");
   }
 
   /** A value for a message: quoted if a string, and short. */

@@ -5,6 +5,7 @@ import java.nio.ByteOrder;
 import java.util.Arrays;
 import java.util.Base64;
 import java.util.regex.Pattern;
+import org.jspecify.annotations.Nullable;
 import tools.jackson.core.io.NumberInput;
 
 /** Reads a vector that was printed into one string, by Python, NumPy, PostgreSQL or by hand. */
@@ -31,16 +32,21 @@ final class VectorText {
           "the vector was shortened with '...' when it was printed, so values are lost; write it"
               + " with .tolist(), or use Parquet or .npy");
     }
-    if (text.length() % 4 == 0 && text.indexOf('.') < 0 && BASE64.matcher(text).matches()) {
-      byte[] bytes = Base64.getDecoder().decode(text);
-      if (bytes.length % Float.BYTES == 0) {
-        return Element.FLOAT32.decode(ByteBuffer.wrap(bytes).order(ByteOrder.LITTLE_ENDIAN));
-      }
+    byte[] bytes = base64(text);
+    if (bytes != null && bytes.length % Float.BYTES == 0) {
+      return Element.FLOAT32.decode(ByteBuffer.wrap(bytes).order(ByteOrder.LITTLE_ENDIAN));
     }
     if (text.indexOf('(') >= 0) {
       text = WRAPPERS.matcher(text).replaceAll("");
     }
     return split(hasDecimalCommas(text) ? text.replace(',', '.') : text);
+  }
+
+  /** The bytes that the text spells in base64, or null if it is something else. */
+  static byte @Nullable [] base64(String text) {
+    boolean isBase64 =
+        text.length() % 4 == 0 && text.indexOf('.') < 0 && BASE64.matcher(text).matches();
+    return isBase64 ? Base64.getDecoder().decode(text) : null;
   }
 
   private static boolean hasDecimalCommas(String text) {

@@ -94,7 +94,6 @@ class BadFilesTest {
         "others/arrays.npz | zip archive",
         "others/two.h5 | choose with --dataset; the datasets are [captions, images]",
         "others/elided.csv | line 2: the vector was shortened",
-        "others/by-column.json | orient='records'",
         "records/records.parquet | no column holds vectors; name one with --vector-column",
         "vectors | the folder mixes formats",
       })

@@ -96,6 +96,15 @@ class TextFilesTest {
   }
 
   @ParameterizedTest
+  @ValueSource(strings = {"UTF-16LE", "UTF-16BE"})
+  void utf16NeedsNoMarkThoughLittleOfItIsLatin(String encoding) throws IOException {
+    String name = "文書".repeat(10);
+    Path file = folder.resolve("data");
+    Files.writeString(file, "n," + name + ",vector\n1,2,[1 2]", Charset.forName(encoding));
+    assertThat(SampleFiles.read(file).column(name)).containsExactly(2L);
+  }
+
+  @ParameterizedTest
   @ValueSource(strings = {CSV, "\n" + A + "\n" + B, "[\n" + A + "," + B + "]"})
   void otherEncodingsAreNotGuessed(String content) throws IOException {
     Path file = Files.writeString(folder.resolve("data"), content, ISO_8859_1);

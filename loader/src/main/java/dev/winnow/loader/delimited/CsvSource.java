@@ -1,10 +1,12 @@
-package dev.winnow.loader.format;
+package dev.winnow.loader.delimited;
 
 import dev.winnow.loader.input.BadFileException;
 import dev.winnow.loader.input.BadRowException;
 import dev.winnow.loader.input.Place;
 import dev.winnow.loader.input.ReadOptions;
+import dev.winnow.loader.input.Source;
 import dev.winnow.loader.input.TextInput;
+import dev.winnow.loader.value.ColumnNames;
 import dev.winnow.loader.value.CsvColumn;
 import dev.winnow.loader.value.Values;
 import java.io.IOException;
@@ -24,7 +26,7 @@ import org.apache.commons.csv.CSVRecord;
 import org.jspecify.annotations.Nullable;
 
 /** Delimited text. Each value is a {@link CsvColumn.Cell}, since "007" depends on its use. */
-final class CsvSource implements Source {
+public final class CsvSource implements Source {
   private static final Pattern TOTAL = Pattern.compile("(?i)(grand )?totals?:?|sum");
 
   private final TextInput text;
@@ -33,10 +35,28 @@ final class CsvSource implements Source {
   private final List<CsvColumn> columns = new ArrayList<>();
   private final CSVParser parser;
   private final Iterator<CSVRecord> records;
+  private final @Nullable Boolean hasEscapes;
+
+  /** The column of ids that are written as floats, or -1. */
+  private final int floatIds;
+
+  private boolean hasWarnedOfEscapes;
   private long line = 1;
   private @Nullable Place totalsRow;
 
-  CsvSource(TextInput text, ReadOptions options) throws IOException {
+  public static Source open(TextInput text, ReadOptions options) throws IOException {
+    boolean mayBeCopy =
+        options.hasEscapes == null && (options.separator == null || options.separator == '\t');
+    if (mayBeCopy && CopyText.isUsedBy(text)) {
+      options.notes.accept(
+          text.name() + ": backslashes are read as in PostgreSQL's COPY; --no-escapes keeps them");
+      return new CsvSource(text, options.copy().separator('\t').escapes(true));
+    }
+    return new CsvSource(text, options);
+  }
+
+  private CsvSource(TextInput text, ReadOptions options) throws IOException {
+    this.hasEscapes = options.hasEscapes;
     this.text = text;
     this.notes = options.notes;
     this.layout = CsvLayout.detect(text, options);
@@ -47,7 +67,15 @@ final class CsvSource implements Source {
       List<String> cells = nextRecord();
       titles += cells != null && CsvLayout.filledWidth(cells) > 0 ? 1 : 0;
     }
-    if (titles > (layout.names().isEmpty() ? -1 : 0)) {
+    CsvLayout.Doubt doubt = layout.doubt();
+    if (doubt != null && doubt.stops()) {
+      throw new BadFileException(text.name(), doubt.message());
+    } else if (doubt != null) {
+      notes.accept(text.name() + ": " + doubt.message());
+    } else if (!layout.hasHeader() && !layout.names().isEmpty() && options.columns.isEmpty()) {
+      notes.accept(text.name() + ": there is no header; to name the columns, pass --columns");
+    }
+    if (titles > (layout.hasHeader() ? 0 : -1)) {
       options.notes.accept(
           "%s: the table starts here; what is above is skipped".formatted(place()));
     }
@@ -66,8 +94,40 @@ final class CsvSource implements Source {
                 .formatted(Values.show(name)));
       }
     }
+    floatIds = layout.hasHeader() ? -1 : floatIds(layout);
+    List<List<String>> sample =
+        layout.sample().stream().map(cells -> cells.stream().map(this::plain).toList()).toList();
     columns.addAll(
-        CsvColumn.infer(layout.names(), layout.sample(), layout.separator(), text.name(), options));
+        CsvColumn.infer(layout.names(), sample, layout.separator(), text.name(), options));
+  }
+
+  private static int floatIds(CsvLayout layout) {
+    int at = Math.max(layout.names().indexOf("id"), layout.names().indexOf(ColumnNames.INDEX));
+    boolean areFloats =
+        at >= 0
+            && layout.sample().stream()
+                .noneMatch(cells -> Headerless.plainInteger(cells.get(at)).equals(cells.get(at)));
+    return areFloats ? at : -1;
+  }
+
+  /** A cell without its escapes. A null counts unasked, as it may first come far into a file. */
+  private String plain(String cell) {
+    if (cell.equals(CopyText.NULL) && !Boolean.FALSE.equals(hasEscapes)) {
+      return "";
+    }
+    return Boolean.TRUE.equals(hasEscapes) ? CopyText.unescape(cell) : cell;
+  }
+
+  private void warnOfEscapes(String cell) {
+    if (hasEscapes == null
+        && layout.separator() == '\t'
+        && !hasWarnedOfEscapes
+        && CopyText.hasOnlyEscapes(cell)) {
+      hasWarnedOfEscapes = true;
+      notes.accept(
+          "%s: the backslashes in %s are kept; if they are PostgreSQL's escapes, pass --escapes"
+              .formatted(place(), Values.show(cell)));
+    }
   }
 
   @Override
@@ -77,7 +137,8 @@ final class CsvSource implements Source {
       if (width > 0 && layout.names().isEmpty()) {
         return cells.stream().limit(width).map(columns.getFirst()::coordinate).toList();
       }
-      if (width > 0 && !repeatsHeader(cells, width)) {
+      boolean isEndMark = width == 1 && cells.getFirst().equals(CopyText.END);
+      if (width > 0 && !isEndMark && !repeatsHeader(cells, width)) {
         totalsRow = TOTAL.matcher(cells.getFirst()).matches() ? place() : null;
         return row(cells, width);
       }
@@ -130,14 +191,16 @@ final class CsvSource implements Source {
     Map<String, Object> row = LinkedHashMap.newLinkedHashMap(columns.size());
     for (int i = 0; i < columns.size(); i++) {
       text.checkDecoded(cells.get(i), place());
-      row.put(layout.names().get(i), new CsvColumn.Cell(cells.get(i), columns.get(i)));
+      warnOfEscapes(cells.get(i));
+      String cell = i == floatIds ? Headerless.plainInteger(cells.get(i)) : plain(cells.get(i));
+      row.put(layout.names().get(i), new CsvColumn.Cell(cell, columns.get(i)));
     }
     return row;
   }
 
   @Override
   public Place place() {
-    return Place.line(text.name(), line);
+    return Place.line(text.name(), text.linesBefore() + line);
   }
 
   @Override

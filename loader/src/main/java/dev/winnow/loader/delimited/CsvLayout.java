@@ -1,4 +1,4 @@
-package dev.winnow.loader.format;
+package dev.winnow.loader.delimited;
 
 import dev.winnow.loader.input.ReadOptions;
 import dev.winnow.loader.input.TextInput;
@@ -10,24 +10,36 @@ import java.io.UncheckedIOException;
 import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.List;
+import java.util.function.Predicate;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import java.util.stream.IntStream;
 import org.apache.commons.csv.CSVFormat;
 import org.apache.commons.csv.CSVParser;
 import org.apache.commons.csv.CSVRecord;
+import org.jspecify.annotations.Nullable;
 
 /**
  * How a delimited file is laid out, judged from its start: every usual separator is tried, and the
  * one that gives the most convincing header wins.
  *
  * @param names the columns' names, or nothing if the file is a bare table of numbers
+ * @param hasHeader whether the names are the file's own
  * @param recordsBefore how many records precede the data: titles, blank lines and the header
  * @param sample the first rows of data that are as wide as the header
- * @param score how much the header looks like one
+ * @param score how convincing the layout is
  */
 record CsvLayout(
-    char separator, List<String> names, int recordsBefore, List<List<String>> sample, int score) {
+    char separator,
+    List<String> names,
+    boolean hasHeader,
+    int recordsBefore,
+    List<List<String>> sample,
+    int score,
+    @Nullable Doubt doubt) {
+  /** What the user should know of the layout, or must settle before the file can be read. */
+  record Doubt(String message, boolean stops) {}
+
   private static final int MAX_TITLE_RECORDS = 30;
   private static final int TRIAL_CHARS = 128 << 10;
   private static final int SAMPLE_RECORDS = 2000;
@@ -43,8 +55,8 @@ record CsvLayout(
     for (int i = 0; i < separators.length(); i++) {
       char separator = separators.charAt(i);
       CsvLayout layout = of(separator, sample(text, separator, TRIAL_CHARS, options), options);
-      // Prose splits at spaces too, so only bare numbers may do so unasked.
-      if (separator != ' ' || layout.names.isEmpty() || separators.length() == 1) {
+      // Prose splits at spaces too, so only numbers may do so unasked.
+      if (separator != ' ' || separators.length() == 1 || layout.isMostlyNumbers()) {
         layouts.add(layout);
       }
     }
@@ -54,6 +66,7 @@ record CsvLayout(
                 Comparator.comparingInt(CsvLayout::score)
                     .thenComparing(layout -> layout.width() > 1 && !layout.sample.isEmpty())
                     .thenComparingInt(layout -> layout.sample.size())
+                    .thenComparing(layout -> layout.doubt == null)
                     .thenComparingInt(CsvLayout::width))
             .orElseThrow()
             .separator;
@@ -61,12 +74,13 @@ record CsvLayout(
   }
 
   static CSVParser parser(Reader text, char separator, ReadOptions options) throws IOException {
+    boolean isCopy = Boolean.TRUE.equals(options.hasEscapes) && separator == '\t';
     return CSVFormat.DEFAULT
         .builder()
         .setDelimiter(separator)
-        .setQuote(options.hasQuotes ? Character.valueOf('"') : null)
+        .setQuote(options.hasQuotes && !isCopy ? Character.valueOf('"') : null)
         .setIgnoreEmptyLines(false)
-        .setIgnoreSurroundingSpaces(true)
+        .setIgnoreSurroundingSpaces(!isCopy)
         .get()
         .parse(text);
   }
@@ -83,6 +97,17 @@ record CsvLayout(
       width--;
     }
     return width == 1 && TextInput.isCodeFence(cells.getFirst()) ? 0 : width;
+  }
+
+  private boolean isMostlyNumbers() {
+    return !hasHeader
+        && score > 0
+        && !sample.isEmpty()
+        && (names.isEmpty() || most(sample.getFirst(), CsvColumn::isNumber));
+  }
+
+  static <T> boolean most(List<T> items, Predicate<T> test) {
+    return 2 * items.stream().filter(test).count() > items.size();
   }
 
   private int width() {
@@ -110,6 +135,9 @@ record CsvLayout(
   }
 
   private static CsvLayout of(char separator, List<List<String>> records, ReadOptions options) {
+    if (!options.columns.isEmpty()) {
+      return new Headerless(separator, records, 0).named(options);
+    }
     List<List<String>> top = records.subList(0, Math.min(records.size(), MAX_TITLE_RECORDS));
     int usualWidth = usualWidth(top);
     int header = -1;
@@ -122,14 +150,19 @@ record CsvLayout(
       }
       int evidence = ColumnNames.evidenceOfHeader(names(cells), options);
       // Lines of spaced numbers also occur inside quoted vectors, as NumPy wraps them.
-      boolean mayBeBare = header < 0 && evidence == 0 && !(hasTitle && separator == ' ');
-      if (mayBeBare && isNumeric(cells, !hasTitle)) {
-        return new CsvLayout(separator, List.of(), i, records.subList(i, records.size()), 1);
+      boolean mayBeFirstRow = header < 0 && !(hasTitle && separator == ' ');
+      boolean isFullRow = separator != ' ' && filledWidth(cells) >= usualWidth;
+      if (mayBeFirstRow
+          && ((evidence == 0 && isNumeric(cells, !hasTitle))
+              || (isFullRow && isData(cells, evidence, top)))) {
+        return new Headerless(separator, records, i).guessed(options);
       }
       boolean isBetter =
           header < 0
               ? evidence > 0 || filledWidth(cells) >= usualWidth
-              : outranks(cells, evidence, top.get(header), score);
+              : outranks(cells, evidence, top.get(header), score)
+                  && !Headerless.hasValues(cells)
+                  && !Headerless.hasFractions(cells);
       if (isBetter) {
         header = i;
         score = evidence;
@@ -137,16 +170,32 @@ record CsvLayout(
       hasTitle = true;
     }
     if (header < 0) {
-      return new CsvLayout(separator, List.of(), 0, List.of(), -1);
+      return new CsvLayout(separator, List.of(), false, 0, List.of(), -1, null);
     }
     List<String> names = names(records.get(header));
-    List<List<String>> sample =
-        records.stream()
-            .skip(header + 1L)
-            .filter(cells -> cells.size() >= names.size())
-            .filter(cells -> filledWidth(cells) > 0 && filledWidth(cells) <= names.size())
-            .toList();
-    return new CsvLayout(separator, names, header + 1, sample, score);
+    List<List<String>> sample = rowsFrom(header + 1, records, names);
+    return new CsvLayout(separator, names, true, header + 1, sample, score, null);
+  }
+
+  private static boolean isData(List<String> cells, int evidence, List<List<String>> top) {
+    // Fractions can also name columns, but then the vectors are in cells below.
+    return Headerless.hasValues(cells)
+        || (evidence == 0
+            && Headerless.hasFractions(cells)
+            && top.stream().noneMatch(Headerless::hasValues));
+  }
+
+  /** The records from {@code start} on that have a cell for each name. */
+  static List<List<String>> rowsFrom(int start, List<List<String>> records, List<String> names) {
+    return records.stream()
+        .skip(start)
+        .filter(cells -> cells.size() >= names.size())
+        .filter(cells -> filledWidth(cells) > 0 && filledWidth(cells) <= names.size())
+        .toList();
+  }
+
+  static boolean isSplitWrongly(List<String> cells) {
+    return cells.stream().anyMatch(cell -> cell.matches("(?s).*[;|\\t].*"));
   }
 
   /** One telling name does not outrank a full row above it, since "text" may just be a value. */
@@ -169,11 +218,10 @@ record CsvLayout(
     List<String> cells = record.subList(0, filledWidth(record));
     List<String> numbers = cells.stream().filter(CsvColumn::isNumber).toList();
     boolean hasFraction = numbers.stream().anyMatch(cell -> cell.matches(".*[.,].*"));
-    boolean isSplitWrongly = cells.stream().anyMatch(cell -> cell.matches("(?s).*[;|\\t].*"));
     return numbers.size() > 1
         && (numbers.size() == cells.size()
             || (mayBeDamaged
-                && !isSplitWrongly
+                && !isSplitWrongly(cells)
                 && hasFraction
                 && 2 * numbers.size() > cells.size()));
   }
@@ -194,7 +242,7 @@ record CsvLayout(
   }
 
   /** The median, which a few titles above the table do not move. */
-  private static int usualWidth(List<List<String>> records) {
+  static int usualWidth(List<List<String>> records) {
     int[] widths =
         records.stream().mapToInt(CsvLayout::filledWidth).filter(w -> w > 0).sorted().toArray();
     return widths.length == 0 ? 0 : widths[widths.length / 2];

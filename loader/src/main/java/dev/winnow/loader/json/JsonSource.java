@@ -1,8 +1,10 @@
-package dev.winnow.loader.format;
+package dev.winnow.loader.json;
 
 import dev.winnow.loader.input.BadFileException;
 import dev.winnow.loader.input.BadRowException;
 import dev.winnow.loader.input.Place;
+import dev.winnow.loader.input.ReadOptions;
+import dev.winnow.loader.input.Source;
 import dev.winnow.loader.input.TextInput;
 import dev.winnow.loader.value.LenientJson;
 import java.io.BufferedReader;
@@ -16,12 +18,12 @@ import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 import tools.jackson.core.JacksonException;
 import tools.jackson.core.JsonParser;
-import tools.jackson.core.JsonToken;
-import tools.jackson.core.exc.JacksonIOException;
 import tools.jackson.core.exc.UnexpectedEndOfInputException;
 
 /** Rows in JSON: one on each line, or one after another in a document. */
-abstract sealed class JsonSource implements Source {
+public abstract sealed class JsonSource implements Source permits JsonSource.Lines, JsonDocument {
+  private static final int SAMPLE_VALUES = 32;
+
   /** An object whose second line goes on with it, where JSON Lines would start another. */
   private static final Pattern CONTINUED =
       Pattern.compile("\\s*+\\{[^\\r\\n]*+(?<=[,{\\[] ?)\\s++[-\"\\d]");
@@ -29,23 +31,70 @@ abstract sealed class JsonSource implements Source {
   final TextInput text;
   long line;
 
-  private JsonSource(TextInput text) {
+  JsonSource(TextInput text) {
     this.text = text;
   }
 
-  static boolean looksLikeJson(TextInput text) {
+  public static boolean looksLikeJson(TextInput text) {
     String first = firstLine(text);
-    return first.startsWith("{") || first.startsWith("[");
+    // PostgreSQL prints an array as {1,2}.
+    return first.startsWith("[") || first.matches("(?s)\\{(?![-\\d]).*");
   }
 
-  static Source open(TextInput text) {
+  public static Source open(TextInput text, ReadOptions options) throws BadFileException {
     String first = firstLine(text);
-    boolean isVector = first.matches("(?s)\\[\\s*[-\\dNI].*");
-    if (first.startsWith("[") && !isVector) {
-      return new Document(text, true);
+    boolean isArray = first.startsWith("[") && !first.matches("(?s)\\[\\s*[-\\dNI].*");
+    List<@Nullable Object> values = new ArrayList<>();
+    boolean isPartial = !readFirstValues(text, isArray, values) && !text.isHeadWhole();
+    boolean hasActions = !values.isEmpty() && ActionLines.isAction(values.getFirst());
+    JsonLayout layout;
+    try {
+      layout = hasActions ? null : JsonLayout.find(values, isPartial, options);
+    } catch (IllegalArgumentException e) {
+      throw new BadFileException(text.name(), String.valueOf(e.getMessage()));
+    }
+    if (layout != null && !layout.isByColumn()) {
+      JsonDocument document = new JsonDocument(text, isArray, layout, false, options);
+      document.noteLayout(layout, layout.passedOver(values.getFirst()));
+      return document;
+    }
+    if (layout != null || isPartial) {
+      return new JsonDocument(text, isArray, layout, true, options);
     }
     boolean continues = CONTINUED.matcher(text.head()).lookingAt() || first.equals("{");
-    return continues ? new Document(text, false) : new Lines(text);
+    Source rows =
+        isArray || continues
+            ? new JsonDocument(text, isArray, null, false, options)
+            : new Lines(text);
+    return hasActions ? new ActionLines(rows) : rows;
+  }
+
+  /**
+   * Reads the top-level values in the text's head. Returns false if the head ends inside the first
+   * one, of which {@code values} then has the start.
+   */
+  private static boolean readFirstValues(
+      TextInput text, boolean isArray, List<@Nullable Object> values) {
+    int whole = 0;
+    try (JsonParser parser = LenientJson.READER.createParser(text.head())) {
+      for (; whole < SAMPLE_VALUES && JsonDocument.nextValue(parser, isArray); whole++) {
+        JsonTree.readInto(values, parser);
+      }
+    } catch (JacksonException e) {
+      // The head can also end inside a word or a number, which then looks misspelled.
+      long offset = e.getLocation() == null ? -1 : e.getLocation().getCharOffset();
+      if (whole == 0 && !values.isEmpty() && (isCutShort(e) || offset > text.head().length() - 8)) {
+        return false;
+      }
+      // The real pass reports the fault, with its line.
+      values.subList(whole, values.size()).clear();
+    }
+    return true;
+  }
+
+  private static boolean isCutShort(JacksonException e) {
+    return e instanceof UnexpectedEndOfInputException
+        || e.getOriginalMessage().contains("end-of-input");
   }
 
   private static String firstLine(TextInput text) {
@@ -56,9 +105,8 @@ abstract sealed class JsonSource implements Source {
     return line.isBlank() || line.startsWith("//") || TextInput.isCodeFence(line);
   }
 
-  private static String describe(JacksonException e) {
-    if (e instanceof UnexpectedEndOfInputException
-        || e.getOriginalMessage().contains("end-of-input")) {
+  static String describe(JacksonException e) {
+    if (isCutShort(e)) {
       return "the JSON is cut short";
     }
     String column = e.getLocation() == null ? "" : " at column " + e.getLocation().getColumnNr();
@@ -79,6 +127,11 @@ abstract sealed class JsonSource implements Source {
   }
 
   @Override
+  public boolean isJson() {
+    return true;
+  }
+
+  @Override
   public Place place() {
     return Place.line(text.name(), Math.max(line, 1));
   }
@@ -94,7 +147,7 @@ abstract sealed class JsonSource implements Source {
   }
 
   /** JSON Lines. A broken line costs only itself. */
-  private static final class Lines extends JsonSource {
+  static final class Lines extends JsonSource {
     private final BufferedReader lines;
     private final Queue<Object> restOfLine = new ArrayDeque<>();
 
@@ -127,65 +180,11 @@ abstract sealed class JsonSource implements Source {
       int end = content.length() - (content.endsWith("},") ? 1 : 0);
       try (JsonParser parser = LenientJson.READER.createParser(content.substring(0, end))) {
         while (parser.nextToken() != null) {
-          rows.add(checked(LenientJson.READER.readValue(parser)));
+          rows.add(checked(JsonTree.read(parser)));
         }
         return rows;
       } catch (JacksonException e) {
         throw new BadRowException(place(), describe(e), content);
-      }
-    }
-  }
-
-  /** An array of rows, or rows printed over several lines each. Nothing follows broken syntax. */
-  private static final class Document extends JsonSource {
-    private final JsonParser parser;
-    private final boolean isArray;
-
-    Document(TextInput text, boolean isArray) {
-      super(text);
-      this.parser = LenientJson.READER.createParser(text);
-      this.isArray = isArray;
-    }
-
-    @Override
-    public @Nullable Object next() throws IOException {
-      text.startRow();
-      try {
-        JsonToken token = parser.nextToken();
-        while (isArray && isOuterBracket(token)) {
-          token = parser.nextToken();
-        }
-        if (token == null) {
-          return null;
-        }
-        line = parser.currentTokenLocation().getLineNr();
-        Object row = checked(LenientJson.READER.readValue(parser));
-        checkDecoded(row);
-        return row;
-      } catch (JacksonIOException e) {
-        throw e.getCause();
-      } catch (JacksonException e) {
-        line = parser.currentLocation().getLineNr();
-        throw new BadFileException(place().toString(), describe(e));
-      }
-    }
-
-    private boolean isOuterBracket(@Nullable JsonToken token) {
-      int depth = parser.streamReadContext().getNestingDepth();
-      return (token == JsonToken.START_ARRAY && depth == 1)
-          || (token == JsonToken.END_ARRAY && depth == 0);
-    }
-
-    private void checkDecoded(@Nullable Object value) throws BadRowException {
-      if (value instanceof String string) {
-        text.checkDecoded(string, place());
-      } else if (value instanceof Map<?, ?> map) {
-        checkDecoded(map.keySet());
-        checkDecoded(map.values());
-      } else if (value instanceof Iterable<?> items) {
-        for (Object item : items) {
-          checkDecoded(item);
-        }
       }
     }
   }

@@ -1,7 +1,5 @@
-package dev.winnow.loader.format;
+package dev.winnow.loader.input;
 
-import dev.winnow.loader.input.BadRowException;
-import dev.winnow.loader.input.Place;
 import java.io.Closeable;
 import java.io.IOException;
 import org.jspecify.annotations.Nullable;
@@ -21,6 +19,11 @@ public interface Source extends Closeable {
 
   /** The share of the file read so far, or NaN if its size is unknown. */
   double progress();
+
+  /** Whether the rows are JSON objects, which may be lines of Winnow's own bulk format. */
+  default boolean isJson() {
+    return false;
+  }
 
   /** The number of rows, if the file declares it, or -1. */
   default long declaredRows() {
