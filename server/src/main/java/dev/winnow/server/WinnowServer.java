@@ -105,7 +105,11 @@ public final class WinnowServer implements Closeable {
       WarmUp.Summary done =
           new WarmUp(recovered, stages(), time, System::nanoTime).run(takesWrites);
       long millis = (System.nanoTime() - start) / 1_000_000;
-      LOG.info("warmed up with {} requests in {} ms", done.requests(), millis);
+      LOG.info(
+          "warmed up with {} requests, {} of them writes, in {} ms",
+          done.requests(),
+          done.writes(),
+          millis);
     }
   }
 

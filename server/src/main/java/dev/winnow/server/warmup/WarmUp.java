@@ -16,11 +16,12 @@ import org.slf4j.LoggerFactory;
  * Runs the request path until the compiler is quiet or the time is up.
  *
  * <pre>
- * first third:  writes and reads on a scratch collection, between reads of the real ones
- * the rest:     reads of the real ones
+ * one round:        reads of the largest collection, which load the classes that matter most
+ * until half time:  writes and reads on a scratch collection, between reads of the real ones
+ * the rest:         reads of the real ones
  * </pre>
  *
- * <p>Writes come first so that search code is compiled having seen deletions and small segments.
+ * <p>Writes come early so that search code is compiled having seen deletions and small segments.
  * Otherwise the first real write would undo that work. A failure is logged and never stops a start.
  */
 public final class WarmUp {
@@ -84,7 +85,9 @@ public final class WarmUp {
     if (time.isPositive() && !largest.isEmpty()) {
       try (Stage stage = stages.open(catalog, false)) {
         List<Rehearsal> real = largest.stream().map(c -> new Rehearsal(client, stage, c)).toList();
-        if (mayWrite && time.compareTo(MIN_TIME_FOR_WRITES) >= 0) {
+        real.getFirst().read();
+        // On a machine so slow that this took a third of the time, reads need all of the rest.
+        if (mayWrite && time.compareTo(MIN_TIME_FOR_WRITES) >= 0 && isWithin(time.dividedBy(3))) {
           writeToScratch(largest.getFirst(), real);
         }
         readUntilQuiet(real);
@@ -112,7 +115,7 @@ public final class WarmUp {
   }
 
   private void writeBetweenReads(Rehearsal scratch, List<Rehearsal> real) throws IOException {
-    for (int round = 0; round == 0 || isWithin(time.dividedBy(3)); round++) {
+    for (int round = 0; isWithin(time.dividedBy(2)); round++) {
       int refusedBefore = client.refused();
       for (int i = 0; i < WRITES_PER_ROUND; i++) {
         scratch.write();
@@ -129,10 +132,9 @@ public final class WarmUp {
 
   private void readUntilQuiet(List<Rehearsal> real) throws IOException {
     CompilerWatch compiler = CompilerWatch.ofThisJvm(clock.getAsLong());
-    int round = 0;
-    do {
-      real.get(round++ % real.size()).read();
-    } while (isWithin(time) && !compiler.isQuiet(clock.getAsLong()));
+    for (int round = 0; isWithin(time) && !compiler.isQuiet(clock.getAsLong()); round++) {
+      real.get(round % real.size()).read();
+    }
   }
 
   private boolean isWithin(Duration span) {
