@@ -107,7 +107,6 @@ final class CollectionSlots {
       }
       try {
         collection.open();
-        collection.warm();
       } catch (IOException | RuntimeException e) {
         refuse(collection.name(), e, Objects.requireNonNull(slots.get(collection.name())).damage());
       }

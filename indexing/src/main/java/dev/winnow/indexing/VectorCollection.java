@@ -19,12 +19,10 @@ import dev.winnow.indexing.model.WriteResult;
 import dev.winnow.indexing.open.OnDemandCollection;
 import dev.winnow.indexing.open.OpenCollection;
 import dev.winnow.indexing.open.OpenCollections;
-import dev.winnow.indexing.record.DocumentLayout;
 import dev.winnow.indexing.record.RecordFetcher;
 import dev.winnow.indexing.record.VectorEncoding;
 import dev.winnow.indexing.request.Caller;
 import dev.winnow.indexing.request.SearchDefaults;
-import dev.winnow.indexing.request.SearchSpec;
 import dev.winnow.indexing.search.CollectionSearcher;
 import dev.winnow.indexing.search.SearchSource;
 import dev.winnow.indexing.write.BackgroundTasks;
@@ -39,7 +37,6 @@ import java.io.UncheckedIOException;
 import java.util.List;
 import java.util.Optional;
 import java.util.function.Supplier;
-import org.apache.lucene.index.IndexReader;
 import org.apache.lucene.search.IndexSearcher;
 import org.apache.lucene.util.IOConsumer;
 import org.apache.lucene.util.IOFunction;
@@ -62,7 +59,6 @@ public final class VectorCollection {
   public static final int BATCH_BYTES = 1 << 20;
 
   private static final Logger LOG = LoggerFactory.getLogger(VectorCollection.class);
-  private static final int WARMING_SEARCHES = 16;
 
   private final String name;
   private final CollectionFiles files;
@@ -253,28 +249,6 @@ public final class VectorCollection {
   /** Leaves a closed collection closed, which then needs no RAM. */
   public CollectionStats stats() {
     return call("measure", () -> onDemand.stats(searcher.isPrefetchEager()));
-  }
-
-  /** Searches near a few records, so that no user's search is the one to load classes and code. */
-  void warm() {
-    try {
-      for (String id :
-          onDemand.use(
-              open -> open.index().views().read(view -> sampleIds(view.getIndexReader())))) {
-        searcher.search(SearchSpec.builder().id(id).build());
-      }
-    } catch (IOException | RuntimeException e) {
-      LOG.warn("Could not warm collection {}", name, e);
-    }
-  }
-
-  private static List<String> sampleIds(IndexReader reader) throws IOException {
-    int[] docs = DocumentLayout.matchingDocs(reader, RecordFilter.ALL);
-    String[] ids = new String[Math.min(docs.length, WARMING_SEARCHES)];
-    for (int i = 0; i < ids.length; i++) {
-      ids[i] = DocumentLayout.id(reader, docs[docs.length / ids.length * i]);
-    }
-    return List.of(ids);
   }
 
   /** Brings the files on disk up to date for a check. What keeps it from that, the check finds. */
