@@ -65,6 +65,14 @@ final class ServeCommand implements Callable<Integer> {
   private boolean allowUnauthenticated;
 
   @Option(
+      names = "--no-auto-create",
+      arity = "0..1",
+      fallbackValue = "true",
+      paramLabel = "BOOL",
+      description = "Answer a write to a missing collection with 404, and do not create it.")
+  private boolean noAutoCreate;
+
+  @Option(
       names = "--allowed-host",
       paramLabel = "NAME",
       split = ",",
@@ -225,6 +233,7 @@ final class ServeCommand implements Callable<Integer> {
             .port(port)
             .apiKey(System.getenv("WINNOW_API_KEY"))
             .readKey(System.getenv("WINNOW_READ_KEY"))
+            .autoCreate(!noAutoCreate)
             .allowUnauthenticated(allowUnauthenticated);
     if (tlsCertificate != null && tlsKey != null) {
       options.tls(tlsCertificate, tlsKey);

@@ -52,6 +52,7 @@ public final class Catalog implements AutoCloseable {
   private final CatalogResources shared;
   private final OpenCollections open;
   private final CollectionSlots slots;
+  private final Aliases aliases;
   private final CatalogChecks checks;
   private final Scrub scrub;
   private final CatalogThreads threads = new CatalogThreads();
@@ -61,6 +62,8 @@ public final class Catalog implements AutoCloseable {
     this.shared = shared;
     open = new OpenCollections(shared.options().limits());
     slots = new CollectionSlots(data, shared, open);
+    int limit = shared.options().limits().maxCollections();
+    aliases = new Aliases(data.aliases(), slots, shared.disk(), limit);
     checks = new CatalogChecks(data, shared, open, slots);
     scrub = new Scrub(checks::scrubTargets, shared.options().scrubBytesPerSecond());
   }
@@ -95,6 +98,7 @@ public final class Catalog implements AutoCloseable {
   }
 
   private void start() throws IOException {
+    aliases.loadAll();
     slots.loadAll(threads);
     threads.every(TICK, () -> open.tick(threads.workers()));
     threads.every(TICK, open::trim);
@@ -148,12 +152,17 @@ public final class Catalog implements AutoCloseable {
 
   /** Like {@link #get}, but empty for a missing collection. */
   public Optional<VectorCollection> find(String name) {
-    return switch (slots.get(name)) {
+    return switch (slots.get(aliases.resolve(name))) {
       case null -> Optional.empty();
       case InService(VectorCollection collection, _) -> Optional.of(collection);
       case Unavailable(StoreException reason, _) -> throw reason;
       case CollectionSlots.UnderRepair _ -> throw CollectionSlots.underRepair(name);
     };
+  }
+
+  /** Second names, which serve in every call here but those that drop or restore. */
+  public Aliases aliases() {
+    return aliases;
   }
 
   /** The collections in service, by name. */
@@ -200,12 +209,13 @@ public final class Catalog implements AutoCloseable {
    * @param hasLeft whether the caller has stopped waiting, which ends a check but not a repair
    */
   public CheckOutcome check(String name, boolean repair, BooleanSupplier hasLeft) {
-    return checks.check(name, repair, hasLeft);
+    return checks.check(aliases.resolve(name), repair, hasLeft);
   }
 
   /** Deletes a collection and its files, also one that could not be opened. */
   public void drop(String name) {
     synchronized (slots) {
+      aliases.requireDroppable(name);
       Slot slot = slots.require(name);
       if (slot instanceof InService(VectorCollection collection, _)) {
         collection.end(
@@ -339,6 +349,10 @@ public final class Catalog implements AutoCloseable {
   }
 
   private void requireRoomFor(String name) {
+    if (aliases.has(name)) {
+      throw new StoreException.Conflict(
+          name + " is an alias; create the collection under another name, and switch the alias");
+    }
     int limit = shared.options().limits().maxCollections();
     if (slots.all().size() >= limit) {
       throw new StoreException.Conflict(

@@ -1,8 +1,8 @@
 package dev.winnow.server;
 
 import dev.winnow.rerank.prefetch.Prefetcher;
-import dev.winnow.server.access.Access;
 import dev.winnow.server.access.AccessGuard;
+import dev.winnow.server.access.Tokens;
 import dev.winnow.server.api.Routes;
 import dev.winnow.server.api.SlowQueryLog;
 import dev.winnow.server.http.Dispatcher;
@@ -18,6 +18,7 @@ import java.net.Inet6Address;
 import java.net.InetAddress;
 import java.net.URI;
 import java.time.Duration;
+import java.time.InstantSource;
 import java.util.List;
 import java.util.function.Consumer;
 import java.util.function.UnaryOperator;
@@ -58,9 +59,11 @@ final class HttpService {
             options.requestMemoryBytes);
     metrics = new ServerMetrics(capacity, prefetcher);
     var slowQueries = new SlowQueryLog(options.slowQueryThreshold, slowLog);
-    routes = chosen.apply(Routes.all(capacity, metrics, slowQueries));
+    var tokens = new Tokens(options.apiKey, InstantSource.system());
+    routes = chosen.apply(Routes.all(capacity, metrics, slowQueries, tokens, options.autoCreate));
     var guard =
-        new AccessGuard(options.apiKey, options.readKey, options.host, options.allowedHosts);
+        new AccessGuard(
+            options.apiKey, options.readKey, tokens, options.host, options.allowedHosts);
     var dispatcher = new Dispatcher(guard, options.idleTimeout, lifecycle, capacity, metrics);
     try {
       listener =
@@ -82,7 +85,7 @@ final class HttpService {
     return (catalog, writable) -> {
       SSLSocketFactory tls = options.tls == null ? null : options.tls.trustingSockets();
       UnaryOperator<List<Route>> chosen =
-          all -> all.stream().filter(route -> writable || route.access() != Access.WRITE).toList();
+          all -> all.stream().filter(route -> writable || route.access().isReadOnly()).toList();
       var service = new HttpService(options, endpoint, prefetcher, _ -> {}, chosen);
       service.lifecycle.serve(catalog);
       return new Stage(service.url, key, tls, service::stop);

@@ -32,6 +32,7 @@ public final class ServerOptions {
   final @Nullable String apiKey;
   final @Nullable String readKey;
   final boolean allowUnauthenticated;
+  final boolean autoCreate;
   final List<String> allowedHosts;
   final @Nullable TlsFiles tls;
   final int maxConcurrentSearches;
@@ -54,6 +55,7 @@ public final class ServerOptions {
     apiKey = builder.apiKey;
     readKey = builder.readKey;
     allowUnauthenticated = builder.allowUnauthenticated;
+    autoCreate = builder.autoCreate;
     allowedHosts = builder.allowedHosts;
     tls = builder.tls;
     maxConcurrentSearches = builder.maxConcurrentSearches;
@@ -90,6 +92,7 @@ public final class ServerOptions {
     private @Nullable String apiKey;
     private @Nullable String readKey;
     private boolean allowUnauthenticated;
+    private boolean autoCreate = true;
     private List<String> allowedHosts = List.of();
     private @Nullable TlsFiles tls;
     private int maxConcurrentSearches = Math.max(8, 4 * Runtime.getRuntime().availableProcessors());
@@ -149,6 +152,12 @@ public final class ServerOptions {
      */
     public Builder allowedHosts(List<String> names) {
       allowedHosts = List.copyOf(names);
+      return this;
+    }
+
+    /** Whether a write creates a missing collection, as by default, or is a 404. */
+    public Builder autoCreate(boolean create) {
+      autoCreate = create;
       return this;
     }
 

@@ -1,5 +1,6 @@
 package dev.winnow.server;
 
+import static dev.winnow.server.TestServer.bearer;
 import static dev.winnow.server.TestServer.record;
 import static dev.winnow.server.TestServer.utf8;
 import static org.assertj.core.api.Assertions.assertThat;
@@ -20,16 +21,12 @@ class AccessTest {
 
   @TempDir Path data;
 
-  private static String[] key(String key) {
-    return new String[] {"Authorization", "Bearer " + key};
-  }
-
   @Test
   void everyRouteAsksForTheKeyThatItShould() throws IOException {
     try (var api = TestServer.start(data, options -> options.apiKey("Write\n").readKey("Read"))) {
       for (Route route : api.server.routes()) {
         String method = route.method().name();
-        String path = route.path().replace("{name}", "a").replace("<file>", "index.html");
+        String path = route.path().replaceAll("\\{\\w+}", "a").replace("<file>", "index.html");
         if (OPEN.contains(path)) {
           api.sendUnchecked(method, path, NOTHING).expect(200);
           continue;
@@ -37,21 +34,23 @@ class AccessTest {
         HttpReply anonymous = api.send(method, path, NOTHING);
         anonymous.problem(401, "Authorization");
         assertThat(anonymous.header("WWW-Authenticate")).startsWith("Bearer");
-        boolean writes = method.matches("PUT|DELETE") || path.matches(".*/(bulk|delete|compact)");
-        assertThat(api.send(method, path, NOTHING, key("Read")).status() == 403)
+        boolean writes =
+            method.matches("PUT|DELETE")
+                || path.matches(".*/(tokens|bulk|replace|update|delete|compact)");
+        assertThat(api.send(method, path, NOTHING, bearer("Read")).status() == 403)
             .as(method + " " + path)
             .isEqualTo(writes);
-        assertThat(api.send(method, path, NOTHING, key("Write")).status()).isIn(200, 400, 404);
+        assertThat(api.send(method, path, NOTHING, bearer("Write")).status()).isIn(200, 400, 404);
       }
       api.sendUnchecked("HEAD", "/collections", NOTHING).expect(401);
 
-      api.send("POST", "/bulk", utf8(record(1) + record(2)), key("Write")).ok();
-      api.post("/tune", "{'k':1}", key("Read")).ok();
-      api.post("/tune", "{'k':1,'apply':true}", key("Read")).problem(403);
+      api.send("POST", "/bulk", utf8(record(1) + record(2)), bearer("Write")).ok();
+      api.post("/tune", "{'k':1}", bearer("Read")).ok();
+      api.post("/tune", "{'k':1,'apply':true}", bearer("Read")).problem(403);
       // With a key, the key alone decides.
       api.get("/collections", "Authorization", "bearer Read", "Origin", "https://a.example").ok();
       for (String wrong : List.of("write", "Writ", "Write1", "Write Read")) {
-        HttpReply refusal = api.get("/collections", key(wrong));
+        HttpReply refusal = api.get("/collections", bearer(wrong));
         assertThat(refusal.problem(401).toString()).doesNotContain("Writ");
       }
     }

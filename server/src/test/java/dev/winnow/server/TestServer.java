@@ -30,6 +30,9 @@ import java.util.zip.GZIPOutputStream;
 final class TestServer implements AutoCloseable {
   static final Duration PATIENCE = Duration.ofMinutes(2);
 
+  /** An API key that is long enough to sign tokens. */
+  static final String KEY = "k".repeat(64);
+
   final WinnowServer server;
   private final HttpClient http =
       HttpClient.newBuilder().version(HttpClient.Version.HTTP_1_1).build();
@@ -53,6 +56,15 @@ final class TestServer implements AutoCloseable {
   /** The path of a collection that does not exist yet. */
   String fresh() {
     return "/collections/c" + names.incrementAndGet();
+  }
+
+  static String[] bearer(String key) {
+    return new String[] {"Authorization", "Bearer " + key};
+  }
+
+  /** The header of a new token, from a server whose key is {@link #KEY}. */
+  String[] token(String json) {
+    return bearer(post("/tokens", json, bearer(KEY)).ok().get("token").stringValue());
   }
 
   HttpReply get(String path, String... headers) {

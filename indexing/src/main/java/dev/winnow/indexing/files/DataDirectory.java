@@ -31,11 +31,13 @@ public final class DataDirectory implements Closeable {
 
   private final Path collections;
   private final Path staging;
+  private final AliasFiles aliases;
   private final Lock lock;
 
   public DataDirectory(Path root) throws IOException {
     collections = root.resolve("collections");
     staging = collections.resolve(".staging");
+    aliases = new AliasFiles(root.resolve("aliases"));
     Path marker = root.resolve("winnow.json");
     if (Files.exists(marker)) {
       VersionedFile.read(marker); // Refuses newer data before even the lock file is made.
@@ -59,8 +61,12 @@ public final class DataDirectory implements Closeable {
     }
   }
 
+  static boolean isName(String name) {
+    return NAME.matcher(name).matches();
+  }
+
   public static void checkName(String name) {
-    if (!NAME.matcher(name).matches()) {
+    if (!isName(name)) {
       String shown = name.substring(0, Math.min(name.length(), MAX_SHOWN_NAME));
       throw new InvalidInputException(
           "collection name \"%s\" is not allowed; use 1 to 64 of a-z, 0-9, _ and -, starting with a letter or digit"
@@ -72,13 +78,17 @@ public final class DataDirectory implements Closeable {
     return DurableFiles.list(collections).stream()
         .filter(Files::isDirectory)
         .map(path -> path.getFileName().toString())
-        .filter(NAME.asMatchPredicate())
+        .filter(DataDirectory::isName)
         .sorted()
         .toList();
   }
 
   public CollectionFiles collection(String name) {
     return new CollectionFiles(collections.resolve(name));
+  }
+
+  public AliasFiles aliases() {
+    return aliases;
   }
 
   /** An unused place in the staging area, not yet created. */

@@ -1,17 +1,36 @@
 package dev.winnow.server.access;
 
-import dev.winnow.server.json.Problem;
-
-/** What a route needs, and what a request's key grants. Each includes those before it. */
+/** What a route needs. {@link Role} says who has it. */
 public enum Access {
   NONE,
-  READ,
-  WRITE;
 
-  public void require(Access needed) {
-    if (compareTo(needed) < 0) {
-      throw new Problem(
-          Problem.Kind.FORBIDDEN, "the read key cannot write; send the key in WINNOW_API_KEY");
-    }
+  /** The figures of the whole server. */
+  METRICS,
+
+  /** A listing of names. The handler leaves out those that {@link Grant#covers} does not. */
+  NAMES,
+
+  /**
+   * A read of one collection whose whole reply comes through the caller's searcher, so that it says
+   * nothing of records outside {@link Grant#scope}.
+   */
+  SCOPED_READ,
+
+  /** Any other read of one collection. */
+  READ,
+
+  /** A change to one collection. */
+  WRITE,
+
+  /** What decides who reaches which records: tokens and aliases. */
+  ADMIN;
+
+  /** Whether a token must cover the collection that the URL names. */
+  boolean isToOneCollection() {
+    return this == SCOPED_READ || this == READ || this == WRITE;
+  }
+
+  public boolean isReadOnly() {
+    return Role.READ_KEY.has(this);
   }
 }

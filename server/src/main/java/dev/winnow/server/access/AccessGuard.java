@@ -19,9 +19,10 @@ import org.jspecify.annotations.Nullable;
 /**
  * Decides who may call. Thread-safe.
  *
- * <p>With a key set, the key decides. With none, whoever reaches the port may, except through a
- * browser: any web page can post to loopback, and by pointing its own name at 127.0.0.1 can read
- * the replies too. The first shows in {@code Origin}, the second in {@code Host}.
+ * <p>With a key set, the key or a token signed with it decides. With none, whoever reaches the port
+ * may, except through a browser: any web page can post to loopback, and by pointing its own name at
+ * 127.0.0.1 can read the replies too. The first shows in {@code Origin}, the second in {@code
+ * Host}.
  */
 public final class AccessGuard {
   private static final String BEARER = "Bearer ";
@@ -30,48 +31,76 @@ public final class AccessGuard {
 
   private final byte @Nullable [] apiKeyDigest;
   private final byte @Nullable [] readKeyDigest;
+  private final Tokens tokens;
   private final Set<String> ownNames;
 
   public AccessGuard(
-      @Nullable String apiKey, @Nullable String readKey, String host, List<String> allowedHosts) {
+      @Nullable String apiKey,
+      @Nullable String readKey,
+      Tokens tokens,
+      String host,
+      List<String> allowedHosts) {
     apiKeyDigest = apiKey == null ? null : digest(apiKey);
     readKeyDigest = readKey == null ? null : digest(readKey);
+    this.tokens = tokens;
     ownNames =
         Stream.concat(Stream.of("localhost", host), allowedHosts.stream())
             .map(name -> name.strip().toLowerCase(Locale.ROOT))
             .collect(Collectors.toUnmodifiableSet());
   }
 
-  /** Returns what the request may do, which is at least what is needed, or throws 401 or 403. */
-  public Access admit(HttpServletRequest request, Access needed) {
+  /**
+   * Returns what the request may do, which is at least what is needed, or throws 401 or 403.
+   *
+   * @param name the collection or alias that the URL means, if the route is about one
+   */
+  public Grant admit(HttpServletRequest request, Access needed, String name) {
+    String bearer = bearer(request.getHeader("Authorization"));
     if (apiKeyDigest == null && readKeyDigest == null) {
       requireOwnHost(request);
       requireOwnOrigin(request, needed);
-      return Access.WRITE;
+      if (needed != Access.NONE && bearer != null && Tokens.isMeantForWinnow(bearer)) {
+        // To serve it would show every tenant's records to one who expects the token to hide them.
+        throw new Problem(
+            Kind.UNAUTHORIZED,
+            "this server has no key, so it cannot enforce a token; set WINNOW_API_KEY on it");
+      }
+      return Grant.API_KEY;
     }
     if (needed == Access.NONE) {
-      return Access.NONE;
+      return Grant.NOTHING;
     }
-    Access granted = authenticate(request.getHeader("Authorization"));
-    granted.require(needed);
+    Grant granted = authenticate(bearer);
+    granted.require(needed, name);
     return granted;
   }
 
-  private Access authenticate(@Nullable String header) {
-    if (header == null || !header.regionMatches(true, 0, BEARER, 0, BEARER.length())) {
+  private static @Nullable String bearer(@Nullable String header) {
+    return header != null && header.regionMatches(true, 0, BEARER, 0, BEARER.length())
+        ? header.substring(BEARER.length()).strip()
+        : null;
+  }
+
+  private Grant authenticate(@Nullable String bearer) {
+    if (bearer == null) {
       throw new Problem(
           Kind.UNAUTHORIZED, "this server needs a key; send the header Authorization: Bearer KEY");
     }
     // Comparing digests takes the same time whatever the keys' lengths.
-    byte[] offered = digest(header.substring(BEARER.length()).strip());
+    byte[] offered = digest(bearer);
     if (MessageDigest.isEqual(offered, apiKeyDigest)) {
-      return Access.WRITE;
+      return Grant.API_KEY;
     }
     if (MessageDigest.isEqual(offered, readKeyDigest)) {
-      return Access.READ;
+      return Grant.READ_KEY;
     }
-    throw new Problem(
-        Kind.UNAUTHORIZED, "the key is wrong; send the server's WINNOW_API_KEY or WINNOW_READ_KEY");
+    return tokens
+        .verify(bearer)
+        .orElseThrow(
+            () ->
+                new Problem(
+                    Kind.UNAUTHORIZED,
+                    "the key is wrong; send the server's WINNOW_API_KEY or WINNOW_READ_KEY, or a token"));
   }
 
   private void requireOwnHost(HttpServletRequest request) {

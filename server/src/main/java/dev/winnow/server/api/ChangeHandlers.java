@@ -30,10 +30,12 @@ public final class ChangeHandlers {
 
   private final Capacity capacity;
   private final ServerMetrics metrics;
+  private final boolean autoCreate;
 
-  ChangeHandlers(Capacity capacity, ServerMetrics metrics) {
+  ChangeHandlers(Capacity capacity, ServerMetrics metrics, boolean autoCreate) {
     this.capacity = capacity;
     this.metrics = metrics;
+    this.autoCreate = autoCreate;
   }
 
   void replace(Exchange exchange) throws IOException {
@@ -63,9 +65,9 @@ public final class ChangeHandlers {
   }
 
   /** As with bulk, records create a missing collection, unless the request will be refused. */
-  private static VectorCollection target(Exchange exchange, Replace replace) {
+  private VectorCollection target(Exchange exchange, Replace replace) {
     String name = exchange.collectionName();
-    if (replace.records.isEmpty() || exchange.catalog().find(name).isPresent()) {
+    if (!autoCreate || replace.records.isEmpty() || exchange.catalog().find(name).isPresent()) {
       return exchange.collection();
     }
     return exchange

@@ -3,6 +3,8 @@ package dev.winnow.server.api;
 import dev.winnow.indexing.Catalog;
 import dev.winnow.indexing.VectorCollection;
 import dev.winnow.indexing.model.StoreException;
+import dev.winnow.server.access.Access;
+import dev.winnow.server.access.Grant;
 import dev.winnow.server.http.Exchange;
 import dev.winnow.server.json.Excerpts;
 import dev.winnow.server.json.JsonObject;
@@ -27,15 +29,25 @@ final class CollectionHandlers {
 
   void list(Exchange exchange) throws IOException {
     Catalog catalog = exchange.catalog();
+    Grant granted = exchange.granted();
+    boolean seesEveryRecord = granted.allows(Access.READ);
     List<JsonObject> collections = new ArrayList<>();
     for (VectorCollection collection : catalog.collections()) {
+      if (!granted.covers(collection.name())) {
+        continue;
+      }
       try {
-        collections.add(Replies.collection(collection));
+        collections.add(
+            seesEveryRecord ? Replies.collection(collection) : Replies.settings(collection));
       } catch (StoreException.NotFound | StoreException.Closed _) {
         // It was dropped or taken for repair a moment ago, so it does not belong in the list.
       }
     }
     Map<String, String> damaged = catalog.damaged();
+    damaged.keySet().removeIf(name -> !granted.covers(name));
+    if (!seesEveryRecord) {
+      damaged.replaceAll((_, _) -> "it is damaged or unavailable; ask the server's operator");
+    }
     exchange.reply(
         200,
         json -> {

@@ -1,6 +1,5 @@
 package dev.winnow.server.api;
 
-
 import dev.winnow.indexing.VectorCollection;
 import dev.winnow.indexing.filter.RecordFilter;
 import dev.winnow.indexing.model.Change;
@@ -19,10 +18,12 @@ import java.util.List;
 final class RecordHandlers {
   private final Capacity capacity;
   private final ServerMetrics metrics;
+  private final boolean autoCreate;
 
-  RecordHandlers(Capacity capacity, ServerMetrics metrics) {
+  RecordHandlers(Capacity capacity, ServerMetrics metrics, boolean autoCreate) {
     this.capacity = capacity;
     this.metrics = metrics;
+    this.autoCreate = autoCreate;
   }
 
   void bulk(Exchange exchange) throws IOException {
@@ -31,7 +32,7 @@ final class RecordHandlers {
     try (InputStream body = exchange.decoded(input);
         var _ = capacity.streams().enter();
         MemoryBudget.Lease memory = capacity.bulkMemory().lease()) {
-      BulkLoad load = new BulkLoad(exchange, memory, metrics);
+      BulkLoad load = new BulkLoad(exchange, memory, metrics, autoCreate);
       try {
         load.apply(input, body);
       } finally {

@@ -132,10 +132,8 @@ final class Replies {
     json.writeEndObject();
   }
 
-  /** Takes the collection's figures now, so that writing them cannot fail. */
-  static JsonObject collection(VectorCollection collection) {
-    CollectionStats stats = collection.stats();
-    var tuned = collection.searchDefaults();
+  /** What can be said of a collection without a word about its records. */
+  static JsonObject settings(VectorCollection collection) {
     return json -> {
       json.writeStringProperty("name", collection.name());
       collection
@@ -149,6 +147,15 @@ final class Replies {
                   json.writeStringProperty(name, value.toString());
                 }
               });
+    };
+  }
+
+  /** Takes the collection's figures now, so that writing them cannot fail. */
+  static JsonObject collection(VectorCollection collection) {
+    CollectionStats stats = collection.stats();
+    var tuned = collection.searchDefaults();
+    return json -> {
+      settings(collection).writeFields(json);
       json.writeNumberProperty("count", stats.count());
       json.writeNumberProperty("deleted", stats.deleted());
       json.writeNumberProperty("segments", stats.segments());

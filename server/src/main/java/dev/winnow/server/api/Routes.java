@@ -1,7 +1,11 @@
 package dev.winnow.server.api;
 
+import static dev.winnow.server.access.Access.ADMIN;
+import static dev.winnow.server.access.Access.METRICS;
+import static dev.winnow.server.access.Access.NAMES;
 import static dev.winnow.server.access.Access.NONE;
 import static dev.winnow.server.access.Access.READ;
+import static dev.winnow.server.access.Access.SCOPED_READ;
 import static dev.winnow.server.access.Access.WRITE;
 import static io.javalin.http.HandlerType.DELETE;
 import static io.javalin.http.HandlerType.GET;
@@ -9,6 +13,7 @@ import static io.javalin.http.HandlerType.POST;
 import static io.javalin.http.HandlerType.PUT;
 
 import dev.winnow.server.access.Access;
+import dev.winnow.server.access.Tokens;
 import dev.winnow.server.http.Exchange;
 import dev.winnow.server.http.Route;
 import dev.winnow.server.json.JsonObject;
@@ -26,29 +31,34 @@ public final class Routes {
   private Routes() {}
 
   public static List<Route> all(
-      Capacity capacity, ServerMetrics metrics, SlowQueryLog slowQueries) {
+      Capacity capacity,
+      ServerMetrics metrics,
+      SlowQueryLog slowQueries,
+      Tokens tokens,
+      boolean autoCreate) {
     var searches = new SearchHandlers(capacity, metrics, slowQueries);
     var browsing = new BrowseHandlers(capacity);
-    var records = new RecordHandlers(capacity, metrics);
-    var changes = new ChangeHandlers(capacity, metrics);
+    var records = new RecordHandlers(capacity, metrics, autoCreate);
+    var changes = new ChangeHandlers(capacity, metrics, autoCreate);
     var collections = new CollectionHandlers(capacity, metrics);
+    var aliases = new AliasHandlers(capacity);
 
     // The router tries paths in order, so the one that must be quickest comes first.
     List<Route> ofEachCollection =
         List.of(
-            route(POST, "/search", READ, searches::search),
-            route(POST, "/search/batch", READ, searches::batch),
-            route(POST, "/rerank", READ, searches::rerank),
+            route(POST, "/search", SCOPED_READ, searches::search),
+            route(POST, "/search/batch", SCOPED_READ, searches::batch),
+            route(POST, "/rerank", SCOPED_READ, searches::rerank),
             route(POST, "/tune", READ, searches::tune),
             route(POST, "/bulk", WRITE, records::bulk, "refresh"),
-            route(POST, "/get", READ, records::get),
-            route(POST, "/count", READ, records::count),
-            route(POST, "/list", READ, browsing::list),
-            route(POST, "/facet", READ, browsing::facet),
+            route(POST, "/get", SCOPED_READ, records::get),
+            route(POST, "/count", SCOPED_READ, records::count),
+            route(POST, "/list", SCOPED_READ, browsing::list),
+            route(POST, "/facet", SCOPED_READ, browsing::facet),
             route(POST, "/delete", WRITE, records::delete, "refresh"),
             route(POST, "/replace", WRITE, changes::replace, "refresh"),
             route(POST, "/update", WRITE, changes::update, "refresh"),
-            route(GET, "/export", READ, browsing::export, "filter", "vector_format"),
+            route(GET, "/export", SCOPED_READ, browsing::export, "filter", "vector_format"),
             route(POST, "/compact", WRITE, collections::compact),
             route(GET, "/snapshot", READ, collections::snapshot),
             route(PUT, "/snapshot", WRITE, collections::restore));
@@ -58,13 +68,17 @@ public final class Routes {
       routes.add(route);
       routes.add(route.at(COLLECTION + route.path()));
     }
-    routes.add(route(GET, "/collections", READ, collections::list));
+    routes.add(route(GET, "/collections", NAMES, collections::list));
     routes.add(route(PUT, COLLECTION, WRITE, collections::create));
     routes.add(route(GET, COLLECTION, READ, collections::describe));
     routes.add(route(DELETE, COLLECTION, WRITE, collections::drop));
+    routes.add(route(GET, "/aliases", NAMES, aliases::list));
+    routes.add(route(PUT, "/aliases/{alias}", ADMIN, aliases::put));
+    routes.add(route(DELETE, "/aliases/{alias}", ADMIN, aliases::delete));
+    routes.add(route(POST, "/tokens", ADMIN, new TokenHandler(capacity, tokens)::issue));
     routes.add(route(GET, "/health", NONE, exchange -> exchange.reply(200, status("alive"))));
     routes.add(route(GET, "/ready", NONE, Routes::ready));
-    routes.add(route(GET, "/metrics", READ, exchange -> scrape(exchange, metrics)));
+    routes.add(route(GET, "/metrics", METRICS, exchange -> scrape(exchange, metrics)));
     routes.add(route(GET, "/openapi.json", NONE, StaticFiles::openApi));
     routes.add(route(GET, "/", NONE, StaticFiles::consolePage));
     routes.add(route(GET, "/console/<file>", NONE, StaticFiles::consoleAsset));

@@ -43,6 +43,7 @@ final class SearchHandlers {
     SearchOutcome result;
     try (var _ = capacity.searches().enter()) {
       search = body.parse(Requests::search);
+      admitProfile(exchange, search.profile());
       collection = exchange.collection();
       result =
           timed(
@@ -64,6 +65,7 @@ final class SearchHandlers {
     List<SearchOutcome> results;
     try (var _ = capacity.searches().enter()) {
       searches = body.parse(Requests::batch);
+      admitProfile(exchange, searches.stream().anyMatch(Requests.Search::profile));
       collection = exchange.collection();
       List<SearchSpec> requests = searches.stream().map(Requests.Search::request).toList();
       List<JsonObject> described = searches.stream().map(SlowQueryLog::of).toList();
@@ -97,6 +99,7 @@ final class SearchHandlers {
     RerankOutcome result;
     try (var _ = capacity.searches().enter()) {
       rerank = body.parse(Requests::rerank);
+      admitProfile(exchange, rerank.profile());
       collection = exchange.collection();
       RerankSpec request = rerank.request();
       result =
@@ -128,6 +131,13 @@ final class SearchHandlers {
       result = Tuner.tune(exchange.searcher(), request);
     }
     exchange.reply(200, json -> Replies.tuning(json, result));
+  }
+
+  /** A profile counts work on all records, also on those that a token's filter hides. */
+  private static void admitProfile(Exchange exchange, boolean wanted) {
+    if (wanted) {
+      exchange.granted().require(Access.READ);
+    }
   }
 
   /** Runs searches. If they are cut short, that shows in the histogram and the slow log too. */

@@ -69,13 +69,14 @@ public final class BulkLoad {
   private long lastLine;
   private boolean wrote;
 
-  public BulkLoad(Exchange exchange, MemoryBudget.Lease memory, ServerMetrics metrics) {
+  public BulkLoad(
+      Exchange exchange, MemoryBudget.Lease memory, ServerMetrics metrics, boolean autoCreate) {
     this.catalog = exchange.catalog();
     this.name = exchange.collectionName();
     this.tally = exchange.tally();
     this.memory = memory;
     this.metrics = metrics;
-    this.collection = catalog.find(name).orElse(null);
+    this.collection = autoCreate ? catalog.find(name).orElse(null) : exchange.collection();
   }
 
   /** Applies every whole line that arrives, even if the body then turns out to be broken. */
@@ -178,7 +179,7 @@ public final class BulkLoad {
       WriteResult result = collection.write(writes);
       wrote = true;
       tally.add(result);
-      metrics.of(name).written(result.upserted(), result.updated(), result.deleted());
+      metrics.of(collection.name()).written(result.upserted(), result.updated(), result.deleted());
       for (WriteResult.Failure failure : result.failures()) {
         refuse(
             pending, positions.get(failure.index()), new Refused(failure.id(), failure.detail()));
@@ -188,7 +189,7 @@ public final class BulkLoad {
       if (each.entry instanceof Refused refusal) {
         tally.refuse(each.line, refusal.id(), refusal.detail());
         if (collection != null) {
-          metrics.of(name).recordRefused();
+          metrics.of(collection.name()).recordRefused();
         }
       }
     }

@@ -2,6 +2,7 @@ package dev.winnow.server.http;
 
 import dev.winnow.server.access.Access;
 import dev.winnow.server.access.AccessGuard;
+import dev.winnow.server.access.Grant;
 import dev.winnow.server.json.Excerpts;
 import dev.winnow.server.json.Problem;
 import dev.winnow.server.json.Problem.Kind;
@@ -97,7 +98,7 @@ public final class Dispatcher {
   }
 
   private void admit(Route route, Context context, Exchange exchange) {
-    Access granted = guard.admit(context.req(), route.access());
+    Grant granted = guard.admit(context.req(), route.access(), exchange.collectionName());
     if (route.access() != Access.NONE) {
       exchange.admitted(
           granted, QueryParameters.parse(context.req().getQueryString(), route.parameters()));

@@ -2,10 +2,9 @@ package dev.winnow.server.http;
 
 import dev.winnow.indexing.Catalog;
 import dev.winnow.indexing.VectorCollection;
-import dev.winnow.indexing.filter.RecordFilter;
 import dev.winnow.indexing.request.Caller;
 import dev.winnow.indexing.search.CollectionSearcher;
-import dev.winnow.server.access.Access;
+import dev.winnow.server.access.Grant;
 import dev.winnow.server.json.Excerpts;
 import dev.winnow.server.json.JsonInput;
 import dev.winnow.server.json.JsonObject;
@@ -36,7 +35,7 @@ public final class Exchange implements AutoCloseable {
   private final Lifecycle lifecycle;
   private final Duration idleTimeout;
   private final RequestMemory.Account memory;
-  private Access granted = Access.NONE;
+  private Grant granted = Grant.NOTHING;
   private QueryParameters parameters = QueryParameters.NONE;
   private @Nullable Catalog catalog;
   private @Nullable BulkTally tally;
@@ -82,12 +81,12 @@ public final class Exchange implements AutoCloseable {
     this.memory = budget.open();
   }
 
-  void admitted(Access granted, QueryParameters parameters) {
+  void admitted(Grant granted, QueryParameters parameters) {
     this.granted = granted;
     this.parameters = parameters;
   }
 
-  public Access granted() {
+  public Grant granted() {
     return granted;
   }
 
@@ -111,6 +110,7 @@ public final class Exchange implements AutoCloseable {
     return context.pathParam(name);
   }
 
+  /** The name in the URL, which may be an alias. */
   public String collectionName() {
     return context.pathParamMap().getOrDefault("name", "default");
   }
@@ -160,10 +160,11 @@ public final class Exchange implements AutoCloseable {
   }
 
   /**
-   * This request as the engine knows it: its arrival, its memory, and whether it is still wanted.
+   * This request as the engine knows it: its scope, its arrival, its memory, and whether it is
+   * still wanted.
    */
   public Caller caller() {
-    return new Caller(RecordFilter.ALL, arrivedNanos, this::isInVain, memory::charge);
+    return new Caller(granted.scope(), arrivedNanos, this::isInVain, memory::charge);
   }
 
   private boolean isInVain() {

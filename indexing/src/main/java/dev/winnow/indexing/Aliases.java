@@ -1,0 +1,145 @@
+package dev.winnow.indexing;
+
+import dev.winnow.indexing.disk.DiskSpace;
+import dev.winnow.indexing.disk.StoreFailures;
+import dev.winnow.indexing.files.AliasFiles;
+import dev.winnow.indexing.model.StoreException;
+import java.io.IOException;
+import java.nio.file.NoSuchFileException;
+import java.util.Collections;
+import java.util.Map;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.ConcurrentSkipListMap;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/**
+ * A catalog's second names for collections. Thread-safe. Resolving one never waits; a change holds
+ * the monitor of the slots, so that no collection comes or goes meanwhile.
+ */
+public final class Aliases {
+  private static final Logger LOG = LoggerFactory.getLogger(Aliases.class);
+
+  private final AliasFiles files;
+  private final CollectionSlots slots;
+  private final DiskSpace disk;
+  private final int limit;
+  private final Map<String, String> collections = new ConcurrentSkipListMap<>();
+
+  /** These names stay taken, or a write to one would create a collection in the alias's place. */
+  private final Map<String, StoreException> unreadable = new ConcurrentHashMap<>();
+
+  Aliases(AliasFiles files, CollectionSlots slots, DiskSpace disk, int limit) {
+    this.files = files;
+    this.slots = slots;
+    this.disk = disk;
+    this.limit = limit;
+  }
+
+  void loadAll() throws IOException {
+    files.names().forEach(this::load);
+  }
+
+  /** Each alias with its collection, in name order. A live view. */
+  public Map<String, String> all() {
+    return Collections.unmodifiableMap(collections);
+  }
+
+  /**
+   * Creates or switches an alias, durably. Calls under way end on the collection they began with.
+   *
+   * @param name a collection, or an alias whose present collection is meant
+   * @return the collection's own name
+   * @throws StoreException.Conflict if a collection has the alias's name, or the limit is reached
+   */
+  public String put(String alias, String name) {
+    synchronized (slots) {
+      if (slots.get(alias) != null) {
+        throw new StoreException.Conflict(
+            "%s is a collection, so it cannot be an alias too; choose another name, or delete it"
+                .formatted(alias));
+      }
+      String collection = resolve(name);
+      if (slots.require(collection) instanceof CollectionSlots.Unavailable unavailable) {
+        throw unavailable.reason();
+      }
+      if (!has(alias) && collections.size() + unreadable.size() >= limit) {
+        throw new StoreException.Conflict(
+            "alias %s cannot be created: the limit of %d aliases is reached; delete one, or raise --max-collections"
+                .formatted(alias, limit));
+      }
+      try {
+        files.write(alias, collection);
+      } catch (IOException e) {
+        throw StoreFailures.explain("store alias " + alias, e, disk);
+      } finally {
+        load(alias);
+      }
+      return collection;
+    }
+  }
+
+  /** Removes an alias, durably, and leaves its collection. */
+  public void remove(String alias) {
+    synchronized (slots) {
+      boolean isCollection = slots.get(alias) != null;
+      if (!has(alias)) {
+        throw new StoreException.NotFound(
+            "there is no alias " + alias + (isCollection ? "; that is a collection" : ""));
+      }
+      try {
+        files.delete(alias);
+      } catch (IOException e) {
+        throw StoreFailures.explain("delete alias " + alias, e, disk);
+      } finally {
+        load(alias);
+      }
+    }
+  }
+
+  /** The name of the collection that a name stands for, which is itself unless it is an alias. */
+  String resolve(String name) {
+    StoreException reason = unreadable.get(name);
+    if (reason != null) {
+      throw reason;
+    }
+    return collections.getOrDefault(name, name);
+  }
+
+  boolean has(String alias) {
+    return collections.containsKey(alias) || unreadable.containsKey(alias);
+  }
+
+  /** Refuses to drop through an alias, or from under one. */
+  void requireDroppable(String name) {
+    if (has(name)) {
+      throw new StoreException.Conflict(
+          name + " is an alias; delete it as an alias, or drop its collection by its own name");
+    }
+    collections.forEach(
+        (alias, collection) -> {
+          if (collection.equals(name)) {
+            throw new StoreException.Conflict(
+                "collection %s has the alias %s; switch or delete that first"
+                    .formatted(name, alias));
+          }
+        });
+  }
+
+  /** Serves what the disk has, which after a failed change may be the old state or the new. */
+  private void load(String alias) {
+    try {
+      collections.put(alias, files.read(alias));
+      unreadable.remove(alias);
+    } catch (NoSuchFileException e) {
+      collections.remove(alias);
+      unreadable.remove(alias);
+    } catch (IOException e) {
+      String message =
+          "alias %s cannot be read; set it again, or delete it. %s".formatted(alias, e);
+      LOG.error("{}", message);
+      unreadable.put(alias, new StoreException.Damaged(message, e));
+      collections.remove(alias);
+    }
+  }
+}

@@ -1,0 +1,65 @@
+package dev.winnow.server.access;
+
+import dev.winnow.indexing.filter.RecordFilter;
+import dev.winnow.server.json.Excerpts;
+import dev.winnow.server.json.Problem;
+import java.util.List;
+
+/** What one request's key or token allows. Immutable. */
+public final class Grant {
+  public static final Grant NOTHING = new Grant(Role.ANONYMOUS, List.of(), RecordFilter.ALL);
+  static final Grant API_KEY = new Grant(Role.API_KEY, List.of("*"), RecordFilter.ALL);
+  static final Grant READ_KEY = new Grant(Role.READ_KEY, List.of("*"), RecordFilter.ALL);
+
+  private final Role role;
+  private final List<String> collections;
+  private final RecordFilter scope;
+
+  Grant(Role role, List<String> collections, RecordFilter scope) {
+    this.role = role;
+    this.collections = List.copyOf(collections);
+    this.scope = scope;
+  }
+
+  public boolean allows(Access needed) {
+    return role.has(needed);
+  }
+
+  /** Throws a 403 unless the caller has this access. */
+  public void require(Access needed) {
+    if (!allows(needed)) {
+      throw new Problem(Problem.Kind.FORBIDDEN, role.refusal);
+    }
+  }
+
+  /**
+   * Throws a 403 unless the caller has this access under this name. Whether the name exists is not
+   * looked at, so the refusal does not tell.
+   */
+  public void require(Access needed, String name) {
+    require(needed);
+    if (needed.isToOneCollection() && !covers(name)) {
+      throw new Problem(
+          Problem.Kind.FORBIDDEN,
+          "the token is not for the collection %s, but for %s"
+              .formatted(Excerpts.quoted(name), String.join(", ", collections)));
+    }
+  }
+
+  /** Whether the caller may use this name of a collection or an alias. */
+  public boolean covers(String name) {
+    for (String pattern : collections) {
+      if (pattern.endsWith("*")
+          ? name.regionMatches(0, pattern, 0, pattern.length() - 1)
+          : name.equals(pattern)) {
+        return true;
+      }
+    }
+    return false;
+  }
+
+  /** The records that exist for the caller. */
+  public RecordFilter scope() {
+    return scope;
+  }
+}
