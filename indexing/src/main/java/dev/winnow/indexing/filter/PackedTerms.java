@@ -7,7 +7,7 @@ import org.apache.lucene.util.BytesRefBuilder;
 
 /**
  * One record's metadata terms in a single buffer, from which Lucene reads them. A field for each
- * term would take five times the heap. Terms may repeat, and none is longer than 255 bytes.
+ * term would take several times the heap. Terms may repeat, and none is longer than 255 bytes.
  */
 final class PackedTerms extends TokenStream {
   private static final int USUAL_BYTES = 256;

@@ -20,6 +20,9 @@ public final class QueryWord {
   /** Bounds the memory of a text that spells one long word in many ways. */
   private static final int MAX_PARTS = 32;
 
+  /** Analysis makes copies, up to 18 times as long, so a long text is taken in pieces. */
+  private static final int PIECE_CHARS = 16_384;
+
   private final String term;
   private final Set<String> parts = new LinkedHashSet<>();
   private @Nullable String otherForm;
@@ -37,6 +40,30 @@ public final class QueryWord {
   public static List<QueryWord> in(String text, TextAnalyzer analyzer, int limit)
       throws IOException {
     Map<String, QueryWord> words = new LinkedHashMap<>();
+    for (int start = 0, end; start < text.length(); start = end) {
+      end = endOfPiece(text, start);
+      addWords(text.substring(start, end), analyzer, limit, words);
+    }
+    return new ArrayList<>(words.values());
+  }
+
+  /** Where the next piece ends: after a space if there is one, and never inside a character. */
+  private static int endOfPiece(String text, int start) {
+    if (text.length() - start <= PIECE_CHARS) {
+      return text.length();
+    }
+    int full = start + PIECE_CHARS;
+    for (int end = full; end > start; end--) {
+      if (text.charAt(end - 1) <= ' ') {
+        return end;
+      }
+    }
+    return Character.isLowSurrogate(text.charAt(full)) ? full - 1 : full;
+  }
+
+  private static void addWords(
+      String text, TextAnalyzer analyzer, int limit, Map<String, QueryWord> words)
+      throws IOException {
     try (TokenStream tokens = analyzer.forQueries().tokenStream("", text)) {
       CharTermAttribute term = tokens.addAttribute(CharTermAttribute.class);
       TypeAttribute type = tokens.addAttribute(TypeAttribute.class);
@@ -62,7 +89,6 @@ public final class QueryWord {
       }
       tokens.end();
     }
-    return new ArrayList<>(words.values());
   }
 
   /** A Chinese character means something alone, which a kana or a Korean syllable seldom does. */

@@ -259,7 +259,7 @@ class SearchFeaturesTest {
     assertRefused(near().oversample(10_001.0), "at most 100000");
     assertRefused(near().ef(0), "ef must be an integer from 1 to 100000");
     assertRefused(near().text("a").minScore(0.5), "min_score");
-    assertRefused(near().groupBy("$a"), "group_by");
+    assertRefused(near().groupBy("k".repeat(1_025)), "group_by");
     assertRefused(near().timeoutMillis(0L), "timeout_ms");
     assertRefused(Collections.nCopies(257, near().build()), "limit is 256");
     assertRefused(Collections.nCopies(2, near().k(5001).build()), "k sums to 10002");

@@ -4,6 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatIllegalArgumentException;
 
 import dev.winnow.indexing.record.DocumentLayout;
+import dev.winnow.indexing.text.QueryWord;
 import dev.winnow.indexing.text.TextAnalyzer;
 import dev.winnow.rerank.Metric;
 import dev.winnow.rerank.QueryContext;
@@ -102,6 +103,14 @@ class TextSearchTest {
     assertThatIllegalArgumentException()
         .isThrownBy(() -> search(TextAnalyzer.UNICODE, compounds(1_025), "x"))
         .withMessageContaining("more than 1024 different words");
+  }
+
+  @Test
+  void aVeryLongTextKeepsAllItsWordsWhole() throws IOException {
+    String text = "café ".repeat(20_000) + "𠮷".repeat(20_000) + " end";
+    List<QueryWord> words = QueryWord.in(text, TextAnalyzer.UNICODE, 3);
+    assertThat(words).extracting(QueryWord::term).containsExactly("cafe", "𠮷𠮷", "end");
+    assertThat(words.getFirst().count()).isEqualTo(20_000);
   }
 
   private static String compounds(int count) {
