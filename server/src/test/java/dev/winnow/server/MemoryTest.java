@@ -46,6 +46,19 @@ class MemoryTest {
   }
 
   @Test
+  void aLongLineIsChargedWhileItArrivesAndNotForTheLifeOfItsStream() throws IOException {
+    String charged = "winnow_request_memory_bytes";
+    try (var api = TestServer.start(data);
+        Wire feed = api.connect().beginChunked("POST /bulk")) {
+      feed.chunk("{'id':'a','vector':[1,0,0,0],'text':'" + "y".repeat(900_000));
+      await("the charge", () -> api.metric(charged) > 900_000);
+      feed.chunk("'}\n");
+      await("its return", () -> api.metric(charged) < 100_000);
+      assertThat(feed.chunk("").reply().expect(200).counts()).containsExactly(1, 0, 0, 0, 1);
+    }
+  }
+
+  @Test
   void anExportThatFindsNoMemoryIsRefusedBeforeItsFirstByte() throws IOException {
     int pool = 16 << 20;
     try (var api = TestServer.start(data, o -> o.requestMemoryBytes(pool))) {

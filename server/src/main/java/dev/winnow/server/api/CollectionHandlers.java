@@ -19,6 +19,9 @@ import java.util.Map;
 
 /** The routes that deal with a collection as a whole. */
 final class CollectionHandlers {
+  /** The figures of one collection, which a list holds until its reply is out. */
+  private static final int LISTED_BYTES = 256;
+
   private final Capacity capacity;
   private final ServerMetrics metrics;
 
@@ -36,6 +39,7 @@ final class CollectionHandlers {
       if (!granted.covers(collection.name())) {
         continue;
       }
+      exchange.reserve(LISTED_BYTES);
       try {
         collections.add(
             seesEveryRecord ? Replies.collection(collection) : Replies.settings(collection));
@@ -74,6 +78,7 @@ final class CollectionHandlers {
       Requests.Settings settings = body.parse(Requests::settings);
       exchange.catalog().create(exchange.collectionName(), settings.spec(), settings.leftOut());
     }
+    exchange.applied(_ -> {}, "the collection exists all the same");
     describe(exchange);
   }
 
@@ -115,6 +120,7 @@ final class CollectionHandlers {
       // Here it is the upload that is at fault, not anything stored.
       throw Problem.invalid(String.valueOf(e.getMessage()));
     }
+    exchange.applied(_ -> {}, "the collection was restored all the same");
     exchange.reply(200, Replies.collection(restored));
   }
 }

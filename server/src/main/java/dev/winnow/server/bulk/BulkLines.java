@@ -4,10 +4,11 @@ import dev.winnow.server.json.JsonInput;
 import java.io.IOException;
 import java.io.InputStream;
 import java.util.Arrays;
+import java.util.function.LongConsumer;
 
 /**
- * Cuts a stream into lines, in a buffer that grows only as far as the longest line allowed. A line
- * is handed out only once its newline, or the proper end of the stream, has been seen. Not
+ * Cuts a stream into lines, in a buffer that grows for a long line and shrinks after it. A line is
+ * handed out only once its newline, or the proper end of the stream, has been seen. Not
  * thread-safe.
  */
 public final class BulkLines {
@@ -16,8 +17,14 @@ public final class BulkLines {
   /** The longest line, with a byte-order mark before it and CRLF after. */
   private static final int MAX_BUFFER_BYTES = MAX_LINE_BYTES + 5;
 
+  private static final int FIRST_BUFFER_BYTES = 32 << 10;
+
+  /** A buffer up to this size is kept, since lines of ordinary length need it again and again. */
+  private static final int KEPT_BUFFER_BYTES = 128 << 10;
+
   private final InputStream source;
-  private byte[] buffer = new byte[32 << 10];
+  private final LongConsumer account;
+  private byte[] buffer = new byte[FIRST_BUFFER_BYTES];
   private int filled;
   private int start;
   private int end;
@@ -26,7 +33,9 @@ public final class BulkLines {
   private boolean overflowed;
   private boolean ended;
 
-  public BulkLines(InputStream source) {
+  /** Tells {@code account} by how many bytes the buffer is about to grow or shrink. */
+  public BulkLines(InputStream source, LongConsumer account) {
+    this.account = account;
     this.source = source;
   }
 
@@ -67,13 +76,21 @@ public final class BulkLines {
       System.arraycopy(buffer, start, buffer, 0, filled - start);
       filled -= start;
       start = 0;
+      if (buffer.length > KEPT_BUFFER_BYTES && filled < KEPT_BUFFER_BYTES) {
+        resize(KEPT_BUFFER_BYTES);
+      }
     } else if (filled == MAX_BUFFER_BYTES) {
       // The line will be refused, so only its end is still of interest.
       overflowed = true;
       filled = 0;
     } else if (filled == buffer.length) {
-      buffer = Arrays.copyOf(buffer, Math.min(4 * filled, MAX_BUFFER_BYTES));
+      resize(Math.min(4 * filled, MAX_BUFFER_BYTES));
     }
+  }
+
+  private void resize(int bytes) {
+    account.accept(bytes - buffer.length);
+    buffer = Arrays.copyOf(buffer, bytes);
   }
 
   /** The current line's number, from 1. */

@@ -19,6 +19,7 @@ import java.io.IOException;
 import java.io.InputStream;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.function.LongConsumer;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -31,8 +32,9 @@ import org.jspecify.annotations.Nullable;
  * <p>Lines and the batch are charged to the budget. A batch holds whole lines, and is written when
  * it is full, when the budget is spent, or when the client has nothing more just yet. So a trickle
  * is applied line by line, a torrent shares one sync between many lines, and while a write is slow
- * the socket is not read, which holds the client back. No request waits, for its client or for
- * memory, while it holds any of the budget.
+ * the socket is not read, which holds the client back. No request waits, for its client or for the
+ * budget, while it holds any of that. The buffer of a line that is still arriving must be held
+ * through such waits, so it is charged as other requests' bodies are.
  */
 public final class BulkLoad {
   /** The most heap that a byte of JSON turns into, as in {@code [{},{},...]}. */
@@ -60,6 +62,7 @@ public final class BulkLoad {
   private final String name;
   private final BulkTally tally;
   private final MemoryBudget.Lease memory;
+  private final LongConsumer lineBuffer;
   private final ServerMetrics metrics;
   private @Nullable VectorCollection collection;
   private List<Line> unparsed = new ArrayList<>();
@@ -75,6 +78,7 @@ public final class BulkLoad {
     this.name = exchange.collectionName();
     this.tally = exchange.tally();
     this.memory = memory;
+    this.lineBuffer = exchange::reserve;
     this.metrics = metrics;
     this.collection = autoCreate ? catalog.find(name).orElse(null) : exchange.collection();
   }
@@ -82,7 +86,7 @@ public final class BulkLoad {
   /** Applies every whole line that arrives, even if the body then turns out to be broken. */
   public void apply(ClientInput input, InputStream decoded) throws IOException {
     input.beforeWaiting(this::writeBatch);
-    BulkLines lines = new BulkLines(decoded);
+    BulkLines lines = new BulkLines(decoded, lineBuffer);
     try {
       while (lines.advance()) {
         input.renewPatience();

@@ -142,8 +142,9 @@ public final class Exchange implements AutoCloseable {
   }
 
   /**
-   * Charges heap to this request until it ends; a 429 or 413 if it cannot be had. The body, what is
-   * parsed from it and what the searcher reads are charged without a call to this.
+   * Charges heap to this request until it ends or gives it back with a negative number; a 429 or
+   * 413 if it cannot be had. The body, what is parsed from it and what the searcher reads are
+   * charged without a call to this.
    */
   public void reserve(long bytes) {
     memory.charge(bytes);
