@@ -35,6 +35,7 @@ import picocli.CommandLine.ScopeType;
       ExportCommand.class,
       BackupCommand.class,
       RestoreCommand.class,
+      CheckCommand.class,
       BenchCommand.class,
       HelpCommand.class,
     })

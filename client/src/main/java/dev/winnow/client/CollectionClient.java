@@ -154,6 +154,21 @@ public final class CollectionClient {
         transport.json(transport.untimed(path + "/compact").POST(BodyPublishers.noBody())));
   }
 
+  /** Verifies every checksum of the collection's files, while it serves. */
+  public CheckResult check() {
+    return check(false);
+  }
+
+  private CheckResult check(boolean repair) {
+    HttpRequest.Builder request = transport.untimed(path + "/check");
+    return new CheckResult(transport.json(request, "POST", WireJson.of("repair", repair)));
+  }
+
+  /** Checks, and rebuilds what is damaged from what is intact. That may lose damaged records. */
+  public CheckResult repair() {
+    return check(true);
+  }
+
   /** Every record, as NDJSON that {@link #bulk(InputStream, Refresh)} takes back. Close it. */
   public InputStream export() {
     return transport.stream(transport.untimed(path + "/export"));

@@ -9,7 +9,9 @@ import tools.jackson.databind.JsonNode;
  * for are kept, and {@link #fields()} has them.
  */
 public abstract sealed class Reply
-    permits BulkResult,
+    permits CheckResult,
+        CheckResult.DamagedFile,
+        BulkResult,
         BulkResult.LineError,
         CollectionInfo,
         SearchResult,

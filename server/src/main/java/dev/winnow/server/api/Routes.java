@@ -60,6 +60,7 @@ public final class Routes {
             route(POST, "/update", WRITE, changes::update, "refresh"),
             route(GET, "/export", SCOPED_READ, browsing::export, "filter", "vector_format"),
             route(POST, "/compact", WRITE, collections::compact),
+            route(POST, "/check", READ, new CheckHandler(capacity)::check),
             route(GET, "/snapshot", READ, collections::snapshot),
             route(PUT, "/snapshot", WRITE, collections::restore));
 
