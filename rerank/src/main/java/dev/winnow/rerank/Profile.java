@@ -1,5 +1,7 @@
 package dev.winnow.rerank;
 
+import java.util.function.LongUnaryOperator;
+
 /**
  * The work that a query did.
  *
@@ -26,6 +28,36 @@ public record Profile(
 
   /** No work. */
   public static final Profile NONE = new Profile(0, 0, 0, 0, 0, 0, 0, 0, 0);
+
+  /** The work of a candidate search. */
+  public static Profile ofSearch(long visited, long nanos) {
+    return new Profile(0, visited, 0, 0, 0, 0, 0, nanos, 0);
+  }
+
+  /** The work of scoring vectors exactly, apart from their pages. */
+  public static Profile ofRescoring(long candidates, long nanos) {
+    return new Profile(candidates, 0, 0, 0, 0, 0, 0, 0, nanos);
+  }
+
+  /** The pages of a batch of reads. */
+  public static Profile ofPages(long pages, long runs, long prefetched, long wasted, long stalls) {
+    return new Profile(0, 0, pages, runs, prefetched, wasted, stalls, 0, 0);
+  }
+
+  /** The part that falls to items {@code from} to {@code to} of so many. The parts add up. */
+  public Profile share(long from, long to, long items) {
+    LongUnaryOperator part = whole -> whole * to / items - whole * from / items;
+    return new Profile(
+        part.applyAsLong(candidates),
+        part.applyAsLong(visited),
+        part.applyAsLong(pages),
+        part.applyAsLong(runs),
+        part.applyAsLong(prefetchedPages),
+        part.applyAsLong(wastedPages),
+        part.applyAsLong(stalls),
+        part.applyAsLong(searchNanos),
+        part.applyAsLong(rescoreNanos));
+  }
 
   /** The work of both. */
   public Profile plus(Profile other) {

@@ -7,6 +7,8 @@ import org.jspecify.annotations.Nullable;
 public final class QueryContext {
   private final @Nullable QueryTimeout timeout;
   private Profile profile = Profile.NONE;
+  private int rounds;
+  private boolean capped;
 
   /** A query without a deadline. */
   public QueryContext() {
@@ -32,5 +34,30 @@ public final class QueryContext {
   /** The work so far, also after a timeout. */
   public Profile profile() {
     return profile;
+  }
+
+  /** A context with this one's deadline and a tally of its own. */
+  public QueryContext withSameDeadline() {
+    return new QueryContext(timeout);
+  }
+
+  /** Adds the work of one batch of reads. */
+  public void addRound(Profile work) {
+    add(work);
+    rounds++;
+  }
+
+  /** The batches of full vectors that were read, each after the one before was scored. */
+  public int rounds() {
+    return rounds;
+  }
+
+  public void markCapped() {
+    capped = true;
+  }
+
+  /** Whether a cap on visits, reads or rounds stopped the search while it was still unsure. */
+  public boolean isCapped() {
+    return capped;
   }
 }

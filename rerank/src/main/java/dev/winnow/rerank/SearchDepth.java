@@ -4,14 +4,14 @@ import dev.winnow.rerank.internal.code.Quantizer;
 import org.jspecify.annotations.Nullable;
 
 /**
- * How hard a search tries.
+ * A fixed depth for a search, whatever it meets. An {@link Effort} adapts to the data instead.
  *
  * @param k how many hits are wanted; the candidates always have room for this many copies of one
  *     vector
  * @param candidates how many vectors are read from disk and rescored
  * @param ef how many the graph search keeps in view; raised to {@code candidates} if lower
  */
-public record SearchDepth(int k, int candidates, int ef) {
+public record SearchDepth(int k, int candidates, int ef) implements SearchRule {
   /** The most candidates that a default asks for. */
   private static final int MAX_DEFAULT_CANDIDATES = 100_000;
 

@@ -5,8 +5,8 @@ import static org.assertj.core.api.Assertions.assertThat;
 import dev.winnow.rerank.format.Winnow1VectorsFormat;
 import dev.winnow.rerank.prefetch.Backoff;
 import dev.winnow.rerank.prefetch.Prefetcher;
+import dev.winnow.rerank.rescore.NearestSearch;
 import dev.winnow.rerank.rescore.Rescorer;
-import dev.winnow.rerank.search.CandidateSearch;
 import java.io.Closeable;
 import java.io.IOException;
 import java.nio.file.Path;
@@ -151,15 +151,19 @@ public final class TestIndex implements Closeable {
     };
   }
 
-  /** The ids of the k nearest at the default depth. The filter may be null. */
+  /** The ids of the k nearest at the default effort. The filter may be null. */
   public int[] search(float[] query, int k, IntPredicate idMatches, QueryContext context)
       throws IOException {
-    SearchDepth depth = SearchDepth.of(k, null, null, query.length, 1);
+    return search(query, k, Effort.forRecall(Effort.DEFAULT_RECALL), idMatches, context);
+  }
+
+  public int[] search(
+      float[] query, int k, SearchRule rule, IntPredicate idMatches, QueryContext context)
+      throws IOException {
     DocFilter filter = idMatches == null ? null : filter(idMatches);
-    Shortlist shortlist = CandidateSearch.find(reader, FIELD, query, depth, filter, context);
     ScoredDocs scored =
-        new Rescorer(new Prefetcher(), Backoff.never())
-            .rescore(searcher(), FIELD, shortlist, context);
+        new NearestSearch(searcher(), FIELD, new Rescorer(new Prefetcher(), Backoff.never()))
+            .find(new NearestQuery(query, k, rule, filter), context);
     return Arrays.stream(scored.docs()).limit(k).map(this::id).toArray();
   }
 
@@ -174,13 +178,27 @@ public final class TestIndex implements Closeable {
         .toArray();
   }
 
-  /** Recall with ties counted fairly. Also asserts that each search has min(k, matches) hits. */
+  /**
+   * How some searches went.
+   *
+   * @param recall with ties counted fairly
+   * @param visited the mean codes scored, which is less than a scan's if the graph was walked
+   */
+  public record Outcome(double recall, double visited, double reads, double rounds) {}
+
   public double recall(float[][] queries, int k, IntPredicate idMatches) throws IOException {
+    return measure(queries, k, Effort.forRecall(Effort.DEFAULT_RECALL), idMatches).recall();
+  }
+
+  /** Also asserts that each search has min(k, matches) hits. */
+  public Outcome measure(float[][] queries, int k, SearchRule rule, IntPredicate idMatches)
+      throws IOException {
+    QueryContext work = new QueryContext();
     int found = 0;
     int wanted = 0;
     for (float[] query : queries) {
       double[] truth = truth(query, k, idMatches);
-      int[] hits = search(query, k, idMatches, new QueryContext());
+      int[] hits = search(query, k, rule, idMatches, work);
       assertThat(hits).hasSize(truth.length).doesNotHaveDuplicates();
       double last = truth[truth.length - 1];
       for (int id : hits) {
@@ -189,7 +207,12 @@ public final class TestIndex implements Closeable {
       }
       wanted += truth.length;
     }
-    return (double) found / wanted;
+    double n = queries.length;
+    return new Outcome(
+        (double) found / wanted,
+        work.profile().visited() / n,
+        work.profile().candidates() / n,
+        work.rounds() / n);
   }
 
   public void checkIndex() throws IOException {

@@ -1,9 +1,12 @@
 package dev.winnow.rerank.format;
 
+import dev.winnow.rerank.internal.exact.ValueType;
+
 /**
  * What {@link Winnow1VectorsFormat} was asked for. Readers learn all they need from the segment.
  */
-record BuildSettings(int bits, int maxConn, int beamWidth, int graphThreshold) {
+record BuildSettings(
+    int bits, int maxConn, int beamWidth, int graphThreshold, Precision precision) {
   BuildSettings {
     if (bits != 1 && bits != 2 && bits != 4) {
       throw new IllegalArgumentException("bits must be 1, 2 or 4, not " + bits);
@@ -17,5 +20,9 @@ record BuildSettings(int bits, int maxConn, int beamWidth, int graphThreshold) {
     if (graphThreshold < 0) {
       throw new IllegalArgumentException("graphThreshold must not be negative: " + graphThreshold);
     }
+  }
+
+  ValueType values() {
+    return precision == Precision.FLOAT16 ? ValueType.HALF : ValueType.FLOAT;
   }
 }

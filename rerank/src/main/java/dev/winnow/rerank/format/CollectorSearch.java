@@ -1,21 +1,22 @@
 package dev.winnow.rerank.format;
 
+import dev.winnow.rerank.Effort;
 import dev.winnow.rerank.Metric;
+import dev.winnow.rerank.NearestQuery;
 import dev.winnow.rerank.QueryContext;
-import dev.winnow.rerank.SearchDepth;
 import dev.winnow.rerank.internal.exact.ExactScorer;
 import dev.winnow.rerank.internal.exact.Originals;
 import dev.winnow.rerank.internal.graph.Scored;
-import dev.winnow.rerank.internal.segment.CodeSearch;
-import dev.winnow.rerank.internal.segment.FieldLayout;
 import dev.winnow.rerank.internal.segment.SearchedSegment;
 import dev.winnow.rerank.internal.segment.SegmentVectors;
+import dev.winnow.rerank.internal.segment.Shortlists;
 import dev.winnow.rerank.os.ReadAhead;
 import java.io.IOException;
 import java.util.Arrays;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Set;
+import java.util.stream.LongStream;
 import org.apache.lucene.index.VectorSimilarityFunction;
 import org.apache.lucene.search.AcceptDocs;
 import org.apache.lucene.search.KnnCollector;
@@ -24,10 +25,26 @@ import org.apache.lucene.util.Bits;
 
 /**
  * Answers Lucene's own vector queries on one segment, with exact scores. They have no place for a
- * backoff policy or a cap, so every candidate is prefetched.
+ * recall, a backoff policy or a cap, so the effort is the default and every candidate is
+ * prefetched.
  */
 final class CollectorSearch {
-  private CollectorSearch() {}
+  private final SearchedSegment segment;
+  private final VectorSimilarityFunction similarity;
+  private final float[] target;
+  private final Originals originals;
+  private final ExactScorer scorer;
+  private final QueryContext context = new QueryContext();
+  private final Set<Integer> collected = new HashSet<>();
+
+  private CollectorSearch(
+      SearchedSegment segment, VectorSimilarityFunction similarity, float[] target) {
+    this.segment = segment;
+    this.similarity = similarity;
+    this.target = target;
+    this.originals = segment.vectors().newOriginals();
+    this.scorer = new ExactScorer(segment.vectors().layout().metric(), target);
+  }
 
   static void run(
       SegmentVectors vectors,
@@ -36,49 +53,54 @@ final class CollectorSearch {
       KnnCollector collector,
       AcceptDocs acceptDocs)
       throws IOException {
-    FieldLayout layout = vectors.layout();
     Bits accepted = acceptDocs.bits();
     SearchedSegment segment =
         accepted instanceof BitSet matches
-            ? new SearchedSegment(vectors, 0, matches, null)
-            : new SearchedSegment(vectors, 0, null, accepted);
-    SearchDepth depth =
-        SearchDepth.of(collector.k(), null, null, layout.dimensions(), layout.quantizer().bits());
-    Originals originals = vectors.newOriginals();
-    ExactScorer scorer = new ExactScorer(layout.metric(), target);
-    QueryContext context = new QueryContext();
-    Set<Integer> collected = new HashSet<>();
-    while (true) {
-      int[] docs = CodeSearch.find(List.of(segment), target, depth, context);
-      int[] slots =
-          Arrays.stream(docs).filter(collected::add).map(originals::slot).sorted().toArray();
-      float[] scores = score(originals, slots, scorer);
-      long[] ranked = new long[slots.length];
-      for (int i = 0; i < slots.length; i++) {
-        scores[i] = Metric.toLuceneScore(similarity, scores[i]);
-        ranked[i] = Scored.pack(scores[i], originals.doc(slots[i]));
-      }
-      // Worst first, because a radius collector's bar drifts towards the last scores it refused.
-      Arrays.sort(ranked);
-      for (long hit : ranked) {
-        collector.collect(Scored.id(hit), Scored.score(hit));
-      }
-      if (docs.length < depth.candidates() || !wantsMore(collector, scores)) {
-        break;
-      }
-      int deeper = (int) Math.min(2L * depth.candidates(), Integer.MAX_VALUE);
-      depth = new SearchDepth(deeper, depth.ef());
+            ? new SearchedSegment(vectors, 0, matches, null, -1)
+            : new SearchedSegment(vectors, 0, null, accepted, -1);
+    CollectorSearch search = new CollectorSearch(segment, similarity, target);
+    // A collector that takes all within a radius, or one doc for each parent, needs more than its k
+    // says. That shows in the last of a longer list still being competitive.
+    long k = collector.k() + 1L;
+    while (search.collect((int) Math.min(k, vectors.layout().size()), collector)
+            > collector.minCompetitiveSimilarity()
+        && k < vectors.layout().size()) {
+      k = Math.max(2 * k, 64);
     }
     // Lucene answers too many visits with a scan of the originals. The search has already fallen
     // back on a scan of the codes if that was cheaper, so it never reports more than that costs.
-    long visits = Math.min(context.profile().visited(), acceptDocs.cost());
+    long visits = Math.min(search.context.profile().visited(), acceptDocs.cost());
     if (visits > 0) {
       collector.incVisitedCount((int) Math.max(1, Math.min(visits, collector.visitLimit())));
     }
   }
 
-  private static float[] score(Originals originals, int[] slots, ExactScorer scorer)
-      throws IOException {
+  /** Collects what a search for {@code k} rescores. Returns the kth score, if there are so many. */
+  private float collect(int k, KnnCollector collector) throws IOException {
+    NearestQuery query = new NearestQuery(target, k, Effort.forRecall(Effort.DEFAULT_RECALL), null);
+    LongStream.Builder hits = LongStream.builder();
+    try (Shortlists shortlists = Shortlists.of(List.of(segment), query, context)) {
+      for (int[] docs = shortlists.first(); docs.length > 0; ) {
+        int[] slots = Arrays.stream(docs).map(originals::slot).sorted().toArray();
+        float[] scores = score(slots);
+        for (int i = 0; i < slots.length; i++) {
+          hits.add(
+              Scored.pack(Metric.toLuceneScore(similarity, scores[i]), originals.doc(slots[i])));
+        }
+        docs = shortlists.next(scores);
+      }
+    }
+    // Worst first, because a radius collector's bar drifts towards the last scores it refused.
+    long[] ranked = hits.build().sorted().toArray();
+    for (long hit : ranked) {
+      if (collected.add(Scored.id(hit))) {
+        collector.collect(Scored.id(hit), Scored.score(hit));
+      }
+    }
+    return ranked.length < k ? Float.NEGATIVE_INFINITY : Scored.score(ranked[ranked.length - k]);
+  }
+
+  private float[] score(int[] slots) throws IOException {
     try (ReadAhead batch = new ReadAhead()) {
       for (int slot : slots) {
         originals.willNeed(slot, slot + 1, batch);
@@ -87,17 +109,5 @@ final class CollectorSearch {
     float[] scores = new float[slots.length];
     scorer.score(originals, slots, 0, slots.length, scores);
     return scores;
-  }
-
-  /**
-   * A collector that takes all within a radius, or one doc for each parent, needs more than its k
-   * says. That shows in well over k of the latest candidates being competitive.
-   */
-  private static boolean wantsMore(KnnCollector collector, float[] scores) {
-    int competitive = 0;
-    for (float score : scores) {
-      competitive += score > collector.minCompetitiveSimilarity() ? 1 : 0;
-    }
-    return competitive > collector.k() + scores.length / 16;
   }
 }

@@ -1,6 +1,8 @@
 package dev.winnow.rerank.format;
 
+import dev.winnow.rerank.internal.build.VectorSource;
 import java.util.ArrayList;
+import java.util.Arrays;
 import java.util.List;
 import org.apache.lucene.codecs.KnnFieldVectorsWriter;
 import org.apache.lucene.index.FieldInfo;
@@ -12,10 +14,12 @@ import org.jspecify.annotations.Nullable;
 /** A field's vectors, on the heap until the segment is flushed. */
 final class FieldBuffer extends KnnFieldVectorsWriter<float[]> {
   private final FieldInfo field;
+  private final Precision precision;
   private final List<float[]> vectors = new ArrayList<>();
   private int[] docs = new int[0];
 
-  FieldBuffer(FieldInfo field) {
+  FieldBuffer(FieldInfo field, Precision precision) {
+    this.precision = precision;
     this.field = field;
   }
 
@@ -32,9 +36,10 @@ final class FieldBuffer extends KnnFieldVectorsWriter<float[]> {
               + field.name
               + "\" appears more than once in this document (only one value is allowed per field)");
     }
+    float[] stored = precision == Precision.FLOAT32 ? copyValue(vector) : precision.round(vector);
     docs = ArrayUtil.grow(docs, count + 1);
     docs[count] = doc;
-    vectors.add(copyValue(vector));
+    vectors.add(stored);
   }
 
   @Override
@@ -65,8 +70,8 @@ final class FieldBuffer extends KnnFieldVectorsWriter<float[]> {
       }
 
       @Override
-      public float[] vector(int id) {
-        return vectors.get(id);
+      public List<float[]> read(int[] ids, int from, int to) {
+        return Arrays.stream(ids, from, to).mapToObj(vectors::get).toList();
       }
     };
   }

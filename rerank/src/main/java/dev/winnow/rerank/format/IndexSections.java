@@ -1,52 +1,46 @@
 package dev.winnow.rerank.format;
 
-import dev.winnow.rerank.internal.graph.Graph;
-import dev.winnow.rerank.internal.graph.SlotOrder;
+import dev.winnow.rerank.internal.build.Arrangement;
+import dev.winnow.rerank.internal.graph.FixedRows;
+import dev.winnow.rerank.internal.graph.PackedRows;
 import dev.winnow.rerank.internal.segment.FieldLayout;
-import dev.winnow.rerank.internal.simd.BitPlanes;
 import java.io.IOException;
-import java.lang.foreign.MemorySegment;
-import java.lang.foreign.ValueLayout;
 import java.util.Arrays;
 import java.util.function.IntUnaryOperator;
 import org.apache.lucene.store.IndexOutput;
 
-/** Writes the sections that {@link FieldLayout} lists, turning build ids into slots. */
+/**
+ * Writes the links and doc maps that {@link FieldLayout} lists, turning vectors' numbers into
+ * slots.
+ */
 final class IndexSections {
   private final IndexOutput out;
+  private final Arrangement arrangement;
   private final int[] ids;
-  private final int[] slots;
 
-  IndexSections(IndexOutput out, SlotOrder order) {
+  IndexSections(IndexOutput out, Arrangement arrangement) {
     this.out = out;
-    this.ids = order.ids();
-    this.slots = order.slots();
+    this.arrangement = arrangement;
+    this.ids = arrangement.ids();
   }
 
-  void writeCodes(MemorySegment codes, int codeBytes) throws IOException {
-    byte[] code = new byte[codeBytes];
-    for (int id : ids) {
-      MemorySegment.copy(codes, ValueLayout.JAVA_BYTE, (long) id * codeBytes, code, 0, codeBytes);
-      out.writeBytes(code, codeBytes);
+  PackedRows.Size writeLinks() throws IOException {
+    FixedRows links = arrangement.links();
+    if (links == null) {
+      return PackedRows.Size.NONE;
     }
-    out.writeBytes(new byte[BitPlanes.OVERREAD_BYTES], BitPlanes.OVERREAD_BYTES);
+    int[] slots = arrangement.slots();
+    PackedRows.Rows rows =
+        (slot, row) -> {
+          int count = links.append(ids[slot], row, 0);
+          for (int i = 0; i < count; i++) {
+            row[i] = slots[row[i]];
+          }
+          return count;
+        };
+    PackedRows.Size size = PackedRows.write(rows, ids.length, links.maxLinks(), out);
     endSection();
-  }
-
-  /** Returns the shape of the graph as written. */
-  Graph.Shape writeLinks(Graph graph) throws IOException {
-    Graph.Shape shape = graph.shape().renumbered(slots);
-    int[] neighbors = new int[shape.rowLength(0)];
-    for (int level = 0; level <= shape.topLevel(); level++) {
-      for (int row = 0; row < shape.rows(level); row++) {
-        int count = graph.neighbors(level, ids[shape.node(level, row)], neighbors);
-        for (int i = 0; i < shape.rowLength(level); i++) {
-          out.writeInt(i < count ? slots[neighbors[i]] : -1);
-        }
-      }
-    }
-    endSection();
-    return shape;
+    return size;
   }
 
   void writeDocMaps(IntUnaryOperator docOfId, int maxDoc) throws IOException {

@@ -1,9 +1,7 @@
 package dev.winnow.rerank.format;
 
+import dev.winnow.rerank.internal.build.VectorSource;
 import dev.winnow.rerank.internal.exact.Originals;
-import dev.winnow.rerank.internal.graph.Graph;
-import dev.winnow.rerank.internal.graph.Inheritance;
-import dev.winnow.rerank.internal.segment.FieldLayout;
 import dev.winnow.rerank.internal.segment.SegmentVectors;
 import dev.winnow.rerank.os.ReadAhead;
 import java.io.IOException;
@@ -17,30 +15,21 @@ import org.apache.lucene.index.KnnVectorValues;
 import org.apache.lucene.index.MergeState;
 import org.apache.lucene.search.DocIdSetIterator;
 import org.apache.lucene.util.ArrayUtil;
-import org.jspecify.annotations.Nullable;
 
 /**
  * The live vectors of the segments being merged, in any format, each segment's in file order. The
- * originals are mapped for random access, so reading them relies on {@link #willRead}.
+ * originals are mapped for random access, so reading them relies on reading ahead here.
  */
 final class MergeSource implements VectorSource {
-  /** Patching the links of removed nodes wears a graph down. Past this share it is rebuilt. */
-  private static final float MAX_CHURN = 0.2f;
-
-  private final MergeState state;
   private final List<Originals> segments = new ArrayList<>();
   private final int[] firstIds;
-  private final float[] value;
+  private final int dimensions;
   private int[] slots = new int[0];
   private int[] docs = new int[0];
   private int size;
-  private @Nullable Inheritance inheritance;
-  private int inheritedCount;
-  private float churn;
 
-  MergeSource(FieldInfo field, MergeState state, int maxConn) throws IOException {
-    this.state = state;
-    this.value = new float[field.getVectorDimension()];
+  MergeSource(FieldInfo field, MergeState state) throws IOException {
+    this.dimensions = field.getVectorDimension();
     this.firstIds = new int[state.knnVectorsReaders.length];
     for (int i = 0; i < firstIds.length; i++) {
       FieldInfo own = state.fieldInfos[i].fieldInfo(field.name);
@@ -48,14 +37,13 @@ final class MergeSource implements VectorSource {
       if (reader != null && own != null && own.hasVectorValues()) {
         FloatVectorValues values = reader.getFloatVectorValues(field.name);
         if (values != null) {
-          add(values, state.docMaps[i], maxConn);
+          add(values, state.docMaps[i]);
         }
       }
     }
   }
 
-  private void add(FloatVectorValues values, MergeState.DocMap docMap, int maxConn)
-      throws IOException {
+  private void add(FloatVectorValues values, MergeState.DocMap docMap) throws IOException {
     SegmentVectors ours = SegmentVectors.of(values);
     Originals originals = ours == null ? Originals.byOrdinal(values, null) : ours.newOriginals();
     int firstId = size;
@@ -69,7 +57,6 @@ final class MergeSource implements VectorSource {
       for (int slot = 0; slot < originals.size(); slot++) {
         append(slot, docMap.get(originals.doc(slot)));
       }
-      considerGraph(ours, firstId, maxConn);
     }
     if (size > firstId) {
       firstIds[segments.size()] = firstId;
@@ -84,29 +71,6 @@ final class MergeSource implements VectorSource {
       slots[size] = slot;
       docs[size++] = newDoc;
     }
-  }
-
-  /** Keeps the largest graph that is in good enough repair. */
-  private void considerGraph(SegmentVectors segment, int firstId, int maxConn) {
-    Graph graph = segment.graph();
-    FieldLayout layout = segment.layout();
-    int live = size - firstId;
-    float worn = layout.churn() + 1 - (float) live / layout.size();
-    if (graph == null
-        || graph.shape().maxConn() != maxConn
-        || worn > MAX_CHURN
-        || live <= inheritedCount) {
-      return;
-    }
-    int[] newNodes = new int[layout.size()];
-    Arrays.fill(newNodes, -1);
-    for (int id = size - 1; id >= firstId; id--) {
-      // The first surviving copy takes its leader's place.
-      newNodes[layout.copies().leader(slots[id])] = id;
-    }
-    inheritance = new Inheritance(graph, newNodes);
-    inheritedCount = live;
-    churn = worn;
   }
 
   private Originals segmentOf(int id) {
@@ -125,13 +89,18 @@ final class MergeSource implements VectorSource {
   }
 
   @Override
-  public float[] vector(int id) throws IOException {
-    return segmentOf(id).read(slots[id], value);
+  public List<float[]> read(int[] ids, int from, int to) throws IOException {
+    // The last call has mostly asked for these already, and asking again for cached pages is cheap.
+    willRead(ids, from, (int) Math.min(ids.length, 2L * to - from));
+    List<float[]> vectors = new ArrayList<>(to - from);
+    for (int i = from; i < to; i++) {
+      vectors.add(segmentOf(ids[i]).read(slots[ids[i]], new float[dimensions]));
+    }
+    return vectors;
   }
 
-  @Override
   @SuppressWarnings("ReferenceEquality")
-  public void willRead(int[] ids, int from, int to) throws IOException {
+  private void willRead(int[] ids, int from, int to) throws IOException {
     int[] sorted = Arrays.copyOfRange(ids, from, to);
     Arrays.sort(sorted);
     try (ReadAhead batch = new ReadAhead()) {
@@ -149,20 +118,5 @@ final class MergeSource implements VectorSource {
         segment.willNeed(start, end, batch);
       }
     }
-  }
-
-  @Override
-  public @Nullable Inheritance inheritance() {
-    return inheritance;
-  }
-
-  @Override
-  public float churn() {
-    return churn;
-  }
-
-  @Override
-  public void checkAborted() throws IOException {
-    state.checkAborted();
   }
 }

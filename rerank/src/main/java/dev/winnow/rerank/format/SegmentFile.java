@@ -17,7 +17,7 @@ enum SegmentFile {
   INDEX("wvi", "Winnow1Index");
 
   private static final int FIRST_VERSION = 1;
-  private static final int CURRENT_VERSION = 1;
+  private static final int CURRENT_VERSION = 2;
 
   /** In the metadata, where the next field's number would be. */
   static final int NO_MORE_FIELDS = -1;
@@ -47,8 +47,9 @@ enum SegmentFile {
         out, codec, CURRENT_VERSION, state.segmentInfo.getId(), state.segmentSuffix);
   }
 
-  void checkHeader(IndexInput in, SegmentReadState state) throws IOException {
-    CodecUtil.checkIndexHeader(
+  /** Returns the version. */
+  int checkHeader(IndexInput in, SegmentReadState state) throws IOException {
+    return CodecUtil.checkIndexHeader(
         in, codec, FIRST_VERSION, CURRENT_VERSION, state.segmentInfo.getId(), state.segmentSuffix);
   }
 }

@@ -1,5 +1,7 @@
 package dev.winnow.rerank.format;
 
+import dev.winnow.rerank.internal.build.GraphBuilder;
+import dev.winnow.rerank.internal.code.Quantizer;
 import dev.winnow.rerank.internal.segment.SegmentVectors;
 import java.io.IOException;
 import org.apache.lucene.index.IndexReader;
@@ -13,6 +15,8 @@ import org.apache.lucene.index.LeafReaderContext;
  * @param originalBytes the full vectors, which stay on disk
  */
 public record VectorFootprint(long vectors, long ramBytes, long residentBytes, long originalBytes) {
+  private static final int HEAP_BYTES_PER_VECTOR = 64;
+
   /** Sums over the segments of {@code reader}. */
   public static VectorFootprint of(IndexReader reader, String field) throws IOException {
     long vectors = 0;
@@ -29,5 +33,21 @@ public record VectorFootprint(long vectors, long ramBytes, long residentBytes, l
       }
     }
     return new VectorFootprint(vectors, ram, resident, originals);
+  }
+
+  /**
+   * The most memory that writing a segment with a graph takes, at the default number of links and
+   * any number of bits. Beside it, a temporary file holds half a byte for each dimension.
+   */
+  public static long buildBytes(long vectors, int dimensions) {
+    long sketch =
+        dimensions <= Quantizer.MAX_UNQUANTIZED_DIMENSIONS
+            ? (long) dimensions * Float.BYTES
+            : Math.ceilDiv(dimensions, Long.SIZE) * (long) Long.BYTES + 2 * Long.BYTES;
+    // A sample's sketches are copied at five bits a dimension, and some tables are kept on the
+    // heap.
+    long perVector = sketch + sketch / 3 + HEAP_BYTES_PER_VECTOR;
+    return vectors * perVector
+        + GraphBuilder.linkBytes(vectors, Winnow1VectorsFormat.DEFAULT_MAX_CONN);
   }
 }

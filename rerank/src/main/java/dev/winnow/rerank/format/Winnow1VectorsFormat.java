@@ -43,13 +43,31 @@ public final class Winnow1VectorsFormat extends KnnVectorsFormat {
   }
 
   /**
-   * @param maxConn a node's links on the upper levels; it has twice as many on the lowest
-   * @param beamWidth how widely the graph is searched for a new node's neighbours
+   * @param maxConn half the most links that a node may choose
+   * @param beamWidth how widely a node's neighbours are looked for
    * @param graphThreshold segments with fewer vectors get no graph, and are scanned
    */
   public Winnow1VectorsFormat(int bits, int maxConn, int beamWidth, int graphThreshold) {
+    this(new BuildSettings(bits, maxConn, beamWidth, graphThreshold, Precision.FLOAT32));
+  }
+
+  private Winnow1VectorsFormat(BuildSettings settings) {
     super(NAME);
-    this.settings = new BuildSettings(bits, maxConn, beamWidth, graphThreshold);
+    this.settings = settings;
+  }
+
+  /**
+   * This format with full vectors stored at {@code precision}. Adding a vector that is out of its
+   * range fails, so check each with {@link Precision#round} first.
+   */
+  public Winnow1VectorsFormat with(Precision precision) {
+    return new Winnow1VectorsFormat(
+        new BuildSettings(
+            settings.bits(),
+            settings.maxConn(),
+            settings.beamWidth(),
+            settings.graphThreshold(),
+            precision));
   }
 
   @Override

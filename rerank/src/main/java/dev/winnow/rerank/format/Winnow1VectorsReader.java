@@ -1,6 +1,7 @@
 package dev.winnow.rerank.format;
 
 import dev.winnow.rerank.internal.exact.PagedFile;
+import dev.winnow.rerank.internal.exact.VectorCheck;
 import dev.winnow.rerank.internal.segment.FieldLayout;
 import dev.winnow.rerank.internal.segment.SegmentVectors;
 import java.io.Closeable;
@@ -13,7 +14,6 @@ import java.util.Objects;
 import org.apache.lucene.codecs.CodecUtil;
 import org.apache.lucene.codecs.KnnVectorsReader;
 import org.apache.lucene.index.ByteVectorValues;
-import org.apache.lucene.index.CorruptIndexException;
 import org.apache.lucene.index.FieldInfo;
 import org.apache.lucene.index.FieldInfos;
 import org.apache.lucene.index.FloatVectorValues;
@@ -40,16 +40,18 @@ final class Winnow1VectorsReader extends KnnVectorsReader {
   Winnow1VectorsReader(SegmentReadState state) throws IOException {
     this.fieldInfos = state.fieldInfos;
     try {
-      IndexInput meta = open(SegmentFile.META, state);
+      FieldEntry.Listing listing = FieldEntry.readAll(state);
       originals = open(SegmentFile.ORIGINALS, state);
       index = open(SegmentFile.INDEX, state);
-      // Both are about to be read whole, and what they say sizes allocations.
-      new PagedFile(meta).verifyChecksum();
-      new PagedFile(index).verifyChecksum();
+      new PagedFile(index).verifyChecksum(); // it is about to be read whole anyway
       CodecUtil.retrieveChecksum(originals);
-      readFields(meta, state);
-      resources.remove(meta);
-      meta.close();
+      for (FieldEntry entry : listing.entries()) {
+        openField(entry);
+      }
+      if (listing.hasBytes()) {
+        byteReader = SegmentFile.byteVectorFormat().fieldsReader(state);
+        resources.push(byteReader);
+      }
     } catch (Throwable t) {
       IOUtils.closeWhileHandlingException(resources);
       throw t;
@@ -64,30 +66,22 @@ final class Winnow1VectorsReader extends KnnVectorsReader {
     return in;
   }
 
-  private void readFields(IndexInput meta, SegmentReadState state) throws IOException {
-    for (int n = meta.readInt(); n != SegmentFile.NO_MORE_FIELDS; n = meta.readInt()) {
-      FieldInfo field = fieldInfos.fieldInfo(n);
-      if (field == null) {
-        throw new CorruptIndexException("no field has the number " + n, meta);
-      }
-      FieldKind kind = FieldKind.read(meta);
-      if (kind == FieldKind.FLOATS) {
-        long originalsStart = meta.readLong();
-        long indexStart = meta.readLong();
-        FieldLayout layout = FieldLayout.read(meta, field, state.segmentInfo.maxDoc());
-        SegmentVectors vectors =
-            new SegmentVectors(
-                layout,
-                field.getVectorSimilarityFunction(),
-                originals.slice("originals", originalsStart, layout.originalBytes()),
-                index.slice("index", indexStart, layout.indexBytes()));
-        resources.push(vectors);
-        fields.put(field.name, vectors);
-      } else if (kind == FieldKind.BYTES && byteReader == null) {
-        byteReader = SegmentFile.byteVectorFormat().fieldsReader(state);
-        resources.push(byteReader);
-      }
-    }
+  private void openField(FieldEntry entry) throws IOException {
+    FieldLayout layout = entry.layout();
+    long sealsStart = entry.originalsStart() + layout.originalBytes();
+    PagedFile seals =
+        layout.isSealed()
+            ? new PagedFile(originals.slice("seals", sealsStart, layout.sealBytes()))
+            : null;
+    SegmentVectors vectors =
+        new SegmentVectors(
+            layout,
+            entry.field().getVectorSimilarityFunction(),
+            originals.slice("originals", entry.originalsStart(), layout.originalBytes()),
+            new VectorCheck(new PagedFile(originals), seals),
+            index.slice("index", entry.indexStart(), layout.indexBytes()));
+    resources.push(vectors);
+    fields.put(entry.field().name, vectors);
   }
 
   @Override

@@ -1,5 +1,7 @@
 package dev.winnow.rerank.format;
 
+import dev.winnow.rerank.internal.build.VectorSource;
+import dev.winnow.rerank.internal.build.Workers;
 import dev.winnow.rerank.internal.segment.FieldLayout;
 import java.io.Closeable;
 import java.io.IOException;
@@ -71,7 +73,7 @@ final class Winnow1VectorsWriter extends KnnVectorsWriter {
     if (field.getVectorEncoding() != VectorEncoding.FLOAT32) {
       return handOver(field).addField(field);
     }
-    FieldBuffer buffer = new FieldBuffer(field);
+    FieldBuffer buffer = new FieldBuffer(field, settings.precision());
     buffers.add(buffer);
     return buffer;
   }
@@ -79,7 +81,7 @@ final class Winnow1VectorsWriter extends KnnVectorsWriter {
   @Override
   public void flush(int maxDoc, Sorter.@Nullable DocMap sortMap) throws IOException {
     for (FieldBuffer buffer : buffers) {
-      write(buffer.field(), buffer.asSource(sortMap), maxDoc);
+      write(buffer.field(), buffer.asSource(sortMap), maxDoc, new Workers(null, () -> {}));
     }
     if (byteWriter != null) {
       byteWriter.flush(maxDoc, sortMap);
@@ -91,11 +93,13 @@ final class Winnow1VectorsWriter extends KnnVectorsWriter {
     if (field.getVectorEncoding() != VectorEncoding.FLOAT32) {
       return handOver(field).mergeOneField(field, merge);
     }
-    write(field, new MergeSource(field, merge, settings.maxConn()), merge.segmentInfo.maxDoc());
+    Workers workers = new Workers(merge.intraMergeTaskExecutor, merge::checkAborted);
+    write(field, new MergeSource(field, merge), merge.segmentInfo.maxDoc(), workers);
     return null;
   }
 
-  private void write(FieldInfo field, VectorSource source, int maxDoc) throws IOException {
+  private void write(FieldInfo field, VectorSource source, int maxDoc, Workers workers)
+      throws IOException {
     if (source.size() == 0) {
       beginField(field, FieldKind.EMPTY);
       return;
@@ -103,7 +107,9 @@ final class Winnow1VectorsWriter extends KnnVectorsWriter {
     beginField(field, FieldKind.FLOATS);
     meta.writeLong(originals.alignFilePointer(SegmentFile.PAGE_ALIGNMENT));
     meta.writeLong(index.alignFilePointer(FieldLayout.SECTION_ALIGNMENT));
-    new FieldWriter(state, settings, field, source).write(maxDoc, originals, index).write(meta);
+    new FieldWriter(state, settings, field, source, workers)
+        .write(maxDoc, originals, index)
+        .write(meta);
   }
 
   @Override

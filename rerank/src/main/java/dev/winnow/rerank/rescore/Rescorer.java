@@ -50,6 +50,20 @@ public final class Rescorer {
   public List<ScoredDocs> rescoreAll(
       IndexSearcher searcher, String field, List<Shortlist> shortlists, QueryContext context)
       throws IOException {
+    float[][] scores = score(searcher, field, shortlists, context);
+    List<ScoredDocs> results = new ArrayList<>();
+    for (int i = 0; i < scores.length; i++) {
+      TopScores all = new TopScores(scores[i].length);
+      all.addAll(shortlists.get(i).docs(), scores[i]);
+      results.add(all.toScoredDocs());
+    }
+    return results;
+  }
+
+  /** Each shortlist's scores in the order of its docs, with NaN for a doc without a vector. */
+  float[][] score(
+      IndexSearcher searcher, String field, List<Shortlist> shortlists, QueryContext context)
+      throws IOException {
     long start = System.nanoTime();
     int total = 0;
     for (Shortlist shortlist : shortlists) {
@@ -63,7 +77,7 @@ public final class Rescorer {
       Arrays.fill(owners, at, at + own.length, owner);
       at += own.length;
     }
-    Batch batch = new Batch(searcher.getIndexReader(), field);
+    VectorReads batch = new VectorReads(searcher.getIndexReader(), field);
     ReadPlan plan = batch.plan(docs);
     ExactScorer[] scorers = new ExactScorer[batch.reads() == 0 ? 0 : shortlists.size()];
     Arrays.setAll(scorers, owner -> batch.newScorer(shortlists.get(owner).query()));
@@ -84,17 +98,14 @@ public final class Rescorer {
             first = end;
           }
         });
-    List<Ranking> rankings = new ArrayList<>();
-    for (Shortlist shortlist : shortlists) {
-      rankings.add(new Ranking(shortlist.docs().length));
-    }
+    float[] byRequest = new float[total];
+    Arrays.fill(byRequest, Float.NaN);
     for (int read = 0; read < scores.length; read++) {
-      int request = batch.request(read);
-      rankings.get(owners[request]).add(docs[request], scores[read]);
+      byRequest[batch.request(read)] = scores[read];
     }
-    List<ScoredDocs> results = new ArrayList<>();
-    for (Ranking ranking : rankings) {
-      results.add(ranking.toScoredDocs());
+    float[][] results = new float[shortlists.size()][];
+    for (int owner = 0, at = 0; owner < results.length; at += results[owner++].length) {
+      results[owner] = Arrays.copyOfRange(byRequest, at, at + shortlists.get(owner).docs().length);
     }
     count(scores.length, start, context);
     return results;
@@ -112,8 +123,8 @@ public final class Rescorer {
     if (n < 1) {
       throw new IllegalArgumentException("n must be at least 1, not " + n);
     }
-    Ranking ranking = new Ranking(n);
-    Batch batch = new Batch(searcher.getIndexReader(), field);
+    TopScores ranking = new TopScores(n);
+    VectorReads batch = new VectorReads(searcher.getIndexReader(), field);
     for (LeafReaderContext leaf : searcher.getIndexReader().leaves()) {
       Originals originals = batch.originals(leaf.ord);
       if (originals == null) {
@@ -154,10 +165,30 @@ public final class Rescorer {
    */
   public float[][] read(IndexSearcher searcher, String field, int[] docs, QueryContext context)
       throws IOException {
-    Batch batch = new Batch(searcher.getIndexReader(), field);
+    return read(searcher, field, docs, false, context);
+  }
+
+  /**
+   * As {@link #read}, and checks each vector in Winnow's format against its checksum. A segment of
+   * format version 1 has just one for all its vectors, so the first call reads that whole file.
+   *
+   * @throws CorruptIndexException naming the file, if a vector is not as it was stored
+   */
+  public float[][] readVerified(
+      IndexSearcher searcher, String field, int[] docs, QueryContext context) throws IOException {
+    return read(searcher, field, docs, true, context);
+  }
+
+  private float[][] read(
+      IndexSearcher searcher, String field, int[] docs, boolean verify, QueryContext context)
+      throws IOException {
+    VectorReads batch = new VectorReads(searcher.getIndexReader(), field);
     ReadPlan plan = batch.plan(docs);
     if (batch.reads() < docs.length) {
       throw new IllegalArgumentException("a document has no vector in field \"" + field + "\"");
+    }
+    if (verify) {
+      batch.prefetchSeals();
     }
     float[][] vectors = new float[docs.length][];
     read(
@@ -166,7 +197,7 @@ public final class Rescorer {
         context,
         (from, to) -> {
           for (int read = from; read < to; read++) {
-            vectors[batch.request(read)] = batch.copy(read);
+            vectors[batch.request(read)] = batch.copy(read, verify);
           }
         });
     return vectors;
@@ -179,6 +210,6 @@ public final class Rescorer {
   }
 
   private static void count(int candidates, long startNanos, QueryContext context) {
-    context.add(new Profile(candidates, 0, 0, 0, 0, 0, 0, 0, System.nanoTime() - startNanos));
+    context.add(Profile.ofRescoring(candidates, System.nanoTime() - startNanos));
   }
 }

@@ -2,6 +2,7 @@ package dev.winnow.rerank.rescore;
 
 import dev.winnow.rerank.internal.exact.Originals;
 import dev.winnow.rerank.internal.exact.PagedFile;
+import dev.winnow.rerank.internal.exact.ValueType;
 import dev.winnow.rerank.os.PageCache;
 import java.io.Closeable;
 import java.io.IOException;
@@ -80,7 +81,8 @@ final class StockOriginals {
       docToOrd[iterator.docID()] = iterator.index();
       ordToDoc[iterator.index()] = iterator.docID();
     }
-    return new Originals(values, null, doc -> docToOrd[doc], ord -> ordToDoc[ord]);
+    return new Originals(
+        values, null, ValueType.FLOAT, null, doc -> docToOrd[doc], ord -> ordToDoc[ord]);
   }
 
   private static Opened open(SegmentReader segment, Key key) {

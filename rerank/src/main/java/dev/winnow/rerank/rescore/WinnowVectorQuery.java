@@ -1,12 +1,12 @@
 package dev.winnow.rerank.rescore;
 
 import dev.winnow.rerank.DocFilter;
+import dev.winnow.rerank.NearestQuery;
 import dev.winnow.rerank.Profile;
 import dev.winnow.rerank.QueryContext;
 import dev.winnow.rerank.ScoredDocs;
 import dev.winnow.rerank.SearchDepth;
-import dev.winnow.rerank.Shortlist;
-import dev.winnow.rerank.search.CandidateSearch;
+import dev.winnow.rerank.SearchRule;
 import java.io.IOException;
 import java.util.Arrays;
 import java.util.Objects;
@@ -26,15 +26,12 @@ public final class WinnowVectorQuery extends Query {
   private final String field;
   private final float[] vector;
   private final int k;
-  private final SearchDepth depth;
+  private final SearchRule rule;
   private final @Nullable Query filter;
   private final Rescorer rescorer;
   private final Consumer<Profile> onProfile;
 
-  /**
-   * @param filter applied during the search, so that there are k hits if k documents match
-   * @param onProfile told the work of each rewrite, on the thread that did it
-   */
+  /** A search to a fixed depth. */
   public WinnowVectorQuery(
       String field,
       float[] vector,
@@ -43,14 +40,33 @@ public final class WinnowVectorQuery extends Query {
       @Nullable Query filter,
       Rescorer rescorer,
       Consumer<Profile> onProfile) {
-    if (k < 1 || k > depth.candidates()) {
+    this(field, vector, k, (SearchRule) depth, filter, rescorer, onProfile);
+  }
+
+  /**
+   * @param rule such as {@code Effort.forRecall(0.98)}
+   * @param filter applied during the search, so that there are k hits if k documents match
+   * @param onProfile told the work of each rewrite, on the thread that did it
+   */
+  public WinnowVectorQuery(
+      String field,
+      float[] vector,
+      int k,
+      SearchRule rule,
+      @Nullable Query filter,
+      Rescorer rescorer,
+      Consumer<Profile> onProfile) {
+    if (rule instanceof SearchDepth depth && (k < 1 || k > depth.candidates())) {
       throw new IllegalArgumentException(
           "k must be from 1 to the " + depth.candidates() + " candidates, not " + k);
+    }
+    if (k < 1) {
+      throw new IllegalArgumentException("k must be at least 1, not " + k);
     }
     this.field = field;
     this.vector = vector.clone();
     this.k = k;
-    this.depth = depth;
+    this.rule = rule;
     this.filter = filter;
     this.rescorer = rescorer;
     this.onProfile = onProfile;
@@ -64,8 +80,9 @@ public final class WinnowVectorQuery extends Query {
     IndexReader reader = searcher.getIndexReader();
     QueryContext context = new QueryContext(searcher.getTimeout());
     DocFilter docFilter = filter == null ? null : DocFilter.of(searcher, filter);
-    Shortlist shortlist = CandidateSearch.find(reader, field, vector, depth, docFilter, context);
-    ScoredDocs scored = rescorer.rescore(searcher, field, shortlist, context);
+    ScoredDocs scored =
+        new NearestSearch(searcher, field, rescorer)
+            .find(new NearestQuery(vector, k, rule, docFilter), context);
     onProfile.accept(context.profile());
     return ScoredDocsQuery.of(reader, ScoredDocsQuery.luceneHits(reader, field, scored, k));
   }
@@ -80,7 +97,7 @@ public final class WinnowVectorQuery extends Query {
   @Override
   public String toString(String defaultField) {
     String filtered = filter == null ? "" : "[" + filter + "]";
-    return "WinnowVectorQuery:" + field + "[k=" + k + ", " + depth + "]" + filtered;
+    return "WinnowVectorQuery:" + field + "[k=" + k + ", " + rule + "]" + filtered;
   }
 
   @Override
@@ -89,12 +106,12 @@ public final class WinnowVectorQuery extends Query {
         && field.equals(that.field)
         && Arrays.equals(vector, that.vector)
         && k == that.k
-        && depth.equals(that.depth)
+        && rule.equals(that.rule)
         && Objects.equals(filter, that.filter);
   }
 
   @Override
   public int hashCode() {
-    return Objects.hash(classHash(), field, Arrays.hashCode(vector), k, depth, filter);
+    return Objects.hash(classHash(), field, Arrays.hashCode(vector), k, rule, filter);
   }
 }

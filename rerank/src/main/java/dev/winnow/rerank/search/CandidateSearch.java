@@ -1,20 +1,15 @@
 package dev.winnow.rerank.search;
 
 import dev.winnow.rerank.DocFilter;
+import dev.winnow.rerank.NearestQuery;
 import dev.winnow.rerank.QueryContext;
 import dev.winnow.rerank.SearchDepth;
 import dev.winnow.rerank.Shortlist;
-import dev.winnow.rerank.internal.exact.VectorField;
-import dev.winnow.rerank.internal.segment.CodeSearch;
 import dev.winnow.rerank.internal.segment.SearchedSegment;
-import dev.winnow.rerank.internal.segment.SegmentVectors;
+import dev.winnow.rerank.internal.segment.Shortlists;
 import java.io.IOException;
-import java.util.ArrayList;
 import java.util.List;
-import org.apache.lucene.index.FloatVectorValues;
 import org.apache.lucene.index.IndexReader;
-import org.apache.lucene.index.LeafReaderContext;
-import org.apache.lucene.util.FixedBitSet;
 import org.jspecify.annotations.Nullable;
 
 /** Searches the codes and graphs of a field in Winnow's format. It reads no original vector. */
@@ -35,24 +30,10 @@ public final class CandidateSearch {
       @Nullable DocFilter filter,
       QueryContext context)
       throws IOException {
-    List<SearchedSegment> segments = new ArrayList<>();
-    for (LeafReaderContext leaf : reader.leaves()) {
-      if (VectorField.check(leaf.reader(), field, query) == null) {
-        continue;
-      }
-      SegmentVectors vectors = SegmentVectors.of(leaf.reader(), field);
-      if (vectors != null) {
-        FixedBitSet matches = filter == null ? null : filter.matches(leaf);
-        segments.add(
-            new SearchedSegment(vectors, leaf.docBase, matches, leaf.reader().getLiveDocs()));
-      } else {
-        FloatVectorValues foreign = leaf.reader().getFloatVectorValues(field);
-        if (foreign != null && foreign.size() > 0) {
-          throw new IllegalArgumentException(
-              "field \"" + field + "\" is not stored in Winnow's vector format");
-        }
-      }
+    NearestQuery nearest = new NearestQuery(query, depth.k(), depth, filter);
+    List<SearchedSegment> segments = SearchedSegment.of(reader, field, nearest);
+    try (Shortlists shortlists = Shortlists.of(segments, nearest, context)) {
+      return new Shortlist(query, shortlists.first());
     }
-    return new Shortlist(query, CodeSearch.find(segments, query, depth, context));
   }
 }

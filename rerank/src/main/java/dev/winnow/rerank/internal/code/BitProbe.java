@@ -1,113 +1,173 @@
 package dev.winnow.rerank.internal.code;
 
+import dev.winnow.rerank.Metric;
 import dev.winnow.rerank.internal.simd.BitPlanes;
 import dev.winnow.rerank.internal.simd.Simd;
-import java.io.IOException;
 import java.lang.foreign.MemorySegment;
-import java.lang.foreign.ValueLayout;
-import org.apache.lucene.store.DataOutput;
 import org.apache.lucene.util.ArrayUtil;
+import org.apache.lucene.util.BitUtil;
 
-/** A four-bit query, scored in bulk against the codes of a {@link BitQuantizer} where they lie. */
+/**
+ * Estimates scores from the codes of a {@link BitQuantizer}, and says how wrong each may be.
+ *
+ * <p>The query is rounded about the anchor, so its own rounding error does not shrink near a cell's
+ * center as the codes' does. In a tight cluster it would swamp the estimate. For such cells the
+ * rounding error is itself rounded, as a further <em>layer</em> of four bits, and scored too.
+ */
 final class BitProbe implements Probe {
-  private static final int CACHE_LINE_BYTES = 64;
+  /** Four layers leave an error as small as that of the stored centers. */
+  private static final int MAX_LAYERS = 4;
+
+  /** What a layer leaves unexplained, as a share of the length that it was given. */
+  private static final float LAYER_ERROR = 0.108f;
+
+  /** A layer is added while the query's error exceeds this share of its distance from a center. */
+  private static final float TOLERATED_ERROR = 1 / 3f;
+
+  /** More cells than one search is likely to meet. */
+  private static final int MAX_CACHED_CELLS = 2048;
+
+  // What is cached of a cell: the four floats from 4 * (cell % capacity) on.
+  private static final int BASE = 0;
+  private static final int OFFSET_WEIGHT = 1;
+  private static final int ERROR_PER_SCALE = 2;
+  private static final int LAYERS = 3;
 
   private final BitQuantizer quantizer;
   private final MemorySegment codes;
-  private final long[] planes;
-  private long factors;
+  private final MemorySegment centers;
+  private final boolean dot;
+  private final Grid grid;
+  private final BitScorer[] layers = new BitScorer[MAX_LAYERS];
 
-  // For each code of a call: where its next plane is, its own factors, and its distances.
-  private long[] offsets = new long[0];
-  private long[] codeFactors = new long[0];
-  private int[] distances = new int[0];
-  private int[] planeDistances = new int[0];
+  /** The query less the anchor, or under {@code DOT} its direction. */
+  private final float[] point;
 
-  /** Keeps the loads of {@link #touch} from being optimized away. */
-  @SuppressWarnings("UnusedVariable")
-  private int touched;
+  /** What the layers so far leave of the query. */
+  private final float[] rest;
 
-  BitProbe(BitQuantizer quantizer, MemorySegment codes) {
+  private final float length;
+  private final float spreadPerError;
+
+  /** One more than the cell that each place holds, so that zero means none. */
+  private final int[] cachedCells;
+
+  private final float[] cache;
+  private int layerCount;
+  private int[] layersNeeded = new int[0];
+
+  BitProbe(BitQuantizer quantizer, float[] query, MemorySegment codes, MemorySegment centers) {
     this.quantizer = quantizer;
     this.codes = codes;
-    this.planes = new long[BitPlanes.queryLength(quantizer.words())];
-  }
+    this.centers = centers;
+    this.dot = quantizer.metric() == Metric.DOT;
+    this.grid = new Grid(query.length);
+    this.spreadPerError = (float) Math.sqrt(query.length / Grid.distortion(quantizer.bits()));
+    long cells = quantizer.hasCells() ? centers.byteSize() / quantizer.centerBytes() : 1;
+    this.cachedCells =
+        new int[BitUtil.nextHighestPowerOfTwo(Math.clamp(cells, 1, MAX_CACHED_CELLS))];
+    this.cache = new float[4 * cachedCells.length];
 
-  @Override
-  public void aim(float[] prepared) {
-    factors = quantizer.quantize(prepared, BitPlanes.QUERY_BITS, planes);
-  }
-
-  @Override
-  public void save(DataOutput out) throws IOException {
-    for (long word : planes) {
-      out.writeLong(word);
+    float[] from = dot ? Floats.unit(quantizer.anchor()) : quantizer.anchor();
+    float along = dot ? Floats.dot(query, from) : 1;
+    this.rest = query.clone();
+    Floats.add(rest, -along, from);
+    addLayer();
+    this.length = (float) Math.sqrt(grid.squares());
+    this.point = dot ? Floats.unit(query) : rest.clone();
+    if (!quantizer.hasCells()) {
+      cache(0, dot ? 0 : -grid.squares() / 2, along, grid.squares());
     }
-    out.writeLong(factors);
   }
 
-  @Override
-  public void load(MemorySegment saved, int index) {
-    long first = (long) index * (planes.length + 1);
-    MemorySegment.copy(saved, Simd.LONG, first * Long.BYTES, planes, 0, planes.length);
-    factors = saved.getAtIndex(Simd.LONG, first + planes.length);
-  }
-
-  @Override
-  public void score(int[] slots, int count, float[] scores) {
-    if (offsets.length < count) {
-      offsets = new long[ArrayUtil.oversize(count, Long.BYTES)];
-      codeFactors = new long[offsets.length];
-      distances = new int[offsets.length];
-      planeDistances = new int[offsets.length];
+  private void addLayer() {
+    if (layerCount > 0) {
+      grid.subtractFrom(rest);
     }
-    int words = quantizer.words();
+    grid.round(rest, BitPlanes.QUERY_BITS);
+    layers[layerCount] =
+        new BitScorer(codes, quantizer.codeBytes(), quantizer.bits(), quantizer.words());
+    layers[layerCount++].aim(grid);
+  }
+
+  @Override
+  public void estimate(int[] slots, int count, Estimates out) {
+    float[] scores = out.scores();
+    float[] errors = out.errors();
+    float[] spreads = out.spreads();
+    BitScorer first = layers[0];
+    first.multiply(slots, count, scores);
+    boolean hasCells = quantizer.hasCells();
+    long codeBytes = quantizer.codeBytes();
+    long cellOffset = quantizer.cellOffset();
+    layersNeeded = ArrayUtil.growNoCopy(layersNeeded, count);
+    for (int i = 0; i < count; i++) {
+      int cell = hasCells ? codes.get(Simd.INT, slots[i] * codeBytes + cellOffset) : 0;
+      int place = cell & (cachedCells.length - 1);
+      if (cachedCells[place] != cell + 1) {
+        meet(cell);
+      }
+      int at = 4 * place;
+      scores[i] += first.offset(i) * cache[at + OFFSET_WEIGHT] + cache[at + BASE];
+      errors[i] = first.scale(i) * cache[at + ERROR_PER_SCALE];
+      layersNeeded[i] = (int) cache[at + LAYERS];
+    }
+    for (int layer = 1; layer < layerCount; layer++) {
+      refine(layer, slots, count, scores);
+    }
+    for (int i = 0; i < count; i++) {
+      // Scores around a code differ by no more than its distance from the query allows.
+      float spread = errors[i] * spreadPerError;
+      spreads[i] = dot || spread < -scores[i] ? spread : Math.abs(scores[i]);
+    }
+  }
+
+  /** Adds a layer's part to the scores of the codes whose cells need it. */
+  private void refine(int layer, int[] slots, int count, float[] scores) {
+    int[] needy = new int[count];
+    int needing = 0;
+    for (int i = 0; i < count; i++) {
+      needy[needing] = slots[i];
+      needing += layersNeeded[i] > layer ? 1 : 0;
+    }
+    float[] products = new float[needing];
+    layers[layer].multiply(needy, needing, products);
+    for (int i = 0, next = 0; next < needing; i++) {
+      if (layersNeeded[i] > layer) {
+        scores[i] += products[next++];
+      }
+    }
+  }
+
+  private void meet(int cell) {
+    float squares = quantizer.squaredDistance(point, centers, cell);
+    if (dot) {
+      // Both points have length one, so their distance gives the cosine and the sine.
+      float sineSquared = Math.max(0, squares * (1 - squares / 4));
+      cache(cell, 0, length * (1 - squares / 2), length * length * sineSquared);
+    } else {
+      cache(cell, -squares / 2, 1, squares);
+    }
+  }
+
+  /** {@code squares} is the squared distance from the query to the cell's center. */
+  private void cache(int cell, float base, float offsetWeight, float squares) {
+    float tolerated = TOLERATED_ERROR * (float) Math.sqrt(squares);
+    float queryError = LAYER_ERROR * length;
+    int needed = 1;
+    for (; queryError > tolerated && needed < MAX_LAYERS; needed++) {
+      queryError *= LAYER_ERROR;
+    }
+    while (layerCount < needed) {
+      addLayer();
+    }
     int bits = quantizer.bits();
-    touch(slots, count);
-    BitPlanes.distances(planes, codes, offsets, count, words, distances);
-    for (int plane = 1; plane < bits; plane++) {
-      for (int i = 0; i < count; i++) {
-        offsets[i] += (long) words * Long.BYTES;
-      }
-      BitPlanes.distances(planes, codes, offsets, count, words, planeDistances);
-      for (int i = 0; i < count; i++) {
-        distances[i] += planeDistances[i] << plane;
-      }
-    }
-    int bestProduct = words * Long.SIZE * ((1 << bits) - 1) * ((1 << BitPlanes.QUERY_BITS) - 1);
-    float queryScale = scale(factors);
-    float offsetWeight = quantizer.multipliesOffsets() ? offset(factors) : 1;
-    float queryOffset = quantizer.multipliesOffsets() ? 0 : offset(factors);
-    for (int i = 0; i < count; i++) {
-      long code = codeFactors[i];
-      scores[i] =
-          (bestProduct - 2 * distances[i]) * queryScale * scale(code)
-              + (offset(code) * offsetWeight + queryOffset);
-    }
-  }
-
-  /**
-   * Reads each code's start, middle and factors in a loop with little else in it, so that the cache
-   * misses overlap instead of being met one code at a time.
-   */
-  private void touch(int[] slots, int count) {
-    int codeBytes = quantizer.codeBytes();
-    long middle = Math.min(CACHE_LINE_BYTES, codeBytes - 1);
-    int sum = 0;
-    for (int i = 0; i < count; i++) {
-      long at = (long) slots[i] * codeBytes;
-      offsets[i] = at;
-      codeFactors[i] = codes.get(Simd.LONG, at + codeBytes - Long.BYTES);
-      sum += codes.get(ValueLayout.JAVA_BYTE, at) + codes.get(ValueLayout.JAVA_BYTE, at + middle);
-    }
-    touched = sum;
-  }
-
-  private static float scale(long factors) {
-    return Float.intBitsToFloat((int) factors);
-  }
-
-  private static float offset(long factors) {
-    return Float.intBitsToFloat((int) (factors >>> Integer.SIZE));
+    double variance = Grid.distortion(bits) * squares + queryError * queryError;
+    int place = cell & (cachedCells.length - 1);
+    cachedCells[place] = cell + 1;
+    cache[4 * place + BASE] = base;
+    cache[4 * place + OFFSET_WEIGHT] = offsetWeight;
+    cache[4 * place + ERROR_PER_SCALE] = Grid.typicalLevel(bits) * (float) Math.sqrt(variance);
+    cache[4 * place + LAYERS] = needed;
   }
 }

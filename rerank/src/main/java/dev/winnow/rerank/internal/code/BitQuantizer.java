@@ -1,90 +1,86 @@
 package dev.winnow.rerank.internal.code;
 
 import dev.winnow.rerank.Metric;
-import dev.winnow.rerank.internal.simd.BitPlanes;
+import dev.winnow.rerank.internal.simd.ShortPoints;
 import dev.winnow.rerank.internal.simd.Simd;
 import java.io.IOException;
 import java.lang.foreign.MemorySegment;
-import java.util.Arrays;
 import java.util.List;
 import org.apache.lucene.index.CorruptIndexException;
 import org.apache.lucene.store.DataInput;
 import org.apache.lucene.store.DataOutput;
 
 /**
- * Better binary quantization of rotated vectors, at 1, 2 or 4 bits a dimension.
+ * Better binary quantization of rotated vectors, each about the center of its own cell.
  *
- * <p>Let r be a rotated vector less the segment's center. Its values are close to normally
- * distributed, so one fixed grid, stretched by r's length, suits every vector and nothing has to be
- * searched for. Each value becomes an odd integer v between -(2^bits - 1) and 2^bits - 1. A code is
+ * <p>An estimate errs in proportion to the query's and the vector's distances from the center, so a
+ * center close by makes both small. Take a vector x in a cell with center c, and let g be the
+ * <em>anchor</em>, a center of the whole segment. The {@link Grid} turns r = x - c into r', and
  *
  * <pre>
- *   bit planes of (v + 2^bits - 1) / 2, lowest first | scale: float | offset: float
+ *   -|q - x|²/2  ≈  -|q - c|²/2  +  (q - g)·r'  -  |r|²/2 - (c - g)·r'
+ *                   for each cell   for each code   stored, as the offset
  * </pre>
  *
- * where {@code scale = <r,r> / <v,r>} makes {@code scale * v} an unbiased stand-in for r in inner
- * products, and {@code offset} is minus half of {@code <r,r>}. A query is coded in the same way
- * with four bits, and the estimate is {@code scale * scale' * <v,v'> + offset + offset'}.
+ * So the query is rounded once, about g, however many cells it meets.
  *
- * <p>Under {@code DOT} a vector's length must not matter to its error. There r is what remains once
- * the part along the center is taken out, {@code offset} is that part's signed length, and the two
- * offsets are multiplied.
+ * <p>Under {@code DOT} a vector's length must not matter to its error. There a center is a
+ * direction u, r is what remains of x once its part t along u is taken out, and
+ *
+ * <pre>
+ *   q·x  ≈  q·r'  +  (q·u) (t - u·r')
+ * </pre>
+ *
+ * A code is its bit planes, its scale, its offset and its cell. A center is a scale and then c - g,
+ * or u, in shorts. In format version 1 there are no cells: the anchor is every code's center.
  */
 final class BitQuantizer implements Quantizer {
-  /** By bits, the grid step in standard deviations that least distorts a normal variable. */
-  private static final double[] STEP = {0, 1.596, 0.9957, 0, 0.3352};
+  private static final int CACHE_LINE_BYTES = 64;
 
-  /** A vector this near the center, relative to the center's length, differs by rounding only. */
-  private static final double ROUNDING = 5e-7;
-
-  /** Keeps the sum of an estimate's three terms finite. */
-  private static final double LIMIT = 1e37;
-
-  /** The bits of a float that {@link #identityWord} keeps: about three decimal digits. */
-  private static final int COARSE_FLOAT = -1 << 12;
+  /** A code grows by up to this much to fill whole cache lines, so that it straddles one less. */
+  private static final int MAX_PADDING_BYTES = 12;
 
   private final Metric metric;
   private final int bits;
   private final Rotation rotation;
-  private final float[] center;
-  private final double centerLength;
-  private final int words;
+  private final float[] anchor;
+  private final boolean hasCells;
 
-  private BitQuantizer(Metric metric, int bits, Rotation rotation, float[] center) {
+  private BitQuantizer(
+      Metric metric, int bits, Rotation rotation, float[] anchor, boolean hasCells) {
     this.metric = metric;
     this.bits = bits;
     this.rotation = rotation;
-    this.center = center;
-    this.words = center.length / Long.SIZE;
-    double squares = 0;
-    for (float value : center) {
-      squares += (double) value * value;
-    }
-    this.centerLength = Math.sqrt(squares);
+    this.anchor = anchor;
+    this.hasCells = hasCells;
   }
 
   static BitQuantizer train(Metric metric, int bits, List<float[]> sample) {
     Rotation rotation = Rotation.standard(sample.getFirst().length);
-    float[] center = Center.of(sample.stream().map(v -> UnitLength.ifCosine(metric, v)).toList());
-    return new BitQuantizer(metric, bits, rotation, rotation.apply(center));
+    float[] anchor =
+        metric == Metric.DOT
+            ? new float[rotation.length()]
+            : rotation.apply(
+                Center.of(sample.stream().map(v -> Floats.bounded(metric, v)).toList()));
+    return new BitQuantizer(metric, bits, rotation, anchor, true);
   }
 
-  static BitQuantizer read(DataInput in, Metric metric, int bits, int dimensions)
+  static BitQuantizer read(DataInput in, Metric metric, int bits, int dimensions, boolean hasCells)
       throws IOException {
     if (bits != 1 && bits != 2 && bits != 4) {
       throw new CorruptIndexException("codes cannot have " + bits + " bits", in);
     }
     Rotation rotation = Rotation.read(in, dimensions);
-    float[] center = new float[rotation.length()];
-    in.readFloats(center, 0, center.length);
-    return new BitQuantizer(metric, bits, rotation, center);
+    float[] anchor = new float[rotation.length()];
+    in.readFloats(anchor, 0, anchor.length);
+    return new BitQuantizer(metric, bits, rotation, anchor, hasCells);
   }
 
   @Override
   public void write(DataOutput out) throws IOException {
     out.writeByte((byte) bits);
     rotation.write(out);
-    for (float value : center) {
+    for (float value : anchor) {
       out.writeInt(Float.floatToRawIntBits(value));
     }
   }
@@ -94,23 +90,45 @@ final class BitQuantizer implements Quantizer {
     return bits;
   }
 
+  Metric metric() {
+    return metric;
+  }
+
+  float[] anchor() {
+    return anchor;
+  }
+
+  boolean hasCells() {
+    return hasCells;
+  }
+
   int words() {
-    return words;
+    return anchor.length / Long.SIZE;
+  }
+
+  /** Where in a code its cell is. */
+  int cellOffset() {
+    return bits * words() * Long.BYTES + 2 * Float.BYTES;
   }
 
   @Override
   public int codeBytes() {
-    return (bits * words + 1) * Long.BYTES;
+    if (!hasCells) {
+      return cellOffset();
+    }
+    int bytes = cellOffset() + Integer.BYTES;
+    int padding = -bytes & (CACHE_LINE_BYTES - 1);
+    return padding <= MAX_PADDING_BYTES ? bytes + padding : bytes;
   }
 
   @Override
-  public int probeBytes() {
-    return (BitPlanes.queryLength(words) + 1) * Long.BYTES;
+  public int centerBytes() {
+    return hasCells ? Float.BYTES + anchor.length * Short.BYTES : 0;
   }
 
   @Override
   public float[] prepare(float[] vector) {
-    return rotation.apply(UnitLength.ifCosine(metric, vector));
+    return rotation.apply(Floats.bounded(metric, vector));
   }
 
   @Override
@@ -120,88 +138,61 @@ final class BitQuantizer implements Quantizer {
   }
 
   @Override
-  public void encode(float[] prepared, MemorySegment codes, int slot) {
-    long[] planes = new long[BitPlanes.queryLength(words)];
-    long factors = quantize(prepared, bits, planes);
-    long index = (long) slot * (bits * words + 1);
-    for (int plane = 0; plane < bits; plane++) {
-      for (int word = 0; word < words; word++) {
-        codes.setAtIndex(Simd.LONG, index++, planes[BitPlanes.queryIndex(plane, word)]);
-      }
+  public void placeCenter(List<float[]> vectors, MemorySegment centers, int cell) {
+    boolean directions = metric == Metric.DOT;
+    float[] center = Center.of(directions ? vectors.stream().map(Floats::unit).toList() : vectors);
+    Floats.add(center, -1, anchor);
+    double largest = 0;
+    for (float value : center) {
+      largest = Math.max(largest, Math.abs(value));
     }
-    codes.setAtIndex(Simd.LONG, index, factors);
-  }
-
-  /**
-   * Fills {@code planes} in the layout of {@link BitPlanes}.
-   *
-   * @return the scale's bits in the low half and the offset's in the high half
-   */
-  long quantize(float[] prepared, int planeCount, long[] planes) {
-    double alongCenter = multipliesOffsets() ? alongCenter(prepared) : 0;
-    float centers =
-        !multipliesOffsets() ? 1 : alongCenter == 0 ? 0 : (float) (alongCenter / centerLength);
+    short[] shorts = new short[center.length];
     double squares = 0;
-    for (int i = 0; i < center.length; i++) {
-      double r = prepared[i] - centers * center[i];
-      squares += r * r;
+    for (int i = 0; i < shorts.length && largest > 0; i++) {
+      shorts[i] = (short) Math.rint(center[i] / largest * Short.MAX_VALUE);
+      squares += (double) shorts[i] * shorts[i];
     }
-    Arrays.fill(planes, 0);
-    if (!(squares + alongCenter * alongCenter < LIMIT)) {
-      return factors(0, multipliesOffsets() ? 0 : -LIMIT);
+    if (directions && squares == 0) {
+      shorts[0] = 1; // the vectors cancel out, so any direction is as good as another
+      squares = 1;
     }
-    if (Math.sqrt(squares) <= ROUNDING * Math.abs(centers) * centerLength) {
-      return factors(0, alongCenter);
-    }
-    double offset = multipliesOffsets() ? alongCenter : -squares / 2;
-    int top = (1 << planeCount) - 1;
-    float stepsPerUnit = (float) (1 / (STEP[planeCount] * Math.sqrt(squares / center.length)));
-    float middle = (top + 1) / 2f;
-    double alongCode = 0;
-    for (int first = 0; first < center.length; first += Byte.SIZE) {
-      long levels = 0;
-      float along = 0;
-      for (int i = 0; i < Byte.SIZE; i++) {
-        float r = prepared[first + i] - centers * center[first + i];
-        int level = Math.min(top, Math.max(0, (int) (r * stepsPerUnit + middle)));
-        along += r * (2 * level - top);
-        levels |= (long) level << (i * Byte.SIZE);
-      }
-      alongCode += along;
-      for (int plane = 0; plane < planeCount; plane++) {
-        // The product gathers one bit from each of the eight bytes into the top byte.
-        long eight = (((levels >>> plane) & 0x0101010101010101L) * 0x0102040810204080L) >>> 56;
-        planes[BitPlanes.queryIndex(plane, first / Long.SIZE)] |= eight << (first % Long.SIZE);
-      }
-    }
-    return factors(alongCode > 0 ? squares / alongCode : 0, offset);
+    double scale = directions ? 1 / Math.sqrt(squares) : largest / Short.MAX_VALUE;
+    long start = (long) cell * centerBytes();
+    centers.set(Simd.FLOAT, start, (float) scale);
+    MemorySegment.copy(shorts, 0, centers, Simd.SHORT, start + Float.BYTES, shorts.length);
   }
 
-  private double alongCenter(float[] prepared) {
-    double sum = 0;
-    for (int i = 0; i < center.length; i++) {
-      sum += (double) prepared[i] * center[i];
-    }
-    return sum == 0 ? 0 : sum / centerLength;
-  }
-
-  boolean multipliesOffsets() {
-    return metric == Metric.DOT;
-  }
-
-  private static long factors(double scale, double offset) {
-    return (long) Float.floatToRawIntBits((float) offset) << Integer.SIZE
-        | Integer.toUnsignedLong(Float.floatToRawIntBits((float) scale));
+  /** The squared distance from {@code point} to what is stored of a cell's center. */
+  float squaredDistance(float[] point, MemorySegment centers, int cell) {
+    long start = (long) cell * centerBytes();
+    return ShortPoints.squaredDistance(
+        point, centers, start + Float.BYTES, centers.get(Simd.FLOAT, start));
   }
 
   @Override
-  public int identityWord(MemorySegment codes, int slot, int index) {
-    int word = codes.get(Simd.INT, (long) slot * codeBytes() + (long) index * Integer.BYTES);
-    return index < 2 * bits * words ? word : word & COARSE_FLOAT;
+  public void encode(List<float[]> vectors, MemorySegment centers, int cell, MemorySegment codes) {
+    long start = (long) cell * centerBytes();
+    float scale = centers.get(Simd.FLOAT, start);
+    float[] center = new float[anchor.length];
+    for (int i = 0; i < center.length; i++) {
+      center[i] = scale * centers.get(Simd.SHORT, start + Float.BYTES + (long) i * Short.BYTES);
+    }
+    Grid grid = new Grid(anchor.length);
+    float[] r = new float[anchor.length];
+    for (int row = 0; row < vectors.size(); row++) {
+      float[] vector = vectors.get(row);
+      float along = metric == Metric.DOT ? Floats.dot(vector, center) : 1;
+      for (int i = 0; i < r.length; i++) {
+        r[i] = vector[i] - anchor[i] - along * center[i];
+      }
+      grid.round(r, bits);
+      float offset = (metric == Metric.DOT ? along : -grid.squares() / 2) - grid.dot(center);
+      codes.set(Simd.INT, grid.write(codes, (long) row * codeBytes(), offset), cell);
+    }
   }
 
   @Override
-  public Probe newProbe(MemorySegment codes) {
-    return new BitProbe(this, codes);
+  public Probe newProbe(float[] prepared, MemorySegment codes, MemorySegment centers) {
+    return new BitProbe(this, prepared, codes, centers);
   }
 }

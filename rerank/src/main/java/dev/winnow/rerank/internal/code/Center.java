@@ -1,68 +1,66 @@
 package dev.winnow.rerank.internal.code;
 
 import java.util.Arrays;
+import java.util.Collections;
+import java.util.Comparator;
 import java.util.List;
+import java.util.stream.IntStream;
+import org.apache.lucene.util.VectorUtil;
 
 /**
- * Finds the point that codes are taken relative to. An estimate errs in proportion to the distances
- * from that point, and one huge vector would drag a mean away from all the others, so this is the
- * geometric median.
+ * Finds a point for codes to be taken relative to. An estimate errs in proportion to the distances
+ * from that point, and one huge vector would drag a mean away from all the others. So a vector that
+ * is further out than most pulls no harder than they do.
  */
-final class Center {
-  private static final int ITERATIONS = 4;
-  private static final int START_SAMPLE = 31;
+public final class Center {
+  private static final int ITERATIONS = 2;
+  private static final int START_SAMPLE = 9;
 
   private Center() {}
 
-  /** Weiszfeld's iteration from the median of each coordinate. */
-  static float[] of(List<float[]> sample) {
-    float[] center = coordinateMedians(sample);
+  /** The center of some bounded vectors, of which there is at least one. */
+  public static float[] of(List<float[]> vectors) {
+    float[] center = mostCentral(vectors).clone();
     for (int iteration = 0; iteration < ITERATIONS; iteration++) {
-      double[] pull = new double[center.length];
-      double weights = 0;
-      int coincident = 0;
-      for (float[] vector : sample) {
-        double distance = distance(vector, center);
-        if (distance == 0) {
-          coincident++;
-        } else if (distance < Double.POSITIVE_INFINITY) {
-          double weight = 1 / distance;
-          weights += weight;
-          for (int i = 0; i < pull.length; i++) {
-            pull[i] += weight * (vector[i] - center[i]);
-          }
-        }
-      }
-      if (weights == 0 || 2 * coincident > sample.size()) {
+      float[] distances = distances(center, vectors);
+      float typical = median(distances);
+      if (typical == 0) {
         break;
       }
-      for (int i = 0; i < center.length; i++) {
-        center[i] += (float) (pull[i] / weights);
+      // Differences are summed, not vectors, which keeps the digits of a tight, distant cluster.
+      float[] pull = new float[center.length];
+      float weights = 0;
+      for (int row = 0; row < distances.length; row++) {
+        float weight = Math.min(1, typical / distances[row]);
+        float[] vector = vectors.get(row);
+        for (int i = 0; i < pull.length; i++) {
+          pull[i] += weight * (vector[i] - center[i]);
+        }
+        weights += weight;
       }
+      Floats.add(center, 1 / weights, pull);
     }
     return center;
   }
 
-  /** In doubles, since a float's square may overflow. */
-  private static double distance(float[] a, float[] b) {
-    double sum = 0;
-    for (int i = 0; i < a.length; i++) {
-      double difference = a[i] - b[i];
-      sum += difference * difference;
-    }
-    return Math.sqrt(sum);
+  private static float[] mostCentral(List<float[]> vectors) {
+    int count = Math.min(START_SAMPLE, vectors.size());
+    List<float[]> sample =
+        IntStream.range(0, count).mapToObj(i -> vectors.get(i * vectors.size() / count)).toList();
+    return Collections.min(sample, Comparator.comparingDouble(v -> median(distances(v, sample))));
   }
 
-  private static float[] coordinateMedians(List<float[]> sample) {
-    float[] medians = new float[sample.getFirst().length];
-    float[] column = new float[Math.min(START_SAMPLE, sample.size())];
-    for (int i = 0; i < medians.length; i++) {
-      for (int row = 0; row < column.length; row++) {
-        column[row] = sample.get(row * sample.size() / column.length)[i];
-      }
-      Arrays.sort(column);
-      medians[i] = column[column.length / 2];
+  private static float[] distances(float[] from, List<float[]> vectors) {
+    float[] distances = new float[vectors.size()];
+    for (int i = 0; i < distances.length; i++) {
+      distances[i] = (float) Math.sqrt(VectorUtil.squareDistance(from, vectors.get(i)));
     }
-    return medians;
+    return distances;
+  }
+
+  private static float median(float[] values) {
+    float[] sorted = values.clone();
+    Arrays.sort(sorted);
+    return sorted[sorted.length / 2];
   }
 }

@@ -4,9 +4,10 @@ import dev.winnow.rerank.Metric;
 import dev.winnow.rerank.internal.simd.Simd;
 import java.io.IOException;
 import java.lang.foreign.MemorySegment;
+import java.util.List;
 import org.apache.lucene.store.DataOutput;
 
-/** For very short vectors: the code is the vector, and the estimate is exact. */
+/** For very short vectors: the code is the vector, so it needs no center and makes no error. */
 record FloatQuantizer(Metric metric, int dimensions) implements Quantizer {
   @Override
   public void write(DataOutput out) throws IOException {
@@ -24,13 +25,13 @@ record FloatQuantizer(Metric metric, int dimensions) implements Quantizer {
   }
 
   @Override
-  public int probeBytes() {
-    return codeBytes();
+  public int centerBytes() {
+    return 0;
   }
 
   @Override
   public float[] prepare(float[] vector) {
-    return UnitLength.ifCosine(metric, vector);
+    return Floats.bounded(metric, vector);
   }
 
   @Override
@@ -39,48 +40,32 @@ record FloatQuantizer(Metric metric, int dimensions) implements Quantizer {
   }
 
   @Override
-  public void encode(float[] prepared, MemorySegment codes, int slot) {
-    MemorySegment.copy(prepared, 0, codes, Simd.FLOAT, (long) slot * codeBytes(), dimensions);
+  public void placeCenter(List<float[]> vectors, MemorySegment centers, int cell) {}
+
+  @Override
+  public void encode(List<float[]> vectors, MemorySegment centers, int cell, MemorySegment codes) {
+    for (int i = 0; i < vectors.size(); i++) {
+      MemorySegment.copy(vectors.get(i), 0, codes, Simd.FLOAT, (long) i * codeBytes(), dimensions);
+    }
   }
 
   @Override
-  public int identityWord(MemorySegment codes, int slot, int index) {
-    return codes.getAtIndex(Simd.INT, (long) slot * dimensions + index);
-  }
-
-  @Override
-  public Probe newProbe(MemorySegment codes) {
-    return new Probe() {
-      private final float[] query = new float[dimensions];
-
-      @Override
-      public void aim(float[] prepared) {
-        System.arraycopy(prepared, 0, query, 0, dimensions);
-      }
-
-      @Override
-      public void save(DataOutput out) throws IOException {
-        for (float value : query) {
-          out.writeInt(Float.floatToRawIntBits(value));
+  public Probe newProbe(float[] query, MemorySegment codes, MemorySegment centers) {
+    double queryLength = Floats.length(query);
+    return (slots, count, out) -> {
+      for (int i = 0; i < count; i++) {
+        long first = (long) slots[i] * dimensions;
+        double sum = 0;
+        double squares = 0;
+        for (int d = 0; d < dimensions; d++) {
+          double x = codes.getAtIndex(Simd.FLOAT, first + d);
+          sum += metric == Metric.DOT ? x * query[d] : -0.5 * (x - query[d]) * (x - query[d]);
+          squares += x * x;
         }
-      }
-
-      @Override
-      public void load(MemorySegment saved, int index) {
-        MemorySegment.copy(saved, Simd.FLOAT, (long) index * probeBytes(), query, 0, dimensions);
-      }
-
-      @Override
-      public void score(int[] slots, int count, float[] scores) {
-        for (int i = 0; i < count; i++) {
-          long first = (long) slots[i] * dimensions;
-          double sum = 0;
-          for (int d = 0; d < dimensions; d++) {
-            double x = codes.getAtIndex(Simd.FLOAT, first + d);
-            sum += metric == Metric.DOT ? x * query[d] : -0.5 * (x - query[d]) * (x - query[d]);
-          }
-          scores[i] = (float) sum;
-        }
+        double perfectScore = metric == Metric.DOT ? queryLength * Math.sqrt(squares) : 0;
+        out.scores()[i] = (float) sum;
+        out.errors()[i] = 0;
+        out.spreads()[i] = (float) (perfectScore - sum);
       }
     };
   }

@@ -26,11 +26,26 @@ public sealed interface Quantizer permits BitQuantizer, FloatQuantizer {
         : BitQuantizer.train(metric, bits, sample);
   }
 
-  static Quantizer read(DataInput in, Metric metric, int dimensions) throws IOException {
+  /**
+   * Reads what {@link #write} wrote.
+   *
+   * @param hasCells false for format version 1, whose codes all share one center
+   */
+  static Quantizer read(DataInput in, Metric metric, int dimensions, boolean hasCells)
+      throws IOException {
     int bits = in.readByte();
     return bits == Float.SIZE
         ? new FloatQuantizer(metric, dimensions)
-        : BitQuantizer.read(in, metric, bits, dimensions);
+        : BitQuantizer.read(in, metric, bits, dimensions, hasCells);
+  }
+
+  /** An exact score in the units of the estimates. */
+  static float asEstimate(Metric metric, float score) {
+    return switch (metric) {
+      case COSINE -> score - 1;
+      case DOT -> score;
+      case EUCLIDEAN -> -score * score / 2;
+    };
   }
 
   void write(DataOutput out) throws IOException;
@@ -40,20 +55,21 @@ public sealed interface Quantizer permits BitQuantizer, FloatQuantizer {
 
   int codeBytes();
 
-  /** The size of a saved {@link Probe}. */
-  int probeBytes();
+  /** The size of a cell's stored center. */
+  int centerBytes();
 
-  /** The vector as {@link #encode} and {@link Probe#aim} take it. The argument is left alone. */
+  /** The vector as the other methods take it. The argument is left alone. */
   float[] prepare(float[] vector);
 
   /** Whether {@code other}, of the same field, would {@link #prepare} a vector in the same way. */
   boolean preparesLike(Quantizer other);
 
-  void encode(float[] prepared, MemorySegment codes, int slot);
+  /** Chooses a center for some prepared vectors, and stores it as that of {@code cell}. */
+  void placeCenter(List<float[]> vectors, MemorySegment centers, int cell);
 
-  /** Word {@code index} of a code, blurred so that copies that differ by rounding agree on it. */
-  int identityWord(MemorySegment codes, int slot, int index);
+  /** Codes prepared vectors about the center of {@code cell}, from the start of {@code codes}. */
+  void encode(List<float[]> vectors, MemorySegment centers, int cell, MemorySegment codes);
 
   /** A scorer over {@code codes}, which end in {@link BitPlanes#OVERREAD_BYTES} of padding. */
-  Probe newProbe(MemorySegment codes);
+  Probe newProbe(float[] prepared, MemorySegment codes, MemorySegment centers);
 }

@@ -1,5 +1,6 @@
 package dev.winnow.rerank.internal.code;
 
+import dev.winnow.rerank.internal.simd.Butterflies;
 import java.io.IOException;
 import java.util.Arrays;
 import java.util.Map;
@@ -27,9 +28,23 @@ public final class Rotation {
   /** For each round and position, twice the position read from, plus one if the sign flips. */
   private final int[] moves;
 
+  /**
+   * The same moves for values that are kept with the first of every block side by side, then the
+   * second, and so on. One SIMD instruction then does the same step for several blocks.
+   */
+  private final int[] interleavedMoves;
+
   private Rotation(int length, int[] moves) {
     this.length = length;
     this.moves = moves;
+    this.interleavedMoves = new int[moves.length];
+    for (int start = 0; start < moves.length; start += length) {
+      for (int i = 0; i < length; i++) {
+        int move = moves[start + i];
+        int from = start == 0 ? move >>> 1 : interleaved(move >>> 1);
+        interleavedMoves[start + interleaved(i)] = 2 * from + (move & 1);
+      }
+    }
   }
 
   /** The rotation that new segments use. Segments that share it share one rotated query. */
@@ -72,36 +87,29 @@ public final class Rotation {
 
   /** Returns {@code vector} rotated, in a new array. */
   public float[] apply(float[] vector) {
+    int blocks = length / BLOCK;
     float[] from = Arrays.copyOf(vector, length);
     float[] to = new float[length];
     for (int start = 0; start < moves.length; start += length) {
       for (int i = 0; i < length; i++) {
-        int move = moves[start + i];
+        int move = interleavedMoves[start + i];
         // An eighth undoes the growth of a 64-point transform.
         to[i] = from[move >>> 1] * Float.intBitsToFloat(0x3e000000 | (move << 31));
       }
-      butterflies(to, 1);
-      butterflies(to, 4);
-      butterflies(to, 16);
+      Butterflies.apply(to, blocks);
+      Butterflies.apply(to, 4 * blocks);
+      Butterflies.apply(to, 16 * blocks);
       float[] spare = from;
       from = to;
       to = spare;
     }
-    return from;
+    for (int i = 0; i < length; i++) {
+      to[i] = from[interleaved(i)];
+    }
+    return to;
   }
 
-  /** Two levels of the transform: a 4-point one on values {@code step} apart. */
-  private static void butterflies(float[] v, int step) {
-    for (int n = 0; n < v.length / 4; n++) {
-      int i = (n & -step) * 4 + (n & (step - 1));
-      float sum01 = v[i] + v[i + step];
-      float difference01 = v[i] - v[i + step];
-      float sum23 = v[i + 2 * step] + v[i + 3 * step];
-      float difference23 = v[i + 2 * step] - v[i + 3 * step];
-      v[i] = sum01 + sum23;
-      v[i + step] = difference01 + difference23;
-      v[i + 2 * step] = sum01 - sum23;
-      v[i + 3 * step] = difference01 - difference23;
-    }
+  private int interleaved(int position) {
+    return (position & (BLOCK - 1)) * (length / BLOCK) + (position >>> 6);
   }
 }

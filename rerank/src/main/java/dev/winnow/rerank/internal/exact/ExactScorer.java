@@ -34,7 +34,7 @@ public final class ExactScorer {
     for (int first = from; first < to; first += group.length) {
       int members = Math.min(group.length, to - first);
       for (int i = 0; i < group.length; i++) {
-        group[i] = i < members ? originals.bytes(slots[first + i], i) : group[0];
+        group[i] = i < members ? originals.floats(slots[first + i], i) : group[0];
       }
       sums.compute(group);
       for (int i = 0; i < members; i++) {

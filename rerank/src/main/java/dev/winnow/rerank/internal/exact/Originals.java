@@ -8,6 +8,7 @@ import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
 import java.util.function.IntUnaryOperator;
 import java.util.stream.IntStream;
+import org.apache.lucene.index.CorruptIndexException;
 import org.apache.lucene.index.FloatVectorValues;
 import org.apache.lucene.store.IndexInput;
 import org.jspecify.annotations.Nullable;
@@ -21,24 +22,32 @@ public final class Originals {
   private final @Nullable PagedFile file;
   private final IntUnaryOperator docToSlot;
   private final IntUnaryOperator slotToDoc;
+  private final ValueType type;
+  private final @Nullable VectorCheck check;
   private final int vectorBytes;
   private @Nullable IndexInput cursor;
   private @Nullable MemorySegment buffers;
+  private float[] vector = new float[0];
 
   /**
    * @param file the vectors in slot order; if null, slots are the ordinals of {@code values}
+   * @param check null for a format whose vectors cannot be verified one by one
    * @param docToSlot gives -1 for a document without a vector
    */
   public Originals(
       FloatVectorValues values,
       @Nullable PagedFile file,
+      ValueType type,
+      @Nullable VectorCheck check,
       IntUnaryOperator docToSlot,
       IntUnaryOperator slotToDoc) {
     this.values = values;
     this.file = file;
     this.docToSlot = docToSlot;
     this.slotToDoc = slotToDoc;
-    this.vectorBytes = values.dimension() * Float.BYTES;
+    this.type = type;
+    this.check = check;
+    this.vectorBytes = values.dimension() * type.bytes();
   }
 
   /** The originals of a format that stores them in ordinal order. */
@@ -51,7 +60,7 @@ public final class Originals {
           int ord = firstOrdFrom(values::ordToDoc, values.size(), doc);
           return ord < values.size() && values.ordToDoc(ord) == doc ? ord : -1;
         };
-    return new Originals(values, file, docToOrd, values::ordToDoc);
+    return new Originals(values, file, ValueType.FLOAT, null, docToOrd, values::ordToDoc);
   }
 
   /** The first ordinal whose doc is {@code doc} or later, or else the number of vectors. */
@@ -71,6 +80,10 @@ public final class Originals {
 
   public int size() {
     return values.size();
+  }
+
+  public int dimensions() {
+    return values.dimension();
   }
 
   public int vectorBytes() {
@@ -101,27 +114,53 @@ public final class Originals {
       System.arraycopy(values.vectorValue(slot), 0, target, 0, target.length);
       return target;
     }
+    MemorySegment stored = file.slice(offset(slot), vectorBytes);
+    return type.decode(stored != null ? stored : MemorySegment.ofArray(copy(file, slot)), target);
+  }
+
+  /** As {@link #read}, but throws {@link CorruptIndexException} if the vector is damaged. */
+  public float[] readVerified(int slot, float[] target) throws IOException {
+    if (file == null || check == null) {
+      return read(slot, target);
+    }
+    byte[] stored = copy(file, slot);
+    check.verify(slot, doc(slot), stored);
+    return type.decode(MemorySegment.ofArray(stored), target);
+  }
+
+  /** Starts reading what {@link #readVerified} needs besides the vector. */
+  public void willVerify(int slot, ReadAhead batch) throws IOException {
+    PagedFile seals = check == null ? null : check.seals();
+    if (seals != null) {
+      seals.willNeed((long) slot * Seals.BYTES, (slot + 1L) * Seals.BYTES, batch);
+    }
+  }
+
+  private byte[] copy(PagedFile file, int slot) throws IOException {
     if (cursor == null) {
       cursor = file.newCursor();
     }
+    byte[] bytes = new byte[vectorBytes];
     cursor.seek(offset(slot));
-    cursor.readFloats(target, 0, target.length);
-    return target;
+    cursor.readBytes(bytes, 0, vectorBytes);
+    return bytes;
   }
 
-  /** A vector in place if possible, or else copied to the numbered buffer until its next use. */
-  MemorySegment bytes(int slot, int buffer) throws IOException {
-    MemorySegment inPlace = file == null ? null : file.slice(offset(slot), vectorBytes);
+  /** A vector's floats in place if possible, or else in the numbered buffer until its next use. */
+  MemorySegment floats(int slot, int buffer) throws IOException {
+    MemorySegment inPlace =
+        file == null || type != ValueType.FLOAT ? null : file.slice(offset(slot), vectorBytes);
     if (inPlace != null) {
       return inPlace;
     }
+    long bytes = (long) dimensions() * Float.BYTES;
     if (buffers == null) {
       // Off-heap like the mappings, so that the scoring loop is compiled for one kind of memory.
-      buffers = Arena.ofAuto().allocate((long) FloatSums.GROUP * vectorBytes);
+      buffers = Arena.ofAuto().allocate(FloatSums.GROUP * bytes);
+      vector = new float[dimensions()];
     }
-    float[] vector = read(slot, new float[values.dimension()]);
-    MemorySegment copy = buffers.asSlice((long) buffer * vectorBytes, vectorBytes);
-    MemorySegment.copy(vector, 0, copy, Simd.FLOAT, 0, vector.length);
+    MemorySegment copy = buffers.asSlice(buffer * bytes, bytes);
+    MemorySegment.copy(read(slot, vector), 0, copy, Simd.FLOAT, 0, vector.length);
     return copy;
   }
 

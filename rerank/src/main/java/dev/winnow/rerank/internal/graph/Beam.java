@@ -19,7 +19,7 @@ public final class Beam {
     return floor;
   }
 
-  int width() {
+  public int width() {
     return width;
   }
 
@@ -38,15 +38,13 @@ public final class Beam {
     }
   }
 
-  /** Empties the beam, and returns its nodes worst first. */
-  public long[] drain() {
+  /** The nodes, worst first. */
+  public long[] ranked() {
     long[] nodes = new long[heap.size()];
     for (int i = 0; i < nodes.length; i++) {
       nodes[i] = heap.get(i + 1);
     }
     Arrays.sort(nodes);
-    heap.clear();
-    floor = Float.NEGATIVE_INFINITY;
     return nodes;
   }
 }

@@ -1,5 +1,6 @@
 package dev.winnow.rerank.internal.graph;
 
+import dev.winnow.rerank.internal.code.Estimates;
 import dev.winnow.rerank.internal.code.Probe;
 import java.util.function.IntPredicate;
 import org.apache.lucene.util.LongHeap;
@@ -7,48 +8,58 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * A best-first walk of a graph towards a probe's query. It can be stopped and resumed, which lets
- * the walks of several segments share one beam. For one thread.
+ * the walks of several segments share one bar. For one thread.
  */
 public final class GraphWalk {
   /**
-   * A walk mostly waits for memory, so it follows the links of several nodes at once: one for this
-   * many places in the beam. Any more, and it would follow nodes that are about to be outdone.
+   * A walk mostly waits for memory, so it follows the links of several nodes at once: one more for
+   * each this many that it has followed. Early on, more would follow nodes about to be outdone.
    */
-  private static final int PLACES_PER_STEP_NODE = 16;
+  private static final int FOLLOWED_PER_STEP_NODE = 6;
 
   private static final int MAX_STEP_NODES = 8;
 
-  private final Graph graph;
+  private final Links links;
   private final Probe probe;
   private final Visited visited;
   private final int base;
   private final @Nullable IntPredicate accept;
+  private final Finds finds;
   private final int[] nodes;
-  private final float[] scores;
+  private final Estimates estimates;
 
-  /** Nodes whose links have yet to be followed, complemented so that the best is on top. */
-  private final LongHeap frontier = new LongHeap(256);
+  /**
+   * Nodes whose links have yet to be followed, complemented so that the most promising is on top.
+   */
+  private final LongHeap frontier = new LongHeap(512);
 
   private final int[] step = new int[MAX_STEP_NODES];
   private long visits;
+  private int followed;
 
-  /** Keeps the loads of {@link Graph#touch} from being optimized away. */
+  /** Keeps the loads of {@link Links#touch} from being optimized away. */
   @SuppressWarnings("UnusedVariable")
   private int touched;
 
   /**
-   * @param base added to a node to make its id in {@code visited} and in beams
-   * @param accept the nodes that may enter a beam, or null for all; the others are walked through
+   * @param base added to a node to make its id in {@code visited} and in {@code finds}
+   * @param accept the nodes that may be found, or null for all; the others are walked through
    */
   public GraphWalk(
-      Graph graph, Probe probe, Visited visited, int base, @Nullable IntPredicate accept) {
-    this.graph = graph;
+      Links links,
+      Probe probe,
+      Visited visited,
+      int base,
+      @Nullable IntPredicate accept,
+      Finds finds) {
+    this.links = links;
     this.probe = probe;
     this.visited = visited;
     this.base = base;
     this.accept = accept;
-    this.nodes = new int[MAX_STEP_NODES * graph.shape().rowLength(0)];
-    this.scores = new float[nodes.length];
+    this.finds = finds;
+    this.nodes = new int[MAX_STEP_NODES * links.maxLinks()];
+    this.estimates = new Estimates(nodes.length);
   }
 
   /** The codes scored so far. */
@@ -56,88 +67,70 @@ public final class GraphWalk {
     return visits;
   }
 
-  /** Goes greedily down from {@code node} on level {@code from}, to a start on level {@code to}. */
-  public int descend(int node, int from, int to) {
-    nodes[0] = node;
-    probe.score(nodes, 1, scores);
-    float bestScore = scores[0];
-    int best = node;
-    int level = from;
-    while (level > to) {
-      int before = best;
-      int count = graph.neighbors(level, best, nodes);
-      probe.score(nodes, count, scores);
-      visits += count;
-      for (int i = 0; i < count; i++) {
-        if (scores[i] > bestScore) {
-          bestScore = scores[i];
-          best = nodes[i];
-        }
-      }
-      if (best == before) {
-        level--;
-      }
+  /** Visits some nodes to start from. */
+  public void seed(int[] seeds, Beam own) {
+    for (int first = 0; first < seeds.length; first += nodes.length) {
+      int count = Math.min(nodes.length, seeds.length - first);
+      System.arraycopy(seeds, first, nodes, 0, count);
+      visit(count, own);
     }
-    return best;
-  }
-
-  /** Forgets the frontier and begins again at {@code node}. */
-  public void start(int node, Beam own, Beam shared) {
-    frontier.clear();
-    nodes[0] = node;
-    visit(1, own, shared);
   }
 
   /**
-   * Follows links until no node in the frontier could improve {@code own}. What it finds is offered
-   * to {@code shared} too, which may be the same beam.
+   * Follows links until no node's promise reaches the bar.
    *
+   * @param own the beam of the finds, or else one that gets this walk's nodes only and whose floor
+   *     stands in for the bar
    * @return false if it stopped because {@link #visits} reached {@code visitLimit}
    */
-  public boolean run(int level, Beam own, Beam shared, long visitLimit) {
-    while (canImprove(own)) {
+  public boolean run(Beam own, long visitLimit) {
+    while (hasPromise(own)) {
       if (visits >= visitLimit) {
         return false;
       }
-      int most = own.isFull() ? Math.clamp(own.width() / PLACES_PER_STEP_NODE, 1, step.length) : 1;
+      int most = Math.min(step.length, 2 + followed / FOLLOWED_PER_STEP_NODE);
       int taken = 0;
-      while (taken < most && canImprove(own)) {
+      while (taken < most && hasPromise(own)) {
         step[taken++] = Scored.id(~frontier.pop());
       }
+      followed += taken;
       int sum = 0;
       for (int i = 0; i < taken; i++) {
-        sum += graph.touch(level, step[i]);
+        sum += links.touch(step[i]);
       }
       touched = sum;
       int neighbors = 0;
       for (int i = 0; i < taken; i++) {
-        neighbors = graph.appendNeighbors(level, step[i], nodes, neighbors);
+        neighbors = links.append(step[i], nodes, neighbors);
       }
-      visit(neighbors, own, shared);
+      visit(neighbors, own);
     }
     return true;
   }
 
-  private boolean canImprove(Beam beam) {
-    return frontier.size() > 0 && Scored.score(~frontier.top()) >= beam.floor();
+  @SuppressWarnings("ReferenceEquality")
+  private boolean hasPromise(Beam own) {
+    float bar = own == finds.beam() ? finds.bar() : own.floor();
+    return frontier.size() > 0 && Scored.score(~frontier.top()) >= bar;
   }
 
   @SuppressWarnings("ReferenceEquality")
-  private void visit(int neighbors, Beam own, Beam shared) {
+  private void visit(int neighbors, Beam own) {
     int count = visited.addAll(base, nodes, neighbors);
-    probe.score(nodes, count, scores);
+    probe.estimate(nodes, count, estimates);
     visits += count;
-    float floor = Math.min(own.floor(), shared.floor());
+    float bar = Math.min(own.floor(), finds.bar());
     for (int i = 0; i < count; i++) {
-      float score = scores[i];
-      if (score < floor) {
+      float promise = finds.promise(estimates, i);
+      boolean hopeful = finds.hope(estimates, i) >= bar;
+      if (!hopeful && promise < bar) {
         continue;
       }
-      frontier.push(~Scored.pack(score, nodes[i]));
-      if (accept == null || accept.test(nodes[i])) {
-        own.offer(score, base + nodes[i]);
-        if (shared != own) {
-          shared.offer(score, base + nodes[i]);
+      frontier.push(~Scored.pack(promise, nodes[i]));
+      if (hopeful && (accept == null || accept.test(nodes[i]))) {
+        finds.offer(estimates, i, base + nodes[i]);
+        if (own != finds.beam()) {
+          own.offer(estimates.scores()[i], base + nodes[i]);
         }
       }
     }

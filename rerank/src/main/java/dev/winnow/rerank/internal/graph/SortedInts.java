@@ -5,10 +5,10 @@ import org.apache.lucene.store.DataInput;
 import org.apache.lucene.store.DataOutput;
 
 /** Stores ascending ints as their count and then their differences, all as vInts. */
-final class SortedInts {
+public final class SortedInts {
   private SortedInts() {}
 
-  static int[] read(DataInput in) throws IOException {
+  public static int[] read(DataInput in) throws IOException {
     int[] values = new int[in.readVInt()];
     int last = 0;
     for (int i = 0; i < values.length; i++) {
@@ -18,7 +18,7 @@ final class SortedInts {
     return values;
   }
 
-  static void write(int[] values, DataOutput out) throws IOException {
+  public static void write(int[] values, DataOutput out) throws IOException {
     out.writeVInt(values.length);
     int last = 0;
     for (int value : values) {

@@ -239,7 +239,6 @@ public final class PrefetchedRead {
       prefetched += pages;
       wasted += i < used ? 0 : pages;
     }
-    return new Profile(
-        0, 0, plan.pages(), runs.size(), prefetched, wasted, Math.max(0, stalls), 0, 0);
+    return Profile.ofPages(plan.pages(), runs.size(), prefetched, wasted, Math.max(0, stalls));
   }
 }

@@ -2,10 +2,8 @@ package dev.winnow.rerank.internal.segment;
 
 import dev.winnow.rerank.Profile;
 import dev.winnow.rerank.QueryContext;
-import dev.winnow.rerank.SearchDepth;
 import dev.winnow.rerank.internal.code.Quantizer;
-import dev.winnow.rerank.internal.graph.Beam;
-import dev.winnow.rerank.internal.graph.Scored;
+import dev.winnow.rerank.internal.graph.Finds;
 import dev.winnow.rerank.internal.graph.Visited;
 import java.util.ArrayList;
 import java.util.Arrays;
@@ -13,94 +11,116 @@ import java.util.Deque;
 import java.util.List;
 import java.util.Objects;
 import java.util.concurrent.ConcurrentLinkedDeque;
+import java.util.function.IntFunction;
+import org.apache.lucene.util.IntsRefBuilder;
 
 /**
- * Finds one shortlist in the codes of many segments.
+ * One query's search of the codes of many segments. For one thread.
  *
- * <p>All segments feed one beam of width {@code ef}. Each first searches as widely as its share of
- * the vectors suggests. By then the beam's floor is nearly final, and each goes on only while it
- * can beat that floor. So a segment that holds all the answers gets the whole width, and the others
- * cost little.
+ * <p>All segments feed one beam. Each first searches as widely as its share of the vectors
+ * suggests. By then the beam's floor is nearly final, and each goes on only while it can reach that
+ * floor. So a segment that holds all the answers gets the whole width, and the others cost little.
  */
-public final class CodeSearch {
+final class CodeSearch implements AutoCloseable {
   /** As many sets as there have been searches at once, however many threads took part. */
   private static final Deque<Visited> SPARE = new ConcurrentLinkedDeque<>();
 
-  private CodeSearch() {}
+  private final List<SegmentSearch> searches = new ArrayList<>();
+  private final int[] bases;
+  private final Visited visited = Objects.requireNonNullElseGet(SPARE.pollFirst(), Visited::new);
+  private final Finds finds;
+  private final QueryContext context;
+  private final int eligible;
+  private long reportedVisits;
 
   /**
-   * The docs with the best estimates.
-   *
    * @param segments of one field, in ascending order of their doc bases
+   * @param newFinds makes the finds, given how many vectors there are to be found at most
    */
-  public static int[] find(
-      List<SearchedSegment> segments, float[] query, SearchDepth depth, QueryContext context) {
+  CodeSearch(
+      List<SearchedSegment> segments,
+      float[] query,
+      IntFunction<Finds> newFinds,
+      QueryContext context) {
     long start = System.nanoTime();
-    context.checkTimeout();
-    int[] eligible = new int[segments.size()];
+    this.context = context;
+    int[] counts = new int[segments.size()];
     int total = 0;
-    for (int i = 0; i < eligible.length; i++) {
-      eligible[i] = SegmentSearch.eligible(segments.get(i));
-      total += eligible[i];
+    for (int i = 0; i < counts.length; i++) {
+      counts[i] = segments.get(i).eligible();
+      total += counts[i];
     }
-    if (total == 0) {
-      return new int[0];
+    eligible = total;
+    finds = newFinds.apply(Math.max(1, total));
+    bases = new int[segments.size()];
+    if (total > 0) {
+      visited.reset(segments.getLast().docBase() + segments.getLast().vectors().layout().size());
     }
-    int width = Math.min(depth.ef(), total);
-    Beam beam = new Beam(width);
-    Visited visited = Objects.requireNonNullElseGet(SPARE.pollFirst(), Visited::new);
-    visited.reset(segments.getLast().docBase() + segments.getLast().vectors().layout().size());
-    List<SegmentSearch> searches = new ArrayList<>();
-    int[] bases = new int[segments.size()];
-    try {
-      Quantizer preparer = null;
-      float[] prepared = query;
-      for (int i = 0; i < eligible.length; i++) {
-        if (eligible[i] == 0) {
-          continue;
-        }
+    Quantizer preparer = null;
+    float[] prepared = query;
+    for (int i = 0; i < counts.length; i++) {
+      if (counts[i] > 0) {
         SearchedSegment segment = segments.get(i);
         Quantizer quantizer = segment.vectors().layout().quantizer();
         if (preparer == null || !preparer.preparesLike(quantizer)) {
           preparer = quantizer;
           prepared = quantizer.prepare(query);
         }
-        SegmentSearch search =
-            new SegmentSearch(segment, eligible[i], prepared, visited, beam, context);
         bases[searches.size()] = segment.docBase();
-        searches.add(search);
-        search.begin((int) Math.ceilDiv((long) width * eligible[i], total), eligible[i] == total);
+        searches.add(new SegmentSearch(segment, counts[i], prepared, visited, finds, context));
       }
-      searches.forEach(SegmentSearch::finish);
-      return bestDocs(beam, searches, bases, depth.k(), Math.min(depth.candidates(), total));
-    } finally {
-      SPARE.addFirst(visited);
-      long visits = 0;
-      for (SegmentSearch search : searches) {
-        visits += search.visits();
-      }
-      context.add(new Profile(0, visits, 0, 0, 0, 0, 0, System.nanoTime() - start, 0));
     }
+    report(start);
+  }
+
+  Finds finds() {
+    return finds;
+  }
+
+  /** At least as many as there are docs to be found. */
+  int eligible() {
+    return eligible;
   }
 
   /**
-   * One overrated vector with thousands of copies must not fill the list. So no entry takes more
-   * than half of it, or k if that is more, unless there is room left when all have had their turn.
+   * Searches until nothing can reach the bar. It can be called again after the bar is lowered.
+   *
+   * @return false if a walk was cut short by its budget
    */
-  private static int[] bestDocs(
-      Beam beam, List<SegmentSearch> searches, int[] bases, int k, int limit) {
-    long[] ranked = beam.drain();
-    int[] docs = new int[limit];
-    int count = 0;
-    int[] turns = {0, Math.max(k, limit / 2), Integer.MAX_VALUE};
-    for (int turn = 0; turn < 2; turn++) {
-      for (int i = ranked.length - 1; i >= 0 && count < limit; i--) {
-        int id = Scored.id(ranked[i]);
-        int found = Arrays.binarySearch(bases, 0, searches.size(), id);
-        SegmentSearch search = searches.get(found >= 0 ? found : -2 - found);
-        count = search.appendDocs(id, turns[turn], turns[turn + 1], docs, count);
+  boolean run(WalkBudget budget) {
+    long start = System.nanoTime();
+    try {
+      context.checkTimeout();
+      for (SegmentSearch search : searches) {
+        search.begin(budget, eligible);
       }
+      boolean complete = true;
+      for (SegmentSearch search : searches) {
+        complete &= search.finish(budget);
+      }
+      return complete;
+    } finally {
+      report(start);
     }
-    return count == limit ? docs : Arrays.copyOf(docs, count);
+  }
+
+  private void report(long startNanos) {
+    long visits = 0;
+    for (SegmentSearch search : searches) {
+      visits += search.visits();
+    }
+    context.add(Profile.ofSearch(visits - reportedVisits, System.nanoTime() - startNanos));
+    reportedVisits = visits;
+  }
+
+  /** See {@link SegmentSearch#appendDocs}. */
+  void appendDocs(int id, int from, int to, IntsRefBuilder docs, int limit) {
+    int found = Arrays.binarySearch(bases, 0, searches.size(), id);
+    searches.get(found >= 0 ? found : -2 - found).appendDocs(id, from, to, docs, limit);
+  }
+
+  @Override
+  public void close() {
+    SPARE.addFirst(visited);
   }
 }

@@ -2,40 +2,36 @@ package dev.winnow.rerank.internal.segment;
 
 import dev.winnow.rerank.Metric;
 import dev.winnow.rerank.internal.code.Quantizer;
+import dev.winnow.rerank.internal.exact.Seals;
+import dev.winnow.rerank.internal.exact.ValueType;
 import dev.winnow.rerank.internal.graph.Copies;
-import dev.winnow.rerank.internal.graph.Graph;
 import dev.winnow.rerank.internal.simd.BitPlanes;
 import java.io.IOException;
 import org.apache.lucene.index.CorruptIndexException;
 import org.apache.lucene.index.FieldInfo;
 import org.apache.lucene.store.DataInput;
 import org.apache.lucene.store.DataOutput;
-import org.jspecify.annotations.Nullable;
 
 /**
  * What the metadata file says of a field.
  *
  * <p>The field's part of the index file has these sections, each padded to a cache line: codes by
- * slot; the graph's links; the doc of each slot; the slot of each doc or -1, or in a very sparse
- * field of each ordinal; and, if some doc has no vector, the doc of each ordinal.
- *
- * @param shape null if the segment is small enough to be scanned
- * @param churn the share of the graph's nodes that were removed since it was last built afresh
+ * slot, and after them each cell's sign; the cells' centers; the graph's links; the doc of each
+ * slot; the slot of each doc or -1, or in a very sparse field of each ordinal; and, if some doc has
+ * no vector, the doc of each ordinal. Format version 1 has no signs and no centers.
  */
-public record FieldLayout(
-    Metric metric,
-    int dimensions,
-    int size,
-    int maxDoc,
-    Quantizer quantizer,
-    Graph.@Nullable Shape shape,
-    Copies copies,
-    int beamWidth,
-    float churn) {
-
+public record FieldLayout(Shape shape, Quantizer quantizer, GraphLayout graph, Copies copies) {
   public static final int SECTION_ALIGNMENT = 64;
 
-  public static FieldLayout read(DataInput in, FieldInfo field, int maxDoc) throws IOException {
+  /** The field's full vectors: what they are, and how many among how many docs. */
+  public record Shape(Metric metric, int dimensions, ValueType values, int size, int maxDoc) {
+    public int vectorBytes() {
+      return dimensions * values.bytes();
+    }
+  }
+
+  public static FieldLayout read(DataInput in, int version, FieldInfo field, int maxDoc)
+      throws IOException {
     Metric metric = Metric.of(field.getVectorSimilarityFunction());
     int dimensions = in.readVInt();
     if (dimensions != field.getVectorDimension()) {
@@ -43,30 +39,50 @@ public record FieldLayout(
           "field " + field.name + " is stored with " + dimensions + " dimensions", in);
     }
     int size = in.readVInt();
-    Quantizer quantizer = Quantizer.read(in, metric, dimensions);
-    Graph.Shape shape = in.readByte() == 0 ? null : Graph.Shape.read(in, size);
-    Copies copies = Copies.read(in);
-    int beamWidth = in.readVInt();
-    float churn = Float.intBitsToFloat(in.readInt());
-    return new FieldLayout(
-        metric, dimensions, size, maxDoc, quantizer, shape, copies, beamWidth, churn);
+    ValueType values = version == 1 ? ValueType.FLOAT : ValueType.read(in);
+    FieldLayout layout =
+        new FieldLayout(
+            new Shape(metric, dimensions, values, size, maxDoc),
+            Quantizer.read(in, metric, dimensions, version > 1),
+            version == 1 ? GraphLayout.UpperLevels.read(in, size) : GraphLayout.Cells.read(in),
+            Copies.read(in));
+    if (version == 1) {
+      // The beam width and the wear of the graph, which only that version's merges used.
+      in.readVInt();
+      in.readInt();
+    }
+    return layout;
   }
 
+  /** Writes the current version, which is the only one that is ever made. */
   public void write(DataOutput out) throws IOException {
-    out.writeVInt(dimensions);
-    out.writeVInt(size);
+    out.writeVInt(shape.dimensions());
+    out.writeVInt(shape.size());
+    shape.values().write(out);
     quantizer.write(out);
-    out.writeByte((byte) (shape == null ? 0 : 1));
-    if (shape != null) {
-      shape.write(out);
-    }
+    ((GraphLayout.Cells) graph).write(out);
     copies.write(out);
-    out.writeVInt(beamWidth);
-    out.writeInt(Float.floatToRawIntBits(churn));
+  }
+
+  public Metric metric() {
+    return shape.metric();
+  }
+
+  public int dimensions() {
+    return shape.dimensions();
+  }
+
+  public int size() {
+    return shape.size();
   }
 
   public boolean isDense() {
-    return size == maxDoc;
+    return size() == shape.maxDoc();
+  }
+
+  /** Whether the full vectors are followed by their {@link Seals}, as they are since version 2. */
+  public boolean isSealed() {
+    return graph instanceof GraphLayout.Cells;
   }
 
   /** Whether slots are looked up by doc, or else by ordinal because few docs have a vector. */
@@ -75,32 +91,45 @@ public record FieldLayout(
   }
 
   boolean hasSlotForEveryDoc() {
-    return hasSlotForEveryDoc(size, maxDoc);
+    return hasSlotForEveryDoc(size(), shape.maxDoc());
   }
 
   public long originalBytes() {
-    return (long) size * dimensions * Float.BYTES;
+    return (long) size() * shape.vectorBytes();
+  }
+
+  public long sealBytes() {
+    return isSealed() ? (long) size() * Seals.BYTES : 0;
+  }
+
+  long centersStart() {
+    long codes = (long) size() + graph.cells();
+    return aligned(codes * quantizer.codeBytes() + BitPlanes.OVERREAD_BYTES);
+  }
+
+  long centerBytes() {
+    return (graph.cells() + 1L) * quantizer.centerBytes();
   }
 
   long linksStart() {
-    return aligned((long) size * quantizer.codeBytes() + BitPlanes.OVERREAD_BYTES);
+    return aligned(centersStart() + centerBytes());
   }
 
-  long slotToDocStart() {
-    return aligned(linksStart() + (shape == null ? 0 : shape.linkBytes()));
+  public long slotToDocStart() {
+    return aligned(linksStart() + graph.linkBytes());
   }
 
-  long docToSlotStart() {
-    return aligned(slotToDocStart() + (long) size * Integer.BYTES);
+  public long docToSlotStart() {
+    return aligned(slotToDocStart() + (long) size() * Integer.BYTES);
   }
 
   long ordToDocStart() {
     return aligned(
-        docToSlotStart() + (long) (hasSlotForEveryDoc() ? maxDoc : size) * Integer.BYTES);
+        docToSlotStart() + (long) (hasSlotForEveryDoc() ? shape.maxDoc() : size()) * Integer.BYTES);
   }
 
   public long indexBytes() {
-    return aligned(ordToDocStart() + (isDense() ? 0 : (long) size * Integer.BYTES));
+    return aligned(ordToDocStart() + (isDense() ? 0 : (long) size() * Integer.BYTES));
   }
 
   private static long aligned(long offset) {

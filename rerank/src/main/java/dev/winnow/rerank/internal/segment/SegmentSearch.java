@@ -1,16 +1,19 @@
 package dev.winnow.rerank.internal.segment;
 
 import dev.winnow.rerank.QueryContext;
+import dev.winnow.rerank.internal.code.Estimates;
 import dev.winnow.rerank.internal.code.Probe;
 import dev.winnow.rerank.internal.graph.Beam;
 import dev.winnow.rerank.internal.graph.Copies;
-import dev.winnow.rerank.internal.graph.Graph;
+import dev.winnow.rerank.internal.graph.Finds;
 import dev.winnow.rerank.internal.graph.GraphWalk;
+import dev.winnow.rerank.internal.graph.Links;
 import dev.winnow.rerank.internal.graph.Visited;
 import java.util.function.IntPredicate;
 import org.apache.lucene.search.DocIdSetIterator;
 import org.apache.lucene.util.BitSet;
 import org.apache.lucene.util.BitSetIterator;
+import org.apache.lucene.util.IntsRefBuilder;
 import org.jspecify.annotations.Nullable;
 
 /** One query's search of one segment's codes, by graph or by scan, whichever costs less. */
@@ -20,9 +23,6 @@ final class SegmentSearch {
    * for the visited set and the frontier.
    */
   private static final int VISIT_COST = 3;
-
-  /** A walk scores about this many codes for each place in its beam, when it accepts every node. */
-  private static final int VISITS_PER_PLACE = 12;
 
   /** Narrower than this, a walk often settles in the wrong part of the graph. */
   private static final int MIN_OWN_WIDTH = 16;
@@ -35,11 +35,13 @@ final class SegmentSearch {
   private final Copies copies;
   private final Probe probe;
   private final Visited visited;
-  private final Beam shared;
+  private final Finds finds;
   private final QueryContext context;
   private final int eligible;
   private @Nullable GraphWalk walk;
   private boolean scanned;
+
+  /** Codes scored other than by the walk. */
   private long scanVisits;
 
   SegmentSearch(
@@ -47,66 +49,83 @@ final class SegmentSearch {
       int eligible,
       float[] prepared,
       Visited visited,
-      Beam shared,
+      Finds finds,
       QueryContext context) {
     this.segment = segment;
     this.vectors = segment.vectors();
     this.copies = vectors.layout().copies();
     this.eligible = eligible;
     this.visited = visited;
-    this.shared = shared;
+    this.finds = finds;
     this.context = context;
-    this.probe = vectors.newProbe();
-    probe.aim(prepared);
-  }
-
-  /** At least as many vectors as the query may take from {@code segment}. */
-  static int eligible(SearchedSegment segment) {
-    int size = segment.vectors().layout().size();
-    return segment.matches() == null ? size : Math.min(size, segment.matches().cardinality());
+    this.probe = vectors.newProbe(prepared);
   }
 
   /**
-   * Finds what would be this segment's part of the beam if the best were spread evenly.
+   * Finds what would be this segment's part of the beam if the best were spread evenly. It does
+   * nothing the second time.
    *
-   * @param share that part, in places
-   * @param alone whether no other segment has anything to offer
+   * @param total the eligible vectors of all segments
    */
-  void begin(int share, boolean alone) {
-    Graph graph = vectors.graph();
-    int width = alone ? share : Math.max(share, MIN_OWN_WIDTH);
-    double expectedVisits = (double) width * VISITS_PER_PLACE * vectors.layout().size() / eligible;
-    if (graph == null || expectedVisits * VISIT_COST > eligible) {
+  void begin(WalkBudget budget, int total) {
+    if (walk != null || scanned) {
+      return;
+    }
+    Links links = vectors.links();
+    Beam shared = finds.beam();
+    int share = (int) Math.ceilDiv((long) shared.width() * eligible, total);
+    Beam own = eligible == total ? shared : new Beam(Math.max(share, MIN_OWN_WIDTH));
+    double expectedVisits = filtered(budget.expected() * own.width() / shared.width());
+    if (links == null || expectedVisits * VISIT_COST > eligible) {
       scan();
       return;
     }
+    int hidden = segment.hidden() < 0 ? -1 : vectors.docToSlot(segment.hidden());
+    if (hidden >= 0 && copies.leader(hidden) == hidden && copies.end(hidden) == hidden + 1) {
+      visited.addAll(segment.docBase(), new int[] {hidden}, 1);
+    }
     IntPredicate accept = segment.acceptsAll() ? null : this::acceptsAnyCopy;
-    GraphWalk started = new GraphWalk(graph, probe, visited, segment.docBase(), accept);
+    GraphWalk started = new GraphWalk(links, probe, visited, segment.docBase(), accept, finds);
     walk = started;
-    Beam own = alone ? shared : new Beam(width);
-    started.start(started.descend(graph.shape().entry(), graph.shape().topLevel(), 0), own, shared);
-    follow(started, own);
+    Entrance entrance = Entrance.find(vectors, probe);
+    scanVisits += entrance.visits();
+    started.seed(entrance.slots(), own);
+    follow(started, own, budget);
   }
 
-  /** Goes on for as long as this segment can improve on what all have found. */
-  void finish() {
-    if (walk != null && !scanned) {
-      follow(walk, shared);
-    }
+  /** Visits grow as the share of nodes that a walk may accept falls. */
+  private double filtered(double visits) {
+    return visits * vectors.layout().size() / eligible;
+  }
+
+  /**
+   * Goes on for as long as this segment can improve on what all have found.
+   *
+   * @return false if the budget ran out first
+   */
+  boolean finish(WalkBudget budget) {
+    return walk == null || scanned || follow(walk, finds.beam(), budget);
   }
 
   /** A filter far from the query makes a walk long. Once it has cost as much as a scan, scan. */
-  private void follow(GraphWalk walk, Beam own) {
-    long limit = eligible / VISIT_COST;
-    while (!walk.run(0, own, shared, Math.min(limit, walk.visits() + VISITS_BETWEEN_CHECKS))) {
-      context.checkTimeout();
-      if (walk.visits() >= limit) {
-        scan();
-        return;
+  private boolean follow(GraphWalk walk, Beam own, WalkBudget budget) {
+    long scanCost = eligible / VISIT_COST;
+    long cap = (long) filtered(budget.limit());
+    while (true) {
+      // A walk that has not filled its beam has too few hits to stop at the cap.
+      long limit = own.isFull() ? Math.min(scanCost, cap) : scanCost;
+      if (walk.visits() >= limit && limit < scanCost) {
+        return false;
       }
-    }
-    if (!own.isFull()) {
-      scan(); // the walk ran out of links
+      boolean ended = walk.run(own, Math.min(limit, walk.visits() + VISITS_BETWEEN_CHECKS));
+      if (ended && own.isFull()) {
+        return true;
+      }
+      context.checkTimeout();
+      if (ended || walk.visits() >= scanCost) {
+        scan();
+        return true;
+      }
     }
   }
 
@@ -123,7 +142,7 @@ final class SegmentSearch {
   private void scan() {
     scanned = true;
     int[] slots = new int[SCAN_BLOCK];
-    float[] scores = new float[SCAN_BLOCK];
+    Estimates estimates = new Estimates(SCAN_BLOCK);
     BitSet matches = segment.matches();
     if (matches == null) {
       int size = vectors.layout().size();
@@ -132,7 +151,7 @@ final class SegmentSearch {
         for (int i = 0; i < count; i++) {
           slots[i] = first + i;
         }
-        scanBlock(slots, count, scores);
+        scanBlock(slots, count, estimates);
       }
       return;
     }
@@ -144,14 +163,14 @@ final class SegmentSearch {
         slots[count++] = slot;
       }
       if (count == SCAN_BLOCK) {
-        scanBlock(slots, count, scores);
+        scanBlock(slots, count, estimates);
         count = 0;
       }
     }
-    scanBlock(slots, count, scores);
+    scanBlock(slots, count, estimates);
   }
 
-  private void scanBlock(int[] slots, int size, float[] scores) {
+  private void scanBlock(int[] slots, int size, Estimates estimates) {
     int count = size;
     if (walk != null || !copies.isEmpty()) {
       for (int i = 0; i < count; i++) {
@@ -159,11 +178,13 @@ final class SegmentSearch {
       }
       count = visited.addAll(segment.docBase(), slots, count);
     }
-    probe.score(slots, count, scores);
-    boolean allLive = segment.liveDocs() == null;
+    probe.estimate(slots, count, estimates);
+    boolean allLive = segment.liveDocs() == null && segment.hidden() < 0;
+    float bar = finds.bar();
     for (int i = 0; i < count; i++) {
-      if (!(scores[i] < shared.floor()) && (allLive || acceptsAnyCopy(slots[i]))) {
-        shared.offer(scores[i], segment.docBase() + slots[i]);
+      if (finds.hope(estimates, i) >= bar && (allLive || acceptsAnyCopy(slots[i]))) {
+        finds.offer(estimates, i, segment.docBase() + slots[i]);
+        bar = finds.bar();
       }
     }
     if ((scanVisits + count) / VISITS_BETWEEN_CHECKS > scanVisits / VISITS_BETWEEN_CHECKS) {
@@ -177,22 +198,18 @@ final class SegmentSearch {
   }
 
   /**
-   * Appends the accepted docs of a beam entry, which are a leader and its copies, for as long as
-   * there is room. Of those docs it takes only numbers {@code from} to {@code to}, exclusive.
-   *
-   * @return the new number of {@code docs}
+   * Appends the accepted docs of a node, which are a leader and its copies, until there are {@code
+   * limit}. Of those docs it takes only numbers {@code from} to {@code to}, exclusive.
    */
-  int appendDocs(int id, int from, int to, int[] docs, int count) {
+  void appendDocs(int id, int from, int to, IntsRefBuilder docs, int limit) {
     int leader = id - segment.docBase();
     int end = copies.end(leader);
-    int size = count;
     int taken = 0;
-    for (int slot = leader; slot < end && taken < to && size < docs.length; slot++) {
+    for (int slot = leader; slot < end && taken < to && docs.length() < limit; slot++) {
       int doc = vectors.slotToDoc(slot);
       if (segment.accepts(doc) && taken++ >= from) {
-        docs[size++] = segment.docBase() + doc;
+        docs.append(segment.docBase() + doc);
       }
     }
-    return size;
   }
 }

@@ -34,7 +34,13 @@ final class SegmentValues extends FloatVectorValues {
   Originals originals() {
     if (originals == null) {
       originals =
-          new Originals(this, vectors.originalsFile(), vectors::docToSlot, vectors::slotToDoc);
+          new Originals(
+              this,
+              vectors.originalsFile(),
+              vectors.layout().shape().values(),
+              vectors.check(),
+              vectors::docToSlot,
+              vectors::slotToDoc);
     }
     return originals;
   }

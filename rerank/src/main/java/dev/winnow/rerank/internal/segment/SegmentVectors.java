@@ -3,11 +3,13 @@ package dev.winnow.rerank.internal.segment;
 import dev.winnow.rerank.internal.code.Probe;
 import dev.winnow.rerank.internal.exact.Originals;
 import dev.winnow.rerank.internal.exact.PagedFile;
-import dev.winnow.rerank.internal.graph.Graph;
+import dev.winnow.rerank.internal.exact.VectorCheck;
+import dev.winnow.rerank.internal.graph.Links;
 import dev.winnow.rerank.internal.simd.Simd;
 import dev.winnow.rerank.os.PageCache;
 import java.io.Closeable;
 import java.io.IOException;
+import java.lang.foreign.MemorySegment;
 import org.apache.lucene.index.FieldInfo;
 import org.apache.lucene.index.FilterLeafReader;
 import org.apache.lucene.index.FloatVectorValues;
@@ -21,6 +23,7 @@ public final class SegmentVectors implements Closeable {
   private final FieldLayout layout;
   private final VectorSimilarityFunction similarity;
   private final PagedFile originals;
+  private final VectorCheck check;
   private final ResidentBlock index;
   private final long slotToDocStart;
   private final long docToSlotStart;
@@ -31,10 +34,12 @@ public final class SegmentVectors implements Closeable {
       FieldLayout layout,
       VectorSimilarityFunction similarity,
       IndexInput originals,
+      VectorCheck check,
       IndexInput index)
       throws IOException {
     this.layout = layout;
     this.similarity = similarity;
+    this.check = check;
     this.slotToDocStart = layout.slotToDocStart();
     this.docToSlotStart = layout.docToSlotStart();
     this.ordToDocStart = layout.ordToDocStart();
@@ -76,17 +81,27 @@ public final class SegmentVectors implements Closeable {
     return new SegmentValues(this).originals();
   }
 
+  VectorCheck check() {
+    return check;
+  }
+
   PagedFile originalsFile() {
     return originals;
   }
 
-  Probe newProbe() {
-    return layout.quantizer().newProbe(index.memory());
+  Probe newProbe(float[] prepared) {
+    MemorySegment memory = index.memory();
+    MemorySegment centers = memory.asSlice(layout.centersStart(), layout.centerBytes());
+    return layout.quantizer().newProbe(prepared, memory, centers);
   }
 
-  public @Nullable Graph graph() {
-    Graph.Shape shape = layout.shape();
-    return shape == null ? null : new Graph(shape, index.memory().asSlice(layout.linksStart()));
+  MemorySegment linkMemory() {
+    return index.memory().asSlice(layout.linksStart());
+  }
+
+  /** The graph's links by slot, or null if the segment has no graph. */
+  public @Nullable Links links() {
+    return layout.graph().linkBytes() == 0 ? null : layout.graph().links(linkMemory());
   }
 
   int slotToDoc(int slot) {

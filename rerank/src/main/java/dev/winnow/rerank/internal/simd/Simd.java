@@ -10,6 +10,8 @@ import org.jspecify.annotations.Nullable;
  * -Dwinnow.simd=false} forces the plain path, and {@code true} fails if SIMD is not to be had.
  */
 public final class Simd {
+  public static final ValueLayout.OfShort SHORT =
+      ValueLayout.JAVA_SHORT_UNALIGNED.withOrder(ByteOrder.LITTLE_ENDIAN);
   public static final ValueLayout.OfInt INT =
       ValueLayout.JAVA_INT_UNALIGNED.withOrder(ByteOrder.LITTLE_ENDIAN);
   public static final ValueLayout.OfLong LONG =

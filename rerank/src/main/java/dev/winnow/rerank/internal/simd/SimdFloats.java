@@ -94,4 +94,20 @@ final class SimdFloats {
     s2.intoArray(lanes, 2 * LANES);
     s3.intoArray(lanes, 3 * LANES);
   }
+
+  /** Does as much of one block of {@link Butterflies} as fills whole vectors, and says how much. */
+  static int butterflies(float[] v, int block, int step) {
+    int bound = bound(step);
+    for (int i = block; i < block + bound; i += LANES) {
+      FloatVector v0 = FloatVector.fromArray(SPECIES, v, i);
+      FloatVector v1 = FloatVector.fromArray(SPECIES, v, i + step);
+      FloatVector v2 = FloatVector.fromArray(SPECIES, v, i + 2 * step);
+      FloatVector v3 = FloatVector.fromArray(SPECIES, v, i + 3 * step);
+      v0.add(v1).add(v2.add(v3)).intoArray(v, i);
+      v0.sub(v1).add(v2.sub(v3)).intoArray(v, i + step);
+      v0.add(v1).sub(v2.add(v3)).intoArray(v, i + 2 * step);
+      v0.sub(v1).sub(v2.sub(v3)).intoArray(v, i + 3 * step);
+    }
+    return bound;
+  }
 }

@@ -69,15 +69,9 @@ class QuantizerTest {
         vectors[row][i] = 0.8f * vectors[row][i] + 0.6f * query[i];
       }
     }
-    Quantizer quantizer = Quantizer.train(Metric.DOT, bits, List.of(vectors));
-    MemorySegment codes = Arena.ofAuto().allocate((long) count * quantizer.codeBytes() + 64);
-    for (int slot = 0; slot < count; slot++) {
-      quantizer.encode(quantizer.prepare(vectors[slot]), codes, slot);
-    }
-    Probe probe = quantizer.newProbe(codes);
-    probe.aim(quantizer.prepare(query));
-    float[] estimates = new float[count];
-    probe.score(IntStream.range(0, count).toArray(), count, estimates);
+    float[] estimates =
+        estimate(Metric.DOT, bits, List.of(vectors).subList(0, count), query).scores();
+
     double squares = 0;
     double nearBias = 0;
     for (int slot = 0; slot < count; slot++) {
@@ -87,5 +81,50 @@ class QuantizerTest {
     }
     assertThat(Math.sqrt(squares / count)).isLessThan(bound);
     assertThat(nearBias).isCloseTo(0, within(0.2));
+  }
+
+  /** The cell is far from the segment's anchor, and the query lies in it. */
+  @ParameterizedTest
+  @CsvSource({
+    "EUCLIDEAN, 1, 1", "EUCLIDEAN, 1, 0.05", "EUCLIDEAN, 1, 0.002", "EUCLIDEAN, 2, 1",
+    "EUCLIDEAN, 4, 0.05", "DOT, 1, 1", "DOT, 1, 0.02", "COSINE, 1, 0.05"
+  })
+  void theStatedErrorIsTheRealOneAndShrinksWithTheCell(Metric metric, int bits, float radius) {
+    int dimensions = 256;
+    float[] center = Vectors.gaussian(1, dimensions, 3)[0];
+    float[][] vectors = Vectors.gaussian(501, dimensions, 4);
+    for (float[] vector : vectors) {
+      for (int i = 0; i < dimensions; i++) {
+        vector[i] = center[i] + radius * vector[i];
+      }
+    }
+    Estimates estimates = estimate(metric, bits, List.of(vectors).subList(0, 500), vectors[500]);
+
+    double errors = 0;
+    double stated = 0;
+    for (int i = 0; i < 500; i++) {
+      double score = Vectors.score(metric, vectors[500], vectors[i]);
+      errors += Math.pow(estimates.scores()[i] - Quantizer.asEstimate(metric, (float) score), 2);
+      stated += Math.pow(estimates.errors()[i], 2);
+    }
+    assertThat(Math.sqrt(errors / stated)).isBetween(0.8, 1.2);
+    double unit = radius * radius * Math.sqrt(dimensions) / (metric == Metric.COSINE ? 256 : 1);
+    assertThat(Math.sqrt(errors / 500) / unit).isLessThan(1);
+  }
+
+  /** Codes {@code cell} as one cell of a segment whose other vectors lie around zero. */
+  private static Estimates estimate(Metric metric, int bits, List<float[]> cell, float[] query) {
+    Quantizer quantizer =
+        Quantizer.train(metric, bits, List.of(Vectors.gaussian(200, query.length, 9)));
+    List<float[]> prepared = cell.stream().map(quantizer::prepare).toList();
+    MemorySegment codes = Arena.ofAuto().allocate((long) cell.size() * quantizer.codeBytes() + 64);
+    MemorySegment centers = Arena.ofAuto().allocate(quantizer.centerBytes());
+    quantizer.placeCenter(prepared, centers, 0);
+    quantizer.encode(prepared, centers, 0, codes);
+    Estimates estimates = new Estimates(cell.size());
+    quantizer
+        .newProbe(quantizer.prepare(query), codes, centers)
+        .estimate(IntStream.range(0, cell.size()).toArray(), cell.size(), estimates);
+    return estimates;
   }
 }

@@ -6,7 +6,7 @@ import java.util.Arrays;
 import org.apache.lucene.util.ArrayUtil;
 
 /** Collects scored docs, and keeps the best {@code n} with any that tie with the nth. */
-final class Ranking {
+final class TopScores {
   private static final int SLACK = 4096;
 
   private final int n;
@@ -14,7 +14,7 @@ final class Ranking {
   private int size;
   private long pruneAt;
 
-  Ranking(int n) {
+  TopScores(int n) {
     this.n = n;
     this.entries = new long[Math.min(n, SLACK)];
     this.pruneAt = 2L * n + SLACK;
@@ -27,6 +27,15 @@ final class Ranking {
     if (size >= pruneAt) {
       prune();
       pruneAt = 2L * size + SLACK;
+    }
+  }
+
+  /** Leaves out the docs whose score is NaN, which stands for having no vector. */
+  void addAll(int[] docs, float[] scores) {
+    for (int i = 0; i < docs.length; i++) {
+      if (!Float.isNaN(scores[i])) {
+        add(docs[i], scores[i]);
+      }
     }
   }
 

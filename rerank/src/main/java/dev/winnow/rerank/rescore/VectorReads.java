@@ -6,6 +6,7 @@ import dev.winnow.rerank.internal.exact.Originals;
 import dev.winnow.rerank.internal.exact.VectorField;
 import dev.winnow.rerank.internal.read.ReadPlan;
 import dev.winnow.rerank.internal.segment.SegmentVectors;
+import dev.winnow.rerank.os.ReadAhead;
 import java.io.IOException;
 import java.util.Arrays;
 import java.util.List;
@@ -21,7 +22,7 @@ import org.jspecify.annotations.Nullable;
  * Documents from anywhere in an index, put in the order in which their vectors lie on disk. It
  * holds doc ids and slots, never floats. For one thread.
  */
-final class Batch {
+final class VectorReads {
   private final List<LeafReaderContext> leaves;
   private final String field;
   private final @Nullable Originals[] originals;
@@ -33,7 +34,7 @@ final class Batch {
   private int[] slots = new int[0];
   private int[] leafOrds = new int[0];
 
-  Batch(IndexReader reader, String field) {
+  VectorReads(IndexReader reader, String field) {
     this.leaves = reader.leaves();
     this.field = field;
     this.originals = new Originals[leaves.size()];
@@ -122,9 +123,19 @@ final class Batch {
     }
   }
 
-  float[] copy(int read) throws IOException {
+  /** Starts reading the checksums of the batch, so that they do not cost a wait each. */
+  void prefetchSeals() throws IOException {
+    try (ReadAhead batch = new ReadAhead()) {
+      for (int read = 0; read < slots.length; read++) {
+        originalsOfRead(read).willVerify(slots[read], batch);
+      }
+    }
+  }
+
+  float[] copy(int read, boolean verify) throws IOException {
     Originals own = originalsOfRead(read);
-    return own.read(slots[read], new float[own.vectorBytes() / Float.BYTES]);
+    float[] vector = new float[own.dimensions()];
+    return verify ? own.readVerified(slots[read], vector) : own.read(slots[read], vector);
   }
 
   private Originals originalsOfRead(int read) {

@@ -1,0 +1,166 @@
+package dev.winnow.rerank.format;
+
+import dev.winnow.rerank.Metric;
+import dev.winnow.rerank.internal.build.Arrangement;
+import dev.winnow.rerank.internal.build.VectorSource;
+import dev.winnow.rerank.internal.build.Workers;
+import dev.winnow.rerank.internal.code.Center;
+import dev.winnow.rerank.internal.code.Floats;
+import dev.winnow.rerank.internal.code.Quantizer;
+import dev.winnow.rerank.internal.exact.Seals;
+import dev.winnow.rerank.internal.segment.FieldLayout;
+import dev.winnow.rerank.internal.simd.BitPlanes;
+import dev.winnow.rerank.internal.simd.Simd;
+import java.io.IOException;
+import java.lang.foreign.Arena;
+import java.lang.foreign.MemorySegment;
+import java.lang.foreign.ValueLayout;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.Collections;
+import java.util.Comparator;
+import java.util.List;
+import java.util.stream.IntStream;
+import org.apache.lucene.store.IndexOutput;
+
+/**
+ * Writes a field's vectors and their codes in slot order, a few cells at a time. A cell's center
+ * comes from its own vectors, so each is read just once for both.
+ *
+ * <p>After the vectors' codes comes one <em>sign</em> for each cell: a code from which a search
+ * judges whether to start there. The signs belong to one more cell, which spans the segment.
+ */
+final class CellWriter {
+  private static final int READ_BATCH = 256;
+
+  private final VectorSource source;
+  private final Arrangement arrangement;
+  private final FieldLayout.Shape shape;
+  private final Quantizer quantizer;
+  private final Workers workers;
+  private final Arena arena;
+  private final MemorySegment centers;
+  private final MemorySegment signs;
+  private final MemorySegment seals;
+  private final byte[] stored;
+
+  /** The vectors of a cell that are not copies, their slots and, once made, their codes. */
+  @SuppressWarnings("ArrayRecordComponent")
+  private record Cell(int number, int[] slots, List<float[]> vectors, MemorySegment codes) {}
+
+  CellWriter(
+      VectorSource source,
+      Arrangement arrangement,
+      FieldLayout.Shape shape,
+      Quantizer quantizer,
+      Workers workers,
+      Arena arena) {
+    this.source = source;
+    this.arrangement = arrangement;
+    this.shape = shape;
+    this.quantizer = quantizer;
+    this.workers = workers;
+    this.arena = arena;
+    this.centers = arena.allocate((arrangement.cells() + 1L) * quantizer.centerBytes());
+    this.signs = arena.allocate((long) arrangement.cells() * quantizer.codeBytes());
+    this.seals = arena.allocate((long) source.size() * Seals.BYTES);
+    this.stored = new byte[shape.vectorBytes()];
+  }
+
+  /**
+   * Writes all of the field's originals, and the sections of its index up to the centers.
+   *
+   * @param sample some vectors from all over the segment
+   */
+  void write(List<float[]> sample, IndexOutput originals, IndexOutput index) throws IOException {
+    int count = arrangement.cells();
+    quantizer.placeCenter(sample.stream().map(quantizer::prepare).toList(), centers, count);
+    MemorySegment[] buffers = new MemorySegment[Math.min(count, 4 * workers.threads() - 3)];
+    Arrays.fill(buffers, MemorySegment.NULL);
+    for (int first = 0; first < count; first += buffers.length) {
+      List<Cell> cells = read(first, Math.min(count, first + buffers.length), buffers);
+      workers.run(cells.size(), () -> i -> encode(cells.get(i)));
+      for (Cell cell : cells) {
+        write(cell, originals, index);
+      }
+    }
+    copy(seals, originals);
+    copy(signs, index);
+    index.writeBytes(new byte[BitPlanes.OVERREAD_BYTES], BitPlanes.OVERREAD_BYTES);
+    index.alignFilePointer(FieldLayout.SECTION_ALIGNMENT);
+    copy(centers, index);
+    index.alignFilePointer(FieldLayout.SECTION_ALIGNMENT);
+  }
+
+  private List<Cell> read(int from, int to, MemorySegment[] buffers) throws IOException {
+    List<Cell> cells = new ArrayList<>();
+    for (int cell = from; cell < to; cell++) {
+      int[] slots = leaders(cell).toArray();
+      // The next cell's are named too, so that the disk works while this one is encoded.
+      IntStream next = cell + 1 < arrangement.cells() ? leaders(cell + 1) : IntStream.empty();
+      int[] ids = IntStream.concat(leaders(cell), next).map(s -> arrangement.ids()[s]).toArray();
+      long bytes = (long) slots.length * quantizer.codeBytes();
+      if (buffers[cell - from].byteSize() < bytes) {
+        buffers[cell - from] = arena.allocate(2 * bytes);
+      }
+      cells.add(new Cell(cell, slots, source.read(ids, 0, slots.length), buffers[cell - from]));
+    }
+    return cells;
+  }
+
+  private IntStream leaders(int cell) {
+    int[] starts = arrangement.cellStarts();
+    return IntStream.iterate(starts[cell], s -> s < starts[cell + 1], arrangement.copies()::end);
+  }
+
+  private void encode(Cell cell) {
+    List<float[]> prepared = cell.vectors().stream().map(quantizer::prepare).toList();
+    quantizer.placeCenter(prepared, centers, cell.number());
+    quantizer.encode(prepared, centers, cell.number(), cell.codes());
+    // Under an inner product a cell's best is likely to be its longest, not its most typical.
+    float[] sign =
+        shape.metric() == Metric.DOT
+            ? Collections.max(prepared, Comparator.comparingDouble(Floats::length))
+            : Center.of(prepared);
+    MemorySegment place = signs.asSlice((long) cell.number() * quantizer.codeBytes());
+    quantizer.encode(List.of(sign), centers, arrangement.cells(), place);
+  }
+
+  /** Each copy is stored as it came, and gets its leader's code. */
+  private void write(Cell cell, IndexOutput originals, IndexOutput index) throws IOException {
+    byte[] code = new byte[quantizer.codeBytes()];
+    for (int i = 0; i < cell.slots().length; i++) {
+      long start = (long) i * code.length;
+      MemorySegment.copy(cell.codes(), ValueLayout.JAVA_BYTE, start, code, 0, code.length);
+      int slot = cell.slots()[i];
+      int end = arrangement.copies().end(slot);
+      List<float[]> vectors = List.of(cell.vectors().get(i));
+      while (true) {
+        for (float[] vector : vectors) {
+          index.writeBytes(code, code.length);
+          writeOriginal(slot++, vector, originals);
+        }
+        if (slot == end) {
+          break;
+        }
+        workers.checkAborted();
+        vectors = source.read(arrangement.ids(), slot, Math.min(end, slot + READ_BATCH));
+      }
+    }
+  }
+
+  private void writeOriginal(int slot, float[] vector, IndexOutput out) throws IOException {
+    shape.values().encode(vector, stored);
+    out.writeBytes(stored, stored.length);
+    seals.setAtIndex(Simd.LONG, slot, Seals.of(source.doc(arrangement.ids()[slot]), stored));
+  }
+
+  private static void copy(MemorySegment memory, IndexOutput out) throws IOException {
+    byte[] buffer = new byte[(int) Math.min(memory.byteSize(), 1 << 16)];
+    for (long at = 0; at < memory.byteSize(); at += buffer.length) {
+      int bytes = (int) Math.min(buffer.length, memory.byteSize() - at);
+      MemorySegment.copy(memory, ValueLayout.JAVA_BYTE, at, buffer, 0, bytes);
+      out.writeBytes(buffer, bytes);
+    }
+  }
+}

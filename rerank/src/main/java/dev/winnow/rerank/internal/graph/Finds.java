@@ -1,0 +1,135 @@
+package dev.winnow.rerank.internal.graph;
+
+import dev.winnow.rerank.Effort;
+import dev.winnow.rerank.internal.code.Estimates;
+import java.util.Arrays;
+
+/**
+ * What one query has found in all segments, and the rule for what is still worth looking at.
+ *
+ * <p>The beam's floor is the bar. A node is followed if its <em>promise</em> reaches the bar: its
+ * estimate, plus a few of its standard errors because the estimate may be low, plus a share of the
+ * spread of scores around it because its neighbours may be nearer than it is. With both shares at
+ * zero this is a beam search of fixed width.
+ */
+public final class Finds {
+  /**
+   * The best estimates are partly the luckiest, so the exact kth score is lower than theirs. Nodes
+   * are kept down to this many more standard errors, for when that has come out.
+   */
+  private static final float RESERVE_ERRORS = 1.5f;
+
+  /** A node with a low estimate has many ways in, so a walk allows for this share of the margin. */
+  private static final float WALK = 0.5f;
+
+  private final Beam beam;
+  private final float margin;
+  private final float gap;
+  private final float reserve;
+  private float ceiling = Float.POSITIVE_INFINITY;
+  private int[] ids = new int[0];
+  private float[] scores = new float[0];
+  private float[] errors = new float[0];
+  private int size;
+
+  private Finds(int width, float margin, float gap, float reserve) {
+    this.beam = new Beam(width);
+    this.margin = margin;
+    this.gap = gap;
+    this.reserve = reserve;
+  }
+
+  /** Keeps the best {@code width} and nothing else. */
+  public static Finds ofWidth(int width) {
+    return new Finds(width, 0, 0, 0);
+  }
+
+  /** Also lists every node that may be as good as those. */
+  public static Finds withDoubtful(int width, Effort effort) {
+    float margin = (float) effort.margin();
+    return new Finds(width, margin * WALK, (float) effort.gap(), margin + RESERVE_ERRORS);
+  }
+
+  public Beam beam() {
+    return beam;
+  }
+
+  public float bar() {
+    return Math.min(beam.floor(), ceiling);
+  }
+
+  /** Keeps the bar from now on at or below {@code score}. */
+  public void lowerBar(float score) {
+    ceiling = Math.min(ceiling, score);
+  }
+
+  float promise(Estimates estimates, int i) {
+    return estimates.scores()[i] + margin * estimates.errors()[i] + gap * estimates.spreads()[i];
+  }
+
+  /** The highest bar at which an estimate is still worth offering. */
+  public float hope(Estimates estimates, int i) {
+    return estimates.scores()[i] + reserve * estimates.errors()[i];
+  }
+
+  public void offer(Estimates estimates, int i, int id) {
+    beam.offer(estimates.scores()[i], id);
+    if (reserve > 0) {
+      if (size == ids.length) {
+        makeRoom();
+      }
+      ids[size] = id;
+      scores[size] = estimates.scores()[i];
+      errors[size++] = estimates.errors()[i];
+    }
+  }
+
+  /** Drops what the bar has risen past since it was listed, and grows if that is not enough. */
+  private void makeRoom() {
+    int kept = 0;
+    float bar = bar();
+    for (int i = 0; i < size; i++) {
+      ids[kept] = ids[i];
+      scores[kept] = scores[i];
+      errors[kept] = errors[i];
+      kept += scores[i] + reserve * errors[i] >= bar ? 1 : 0;
+    }
+    size = kept;
+    if (2 * size >= ids.length) {
+      int capacity = Math.max(2 * ids.length, 256 + 8 * beam.width());
+      ids = Arrays.copyOf(ids, capacity);
+      scores = Arrays.copyOf(scores, capacity);
+      errors = Arrays.copyOf(errors, capacity);
+    }
+  }
+
+  /** How many listed nodes are within {@code margin} of their standard errors of {@code bar}. */
+  public int count(float bar, float margin) {
+    int count = 0;
+    for (int i = 0; i < size; i++) {
+      count += scores[i] + margin * errors[i] > bar ? 1 : 0;
+    }
+    return count;
+  }
+
+  /**
+   * Takes those nodes off the list.
+   *
+   * @return each {@link Scored} by how many standard errors it is above the bar
+   */
+  public long[] take(float bar, float margin) {
+    long[] taken = new long[count(bar, margin)];
+    int kept = 0;
+    for (int i = 0, next = 0; i < size; i++) {
+      if (scores[i] + margin * errors[i] > bar) {
+        taken[next++] = Scored.pack((scores[i] - bar) / errors[i], ids[i]);
+      } else {
+        ids[kept] = ids[i];
+        scores[kept] = scores[i];
+        errors[kept++] = errors[i];
+      }
+    }
+    size = kept;
+    return taken;
+  }
+}

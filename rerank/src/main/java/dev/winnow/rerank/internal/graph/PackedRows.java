@@ -1,0 +1,113 @@
+package dev.winnow.rerank.internal.graph;
+
+import dev.winnow.rerank.internal.simd.Simd;
+import java.io.IOException;
+import java.lang.foreign.MemorySegment;
+import java.lang.foreign.ValueLayout;
+import org.apache.lucene.store.DataOutput;
+
+/**
+ * Links with no unused room: each takes as many bits as the largest node needs, and a row is as
+ * long as it is.
+ *
+ * <pre>
+ *   for each row and the end, the links before it: 5 bytes | the links | 8 bytes of padding
+ * </pre>
+ */
+public final class PackedRows implements Links {
+  private static final int START_BYTES = 5;
+  private static final long START_MASK = (1L << (START_BYTES * Byte.SIZE)) - 1;
+
+  private final MemorySegment memory;
+  private final int maxLinks;
+  private final int bits;
+  private final long firstBit;
+
+  /** Supplies the rows to be written. */
+  public interface Rows {
+    /** Puts a row's links in {@code target}, and returns their number. */
+    int get(int row, int[] target);
+  }
+
+  /** What a reader must be told. It is all zeros if there is no graph. */
+  public record Size(long links, int maxLinks) {
+    public static final Size NONE = new Size(0, 0);
+
+    public long bytes(int rows) {
+      return links == 0
+          ? 0
+          : (rows + 1L) * START_BYTES + Math.ceilDiv(links * bits(rows), Long.SIZE) * 8 + 8;
+    }
+  }
+
+  public PackedRows(MemorySegment memory, int rows, Size size) {
+    this.memory = memory;
+    this.maxLinks = size.maxLinks();
+    this.bits = bits(rows);
+    this.firstBit = (rows + 1L) * START_BYTES * Byte.SIZE;
+  }
+
+  private static int bits(int rows) {
+    return Integer.SIZE - Integer.numberOfLeadingZeros(rows);
+  }
+
+  /** Writes {@code count} rows of at most {@code room} links, of which there is at least one. */
+  public static Size write(Rows rows, int count, int room, DataOutput out) throws IOException {
+    int[] row = new int[room];
+    long links = 0;
+    int longest = 0;
+    for (int index = 0; index <= count; index++) {
+      out.writeInt((int) links);
+      out.writeByte((byte) (links >>> Integer.SIZE));
+      int length = index < count ? rows.get(index, row) : 0;
+      links += length;
+      longest = Math.max(longest, length);
+    }
+    int bits = bits(count);
+    long word = 0;
+    int used = 0;
+    for (int index = 0; index < count; index++) {
+      for (int i = 0, length = rows.get(index, row); i < length; i++) {
+        word |= (long) row[i] << used;
+        used += bits;
+        if (used >= Long.SIZE) {
+          out.writeLong(word);
+          used -= Long.SIZE;
+          word = (long) row[i] >>> (bits - used);
+        }
+      }
+    }
+    if (used > 0) {
+      out.writeLong(word);
+    }
+    out.writeLong(0);
+    return new Size(links, longest);
+  }
+
+  @Override
+  public int maxLinks() {
+    return maxLinks;
+  }
+
+  @Override
+  public int append(int row, int[] target, int at) {
+    long first = linksBefore(row);
+    int end = at + (int) (linksBefore(row + 1) - first);
+    long bit = firstBit + first * bits;
+    int mask = -1 >>> (Integer.SIZE - bits);
+    for (int i = at; i < end; i++, bit += bits) {
+      target[i] = (int) (memory.get(Simd.LONG, bit >>> 3) >>> (bit & 7)) & mask;
+    }
+    return end;
+  }
+
+  @Override
+  public int touch(int row) {
+    return memory.get(ValueLayout.JAVA_BYTE, (firstBit + linksBefore(row) * bits) >>> 3)
+        + memory.get(ValueLayout.JAVA_BYTE, (firstBit + linksBefore(row + 1) * bits) >>> 3);
+  }
+
+  private long linksBefore(int row) {
+    return memory.get(Simd.LONG, (long) row * START_BYTES) & START_MASK;
+  }
+}

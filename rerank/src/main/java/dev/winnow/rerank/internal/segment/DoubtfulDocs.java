@@ -1,0 +1,161 @@
+package dev.winnow.rerank.internal.segment;
+
+import dev.winnow.rerank.Effort;
+import dev.winnow.rerank.Metric;
+import dev.winnow.rerank.QueryContext;
+import dev.winnow.rerank.internal.code.Quantizer;
+import dev.winnow.rerank.internal.graph.Beam;
+import dev.winnow.rerank.internal.graph.Finds;
+import dev.winnow.rerank.internal.graph.Scored;
+import java.util.Arrays;
+import java.util.List;
+import org.apache.lucene.util.ArrayUtil;
+import org.apache.lucene.util.IntsRefBuilder;
+
+/**
+ * Asks for exact scores until the best k are sure: until no doc that is left has an estimate within
+ * the margin of the kth best exact score.
+ *
+ * <pre>
+ *   estimate ± margin      ├──●──┤  ├──●──┤            read
+ *                     ├────●────┤                      read: it may be above the bar
+ *               ├──●──┤      ┆                         left
+ *                            bar: the kth best score
+ * </pre>
+ *
+ * Each round waits for the disk once, so the first is made to be the only one for most queries: it
+ * guesses the bar from the estimates. Another follows only if the bar turns out much lower.
+ */
+final class DoubtfulDocs implements Shortlists {
+  /** The best estimates are partly the luckiest, so the bar is guessed this many errors lower. */
+  private static final float LUCK = 0.2f;
+
+  /** No round is started for docs that are within the margin by less than this many errors. */
+  private static final float TOLERANCE = 0.3f;
+
+  private static final int MAX_ROUNDS = 3;
+  private static final int MAX_READS = 100_000;
+
+  /** The beam is this much wider than k, so that a short list does not end a walk by chance. */
+  private static final int EXTRA_WIDTH = 10;
+
+  private final CodeSearch search;
+  private final Finds finds;
+  private final Metric metric;
+  private final int k;
+  private final float margin;
+  private final WalkBudget budget;
+  private final QueryContext context;
+
+  /** The best k exact scores so far, in the units of the estimates. */
+  private final Beam exact;
+
+  private long readsLeft;
+  private int rounds;
+
+  DoubtfulDocs(
+      List<SearchedSegment> segments, float[] query, int k, Effort effort, QueryContext context) {
+    long width = (long) k + EXTRA_WIDTH;
+    Effort scaled = new Effort(effort.margin(), effort.gap() * gapScale(width));
+    this.search =
+        new CodeSearch(
+            segments,
+            query,
+            all -> Finds.withDoubtful((int) Math.min(width, all), scaled),
+            context);
+    this.finds = search.finds();
+    this.metric = segments.isEmpty() ? Metric.DOT : segments.getFirst().vectors().layout().metric();
+    this.k = k;
+    this.margin = (float) effort.margin();
+    this.context = context;
+    this.exact = new Beam(Math.clamp(search.eligible(), 1, k));
+    // The caps are several times what hard data needs, and are there to bound the slowest queries.
+    double growth = 1 + effort.margin() * effort.margin();
+    this.budget = new WalkBudget((150 + 8.0 * width) * growth, (6000 + 60.0 * width) * growth);
+    this.readsLeft = Math.round(Math.min((1000 + 6.0 * width) * growth, (double) MAX_READS + k));
+  }
+
+  /**
+   * The nodes of a wide beam link to one another, so each has many ways in and a smaller gap finds
+   * it. An effort's gap is that for 10 hits.
+   */
+  private static double gapScale(long width) {
+    return Math.pow((10.0 + EXTRA_WIDTH) / width, 0.3);
+  }
+
+  @Override
+  public int[] first() {
+    walk();
+    // Just under the estimate, so that the docs that set the bar count as above it.
+    return take(Math.nextDown(kthEstimate()), margin + LUCK);
+  }
+
+  private void walk() {
+    if (!search.run(budget)) {
+      context.markCapped();
+    }
+  }
+
+  /** The beam holds nodes, and one node may stand for many copies. */
+  private float kthEstimate() {
+    long[] ranked = finds.beam().ranked();
+    IntsRefBuilder docs = new IntsRefBuilder();
+    for (int i = ranked.length - 1; i >= 0; i--) {
+      search.appendDocs(Scored.id(ranked[i]), 0, k, docs, k);
+      if (docs.length() == k) {
+        return Scored.score(ranked[i]);
+      }
+    }
+    return Float.NEGATIVE_INFINITY;
+  }
+
+  @Override
+  public int[] next(float[] scores) {
+    for (float score : scores) {
+      exact.offer(Quantizer.asEstimate(metric, score), 0);
+    }
+    float bar = exact.floor();
+    if (bar < finds.bar()) {
+      finds.lowerBar(bar);
+      walk();
+    }
+    if (finds.count(bar, margin - TOLERANCE) == 0) {
+      return new int[0];
+    }
+    if (rounds == MAX_ROUNDS) {
+      context.markCapped();
+      return new int[0];
+    }
+    return take(bar, margin);
+  }
+
+  private int[] take(float bar, float errors) {
+    rounds++;
+    long[] nodes = finds.take(bar, errors);
+    IntsRefBuilder docs = docsOf(nodes);
+    if (docs.length() > readsLeft) {
+      context.markCapped();
+      Arrays.sort(nodes);
+      docs = docsOf(nodes);
+      docs.setLength((int) readsLeft);
+    }
+    readsLeft -= docs.length();
+    return Arrays.copyOf(docs.ints(), docs.length());
+  }
+
+  /** From the last node to the first. Copies score alike, so k of one vector are enough. */
+  private IntsRefBuilder docsOf(long[] nodes) {
+    IntsRefBuilder docs = new IntsRefBuilder();
+    docs.grow(nodes.length);
+    int limit = (int) Math.min(readsLeft + 1, ArrayUtil.MAX_ARRAY_LENGTH);
+    for (int i = nodes.length - 1; i >= 0; i--) {
+      search.appendDocs(Scored.id(nodes[i]), 0, k, docs, limit);
+    }
+    return docs;
+  }
+
+  @Override
+  public void close() {
+    search.close();
+  }
+}
