@@ -33,9 +33,11 @@ import picocli.CommandLine.ScopeType;
       LoadgenCommand.class,
       TuneCommand.class,
       ExportCommand.class,
+      CopyCommand.class,
       BackupCommand.class,
       RestoreCommand.class,
       CheckCommand.class,
+      TokenCommand.class,
       BenchCommand.class,
       HelpCommand.class,
     })

@@ -13,8 +13,11 @@ import java.net.http.HttpRequest.BodyPublisher;
 import java.net.http.HttpRequest.BodyPublishers;
 import java.util.Collection;
 import java.util.List;
+import java.util.Map;
+import java.util.Optional;
 import java.util.regex.Pattern;
 import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
 import tools.jackson.databind.JsonNode;
 import tools.jackson.databind.node.ObjectNode;
 
@@ -30,13 +33,18 @@ public final class CollectionClient {
   private final String path;
 
   CollectionClient(Transport transport, String name) {
+    this.transport = transport;
+    this.name = checkName(name);
+    this.path = "/collections/" + name;
+  }
+
+  /** A name becomes part of a path, where one such as {@code ..} would change the route. */
+  static String checkName(String name) {
     if (!NAME.matcher(name).matches()) {
       throw new IllegalArgumentException(
           "a collection's name must match " + NAME + ", but was: " + name);
     }
-    this.transport = transport;
-    this.name = name;
-    this.path = "/collections/" + name;
+    return name;
   }
 
   public String name() {
@@ -51,6 +59,12 @@ public final class CollectionClient {
   /** Settings and size. Fails with status 404 if there is no such collection. */
   public CollectionInfo info() {
     return new CollectionInfo(transport.json(transport.timed(path)));
+  }
+
+  /** Sets the mean recall that searches aim for, from 0.5 to 0.999, and clears a tuned depth. */
+  public CollectionInfo setRecall(double recall) {
+    return new CollectionInfo(
+        transport.json(transport.timed(path), "PATCH", WireJson.of("recall", recall)));
   }
 
   public boolean exists() {
@@ -76,8 +90,9 @@ public final class CollectionClient {
   }
 
   /**
-   * Applies writes in order, creating the collection if it is missing. They are streamed, so a lazy
-   * iterable of any length takes constant memory; it is advanced on another thread.
+   * Applies writes in order, creating a missing collection if the server allows that. They are
+   * streamed, so a lazy iterable of any length takes constant memory; it is advanced on another
+   * thread.
    *
    * @throws ProblemException with status 422 if some were refused, in which case the others were
    *     kept. Whatever the status, {@link ProblemException#bulkResult()} says what was.
@@ -94,6 +109,25 @@ public final class CollectionClient {
   public BulkResult bulk(InputStream ndjson, Refresh refresh) {
     String route = refresh == Refresh.NOW ? "/bulk" : "/bulk?refresh=false";
     return new BulkResult(upload("POST", route, "application/x-ndjson", ndjson));
+  }
+
+  /**
+   * Deletes the records that match and stores these upserts, all or nothing, for searches and
+   * crashes alike.
+   */
+  public ReplaceResult replace(Filter filter, List<Write> records) {
+    ObjectNode body = WireJson.of("filter", filter.body);
+    body.putArray("records").addAll(records.stream().<JsonNode>map(r -> r.body).toList());
+    return new ReplaceResult(postUntimed("/replace", body));
+  }
+
+  /**
+   * Applies a JSON merge patch, in which null removes a key, to the metadata of the records that
+   * match. Returns how many there were.
+   */
+  public long update(Filter filter, Map<String, ? extends @Nullable Object> patch) {
+    ObjectNode body = WireJson.with(WireJson.of("filter", filter.body), "metadata", patch);
+    return postUntimed("/update", body).path("updated").asLong(0);
   }
 
   public SearchResult search(SearchRequest search) {
@@ -114,11 +148,38 @@ public final class CollectionClient {
 
   /** The records that exist among these ids: whole, unless parts are named. */
   public List<StoredRecord> get(Collection<String> ids, Include... parts) {
-    ObjectNode body = WireJson.of("ids", ids);
+    return get(WireJson.of("ids", ids), parts);
+  }
+
+  /** As {@link #get(Collection, Include...)}, with a choice of how vectors travel. */
+  public List<StoredRecord> get(Collection<String> ids, VectorFormat format, Include... parts) {
+    return get(WireJson.of("ids", ids).put("vector_format", format.wireName()), parts);
+  }
+
+  private List<StoredRecord> get(ObjectNode body, Include[] parts) {
     if (parts.length > 0) {
       body = WireJson.with(body, "include", Include.wireNames(parts));
     }
     return WireJson.list(post("/get", body).path("records"), StoredRecord::new);
+  }
+
+  /** One page of records. A pass during writes gives each unchanged record exactly once. */
+  public RecordPage list(ListRequest page) {
+    return new RecordPage(post("/list", page.body));
+  }
+
+  /** The records of this page and all later ones, which are fetched as the stream is consumed. */
+  public Stream<StoredRecord> listAll(ListRequest first) {
+    return Stream.iterate(
+            Optional.of(list(first)),
+            Optional::isPresent,
+            page -> page.flatMap(RecordPage::next).map(next -> list(first.after(next))))
+        .flatMap(page -> page.orElseThrow().records().stream());
+  }
+
+  /** The values of a metadata key, commonest first. */
+  public List<FacetValue> facet(FacetRequest facet) {
+    return WireJson.list(post("/facet", facet.body).path("values"), FacetValue::new);
   }
 
   public long count() {
@@ -145,7 +206,7 @@ public final class CollectionClient {
   }
 
   public TuneResult tune(TuneRequest tune) {
-    return new TuneResult(transport.json(transport.untimed(path + "/tune"), "POST", tune.body));
+    return new TuneResult(postUntimed("/tune", tune.body));
   }
 
   /** Merges segments and drops deleted records' bytes, returning when that is done. */
@@ -160,8 +221,7 @@ public final class CollectionClient {
   }
 
   private CheckResult check(boolean repair) {
-    HttpRequest.Builder request = transport.untimed(path + "/check");
-    return new CheckResult(transport.json(request, "POST", WireJson.of("repair", repair)));
+    return new CheckResult(postUntimed("/check", WireJson.of("repair", repair)));
   }
 
   /** Checks, and rebuilds what is damaged from what is intact. That may lose damaged records. */
@@ -176,7 +236,16 @@ public final class CollectionClient {
 
   /** As {@link #export()}, for the records that match. */
   public InputStream export(Filter filter) {
-    String query = "?filter=" + URLEncoder.encode(filter.toString(), UTF_8);
+    return export(filter, "");
+  }
+
+  /** As {@link #export(Filter)}, with a choice of how vectors are spelled. */
+  public InputStream export(Filter filter, VectorFormat format) {
+    return export(filter, "&vector_format=" + format.wireName());
+  }
+
+  private InputStream export(Filter filter, String moreParameters) {
+    String query = "?filter=" + URLEncoder.encode(filter.toString(), UTF_8) + moreParameters;
     return transport.stream(transport.untimed(path + "/export" + query));
   }
 
@@ -212,8 +281,11 @@ public final class CollectionClient {
   }
 
   private long deleteMatching(JsonNode body) {
-    HttpRequest.Builder request = transport.untimed(path + "/delete");
-    return transport.json(request, "POST", body).path("deleted").asLong(0);
+    return postUntimed("/delete", body).path("deleted").asLong(0);
+  }
+
+  private JsonNode postUntimed(String route, JsonNode body) {
+    return transport.json(transport.untimed(path + route), "POST", body);
   }
 
   private JsonNode post(String route, JsonNode body) {

@@ -1,6 +1,7 @@
 package dev.winnow.client;
 
 import java.util.Locale;
+import java.util.Optional;
 import tools.jackson.databind.JsonNode;
 
 /** A collection's settings and size. */
@@ -38,6 +39,16 @@ public final class CollectionInfo extends Reply {
   public OriginalsType originals() {
     return OriginalsType.valueOf(
         body.path("originals").asString("float32").toUpperCase(Locale.ROOT));
+  }
+
+  /** The settings with which to create a collection like this one. */
+  public CollectionSettings settings() {
+    return CollectionSettings.of(this);
+  }
+
+  /** Empty before the server's first background check. */
+  public Optional<MeasuredRecall> measuredRecall() {
+    return body.optional("measured_recall").map(MeasuredRecall::new);
   }
 
   /** Live records. */

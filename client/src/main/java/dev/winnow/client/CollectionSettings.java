@@ -1,5 +1,6 @@
 package dev.winnow.client;
 
+import java.util.List;
 import tools.jackson.databind.node.ObjectNode;
 
 /** What a collection is created with. */
@@ -11,6 +12,16 @@ public final class CollectionSettings extends Request {
   /** Settings for vectors of this many dimensions, by default under cosine with 1-bit codes. */
   public static CollectionSettings of(int dimensions) {
     return new CollectionSettings(WireJson.of("dimensions", dimensions));
+  }
+
+  /** Takes only what the server reported, since an older one would refuse a newer setting. */
+  static CollectionSettings of(CollectionInfo info) {
+    ObjectNode settings = WireJson.object();
+    for (String field :
+        List.of("dimensions", "metric", "bits", "analyzer", "recall", "originals")) {
+      info.body.optional(field).ifPresent(value -> settings.set(field, value));
+    }
+    return new CollectionSettings(settings);
   }
 
   public CollectionSettings metric(Metric metric) {

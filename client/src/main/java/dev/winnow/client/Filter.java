@@ -8,8 +8,9 @@ import tools.jackson.databind.JsonNode;
 import tools.jackson.databind.node.ObjectNode;
 
 /**
- * A condition on records' metadata. Keys reach into nested objects with dots. Values are strings,
- * numbers and booleans; bounds are numbers, or instants such as {@link java.time.Instant}.
+ * A condition on records' metadata or ids. Keys reach into nested objects with dots, and also match
+ * keys that have a dot in them. Values are strings, numbers and booleans; bounds are numbers, or
+ * instants such as {@link java.time.Instant}.
  */
 public final class Filter extends Request {
   private Filter(ObjectNode body) {
@@ -73,6 +74,40 @@ public final class Filter extends Request {
     return compare(key, "$exists", true);
   }
 
+  /** Matches records in which the key has a string that starts so. */
+  public static Filter prefix(String key, String prefix) {
+    return compare(key, "$prefix", prefix);
+  }
+
+  /** Matches records in which the key's array has every one of the values. */
+  public static Filter containsAll(String key, Collection<?> values) {
+    return compare(key, "$all", values);
+  }
+
+  /** Matches records in which the key has an array of this length. */
+  public static Filter size(String key, int length) {
+    return compare(key, "$size", length);
+  }
+
+  /**
+   * Matches records in which one element of the key's array meets the whole condition. That is a
+   * filter on the keys of an object, or for plain values bare operators, as in {@code
+   * Filter.of(Map.of("$gt", 2, "$lt", 5))}.
+   */
+  public static Filter elemMatch(String key, Filter condition) {
+    return compare(key, "$elemMatch", condition.body);
+  }
+
+  /** Matches the records with these ids. To other conditions, {@code id} is a metadata key. */
+  public static Filter idIn(Collection<String> ids) {
+    return new Filter(WireJson.of("$id", WireJson.of("$in", ids)));
+  }
+
+  /** Matches the records whose id starts so. */
+  public static Filter idPrefix(String prefix) {
+    return new Filter(WireJson.of("$id", WireJson.of("$prefix", prefix)));
+  }
+
   public static Filter and(Filter... all) {
     return and(List.of(all));
   }
@@ -101,7 +136,8 @@ public final class Filter extends Request {
 
   private static Filter compare(String key, String operator, Object value) {
     if (key.startsWith("$")) {
-      throw new IllegalArgumentException("a metadata key may not start with $, but was: " + key);
+      throw new IllegalArgumentException(
+          "a filter cannot name a metadata key that starts with $, such as " + key);
     }
     return new Filter(WireJson.of(key, WireJson.of(operator, value)));
   }

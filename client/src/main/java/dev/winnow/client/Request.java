@@ -8,7 +8,16 @@ import tools.jackson.databind.node.ObjectNode;
  * method that sets a field returns a copy. Fields left unset take the server's defaults.
  */
 public abstract sealed class Request
-    permits CollectionSettings, Filter, RerankRequest, SearchRequest, TuneRequest, Write {
+    permits CollectionSettings,
+        FacetRequest,
+        Filter,
+        Fusion,
+        ListRequest,
+        RerankRequest,
+        SearchRequest,
+        TokenRequest,
+        TuneRequest,
+        Write {
   final ObjectNode body;
 
   Request(ObjectNode body) {

@@ -24,6 +24,10 @@ public final class RerankRequest extends Request {
     return with("include", Include.wireNames(parts));
   }
 
+  public RerankRequest vectorFormat(VectorFormat format) {
+    return with("vector_format", format.wireName());
+  }
+
   public RerankRequest prefetch(Prefetch prefetch) {
     return with("prefetch", prefetch.wireName());
   }

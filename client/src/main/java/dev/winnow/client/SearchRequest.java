@@ -29,6 +29,16 @@ public final class SearchRequest extends Request {
     return with("k", k);
   }
 
+  /** Skips this many hits, or groups. With k it may come to 10,000. */
+  public SearchRequest offset(int offset) {
+    return with("offset", offset);
+  }
+
+  /** The recall to aim for in place of the collection's. Refused beside oversample, ef or exact. */
+  public SearchRequest recall(double recall) {
+    return with("recall", recall);
+  }
+
   /** Rescores k times this many candidates. */
   public SearchRequest oversample(double oversample) {
     return with("oversample", oversample);
@@ -64,9 +74,28 @@ public final class SearchRequest extends Request {
     return with("text", text);
   }
 
-  /** Returns the best hit of each of k groups that share a value of this metadata key. */
+  /** How a hybrid search weighs its two rankings. */
+  public SearchRequest fusion(Fusion fusion) {
+    return with("fusion", fusion.body);
+  }
+
+  /** Returns the best hits of each of k groups that share a value of this metadata key. */
   public SearchRequest groupBy(String key) {
     return with("group_by", key);
+  }
+
+  /** The most hits of each group; 1 by default. */
+  public SearchRequest groupSize(int size) {
+    return with("group_size", size);
+  }
+
+  /** From 0, the default, to 1: how strongly to pass over near-copies of better hits. */
+  public SearchRequest diversity(double diversity) {
+    return with("diversity", diversity);
+  }
+
+  public SearchRequest vectorFormat(VectorFormat format) {
+    return with("vector_format", format.wireName());
   }
 
   public SearchRequest prefetch(Prefetch prefetch) {

@@ -23,7 +23,10 @@ public final class SearchResult extends Reply {
     return body.path("took_ms").asDouble(0);
   }
 
-  /** Counters and stage times such as {@code pages} and {@code rescore_ms}, if asked for. */
+  /**
+   * Counters and stage times such as {@code rounds}, {@code capped} and {@code rescore_ms}, if
+   * asked for.
+   */
   public Map<String, Object> profile() {
     return WireJson.map(body.path("profile"));
   }

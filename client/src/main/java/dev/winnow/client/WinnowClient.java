@@ -5,12 +5,18 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import java.net.URI;
 import java.net.URISyntaxException;
 import java.net.http.HttpClient;
+import java.net.http.HttpRequest;
 import java.time.Duration;
+import java.time.Instant;
+import java.util.Collections;
 import java.util.List;
 import java.util.Locale;
+import java.util.Map;
 import java.util.Optional;
+import java.util.TreeMap;
 import javax.net.ssl.SSLContext;
 import org.jspecify.annotations.Nullable;
+import tools.jackson.databind.JsonNode;
 
 /**
  * A connection pool to one Winnow server. Thread-safe: keep one for the life of the application.
@@ -69,14 +75,45 @@ public final class WinnowClient implements AutoCloseable {
     return http.sslContext();
   }
 
-  /** The calls on one collection, which need not exist yet. Sends nothing. */
+  /** The calls on one collection or alias, which need not exist yet. Sends nothing. */
   public CollectionClient collection(String name) {
     return new CollectionClient(transport, name);
   }
 
+  /** Those that the key or token may use. To a token with a filter, their sizes are all 0. */
   public List<CollectionInfo> collections() {
     return WireJson.list(
         transport.json(transport.timed("/collections")).path("collections"), CollectionInfo::new);
+  }
+
+  /** Each alias with its collection, in name order. */
+  public Map<String, String> aliases() {
+    Map<String, String> aliases = new TreeMap<>();
+    for (JsonNode entry : transport.json(transport.timed("/aliases")).path("aliases")) {
+      aliases.put(entry.path("alias").asString(), entry.path("collection").asString());
+    }
+    return Collections.unmodifiableMap(aliases);
+  }
+
+  /** Creates an alias, or switches it, at once and durably. */
+  public void setAlias(String alias, String collection) {
+    transport.json(aliasRequest(alias), "PUT", WireJson.of("collection", collection));
+  }
+
+  /** Removes an alias, and leaves its collection. */
+  public void deleteAlias(String alias) {
+    transport.bytes(aliasRequest(alias).DELETE());
+  }
+
+  private HttpRequest.Builder aliasRequest(String alias) {
+    return transport.timed("/aliases/" + CollectionClient.checkName(alias));
+  }
+
+  /** Makes a token. This client must have the API key, and that must have 32 bytes or more. */
+  public ScopedToken createToken(TokenRequest request) {
+    JsonNode reply = transport.json(transport.timed("/tokens"), "POST", request.body);
+    return new ScopedToken(
+        reply.path("token").asString(), Instant.parse(reply.path("expires_at").asString()));
   }
 
   /** Whether the server is alive. False, not an exception, when it is unreachable. */
@@ -125,7 +162,7 @@ public final class WinnowClient implements AutoCloseable {
       this.url = parse(url);
     }
 
-    /** The bearer key to send. Null or blank means none, so an unset variable can be passed. */
+    /** The key or token to send. Null or blank means none, so an unset variable can be passed. */
     public Builder apiKey(@Nullable String apiKey) {
       String key = apiKey == null ? "" : apiKey.strip();
       if (!key.matches("[ -~]*")) {
@@ -137,7 +174,8 @@ public final class WinnowClient implements AutoCloseable {
 
     /**
      * How long to wait for a reply; 60 seconds by default. Calls whose work grows with the data
-     * (bulk, delete by filter, tune, compact, export, snapshot, restore) wait as long as it takes.
+     * (bulk, delete, replace, update, tune, compact, export, snapshot, restore) wait as long as it
+     * takes.
      */
     public Builder timeout(Duration timeout) {
       if (timeout.isNegative() || timeout.isZero()) {

@@ -76,7 +76,7 @@ public final class Loader {
     CollectionClient collection = client.collection(collectionName);
     try (RowReader reader = RowReader.open(options.files, options.records, options.reading)) {
       checkRefusedFile(reader, options);
-      Sender sender = new Sender(collection, options);
+      Sender sender = new Sender(collection, options.patience, options.notes);
       TargetCollection destination = new TargetCollection(collection, sender, options);
       Checkpoint checkpoint =
           Checkpoint.of(client.url() + " " + collectionName, reader.files(), options);

@@ -11,6 +11,7 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Set;
 import java.util.concurrent.ThreadLocalRandom;
+import java.util.function.Consumer;
 import java.util.function.Supplier;
 
 /** Sends batches, and sends again what a busy or restarting server did not take. Thread-safe. */
@@ -23,12 +24,14 @@ final class Sender {
   private static final long MAX_PAUSE_MILLIS = 5000;
 
   private final CollectionClient collection;
-  private final LoadOptions options;
+  private final Duration patience;
+  private final Consumer<String> notes;
   private volatile String lastComplaint = "";
 
-  Sender(CollectionClient collection, LoadOptions options) {
+  Sender(CollectionClient collection, Duration patience, Consumer<String> notes) {
     this.collection = collection;
-    this.options = options;
+    this.patience = patience;
+    this.notes = notes;
   }
 
   /** Makes a call that precedes the load. If the server is not there yet, the URL may be wrong. */
@@ -106,13 +109,13 @@ final class Sender {
         pause = pause.plus(problem.retryAfter().orElse(Duration.ZERO));
       }
       waited = waited.plus(pause);
-      if (waited.compareTo(options.patience) > 0) {
+      if (waited.compareTo(patience) > 0) {
         throw failure;
       }
       String complaint = String.valueOf(failure.getMessage());
       if (!complaint.equals(lastComplaint)) {
         lastComplaint = complaint;
-        options.notes.accept("retrying: " + complaint);
+        notes.accept("retrying: " + complaint);
       }
       Thread.sleep(pause);
       pauseMillis = Math.min(2 * pauseMillis, MAX_PAUSE_MILLIS);

@@ -30,6 +30,7 @@ class AliasRoutesTest {
       assertThat(api.call("PUT", DOCS, "{'dimensions':4}").ok().get("name").stringValue())
           .isEqualTo("v1");
       api.call("PUT", DOCS, "{'dimensions':5}").problem(409);
+      api.post(DOCS + "/check", "{}").ok();
       byte[] snapshot =
           api.sendUnchecked("GET", DOCS + "/snapshot", new byte[0]).expect(200).body();
       api.send("PUT", DOCS + "/snapshot", snapshot).problem(409, "alias");

@@ -177,6 +177,7 @@ class TokensTest {
 
     String[] reader = api.token("{'collections':['docs']}");
     api.post("/collections/docs/tune", "{'k':1,'apply':true}", reader).problem(403);
+    api.post("/collections/docs/check", "{'repair':true}", reader).problem(403);
   }
 
   @Test

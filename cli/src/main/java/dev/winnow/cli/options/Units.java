@@ -50,9 +50,11 @@ public final class Units {
     }
   }
 
-  /** A number of ms, s, m or h. The unit is required, since either guess would surprise someone. */
+  /**
+   * A number of ms, s, m, h or d. The unit is required, since either guess would surprise someone.
+   */
   public static final class Time implements ITypeConverter<Duration> {
-    private static final Pattern TIME = Pattern.compile(NUMBER + "(ms|s|m|h)");
+    private static final Pattern TIME = Pattern.compile(NUMBER + "(ms|s|m|h|d)");
 
     @Override
     public Duration convert(String text) {
@@ -67,7 +69,8 @@ public final class Units {
             case "ms" -> Duration.ofMillis(1);
             case "s" -> Duration.ofSeconds(1);
             case "m" -> Duration.ofMinutes(1);
-            default -> Duration.ofHours(1);
+            case "h" -> Duration.ofHours(1);
+            default -> Duration.ofDays(1);
           };
       return Duration.ofNanos(scale(time, unit.toNanos()));
     }

@@ -1,5 +1,6 @@
 package dev.winnow.cli.e2e;
 
+import static dev.winnow.cli.process.ShownOutput.comparable;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.junit.jupiter.api.Assumptions.assumeTrue;
 
@@ -46,12 +47,5 @@ final class ReadmeIT {
       }
     }
     assertThat(ran).contains("sh");
-  }
-
-  /** Without white space, timings, or digits that depend on the processor's rounding. */
-  private static String comparable(String output) {
-    return Pattern.compile("\\d+\\.\\d+")
-        .matcher(output.replaceAll("\\s", "").replaceAll("\"took_ms\":[-+.eE\\d]+", ""))
-        .replaceAll(number -> Long.toString(Math.round(1e4 * Double.parseDouble(number.group()))));
   }
 }

@@ -32,8 +32,8 @@ import java.util.function.Consumer;
 import java.util.stream.Stream;
 
 /**
- * Kills a server with SIGKILL while three clients write, again and again on one directory, and
- * checks every record after each restart.
+ * Kills a server with SIGKILL while three clients write and a fourth switches an alias, again and
+ * again on one directory, and checks every record after each restart.
  *
  * <p>A kill at a random time would seldom land in a merge or a commit, so rounds take turns to wait
  * for each {@link Moment}. What was really under way is then observed, not assumed. The seed fixes
@@ -46,6 +46,7 @@ final class CrashHarness {
   private final SplittableRandom random;
   private final Consumer<String> progress;
   private final List<Ledger> ledgers = new ArrayList<>();
+  private final AliasLedger alias = new AliasLedger();
   private final Map<Moment, Integer> hits = new EnumMap<>(Moment.class);
   private final AtomicInteger unanswered = new AtomicInteger();
   private final AtomicInteger answered = new AtomicInteger();
@@ -78,9 +79,14 @@ final class CrashHarness {
     }
     try (ServerProcess server = new ServerProcess(serve())) {
       verify(server.collection());
+      alias.verify(server.client());
       server.stop();
     }
     return hits;
+  }
+
+  long acknowledgedAliasChanges() {
+    return alias.acknowledgedChanges();
   }
 
   long acknowledgedLines() {
@@ -125,9 +131,11 @@ final class CrashHarness {
       startNanos = System.nanoTime() - start;
       CollectionClient collection = server.collection();
       if (acknowledgedLines() == 0) {
+        alias.prepare(server.client());
         collection.create(CollectionSettings.of(new Version(0, 0).vector().length));
       }
       verify(collection);
+      alias.verify(server.client());
 
       killing = false;
       answered.set(0);
@@ -137,6 +145,7 @@ final class CrashHarness {
         SplittableRandom own = random.split();
         clients.add(threads.submit(() -> untilKilled(() -> write(server, ledger, own))));
       }
+      clients.add(threads.submit(() -> untilKilled(() -> alias.change(server.client()))));
       int warm = random.nextInt(4, 16);
       server.child().until("writes", () -> answered.get() >= warm || anyEnded(clients));
       if (aim == Moment.MERGE && random.nextBoolean()) {

@@ -22,5 +22,6 @@ final class CrashIT {
 
     assertThat(harness.run(6)).containsKeys(Moment.WRITE, Moment.MERGE, Moment.COMMIT);
     assertThat(harness.acknowledgedLines()).isPositive();
+    assertThat(harness.acknowledgedAliasChanges()).isPositive();
   }
 }

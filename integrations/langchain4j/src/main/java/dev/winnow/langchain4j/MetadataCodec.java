@@ -2,6 +2,7 @@ package dev.winnow.langchain4j;
 
 import dev.langchain4j.data.document.Metadata;
 import java.util.HashMap;
+import java.util.List;
 import java.util.Map;
 import java.util.UUID;
 import java.util.regex.Pattern;
@@ -9,13 +10,15 @@ import java.util.regex.Pattern;
 /**
  * Converts between LangChain4j's metadata and Winnow's.
  *
- * <p>Document parsers make keys such as {@code dc.title}, which Winnow refuses. So a dot is stored
- * as {@code %2E}, a leading dollar sign as {@code %24}, and a percent sign that would read as an
- * escape as {@code %25}. This is a stored format.
+ * <p>A LangChain4j key is flat text, while in a filter Winnow reads a dot as a step into an object
+ * and a leading dollar sign as an operator. So a dot is stored as {@code %2E}, a leading dollar
+ * sign as {@code %24}, and a percent sign that would read as an escape as {@code %25}. This is a
+ * stored format.
  */
 final class MetadataCodec {
   private static final Pattern SPECIAL = Pattern.compile("\\.|^\\$|%(?=2[E45])");
   private static final Pattern ESCAPE = Pattern.compile("%2[E45]");
+  private static final Pattern DOTTED = Pattern.compile("[^.$%]+(\\.[^.$%]+)+");
 
   private MetadataCodec() {}
 
@@ -25,7 +28,12 @@ final class MetadataCodec {
     return stored;
   }
 
-  static String encodeKey(String key) {
+  /** The stored keys that read as this one: ours, and with plain dots, as other clients write. */
+  static List<String> spellings(String key) {
+    return DOTTED.matcher(key).matches() ? List.of(encodeKey(key), key) : List.of(encodeKey(key));
+  }
+
+  private static String encodeKey(String key) {
     return SPECIAL.matcher(key).replaceAll(c -> "%%%02X".formatted((int) c.group().charAt(0)));
   }
 

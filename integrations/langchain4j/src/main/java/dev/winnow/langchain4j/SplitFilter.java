@@ -1,6 +1,5 @@
 package dev.winnow.langchain4j;
 
-import static dev.winnow.langchain4j.MetadataCodec.encodeKey;
 import static dev.winnow.langchain4j.MetadataCodec.encodeValue;
 
 import dev.langchain4j.data.document.Metadata;
@@ -18,7 +17,9 @@ import dev.langchain4j.store.embedding.filter.logical.Not;
 import dev.langchain4j.store.embedding.filter.logical.Or;
 import dev.winnow.client.StoredRecord;
 import java.util.ArrayList;
+import java.util.Arrays;
 import java.util.Collection;
+import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -30,15 +31,15 @@ import org.jspecify.annotations.Nullable;
  * (substrings, the order of strings, a caller's own filter classes), which is checked here.
  */
 final class SplitFilter {
-  private final List<Filter> all;
   private final List<Filter> local = new ArrayList<>();
   private final List<dev.winnow.client.Filter> remote = new ArrayList<>();
 
   SplitFilter(@Nullable Filter filter) {
-    all = filter == null ? List.of() : conjuncts(filter).toList();
+    List<Filter> all = filter == null ? List.of() : conjuncts(filter).toList();
     for (Filter part : all) {
       translate(part).ifPresentOrElse(remote::add, () -> local.add(part));
     }
+    narrowRanges();
   }
 
   Optional<dev.winnow.client.Filter> remote() {
@@ -51,16 +52,38 @@ final class SplitFilter {
 
   /** For a record that the server has already filtered. */
   boolean passesLocalPart(StoredRecord record) {
-    return passes(local, record);
-  }
-
-  boolean passesWhole(StoredRecord record) {
-    return passes(all, record);
-  }
-
-  private static boolean passes(List<Filter> parts, StoredRecord record) {
     Metadata metadata = MetadataCodec.decode(record.metadata());
-    return parts.stream().allMatch(part -> test(part, metadata));
+    return local.stream().allMatch(part -> test(part, metadata));
+  }
+
+  /** Has the server narrow a range of strings, such as of dates, to what its bounds start with. */
+  private void narrowRanges() {
+    Map<String, String> lower = new HashMap<>();
+    Map<String, String> upper = new HashMap<>();
+    for (Filter part : local) {
+      switch (part) {
+        case IsGreaterThan f when f.comparisonValue() instanceof String s -> lower.put(f.key(), s);
+        case IsGreaterThanOrEqualTo f when f.comparisonValue() instanceof String s ->
+            lower.put(f.key(), s);
+        case IsLessThan f when f.comparisonValue() instanceof String s -> upper.put(f.key(), s);
+        case IsLessThanOrEqualTo f when f.comparisonValue() instanceof String s ->
+            upper.put(f.key(), s);
+        default -> {}
+      }
+    }
+    lower.forEach(
+        (key, from) -> {
+          String prefix = commonPrefix(from, upper.getOrDefault(key, ""));
+          if (!prefix.isEmpty()) {
+            condition(key, "$prefix", prefix).ifPresent(remote::add);
+          }
+        });
+  }
+
+  private static String commonPrefix(String a, String b) {
+    int[] points = a.codePoints().toArray();
+    int differs = Arrays.mismatch(points, b.codePoints().toArray());
+    return differs < 0 ? a : new String(points, 0, differs);
   }
 
   private static boolean test(Filter filter, Metadata metadata) {
@@ -92,9 +115,13 @@ final class SplitFilter {
       case Or or -> translateAll(disjuncts(or)).map(dev.winnow.client.Filter::or);
       case Not not -> translate(not.expression()).map(dev.winnow.client.Filter::not);
       case IsEqualTo f -> condition(f.key(), "$eq", encodeValue(f.comparisonValue()));
-      case IsNotEqualTo f -> condition(f.key(), "$ne", encodeValue(f.comparisonValue()));
+      case IsNotEqualTo f ->
+          condition(f.key(), "$eq", encodeValue(f.comparisonValue()))
+              .map(dev.winnow.client.Filter::not);
       case IsIn f -> condition(f.key(), "$in", encodeValues(f.comparisonValues()));
-      case IsNotIn f -> condition(f.key(), "$nin", encodeValues(f.comparisonValues()));
+      case IsNotIn f ->
+          condition(f.key(), "$in", encodeValues(f.comparisonValues()))
+              .map(dev.winnow.client.Filter::not);
       case IsGreaterThan f -> range(f.key(), "$gt", f.comparisonValue());
       case IsGreaterThanOrEqualTo f -> range(f.key(), "$gte", f.comparisonValue());
       case IsLessThan f -> range(f.key(), "$lt", f.comparisonValue());
@@ -117,7 +144,11 @@ final class SplitFilter {
   }
 
   private static Optional<dev.winnow.client.Filter> condition(String key, String op, Object value) {
-    return Optional.of(dev.winnow.client.Filter.of(Map.of(encodeKey(key), Map.of(op, value))));
+    List<dev.winnow.client.Filter> each =
+        MetadataCodec.spellings(key).stream()
+            .map(spelling -> dev.winnow.client.Filter.of(Map.of(spelling, Map.of(op, value))))
+            .toList();
+    return Optional.of(each.size() == 1 ? each.getFirst() : dev.winnow.client.Filter.or(each));
   }
 
   private static List<Object> encodeValues(Collection<?> values) {

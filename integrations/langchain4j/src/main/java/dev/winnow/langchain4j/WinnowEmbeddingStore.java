@@ -12,19 +12,20 @@ import dev.langchain4j.store.embedding.filter.Filter;
 import dev.winnow.client.CollectionClient;
 import dev.winnow.client.Hit;
 import dev.winnow.client.Include;
-import dev.winnow.client.Metric;
+import dev.winnow.client.ListRequest;
 import dev.winnow.client.ProblemException;
 import dev.winnow.client.RerankRequest;
 import dev.winnow.client.SearchRequest;
 import dev.winnow.client.StoredRecord;
+import dev.winnow.client.VectorFormat;
 import dev.winnow.client.Write;
+import java.util.AbstractList;
 import java.util.ArrayList;
 import java.util.Collection;
 import java.util.Collections;
 import java.util.Comparator;
 import java.util.List;
 import java.util.PriorityQueue;
-import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
@@ -44,7 +45,7 @@ public final class WinnowEmbeddingStore implements EmbeddingStore<TextSegment> {
 
   private final CollectionClient collection;
   private final int maxHits;
-  private volatile boolean knownCosine;
+  private final CosineCheck cosine;
 
   public WinnowEmbeddingStore(CollectionClient collection) {
     this(collection, MAX_HITS);
@@ -54,6 +55,7 @@ public final class WinnowEmbeddingStore implements EmbeddingStore<TextSegment> {
   WinnowEmbeddingStore(CollectionClient collection, int maxHits) {
     this.collection = collection;
     this.maxHits = maxHits;
+    this.cosine = new CosineCheck(collection);
   }
 
   @Override
@@ -83,27 +85,30 @@ public final class WinnowEmbeddingStore implements EmbeddingStore<TextSegment> {
   @Override
   public void addAll(
       List<String> ids, List<Embedding> embeddings, @Nullable List<TextSegment> segments) {
-    if (ids.size() != embeddings.size() || (segments != null && segments.size() != ids.size())) {
+    List<Write> upserts = upserts(ids, embeddings, segments);
+    if (!upserts.isEmpty()) {
+      collection.bulk(upserts);
+    }
+  }
+
+  /**
+   * Removes the records that match and adds these, as one step for searches and crashes alike. Use
+   * it to re-index a document.
+   *
+   * @return the new records' ids
+   * @throws IllegalArgumentException if the server cannot apply the filter whole
+   */
+  public List<String> replaceAll(
+      Filter filter, List<Embedding> embeddings, List<TextSegment> segments) {
+    SplitFilter split = new SplitFilter(filter);
+    if (split.hasLocalPart()) {
       throw new IllegalArgumentException(
-          "ids, embeddings and segments must be equally many, but were "
-              + ids.size()
-              + ", "
-              + embeddings.size()
-              + " and "
-              + (segments == null ? "none" : segments.size()));
+          "to replace in one step, filter by equality, isIn and numeric ranges only, not: "
+              + filter);
     }
-    if (!ids.isEmpty()) {
-      collection.bulk(
-          () ->
-              IntStream.range(0, ids.size())
-                  .mapToObj(
-                      i ->
-                          upsert(
-                              ids.get(i),
-                              embeddings.get(i),
-                              segments == null ? null : segments.get(i)))
-                  .iterator());
-    }
+    List<String> ids = generateIds(embeddings.size());
+    collection.replace(split.remote().orElseThrow(), upserts(ids, embeddings, segments));
+    return ids;
   }
 
   @Override
@@ -114,7 +119,7 @@ public final class WinnowEmbeddingStore implements EmbeddingStore<TextSegment> {
     }
   }
 
-  /** A filter that the server cannot apply whole reads every record, and is not atomic. */
+  /** A filter that the server cannot apply whole is checked here, and is not atomic. */
   @Override
   public void removeAll(@Nullable Filter filter) {
     if (filter == null) {
@@ -127,9 +132,7 @@ public final class WinnowEmbeddingStore implements EmbeddingStore<TextSegment> {
             collection.delete(split.remote().orElseThrow());
             return;
           }
-          try (Stream<StoredRecord> records = collection.records()) {
-            removeAll(records.filter(split::passesWhole).map(StoredRecord::id).toList());
-          }
+          removeAll(matching(split, Include.METADATA).map(StoredRecord::id).toList());
         });
   }
 
@@ -143,7 +146,7 @@ public final class WinnowEmbeddingStore implements EmbeddingStore<TextSegment> {
     List<EmbeddingMatch<TextSegment>> matches = new ArrayList<>();
     unlessMissing(
         () -> {
-          checkMetric();
+          cosine.beforeSearch();
           matches.addAll(nearest(request));
         });
     matches.removeIf(match -> match.score() < request.minScore());
@@ -153,11 +156,11 @@ public final class WinnowEmbeddingStore implements EmbeddingStore<TextSegment> {
   private List<EmbeddingMatch<TextSegment>> nearest(EmbeddingSearchRequest request) {
     SplitFilter filter = new SplitFilter(request.filter());
     float[] query = request.queryEmbedding().vector();
-    SearchRequest unfiltered = SearchRequest.near(query);
+    SearchRequest unfiltered = SearchRequest.near(query).vectorFormat(VectorFormat.BASE64);
     SearchRequest search = filter.remote().map(unfiltered::filter).orElse(unfiltered);
     int wanted = request.maxResults();
     if (!filter.hasLocalPart() && wanted <= maxHits) {
-      return matches(collection.search(search.k(wanted).include(EVERYTHING)).hits());
+      return matches(query, collection.search(search.k(wanted).include(EVERYTHING)).hits());
     }
     // Ask for ever more hits, until enough of them pass or no further one could count.
     for (int k = wanted; ; ) {
@@ -172,7 +175,7 @@ public final class WinnowEmbeddingStore implements EmbeddingStore<TextSegment> {
           return List.of();
         }
         RerankRequest whole = RerankRequest.of(query, ids).k(ids.size()).include(EVERYTHING);
-        return matches(collection.rerank(whole).hits());
+        return matches(query, collection.rerank(whole.vectorFormat(VectorFormat.BASE64)).hits());
       }
       if (k == maxHits) {
         return scan(request, filter);
@@ -185,33 +188,26 @@ public final class WinnowEmbeddingStore implements EmbeddingStore<TextSegment> {
       EmbeddingSearchRequest request, SplitFilter filter) {
     Comparator<EmbeddingMatch<TextSegment>> byScore = Comparator.comparing(EmbeddingMatch::score);
     PriorityQueue<EmbeddingMatch<TextSegment>> best = new PriorityQueue<>(byScore);
-    try (Stream<StoredRecord> records = collection.records()) {
-      records
-          .filter(filter::passesWhole)
-          .forEach(
-              record -> {
-                Embedding vector = Embedding.from(record.vector().orElseThrow());
-                best.add(match(record, CosineSimilarity.between(vector, request.queryEmbedding())));
-                if (best.size() > request.maxResults()) {
-                  best.remove();
-                }
-              });
-    }
+    matching(filter, EVERYTHING)
+        .forEach(
+            record -> {
+              Embedding vector = Embedding.from(record.vector().orElseThrow());
+              best.add(match(record, CosineSimilarity.between(vector, request.queryEmbedding())));
+              if (best.size() > request.maxResults()) {
+                best.remove();
+              }
+            });
     return best.stream().sorted(Collections.reverseOrder(byScore)).toList();
   }
 
-  private void checkMetric() {
-    if (!knownCosine) {
-      Metric metric = collection.info().metric();
-      if (metric != Metric.COSINE) {
-        throw new IllegalStateException(
-            "LangChain4j's scores need a cosine collection, but '"
-                + collection.name()
-                + "' is "
-                + metric);
-      }
-      knownCosine = true;
-    }
+  /**
+   * Pages through the records that the server's part of the filter lets by, and checks the rest.
+   */
+  private Stream<StoredRecord> matching(SplitFilter filter, Include... parts) {
+    ListRequest pages = filter.remote().map(ListRequest::matching).orElseGet(ListRequest::all);
+    return collection
+        .listAll(pages.include(parts).vectorFormat(VectorFormat.BASE64))
+        .filter(filter::passesLocalPart);
   }
 
   /** A collection that no write has created yet is an empty store. */
@@ -225,6 +221,31 @@ public final class WinnowEmbeddingStore implements EmbeddingStore<TextSegment> {
     }
   }
 
+  /** A view that encodes each record as it is sent, so that a large load is not held twice. */
+  private static List<Write> upserts(
+      List<String> ids, List<Embedding> embeddings, @Nullable List<TextSegment> segments) {
+    if (ids.size() != embeddings.size() || (segments != null && segments.size() != ids.size())) {
+      throw new IllegalArgumentException(
+          "ids, embeddings and segments must be equally many, but were "
+              + ids.size()
+              + ", "
+              + embeddings.size()
+              + " and "
+              + (segments == null ? "none" : segments.size()));
+    }
+    return new AbstractList<>() {
+      @Override
+      public Write get(int i) {
+        return upsert(ids.get(i), embeddings.get(i), segments == null ? null : segments.get(i));
+      }
+
+      @Override
+      public int size() {
+        return ids.size();
+      }
+    };
+  }
+
   private static Write upsert(String id, Embedding embedding, @Nullable TextSegment segment) {
     Write write = Write.upsert(id, embedding.vector());
     return segment == null
@@ -232,7 +253,8 @@ public final class WinnowEmbeddingStore implements EmbeddingStore<TextSegment> {
         : write.text(segment.text()).metadata(MetadataCodec.encode(segment.metadata()));
   }
 
-  private static List<EmbeddingMatch<TextSegment>> matches(List<Hit> hits) {
+  private List<EmbeddingMatch<TextSegment>> matches(float[] query, List<Hit> hits) {
+    cosine.afterSearch(query, hits);
     return hits.stream().map(hit -> match(hit, hit.score())).toList();
   }
 

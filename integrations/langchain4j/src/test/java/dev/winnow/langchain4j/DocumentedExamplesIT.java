@@ -70,7 +70,7 @@ class DocumentedExamplesIT {
           .invoke(null, server.client().url().toString(), RunningServer.KEY, out);
     }
     assertThat(output.toString(StandardCharsets.UTF_8))
-        .matches("a 0\\.99\\d+ red fox\n2: .*dimensions.*\nred fox\n");
+        .matches("a 0\\.99\\d+ red fox\nb\n2: .*dimensions.*\nred fox\n");
     assertThat(server.client().collection("docs-copy").count()).isEqualTo(2);
   }
 }

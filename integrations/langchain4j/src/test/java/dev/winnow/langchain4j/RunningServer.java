@@ -1,6 +1,7 @@
 package dev.winnow.langchain4j;
 
 import dev.winnow.client.CollectionClient;
+import dev.winnow.client.TokenRequest;
 import dev.winnow.client.WinnowClient;
 import dev.winnow.server.ServerOptions;
 import dev.winnow.server.WinnowServer;
@@ -17,7 +18,7 @@ import org.junit.jupiter.api.extension.ExtensionContext;
 
 /** A real server behind an API key, for the tests of one class. */
 final class RunningServer implements BeforeAllCallback, AfterAllCallback {
-  static final String KEY = "a-key-for-the-tests";
+  static final String KEY = "a-key-that-is-long-enough-to-sign-tokens";
 
   private Path data;
   private WinnowServer server;
@@ -26,6 +27,13 @@ final class RunningServer implements BeforeAllCallback, AfterAllCallback {
 
   WinnowClient client() {
     return client;
+  }
+
+  /** A client with a new token, which the caller closes. */
+  WinnowClient clientWith(TokenRequest request) {
+    return WinnowClient.builder(server.url().toString())
+        .apiKey(client.createToken(request).token())
+        .build();
   }
 
   /** A collection that does not exist yet. */

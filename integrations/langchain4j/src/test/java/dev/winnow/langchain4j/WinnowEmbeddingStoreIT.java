@@ -13,6 +13,8 @@ import dev.langchain4j.store.embedding.filter.Filter;
 import dev.winnow.client.CollectionClient;
 import dev.winnow.client.CollectionSettings;
 import dev.winnow.client.Metric;
+import dev.winnow.client.TokenRequest;
+import dev.winnow.client.WinnowClient;
 import dev.winnow.client.Write;
 import java.util.List;
 import java.util.Map;
@@ -73,7 +75,7 @@ class WinnowEmbeddingStoreIT {
   }
 
   @Test
-  void keysThatTheServerRefusesRoundTripAndFilter() {
+  void keysWithDotsAndDollarsRoundTripAndFilter() {
     Metadata metadata =
         new Metadata(
             Map.of("dc.title", "a", "dc%2Etitle", "b", "$ref", "c", "50%", "d", "%.", "e"));
@@ -97,6 +99,57 @@ class WinnowEmbeddingStoreIT {
   void refusesToScoreUnderAnotherMetric() {
     collection.create(CollectionSettings.of(2).metric(Metric.EUCLIDEAN));
     assertThatThrownBy(() -> search(null, 1)).hasMessageContaining("need a cosine collection");
+  }
+
+  @Test
+  void filtersOnADottedKeyThatAnotherClientWrote() {
+    collection.bulk(List.of(Write.upsert("a", QUERY.vector()).metadata(Map.of("dc.title", "x"))));
+    assertThat(ids(metadataKey("dc.title").isEqualTo("x"), 1)).containsExactly("a");
+    assertThat(ids(metadataKey("dc.title").isNotEqualTo("x"), 1)).isEmpty();
+  }
+
+  @Test
+  void theServerNarrowsARangeOfStringsToItsCommonStart() {
+    addFan();
+    Filter range = metadataKey("name").isBetween("doc-91", "doc-93");
+    assertThat(collection.count(new SplitFilter(range).remote().orElseThrow())).isEqualTo(11);
+    assertThat(ids(range, 9)).containsExactly("91", "92", "93");
+    // These two differ only in the second half of their surrogate pairs.
+    assertThat(ids(metadataKey("name").isBetween("doc-😀", "doc-😁"), 9)).isEmpty();
+  }
+
+  @Test
+  void replacesADocumentsSegmentsInOneStep() {
+    addFan();
+    List<TextSegment> segments = List.of(TextSegment.from("new"));
+    List<String> added =
+        store.replaceAll(metadataKey("n").isLessThan(98), List.of(QUERY), segments);
+    assertThat(ids(null, 9)).containsExactly(added.getFirst(), "98", "99");
+    assertThatThrownBy(
+            () ->
+                store.replaceAll(metadataKey("name").containsString("9"), List.of(QUERY), segments))
+        .hasMessageContaining("in one step");
+  }
+
+  @Test
+  void searchesWithATokenThatHidesRecordsAndTheMetric() {
+    addFan();
+    CollectionClient dot = server.newCollection();
+    dot.create(CollectionSettings.of(2).metric(Metric.DOT));
+    dot.bulk(List.of(Write.upsert("a", new float[] {9, 0}).metadata(Map.of("n", 99))));
+    var request = new EmbeddingSearchRequest(QUERY, 99, 0.0, null);
+    var token = TokenRequest.read("*").filter(dev.winnow.client.Filter.gte("n", 98));
+    try (WinnowClient tenant = server.clientWith(token)) {
+      assertThat(
+              new WinnowEmbeddingStore(tenant.collection(collection.name()))
+                  .search(request)
+                  .matches())
+          .map(EmbeddingMatch::embeddingId)
+          .containsExactly("98", "99");
+      assertThatThrownBy(
+              () -> new WinnowEmbeddingStore(tenant.collection(dot.name())).search(request))
+          .hasMessageContaining("need a cosine collection");
+    }
   }
 
   /** A hundred records, each further from the query than the last. */

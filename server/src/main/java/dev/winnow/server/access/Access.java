@@ -1,6 +1,6 @@
 package dev.winnow.server.access;
 
-/** What a route needs. {@link Role} says who has it. */
+/** What a route needs. {@link Holder} says who has it. */
 public enum Access {
   NONE,
 
@@ -31,6 +31,6 @@ public enum Access {
   }
 
   public boolean isReadOnly() {
-    return Role.READ_KEY.has(this);
+    return Holder.READ_KEY.has(this);
   }
 }

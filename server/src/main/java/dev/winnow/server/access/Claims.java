@@ -81,12 +81,12 @@ record Claims(Grant grant, Instant notBefore, Instant expires) {
     if (collections.isEmpty() && level != Level.METRICS) {
       throw Problem.invalid("collections is missing or empty; name some, or give [\"*\"] for all");
     }
-    Role role =
+    Holder holder =
         switch (level) {
-          case READ -> filter == null ? Role.READ_TOKEN : Role.FILTERED_TOKEN;
-          case WRITE -> Role.WRITE_TOKEN;
-          case METRICS -> Role.METRICS_TOKEN;
+          case READ -> filter == null ? Holder.READ_TOKEN : Holder.FILTERED_TOKEN;
+          case WRITE -> Holder.WRITE_TOKEN;
+          case METRICS -> Holder.METRICS_TOKEN;
         };
-    return new Grant(role, collections, Objects.requireNonNullElse(filter, RecordFilter.ALL));
+    return new Grant(holder, collections, Objects.requireNonNullElse(filter, RecordFilter.ALL));
   }
 }

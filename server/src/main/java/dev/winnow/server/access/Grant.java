@@ -7,28 +7,28 @@ import java.util.List;
 
 /** What one request's key or token allows. Immutable. */
 public final class Grant {
-  public static final Grant NOTHING = new Grant(Role.ANONYMOUS, List.of(), RecordFilter.ALL);
-  static final Grant API_KEY = new Grant(Role.API_KEY, List.of("*"), RecordFilter.ALL);
-  static final Grant READ_KEY = new Grant(Role.READ_KEY, List.of("*"), RecordFilter.ALL);
+  public static final Grant NOTHING = new Grant(Holder.ANONYMOUS, List.of(), RecordFilter.ALL);
+  static final Grant API_KEY = new Grant(Holder.API_KEY, List.of("*"), RecordFilter.ALL);
+  static final Grant READ_KEY = new Grant(Holder.READ_KEY, List.of("*"), RecordFilter.ALL);
 
-  private final Role role;
+  private final Holder holder;
   private final List<String> collections;
   private final RecordFilter scope;
 
-  Grant(Role role, List<String> collections, RecordFilter scope) {
-    this.role = role;
+  Grant(Holder holder, List<String> collections, RecordFilter scope) {
+    this.holder = holder;
     this.collections = List.copyOf(collections);
     this.scope = scope;
   }
 
   public boolean allows(Access needed) {
-    return role.has(needed);
+    return holder.has(needed);
   }
 
   /** Throws a 403 unless the caller has this access. */
   public void require(Access needed) {
     if (!allows(needed)) {
-      throw new Problem(Problem.Kind.FORBIDDEN, role.refusal);
+      throw new Problem(Problem.Kind.FORBIDDEN, holder.refusal);
     }
   }
 

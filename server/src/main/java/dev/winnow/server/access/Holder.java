@@ -7,8 +7,8 @@ import static dev.winnow.server.access.Access.READ;
 import static dev.winnow.server.access.Access.SCOPED_READ;
 import static dev.winnow.server.access.Access.WRITE;
 
-/** The kinds of caller, and what each may do. */
-enum Role {
+/** The kinds of key and token that a caller may hold, and what each allows. */
+enum Holder {
   ANONYMOUS("this needs a key"),
   API_KEY(""),
   READ_KEY("the read key cannot write; send the key in WINNOW_API_KEY"),
@@ -22,7 +22,7 @@ enum Role {
   /** What the caller is told when it asks for more. */
   final String refusal;
 
-  Role(String refusal) {
+  Holder(String refusal) {
     this.refusal = refusal;
   }
 

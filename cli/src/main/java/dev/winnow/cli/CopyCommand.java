@@ -1,0 +1,106 @@
+package dev.winnow.cli;
+
+import dev.winnow.cli.options.ConnectionOptions;
+import dev.winnow.cli.options.FilterJson;
+import dev.winnow.cli.options.NewCollectionOptions;
+import dev.winnow.cli.options.ServerAddress;
+import dev.winnow.cli.output.ProgressBar;
+import dev.winnow.client.CollectionClient;
+import dev.winnow.client.Filter;
+import dev.winnow.client.WinnowClient;
+import dev.winnow.loader.Copier;
+import dev.winnow.loader.LoadProgress;
+import dev.winnow.loader.NewCollection;
+import java.io.IOException;
+import java.io.PrintWriter;
+import java.net.URI;
+import java.util.Locale;
+import java.util.concurrent.Callable;
+import org.jspecify.annotations.Nullable;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.ExitCode;
+import picocli.CommandLine.Mixin;
+import picocli.CommandLine.Model.CommandSpec;
+import picocli.CommandLine.Option;
+import picocli.CommandLine.ParameterException;
+import picocli.CommandLine.Spec;
+
+/** {@code winnow copy}. */
+@Command(
+    name = "copy",
+    description = {
+      "Copy a collection's records and settings into another.",
+      "A setting that is not given is the source's, whatever default is named below."
+    })
+final class CopyCommand implements Callable<Integer> {
+  @Spec private CommandSpec spec;
+  @Mixin private ServerAddress server;
+
+  @Option(
+      names = "--from",
+      required = true,
+      paramLabel = "NAME",
+      converter = ConnectionOptions.CollectionName.class,
+      description = "The collection or alias to read.")
+  private String from;
+
+  @Option(
+      names = "--to",
+      required = true,
+      paramLabel = "NAME",
+      converter = ConnectionOptions.CollectionName.class,
+      description = "The collection to write, which is created if it is missing.")
+  private String to;
+
+  @Option(
+      names = "--to-url",
+      paramLabel = "URL",
+      converter = ServerAddress.HttpUrl.class,
+      description = "Another server to write to. Its key is WINNOW_TO_API_KEY, or the same key.")
+  private @Nullable URI toUrl;
+
+  @Option(
+      names = "--filter",
+      paramLabel = "JSON",
+      converter = FilterJson.class,
+      defaultValue = "{}",
+      description = "Copy only the records that match.")
+  private Filter filter;
+
+  @Mixin private NewCollectionOptions newCollection;
+
+  @Override
+  public Integer call() throws IOException, InterruptedException {
+    NewCollection overrides = newCollection.settings();
+    LoadProgress result;
+    try (WinnowClient reader = server.client();
+        WinnowClient writer = toUrl == null ? server.client() : otherServer(toUrl, reader);
+        ProgressBar bar =
+            new ProgressBar(spec.commandLine().getErr(), ProgressBar.isStderrATerminal())) {
+      CollectionClient source = reader.collection(from);
+      CollectionClient target = writer.collection(to);
+      if (reader.url().equals(writer.url())
+          && target.exists()
+          && target.info().name().equals(source.info().name())) {
+        throw new ParameterException(spec.commandLine(), "--from and --to are the same collection");
+      }
+      result = new Copier(source, target, bar::note).copy(filter, overrides, bar::show);
+    }
+    PrintWriter out = spec.commandLine().getOut();
+    String records = result.loaded() == 1 ? "record" : "records";
+    out.printf(
+        Locale.ROOT, "Copied %,d %s from '%s' to '%s'.%n", result.loaded(), records, from, to);
+    if (result.refused() > 0) {
+      out.printf(Locale.ROOT, "Refused %,d; the first are named above.%n", result.refused());
+    }
+    out.flush();
+    return result.refused() == 0 ? ExitCode.OK : ExitCode.SOFTWARE;
+  }
+
+  private static WinnowClient otherServer(URI url, WinnowClient first) {
+    String key = System.getenv("WINNOW_TO_API_KEY");
+    return WinnowClient.builder(url.toString())
+        .apiKey(key == null || key.isEmpty() ? first.apiKey().orElse(null) : key)
+        .build();
+  }
+}

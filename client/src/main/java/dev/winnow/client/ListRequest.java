@@ -1,0 +1,41 @@
+package dev.winnow.client;
+
+import tools.jackson.databind.node.ObjectNode;
+
+/** Asks for a page of records, by id in UTF-8 order. */
+public final class ListRequest extends Request {
+  private ListRequest(ObjectNode body) {
+    super(body);
+  }
+
+  public static ListRequest all() {
+    return new ListRequest(WireJson.object());
+  }
+
+  public static ListRequest matching(Filter filter) {
+    return all().with("filter", filter.body);
+  }
+
+  /** The most records in the page. */
+  public ListRequest limit(int limit) {
+    return with("limit", limit);
+  }
+
+  /** Goes on from an earlier page's {@link RecordPage#next()}. */
+  public ListRequest after(String next) {
+    return with("after", next);
+  }
+
+  /** What records carry beside their id; everything by default. */
+  public ListRequest include(Include... parts) {
+    return with("include", Include.wireNames(parts));
+  }
+
+  public ListRequest vectorFormat(VectorFormat format) {
+    return with("vector_format", format.wireName());
+  }
+
+  private ListRequest with(String field, Object value) {
+    return new ListRequest(WireJson.with(body, field, value));
+  }
+}

@@ -1,0 +1,96 @@
+package dev.winnow.loader;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import dev.winnow.client.BulkResult;
+import dev.winnow.client.CollectionClient;
+import dev.winnow.client.CollectionInfo;
+import dev.winnow.client.Filter;
+import dev.winnow.client.ProblemException;
+import dev.winnow.client.Refresh;
+import dev.winnow.client.VectorFormat;
+import java.io.BufferedReader;
+import java.io.ByteArrayInputStream;
+import java.io.IOException;
+import java.io.InputStreamReader;
+import java.time.Duration;
+import java.util.function.Consumer;
+
+/**
+ * Copies records from one collection to another, as they were when the copy began. The lines of an
+ * export go to the target unparsed, so no number, key or null can change on the way.
+ */
+public final class Copier {
+  private static final int BATCH_CHARS = 4 << 20;
+
+  /** Less than the minute after which a server, by default, cuts an export that nobody reads. */
+  private static final Duration PATIENCE = Duration.ofSeconds(50);
+
+  private final CollectionClient source;
+  private final CollectionClient target;
+  private final Consumer<String> notes;
+  private final Sender sender;
+
+  public Copier(CollectionClient source, CollectionClient target, Consumer<String> notes) {
+    this.source = source;
+    this.target = target;
+    this.notes = notes;
+    this.sender = new Sender(target, PATIENCE, notes);
+  }
+
+  /**
+   * Creates the target if it is missing, and stores the records that match in it.
+   *
+   * @param overrides the settings in which the target is to differ from the source
+   */
+  public LoadProgress copy(Filter filter, NewCollection overrides, Consumer<LoadProgress> progress)
+      throws IOException, InterruptedException {
+    long start = System.nanoTime();
+    CollectionInfo original = sender.call(source::info);
+    // This also refuses a bad filter before anything is created.
+    long expected = sender.call(() -> source.count(filter));
+    sender.call(() -> target.create(overrides.applyTo(original.settings())));
+    if (original.fields().containsKey("tuned")) {
+      notes.accept("the tuned search depth is not copied, since it was measured on the source");
+    }
+
+    long copied = 0;
+    long refused = 0;
+    var export = sender.call(() -> source.export(filter, VectorFormat.BASE64));
+    try (var lines = new BufferedReader(new InputStreamReader(export, UTF_8))) {
+      for (String line = lines.readLine(); line != null; ) {
+        StringBuilder batch = new StringBuilder();
+        for (; line != null && batch.length() < BATCH_CHARS; line = lines.readLine()) {
+          batch.append(line).append('\n');
+        }
+        byte[] body = batch.toString().getBytes(UTF_8);
+        Refresh refresh = line == null ? Refresh.NOW : Refresh.LATER;
+        BulkResult result = sender.call(() -> store(body, refresh));
+        if (refused == 0) {
+          result
+              .errors()
+              .forEach(
+                  e -> notes.accept("refused " + e.id().orElse("a record") + ": " + e.detail()));
+        }
+        copied += result.upserted();
+        refused += result.failed();
+        double share = Math.min(1, (double) (copied + refused) / Math.max(1, expected));
+        progress.accept(new LoadProgress(copied, refused, null, share, since(start), null));
+      }
+    }
+    return new LoadProgress(copied, refused, null, 1, since(start), null);
+  }
+
+  /** The target may refuse single records, as one of float16 does a vector out of its range. */
+  private BulkResult store(byte[] lines, Refresh refresh) {
+    try {
+      return target.bulk(new ByteArrayInputStream(lines), refresh);
+    } catch (ProblemException e) {
+      return e.bulkResult().filter(_ -> e.code().equals("lines_refused")).orElseThrow(() -> e);
+    }
+  }
+
+  private static Duration since(long startNanos) {
+    return Duration.ofNanos(System.nanoTime() - startNanos);
+  }
+}
