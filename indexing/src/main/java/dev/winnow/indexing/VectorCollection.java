@@ -185,7 +185,7 @@ public final class VectorCollection {
    * throws, those changes are still on disk, and appear once the cause is gone.
    */
   public void refresh() {
-    run("refresh", DurableIndex::refresh);
+    run("refresh", open -> open.writes().refresh());
   }
 
   /**
@@ -193,7 +193,7 @@ public final class VectorCollection {
    * Blocks until done, while searches and writes go on.
    */
   public void compact() {
-    run("compact", DurableIndex::compact);
+    run("compact", open -> open.writes().compact());
   }
 
   /**
@@ -255,7 +255,7 @@ public final class VectorCollection {
   void commitIfPossible() {
     try {
       if (isOpen()) {
-        run("commit", DurableIndex::commit);
+        run("commit", open -> open.index().commit());
       }
     } catch (StoreException.Damaged | StoreException.DiskFull | StoreException.IoFailure e) {
       LOG.debug("Collection {} is checked as last committed", name, e);
@@ -290,11 +290,11 @@ public final class VectorCollection {
         });
   }
 
-  private void run(String verb, IOConsumer<DurableIndex> work) {
+  private void run(String verb, IOConsumer<OpenCollection> work) {
     withOpen(
         verb,
         open -> {
-          work.accept(open.index());
+          work.accept(open);
           return true;
         });
   }
@@ -329,7 +329,7 @@ public final class VectorCollection {
 
     @Override
     public void noteSearch() {
-      run("read", index -> index.activity().noteSearch());
+      run("read", open -> open.index().activity().noteSearch());
     }
 
     @Override
@@ -363,7 +363,7 @@ public final class VectorCollection {
             manifest = tuned;
             return tuned;
           };
-      run("store the defaults of", index -> index.betweenCommits(store));
+      run("store the defaults of", open -> open.index().betweenCommits(store));
     }
   }
 }

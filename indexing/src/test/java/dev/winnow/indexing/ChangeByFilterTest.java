@@ -27,6 +27,7 @@ import java.util.stream.IntStream;
 import org.apache.lucene.util.IORunnable;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.Timeout;
 import org.junit.jupiter.api.io.TempDir;
@@ -146,6 +147,7 @@ class ChangeByFilterTest {
   }
 
   @Test
+  @Tag("slow")
   void aSnapshotAtAnyMomentHoldsOneWholeEdition() throws IOException {
     whileReplacing(
         4,

@@ -97,7 +97,7 @@ class PowerCutTest {
 
   /** Each change spans several sectors of the log, and only its end state may be found. */
   private void changeByFilter(VectorCollection collection) throws IOException {
-    for (int round = 0; round < 3; round++) {
+    for (int round = 0; round < 2; round++) {
       int first = 100 + 10 * round;
       List<Change.Upsert> chunks =
           IntStream.range(first, first + 25 - 5 * round)

@@ -85,6 +85,7 @@ public final class BackgroundTasks {
     private boolean waiting;
     private long neededSince;
     private volatile boolean running;
+    private volatile boolean failing;
     private volatile long notBefore = System.nanoTime();
 
     Chore(String verb, Duration delay, IORunnable work) {
@@ -110,14 +111,16 @@ public final class BackgroundTasks {
     private void run() {
       try {
         work.run();
+        failing = false;
       } catch (IOException | RuntimeException e) {
         notBefore = System.nanoTime() + RETRY.toNanos();
         if (!index.isClosed()) {
-          LOG.warn(
-              "{}",
-              StoreFailures.explain(verb + " collection " + name, e, shared.disk()).getMessage(),
-              e);
+          String message =
+              StoreFailures.explain(verb + " collection " + name, e, shared.disk()).getMessage();
+          // One stack trace is enough for a failure that recurs at every retry.
+          LOG.warn(message, failing ? null : e);
         }
+        failing = true;
       } finally {
         running = false;
       }

@@ -5,7 +5,6 @@ import dev.winnow.indexing.disk.StoreFailures;
 import dev.winnow.indexing.files.CollectionFiles;
 import dev.winnow.indexing.files.IndexCommits;
 import dev.winnow.indexing.files.SpareCopies;
-import dev.winnow.indexing.log.LogEntry;
 import dev.winnow.indexing.log.WriteAheadLog;
 import dev.winnow.indexing.merge.Activity;
 import dev.winnow.indexing.model.CollectionSpec;
@@ -14,7 +13,6 @@ import java.nio.file.Files;
 import java.nio.file.NoSuchFileException;
 import java.util.concurrent.atomic.AtomicLong;
 import java.util.concurrent.locks.ReentrantLock;
-import java.util.function.Consumer;
 import java.util.function.LongConsumer;
 import org.apache.lucene.index.CorruptIndexException;
 import org.apache.lucene.index.DirectoryReader;
@@ -120,7 +118,7 @@ public final class DurableIndex {
    * crash before it returns may keep the first entries only.
    */
   <T> T change(IOFunction<WriteAheadLog, T> appender) throws IOException {
-    return change(appender, start -> apply(start, views::changing));
+    return change(appender, this::apply);
   }
 
   /** Like {@link #change}, but a crash keeps, and a search sees, all of the entries or none. */
@@ -130,7 +128,7 @@ public final class DurableIndex {
           log.beginUnit();
           return appender.apply(log);
         },
-        start -> views.betweenRefreshes(() -> apply(start, _ -> views.changingAny())));
+        start -> views.betweenRefreshes(() -> apply(start)));
   }
 
   private <T> T change(IOFunction<WriteAheadLog, T> appender, LongConsumer applyFrom)
@@ -157,18 +155,14 @@ public final class DurableIndex {
         });
   }
 
-  private void apply(long start, Consumer<String> changing) {
+  private void apply(long start) {
     IndexSession target = session;
     try {
       ParallelApply entries = new ParallelApply(target, shared.ingest());
       log.replayTail(
           start,
           entry -> {
-            switch (entry) {
-              case LogEntry.Put put -> changing.accept(put.id());
-              case LogEntry.Remove remove -> changing.accept(remove.id());
-              default -> views.changingAny();
-            }
+            views.changing(entry);
             entries.add(entry);
           });
       entries.finish();
@@ -233,19 +227,6 @@ public final class DurableIndex {
               });
           return action.get();
         });
-  }
-
-  /** Merges to one segment and commits it, so that no file holds a deleted record. */
-  public void compact() throws IOException {
-    publish();
-    IndexSession merging = healthySession();
-    merging.mergeAll();
-    publish();
-    commit();
-    if (!merging.equals(session)) {
-      // Its successor started from an earlier commit, which may lack the merge.
-      throw new IOException("the index writer failed meanwhile; retry", merging.failure());
-    }
   }
 
   private void commit(IndexSession source, long generation) throws IOException {

@@ -1,5 +1,6 @@
 package dev.winnow.indexing.write;
 
+import dev.winnow.indexing.log.LogEntry;
 import java.io.IOException;
 import java.util.Map;
 import java.util.concurrent.ConcurrentHashMap;
@@ -59,8 +60,16 @@ public final class SearcherPublisher extends ReferenceManager<IndexSearcher> {
     applied();
   }
 
-  /** Notes that the group being applied changes this id. Under the write lock. */
-  void changing(String id) {
+  /** Notes an entry of the group being applied. Under the write lock. */
+  void changing(LogEntry entry) {
+    switch (entry) {
+      case LogEntry.Put put -> changing(put.id());
+      case LogEntry.Remove remove -> changing(remove.id());
+      default -> changingAny();
+    }
+  }
+
+  private void changing(String id) {
     if (unseen.size() < MAX_UNSEEN_IDS) {
       unseen.put(id, appliedGroups.get() + 1);
     } else {

@@ -208,6 +208,35 @@ public final class WritePath {
                 }));
   }
 
+  /**
+   * Makes every change that has returned visible. That counts as writing: a loader that waits for
+   * it has not paused, and the collection should not start to settle.
+   */
+  public void refresh() throws IOException {
+    if (index.views().shows(index.views().appliedGroups())) {
+      return;
+    }
+    index.activity().writeBegan();
+    try {
+      index.refresh();
+    } finally {
+      index.activity().writeEnded();
+    }
+  }
+
+  /** Merges to one segment and commits it, so that no file holds a deleted record. */
+  public void compact() throws IOException {
+    index.publish();
+    IndexSession merging = index.healthySession();
+    merging.mergeAll();
+    index.publish();
+    index.commit();
+    if (!merging.equals(index.session())) {
+      // Its successor started from an earlier commit, which may lack the merge.
+      throw new IOException("the index writer failed meanwhile; retry", merging.failure());
+    }
+  }
+
   /** Logs what a change does to the records of a view, and returns how many it found. */
   private interface ChangeToView {
     long log(IndexSearcher view, WriteAheadLog log) throws IOException;

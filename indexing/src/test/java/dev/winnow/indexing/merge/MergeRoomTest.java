@@ -84,7 +84,7 @@ class MergeRoomTest {
 
     int finish() throws Exception {
       gate.complete(null);
-      while (merges.underWay() > 0) {
+      while (!writer.getMergingSegments().isEmpty()) {
         Thread.sleep(5);
       }
       try (DirectoryReader reader = DirectoryReader.open(writer)) {
