@@ -53,6 +53,9 @@ class DamagedSegmentTest {
           .isInstanceOf(StoreException.Damaged.class)
           .hasMessageContaining("checksum");
     }
+    try (Catalog restarted = Catalog.open(root, QUIET)) {
+      assertThat(restarted.damaged().get("c")).contains(".wvo");
+    }
   }
 
   @Test
@@ -64,6 +67,11 @@ class DamagedSegmentTest {
       assertThatThrownBy(() -> write(collection, record("refused", 1001)))
           .isInstanceOf(StoreException.Damaged.class);
       assertThat(nearest(collection, vector(1000, 4))).startsWith("new");
+      assertThat(catalog.damaged().get("c")).contains(".wvo");
+
+      assertThat(catalog.check("c", true, () -> false).lostIds()).contains("50");
+      write(catalog.get("c"), record("accepted", 1001));
+      assertThat(Samples.contents(catalog.get("c"))).containsKeys("new", "accepted");
     }
   }
 }

@@ -10,15 +10,14 @@ import static dev.winnow.indexing.Samples.write;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
-import dev.winnow.indexing.disk.DurableFiles;
 import dev.winnow.indexing.model.CatalogOptions;
 import dev.winnow.indexing.model.CollectionLimits;
 import dev.winnow.indexing.model.StoreException;
 import dev.winnow.indexing.open.OpenCollections;
 import java.io.IOException;
 import java.io.InputStream;
+import java.io.UncheckedIOException;
 import java.nio.file.Files;
-import java.nio.file.NoSuchFileException;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.Set;
@@ -27,6 +26,7 @@ import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Executors;
 import java.util.stream.IntStream;
+import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.condition.EnabledOnOs;
 import org.junit.jupiter.api.condition.OS;
@@ -71,14 +71,14 @@ class ManyCollectionsTest {
 
   @Test
   @EnabledOnOs(OS.LINUX)
-  void descriptorsAndThreadsDoNotGrowWithTheCollections() throws IOException {
+  void descriptorsAndThreadsDoNotGrowWithTheCollections() throws InterruptedException {
     long threadsBefore = threads();
     try (Catalog catalog = Catalog.open(root, limits(4, NO_LIMIT))) {
       for (int n = 0; n < TENANTS; n++) {
         fill(catalog.getOrCreate("t" + n, FOUR), 1);
       }
-      // Beside the logs: the lock, and the files of a commit in the background.
-      assertThat(descriptors()).isLessThan(12);
+      // A flush in the background holds more for a moment.
+      Samples.await("only the lock and four logs to be open", () -> descriptors() <= 5);
       assertThat(threads() - threadsBefore).isLessThan(12);
     }
   }
@@ -183,16 +183,20 @@ class ManyCollectionsTest {
         .count();
   }
 
-  private long descriptors() throws IOException {
-    long count = 0;
-    for (Path link : DurableFiles.list(Path.of("/proc/self/fd"))) {
-      try {
-        count += Files.readSymbolicLink(link).startsWith(root.toRealPath()) ? 1 : 0;
-      } catch (NoSuchFileException e) {
-        // It has been closed since it was listed.
-      }
+  private long descriptors() {
+    try (Stream<Path> links = Files.list(Path.of("/proc/self/fd"))) {
+      return links.filter(this::leadsIntoTheDirectory).count();
+    } catch (IOException e) {
+      throw new UncheckedIOException(e);
     }
-    return count;
+  }
+
+  private boolean leadsIntoTheDirectory(Path link) {
+    try {
+      return Files.readSymbolicLink(link).startsWith(root.toRealPath());
+    } catch (IOException e) {
+      return false; // It has been closed since it was listed.
+    }
   }
 
   private static long threads() {

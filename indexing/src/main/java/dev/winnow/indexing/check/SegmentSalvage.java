@@ -6,6 +6,7 @@ import dev.winnow.indexing.model.Change;
 import dev.winnow.indexing.record.Body;
 import dev.winnow.indexing.record.DocumentLayout;
 import dev.winnow.indexing.record.StoredJson;
+import dev.winnow.rerank.format.VectorSalvage;
 import java.io.Closeable;
 import java.io.EOFException;
 import java.io.IOException;
@@ -14,14 +15,11 @@ import java.util.Objects;
 import java.util.function.Predicate;
 import org.apache.lucene.codecs.Codec;
 import org.apache.lucene.codecs.DocValuesProducer;
-import org.apache.lucene.codecs.KnnVectorsReader;
 import org.apache.lucene.index.CorruptIndexException;
 import org.apache.lucene.index.FieldInfo;
 import org.apache.lucene.index.FieldInfos;
-import org.apache.lucene.index.FloatVectorValues;
 import org.apache.lucene.index.SegmentCommitInfo;
 import org.apache.lucene.index.SegmentInfo;
-import org.apache.lucene.index.SegmentReadState;
 import org.apache.lucene.store.Directory;
 import org.apache.lucene.store.IOContext;
 import org.apache.lucene.util.BytesRef;
@@ -85,9 +83,13 @@ final class SegmentSalvage implements Closeable {
       }
     }
     try {
-      forEachIntactVector(
+      VectorSalvage.read(
+          directory,
+          segment,
+          fields,
+          DocumentLayout.VECTOR,
           (doc, vector) -> {
-            Change.Upsert record = pending.get(doc) ? record(doc, vector.clone()) : null;
+            Change.Upsert record = pending.get(doc) ? record(doc, vector) : null;
             if (record != null) {
               pending.clear(doc);
               whole.accept(record);
@@ -99,21 +101,6 @@ final class SegmentSalvage implements Closeable {
     for (int doc = 0; doc < pending.length(); doc++) {
       if (pending.get(doc)) {
         lost.accept(ids.get(doc).utf8ToString());
-      }
-    }
-  }
-
-  private interface VectorSink {
-    void accept(int doc, float[] vector) throws IOException;
-  }
-
-  private void forEachIntactVector(VectorSink sink) throws IOException {
-    SegmentReadState state = new SegmentReadState(directory, segment, fields, IOContext.DEFAULT);
-    try (KnnVectorsReader reader = segment.getCodec().knnVectorsFormat().fieldsReader(state)) {
-      reader.checkIntegrity();
-      FloatVectorValues values = reader.getFloatVectorValues(DocumentLayout.VECTOR);
-      for (int ord = 0; ord < values.size(); ord++) {
-        sink.accept(values.ordToDoc(ord), values.vectorValue(ord));
       }
     }
   }

@@ -29,7 +29,7 @@ public final class RecordFetcher {
     bodies = new RangeReader(prefetcher, forBodies);
   }
 
-  /** The records of these documents, in the same order. */
+  /** The records of these documents, in the same order. A part that fails its checksum throws. */
   public List<FetchedRecord> fetch(IndexSearcher searcher, int[] docs, Set<RecordPart> include)
       throws IOException {
     return fetch(searcher, docs, include, new QueryContext());
@@ -53,7 +53,7 @@ public final class RecordFetcher {
     }
     float[][] floats =
         include.contains(RecordPart.VECTOR)
-            ? vectors.read(searcher, DocumentLayout.VECTOR, docs, context)
+            ? vectors.readVerified(searcher, DocumentLayout.VECTOR, docs, context)
             : null;
     LeafColumns ids = new LeafColumns(searcher.getIndexReader(), DocumentLayout.ID);
     List<FetchedRecord> records = new ArrayList<>(docs.length);

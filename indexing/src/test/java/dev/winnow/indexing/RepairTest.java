@@ -1,0 +1,339 @@
+package dev.winnow.indexing;
+
+import static dev.winnow.indexing.Samples.QUIET;
+import static dev.winnow.indexing.Samples.contents;
+import static dev.winnow.indexing.Samples.filter;
+import static dev.winnow.indexing.Samples.json;
+import static dev.winnow.indexing.Samples.nearest;
+import static dev.winnow.indexing.Samples.patch;
+import static dev.winnow.indexing.Samples.vector;
+import static dev.winnow.indexing.Samples.write;
+import static java.nio.charset.StandardCharsets.ISO_8859_1;
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
+import dev.winnow.indexing.check.CheckOutcome;
+import dev.winnow.indexing.check.Finding;
+import dev.winnow.indexing.check.KnownDamage;
+import dev.winnow.indexing.check.Scrub;
+import dev.winnow.indexing.files.CollectionFiles;
+import dev.winnow.indexing.model.Change;
+import dev.winnow.indexing.model.CollectionSpec;
+import dev.winnow.indexing.model.StoreException;
+import dev.winnow.indexing.record.RecordPart;
+import dev.winnow.indexing.request.GetOutcome;
+import dev.winnow.indexing.request.SearchCancelledException;
+import dev.winnow.rerank.Metric;
+import dev.winnow.rerank.os.FilePages;
+import java.io.IOException;
+import java.io.OutputStream;
+import java.nio.ByteBuffer;
+import java.nio.ByteOrder;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.nio.file.StandardOpenOption;
+import java.util.Arrays;
+import java.util.BitSet;
+import java.util.Comparator;
+import java.util.EnumSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Random;
+import java.util.TreeMap;
+import java.util.concurrent.CompletableFuture;
+import java.util.stream.IntStream;
+import java.util.stream.Stream;
+import org.apache.lucene.util.IOUtils;
+import org.junit.jupiter.api.Assumptions;
+import org.junit.jupiter.api.BeforeAll;
+import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.MethodSource;
+import org.junit.jupiter.params.provider.ValueSource;
+
+/** Damage to each kind of file: what reads do about it, and what a check and a repair do. */
+class RepairTest {
+  private static final int DIMENSIONS = 64;
+  private static final int RECORDS = 200;
+
+  /** A killed server's directory: a segment with deletions, a sound one, and a log to replay. */
+  @TempDir static Path killed;
+
+  private static Map<String, String> right;
+
+  @TempDir Path root;
+  private Path directory;
+
+  private static Change.Upsert record(int n) {
+    return new Change.Upsert(
+        "r" + n,
+        vector(n, DIMENSIONS),
+        "note <" + n + ">",
+        json("{'n': " + n + ", 'kind': 'k" + n % 2 + "'}"));
+  }
+
+  @BeforeAll
+  static void store(@TempDir Path live) throws IOException {
+    try (Catalog catalog = Catalog.open(live, QUIET)) {
+      catalog.create("c", new CollectionSpec(DIMENSIONS, Metric.COSINE, 1));
+      VectorCollection collection = catalog.get("c");
+      collection.write(IntStream.range(0, RECORDS).mapToObj(RepairTest::record).toList());
+      collection.compact();
+      write(collection, new Change.Delete("r1"), record(RECORDS));
+      collection.snapshot(OutputStream.nullOutputStream());
+      write(collection, record(RECORDS + 1), new Change.Delete("r2"), record(RECORDS + 2));
+      Samples.copy(live, killed);
+      right = contents(collection);
+    }
+  }
+
+  @BeforeEach
+  void copy() throws IOException {
+    directory = Samples.copy(killed, root).resolve("collections/c");
+  }
+
+  static Stream<String> kindsOfFile() throws IOException {
+    return Samples.files(killed.resolve("collections/c")).keySet().stream()
+        .filter(file -> !file.startsWith("spare") && !file.endsWith(".tmp"))
+        .map(file -> file.contains("segments_") ? "segments_" : file.substring(file.indexOf('.')))
+        .distinct();
+  }
+
+  @ParameterizedTest
+  @MethodSource("kindsOfFile")
+  void aFlippedByteIsNeverExportedAndARepairAccountsForEveryRecord(String kind) throws IOException {
+    Path file = largest(kind);
+    Random random = new Random(kind.hashCode() + Long.getLong("winnow.seed", 0));
+    byte[] damaged = flip(file, random.nextInt((int) Files.size(file)), 1 << random.nextInt(8));
+
+    try (Catalog catalog = Catalog.open(root, QUIET)) {
+      try {
+        assertThat(contents(catalog.get("c"))).isEqualTo(right);
+        assertThat(
+                catalog
+                    .get("c")
+                    .export(filter("{'n': {'$gte': 0}}"), OutputStream.nullOutputStream()))
+            .isEqualTo(right.size());
+      } catch (StoreException.Damaged | StoreException.NewerFormat e) {
+        assertThat(catalog.damaged()).containsOnlyKeys("c");
+      }
+      assertThat(check(catalog, false).damaged())
+          .extracting(Finding::file)
+          .containsExactly(name(file));
+
+      CheckOutcome outcome = check(catalog, true);
+
+      assertThat(outcome.repaired()).isTrue();
+      assertThat(directory.resolve(outcome.setAside()).resolve(file.getFileName()))
+          .hasBinaryContent(damaged);
+      assertThat(catalog.damaged()).isEmpty();
+      assertThat(check(catalog, false).damaged()).isEmpty();
+      Map<String, String> left = new TreeMap<>(contents(catalog.get("c")));
+      if (kind.equals(".log")) {
+        left.remove("r2"); // The lost write may be its deletion.
+      }
+      assertThat(right).containsAllEntriesOf(left);
+      switch (kind) {
+        case ".wvo", ".wcd" -> {
+          assertThat(outcome.lostIds()).hasSizeLessThan(2).hasSize((int) outcome.lost());
+          assertThat(missingFrom(left)).isEqualTo(outcome.lostIds());
+        }
+        case ".wvm" ->
+            assertThat(missingFrom(left)).containsExactlyInAnyOrderElementsOf(outcome.lostIds());
+        case ".wcm", ".log" ->
+            assertThat(missingFrom(left)).hasSizeLessThanOrEqualTo((int) outcome.lost());
+        default -> {
+          assertThat(outcome.lost()).isZero();
+          assertThat(left).isEqualTo(right);
+          assertThat(nearest(catalog.get("c"), vector(7, DIMENSIONS))).startsWith("r7");
+          assertThat(catalog.get("c").searcher().count(filter("{'kind': 'k0'}")))
+              .isEqualTo(RECORDS / 2 + 1);
+        }
+      }
+    }
+  }
+
+  @ParameterizedTest
+  @ValueSource(strings = {".wvo", ".wcd"})
+  void oneDamagedRecordIsRefusedRememberedAndNamedAsLost(String kind) throws IOException {
+    Path file = damageRecord(kind, 50);
+    try (Catalog catalog = Catalog.open(root, QUIET)) {
+      VectorCollection collection = catalog.get("c");
+      assertThat(catalog.damaged()).isEmpty();
+      assertThat(get(collection, "r51").records()).hasSize(1);
+      assertThatThrownBy(() -> get(collection, "r50")).isInstanceOf(StoreException.Damaged.class);
+      assertThatThrownBy(() -> write(collection, patch("r50", "{'a': 1}")))
+          .isInstanceOf(StoreException.Damaged.class);
+      assertThatThrownBy(() -> contents(collection)).isInstanceOf(StoreException.Damaged.class);
+    }
+    try (Catalog catalog = Catalog.open(root, QUIET)) {
+      assertThat(catalog.damaged().get("c")).contains(name(file));
+      assertThat(catalog.stats().damagedCollections()).isEqualTo(1);
+
+      CheckOutcome outcome = check(catalog, true);
+
+      assertThat(outcome.lostIds()).containsExactly("r50");
+      assertThat(directory.resolve(outcome.setAside()).resolve("lost.ndjson"))
+          .hasContent("{\"id\":\"r50\"}");
+      assertThat(missingFrom(contents(catalog.get("c")))).containsExactly("r50");
+      catalog.get("c").compact();
+    }
+    try (Catalog catalog = Catalog.open(root, QUIET)) {
+      assertThat(catalog.damaged()).isEmpty();
+    }
+  }
+
+  @Test
+  void aDamagedRecordThatTheLogDeletesIsNotLost() throws IOException {
+    damageRecord(".wcd", 2);
+    Files.delete(largest(".tim")); // So that the collection cannot open and replay its log.
+    try (Catalog catalog = Catalog.open(root, QUIET)) {
+      assertThat(check(catalog, true).lost()).isZero();
+      assertThat(contents(catalog.get("c"))).isEqualTo(right);
+    }
+  }
+
+  @Test
+  void aDamagedLogKeepsTheWritesOnBothSidesOfTheDamage() throws IOException {
+    Path log = largest(".log");
+    flip(log, Files.readString(log, ISO_8859_1).indexOf("note <" + (RECORDS + 1)), 1);
+    try (Catalog catalog = Catalog.open(root, QUIET)) {
+      assertThat(check(catalog, true).lost()).isEqualTo(1);
+      assertThat(missingFrom(contents(catalog.get("c")))).containsExactly("r" + (RECORDS + 1));
+      assertThat(contents(catalog.get("c"))).doesNotContainKey("r2");
+    }
+  }
+
+  @Test
+  void aFileCutShortKeepsTheRecordsBeforeTheCut() throws IOException {
+    Path file = largest(".wcd");
+    Files.write(file, Arrays.copyOf(Files.readAllBytes(file), (int) Files.size(file) / 2));
+    try (Catalog catalog = Catalog.open(root, QUIET)) {
+      CheckOutcome outcome = check(catalog, true);
+      assertThat(outcome.lost()).isBetween(RECORDS * 4L / 10, RECORDS * 6L / 10);
+      assertThat(missingFrom(contents(catalog.get("c"))))
+          .containsExactlyInAnyOrderElementsOf(outcome.lostIds());
+    }
+  }
+
+  @Test
+  void aCommitWithNoSpareCopyIsReportedAndLeftAlone() throws IOException {
+    IOUtils.rm(directory.resolve("spare"));
+    flip(largest("segments_"), 60, 1);
+    Map<String, String> before = Samples.files(directory.resolve("index"));
+    try (Catalog catalog = Catalog.open(root, QUIET)) {
+      CheckOutcome outcome = check(catalog, true);
+      assertThat(outcome.damaged()).hasSize(1);
+      assertThat(outcome.repaired()).isFalse();
+      assertThat(catalog.damaged()).containsOnlyKeys("c");
+      assertThat(Samples.files(directory.resolve("index"))).isEqualTo(before);
+    }
+  }
+
+  @Test
+  void aCheckForgetsDamageThatTheOperatorHasUndone() throws IOException {
+    Path file = largest(".tim");
+    try (Catalog catalog = Catalog.open(root, QUIET)) {
+      flip(file, 100, 1);
+      assertThat(check(catalog, false).damaged()).hasSize(1);
+      assertThat(catalog.damaged()).containsOnlyKeys("c");
+      flip(file, 100, 1);
+      assertThat(check(catalog, false).damaged()).isEmpty();
+      assertThat(catalog.damaged()).isEmpty();
+      assertThat(contents(catalog.get("c"))).isEqualTo(right);
+    }
+  }
+
+  @Test
+  void aCheckBesideWritesAndMergesFindsNothing() {
+    try (Catalog catalog = Catalog.open(root, QUIET)) {
+      VectorCollection collection = catalog.get("c");
+      CompletableFuture<Void> writer =
+          CompletableFuture.runAsync(
+              () -> {
+                for (int n = 0; n < 10; n++) {
+                  write(collection, record(n));
+                  collection.compact();
+                }
+              });
+      while (!writer.isDone()) {
+        assertThat(check(catalog, false).damaged()).isEmpty();
+      }
+      writer.join();
+    }
+  }
+
+  @Test
+  void aCheckEndsWhenItsCallerHasLeft() {
+    try (Catalog catalog = Catalog.open(root, QUIET)) {
+      assertThatThrownBy(() -> catalog.check("c", false, () -> true))
+          .isInstanceOf(SearchCancelledException.class);
+    }
+  }
+
+  @Test
+  void aScrubFindsDamageWithoutFillingThePageCache() throws IOException {
+    Assumptions.assumeTrue(FilePages.isSupported());
+    Path file = damageRecord(".wvo", 50);
+    CollectionFiles files = new CollectionFiles(directory);
+    List<Scrub.Target> targets = List.of(new Scrub.Target("c", files, new KnownDamage("c", files)));
+    try (FilePages pages = FilePages.open(file);
+        Scrub scrub = new Scrub(() -> targets, 1 << 30)) {
+      pages.evictAll();
+      BitSet before = pages.resident(); // A file system in memory evicts nothing.
+      scrub.pass();
+      assertThat(pages.resident()).isEqualTo(before);
+    }
+    try (Catalog catalog = Catalog.open(root, QUIET)) {
+      assertThat(catalog.damaged().get("c")).contains(name(file));
+    }
+  }
+
+  private static CheckOutcome check(Catalog catalog, boolean repair) {
+    return catalog.check("c", repair, () -> false);
+  }
+
+  private static GetOutcome get(VectorCollection collection, String id) {
+    return collection.searcher().get(List.of(id), EnumSet.allOf(RecordPart.class));
+  }
+
+  private static List<String> missingFrom(Map<String, String> left) {
+    return right.keySet().stream().filter(id -> !left.containsKey(id)).toList();
+  }
+
+  private String name(Path file) {
+    return directory.relativize(file).toString();
+  }
+
+  private Path largest(String kind) throws IOException {
+    try (Stream<Path> files = Files.walk(directory)) {
+      return files
+          .filter(file -> !name(file).startsWith("spare") && name(file).contains(kind))
+          .max(
+              Comparator.comparingLong((Path file) -> file.toFile().length())
+                  .thenComparing(Comparator.reverseOrder()))
+          .orElseThrow();
+    }
+  }
+
+  private Path damageRecord(String kind, int n) throws IOException {
+    ByteBuffer floats =
+        ByteBuffer.allocate(Float.BYTES * DIMENSIONS).order(ByteOrder.LITTLE_ENDIAN);
+    floats.asFloatBuffer().put(vector(n, DIMENSIONS));
+    byte[] part = kind.equals(".wvo") ? floats.array() : record(n).text().getBytes(UTF_8);
+    Path file = largest(kind);
+    flip(file, Files.readString(file, ISO_8859_1).indexOf(new String(part, ISO_8859_1)), 1);
+    return file;
+  }
+
+  /** Changes the file in place, where it may be mapped, and returns its new content. */
+  private static byte[] flip(Path file, int at, int bits) throws IOException {
+    byte[] bytes = Files.readAllBytes(file);
+    bytes[at] ^= (byte) bits;
+    Files.write(file, bytes, StandardOpenOption.WRITE);
+    return bytes;
+  }
+}
