@@ -10,6 +10,7 @@ import java.util.Collections;
 import java.util.Map;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.ConcurrentSkipListMap;
+import java.util.function.Function;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
@@ -93,6 +94,25 @@ public final class Aliases {
         throw StoreFailures.explain("delete alias " + alias, e, disk);
       } finally {
         load(alias);
+      }
+    }
+  }
+
+  /**
+   * Runs a read on the collection that a name stands for. If the alias is switched and the old
+   * collection dropped just as the read begins, it is run again on the new one.
+   *
+   * @param read is given the collection's own name
+   */
+  public <T> T follow(String name, Function<String, T> read) {
+    while (true) {
+      String collection = resolve(name);
+      try {
+        return read.apply(collection);
+      } catch (StoreException.NotFound e) {
+        if (collection.equals(resolve(name))) {
+          throw e;
+        }
       }
     }
   }

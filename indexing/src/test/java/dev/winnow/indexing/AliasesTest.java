@@ -5,12 +5,14 @@ import static dev.winnow.indexing.Samples.QUIET;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import dev.winnow.indexing.filter.RecordFilter;
 import dev.winnow.indexing.model.CatalogOptions;
 import dev.winnow.indexing.model.StoreException;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.Map;
+import java.util.function.Function;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 
@@ -37,6 +39,26 @@ class AliasesTest {
     try (Catalog catalog = open(QUIET)) {
       assertThat(catalog.aliases().all()).isEqualTo(Map.of("docs", "v2", "previous", "v1"));
       assertThat(catalog.getOrCreate("docs", FOUR)).isSameAs(catalog.get("v2"));
+    }
+  }
+
+  @Test
+  void aReadThatASwitchAndADropOvertakeGoesToTheNewCollection() {
+    try (Catalog catalog = open(QUIET)) {
+      Aliases aliases = catalog.aliases();
+      aliases.put("docs", "v1");
+      Function<String, String> overtaken =
+          name -> {
+            VectorCollection found = catalog.get(name);
+            if (name.equals("v1")) {
+              aliases.put("docs", "v2");
+              catalog.drop("v1");
+            }
+            return name + " has " + found.searcher().count(RecordFilter.ALL);
+          };
+      assertThat(aliases.follow("docs", overtaken)).isEqualTo("v2 has 0");
+      assertThatThrownBy(() -> aliases.follow("v1", overtaken))
+          .isInstanceOf(StoreException.NotFound.class);
     }
   }
 

@@ -8,6 +8,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import java.io.IOException;
 import java.nio.file.Path;
+import java.util.concurrent.CompletableFuture;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 
@@ -44,6 +45,28 @@ class AliasRoutesTest {
       assertThat(api.get("/aliases").ok().get("aliases")).isEmpty();
       api.get(DOCS).problem(404);
       assertThat(api.count("/collections/v2")).isEqualTo(1);
+    }
+  }
+
+  @Test
+  void searchesNeverFailWhileOldCollectionsAreDroppedFromBehindTheAlias() throws Exception {
+    try (var api = TestServer.start(data)) {
+      api.bulk("/collections/v0", record(0)).ok();
+      api.call("PUT", "/aliases/docs", "{'collection':'v0'}").ok();
+      CompletableFuture<Void> switches =
+          CompletableFuture.runAsync(
+              () -> {
+                for (int v = 1; v <= 8; v++) {
+                  api.bulk("/collections/v" + v, record(v)).ok();
+                  api.call("PUT", "/aliases/docs", "{'collection':'v" + v + "'}").ok();
+                  api.call("DELETE", "/collections/v" + (v - 1), "").ok();
+                }
+              });
+      byte[] search = utf8("{'vector':[1,0,0,0],'include':['vector']}");
+      do {
+        assertThat(api.sendUnchecked("POST", DOCS + "/search", search).hitIds()).hasSize(1);
+      } while (!switches.isDone());
+      switches.get();
     }
   }
 

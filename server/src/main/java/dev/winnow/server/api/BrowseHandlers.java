@@ -33,7 +33,7 @@ final class BrowseHandlers {
     ListOutcome result;
     try (var _ = capacity.searches().enter()) {
       page = body.parse(BrowseRequests::list);
-      result = Listing.page(exchange.searcher(), page.request());
+      result = exchange.read(searcher -> Listing.page(searcher, page.request()));
     }
     exchange.reply(
         200,
@@ -50,7 +50,7 @@ final class BrowseHandlers {
     List<ValueCount> values;
     try (var _ = capacity.searches().enter()) {
       FacetSpec request = body.parse(BrowseRequests::facet);
-      values = Facets.count(exchange.searcher(), request);
+      values = exchange.read(searcher -> Facets.count(searcher, request));
     }
     exchange.reply(
         200,

@@ -53,7 +53,7 @@ final class RecordHandlers {
     GetOutcome result;
     try (var _ = capacity.searches().enter()) {
       get = body.parse(Requests::get);
-      result = exchange.searcher().get(get.ids(), get.include());
+      result = exchange.read(searcher -> searcher.get(get.ids(), get.include()));
     }
     exchange.reply(
         200,
@@ -68,7 +68,7 @@ final class RecordHandlers {
     long count;
     try (var _ = capacity.searches().enter()) {
       RecordFilter filter = body.parse(Requests::count);
-      count = exchange.searcher().count(filter);
+      count = exchange.read(searcher -> searcher.count(filter));
     }
     exchange.reply(200, json -> json.writeNumberProperty("count", count));
   }

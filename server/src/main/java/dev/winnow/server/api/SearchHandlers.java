@@ -1,6 +1,5 @@
 package dev.winnow.server.api;
 
-import dev.winnow.indexing.VectorCollection;
 import dev.winnow.indexing.request.RerankOutcome;
 import dev.winnow.indexing.request.RerankSpec;
 import dev.winnow.indexing.request.SearchCancelledException;
@@ -38,42 +37,37 @@ final class SearchHandlers {
 
   void search(Exchange exchange) throws IOException {
     Exchange.JsonBody body = exchange.receiveJson();
-    VectorCollection collection;
     Requests.Search search;
     SearchOutcome result;
     try (var _ = capacity.searches().enter()) {
       search = body.parse(Requests::search);
       admitProfile(exchange, search.profile());
-      collection = exchange.collection();
       result =
           timed(
               exchange,
-              collection,
               List.of(SlowQueryLog.of(search)),
               searcher -> searcher.search(search.request()));
     }
     long nanos = exchange.elapsedNanos();
-    finish(collection, SlowQueryLog.of(search), nanos, result.profile());
+    finish(exchange, SlowQueryLog.of(search), nanos, result.profile());
     SearchProfile shown = search.profile() ? result.profile() : null;
     exchange.reply(200, json -> Replies.hits(json, result.hits(), search.encoding(), nanos, shown));
   }
 
   void batch(Exchange exchange) throws IOException {
     Exchange.JsonBody body = exchange.receiveJson();
-    VectorCollection collection;
     List<Requests.Search> searches;
     List<SearchOutcome> results;
     try (var _ = capacity.searches().enter()) {
       searches = body.parse(Requests::batch);
       admitProfile(exchange, searches.stream().anyMatch(Requests.Search::profile));
-      collection = exchange.collection();
       List<SearchSpec> requests = searches.stream().map(Requests.Search::request).toList();
       List<JsonObject> described = searches.stream().map(SlowQueryLog::of).toList();
-      results = timed(exchange, collection, described, searcher -> searcher.searchAll(requests));
+      results = timed(exchange, described, searcher -> searcher.searchAll(requests));
     }
     long nanos = exchange.elapsedNanos();
     for (int i = 0; i < searches.size(); i++) {
-      finish(collection, SlowQueryLog.of(searches.get(i)), nanos, results.get(i).profile());
+      finish(exchange, SlowQueryLog.of(searches.get(i)), nanos, results.get(i).profile());
     }
     exchange.reply(
         200,
@@ -94,23 +88,17 @@ final class SearchHandlers {
 
   void rerank(Exchange exchange) throws IOException {
     Exchange.JsonBody body = exchange.receiveJson();
-    VectorCollection collection;
     Requests.Rerank rerank;
     RerankOutcome result;
     try (var _ = capacity.searches().enter()) {
       rerank = body.parse(Requests::rerank);
       admitProfile(exchange, rerank.profile());
-      collection = exchange.collection();
       RerankSpec request = rerank.request();
       result =
-          timed(
-              exchange,
-              collection,
-              List.of(SlowQueryLog.of(request)),
-              searcher -> searcher.rerank(request));
+          timed(exchange, List.of(SlowQueryLog.of(request)), searcher -> searcher.rerank(request));
     }
     long nanos = exchange.elapsedNanos();
-    finish(collection, SlowQueryLog.of(rerank.request()), nanos, result.profile());
+    finish(exchange, SlowQueryLog.of(rerank.request()), nanos, result.profile());
     exchange.reply(
         200,
         json -> {
@@ -128,7 +116,7 @@ final class SearchHandlers {
       if (request.apply()) {
         exchange.granted().require(Access.WRITE);
       }
-      result = Tuner.tune(exchange.searcher(), request);
+      result = exchange.read(searcher -> Tuner.tune(searcher, request));
     }
     exchange.reply(200, json -> Replies.tuning(json, result));
   }
@@ -142,25 +130,22 @@ final class SearchHandlers {
 
   /** Runs searches. If they are cut short, that shows in the histogram and the slow log too. */
   private <T> T timed(
-      Exchange exchange,
-      VectorCollection collection,
-      List<JsonObject> searches,
-      Function<CollectionSearcher, T> run) {
+      Exchange exchange, List<JsonObject> searches, Function<CollectionSearcher, T> run) {
     try {
-      return run.apply(exchange.searcher(collection));
+      return exchange.read(run);
     } catch (SearchTimeoutException | SearchCancelledException e) {
       long nanos = exchange.elapsedNanos();
       for (JsonObject search : searches) {
-        metrics.of(collection.name()).cutShort(nanos);
-        slowQueries.cutShort(collection.name(), search, nanos, e instanceof SearchTimeoutException);
+        metrics.of(exchange.readFrom()).cutShort(nanos);
+        slowQueries.cutShort(
+            exchange.readFrom(), search, nanos, e instanceof SearchTimeoutException);
       }
       throw e;
     }
   }
 
-  private void finish(
-      VectorCollection collection, JsonObject search, long nanos, SearchProfile profile) {
-    metrics.of(collection.name()).searched(nanos, profile);
-    slowQueries.searched(collection.name(), search, nanos, profile);
+  private void finish(Exchange exchange, JsonObject search, long nanos, SearchProfile profile) {
+    metrics.of(exchange.readFrom()).searched(nanos, profile);
+    slowQueries.searched(exchange.readFrom(), search, nanos, profile);
   }
 }

@@ -21,6 +21,8 @@ import java.util.Arrays;
 import java.util.Collections;
 import java.util.List;
 import java.util.Locale;
+import java.util.Objects;
+import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
 /** One request and its reply, as a handler sees them. It stays on the request's thread. */
@@ -38,6 +40,7 @@ public final class Exchange implements AutoCloseable {
   private Grant granted = Grant.NOTHING;
   private QueryParameters parameters = QueryParameters.NONE;
   private @Nullable Catalog catalog;
+  private @Nullable String readFrom;
   private @Nullable BulkTally tally;
   private @Nullable Applied applied;
   private @Nullable ClientWatch watch;
@@ -150,14 +153,21 @@ public final class Exchange implements AutoCloseable {
     memory.charge(bytes);
   }
 
-  /** The collection's read side, charged to this request and ending with its client. */
-  public CollectionSearcher searcher() {
-    return searcher(collection());
+  /** Reads the collection: within the token's scope, charged, and ending with the client. */
+  public <T> T read(Function<CollectionSearcher, T> body) {
+    return catalog()
+        .aliases()
+        .follow(
+            collectionName(),
+            name -> {
+              readFrom = name;
+              return body.apply(catalog().get(name).searcher().serving(caller()));
+            });
   }
 
-  /** Like {@link #searcher()}, for a handler that already has the collection. */
-  public CollectionSearcher searcher(VectorCollection collection) {
-    return collection.searcher().serving(caller());
+  /** The own name of the collection that {@link #read} went to, also through an alias. */
+  public String readFrom() {
+    return Objects.requireNonNull(readFrom);
   }
 
   /**
