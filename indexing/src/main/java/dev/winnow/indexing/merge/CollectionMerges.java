@@ -141,6 +141,11 @@ public final class CollectionMerges {
           "compacting %s needs about %d bytes of memory, and the budget for codes and graphs leaves %d; give the server more memory, or raise -Dwinnow.residentBytes"
               .formatted(name, need.memoryBytes(), supply.memoryBytes()));
     }
+    if (need.heapBytes() > supply.heapBytes()) {
+      throw new StoreException.Conflict(
+          "compacting %s needs about %d bytes of heap, and merges may take %d, which is half; raise -Xmx"
+              .formatted(name, need.heapBytes(), supply.heapBytes()));
+    }
   }
 
   /** The merges that are running or queued. */

@@ -29,6 +29,7 @@ public final class MergeResources {
             freeDiskBytes,
             reserveBytes,
             MergeRoom::spareResidentBytes,
+            Runtime.getRuntime().maxMemory() / 2,
             Math.max(cores.total(), mergeThreads) + 2),
         mergeThreads);
   }

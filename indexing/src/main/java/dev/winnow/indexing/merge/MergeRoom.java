@@ -35,23 +35,27 @@ final class MergeRoom {
    *
    * @param resultBytes the size of the segment that it writes
    * @param memoryBytes for building its graph; 0 if it builds none
+   * @param heapBytes the part of that on the heap, whose exhaustion would end the process
    */
-  record Need(long resultBytes, long memoryBytes) {
+  record Need(long resultBytes, long memoryBytes, long heapBytes) {
     long diskBytes() {
       return (long) (resultBytes * SPACE_FACTOR);
     }
   }
 
   /** What there is to give. */
-  record Supply(long diskBytes, long memoryBytes) {
+  record Supply(long diskBytes, long memoryBytes, long heapBytes) {
     boolean covers(Need need) {
-      return need.diskBytes() <= diskBytes && need.memoryBytes() <= memoryBytes;
+      return need.diskBytes() <= diskBytes
+          && need.memoryBytes() <= memoryBytes
+          && need.heapBytes() <= heapBytes;
     }
   }
 
   private final LongSupplier freeDisk;
   private final long reserveBytes;
   private final LongSupplier freeMemory;
+  private final long heapBytes;
   private final int maxBuilds;
   private final Set<Reservation> reservations = new HashSet<>();
 
@@ -59,12 +63,19 @@ final class MergeRoom {
    * Starts with nothing reserved.
    *
    * @param reserveBytes the free disk that is kept for flushes and deletes
+   * @param heapBytes the heap that merges may take together
    * @param maxBuilds the graphs that upkeep may build at a time
    */
-  MergeRoom(LongSupplier freeDisk, long reserveBytes, LongSupplier freeMemory, int maxBuilds) {
+  MergeRoom(
+      LongSupplier freeDisk,
+      long reserveBytes,
+      LongSupplier freeMemory,
+      long heapBytes,
+      int maxBuilds) {
     this.freeDisk = freeDisk;
     this.reserveBytes = reserveBytes;
     this.freeMemory = freeMemory;
+    this.heapBytes = heapBytes;
     this.maxBuilds = maxBuilds;
   }
 
@@ -79,7 +90,7 @@ final class MergeRoom {
 
   /** What a merge could have if it were the only one. */
   Supply whole(Purpose purpose) {
-    return new Supply(freeDisk(purpose), freeMemory.getAsLong());
+    return new Supply(freeDisk(purpose), freeMemory.getAsLong(), heapBytes);
   }
 
   /** Returns null if the merge has to wait. */
@@ -89,7 +100,8 @@ final class MergeRoom {
     Supply left =
         new Supply(
             whole.diskBytes - sum(other -> other.unwritten(other.need.diskBytes())),
-            Math.max(0, whole.memoryBytes - sum(other -> other.need.memoryBytes) + overdraft));
+            Math.max(0, whole.memoryBytes - sum(other -> other.need.memoryBytes) + overdraft),
+            Math.max(0, heapBytes - sum(other -> other.need.heapBytes) + overdraft / 8));
     long builds = sum(other -> Long.signum(other.need.memoryBytes));
     boolean crowded =
         need.memoryBytes > 0 && builds >= (purpose == Purpose.UPKEEP ? maxBuilds : 2L * maxBuilds);

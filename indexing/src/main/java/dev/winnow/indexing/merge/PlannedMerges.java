@@ -28,6 +28,9 @@ import org.jspecify.annotations.Nullable;
  * not Lucene's take no lock.
  */
 final class PlannedMerges extends MergePolicy {
+  /** The graph builder's tables, and the new segment's ids while the old ones are still open. */
+  private static final int HEAP_BYTES_PER_RECORD = 100;
+
   private final MergeResources resources;
   private final Supplier<Activity.State> activity;
   private final LongUnaryOperator buildBytes;
@@ -164,7 +167,9 @@ final class PlannedMerges extends MergePolicy {
   }
 
   private Need need(long records, long bytes) {
-    return new Need(bytes, records < DEFAULT_GRAPH_THRESHOLD ? 0 : buildBytes.applyAsLong(records));
+    return records < DEFAULT_GRAPH_THRESHOLD
+        ? new Need(bytes, 0, 0)
+        : new Need(bytes, buildBytes.applyAsLong(records), records * HEAP_BYTES_PER_RECORD);
   }
 
   private MergePlanner planner(List<SegmentSize> sizes, List<Kind> taken, Activity.State state) {

@@ -41,7 +41,8 @@ class MergeRoomTest {
   private final AtomicLong disk = new AtomicLong(Long.MAX_VALUE);
   private final AtomicLong memory = new AtomicLong(1L << 40);
   private final MergeResources resources =
-      new MergeResources(new SpareCores(2), new MergeRoom(disk::get, 0, memory::get, 4), 1);
+      new MergeResources(
+          new SpareCores(2), new MergeRoom(disk::get, 0, memory::get, 6 * MIB, 4), 1);
   private final List<Index> indexes = new ArrayList<>();
 
   /** A quiet collection of three equal segments, whose merges wait at a gate. */
@@ -150,6 +151,15 @@ class MergeRoomTest {
         .isInstanceOf(StoreException.Conflict.class)
         .hasMessageContaining("leaves 1000; give the server more memory");
     assertThat(index.settle()).isEqualTo(3);
+  }
+
+  @Test
+  void aCompactionThatCannotFitOnTheHeapIsRefused() throws Exception {
+    Index index = new Index(25_000, MIB);
+    assertThatThrownBy(() -> index.merges.compact(index.writer, PATIENT))
+        .isInstanceOf(StoreException.Conflict.class)
+        .hasMessageContaining("raise -Xmx");
+    assertThat(index.settle()).as("two of the three fit").isEqualTo(2);
   }
 
   @Test
