@@ -6,7 +6,6 @@ import java.io.IOException;
 import java.time.Duration;
 import java.util.concurrent.Executor;
 import org.apache.lucene.util.IORunnable;
-import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
@@ -31,7 +30,7 @@ public final class BackgroundTasks {
   private final Chore commit;
   private final Chore merge;
   private volatile long mergesPublished;
-  private volatile @Nullable Situation lastAsked;
+  private volatile Situation lastAsked;
 
   public BackgroundTasks(String name, DurableIndex index, CatalogResources shared) {
     this.name = name;
@@ -40,6 +39,8 @@ public final class BackgroundTasks {
     refresh = new Chore("refresh", shared.options().refreshInterval(), this::publish);
     commit = new Chore("commit", shared.options().commitInterval(), index::commit);
     merge = new Chore("merge", shared.options().refreshInterval().dividedBy(2), this::startMerges);
+    // Opening has asked for the merges that any collection gets, but not for settling.
+    lastAsked = new Situation(new Activity.State(false, Activity.Writes.ARRIVING), 0, 0);
   }
 
   /** Starts what is due on the workers, and never blocks. */
