@@ -176,3 +176,36 @@ def test_vectors_sent_back_as_base64_become_lists(drinks):
         drinks.export({"tags": "leaf"}, vector_format="base64"),
     ):
         assert [record.vector for record in found] == [[3, 4, 0]]
+
+
+def test_replace_and_update_change_the_matches(drinks):
+    assert drinks.update({"year": 2026}, {"year": 2027, "tags": None}) == 2
+    assert drinks.get(["tea"])[0].metadata == {"year": 2027}
+    replaced = drinks.replace({"year": 2027}, ids=["mate"], vectors=numpy.ones((1, 3)))
+    assert (replaced.deleted, replaced.upserted) == (2, 1)
+    with pytest.raises(InvalidRequestError):
+        drinks.replace({"year": 2019}, [{"id": "short", "vector": [1]}])
+    assert sorted(ids(drinks.export())) == ["cocoa", "mate"]
+
+
+def test_check_finds_a_sound_collection_sound(drinks):
+    result = drinks.check()
+    assert result.files > 0
+    assert (result.damaged, result.repaired, result.lost) == ([], False, 0)
+
+
+def test_an_alias_serves_in_place_of_a_name(client, drinks):
+    alias = f"{drinks.name}-live"
+    client.set_alias(alias, drinks.name)
+    assert client.aliases()[alias] == drinks.name
+    assert client.collection(alias).count() == 3
+    client.delete_alias(alias)
+    assert alias not in client.aliases()
+
+
+def test_a_token_sees_only_its_own_records(connect, client, drinks):
+    made = client.create_token([drinks.name], filter={"year": 2019}, expires_in=600)
+    assert made.token not in repr(made)
+    tenant = connect(key=made.token)
+    assert [info.name for info in tenant.collections()] == [drinks.name]
+    assert ids(tenant.collection(drinks.name).search([3, 4, 0])) == ["cocoa"]

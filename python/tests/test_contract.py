@@ -1,4 +1,4 @@
-"""The client against the server's OpenAPI file, so that neither gains a route or a field alone."""
+"""The client against the server's OpenAPI file, so that it keeps up with every route and field."""
 
 import contextlib
 import dataclasses
@@ -76,21 +76,19 @@ def sent(server, file):
     return routes
 
 
-def test_the_client_sends_every_route_and_field_and_no_others(server, spec, tmp_path):
+def test_the_client_sends_every_route_and_field(server, spec, tmp_path):
     file = tmp_path / "snapshot.tar"
     file.touch()
-    mine = sent(server, file)
-    assert {
-        r: n - mine.get(r, set())
-        for r, n in documented(spec).items()
-        if r not in mine or n - mine[r]
-    } == {}
+    ours = sent(server, file)
+    for route, names in documented(spec).items():
+        assert names <= ours[route], route
 
 
 @pytest.mark.parametrize(
     ("kind", "schema"),
     [
         ("BulkResult", "BulkResult"),
+        ("CheckResult", "CheckResult"),
         ("CollectionInfo", "Collection"),
         ("Hit", "Hit"),
         ("LineError", "LineError"),

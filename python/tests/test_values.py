@@ -79,7 +79,7 @@ def test_what_is_no_vector_is_refused_with_the_cause(docs, vector, cause):
         (uuid.UUID(int=1), "00000000-0000-0000-0000-000000000001"),
         (PurePosixPath("a/b.txt"), "a/b.txt"),
         *((missing, None) for missing in (float("nan"), numpy.float32("nan"), pandas.NA)),
-        *((missing, None) for missing in (pandas.NaT, numpy.datetime64("NaT"))),
+        *((missing, None) for missing in (pandas.NaT, numpy.datetime64("NaT", "s"))),
     ],
     ids=repr,
 )

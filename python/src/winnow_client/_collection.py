@@ -115,15 +115,18 @@ class AsyncCollection:
         vectors: Vectors | None = None,
         texts: Iterable[str | None] | None = None,
         metadata: Iterable[Mapping[str, Any] | None] | None = None,
+        refresh: bool = True,
     ) -> ReplaceResult:
         """Deletes the matches and stores the records, all or nothing, in one request."""
         lines = [encode_row(row) async for row in rows_of(records, ids, vectors, texts, metadata)]
         body = b'{"filter":%b,"records":[%b]}' % (encode_json(filter), b",".join(lines))
-        return read(ReplaceResult, await self._post("replace", body, timed=False))
+        return read(ReplaceResult, await self._change("replace", body, refresh))
 
-    async def update(self, filter: Filter, metadata: Mapping[str, Any]) -> int:
+    async def update(
+        self, filter: Filter, metadata: Mapping[str, Any], *, refresh: bool = True
+    ) -> int:
         """Merges `metadata` into that of every match, and counts them. None removes a key."""
-        reply = await self._post("update", _body(filter=filter, metadata=metadata), timed=False)
+        reply = await self._change("update", _body(filter=filter, metadata=metadata), refresh)
         return int(reply["updated"])
 
     async def delete(
@@ -138,8 +141,7 @@ class AsyncCollection:
         deleted = 0
         for part in [None] if ids is None else _parts(ids):
             body = _body(ids=part, filter=filter, all=all or None)
-            reply = await self._post("delete", body, parameters={"refresh": refresh}, timed=False)
-            deleted += reply["deleted"]
+            deleted += (await self._change("delete", body, refresh))["deleted"]
         return deleted
 
     async def search(
@@ -302,6 +304,9 @@ class AsyncCollection:
                 retry=False,
             )
         return read_info(reply)
+
+    async def _change(self, route: str, body: bytes, refresh: bool) -> dict[str, Any]:
+        return await self._post(route, body, parameters={"refresh": refresh}, timed=False)
 
     async def _post(self, route: str, body: bytes | None, **how: Any) -> dict[str, Any]:
         return await self._session.json("POST", f"{self._path}/{route}", body, **how)

@@ -123,17 +123,17 @@ class MeasuredRecall:
 
 @dataclass(frozen=True)
 class CollectionInfo:
-    """A collection's settings and sizes."""
+    """A collection's settings and sizes. A token with a filter is not told the sizes."""
 
     name: str
     dimensions: int
     metric: str
     bits: int
-    count: int
-    segments: int
-    ram_bytes: int
-    resident_bytes: int
-    disk_bytes: int
+    count: int | None = None
+    segments: int | None = None
+    ram_bytes: int | None = None
+    resident_bytes: int | None = None
+    disk_bytes: int | None = None
     deleted: int | None = None
     log_bytes: int | None = None
     analyzer: str | None = None

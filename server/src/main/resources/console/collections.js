@@ -12,7 +12,7 @@ const ON_DISK = {label: 'Stays on disk', color: 'grey'};
 
 const COLUMNS = [
   {title: 'Name', wide: true, cell: names},
-  {title: 'Vectors', wide: true, cell: c => `${c.dimensions} dimensions, ${c.metric}, ${c.bits}-bit`},
+  {title: 'Vectors', wide: true, cell: c => (c.bits ? `${c.dimensions} dimensions, ${c.metric}, ${c.bits}-bit` : '–')},
   {title: 'Records', figure: true, cell: c => whole(c.count)},
   {title: 'Segments', figure: true, cell: c => whole(c.segments)},
   {title: 'RAM', figure: true, cell: c => bytes(c.ram_bytes)},
@@ -23,13 +23,16 @@ const COLUMNS = [
 ];
 
 export function showCollections({collections, damaged, aliases}) {
-  const sum = field => collections.reduce((total, collection) => total + collection[field], 0);
   const rows = collections.map(collection => ({
     ...collection,
     aliases: aliases.filter(each => each.collection === collection.name).map(each => each.alias),
   }));
+  // A token may be allowed an alias and not the name behind it.
+  const listed = new Set([...collections, ...damaged].map(collection => collection.name));
+  rows.push(...aliases.filter(each => !listed.has(each.collection)).map(each => ({name: each.alias, aliases: []})));
+  const sum = field => rows.reduce((total, row) => total + row[field], 0);
   update(byId('totals'),
-    tile('Collections', whole(collections.length)),
+    tile('Collections', whole(rows.length)),
     tile('Records', whole(sum('count'))),
     tile('RAM needed', bytes(sum('ram_bytes'))),
     tile('On disk', bytes(sum('disk_bytes'))),

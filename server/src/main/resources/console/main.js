@@ -6,7 +6,7 @@
 // another collection's name.
 
 import {address, hashOf} from './address.js';
-import {forgetKey, get, hasKey, Problem, rememberKey, within} from './api.js';
+import {forgetKey, get, hasFilteredToken, hasKey, Problem, rememberKey, within} from './api.js';
 import {showCollections, showFirstSteps} from './collections.js';
 import {byId, el, update} from './dom.js';
 import {showLive} from './live.js';
@@ -89,11 +89,18 @@ function offer(names, chosen) {
 
 async function listing(signal) {
   const init = {signal: within(LISTING_SECONDS, signal)};
-  const {collections, damaged} = await get('collections', init);
-  // A token may be allowed the collections and not their aliases.
-  const {aliases} = await get('aliases', init).catch(error =>
-    ([403, 404].includes(error.status) ? {aliases: []} : Promise.reject(error)));
-  return {collections, damaged, aliases};
+  return {...await get('collections', init), ...await get('aliases', init)};
+}
+
+/** The collection behind a name. For one that is gone or damaged, the server's error says why. */
+async function describe(name, {collections, damaged, aliases}, signal) {
+  const target = aliases.find(each => each.alias === name)?.collection;
+  const among = list => list.find(each => each.name === (target ?? name));
+  if (among(collections)) return among(collections);
+  if (among(damaged)) throw new Problem(among(damaged).detail);
+  // A filtered token for an alias alone may search it, but is told nothing more about it.
+  if (target && hasFilteredToken()) return {name: target};
+  return get(`collections/${encodeURIComponent(name)}`, {signal});
 }
 
 /** Shows what the address names. Returns whether that follows the listing as it changes. */
@@ -112,10 +119,7 @@ async function show(signal) {
     return true;
   }
   offer(names, collection);
-  // A link to a collection that is gone or damaged gets the server's own account of why.
-  const target = all.aliases.find(each => each.alias === collection)?.collection ?? collection;
-  const info = collection && (all.collections.find(each => each.name === target)
-    ?? await get(`collections/${encodeURIComponent(collection)}`, {signal}));
+  const info = collection && await describe(collection, all, signal);
   history.replaceState(null, '', hashOf(view, collection, Object.fromEntries(parameters)));
   pointLinksAt(collection);
   reveal(view);

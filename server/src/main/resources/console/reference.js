@@ -20,7 +20,7 @@ export async function showReference({collection, info, signal}) {
     load('swagger-ui/swagger-ui-bundle.js'),
   ]);
   signal.throwIfAborted();
-  if (info) fitExamples(spec, collection, info);
+  if (info?.dimensions) fitExamples(spec, collection, info);
   shownFor = subject;
   SwaggerUIBundle({
     domNode,

@@ -63,8 +63,8 @@ export function showSearch({collection, info, signal, attempt}) {
   [mode.value, box.value, filterBox.value, kBox.value] = [asked.by, asked.query, asked.filter, asked.k];
   mode.onchange();
   result.replaceChildren(empty(
-    'Search by words, near a stored record or near a vector that you paste, or ',
-    el('button', {className: 'link', onclick: searchAnywhere}, 'try a random vector'), '.'));
+    'Search by words, near a stored record or near a vector that you paste. ',
+    info.dimensions && el('button', {className: 'link', onclick: searchAnywhere}, 'Try a random vector')));
   if (asked.query) search(asked);
 }
 

@@ -193,6 +193,28 @@ class ConsoleIT extends ConsoleFixture {
   }
 
   @Test
+  void aRecallThatFallsShortIsSaidPlainly() {
+    // The server works to prevent a shortfall, so the views are handed one.
+    JsonNode warnings =
+        browser.evaluate(
+            """
+            Promise.all([import('./console/collections.js'), import('./console/recall.js')])
+              .then(([{showCollections}, {showRecall}]) => {
+                const measured = (name, recall) => ({name, recall: 0.98,
+                  measured_recall: {k: 10, recall, queries: 200, at: '2026-03-01T12:00:00Z'}});
+                const collections = [measured('near', 0.975), measured('short', 0.912)];
+                showCollections({collections, damaged: [], aliases: []});
+                showRecall({info: collections[1]});
+                return [...document.querySelectorAll('.warning')].map(e => e.textContent);
+              })
+            """);
+    String said =
+        "Recall falls short. Searches find 91.2% of the true nearest 10, and the target is 98.0%.";
+    assertThat(warnings.valueStream().map(JsonNode::stringValue))
+        .containsExactly("short: " + said, said + " Measure below to see what would help.");
+  }
+
+  @Test
   void aRecallIsNeverRoundedUp() {
     JsonNode shown =
         browser.evaluate(
