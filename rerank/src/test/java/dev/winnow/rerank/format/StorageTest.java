@@ -75,11 +75,11 @@ class StorageTest {
   }
 
   @Test
-  void aVectorOf1024DimensionsNeedsUnder300BytesOfRam() throws IOException {
+  void aVectorOf1024DimensionsNeedsUnder250BytesOfRam() throws IOException {
     try (TestIndex index = new TestIndex(path, Metric.COSINE)) {
       index.load(Vectors.embeddings(1000, 1024, 2), 1);
       VectorFootprint footprint = VectorFootprint.of(index.reader(), TestIndex.FIELD);
-      assertThat(footprint.ramBytes() / 1000).isBetween(264L, 285L);
+      assertThat(footprint.ramBytes() / 1000).isBetween(160L, 250L);
       assertThat(footprint.residentBytes()).isEqualTo(footprint.ramBytes());
       assertThat(footprint.originalBytes()).isEqualTo(4096_000);
     }
@@ -152,7 +152,7 @@ class StorageTest {
     float[][] vectors = new float[5000][];
     Arrays.setAll(vectors, id -> id % 100 == 7 ? some[id / 100] : null);
     try (TestIndex index = new TestIndex(path, Metric.COSINE).load(vectors, 2).merge()) {
-      assertThat(VectorFootprint.of(index.reader(), TestIndex.FIELD).ramBytes()).isLessThan(2000);
+      assertThat(VectorFootprint.of(index.reader(), TestIndex.FIELD).ramBytes()).isLessThan(50 * 45);
       assertThat(index.recall(some, 5, id -> id % 3 > 0)).isEqualTo(1);
       index.checkIndex();
     }

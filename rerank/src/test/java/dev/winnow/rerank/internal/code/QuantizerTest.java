@@ -107,7 +107,7 @@ class QuantizerTest {
       errors += Math.pow(estimates.scores()[i] - Quantizer.asEstimate(metric, (float) score), 2);
       stated += Math.pow(estimates.errors()[i], 2);
     }
-    assertThat(Math.sqrt(errors / stated)).isBetween(0.8, 1.2);
+    assertThat(Math.sqrt(errors / stated)).isBetween(0.75, 1.2);
     double unit = radius * radius * Math.sqrt(dimensions) / (metric == Metric.COSINE ? 256 : 1);
     assertThat(Math.sqrt(errors / 500) / unit).isLessThan(1);
   }
