@@ -19,6 +19,7 @@ import dev.winnow.indexing.model.CatalogStats;
 import dev.winnow.indexing.model.CollectionSpec;
 import dev.winnow.indexing.model.StoreException;
 import dev.winnow.indexing.open.OpenCollections;
+import dev.winnow.indexing.tune.RecallWatch;
 import dev.winnow.indexing.write.BackgroundTasks;
 import dev.winnow.indexing.write.CatalogResources;
 import dev.winnow.indexing.write.IndexingMemory;
@@ -55,6 +56,7 @@ public final class Catalog implements AutoCloseable {
   private final Aliases aliases;
   private final CatalogChecks checks;
   private final Scrub scrub;
+  private final RecallWatch recallWatch;
   private final CatalogThreads threads = new CatalogThreads();
 
   private Catalog(DataDirectory data, CatalogResources shared) {
@@ -66,6 +68,14 @@ public final class Catalog implements AutoCloseable {
     aliases = new Aliases(data.aliases(), slots, shared.disk(), limit);
     checks = new CatalogChecks(data, shared, open, slots);
     scrub = new Scrub(checks::scrubTargets, shared.options().scrubBytesPerSecond());
+    recallWatch =
+        new RecallWatch(
+            () ->
+                collections().stream()
+                    .filter(VectorCollection::isOpen)
+                    .map(VectorCollection::watched)
+                    .toList(),
+            shared.options().prefetcher());
   }
 
   /**
@@ -104,6 +114,12 @@ public final class Catalog implements AutoCloseable {
     threads.every(TICK, open::trim);
     threads.every(BackgroundTasks.RETRY, slots::retryUnavailable);
     scrub.start();
+    recallWatch.start();
+  }
+
+  /** Finishes the background recall checks that are due, at full speed on the calling thread. */
+  public void checkRecallNow() {
+    recallWatch.checkNow();
   }
 
   /**
@@ -300,6 +316,7 @@ public final class Catalog implements AutoCloseable {
   @Override
   public synchronized void close() {
     scrub.close();
+    recallWatch.close();
     if (slots.stopServing() && !threads.finishWith(this::closeCollections, CLOSE_PATIENCE)) {
       LOG.warn("Some collections are still closing; the next start will replay their logs");
     }

@@ -6,7 +6,6 @@ import dev.winnow.indexing.check.KnownDamage;
 import dev.winnow.indexing.disk.DiskSpace;
 import dev.winnow.indexing.disk.StoreFailures;
 import dev.winnow.indexing.files.CollectionFiles;
-import dev.winnow.indexing.files.Manifest;
 import dev.winnow.indexing.files.SnapshotWriter;
 import dev.winnow.indexing.files.SpareCopies;
 import dev.winnow.indexing.filter.RecordFilter;
@@ -19,12 +18,15 @@ import dev.winnow.indexing.model.WriteResult;
 import dev.winnow.indexing.open.OnDemandCollection;
 import dev.winnow.indexing.open.OpenCollection;
 import dev.winnow.indexing.open.OpenCollections;
+import dev.winnow.indexing.recall.MeasuredRecall;
 import dev.winnow.indexing.record.RecordFetcher;
 import dev.winnow.indexing.record.VectorEncoding;
 import dev.winnow.indexing.request.Caller;
 import dev.winnow.indexing.request.SearchDefaults;
 import dev.winnow.indexing.search.CollectionSearcher;
+import dev.winnow.indexing.search.RecallPolicy;
 import dev.winnow.indexing.search.SearchSource;
+import dev.winnow.indexing.tune.RecallWatch;
 import dev.winnow.indexing.write.BackgroundTasks;
 import dev.winnow.indexing.write.CatalogResources;
 import dev.winnow.indexing.write.DurableIndex;
@@ -70,7 +72,7 @@ public final class VectorCollection {
   private final RecordFetcher fetcher;
   private final Source source = new Source();
   private final CollectionSearcher searcher;
-  private volatile Manifest manifest;
+  private final LiveSettings live;
 
   VectorCollection(
       String name,
@@ -85,8 +87,8 @@ public final class VectorCollection {
     this.openCollections = openCollections;
     this.damage = damage;
     disk = shared.disk();
-    manifest = files.readManifest();
-    CollectionSpec settings = manifest.settings();
+    live = new LiveSettings(files);
+    CollectionSpec settings = live.manifest().settings();
     onDemand = new OnDemandCollection(name, files, openCollections, this::recover);
     // Exports read cold pages. With the searches' backoff, that would make hot searches prefetch.
     fetcher = new RecordFetcher(shared.options().prefetcher());
@@ -101,7 +103,7 @@ public final class VectorCollection {
   }
 
   private OpenCollection recover() throws IOException {
-    CollectionSpec settings = manifest.settings();
+    CollectionSpec settings = live.manifest().settings();
     DurableIndex index;
     try {
       index = new DurableIndex(name, settings, files, shared);
@@ -127,12 +129,28 @@ public final class VectorCollection {
   }
 
   public CollectionSpec settings() {
-    return manifest.settings();
+    return live.manifest().settings();
   }
 
-  /** The search depth that tuning stored, if any. */
+  /** The setting that tuning stored, if any. */
   public Optional<SearchDefaults> searchDefaults() {
-    return Optional.ofNullable(manifest.defaults());
+    return Optional.ofNullable(live.manifest().defaults());
+  }
+
+  /** Sets the recall that searches aim for, durably, and drops any tuned setting. */
+  public void setRecall(double recall) {
+    CollectionSpec.checkRecall(recall);
+    run("set the recall of", open -> live.change(open.index(), now -> now.withRecall(recall)));
+    RecallWatch.warnIfShort(name, live.policy());
+  }
+
+  /** The recall of searches without settings of their own, once a background check has found it. */
+  public Optional<MeasuredRecall> measuredRecall() {
+    return live.policy().measured();
+  }
+
+  RecallWatch.Watched watched() {
+    return new WatchedCollection(name, onDemand, live);
   }
 
   /** Search, rerank, get, count and tune. It never waits for a write. */
@@ -243,7 +261,9 @@ public final class VectorCollection {
 
   private SnapshotWriter pinCommit(DurableIndex index) throws IOException {
     return index.withCommit(
-        () -> new SnapshotWriter(manifest, files.index(), index.lastCommit().files(true), disk));
+        () ->
+            new SnapshotWriter(
+                live.manifest(), files.index(), index.lastCommit().files(true), disk));
   }
 
   /** Leaves a closed collection closed, which then needs no RAM. */
@@ -344,26 +364,15 @@ public final class VectorCollection {
     }
 
     @Override
-    public CollectionSpec settings() {
-      return manifest.settings();
-    }
-
-    @Override
-    public @Nullable SearchDefaults defaults() {
-      return manifest.defaults();
+    public RecallPolicy policy() {
+      return live.policy();
     }
 
     @Override
     public void storeDefaults(SearchDefaults defaults) {
-      IOSupplier<Manifest> store =
-          () -> {
-            Manifest tuned = manifest.withDefaults(defaults);
-            files.writeManifest(tuned);
-            SpareCopies.update(files);
-            manifest = tuned;
-            return tuned;
-          };
-      run("store the defaults of", open -> open.index().betweenCommits(store));
+      run(
+          "store the defaults of",
+          open -> live.change(open.index(), now -> now.withDefaults(defaults)));
     }
   }
 }

@@ -134,6 +134,9 @@ class StoredDataTest {
       assertThat(large.searchDefaults().map(SearchDefaults::k)).contains(5);
       assertVectorsFindThemselves(large);
       large.write(FLUSHED);
+      large.refresh(); // The stored segment and one in this build's format, searched as one.
+      assertVectorsFindThemselves(large);
+      assertThat(Samples.nearest(large, vector(-2))).startsWith("b");
       large.compact();
       assertVectorsFindThemselves(large);
     }

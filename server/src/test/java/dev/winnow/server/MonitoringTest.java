@@ -22,7 +22,8 @@ import tools.jackson.databind.JsonNode;
 import tools.jackson.databind.json.JsonMapper;
 
 class MonitoringTest extends SharedServerTest {
-  private static final SearchProfile PROFILE = new SearchProfile(1, 2, 3, 4, 5, 6, 7, 8, 9, 10);
+  private static final SearchProfile PROFILE =
+      new SearchProfile(1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 1, false);
 
   @Test
   void metricsFollowACollectionUntilItIsDropped() {

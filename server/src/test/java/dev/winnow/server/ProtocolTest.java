@@ -101,8 +101,9 @@ class ProtocolTest extends SharedServerTest {
     HttpReply wrongMethod = api.sendUnchecked("GET", "/collections/a/search", NOTHING);
     wrongMethod.problem(405, "POST");
     assertThat(wrongMethod.header("Allow")).isEqualTo("POST");
-    for (String method : List.of("PATCH", "OPTIONS", "TRACE", "BREW", "BEFORE")) {
-      api.sendUnchecked(method, "/collections/a", NOTHING).problem(405, "GET or PUT or DELETE");
+    for (String method : List.of("POST", "OPTIONS", "TRACE", "BREW", "BEFORE")) {
+      api.sendUnchecked(method, "/collections/a", NOTHING)
+          .problem(405, "GET or PUT or DELETE or PATCH");
     }
   }
 

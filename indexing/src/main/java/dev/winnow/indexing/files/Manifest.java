@@ -2,10 +2,14 @@ package dev.winnow.indexing.files;
 
 import dev.winnow.indexing.model.CollectionSpec;
 import dev.winnow.indexing.model.StoreException;
+import dev.winnow.indexing.recall.Calibration;
+import dev.winnow.indexing.recall.CalibrationJson;
 import dev.winnow.indexing.record.StoredJson;
 import dev.winnow.indexing.request.SearchDefaults;
 import dev.winnow.indexing.text.TextAnalyzer;
+import dev.winnow.rerank.Effort;
 import dev.winnow.rerank.Metric;
+import dev.winnow.rerank.format.Precision;
 import java.io.IOException;
 import java.math.BigDecimal;
 import org.apache.lucene.index.CorruptIndexException;
@@ -15,23 +19,42 @@ import tools.jackson.databind.JsonNode;
 import tools.jackson.databind.node.ObjectNode;
 
 /** All that is stored about a collection apart from its records. */
-public record Manifest(CollectionSpec settings, @Nullable SearchDefaults defaults) {
+public record Manifest(
+    CollectionSpec settings, @Nullable SearchDefaults defaults, @Nullable Calibration calibration) {
   public static Manifest of(CollectionSpec settings) {
-    return new Manifest(settings, null);
+    return new Manifest(settings, null, null);
   }
 
-  public Manifest withDefaults(SearchDefaults defaults) {
-    return new Manifest(settings, defaults);
+  public Manifest withDefaults(@Nullable SearchDefaults defaults) {
+    return new Manifest(
+        settings, defaults, calibration == null ? null : calibration.withoutTunedRecall());
+  }
+
+  /** A tuned setting would override the recall, so it is dropped. */
+  public Manifest withRecall(double recall) {
+    return new Manifest(settings.withRecall(recall), null, calibration).withDefaults(null);
+  }
+
+  public Manifest withCalibration(Calibration calibration) {
+    return new Manifest(settings, defaults, calibration);
   }
 
   public ObjectNode toJson() {
     ObjectNode json = StoredJson.MAPPER.valueToTree(settings.byName());
     if (defaults != null) {
-      json.putObject("search_defaults")
+      ObjectNode tuned = json.putObject("search_defaults");
+      tuned
           .put("k", defaults.k())
           // As a decimal, because the checksum needs a number that is spelled as it is read back.
           .put("oversample", BigDecimal.valueOf(defaults.oversample()))
           .put("ef", defaults.ef());
+      if (defaults.effort() != null) {
+        tuned.put("margin", BigDecimal.valueOf(defaults.effort().margin()));
+        tuned.put("gap", BigDecimal.valueOf(defaults.effort().gap()));
+      }
+    }
+    if (calibration != null) {
+      CalibrationJson.write(calibration, json.putObject("calibration"));
     }
     return json;
   }
@@ -44,16 +67,28 @@ public record Manifest(CollectionSpec settings, @Nullable SearchDefaults default
               json.required("dimensions").intValue(),
               choice(json, "metric", Metric.class, source),
               json.required("bits").intValue(),
-              choice(json, "analyzer", TextAnalyzer.class, source)),
-          tuned == null
-              ? null
-              : new SearchDefaults(
-                  tuned.required("k").intValue(),
-                  tuned.required("oversample").doubleValue(),
-                  tuned.required("ef").intValue()));
+              choice(json, "analyzer", TextAnalyzer.class, source),
+              // Version 1 has neither of these two.
+              json.has("originals")
+                  ? choice(json, "originals", Precision.class, source)
+                  : Precision.FLOAT32,
+              json.has("recall") ? json.required("recall").doubleValue() : Effort.DEFAULT_RECALL),
+          tuned == null ? null : defaults(tuned),
+          json.has("calibration") ? CalibrationJson.read(json.required("calibration")) : null);
     } catch (JacksonException | IllegalArgumentException e) {
       throw new CorruptIndexException("the settings are invalid: " + e.getMessage(), source, e);
     }
+  }
+
+  private static SearchDefaults defaults(JsonNode tuned) {
+    return new SearchDefaults(
+        tuned.required("k").intValue(),
+        tuned.required("oversample").doubleValue(),
+        tuned.required("ef").intValue(),
+        tuned.has("margin")
+            ? new Effort(
+                tuned.required("margin").doubleValue(), tuned.required("gap").doubleValue())
+            : null);
   }
 
   /** The file has passed its checksum, so a name that is unknown here is a later version's. */

@@ -5,6 +5,7 @@ import static dev.winnow.rerank.format.Winnow1VectorsFormat.DEFAULT_GRAPH_THRESH
 import static dev.winnow.rerank.format.Winnow1VectorsFormat.DEFAULT_MAX_CONN;
 
 import dev.winnow.indexing.model.CollectionSpec;
+import dev.winnow.rerank.format.VectorFootprint;
 import dev.winnow.rerank.format.Winnow1VectorsFormat;
 import java.io.IOException;
 import org.apache.lucene.codecs.KnnVectorsFormat;
@@ -34,13 +35,13 @@ public final class GraphsInMerges extends KnnVectorsFormat {
 
   private static KnnVectorsFormat format(CollectionSpec settings, int graphThreshold) {
     return new Winnow1VectorsFormat(
-        settings.bits(), DEFAULT_MAX_CONN, DEFAULT_BEAM_WIDTH, graphThreshold);
+            settings.bits(), DEFAULT_MAX_CONN, DEFAULT_BEAM_WIDTH, graphThreshold)
+        .with(settings.originals());
   }
 
   /** The memory that a merge takes to write this many vectors with a graph. */
   static long buildBytes(CollectionSpec settings, long vectors) {
-    // Codes and links, and as much again to work in.
-    return vectors * 2 * (settings.dimensions() * settings.bits() / Byte.SIZE + 140);
+    return VectorFootprint.buildBytes(vectors, settings.dimensions());
   }
 
   @Override

@@ -2,7 +2,10 @@ package dev.winnow.indexing.model;
 
 import dev.winnow.indexing.input.InvalidInputException;
 import dev.winnow.indexing.text.TextAnalyzer;
+import dev.winnow.rerank.Effort;
 import dev.winnow.rerank.Metric;
+import dev.winnow.rerank.format.Precision;
+import java.math.BigDecimal;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Locale;
@@ -12,20 +15,30 @@ import java.util.Optional;
 import java.util.Set;
 
 /**
- * What is fixed when a collection is created.
+ * A collection's settings. All but {@code recall} are fixed when it is created.
  *
  * @param dimensions the length of every vector, 1 to 4,096
  * @param metric how vectors are compared
  * @param bits the size of the in-memory code for each dimension: 1, 2 or 4
  * @param analyzer how text is split into words
+ * @param originals how finely the full vectors are stored
+ * @param recall the mean recall that searches aim for
  */
-public record CollectionSpec(int dimensions, Metric metric, int bits, TextAnalyzer analyzer) {
+public record CollectionSpec(
+    int dimensions,
+    Metric metric,
+    int bits,
+    TextAnalyzer analyzer,
+    Precision originals,
+    double recall) {
   public static final int MAX_DIMENSIONS = 4096;
   public static final TextAnalyzer DEFAULT_ANALYZER = TextAnalyzer.UNICODE;
 
   public CollectionSpec {
     Objects.requireNonNull(metric, "metric");
     Objects.requireNonNull(analyzer, "analyzer");
+    Objects.requireNonNull(originals, "originals");
+    checkRecall(recall);
     if (dimensions < 1 || dimensions > MAX_DIMENSIONS) {
       throw new InvalidInputException(
           "dimensions is " + dimensions + "; it must be from 1 to " + MAX_DIMENSIONS);
@@ -40,6 +53,20 @@ public record CollectionSpec(int dimensions, Metric metric, int bits, TextAnalyz
     this(dimensions, metric, bits, DEFAULT_ANALYZER);
   }
 
+  /** The same with an analyzer. */
+  public CollectionSpec(int dimensions, Metric metric, int bits, TextAnalyzer analyzer) {
+    this(dimensions, metric, bits, analyzer, Precision.FLOAT32, Effort.DEFAULT_RECALL);
+  }
+
+  /** Refuses a recall that is out of range, for a collection or for one search. */
+  public static void checkRecall(double recall) {
+    InvalidInputException.check(() -> Effort.forRecall(recall));
+  }
+
+  public CollectionSpec withRecall(double recall) {
+    return new CollectionSpec(dimensions, metric, bits, analyzer, originals, recall);
+  }
+
   /** Each setting as requests, replies and the stored manifest spell it: a string or a number. */
   public Map<String, Object> byName() {
     Map<String, Object> settings = new LinkedHashMap<>();
@@ -47,6 +74,8 @@ public record CollectionSpec(int dimensions, Metric metric, int bits, TextAnalyz
     settings.put("metric", metric.name().toLowerCase(Locale.ROOT));
     settings.put("bits", bits);
     settings.put("analyzer", analyzer.spelling());
+    settings.put("originals", originals.name().toLowerCase(Locale.ROOT));
+    settings.put("recall", BigDecimal.valueOf(recall));
     return settings;
   }
 

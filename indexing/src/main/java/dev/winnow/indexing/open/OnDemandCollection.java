@@ -108,6 +108,11 @@ public final class OnDemandCollection {
     }
   }
 
+  /** The collection if it is open now. It may be closed at any moment, and this is no use of it. */
+  public @Nullable OpenCollection ifOpen() {
+    return open;
+  }
+
   public boolean isOpen() {
     return open != null;
   }

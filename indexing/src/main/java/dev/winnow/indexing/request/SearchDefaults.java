@@ -1,15 +1,25 @@
 package dev.winnow.indexing.request;
 
+import dev.winnow.rerank.Effort;
+import org.jspecify.annotations.Nullable;
+
 /**
- * A collection's tuned search depth, used by searches that give neither {@code oversample} nor
- * {@code ef}.
+ * A collection's tuned setting, used by searches that name no recall and no depth.
  *
- * @param k the number of hits that it was tuned for; it is scaled for others
+ * @param k the number of hits that it was tuned for; the depth is scaled for others
+ * @param oversample with {@code ef}, a fixed depth that reaches the same recall
+ * @param effort what searches use; null in a setting stored by format version 1, whose searches go
+ *     to the fixed depth
  */
-public record SearchDefaults(int k, double oversample, int ef) {
+public record SearchDefaults(int k, double oversample, int ef, @Nullable Effort effort) {
   public SearchDefaults {
     SearchLimits.checkK(k);
     SearchLimits.checkDepth(k, oversample, ef);
+  }
+
+  /** A fixed depth alone. */
+  public SearchDefaults(int k, double oversample, int ef) {
+    this(k, oversample, ef, null);
   }
 
   /**

@@ -13,6 +13,8 @@ package dev.winnow.indexing.request;
  * @param searchNanos time spent filtering and finding candidates
  * @param rescoreNanos time spent reading and scoring full vectors
  * @param fetchNanos time spent reading ids and the included parts
+ * @param rounds batches in which the full vectors were read
+ * @param capped whether a cap stopped the search while it was still unsure
  */
 public record SearchProfile(
     long candidates,
@@ -24,4 +26,6 @@ public record SearchProfile(
     long stalls,
     long searchNanos,
     long rescoreNanos,
-    long fetchNanos) {}
+    long fetchNanos,
+    int rounds,
+    boolean capped) {}

@@ -3,6 +3,7 @@ package dev.winnow.indexing.request;
 import dev.winnow.indexing.filter.MetadataFields;
 import dev.winnow.indexing.filter.RecordFilter;
 import dev.winnow.indexing.input.InvalidInputException;
+import dev.winnow.indexing.model.CollectionSpec;
 import dev.winnow.indexing.record.RecordPart;
 import java.util.Set;
 import org.jspecify.annotations.Nullable;
@@ -15,6 +16,7 @@ import org.jspecify.annotations.Nullable;
  * @param text words to rank by BM25; beside a vector or an id, the two rankings are fused
  * @param k hits wanted, or groups
  * @param offset how many hits, or groups, to skip first
+ * @param recall the recall to aim for; null for the collection's
  * @param oversample k times this many candidates are rescored; null for the collection's default
  * @param ef the graph search's width; null for the collection's default
  * @param exact scan the full vectors instead of searching the codes
@@ -32,6 +34,7 @@ public record SearchSpec(
     @Nullable String text,
     int k,
     int offset,
+    @Nullable Double recall,
     @Nullable Double oversample,
     @Nullable Integer ef,
     boolean exact,
@@ -58,6 +61,13 @@ public record SearchSpec(
     }
     SearchLimits.checkPage(k, offset, groupSize, diversity);
     SearchLimits.checkDepth(k, oversample, ef);
+    if (recall != null) {
+      CollectionSpec.checkRecall(recall);
+      if (oversample != null || ef != null || exact) {
+        throw new InvalidInputException(
+            "recall lets the search choose how far to go, so it cannot go with oversample, ef or exact; remove either");
+      }
+    }
     if (fusion != null && (text == null || (vector == null && id == null))) {
       throw new InvalidInputException(
           "fusion joins two rankings, so it needs text beside a vector or an id");
@@ -100,6 +110,7 @@ public record SearchSpec(
     private @Nullable String text;
     private int k = DEFAULT_K;
     private int offset;
+    private @Nullable Double recall;
     private @Nullable Double oversample;
     private @Nullable Integer ef;
     private boolean exact;
@@ -137,6 +148,11 @@ public record SearchSpec(
 
     public Builder offset(int offset) {
       this.offset = offset;
+      return this;
+    }
+
+    public Builder recall(@Nullable Double recall) {
+      this.recall = recall;
       return this;
     }
 
@@ -208,6 +224,7 @@ public record SearchSpec(
           text,
           k,
           offset,
+          recall,
           oversample,
           ef,
           exact,

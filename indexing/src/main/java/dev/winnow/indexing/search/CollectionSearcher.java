@@ -185,8 +185,7 @@ public final class CollectionSearcher {
       try {
         Ids ids = new Ids(view.getIndexReader());
         return body.apply(
-            new ReadContext(
-                view, ids, space, source.settings(), source.defaults(), readers, caller, deadline));
+            new ReadContext(view, ids, space, source.policy(), readers, caller, deadline));
       } finally {
         source.release(view);
       }

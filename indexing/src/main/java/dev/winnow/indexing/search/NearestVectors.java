@@ -3,19 +3,16 @@ package dev.winnow.indexing.search;
 import static dev.winnow.indexing.record.DocumentLayout.VECTOR;
 
 import dev.winnow.indexing.request.PrefetchMode;
-import dev.winnow.indexing.request.SearchLimits;
 import dev.winnow.rerank.DocFilter;
-import dev.winnow.rerank.Profile;
+import dev.winnow.rerank.NearestQuery;
 import dev.winnow.rerank.QueryContext;
 import dev.winnow.rerank.ScoredDocs;
 import dev.winnow.rerank.SearchDepth;
-import dev.winnow.rerank.Shortlist;
-import dev.winnow.rerank.rescore.Rescorer;
-import dev.winnow.rerank.search.CandidateSearch;
+import dev.winnow.rerank.SearchRule;
+import dev.winnow.rerank.rescore.NearestSearch;
 import java.io.IOException;
 import java.util.ArrayList;
 import java.util.List;
-import java.util.function.LongUnaryOperator;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -23,9 +20,6 @@ import org.jspecify.annotations.Nullable;
  * rescores them on their full vectors from disk. For one thread.
  */
 final class NearestVectors {
-  /** Bounds memory: at this many waiting candidates they are rescored before more are found. */
-  private static final int MAX_WAITING_CANDIDATES = 2 * SearchLimits.MAX_CANDIDATES;
-
   /**
    * What to find.
    *
@@ -40,14 +34,11 @@ final class NearestVectors {
       @Nullable DocFilter filter,
       int hits,
       int leaveOut,
-      Effort effort,
+      Manner manner,
       QueryContext work) {}
 
-  /** How hard to look, and how to read. Null leaves a setting to the collection. */
-  record Effort(
-      @Nullable Double oversample, @Nullable Integer ef, boolean exact, PrefetchMode prefetch) {}
-
-  private record Waiting(int index, Query query, Shortlist shortlist) {}
+  /** How hard to look, and how to read. */
+  record Manner(RecallPolicy.Wishes wishes, boolean exact, PrefetchMode prefetch) {}
 
   private final ReadContext read;
 
@@ -57,14 +48,20 @@ final class NearestVectors {
 
   /** The nearest documents, with their exact scores. */
   Ranking find(Query query) throws IOException {
-    Rescorer rescorer = read.rescorer(query.effort().prefetch());
-    if (query.effort().exact()) {
-      int n = query.leaveOut() < 0 ? query.hits() : query.hits() + 1;
-      return best(
-          query,
-          rescorer.scan(read.searcher(), VECTOR, query.vector(), n, query.filter(), query.work()));
+    PrefetchMode mode = query.manner().prefetch();
+    if (!query.manner().exact()) {
+      return best(query, search(mode).find(nearest(query), query.work()));
     }
-    return best(query, rescorer.rescore(read.searcher(), VECTOR, candidates(query), query.work()));
+    return best(
+        query,
+        read.rescorer(mode)
+            .scan(
+                read.searcher(),
+                VECTOR,
+                query.vector(),
+                wanted(query),
+                query.filter(),
+                query.work()));
   }
 
   /**
@@ -74,78 +71,46 @@ final class NearestVectors {
   List<Ranking> findAll(List<Query> queries) throws IOException {
     Ranking[] found = new Ranking[queries.size()];
     for (PrefetchMode mode : PrefetchMode.values()) {
-      List<Waiting> waiting = new ArrayList<>();
+      List<Integer> together = new ArrayList<>();
       for (int i = 0; i < found.length; i++) {
-        Query query = queries.get(i);
-        if (query.effort().prefetch() != mode) {
-          continue;
-        }
-        if (query.effort().exact()) {
-          found[i] = find(query);
-        } else {
-          waiting.add(new Waiting(i, query, candidates(query)));
-        }
-        if (candidatesOf(waiting) >= MAX_WAITING_CANDIDATES) {
-          rescoreTogether(waiting, mode, found);
-          waiting.clear();
+        Manner manner = queries.get(i).manner();
+        if (manner.prefetch() == mode && manner.exact()) {
+          found[i] = find(queries.get(i));
+        } else if (manner.prefetch() == mode) {
+          together.add(i);
         }
       }
-      rescoreTogether(waiting, mode, found);
+      List<ScoredDocs> scored =
+          search(mode)
+              .findAll(
+                  together.stream().map(i -> nearest(queries.get(i))).toList(),
+                  together.stream().map(i -> queries.get(i).work()).toList());
+      for (int i = 0; i < together.size(); i++) {
+        found[together.get(i)] = best(queries.get(together.get(i)), scored.get(i));
+      }
     }
     return List.of(found);
   }
 
-  private Shortlist candidates(Query query) throws IOException {
-    Effort effort = query.effort();
-    SearchDepth depth =
-        read.space().depth(query.hits(), effort.oversample(), effort.ef(), read.tuned());
-    if (query.filter() != null && effort.oversample() == null && read.tuned() == null) {
-      depth = depth.forFilter();
-    }
-    if (query.leaveOut() >= 0) {
-      depth = new SearchDepth(depth.k() + 1, depth.candidates() + 1, depth.ef());
-    }
-    return CandidateSearch.find(
-        read.reader(), VECTOR, query.vector(), depth, query.filter(), query.work());
+  private NearestSearch search(PrefetchMode mode) {
+    return new NearestSearch(read.searcher(), VECTOR, read.rescorer(mode));
   }
 
-  private void rescoreTogether(List<Waiting> waiting, PrefetchMode mode, Ranking[] found)
-      throws IOException {
-    QueryContext shared = read.newContext();
-    List<Shortlist> shortlists = waiting.stream().map(Waiting::shortlist).toList();
-    List<ScoredDocs> rescored =
-        read.rescorer(mode).rescoreAll(read.searcher(), VECTOR, shortlists, shared);
-    long candidates = Math.max(1, candidatesOf(waiting));
-    long from = 0;
-    for (int i = 0; i < waiting.size(); i++) {
-      Query query = waiting.get(i).query();
-      long to = from + shortlists.get(i).docs().length;
-      query.work().add(share(shared.profile(), from, to, candidates));
-      found[waiting.get(i).index()] = best(query, rescored.get(i));
-      from = to;
+  /** The document to leave out is searched like any other, since its links lead to the answer. */
+  private static int wanted(Query query) {
+    return query.leaveOut() < 0 ? query.hits() : query.hits() + 1;
+  }
+
+  private NearestQuery nearest(Query query) {
+    SearchRule rule =
+        read.policy().rule(query.hits(), query.manner().wishes(), query.filter() != null);
+    if (query.leaveOut() >= 0 && rule instanceof SearchDepth depth) {
+      rule = new SearchDepth(depth.k() + 1, depth.candidates() + 1, depth.ef());
     }
+    return new NearestQuery(query.vector(), wanted(query), rule, query.filter());
   }
 
   private Ranking best(Query query, ScoredDocs rescored) throws IOException {
     return Ranking.best(rescored, query.hits(), query.leaveOut(), read.ids());
-  }
-
-  private static long candidatesOf(List<Waiting> waiting) {
-    return waiting.stream().mapToLong(one -> one.shortlist().docs().length).sum();
-  }
-
-  /** The part of the work that falls to some of the candidates. The parts add up to the whole. */
-  private static Profile share(Profile work, long from, long to, long candidates) {
-    LongUnaryOperator part = whole -> whole * to / candidates - whole * from / candidates;
-    return new Profile(
-        part.applyAsLong(work.candidates()),
-        part.applyAsLong(work.visited()),
-        part.applyAsLong(work.pages()),
-        part.applyAsLong(work.runs()),
-        part.applyAsLong(work.prefetchedPages()),
-        part.applyAsLong(work.wastedPages()),
-        part.applyAsLong(work.stalls()),
-        part.applyAsLong(work.searchNanos()),
-        part.applyAsLong(work.rescoreNanos()));
   }
 }

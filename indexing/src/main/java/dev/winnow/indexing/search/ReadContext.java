@@ -7,7 +7,6 @@ import dev.winnow.indexing.record.Ids;
 import dev.winnow.indexing.record.SegmentRecords;
 import dev.winnow.indexing.request.Caller;
 import dev.winnow.indexing.request.PrefetchMode;
-import dev.winnow.indexing.request.SearchDefaults;
 import dev.winnow.rerank.DocFilter;
 import dev.winnow.rerank.QueryContext;
 import dev.winnow.rerank.rescore.Rescorer;
@@ -21,18 +20,20 @@ import org.jspecify.annotations.Nullable;
  *
  * @param searcher one unchanging view of the records
  * @param ids that view's ids
- * @param tuned the collection's tuned depth, if it has one
  * @param deadline throws once the read is out of time, or its caller has left
  */
 public record ReadContext(
     IndexSearcher searcher,
     Ids ids,
     VectorSpace space,
-    CollectionSpec settings,
-    @Nullable SearchDefaults tuned,
+    RecallPolicy policy,
     Readers readers,
     Caller caller,
     QueryTimeout deadline) {
+
+  public CollectionSpec settings() {
+    return policy.settings();
+  }
 
   public IndexReader reader() {
     return searcher.getIndexReader();

@@ -83,10 +83,11 @@ public final class ReplyFetcher {
               record.metadataJson()));
     }
     work.checkTimeout();
-    return new SearchOutcome(hits, profile(work.profile(), System.nanoTime() - start));
+    return new SearchOutcome(hits, profile(work, System.nanoTime() - start));
   }
 
-  private static SearchProfile profile(Profile work, long fetchNanos) {
+  private static SearchProfile profile(QueryContext context, long fetchNanos) {
+    Profile work = context.profile();
     return new SearchProfile(
         work.candidates(),
         work.visited(),
@@ -97,6 +98,8 @@ public final class ReplyFetcher {
         work.stalls(),
         work.searchNanos(),
         work.rescoreNanos(),
-        fetchNanos);
+        fetchNanos,
+        context.rounds(),
+        context.isCapped());
   }
 }

@@ -86,10 +86,9 @@ final class Search {
   }
 
   private NearestVectors.Query vectorQuery(int n, @Nullable DocFilter among) {
-    var effort =
-        new NearestVectors.Effort(
-            lengths.oversample(), request.ef(), request.exact(), request.prefetch());
-    return new NearestVectors.Query(Objects.requireNonNull(vector), among, n, origin, effort, work);
+    var wishes = new RecallPolicy.Wishes(lengths.oversample(), request.ef(), request.recall());
+    var manner = new NearestVectors.Manner(wishes, request.exact(), request.prefetch());
+    return new NearestVectors.Query(Objects.requireNonNull(vector), among, n, origin, manner, work);
   }
 
   /** Chooses the hits, and their order. */
@@ -129,7 +128,7 @@ final class Search {
     }
     long start = System.nanoTime();
     ScoredDocs best = text.best(origin < 0 ? n : n + 1, among, work);
-    work.add(new Profile(0, 0, 0, 0, 0, 0, 0, System.nanoTime() - start, 0));
+    work.add(Profile.ofSearch(0, System.nanoTime() - start));
     Ranking byWords = Ranking.best(best, n, origin, read.ids());
     if (vector == null) {
       return byWords;

@@ -1,11 +1,9 @@
 package dev.winnow.indexing.search;
 
-import dev.winnow.indexing.model.CollectionSpec;
 import dev.winnow.indexing.request.SearchDefaults;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import org.apache.lucene.search.IndexSearcher;
-import org.jspecify.annotations.Nullable;
 
 /** What the write side of a collection lends to its read side. Any thread may call. */
 public interface SearchSource {
@@ -22,11 +20,8 @@ public interface SearchSource {
     return new UncheckedIOException(failure);
   }
 
-  /** The collection's settings. Called on every search. */
-  CollectionSpec settings();
-
-  /** The tuned defaults, or null if there are none. Called on every search. */
-  @Nullable SearchDefaults defaults();
+  /** The collection's settings, tuning and calibration. Called on every search. */
+  RecallPolicy policy();
 
   /** Makes these the defaults, durably. */
   void storeDefaults(SearchDefaults defaults) throws IOException;

@@ -31,12 +31,6 @@ final class ExactNeighbours {
   @SuppressWarnings("ArrayRecordComponent") // Never compared.
   record Query(float[] vector, int origin) {}
 
-  /**
-   * The right answer to a query. A hit is right if it scores at least {@code lowestScore}, which is
-   * fair to ties.
-   */
-  record Answer(Query query, int hits, float lowestScore) {}
-
   private ExactNeighbours() {}
 
   /** The answers among {@code docs}, without those of queries that have nothing to find. */
@@ -65,7 +59,12 @@ final class ExactNeighbours {
         Shortlist shortlist = new Shortlist(queries.get(q).vector(), best);
         float[] scores =
             rescorer.rescore(call.searcher(), VECTOR, shortlist, call.newContext()).scores();
-        answers.add(new Answer(queries.get(q), best.length, scores[best.length - 1]));
+        answers.add(
+            new Answer(
+                queries.get(q).vector(),
+                queries.get(q).origin(),
+                best.length,
+                scores[best.length - 1]));
       }
     }
     return answers;

@@ -1,97 +1,99 @@
 package dev.winnow.indexing.tune;
 
-import static dev.winnow.indexing.record.DocumentLayout.VECTOR;
-
+import dev.winnow.indexing.record.DocumentLayout;
 import dev.winnow.indexing.request.PrefetchMode;
+import dev.winnow.indexing.request.SearchLimits;
 import dev.winnow.indexing.search.ReadContext;
-import dev.winnow.indexing.tune.ExactNeighbours.Answer;
-import dev.winnow.indexing.tune.TuneOutcome.Setting;
 import dev.winnow.rerank.DocFilter;
 import dev.winnow.rerank.QueryContext;
 import dev.winnow.rerank.ScoredDocs;
 import dev.winnow.rerank.SearchDepth;
-import dev.winnow.rerank.Shortlist;
-import dev.winnow.rerank.search.CandidateSearch;
+import dev.winnow.rerank.SearchRule;
+import dev.winnow.rerank.rescore.NearestSearch;
 import java.io.IOException;
 import java.util.Arrays;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /**
- * One search depth, measured on every tuning query.
+ * One search rule, measured on every tuning query.
  *
- * @param cost the mean work of a query in page reads. It is counted, not timed, so that the choice
- *     does not depend on what else the machine is doing or on what happens to be cached.
+ * @param visited the mean number of codes scored
+ * @param likeDepth a fixed depth that does as much as nine in ten of these searches did
  */
-record Trial(Setting setting, double cost) {
-  /** A prefetched page costs some microseconds, and scoring a code some tens of nanoseconds. */
-  private static final double CODES_PER_PAGE = 100;
+record Trial(
+    SearchRule rule,
+    RecallTally recalls,
+    double pages,
+    double visited,
+    SearchDepth likeDepth,
+    double p50Millis,
+    double p99Millis) {
+  /**
+   * A page costs as much as scoring five codes when it is cached, and a hundred when it comes from
+   * disk. A choice that is made between the two is close to the best for both.
+   */
+  private static final double CODES_PER_PAGE = 25;
 
-  /** Leaves a one in forty chance that the true recall lies below the bound. */
-  private static final double STANDARD_ERRORS = 1.96;
+  /** A walk of fixed width scores about this many codes for each place in its beam. */
+  private static final int VISITS_PER_PLACE = 10;
 
   static Trial run(
-      ReadContext call,
-      List<Answer> answers,
-      @Nullable DocFilter filter,
-      double oversample,
-      SearchDepth depth)
+      ReadContext call, List<Answer> answers, @Nullable DocFilter filter, int k, SearchRule rule)
       throws IOException {
+    NearestSearch search =
+        new NearestSearch(
+            call.searcher(), DocumentLayout.VECTOR, call.rescorer(PrefetchMode.ADAPTIVE));
+    RecallTally recalls = new RecallTally();
     int n = answers.size();
-    double[] recalls = new double[n];
     long[] nanos = new long[n];
-    QueryContext work = call.newContext();
+    long[] reads = new long[n];
+    long[] visits = new long[n];
+    double pages = 0;
     for (int i = 0; i < n; i++) {
       Answer answer = answers.get(i);
-      SearchDepth withOrigin =
-          answer.query().origin() < 0
-              ? depth
-              : new SearchDepth(depth.k() + 1, depth.candidates() + 1, depth.ef());
+      QueryContext work = call.newContext();
       long start = System.nanoTime();
-      Shortlist shortlist =
-          CandidateSearch.find(
-              call.reader(), VECTOR, answer.query().vector(), withOrigin, filter, work);
-      ScoredDocs scored =
-          call.rescorer(PrefetchMode.ADAPTIVE).rescore(call.searcher(), VECTOR, shortlist, work);
+      ScoredDocs found = search.find(answer.search(rule, filter), work);
       nanos[i] = System.nanoTime() - start;
-      recalls[i] = recall(answer, scored);
+      recalls.add(answer.recallOf(found), answer.hits());
+      reads[i] = work.profile().candidates();
+      visits[i] = work.profile().visited();
+      pages += work.profile().pages();
     }
-    Arrays.sort(nanos);
-    double recall = Arrays.stream(recalls).sum() / n;
-    double variance =
-        Arrays.stream(recalls).map(r -> (r - recall) * (r - recall)).sum() / Math.max(1, n - 1);
-    double margin = Math.max(STANDARD_ERRORS * Math.sqrt(variance / n), smallestMargin(answers));
-    double pages = (double) work.profile().pages() / n;
     return new Trial(
-        new Setting(
-            oversample,
-            depth.ef(),
-            depth.candidates(),
-            recall,
-            Math.max(0, recall - margin),
-            pages,
-            nanos[(n - 1) / 2] / 1e6,
-            nanos[(int) Math.ceil(0.99 * n) - 1] / 1e6),
-        pages + work.profile().visited() / CODES_PER_PAGE / n);
+        rule,
+        recalls,
+        pages / n,
+        (double) Arrays.stream(visits).sum() / n,
+        depth(k, percentile(reads, 0.9), percentile(visits, 0.9) / VISITS_PER_PLACE),
+        percentile(nanos, 0.5) / 1e6,
+        percentile(nanos, 0.99) / 1e6);
   }
 
-  /** The rule of three: no miss in n tries is still in keeping with a rate of 3 / n. */
-  static double smallestMargin(List<Answer> answers) {
-    return 3.0 / answers.stream().mapToLong(Answer::hits).sum();
+  /** The nearest depth that a request may name. */
+  static SearchDepth depth(int k, long candidates, long ef) {
+    return new SearchDepth(
+        k,
+        Math.clamp(candidates, k, SearchLimits.MAX_CANDIDATES),
+        Math.clamp(ef, 1, SearchLimits.MAX_CANDIDATES));
   }
 
-  private static double recall(Answer answer, ScoredDocs scored) {
-    int right = 0;
-    for (int i = 0; i < scored.docs().length && scored.scores()[i] >= answer.lowestScore(); i++) {
-      if (scored.docs()[i] != answer.query().origin()) {
-        right++;
-      }
-    }
-    return (double) Math.min(right, answer.hits()) / answer.hits();
+  private static long percentile(long[] values, double share) {
+    Arrays.sort(values);
+    return values[(int) Math.ceil(share * values.length) - 1];
+  }
+
+  /**
+   * The mean work of a query in page reads. It is counted, not timed, so that the choice does not
+   * depend on what else the machine is doing or on what happens to be cached.
+   */
+  double cost() {
+    return pages + visited / CODES_PER_PAGE;
   }
 
   /** A trial without a single miss counts, since no other could do better on these queries. */
   boolean reaches(double target) {
-    return setting.recallLowerBound() >= target || setting.recall() == 1;
+    return recalls.lowerBound() >= target || recalls.mean() == 1;
   }
 }

@@ -1,5 +1,6 @@
 package dev.winnow.indexing.tune;
 
+import dev.winnow.rerank.Effort;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
@@ -22,13 +23,16 @@ public record TuneOutcome(
     @Nullable String advice) {
 
   /**
-   * One search depth and how it did.
+   * One effort and how it did.
    *
+   * @param oversample with {@code ef} and {@code candidates}, a fixed depth that does about as
+   *     well. For the chosen setting that has been measured
    * @param recall the mean over the queries
    * @param recallLowerBound the recall less its sampling error, which must reach the target
    * @param pages the mean number of pages of full vectors that a query needs
    */
   public record Setting(
+      Effort effort,
       double oversample,
       int ef,
       int candidates,

@@ -6,7 +6,7 @@ import dev.winnow.indexing.request.SearchLimits;
 import java.util.List;
 
 /**
- * Asks for the cheapest search depth that reaches a recall.
+ * Asks for the cheapest effort that reaches a recall.
  *
  * @param target the share of the true k nearest that searches should find, above 0 and at most 1
  * @param queries the user's own queries; if empty, stored records are sampled, and each is left out

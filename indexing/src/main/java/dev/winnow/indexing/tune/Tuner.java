@@ -5,45 +5,29 @@ import dev.winnow.indexing.input.InvalidInputException;
 import dev.winnow.indexing.record.DocumentLayout;
 import dev.winnow.indexing.request.PrefetchMode;
 import dev.winnow.indexing.request.SearchDefaults;
-import dev.winnow.indexing.request.SearchLimits;
 import dev.winnow.indexing.search.CollectionSearcher;
 import dev.winnow.indexing.search.ReadContext;
 import dev.winnow.indexing.search.SearchSource;
 import dev.winnow.indexing.search.VectorSpace;
-import dev.winnow.indexing.tune.ExactNeighbours.Answer;
 import dev.winnow.indexing.tune.ExactNeighbours.Query;
 import dev.winnow.indexing.tune.TuneOutcome.Setting;
 import dev.winnow.rerank.DocFilter;
+import dev.winnow.rerank.Effort;
 import dev.winnow.rerank.SearchDepth;
+import dev.winnow.rerank.SearchRule;
 import java.io.IOException;
 import java.util.ArrayList;
+import java.util.Collections;
 import java.util.Comparator;
 import java.util.List;
 import java.util.Locale;
-import java.util.Optional;
 import java.util.SplittableRandom;
+import org.apache.lucene.util.IOFunction;
 import org.jspecify.annotations.Nullable;
 
-/**
- * Finds the cheapest search depth that reaches a recall.
- *
- * <p>A true neighbour is missed because the graph search never saw it, which a larger {@code ef}
- * cures, or because its code ranked it too low, which only more candidates cure. So for each
- * oversample in turn the width is doubled while that can still close the gap, until the pages alone
- * cost more than the best setting found.
- */
+/** Finds the cheapest effort that reaches a recall, graded against exact answers. */
 public final class Tuner {
-  private static final double[] OVERSAMPLES = {
-    1, 1.5, 2, 3, 4, 5, 6, 8, 11, 16, 24, 32, 48, 64, 100
-  };
-  private static final int NARROWEST_EF = 64;
-  private static final int MAX_WIDENINGS = 5;
-
-  /**
-   * A sampled record is left out of its result but not out of the graph, where its own links lead
-   * to its neighbours. That flatters a narrow search most, so those are not tried.
-   */
-  private static final int NARROWEST_EF_FOR_RECORDS = 128;
+  private static final int MAX_DEEPENINGS = 6;
 
   /** Bounds the time and memory of tuning: queries beyond this many true neighbours go unused. */
   private static final int MAX_NEIGHBOURS = 200_000;
@@ -54,7 +38,6 @@ public final class Tuner {
   private final ReadContext call;
   private final TuneSpec request;
   private final VectorSpace space;
-  private final List<Trial> trials = new ArrayList<>();
 
   private Tuner(ReadContext call, TuneSpec request, VectorSpace space) {
     this.call = call;
@@ -81,23 +64,55 @@ public final class Tuner {
               ? "the collection has too few records to tune on; load them first"
               : "the filter matches too few records to tune on; widen it");
     }
-    tryDepths(answers);
-    Setting chosen = cheapest().map(Trial::setting).orElse(null);
+    DocFilter filter = call.matcher(request.filter());
+    IOFunction<SearchRule, Trial> measure =
+        rule -> Trial.run(call, answers, filter, request.k(), rule);
+    List<Trial> trials =
+        new ArrayList<>(EffortClimb.run(measure::apply, request.target()).values());
+    trials.sort(Comparator.comparingDouble(Trial::cost));
+    List<Setting> settings = new ArrayList<>();
+    Setting chosen = null;
+    for (Trial trial : trials) {
+      if (chosen == null && trial.reaches(request.target())) {
+        chosen = setting(trial, depthThatReaches(trial.likeDepth(), measure));
+        settings.add(chosen);
+      } else {
+        settings.add(setting(trial, trial.likeDepth()));
+      }
+    }
     boolean applied = chosen != null && request.apply();
     if (chosen != null && applied) {
-      source.storeDefaults(new SearchDefaults(request.k(), chosen.oversample(), chosen.ef()));
+      source.storeDefaults(
+          new SearchDefaults(request.k(), chosen.oversample(), chosen.ef(), chosen.effort()));
     }
+    String advice = chosen == null ? whatWouldHelp(settings) : caveat(answers);
     return new TuneOutcome(
-        request.k(),
-        request.target(),
-        answers.size(),
-        trials.stream()
-            .sorted(Comparator.comparingDouble(Trial::cost))
-            .map(Trial::setting)
-            .toList(),
-        chosen,
-        applied,
-        chosen == null ? whatWouldHelp() : caveat(answers));
+        request.k(), request.target(), answers.size(), settings, chosen, applied, advice);
+  }
+
+  /** Programs pass the reply's oversample and ef to their searches, so those must do as well. */
+  private SearchDepth depthThatReaches(SearchDepth guess, IOFunction<SearchRule, Trial> measure)
+      throws IOException {
+    SearchDepth depth = guess;
+    for (int i = 0; i < MAX_DEEPENINGS && !measure.apply(depth).reaches(request.target()); i++) {
+      depth = Trial.depth(request.k(), depth.candidates() * 3L / 2 + 1, depth.ef() * 3L / 2 + 1);
+    }
+    return depth;
+  }
+
+  private Setting setting(Trial trial, SearchDepth depth) {
+    // Rounded down, so that k times it stays within the limit on candidates.
+    double oversample = Math.floor(100.0 * depth.candidates() / request.k()) / 100;
+    return new Setting(
+        (Effort) trial.rule(),
+        oversample,
+        depth.ef(),
+        (int) Math.ceil(request.k() * oversample - 1e-6),
+        trial.recalls().mean(),
+        trial.recalls().lowerBound(),
+        trial.pages(),
+        trial.p50Millis(),
+        trial.p99Millis());
   }
 
   private List<Query> givenQueries() {
@@ -137,51 +152,8 @@ public final class Tuner {
     return queries;
   }
 
-  private void tryDepths(List<Answer> answers) throws IOException {
-    DocFilter filter = call.matcher(request.filter());
-    int narrowest = request.queries().isEmpty() ? NARROWEST_EF_FOR_RECORDS : NARROWEST_EF;
-    for (double oversample : OVERSAMPLES) {
-      if (request.k() * oversample > SearchLimits.MAX_CANDIDATES) {
-        return;
-      }
-      double costToBeat = cheapest().map(Trial::cost).orElse(Double.POSITIVE_INFINITY);
-      SearchDepth depth = space.depth(request.k(), oversample, narrowest, null);
-      Trial trial = Trial.run(call, answers, filter, oversample, depth);
-      trials.add(trial);
-      if (trial.cost() >= costToBeat) {
-        return;
-      }
-      for (int widenings = 0; widenings < MAX_WIDENINGS; widenings++) {
-        if (trial.reaches(request.target())
-            || trial.cost() >= costToBeat
-            || 2 * depth.ef() > SearchLimits.MAX_CANDIDATES) {
-          break;
-        }
-        depth = new SearchDepth(depth.k(), depth.candidates(), 2 * depth.ef());
-        Trial wider = Trial.run(call, answers, filter, oversample, depth);
-        trials.add(wider);
-        double gain = wider.setting().recall() - trial.setting().recall();
-        trial = wider;
-        // Each doubling gains about half of what the last did.
-        if (trial.setting().recallLowerBound() + 1.5 * gain < request.target()) {
-          break;
-        }
-      }
-    }
-  }
-
-  private Optional<Trial> cheapest() {
-    return trials.stream()
-        .filter(trial -> trial.reaches(request.target()))
-        .min(Comparator.comparingDouble(Trial::cost));
-  }
-
-  private String whatWouldHelp() {
-    Setting best =
-        trials.stream()
-            .map(Trial::setting)
-            .max(Comparator.comparingDouble(Setting::recallLowerBound))
-            .orElseThrow();
+  private String whatWouldHelp(List<Setting> settings) {
+    Setting best = Collections.max(settings, Comparator.comparingDouble(Setting::recallLowerBound));
     List<String> remedies = new ArrayList<>();
     if (best.recall() >= request.target()) {
       remedies.add("give more queries, to narrow the margin");
@@ -192,18 +164,19 @@ public final class Tuner {
     remedies.add("search with exact = true");
     return String.format(
         Locale.ROOT,
-        "No setting reaches a recall of %s. The best, oversample %s with ef %d, gives %.4f, or %.4f"
+        "No setting reaches a recall of %s. The best, margin %s with gap %s, gives %.4f, or %.4f"
             + " less the sampling error. Lower the target, or %s.",
         request.target(),
-        best.oversample(),
-        best.ef(),
+        best.effort().margin(),
+        best.effort().gap(),
         best.recall(),
         best.recallLowerBound(),
         String.join(", or ", remedies));
   }
 
   private @Nullable String caveat(List<Answer> answers) {
-    if (answers.size() >= FEW_QUERIES && 1 - Trial.smallestMargin(answers) >= request.target()) {
+    long hits = answers.stream().mapToLong(Answer::hits).sum();
+    if (answers.size() >= FEW_QUERIES && 1 - RecallTally.smallestMargin(hits) >= request.target()) {
       return null;
     }
     return "These %d queries cannot show that others will reach a recall of %s too. %s"

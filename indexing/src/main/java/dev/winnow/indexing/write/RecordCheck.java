@@ -37,7 +37,9 @@ public final class RecordCheck {
               .formatted(vector.length, settings.dimensions()));
     }
     InvalidInputException.check(() -> settings.metric().check(vector));
-    LogEntry.Put put = new LogEntry.Put(record.id(), vector, record.text(), metadataBytes(record));
+    LogEntry.Put put =
+        new LogEntry.Put(
+            record.id(), asStored(vector, settings), record.text(), metadataBytes(record));
     int metadataBytes = put.metadata() == null ? 0 : put.metadata().length;
     if (ExportFormat.maxLineBytes(put.id(), vector.length, put.text(), metadataBytes)
         > ExportFormat.MAX_RECORD_BYTES) {
@@ -49,6 +51,15 @@ public final class RecordCheck {
       }
     }
     return put;
+  }
+
+  /** Rounded before it is logged, so that every later reader sees the same values. */
+  private static float[] asStored(float[] vector, CollectionSpec settings) {
+    try {
+      return settings.originals().round(vector);
+    } catch (IllegalArgumentException e) {
+      throw new InvalidInputException(String.valueOf(e.getMessage()), e);
+    }
   }
 
   /**

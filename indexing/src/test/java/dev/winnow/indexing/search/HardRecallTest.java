@@ -182,6 +182,7 @@ class HardRecallTest {
             assertThat(index.recall(narrow(125).ef(160), queries, _ -> true))
                 .isGreaterThan(scanned - 0.05);
             assertWalks(index, narrow(125).ef(160), queries);
+            assertThat(index.recall(queries, 10)).isGreaterThanOrEqualTo(0.9);
           });
     }
   }

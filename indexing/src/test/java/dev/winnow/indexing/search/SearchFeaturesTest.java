@@ -123,9 +123,9 @@ class SearchFeaturesTest {
   }
 
   @Test
-  void aFilterDoublesTheDefaultCandidatesButNotThoseAskedFor() {
-    long unfiltered = index.searcher.search(near().build()).profile().candidates();
-    assertThat(index.searcher.search(near().filter(EVEN).build()).profile().candidates())
+  void aFilterDoublesTheCandidatesOfAFixedWidthButNotThoseAskedFor() {
+    long unfiltered = index.searcher.search(near().ef(160).build()).profile().candidates();
+    assertThat(index.searcher.search(near().ef(160).filter(EVEN).build()).profile().candidates())
         .isEqualTo(2 * unfiltered);
     SearchSpec asked = near().filter(EVEN).oversample(2.5).build();
     assertThat(index.searcher.search(asked).profile().candidates()).isEqualTo(25);

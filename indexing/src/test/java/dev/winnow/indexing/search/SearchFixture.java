@@ -156,11 +156,10 @@ public final class SearchFixture implements SearchSource, AutoCloseable {
   }
 
   @Override
-  public CollectionSpec settings() {
-    return settings;
+  public RecallPolicy policy() {
+    return new RecallPolicy(settings, defaults, null);
   }
 
-  @Override
   public SearchDefaults defaults() {
     return defaults;
   }

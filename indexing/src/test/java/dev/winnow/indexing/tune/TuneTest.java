@@ -76,6 +76,14 @@ class TuneTest {
   }
 
   @Test
+  void theFixedDepthInTheReplyReachesTheTargetToo() {
+    Setting chosen = tune(0.99, own, false).chosen();
+    index.storeDefaults(new SearchDefaults(10, chosen.oversample(), chosen.ef()));
+    assertThat(candidates(SearchSpec.builder())).isEqualTo(chosen.candidates());
+    assertThat(index.recall(own, 10)).isGreaterThanOrEqualTo(0.99);
+  }
+
+  @Test
   void theCheapestSettingThatReachesTheTargetIsChosen() {
     TuneOutcome result = tune(0.9, own, false);
     assertThat(result.settings().stream().filter(s -> s.recallLowerBound() >= 0.9).findFirst())
@@ -132,13 +140,14 @@ class TuneTest {
 
   @Test
   void anUnreachableTargetGetsAdviceAndChangesNothing(@TempDir Path path) throws IOException {
-    // Two tight, distant clusters: a one-bit code tells only which of them a vector is in.
+    // Two clusters so distant that a float can barely tell their members apart, so that they are
+    // taken for copies.
     Random random = new Random(19);
     List<float[]> vectors =
         Stream.generate(
                 () -> {
                   float[] vector = new float[96];
-                  float side = random.nextBoolean() ? 1000 : -1000;
+                  float side = random.nextBoolean() ? 4e6f : -4e6f;
                   for (int i = 0; i < vector.length; i++) {
                     vector[i] = side + (float) random.nextGaussian();
                   }

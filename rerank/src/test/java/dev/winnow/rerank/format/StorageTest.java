@@ -152,7 +152,8 @@ class StorageTest {
     float[][] vectors = new float[5000][];
     Arrays.setAll(vectors, id -> id % 100 == 7 ? some[id / 100] : null);
     try (TestIndex index = new TestIndex(path, Metric.COSINE).load(vectors, 2).merge()) {
-      assertThat(VectorFootprint.of(index.reader(), TestIndex.FIELD).ramBytes()).isLessThan(50 * 45);
+      assertThat(VectorFootprint.of(index.reader(), TestIndex.FIELD).ramBytes())
+          .isLessThan(50 * 45);
       assertThat(index.recall(some, 5, id -> id % 3 > 0)).isEqualTo(1);
       index.checkIndex();
     }

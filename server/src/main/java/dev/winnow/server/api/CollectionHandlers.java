@@ -82,6 +82,15 @@ final class CollectionHandlers {
     describe(exchange);
   }
 
+  void change(Exchange exchange) throws IOException {
+    Exchange.JsonBody body = exchange.receiveJson();
+    try (var _ = capacity.writes().enter()) {
+      double recall = body.parse(Requests::recall);
+      exchange.collection().setRecall(recall);
+    }
+    describe(exchange);
+  }
+
   void describe(Exchange exchange) throws IOException {
     exchange.reply(200, Replies.collection(exchange.collection()));
   }

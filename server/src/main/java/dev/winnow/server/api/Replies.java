@@ -7,6 +7,7 @@ import dev.winnow.indexing.record.VectorEncoding;
 import dev.winnow.indexing.request.ScoredRecord;
 import dev.winnow.indexing.request.SearchProfile;
 import dev.winnow.indexing.tune.TuneOutcome;
+import dev.winnow.rerank.Effort;
 import dev.winnow.server.json.JsonObject;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
@@ -91,6 +92,8 @@ final class Replies {
     json.writeNumberProperty("prefetched_pages", profile.prefetchedPages());
     json.writeNumberProperty("wasted_pages", profile.wastedPages());
     json.writeNumberProperty("stalls", profile.stalls());
+    json.writeNumberProperty("rounds", profile.rounds());
+    json.writeBooleanProperty("capped", profile.capped());
     millis(json, "search_ms", profile.searchNanos());
     millis(json, "rescore_ms", profile.rescoreNanos());
     millis(json, "fetch_ms", profile.fetchNanos());
@@ -119,8 +122,16 @@ final class Replies {
     }
   }
 
+  private static void effort(JsonGenerator json, @Nullable Effort effort) {
+    if (effort != null) {
+      json.writeNumberProperty("margin", effort.margin());
+      json.writeNumberProperty("gap", effort.gap());
+    }
+  }
+
   private static void setting(JsonGenerator json, TuneOutcome.Setting setting) {
     json.writeStartObject();
+    effort(json, setting.effort());
     json.writeNumberProperty("oversample", setting.oversample());
     json.writeNumberProperty("ef", setting.ef());
     json.writeNumberProperty("candidates", setting.candidates());
@@ -154,6 +165,7 @@ final class Replies {
   static JsonObject collection(VectorCollection collection) {
     CollectionStats stats = collection.stats();
     var tuned = collection.searchDefaults();
+    var measured = collection.measuredRecall();
     return json -> {
       settings(collection).writeFields(json);
       json.writeNumberProperty("count", stats.count());
@@ -169,6 +181,15 @@ final class Replies {
         json.writeNumberProperty("k", tuned.get().k());
         json.writeNumberProperty("oversample", tuned.get().oversample());
         json.writeNumberProperty("ef", tuned.get().ef());
+        effort(json, tuned.get().effort());
+        json.writeEndObject();
+      }
+      if (measured.isPresent()) {
+        json.writeObjectPropertyStart("measured_recall");
+        json.writeNumberProperty("k", measured.get().k());
+        json.writeNumberProperty("recall", measured.get().recall());
+        json.writeNumberProperty("queries", measured.get().queries());
+        json.writeStringProperty("at", measured.get().at().toString());
         json.writeEndObject();
       }
     };

@@ -17,7 +17,9 @@ import dev.winnow.indexing.request.RerankSpec;
 import dev.winnow.indexing.request.SearchSpec;
 import dev.winnow.indexing.text.TextAnalyzer;
 import dev.winnow.indexing.tune.TuneSpec;
+import dev.winnow.rerank.Effort;
 import dev.winnow.rerank.Metric;
+import dev.winnow.rerank.format.Precision;
 import dev.winnow.server.json.JsonInput;
 import dev.winnow.server.json.Problem;
 import dev.winnow.server.json.VectorReader;
@@ -29,7 +31,8 @@ import org.jspecify.annotations.Nullable;
 /** The shape of each JSON request, as a {@link JsonInput.Shape}. */
 public final class Requests {
   public static final List<String> SETTINGS_FIELDS =
-      List.of("dimensions", "metric", "bits", "analyzer");
+      List.of("dimensions", "metric", "bits", "analyzer", "originals", "recall");
+  public static final List<String> CHANGE_FIELDS = List.of("recall");
   public static final List<String> SEARCH_FIELDS =
       List.of(
           "vector",
@@ -39,6 +42,7 @@ public final class Requests {
           "text",
           "filter",
           "include",
+          "recall",
           "oversample",
           "ef",
           "exact",
@@ -90,6 +94,8 @@ public final class Requests {
     Metric metric = Metric.COSINE;
     int bits = 1;
     TextAnalyzer analyzer = CollectionSpec.DEFAULT_ANALYZER;
+    Precision originals = Precision.FLOAT32;
+    double recall = Effort.DEFAULT_RECALL;
     Set<String> leftOut = new HashSet<>(SETTINGS_FIELDS);
     // Programs rely on a 409 when one of these is left out and is not the default.
     leftOut.removeAll(Set.of("metric", "bits"));
@@ -100,11 +106,32 @@ public final class Requests {
         case "metric" -> metric = in.choice(Metric.values());
         case "bits" -> bits = bits(in);
         case "analyzer" -> analyzer = in.choice(TextAnalyzer.values());
+        case "originals" -> originals = in.choice(Precision.values());
+        case "recall" -> recall = in.number();
         default -> throw in.unknownField(SETTINGS_FIELDS);
       }
     }
     return new Settings(
-        new CollectionSpec(required("dimensions", dimensions), metric, bits, analyzer), leftOut);
+        new CollectionSpec(
+            required("dimensions", dimensions), metric, bits, analyzer, originals, recall),
+        leftOut);
+  }
+
+  /** The one setting that can be changed once a collection exists. */
+  static double recall(JsonInput in) {
+    in.requireObject();
+    Double recall = null;
+    for (String field; (field = in.nextField()) != null; ) {
+      if (field.equals("recall")) {
+        recall = in.number();
+      } else if (SETTINGS_FIELDS.contains(field)) {
+        throw Problem.invalid(
+            field + " is fixed when a collection is created; copy it to a new one to change that");
+      } else {
+        throw in.unknownField(CHANGE_FIELDS);
+      }
+    }
+    return required("recall", recall);
   }
 
   private static int bits(JsonInput in) {
@@ -132,6 +159,7 @@ public final class Requests {
           filter = in.filterExcerpt();
         }
         case "include" -> search.include(include(in));
+        case "recall" -> search.recall(in.number());
         case "oversample" -> search.oversample(in.number());
         case "ef" -> search.ef(in.integer(1, MAX_CANDIDATES));
         case "exact" -> search.exact(in.bool());

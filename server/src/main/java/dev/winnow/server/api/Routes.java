@@ -9,6 +9,7 @@ import static dev.winnow.server.access.Access.SCOPED_READ;
 import static dev.winnow.server.access.Access.WRITE;
 import static io.javalin.http.HandlerType.DELETE;
 import static io.javalin.http.HandlerType.GET;
+import static io.javalin.http.HandlerType.PATCH;
 import static io.javalin.http.HandlerType.POST;
 import static io.javalin.http.HandlerType.PUT;
 
@@ -72,6 +73,7 @@ public final class Routes {
     routes.add(route(GET, "/collections", NAMES, collections::list));
     routes.add(route(PUT, COLLECTION, WRITE, collections::create));
     routes.add(route(GET, COLLECTION, READ, collections::describe));
+    routes.add(route(PATCH, COLLECTION, WRITE, collections::change));
     routes.add(route(DELETE, COLLECTION, WRITE, collections::drop));
     routes.add(route(GET, "/aliases", NAMES, aliases::list));
     routes.add(route(PUT, "/aliases/{alias}", ADMIN, aliases::put));

@@ -61,7 +61,12 @@ public final class Dispatcher {
   private static void refuseUnmatched(InternalRouter router, Context context, Exchange exchange) {
     String path = context.path();
     List<String> methods =
-        Stream.of(HandlerType.GET, HandlerType.PUT, HandlerType.POST, HandlerType.DELETE)
+        Stream.of(
+                HandlerType.GET,
+                HandlerType.PUT,
+                HandlerType.POST,
+                HandlerType.DELETE,
+                HandlerType.PATCH)
             .filter(method -> router.hasHttpHandlerEntry(method, path))
             .map(HandlerType::name)
             .toList();

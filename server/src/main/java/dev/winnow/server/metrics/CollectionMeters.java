@@ -1,6 +1,8 @@
 package dev.winnow.server.metrics;
 
+import dev.winnow.indexing.VectorCollection;
 import dev.winnow.indexing.model.CollectionStats;
+import dev.winnow.indexing.recall.MeasuredRecall;
 import dev.winnow.indexing.request.SearchProfile;
 import io.micrometer.core.instrument.Counter;
 import io.micrometer.core.instrument.Gauge;
@@ -24,6 +26,23 @@ public final class CollectionMeters {
   /** A counter that grows by as much as a figure of each collection does. */
   private record Total(Counter counter, ToLongFunction<CollectionStats> figure) {}
 
+  /** A collection's recall; {@code measured} is NaN before its first check. */
+  record Recall(double target, double measured) {
+    static final Recall NONE = new Recall(Double.NaN, Double.NaN);
+
+    static Recall of(VectorCollection collection) {
+      return new Recall(
+          collection.settings().recall(),
+          collection.measuredRecall().map(MeasuredRecall::recall).orElse(Double.NaN));
+    }
+
+    /** The one that is further below its target, so that a shared label hides no shortfall. */
+    Recall worse(Recall other) {
+      boolean isWorse = other.measured - other.target < measured - target;
+      return isWorse || Double.isNaN(measured) ? other : this;
+    }
+  }
+
   private final MeterRegistry registry;
   private final Tags tags;
   private final List<Meter> meters = new ArrayList<>();
@@ -39,6 +58,7 @@ public final class CollectionMeters {
   private final Counter deletes;
   private final Counter refusals;
   private volatile List<CollectionStats> stats = List.of();
+  private volatile Recall recall = Recall.NONE;
 
   CollectionMeters(MeterRegistry registry, String label) {
     this.registry = registry;
@@ -59,6 +79,10 @@ public final class CollectionMeters {
     work("prefetched.pages", "Pages prefetched", SearchProfile::prefetchedPages);
     work("wasted.pages", "Pages prefetched and never used", SearchProfile::wastedPages);
     work("stalls", "Reads seen to wait for the disk", SearchProfile::stalls);
+    work("rounds", "Batches of full vectors read", SearchProfile::rounds);
+    work("capped", "Searches that a cap stopped while unsure", p -> p.capped() ? 1 : 0);
+    recallGauge("target", "The recall that searches aim for", Recall::target);
+    recallGauge("measured", "The recall at the last background check", Recall::measured);
 
     gauge("records", "Live records", CollectionStats::count);
     gauge("records.deleted", "Deleted records not yet merged away", CollectionStats::deleted);
@@ -103,7 +127,8 @@ public final class CollectionMeters {
    * Takes the figures of the collections under this label, by name. Gauges show their sums.
    * Counters add what is new, so that they do not go back when one of the collections leaves.
    */
-  synchronized void show(Map<String, CollectionStats> current) {
+  synchronized void show(Map<String, CollectionStats> current, Recall worst) {
+    recall = worst;
     stats = List.copyOf(current.values());
     current.forEach((name, now) -> count(counted.put(name, now), now));
   }
@@ -147,6 +172,14 @@ public final class CollectionMeters {
   private void gauge(String name, String help, ToDoubleFunction<CollectionStats> value) {
     kept(
         Gauge.builder("winnow." + name, this, self -> self.sum(value))
+            .description(help)
+            .tags(tags)
+            .register(registry));
+  }
+
+  private void recallGauge(String name, String help, ToDoubleFunction<Recall> value) {
+    kept(
+        Gauge.builder("winnow.recall." + name, this, self -> value.applyAsDouble(self.recall))
             .description(help)
             .tags(tags)
             .register(registry));

@@ -177,17 +177,28 @@ public final class ServerMetrics implements AutoCloseable {
   private void sampleEach(Catalog catalog) {
     shared = catalog.stats();
     Map<CollectionMeters, Map<String, CollectionStats>> sampled = new HashMap<>();
+    Map<CollectionMeters, CollectionMeters.Recall> recalls = new HashMap<>();
     for (VectorCollection collection : catalog.collections()) {
       try {
         CollectionStats stats = collection.stats();
         sampled
             .computeIfAbsent(of(collection.name()), _ -> new HashMap<>())
             .put(collection.name(), stats);
+        recalls.merge(
+            of(collection.name()),
+            CollectionMeters.Recall.of(collection),
+            CollectionMeters.Recall::worse);
       } catch (StoreException _) {
         // One collection that was just dropped, or is failing, must not blind the operator.
       }
     }
-    collections.values().forEach(meters -> meters.show(sampled.getOrDefault(meters, Map.of())));
+    collections
+        .values()
+        .forEach(
+            meters ->
+                meters.show(
+                    sampled.getOrDefault(meters, Map.of()),
+                    recalls.getOrDefault(meters, CollectionMeters.Recall.NONE)));
   }
 
   @Override

@@ -16,7 +16,7 @@ class CollectionMetersTest {
   }
 
   private double mergesAfter(Map<String, CollectionStats> collections) {
-    others.show(collections);
+    others.show(collections, CollectionMeters.Recall.NONE);
     return registry.get("winnow.merges").counter().count();
   }
 

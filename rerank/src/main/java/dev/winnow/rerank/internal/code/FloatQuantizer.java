@@ -7,8 +7,13 @@ import java.lang.foreign.MemorySegment;
 import java.util.List;
 import org.apache.lucene.store.DataOutput;
 
-/** For very short vectors: the code is the vector, so it needs no center and makes no error. */
+/**
+ * For very short vectors: the code is the vector, so it needs no center and errs by rounding only.
+ */
 record FloatQuantizer(Metric metric, int dimensions) implements Quantizer {
+  /** Scores that tie exactly may differ by this share as estimates, and must all be read. */
+  private static final float ROUNDING = 3e-7f;
+
   @Override
   public void write(DataOutput out) throws IOException {
     out.writeByte((byte) bits());
@@ -64,7 +69,7 @@ record FloatQuantizer(Metric metric, int dimensions) implements Quantizer {
         }
         double perfectScore = metric == Metric.DOT ? queryLength * Math.sqrt(squares) : 0;
         out.scores()[i] = (float) sum;
-        out.errors()[i] = 0;
+        out.errors()[i] = ROUNDING * (metric == Metric.COSINE ? 1 : (float) Math.abs(sum));
         out.spreads()[i] = (float) (perfectScore - sum);
       }
     };

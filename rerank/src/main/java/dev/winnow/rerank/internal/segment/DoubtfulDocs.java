@@ -143,13 +143,17 @@ final class DoubtfulDocs implements Shortlists {
     return Arrays.copyOf(docs.ints(), docs.length());
   }
 
-  /** From the last node to the first. Copies score alike, so k of one vector are enough. */
+  /**
+   * From the last node to the first. Copies score alike, so k of one vector would be enough. A few
+   * times more are taken, for a caller that orders ties in a way of its own.
+   */
   private IntsRefBuilder docsOf(long[] nodes) {
     IntsRefBuilder docs = new IntsRefBuilder();
     docs.grow(nodes.length);
     int limit = (int) Math.min(readsLeft + 1, ArrayUtil.MAX_ARRAY_LENGTH);
+    int copies = (int) Math.min(4 * ((long) k + EXTRA_WIDTH), limit);
     for (int i = nodes.length - 1; i >= 0; i--) {
-      search.appendDocs(Scored.id(nodes[i]), 0, k, docs, limit);
+      search.appendDocs(Scored.id(nodes[i]), 0, copies, docs, limit);
     }
     return docs;
   }

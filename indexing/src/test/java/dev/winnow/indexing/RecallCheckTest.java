@@ -1,0 +1,124 @@
+package dev.winnow.indexing;
+
+import static dev.winnow.indexing.Samples.QUIET;
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.within;
+
+import dev.winnow.indexing.filter.RecordFilter;
+import dev.winnow.indexing.model.CollectionSpec;
+import dev.winnow.indexing.recall.Calibration;
+import dev.winnow.indexing.recall.MeasuredRecall;
+import dev.winnow.indexing.request.ScoredRecord;
+import dev.winnow.indexing.request.SearchDefaults;
+import dev.winnow.indexing.request.SearchSpec;
+import dev.winnow.rerank.Metric;
+import java.io.IOException;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.List;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
+
+class RecallCheckTest {
+  private static final int DIMENSIONS = 48;
+  private static final int RECORDS = 400;
+
+  @TempDir Path data;
+
+  private static VectorCollection load(Catalog catalog) {
+    VectorCollection collection =
+        catalog.getOrCreate("c", new CollectionSpec(DIMENSIONS, Metric.COSINE, 1));
+    write(collection, 0, RECORDS);
+    return collection;
+  }
+
+  private static void write(VectorCollection collection, int from, int to) {
+    collection.write(Samples.range(from, to, DIMENSIONS));
+    collection.refresh();
+  }
+
+  private static Calibration calibration(VectorCollection collection) {
+    return collection.searcher().source().policy().calibration();
+  }
+
+  /** The recall of searches with no settings, on vectors that are not stored. */
+  private static double recall(VectorCollection collection) {
+    int found = 0;
+    for (int i = 1; i <= 200; i++) {
+      SearchSpec.Builder search = SearchSpec.builder().vector(Samples.vector(-i, DIMENSIONS));
+      List<ScoredRecord> hits = collection.searcher().search(search.build()).hits();
+      double bar =
+          collection.searcher().search(search.exact(true).build()).hits().getLast().score();
+      found += (int) hits.stream().filter(hit -> hit.score() >= bar).count();
+    }
+    return found / 2000.0;
+  }
+
+  @Test
+  void theMeasuredRecallIsTheRealOneAndSurvivesARestartWithoutAnotherCheck() {
+    Calibration first;
+    try (Catalog catalog = Catalog.open(data, QUIET)) {
+      VectorCollection collection = load(catalog);
+      assertThat(collection.measuredRecall()).isEmpty();
+      catalog.checkRecallNow();
+      MeasuredRecall measured = collection.measuredRecall().orElseThrow();
+      assertThat(measured.queries()).isEqualTo(320);
+      assertThat(measured.recall()).isGreaterThanOrEqualTo(0.98);
+      assertThat(measured.recall()).isCloseTo(recall(collection), within(0.01));
+      first = calibration(collection);
+    }
+    try (Catalog catalog = Catalog.open(data, QUIET)) {
+      VectorCollection collection = catalog.get("c");
+      Calibration stored = calibration(collection);
+      assertThat(stored).isEqualTo(first);
+      assertThat(collection.searcher().count(RecordFilter.ALL)).isEqualTo(RECORDS);
+      catalog.checkRecallNow();
+      assertThat(calibration(collection)).isSameAs(stored);
+    }
+  }
+
+  @Test
+  void itRunsAgainOnlyOnceAQuarterOfTheRecordsHaveChanged() {
+    try (Catalog catalog = Catalog.open(data, QUIET)) {
+      VectorCollection collection = load(catalog);
+      catalog.checkRecallNow();
+      Calibration first = calibration(collection);
+      write(collection, 0, RECORDS / 5);
+      catalog.checkRecallNow();
+      assertThat(calibration(collection)).isSameAs(first);
+      write(collection, RECORDS / 5, RECORDS / 3);
+      catalog.checkRecallNow();
+      assertThat(calibration(collection).mark()).isNotEqualTo(first.mark());
+    }
+  }
+
+  @Test
+  void aTunedSettingIsMeasuredAsItIsAndSettingTheRecallDropsIt() throws IOException {
+    try (Catalog catalog = Catalog.open(data, QUIET)) {
+      VectorCollection collection = load(catalog);
+      catalog.checkRecallNow();
+      collection.searcher().source().storeDefaults(new SearchDefaults(10, 1, 10));
+      assertThat(collection.measuredRecall()).isEmpty();
+      catalog.checkRecallNow();
+      assertThat(collection.measuredRecall().orElseThrow().recall())
+          .isLessThan(0.7)
+          .isCloseTo(recall(collection), within(0.05));
+
+      collection.setRecall(0.9);
+      assertThat(collection.searchDefaults()).isEmpty();
+      assertThat(collection.measuredRecall().orElseThrow().recall()).isBetween(0.9, 0.98);
+      assertThat(recall(collection)).isBetween(0.89, 0.98);
+    }
+  }
+
+  @Test
+  void theBackgroundThreadMeasuresACollectionByItself() throws InterruptedException {
+    try (Catalog catalog = Catalog.open(data, QUIET.withRefreshInterval(Duration.ofMillis(50)))) {
+      VectorCollection collection =
+          catalog.getOrCreate("c", new CollectionSpec(DIMENSIONS, Metric.COSINE, 1));
+      write(collection, 0, 2);
+      Samples.await("a measured recall", () -> collection.measuredRecall().isPresent());
+      assertThat(collection.measuredRecall().orElseThrow().recall()).isEqualTo(1);
+    }
+  }
+}
