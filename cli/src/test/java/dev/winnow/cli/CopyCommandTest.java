@@ -49,7 +49,8 @@ final class CopyCommandTest {
     server = serve(data);
     client = WinnowClient.create(server.url().toString());
     source = client.collection("source");
-    source.create(CollectionSettings.of(2).metric(Metric.EUCLIDEAN).bits(2).analyzer("german"));
+    source.create(
+        CollectionSettings.of(2).metric(Metric.EUCLIDEAN).bits(2).analyzer("german").recall(0.9));
     source.bulk(new ByteArrayInputStream(RECORDS.getBytes(UTF_8)), Refresh.NOW);
   }
 
@@ -88,7 +89,8 @@ final class CopyCommandTest {
       CollectionClient copy = there.collection("source");
       assertThat(lines(copy)).hasSize(4).isEqualTo(lines(source));
       assertThat(copy.info().fields())
-          .containsAllEntriesOf(Map.of("metric", "euclidean", "bits", 2, "analyzer", "german"));
+          .containsAllEntriesOf(
+              Map.of("metric", "euclidean", "bits", 2, "analyzer", "german", "recall", 0.9));
       assertThat(out.toString()).startsWith("Copied 4 records");
     }
   }
@@ -101,6 +103,17 @@ final class CopyCommandTest {
     try (Stream<StoredRecord> records = some.records()) {
       assertThat(records.map(StoredRecord::id)).containsExactly("c");
     }
+  }
+
+  @Test
+  void aCopyToFloat16RefusesWhatIsOutOfRangeAndItsOwnCopyIsFloat16Too() throws IOException {
+    assertThat(copy("source", "half", "--originals", "float16")).isEqualTo(1);
+    assertThat(err.toString()).contains("refused c: ");
+    assertThat(copy("half", "half-2")).isZero();
+    assertThat(client.collection("half-2").info().fields()).containsEntry("originals", "float16");
+    assertThat(lines(client.collection("half-2")))
+        .hasSize(3)
+        .isEqualTo(lines(client.collection("half")));
   }
 
   @Test

@@ -53,6 +53,16 @@ public final class TuneResult extends Reply {
       super(body);
     }
 
+    /** Standard errors within which an estimate is rescored; NaN if the server does not say. */
+    public double margin() {
+      return body.path("margin").asDouble(Double.NaN);
+    }
+
+    /** How far past its best the walk looks; NaN if the server does not say. */
+    public double gap() {
+      return body.path("gap").asDouble(Double.NaN);
+    }
+
     public double oversample() {
       return body.path("oversample").asDouble(0);
     }

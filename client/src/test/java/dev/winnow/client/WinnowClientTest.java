@@ -15,6 +15,7 @@ import java.net.InetAddress;
 import java.net.InetSocketAddress;
 import java.net.Socket;
 import java.time.Duration;
+import java.time.Instant;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import java.util.stream.IntStream;
@@ -51,6 +52,19 @@ class WinnowClientTest {
   void stop() {
     client.close();
     server.stop(0);
+  }
+
+  @Test
+  void aMeasuredRecallIsEmptyUntilTheServerHasOne() {
+    handler = exchange -> reply(exchange, 200, "{'name': 'docs'}");
+    assertThat(docs.info().measuredRecall()).isEmpty();
+
+    String measured = "{'k': 10, 'recall': 0.97, 'queries': 200, 'at': '2026-03-01T12:00:00Z'}";
+    handler = exchange -> reply(exchange, 200, "{'measured_recall': " + measured + "}");
+    assertThat(docs.info().measuredRecall().orElseThrow())
+        .extracting(
+            MeasuredRecall::k, MeasuredRecall::recall, MeasuredRecall::queries, MeasuredRecall::at)
+        .containsExactly(10, 0.97, 200, Instant.parse("2026-03-01T12:00:00Z"));
   }
 
   @Test

@@ -207,6 +207,16 @@ class ClientIT {
     assertThat(result.applied()).isTrue();
     assertThat(result.settings()).contains(result.best().orElseThrow());
     assertThat(result.best().orElseThrow().recall()).isEqualTo(1);
+    assertThat(result.best().orElseThrow().margin()).isFinite();
+    assertThat(result.best().orElseThrow().gap()).isFinite();
+  }
+
+  @Test
+  void aimsForARecall() {
+    assertThat(docs.setRecall(0.9).recall()).isEqualTo(0.9);
+    SearchRequest search = SearchRequest.near(EAST).recall(0.99).profile(true);
+    assertThat(docs.search(search).profile()).containsKey("rounds").containsEntry("capped", false);
+    assertThat(problem(() -> docs.search(search.exact(true))).detail()).contains("recall");
   }
 
   private static ProblemException problem(Runnable call) {
