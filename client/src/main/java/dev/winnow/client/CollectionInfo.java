@@ -47,8 +47,8 @@ public final class CollectionInfo extends Reply {
   }
 
   /** Empty before the server's first background check. */
-  public Optional<MeasuredRecall> measuredRecall() {
-    return body.optional("measured_recall").map(MeasuredRecall::new);
+  public Optional<RecallMeasurement> measuredRecall() {
+    return body.optional("measured_recall").map(RecallMeasurement::new);
   }
 
   /** Live records. */

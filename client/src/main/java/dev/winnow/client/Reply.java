@@ -15,7 +15,7 @@ public abstract sealed class Reply
         BulkResult.LineError,
         CollectionInfo,
         FacetValue,
-        MeasuredRecall,
+        RecallMeasurement,
         RecordPage,
         ReplaceResult,
         SearchResult,

@@ -63,7 +63,10 @@ class WinnowClientTest {
     handler = exchange -> reply(exchange, 200, "{'measured_recall': " + measured + "}");
     assertThat(docs.info().measuredRecall().orElseThrow())
         .extracting(
-            MeasuredRecall::k, MeasuredRecall::recall, MeasuredRecall::queries, MeasuredRecall::at)
+            RecallMeasurement::k,
+            RecallMeasurement::recall,
+            RecallMeasurement::queries,
+            RecallMeasurement::at)
         .containsExactly(10, 0.97, 200, Instant.parse("2026-03-01T12:00:00Z"));
   }
 

@@ -4,8 +4,8 @@ import java.time.Instant;
 import tools.jackson.databind.JsonNode;
 
 /** What the server's last background check of a collection's recall found. */
-public final class MeasuredRecall extends Reply {
-  MeasuredRecall(JsonNode body) {
+public final class RecallMeasurement extends Reply {
+  RecallMeasurement(JsonNode body) {
     super(body);
   }
 
