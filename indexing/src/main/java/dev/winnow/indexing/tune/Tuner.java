@@ -55,6 +55,8 @@ public final class Tuner {
   }
 
   private TuneOutcome run(SearchSource source) throws IOException {
+    // Every record's number is gathered, and then copied into an array.
+    call.caller().reserve().accept(2L * Integer.BYTES * call.reader().numDocs());
     List<Query> queries = request.queries().isEmpty() ? sampledQueries() : givenQueries();
     int[] docs = DocumentLayout.matchingDocs(call.reader(), request.filter());
     List<Answer> answers = ExactNeighbours.find(call, space, queries, docs, request.k());
@@ -120,7 +122,7 @@ public final class Tuner {
     for (float[] vector : request.queries()) {
       try {
         space.checkQuery(vector);
-      } catch (IllegalArgumentException e) {
+      } catch (InvalidInputException e) {
         throw new InvalidInputException("queries[" + queries.size() + "]: " + e.getMessage(), e);
       }
       queries.add(new Query(vector, -1));

@@ -45,8 +45,10 @@ final class FailureReplies {
       return abort(context, failure);
     }
     Problem problem = Problem.from(failure);
-    if (problem.kind == Kind.INTERNAL && lifecycle.isCutOff()) {
-      LOG.info("{} {} ended as the server stopped: {}", route.method(), route.path(), "" + failure);
+    if (cancelled) {
+      problem = Problem.stopping();
+    } else if (problem.kind == Kind.INTERNAL && lifecycle.isCutOff()) {
+      LOG.warn("{} {} failed as the server stopped", route.method(), route.path(), failure);
       problem = Problem.stopping();
     } else if (problem.kind == Kind.INTERNAL || begun) {
       LOG.error("{} {} failed", route.method(), route.path(), failure);
