@@ -209,3 +209,11 @@ def test_a_token_sees_only_its_own_records(connect, client, drinks):
     tenant = connect(key=made.token)
     assert [info.name for info in tenant.collections()] == [drinks.name]
     assert ids(tenant.collection(drinks.name).search([3, 4, 0])) == ["cocoa"]
+
+
+def test_recall_originals_and_analyzer_are_settings(docs):
+    info = docs.create(2, recall=0.9, originals="float16", analyzer="english")
+    assert (info.recall, info.originals, info.analyzer) == (0.9, "float16", "english")
+    assert docs.configure(recall=0.95).recall == docs.info().recall == 0.95
+    docs.upsert(ids=["a"], vectors=[[1, 0]], texts=["running"])
+    assert ids(docs.search([1, 0], recall=0.99)) == ids(docs.search(text="runs")) == ["a"]

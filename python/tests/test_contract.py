@@ -1,4 +1,4 @@
-"""The client against the server's OpenAPI file, so that it keeps up with every route and field."""
+"""The client against the server's OpenAPI file, so that neither gains a route or a field alone."""
 
 import contextlib
 import dataclasses
@@ -76,12 +76,10 @@ def sent(server, file):
     return routes
 
 
-def test_the_client_sends_every_route_and_field(server, spec, tmp_path):
+def test_the_client_sends_every_route_and_field_and_no_others(server, spec, tmp_path):
     file = tmp_path / "snapshot.tar"
     file.touch()
-    ours = sent(server, file)
-    for route, names in documented(spec).items():
-        assert names <= ours[route], route
+    assert sent(server, file) == documented(spec)
 
 
 @pytest.mark.parametrize(
@@ -92,6 +90,7 @@ def test_the_client_sends_every_route_and_field(server, spec, tmp_path):
         ("CollectionInfo", "Collection"),
         ("Hit", "Hit"),
         ("LineError", "LineError"),
+        ("MeasuredRecall", "MeasuredRecall"),
         ("Record", "Record"),
         ("TuneResult", "TuneResult"),
         ("TuneSetting", "TuneSetting"),

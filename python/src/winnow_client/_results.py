@@ -159,8 +159,10 @@ class Collections(list[CollectionInfo]):
 
 @dataclass(frozen=True)
 class TuneSetting:
-    """One search depth that `tune` tried."""
+    """One effort that `tune` tried. `oversample` and `ef` are a fixed depth that does as well."""
 
+    margin: float
+    gap: float
     oversample: float
     ef: int
     candidates: int

@@ -6,10 +6,9 @@ import {lineChart, loadCharts} from './chart.js';
 import {byId, card, div, el, empty, table, tile, whileBusy} from './dom.js';
 import {millis, recall, short, whole} from './format.js';
 
-/** How far a measured recall may be under its target by the chance of sampling alone. */
-const TOLERANCE = 0.01;
-
 const COLUMNS = [
+  ['Margin', 'margin', short],
+  ['Gap', 'gap', short],
   ['Oversample', 'oversample', short],
   ['ef', 'ef', whole],
   ['Candidates', 'candidates', whole],
@@ -22,7 +21,7 @@ const COLUMNS = [
 
 /** Says that a collection's searches find less than they aim for, or is null. */
 export function shortfall({recall: target, measured_recall: measured}) {
-  return measured?.recall < target - TOLERANCE
+  return measured?.recall < target
     ? `Recall falls short. Searches find ${recall(measured.recall)} of the true nearest `
       + `${whole(measured.k)}, and the target is ${recall(target)}.`
     : null;
@@ -67,21 +66,27 @@ function showStanding(info) {
         + `measured recall at ${whole(measured.k)} over ${whole(measured.queries)} queries.`
       : 'No background check has measured this collection yet.',
     tuned ? `The stored default was tuned for k = ${whole(tuned.k)}, and is used in place of the target.` : '',
+    tuned?.margin === undefined ? '' : `It does about as well as ${depth(tuned).toLowerCase()}.`,
   ];
   byId('standing').replaceChildren(div('',
     shortfall(info) && div('warning', shortfall(info), ' Measure below to see what would help.'),
     div('tiles',
       tile('Target recall', recall(info.recall)),
       tile('Measured recall', recall(measured?.recall)),
-      tile('Stored default', tuned ? depth(tuned) : 'None')),
+      tile('Stored default', tuned ? effort(tuned) : 'None')),
     el('p', {className: 'note'}, notes.join(' '))));
 }
 
 const depth = ({oversample, ef}) => `Oversample ${short(oversample)} with ef ${whole(ef)}`;
 
+/** A default that an older server stored is a fixed depth, with no margin. */
+const effort = setting => (setting.margin === undefined
+  ? depth(setting)
+  : `Margin ${short(setting.margin)} with gap ${short(setting.gap)}`);
+
 function draw(result, {k, target, queries, settings, best, applied, advice}, signal) {
   const verdict = best
-    ? `${depth(best)} reaches ${recall(target)}`
+    ? `${effort(best)} reaches ${recall(target)}`
     : `No setting reaches ${recall(target)}`;
   const notes = [
     `Recall at ${whole(k)}, over ${whole(queries)} queries.`,
@@ -89,12 +94,12 @@ function draw(result, {k, target, queries, settings, best, applied, advice}, sig
     advice ?? '',
   ];
   const plot = div('');
-  const isBest = row => row.candidates === best?.candidates && row.ef === best?.ef;
+  const isBest = row => row.margin === best?.margin && row.gap === best?.gap;
   result.replaceChildren(
     card(verdict, el('p', {className: 'note'}, notes.join(' ')), plot),
     div('card', table(COLUMNS, settings, row => (isBest(row) ? 'chosen' : ''))));
 
-  // Several values of ef may share a number of candidates; the curve shows the best of them.
+  // Several settings may share a number of candidates; the curve shows the best of them.
   const ordered = settings.toSorted((a, b) => a.candidates - b.candidates || a.recall - b.recall);
   const curve = [...new Map(ordered.map(row => [row.candidates, row])).values()];
   const column = field => curve.map(row => row[field]);

@@ -12,6 +12,7 @@ const HINTS = {text: 'words to look for', id: 'a stored record’s id', vector: 
 const COUNTS = {
   visited: 'Codes scored',
   candidates: 'Vectors rescored',
+  rounds: 'Rounds of reads',
   pages: 'Pages',
   runs: 'Runs of pages',
   prefetched_pages: 'Prefetched',
@@ -84,7 +85,8 @@ function stages({took_ms: took, profile}) {
   ].map(([name, ms, color]) =>
     ({label: `${name} ${millis(ms)}`, share: ms / Math.max(took, staged), color}));
   const counts = Object.entries(COUNTS).map(([field, name]) => tile(name, whole(profile[field]), ''));
-  return card(`Took ${millis(took)}`, bar(parts), legend(parts), div('tiles counts', ...counts));
+  return card(`Took ${millis(took)}`, bar(parts), legend(parts), div('tiles counts', ...counts),
+    profile.capped && div('note', 'A cap stopped this search while it was unsure, so it may have missed some hits.'));
 }
 
 function hits(found, similar) {

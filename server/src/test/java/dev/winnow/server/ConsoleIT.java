@@ -193,6 +193,14 @@ class ConsoleIT extends ConsoleFixture {
   }
 
   @Test
+  void theTargetRecallIsShown() {
+    api.call("PATCH", "/collections/notes", "{'recall':0.995}", AS_WRITER).ok();
+    browser.await("td[data-label='Target recall']", "99.5%");
+    view("recall/notes");
+    assertThat(browser.texts("#standing strong")).startsWith("99.5%");
+  }
+
+  @Test
   void aRecallThatFallsShortIsSaidPlainly() {
     // The server works to prevent a shortfall, so the views are handed one.
     JsonNode warnings =
@@ -202,7 +210,7 @@ class ConsoleIT extends ConsoleFixture {
               .then(([{showCollections}, {showRecall}]) => {
                 const measured = (name, recall) => ({name, recall: 0.98,
                   measured_recall: {k: 10, recall, queries: 200, at: '2026-03-01T12:00:00Z'}});
-                const collections = [measured('near', 0.975), measured('short', 0.912)];
+                const collections = [measured('met', 0.98), measured('short', 0.912)];
                 showCollections({collections, damaged: [], aliases: []});
                 showRecall({info: collections[1]});
                 return [...document.querySelectorAll('.warning')].map(e => e.textContent);
@@ -233,8 +241,8 @@ class ConsoleIT extends ConsoleFixture {
   @Test
   void theReferenceAsksForTheKeyAndItsExampleFitsTheCollection() {
     browser.click("#forget-key");
+    browser.open("about:blank");
     browser.open(api.server.url() + "/#api/catalog");
-    browser.reload();
     signIn(READ_KEY);
     browser.click("[id$='-search'] .opblock-summary-control");
     browser.click("#reference .try-out__btn");
