@@ -32,7 +32,6 @@ import java.util.List;
 import java.util.Optional;
 import java.util.Set;
 import java.util.SortedMap;
-import java.util.TreeMap;
 import java.util.function.BooleanSupplier;
 import org.apache.lucene.store.Directory;
 import org.apache.lucene.util.IOFunction;
@@ -188,34 +187,12 @@ public final class Catalog implements AutoCloseable {
 
   /** The collections that could not be opened, each with the reason. */
   public SortedMap<String, StoreException> unavailable() {
-    SortedMap<String, StoreException> reasons = new TreeMap<>();
-    slots
-        .all()
-        .forEach(
-            (name, slot) -> {
-              if (slot instanceof Unavailable(StoreException reason, _)) {
-                reasons.put(name, reason);
-              }
-            });
-    return reasons;
+    return slots.unavailable();
   }
 
   /** The collections that could not be opened or have damaged files, each with the reason. */
   public SortedMap<String, String> damaged() {
-    SortedMap<String, String> reasons = new TreeMap<>();
-    slots
-        .all()
-        .forEach(
-            (name, slot) -> {
-              String reason =
-                  slot instanceof Unavailable(StoreException refusal, _)
-                      ? refusal.getMessage()
-                      : slot.damage().describe();
-              if (reason != null) {
-                reasons.put(name, reason);
-              }
-            });
-    return reasons;
+    return slots.damaged();
   }
 
   /**

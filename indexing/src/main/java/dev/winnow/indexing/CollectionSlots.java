@@ -13,6 +13,8 @@ import java.util.Collections;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
+import java.util.SortedMap;
+import java.util.TreeMap;
 import java.util.concurrent.ConcurrentSkipListMap;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
@@ -88,6 +90,32 @@ final class CollectionSlots {
         .filter(InService.class::isInstance)
         .map(slot -> ((InService) slot).collection())
         .toList();
+  }
+
+  SortedMap<String, StoreException> unavailable() {
+    SortedMap<String, StoreException> reasons = new TreeMap<>();
+    slots.forEach(
+        (name, slot) -> {
+          if (slot instanceof Unavailable(StoreException reason, _)) {
+            reasons.put(name, reason);
+          }
+        });
+    return reasons;
+  }
+
+  SortedMap<String, String> damaged() {
+    SortedMap<String, String> reasons = new TreeMap<>();
+    slots.forEach(
+        (name, slot) -> {
+          String reason =
+              slot instanceof Unavailable(StoreException refusal, _)
+                  ? refusal.getMessage()
+                  : slot.damage().describe();
+          if (reason != null) {
+            reasons.put(name, reason);
+          }
+        });
+    return reasons;
   }
 
   /** Fills the slots at start-up. Most of a great many collections stay closed until used. */

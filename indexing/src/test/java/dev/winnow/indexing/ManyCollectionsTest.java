@@ -79,7 +79,9 @@ class ManyCollectionsTest {
       }
       // A flush in the background holds more for a moment.
       Samples.await("only the lock and four logs to be open", () -> descriptors() <= 5);
-      assertThat(threads() - threadsBefore).isLessThan(12);
+      // Timers and the scrub, and a merging and an indexing thread for each processor.
+      assertThat(threads() - threadsBefore)
+          .isLessThan(8 + 2L * Runtime.getRuntime().availableProcessors());
     }
   }
 
@@ -199,9 +201,10 @@ class ManyCollectionsTest {
     }
   }
 
+  /** All but the workers, whose bound has a test of its own. */
   private static long threads() {
     return Thread.getAllStackTraces().keySet().stream()
-        .filter(thread -> thread.getName().startsWith("winnow-"))
+        .filter(thread -> thread.getName().matches("winnow-(?!upkeep).*"))
         .count();
   }
 }

@@ -3,6 +3,7 @@ package dev.winnow.indexing.model;
 import dev.winnow.rerank.prefetch.Prefetcher;
 import java.time.Duration;
 import java.util.concurrent.Executor;
+import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -59,143 +60,73 @@ public record CatalogOptions(
   }
 
   public CatalogOptions withIndexingMemoryBytes(long indexingMemoryBytes) {
-    return new CatalogOptions(
-        indexingMemoryBytes,
-        minFreeDiskBytes,
-        refreshInterval,
-        commitInterval,
-        maxLogBytes,
-        mergeThreads,
-        prefetcher,
-        searchExecutor,
-        limits,
-        scrubBytesPerSecond);
+    return with(copy -> copy.indexingMemoryBytes = indexingMemoryBytes);
   }
 
   public CatalogOptions withMinFreeDiskBytes(long minFreeDiskBytes) {
-    return new CatalogOptions(
-        indexingMemoryBytes,
-        minFreeDiskBytes,
-        refreshInterval,
-        commitInterval,
-        maxLogBytes,
-        mergeThreads,
-        prefetcher,
-        searchExecutor,
-        limits,
-        scrubBytesPerSecond);
+    return with(copy -> copy.minFreeDiskBytes = minFreeDiskBytes);
   }
 
   public CatalogOptions withRefreshInterval(Duration refreshInterval) {
-    return new CatalogOptions(
-        indexingMemoryBytes,
-        minFreeDiskBytes,
-        refreshInterval,
-        commitInterval,
-        maxLogBytes,
-        mergeThreads,
-        prefetcher,
-        searchExecutor,
-        limits,
-        scrubBytesPerSecond);
+    return with(copy -> copy.refreshInterval = refreshInterval);
   }
 
   public CatalogOptions withCommitInterval(Duration commitInterval) {
-    return new CatalogOptions(
-        indexingMemoryBytes,
-        minFreeDiskBytes,
-        refreshInterval,
-        commitInterval,
-        maxLogBytes,
-        mergeThreads,
-        prefetcher,
-        searchExecutor,
-        limits,
-        scrubBytesPerSecond);
+    return with(copy -> copy.commitInterval = commitInterval);
   }
 
   public CatalogOptions withMaxLogBytes(long maxLogBytes) {
-    return new CatalogOptions(
-        indexingMemoryBytes,
-        minFreeDiskBytes,
-        refreshInterval,
-        commitInterval,
-        maxLogBytes,
-        mergeThreads,
-        prefetcher,
-        searchExecutor,
-        limits,
-        scrubBytesPerSecond);
+    return with(copy -> copy.maxLogBytes = maxLogBytes);
   }
 
   public CatalogOptions withMergeThreads(int mergeThreads) {
-    return new CatalogOptions(
-        indexingMemoryBytes,
-        minFreeDiskBytes,
-        refreshInterval,
-        commitInterval,
-        maxLogBytes,
-        mergeThreads,
-        prefetcher,
-        searchExecutor,
-        limits,
-        scrubBytesPerSecond);
+    return with(copy -> copy.mergeThreads = mergeThreads);
   }
 
   public CatalogOptions withPrefetcher(Prefetcher prefetcher) {
-    return new CatalogOptions(
-        indexingMemoryBytes,
-        minFreeDiskBytes,
-        refreshInterval,
-        commitInterval,
-        maxLogBytes,
-        mergeThreads,
-        prefetcher,
-        searchExecutor,
-        limits,
-        scrubBytesPerSecond);
+    return with(copy -> copy.prefetcher = prefetcher);
   }
 
   public CatalogOptions withSearchExecutor(@Nullable Executor searchExecutor) {
-    return new CatalogOptions(
-        indexingMemoryBytes,
-        minFreeDiskBytes,
-        refreshInterval,
-        commitInterval,
-        maxLogBytes,
-        mergeThreads,
-        prefetcher,
-        searchExecutor,
-        limits,
-        scrubBytesPerSecond);
+    return with(copy -> copy.searchExecutor = searchExecutor);
   }
 
   public CatalogOptions withLimits(CollectionLimits limits) {
-    return new CatalogOptions(
-        indexingMemoryBytes,
-        minFreeDiskBytes,
-        refreshInterval,
-        commitInterval,
-        maxLogBytes,
-        mergeThreads,
-        prefetcher,
-        searchExecutor,
-        limits,
-        scrubBytesPerSecond);
+    return with(copy -> copy.limits = limits);
   }
 
   public CatalogOptions withScrubBytesPerSecond(long scrubBytesPerSecond) {
+    return with(copy -> copy.scrubBytesPerSecond = scrubBytesPerSecond);
+  }
+
+  private CatalogOptions with(Consumer<Copy> change) {
+    Copy copy = new Copy();
+    change.accept(copy);
     return new CatalogOptions(
-        indexingMemoryBytes,
-        minFreeDiskBytes,
-        refreshInterval,
-        commitInterval,
-        maxLogBytes,
-        mergeThreads,
-        prefetcher,
-        searchExecutor,
-        limits,
-        scrubBytesPerSecond);
+        copy.indexingMemoryBytes,
+        copy.minFreeDiskBytes,
+        copy.refreshInterval,
+        copy.commitInterval,
+        copy.maxLogBytes,
+        copy.mergeThreads,
+        copy.prefetcher,
+        copy.searchExecutor,
+        copy.limits,
+        copy.scrubBytesPerSecond);
+  }
+
+  /** These options while one of them is being changed. */
+  private final class Copy {
+    long indexingMemoryBytes = indexingMemoryBytes();
+    long minFreeDiskBytes = minFreeDiskBytes();
+    Duration refreshInterval = refreshInterval();
+    Duration commitInterval = commitInterval();
+    long maxLogBytes = maxLogBytes();
+    int mergeThreads = mergeThreads();
+    Prefetcher prefetcher = prefetcher();
+    @Nullable Executor searchExecutor = searchExecutor();
+    CollectionLimits limits = limits();
+    long scrubBytesPerSecond = scrubBytesPerSecond();
   }
 
   private static void require(boolean holds, String message) {
