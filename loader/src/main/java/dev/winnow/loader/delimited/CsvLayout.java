@@ -41,6 +41,7 @@ record CsvLayout(
   record Doubt(String message, boolean stops) {}
 
   private static final int MAX_TITLE_RECORDS = 30;
+  private static final int MAX_CHANCE_COUNT = 8;
   private static final int TRIAL_CHARS = 128 << 10;
   private static final int SAMPLE_RECORDS = 2000;
   private static final Pattern EXCEL_HINT = Pattern.compile("\"?sep=(.)\"?\\R");
@@ -154,7 +155,7 @@ record CsvLayout(
       boolean isFullRow = separator != ' ' && filledWidth(cells) >= usualWidth;
       if (mayBeFirstRow
           && ((evidence == 0 && isNumeric(cells, !hasTitle))
-              || (isFullRow && isData(cells, evidence, top)))) {
+              || (isFullRow && isData(i, evidence, top)))) {
         return new Headerless(separator, records, i).guessed(options);
       }
       boolean isBetter =
@@ -174,15 +175,37 @@ record CsvLayout(
     }
     List<String> names = names(records.get(header));
     List<List<String>> sample = rowsFrom(header + 1, records, names);
-    return new CsvLayout(separator, names, true, header + 1, sample, score, null);
+    Doubt doubt = score == 0 ? doubtOfNumberedHeader(names, sample) : null;
+    return new CsvLayout(separator, names, true, header + 1, sample, score, doubt);
   }
 
-  private static boolean isData(List<String> cells, int evidence, List<List<String>> top) {
-    // Fractions can also name columns, but then the vectors are in cells below.
+  private static boolean isData(int row, int evidence, List<List<String>> top) {
+    List<String> cells = top.get(row);
+    boolean isLikeNext = row + 1 == top.size() || most(top.get(row + 1), CsvColumn::isNumber);
+    // Numbers can also name columns, but then they are in order, or the vectors are in cells below.
     return Headerless.hasValues(cells)
         || (evidence == 0
-            && Headerless.hasFractions(cells)
+            && (Headerless.hasFractions(cells)
+                || (isLikeNext && Headerless.hasNumbersInNoOrder(cells)))
             && top.stream().noneMatch(Headerless::hasValues));
+  }
+
+  /** {@code tea,1,2,3} may be a record as well as a header. Only a long count cannot be chance. */
+  private static @Nullable Doubt doubtOfNumberedHeader(
+      List<String> names, List<List<String>> sample) {
+    List<String> run = ColumnNames.numbered(names).get("");
+    if (run == null
+        || run.size() > MAX_CHANCE_COUNT
+        || ColumnNames.isIndex(names.getFirst())
+        || sample.stream().anyMatch(Headerless::hasValues)) {
+      return null;
+    }
+    return sample.stream().anyMatch(Headerless::hasFractions)
+        ? new Doubt("the first row is read as a header; if it is a record, pass --columns", false)
+        : new Doubt(
+            "the first row could be a header or a record; for a record pass names, as in --columns"
+                + " id,vector, and for a header name the column of ids with --id-column",
+            true);
   }
 
   /** The records from {@code start} on that have a cell for each name. */

@@ -55,6 +55,18 @@ final class Headerless {
         && cells.stream().filter(Headerless::isFraction).limit(2).count() == 2;
   }
 
+  /** Whether a record is mostly numbers that neither rise nor fall throughout, as years would. */
+  static boolean hasNumbersInNoOrder(List<String> cells) {
+    double[] numbers =
+        cells.stream()
+            .filter(DECIMAL.asMatchPredicate())
+            .mapToDouble(cell -> Double.parseDouble(cell.replace(',', '.')))
+            .toArray();
+    return 2 * numbers.length > cells.size()
+        && !IntStream.range(1, numbers.length).allMatch(i -> numbers[i] > numbers[i - 1])
+        && !IntStream.range(1, numbers.length).allMatch(i -> numbers[i] < numbers[i - 1]);
+  }
+
   private static boolean isVector(String cell) {
     return !CsvColumn.isNumber(cell) && Values.isPrintedVector(cell);
   }

@@ -115,6 +115,36 @@ class UnlabelledFilesTest {
     assertThat(row.metadata()).containsEntry("meta", Map.of("text", "An oak"));
   }
 
+  @ParameterizedTest
+  @ValueSource(strings = {"3,1,2,4", "1,2,-3,-4", "0,0,0,0", "17,-90,4,55"})
+  void integersInNoOrderAreARecord(String first) throws IOException {
+    List<Seen> rows = rows(read("oak," + first + "\nelm,5,6,7,8\n"));
+    assertThat(rows).extracting(Seen::id).containsExactly("oak", "elm");
+    assertThat(rows.getLast().vector()).containsExactly(5f, 6f, 7f, 8f);
+  }
+
+  @Test
+  void aShortCountAboveIntegersIsNotGuessed() throws IOException {
+    String file = "oak,1,2,3,4\nelm,5,6,7,8\n";
+    assertThat(read(file).failure()).contains("first row", "--columns id,vector", "--id-column");
+    assertThat(read(file, columns("id,vector")).ids()).containsExactly("oak", "elm");
+    assertThat(read(file, new ReadOptions().idColumn("oak")).ids()).containsExactly("elm");
+  }
+
+  @Test
+  void otherCountsAreHeaders() throws IOException {
+    Outcome aboveFractions = read("word,1,2,3\noak,0.5,-1.25,2\n");
+    assertThat(rows(aboveFractions)).extracting(Seen::vector).containsExactly(FIRST);
+    assertThat(aboveFractions.notes()).anyMatch(note -> note.contains("read as a header"));
+    for (String file :
+        List.of(
+            "word,0,1,2\noak,5,6,7\n",
+            ",1,2,3\noak,5,6,7\n",
+            "word,1,2,3,4,5,6,7,8,9\noak,5,6,7,5,6,7,5,6,7\n")) {
+      assertThat(rows(read(file))).singleElement().matches(row -> row.vector().getFirst() == 5f);
+    }
+  }
+
   @Test
   void namesAreForTheRecordsIfThereAreAny() throws IOException {
     Path vectors = Files.writeString(folder.resolve("v.jsonl"), FIRST + "\n" + SECOND);
