@@ -220,6 +220,19 @@ class RepairTest {
   }
 
   @Test
+  void vectorsThatAreCutOffFromTheirChecksumsAreNamedAsLost() throws IOException {
+    Path file = largest(".wvo");
+    Files.write(file, Arrays.copyOf(Files.readAllBytes(file), (int) Files.size(file) / 2));
+    try (Catalog catalog = Catalog.open(root, QUIET)) {
+      CheckOutcome outcome = check(catalog, true);
+      assertThat(outcome.repaired()).isTrue();
+      assertThat(outcome.lost()).isGreaterThan(RECORDS * 9L / 10);
+      assertThat(missingFrom(contents(catalog.get("c"))))
+          .containsExactlyInAnyOrderElementsOf(outcome.lostIds());
+    }
+  }
+
+  @Test
   void aCommitWithNoSpareCopyIsReportedAndLeftAlone() throws IOException {
     IOUtils.rm(directory.resolve("spare"));
     flip(largest("segments_"), 60, 1);
