@@ -116,12 +116,15 @@ final class TuneCommand implements Callable<Integer> {
         "Recall@%d on %,d queries, against exact search:%n%n",
         result.k(),
         result.queries());
-    out.println("  oversample      ef  candidates  recall     pages   p50 ms   p99 ms");
+    out.println(
+        "  margin    gap  oversample      ef  candidates  recall     pages   p50 ms   p99 ms");
     for (TuneResult.Setting setting : result.settings()) {
       out.printf(
           Locale.ROOT,
-          "%s %10.2f %7d %11d %7.4f %9.1f %8.2f %8.2f%n",
+          "%s %6.2f %6.3f %11.2f %7d %11d %7.4f %9.1f %8.2f %8.2f%n",
           result.best().filter(setting::equals).isPresent() ? "*" : " ",
+          setting.margin(),
+          setting.gap(),
           setting.oversample(),
           setting.ef(),
           setting.candidates(),

@@ -15,6 +15,7 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.Arrays;
 import java.util.List;
+import java.util.Locale;
 import java.util.Map;
 import java.util.Set;
 import java.util.stream.Collectors;
@@ -120,7 +121,13 @@ final class CommandsIT {
     assertThat(result.at("/best/recall").asDouble()).isGreaterThanOrEqualTo(0.9);
     assertThat(table)
         .contains("Recall@5", "now the collection's default")
-        .containsPattern("(?m)^\\* +\\S+ +" + result.at("/best/ef").asInt() + " ");
+        .containsPattern(
+            String.format(
+                Locale.ROOT,
+                "(?m)^\\* +%.2f +%.3f +\\S+ +%d ",
+                result.at("/best/margin").asDouble(),
+                result.at("/best/gap").asDouble(),
+                result.at("/best/ef").asInt()));
   }
 
   @Test
