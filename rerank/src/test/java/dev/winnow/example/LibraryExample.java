@@ -1,7 +1,7 @@
 package dev.winnow.example;
 
+import dev.winnow.rerank.Effort;
 import dev.winnow.rerank.Metric;
-import dev.winnow.rerank.SearchDepth;
 import dev.winnow.rerank.format.Winnow1VectorsFormat;
 import dev.winnow.rerank.prefetch.Backoff;
 import dev.winnow.rerank.prefetch.Prefetcher;
@@ -53,9 +53,9 @@ final class LibraryExample {
   static final Rescorer RESCORER = new Rescorer(new Prefetcher(), Backoff.adaptive());
 
   static List<Integer> nearest(IndexSearcher searcher, float[] vector, int k) throws IOException {
-    SearchDepth depth = SearchDepth.of(k, null, null, vector.length, /* bits= */ 1);
+    Effort effort = Effort.forRecall(0.98);
     Query query =
-        new WinnowVectorQuery("v", vector, k, depth, /* filter= */ null, RESCORER, _ -> {});
+        new WinnowVectorQuery("v", vector, k, effort, /* filter= */ null, RESCORER, _ -> {});
     List<Integer> rows = new ArrayList<>();
     for (ScoreDoc hit : searcher.search(query, k).scoreDocs) {
       rows.add(searcher.storedFields().document(hit.doc).getField("row").numericValue().intValue());

@@ -36,7 +36,7 @@ final class NodeSearch {
             field.name(),
             search.vector().array(),
             search.k(),
-            search.depth(field.shape(), filter != null),
+            search.rule(field.shape(), filter != null),
             filter,
             new Rescorer(prefetcher, backoff),
             this::count));

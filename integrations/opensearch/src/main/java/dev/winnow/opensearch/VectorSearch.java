@@ -1,6 +1,8 @@
 package dev.winnow.opensearch;
 
+import dev.winnow.rerank.Effort;
 import dev.winnow.rerank.SearchDepth;
+import dev.winnow.rerank.SearchRule;
 import java.io.IOException;
 import java.nio.FloatBuffer;
 import org.jspecify.annotations.Nullable;
@@ -17,6 +19,7 @@ record VectorSearch(
     String field,
     FloatBuffer vector,
     int k,
+    @Nullable Double recall,
     @Nullable Double oversample,
     @Nullable Integer ef,
     PrefetchSetting prefetch) {
@@ -25,6 +28,13 @@ record VectorSearch(
   static final int MAX_CANDIDATES = 100_000;
 
   VectorSearch {
+    if (recall != null) {
+      Effort.forRecall(recall);
+      if (oversample != null || ef != null) {
+        throw new IllegalArgumentException(
+            "[recall] cannot go with [oversample] or [ef]; remove either");
+      }
+    }
     if (oversample != null && !(oversample >= 1 && k * oversample <= MAX_CANDIDATES)) {
       throw new IllegalArgumentException(
           "[oversample] must be at least 1, and k x oversample at most %s, not %s x %s"
@@ -33,26 +43,33 @@ record VectorSearch(
   }
 
   static VectorSearch readFrom(StreamInput in) throws IOException {
-    return new VectorSearch(
-        in.readString(),
-        FloatBuffer.wrap(in.readFloatArray()),
-        in.readVInt(),
-        in.readOptionalDouble(),
-        in.readOptionalVInt(),
-        PrefetchSetting.parse(in.readString()));
+    String field = in.readString();
+    FloatBuffer vector = FloatBuffer.wrap(in.readFloatArray());
+    int k = in.readVInt();
+    Double oversample = in.readOptionalDouble();
+    Integer ef = in.readOptionalVInt();
+    PrefetchMode prefetch = PrefetchMode.parse(in.readString());
+    return oversample != null && oversample < 1
+        ? new VectorSearch(field, vector, k, oversample, null, ef, prefetch)
+        : new VectorSearch(field, vector, k, null, oversample, ef, prefetch);
   }
 
   void writeTo(StreamOutput out) throws IOException {
     out.writeString(field);
     out.writeFloatArray(vector.array());
     out.writeVInt(k);
-    out.writeOptionalDouble(oversample);
+    // A recall is under 1 and an oversample is not, so they share a place. A query without a recall
+    // then still reaches nodes of an older plugin while a cluster is being upgraded.
+    out.writeOptionalDouble(recall != null ? recall : oversample);
     out.writeOptionalVInt(ef);
     out.writeString(prefetch.text());
   }
 
   void writeTo(XContentBuilder out) throws IOException {
     out.field("field", field).field("vector", vector.array()).field("k", k);
+    if (recall != null) {
+      out.field("recall", recall);
+    }
     if (oversample != null) {
       out.field("oversample", oversample);
     }
@@ -62,7 +79,10 @@ record VectorSearch(
     out.field("prefetch", prefetch.text());
   }
 
-  SearchDepth depth(VectorShape shape, boolean filtered) {
+  SearchRule rule(VectorShape shape, boolean filtered) {
+    if (oversample == null && ef == null) {
+      return Effort.forRecall(recall == null ? Effort.DEFAULT_RECALL : recall);
+    }
     SearchDepth depth = SearchDepth.of(k, oversample, ef, shape.dimensions(), shape.bits());
     return filtered && oversample == null ? depth.forFilter() : depth;
   }

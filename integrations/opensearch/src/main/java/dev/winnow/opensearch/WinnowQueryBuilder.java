@@ -52,6 +52,7 @@ final class WinnowQueryBuilder extends AbstractQueryBuilder<WinnowQueryBuilder> 
     String field = null;
     float[] vector = null;
     int k = VectorSearch.DEFAULT_K;
+    Double recall = null;
     Double oversample = null;
     Integer ef = null;
     PrefetchSetting prefetch = PrefetchSetting.ADAPTIVE;
@@ -66,6 +67,7 @@ final class WinnowQueryBuilder extends AbstractQueryBuilder<WinnowQueryBuilder> 
           case "field" -> field = expect(parser, Token.VALUE_STRING, "a string").text();
           case "vector" -> vector = VectorParser.parse(parser);
           case "k" -> k = integer(parser, VectorSearch.MAX_K);
+          case "recall" -> recall = number(parser);
           case "oversample" -> oversample = number(parser);
           case "ef" -> ef = integer(parser, VectorSearch.MAX_CANDIDATES);
           case "prefetch" ->
@@ -77,14 +79,15 @@ final class WinnowQueryBuilder extends AbstractQueryBuilder<WinnowQueryBuilder> 
           case "_name" -> queryName = expect(parser, Token.VALUE_STRING, "a string").text();
           default ->
               throw new IllegalArgumentException(
-                  "unknown parameter [%s]; it takes field, vector, k, oversample, ef, filter and prefetch"
+                  "unknown parameter [%s]; it takes field, vector, k, recall, oversample, ef, filter and prefetch"
                       .formatted(name));
         }
       }
       if (field == null || vector == null) {
         throw new IllegalArgumentException("[field] and [vector] are required");
       }
-      var search = new VectorSearch(field, FloatBuffer.wrap(vector), k, oversample, ef, prefetch);
+      var search =
+          new VectorSearch(field, FloatBuffer.wrap(vector), k, recall, oversample, ef, prefetch);
       return new WinnowQueryBuilder(search, filter, node, mappings)
           .boost(boost)
           .queryName(queryName);

@@ -158,6 +158,8 @@ final class RefusalsIT {
           'k':2147483647               | from 1 to 10000
           'k':null                     | from 1 to 10000
           'ef':0                       | from 1 to 100000
+          'recall':1                   | from 0.5 to 0.999
+          'recall':0.9,'ef':50         | cannot go with
           'oversample':0.5             | at least 1
           'k':10000,'oversample':11    | at most 100000
           'prefetch':'sometimes'       | adaptive, always or never, not [sometimes]

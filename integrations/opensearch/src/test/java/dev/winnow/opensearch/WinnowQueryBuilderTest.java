@@ -5,6 +5,8 @@ import static org.assertj.core.api.Assertions.assertThat;
 import java.io.IOException;
 import java.util.List;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
 import org.opensearch.common.io.stream.BytesStreamOutput;
 import org.opensearch.common.settings.Settings;
 import org.opensearch.common.xcontent.json.JsonXContent;
@@ -31,13 +33,15 @@ final class WinnowQueryBuilderTest {
     }
   }
 
-  @Test
-  void everyParameterSurvivesTheWireAndPrinting() throws IOException {
+  @ParameterizedTest
+  @ValueSource(strings = {"'oversample':2.5,'ef':40", "'recall':0.9"})
+  void everyParameterSurvivesTheWireAndPrinting(String depth) throws IOException {
     String json =
         """
-        {'winnow':{'field':'v','vector':[0.1,-2.0],'k':3,'oversample':2.5,'ef':40,'boost':2.0,
+        {'winnow':{'field':'v','vector':[0.1,-2.0],'k':3,%s,'boost':2.0,
           'prefetch':'never','filter':{'match_all':{'boost':1.0}},'_name':'near'}}
-        """;
+        """
+            .formatted(depth);
     QueryBuilder query = parse(json);
     assertThat(Api.json(query.toString())).isEqualTo(Api.json(json));
 

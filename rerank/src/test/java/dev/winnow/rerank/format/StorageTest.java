@@ -2,12 +2,14 @@ package dev.winnow.rerank.format;
 
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
+import static org.assertj.core.api.Assertions.withinPercentage;
 import static org.junit.jupiter.api.Assumptions.assumeTrue;
 
 import dev.winnow.rerank.ColdFiles;
 import dev.winnow.rerank.Metric;
 import dev.winnow.rerank.QueryContext;
 import dev.winnow.rerank.SearchDepth;
+import dev.winnow.rerank.Shortlist;
 import dev.winnow.rerank.TestIndex;
 import dev.winnow.rerank.Vectors;
 import dev.winnow.rerank.prefetch.Backoff;
@@ -21,6 +23,7 @@ import java.nio.file.Path;
 import java.util.Arrays;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
+import org.apache.lucene.codecs.KnnVectorsFormat;
 import org.apache.lucene.index.CorruptIndexException;
 import org.apache.lucene.index.DirectoryReader;
 import org.apache.lucene.index.FloatVectorValues;
@@ -186,5 +189,29 @@ class StorageTest {
     return CandidateSearch.find(
             index.reader(), TestIndex.FIELD, query, depth, null, new QueryContext())
         .docs();
+  }
+
+  @Test
+  void float16TakesHalfTheDiskAndScoresWhatItStores() throws IOException {
+    float[][] vectors = Vectors.embeddings(600, 100, 7);
+    KnnVectorsFormat half = new Winnow1VectorsFormat(1, 16, 100, 100).with(Precision.FLOAT16);
+    try (TestIndex index = new TestIndex(new MMapDirectory(path), Metric.DOT, half, false)) {
+      index.load(vectors, 2).merge();
+      assertThat(VectorFootprint.of(index.reader(), TestIndex.FIELD).originalBytes())
+          .isEqualTo(600 * 200);
+      Rescorer rescorer = new Rescorer(new Prefetcher(), Backoff.always());
+      int[] doc = {17};
+      float[] rounded = Precision.FLOAT16.round(vectors[index.id(17)]);
+      assertThat(
+              rescorer.readVerified(index.searcher(), TestIndex.FIELD, doc, new QueryContext())[0])
+          .isEqualTo(rounded)
+          .isNotEqualTo(vectors[index.id(17)]);
+      Shortlist one = new Shortlist(vectors[0], doc);
+      assertThat(
+              rescorer.rescore(index.searcher(), TestIndex.FIELD, one, new QueryContext())
+                  .scores()[0])
+          .isCloseTo(Metric.DOT.score(vectors[0], rounded), withinPercentage(0.001));
+      index.checkIndex();
+    }
   }
 }

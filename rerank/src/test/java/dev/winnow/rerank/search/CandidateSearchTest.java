@@ -3,6 +3,7 @@ package dev.winnow.rerank.search;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import dev.winnow.rerank.Effort;
 import dev.winnow.rerank.Metric;
 import dev.winnow.rerank.QueryContext;
 import dev.winnow.rerank.QueryTimeoutException;
@@ -47,7 +48,7 @@ class CandidateSearchTest {
   })
   void findsNeighborsAmongVectorsOfVeryDifferentLengths(Metric metric, int dimensions, int bits)
       throws IOException {
-    float[][] all = Vectors.embeddings(dimensions > 1000 ? 600 : 4000, dimensions, dimensions);
+    float[][] all = Vectors.embeddings(dimensions > 1000 ? 3500 : 6000, dimensions, dimensions);
     Random random = new Random(1);
     for (float[] vector : all) {
       float scale = (float) Math.pow(10, random.nextDouble(-2, 2));
@@ -59,6 +60,11 @@ class CandidateSearchTest {
     try (TestIndex index = new TestIndex(new MMapDirectory(path), metric, format, false)) {
       assertThat(index.load(base(all), 3).recall(queries(all), 10, null)).isGreaterThan(0.96);
       assertThat(index.merge().recall(queries(all), 10, null)).isGreaterThan(0.96);
+      // This beam is so narrow that the graph is walked even in a segment this small.
+      SearchDepth narrow = new SearchDepth(10, 64, 64);
+      TestIndex.Outcome walked = index.measure(queries(all), 10, narrow, null);
+      assertThat(walked.recall()).isGreaterThan(0.9);
+      assertThat(walked.visited()).isLessThan(all.length / 2.0);
     }
   }
 
@@ -199,6 +205,8 @@ class CandidateSearchTest {
       try (TestIndex fresh = new TestIndex(freshPath, Metric.COSINE).load(current, 1)) {
         assertThat(worn.recall(queries, 10, null))
             .isGreaterThan(Math.max(0.97, fresh.recall(queries, 10, null) - 0.01));
+        assertThat(worn.measure(queries, 10, Effort.forRecall(0.98), null).visited())
+            .isLessThan(size / 3.0);
       }
     }
   }

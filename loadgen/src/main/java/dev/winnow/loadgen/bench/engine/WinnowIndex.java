@@ -4,10 +4,12 @@ import static dev.winnow.loadgen.bench.engine.SegmentBuilder.FIELD;
 
 import dev.winnow.loadgen.bench.OpenIndex;
 import dev.winnow.loadgen.bench.data.IndexShelf;
+import dev.winnow.rerank.NearestQuery;
 import dev.winnow.rerank.QueryContext;
 import dev.winnow.rerank.SearchDepth;
 import dev.winnow.rerank.Shortlist;
 import dev.winnow.rerank.prefetch.Prefetcher;
+import dev.winnow.rerank.rescore.NearestSearch;
 import dev.winnow.rerank.rescore.Rescorer;
 import dev.winnow.rerank.search.CandidateSearch;
 import java.io.IOException;
@@ -21,6 +23,7 @@ import org.apache.lucene.index.DirectoryReader;
 import org.apache.lucene.search.IndexSearcher;
 import org.apache.lucene.store.MMapDirectory;
 import org.apache.lucene.util.IOUtils;
+import org.opensearch.common.settings.Setting;
 
 /** Winnow's candidate search and prefetching rescorer, called as the server calls them. */
 public final class WinnowIndex implements OpenIndex {
@@ -80,7 +83,12 @@ public final class WinnowIndex implements OpenIndex {
     @Override
     public Hits search(float[] query, int k, Setting setting) throws IOException {
       QueryContext context = new QueryContext();
-      int[] docs = rescore(shortlist(query, setting, context), context);
+      SearchDepth depth =
+          new SearchDepth(Math.min(k, setting.candidates()), setting.candidates(), setting.ef());
+      int[] docs =
+          new NearestSearch(searcher, FIELD, rescorer)
+              .find(new NearestQuery(query, k, depth, null), context)
+              .docs();
       int[] found = new int[Math.min(k, docs.length)];
       Arrays.setAll(found, i -> rows[docs[i]]);
       return new Hits(found, context.profile().wastedPages());

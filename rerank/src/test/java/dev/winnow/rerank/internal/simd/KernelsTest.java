@@ -1,0 +1,38 @@
+package dev.winnow.rerank.internal.simd;
+
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.withinPercentage;
+
+import dev.winnow.rerank.Vectors;
+import java.lang.foreign.Arena;
+import java.lang.foreign.MemorySegment;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
+
+/** Each SIMD kernel against its plain twin. */
+class KernelsTest {
+  private final float[] values = Vectors.gaussian(1, 576, 1)[0];
+
+  @ParameterizedTest
+  @ValueSource(ints = {1, 2, 4})
+  void roundingToLevels(int bits) {
+    float[][] odd = new float[2][values.length];
+    long[][] planes = new long[2][BitPlanes.queryLength(values.length / Long.SIZE)];
+    Levels.round(values, 4, bits, odd[0], planes[0]);
+    Levels.plainRound(values, 4, bits, odd[1], planes[1]);
+    assertThat(odd[0]).isEqualTo(odd[1]).contains(1 - (1 << bits), -1, 1, (1 << bits) - 1);
+    assertThat(planes[0]).isEqualTo(planes[1]);
+  }
+
+  @Test
+  void theDistanceToAPointOfShorts() {
+    MemorySegment points = Arena.ofAuto().allocate(6 + 2L * values.length);
+    for (int i = 0; i < values.length; i++) {
+      points.set(Simd.SHORT, 6 + 2L * i, (short) (i * 997));
+    }
+    assertThat(ShortPoints.squaredDistance(values, points, 6, 1e-4f))
+        .isCloseTo(
+            ShortPoints.plainSquaredDistance(values, points, 6, 1e-4f), withinPercentage(0.001));
+  }
+}
