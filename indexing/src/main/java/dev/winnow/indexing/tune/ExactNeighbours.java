@@ -34,7 +34,7 @@ final class ExactNeighbours {
   private ExactNeighbours() {}
 
   /** The answers among {@code docs}, without those of queries that have nothing to find. */
-  static List<Answer> find(
+  static List<RightAnswer> find(
       ReadContext call, VectorSpace space, List<Query> queries, int[] docs, int k)
       throws IOException {
     Rescorer rescorer = call.rescorer(PrefetchMode.ALWAYS);
@@ -50,7 +50,7 @@ final class ExactNeighbours {
         collect(space.metric(), queries.get(q), block, vectors, nearest.get(q));
       }
     }
-    List<Answer> answers = new ArrayList<>();
+    List<RightAnswer> answers = new ArrayList<>();
     for (int q = 0; q < queries.size(); q++) {
       int[] best = nearest.get(q).nodes();
       if (best.length > 0) {
@@ -60,7 +60,7 @@ final class ExactNeighbours {
         float[] scores =
             rescorer.rescore(call.searcher(), VECTOR, shortlist, call.newContext()).scores();
         answers.add(
-            new Answer(
+            new RightAnswer(
                 queries.get(q).vector(),
                 queries.get(q).origin(),
                 best.length,

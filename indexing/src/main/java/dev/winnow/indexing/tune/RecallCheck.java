@@ -102,13 +102,14 @@ final class RecallCheck {
         search
             .find(new NearestQuery(query, MANY_HITS, DEEP, null, origin), new QueryContext())
             .scores();
-    IntFunction<Answer> answer =
+    IntFunction<RightAnswer> answer =
         k ->
-            new Answer(query, origin, Math.min(k, best.length), best[Math.min(k, best.length) - 1]);
+            new RightAnswer(
+                query, origin, Math.min(k, best.length), best[Math.min(k, best.length) - 1]);
     climb(search, answer.apply(FEW_HITS), few);
     climb(search, answer.apply(MANY_HITS), many);
     if (policy.tuned() != null) {
-      Answer right = answer.apply(tunedHits());
+      RightAnswer right = answer.apply(tunedHits());
       SearchRule rule = policy.rule(right.hits(), RecallPolicy.Wishes.NONE, false);
       tuned.add(recall(search, right, rule), right.hits());
     }
@@ -129,7 +130,7 @@ final class RecallCheck {
   }
 
   /** More effort finds no less, so a query that is fully answered need not be run again. */
-  private static void climb(NearestSearch search, Answer answer, List<RecallTally> rungs)
+  private static void climb(NearestSearch search, RightAnswer answer, List<RecallTally> rungs)
       throws IOException {
     double recall = 0;
     for (int rung = 0; rung < rungs.size(); rung++) {
@@ -141,7 +142,7 @@ final class RecallCheck {
     }
   }
 
-  private static double recall(NearestSearch search, Answer answer, SearchRule rule)
+  private static double recall(NearestSearch search, RightAnswer answer, SearchRule rule)
       throws IOException {
     return answer.recallOf(search.find(answer.search(rule, null), new QueryContext()));
   }

@@ -39,7 +39,11 @@ record Trial(
   private static final int VISITS_PER_PLACE = 10;
 
   static Trial run(
-      ReadContext call, List<Answer> answers, @Nullable DocFilter filter, int k, SearchRule rule)
+      ReadContext call,
+      List<RightAnswer> answers,
+      @Nullable DocFilter filter,
+      int k,
+      SearchRule rule)
       throws IOException {
     NearestSearch search =
         new NearestSearch(
@@ -51,7 +55,7 @@ record Trial(
     long[] visits = new long[n];
     double pages = 0;
     for (int i = 0; i < n; i++) {
-      Answer answer = answers.get(i);
+      RightAnswer answer = answers.get(i);
       QueryContext work = call.newContext();
       long start = System.nanoTime();
       ScoredDocs found = search.find(answer.search(rule, filter), work);

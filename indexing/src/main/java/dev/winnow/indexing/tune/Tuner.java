@@ -59,7 +59,7 @@ public final class Tuner {
     call.caller().reserve().accept(2L * Integer.BYTES * call.reader().numDocs());
     List<Query> queries = request.queries().isEmpty() ? sampledQueries() : givenQueries();
     int[] docs = DocumentLayout.matchingDocs(call.reader(), request.filter());
-    List<Answer> answers = ExactNeighbours.find(call, space, queries, docs, request.k());
+    List<RightAnswer> answers = ExactNeighbours.find(call, space, queries, docs, request.k());
     if (answers.isEmpty()) {
       throw new InvalidInputException(
           RecordFilter.isEmpty(request.filter())
@@ -176,8 +176,8 @@ public final class Tuner {
         String.join(", or ", remedies));
   }
 
-  private @Nullable String caveat(List<Answer> answers) {
-    long hits = answers.stream().mapToLong(Answer::hits).sum();
+  private @Nullable String caveat(List<RightAnswer> answers) {
+    long hits = answers.stream().mapToLong(RightAnswer::hits).sum();
     if (answers.size() >= FEW_QUERIES && 1 - RecallTally.smallestMargin(hits) >= request.target()) {
       return null;
     }

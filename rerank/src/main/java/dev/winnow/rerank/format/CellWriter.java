@@ -2,8 +2,8 @@ package dev.winnow.rerank.format;
 
 import dev.winnow.rerank.Metric;
 import dev.winnow.rerank.internal.build.Arrangement;
+import dev.winnow.rerank.internal.build.BuildThreads;
 import dev.winnow.rerank.internal.build.VectorSource;
-import dev.winnow.rerank.internal.build.Workers;
 import dev.winnow.rerank.internal.code.Center;
 import dev.winnow.rerank.internal.code.Floats;
 import dev.winnow.rerank.internal.code.Quantizer;
@@ -37,7 +37,7 @@ final class CellWriter {
   private final Arrangement arrangement;
   private final FieldLayout.Shape shape;
   private final Quantizer quantizer;
-  private final Workers workers;
+  private final BuildThreads workers;
   private final Arena arena;
   private final MemorySegment centers;
   private final MemorySegment signs;
@@ -53,7 +53,7 @@ final class CellWriter {
       Arrangement arrangement,
       FieldLayout.Shape shape,
       Quantizer quantizer,
-      Workers workers,
+      BuildThreads workers,
       Arena arena) {
     this.source = source;
     this.arrangement = arrangement;

@@ -2,10 +2,10 @@ package dev.winnow.rerank.format;
 
 import dev.winnow.rerank.Metric;
 import dev.winnow.rerank.internal.build.Arrangement;
+import dev.winnow.rerank.internal.build.BuildThreads;
 import dev.winnow.rerank.internal.build.GraphBuilder;
 import dev.winnow.rerank.internal.build.Sketcher;
 import dev.winnow.rerank.internal.build.VectorSource;
-import dev.winnow.rerank.internal.build.Workers;
 import dev.winnow.rerank.internal.code.Quantizer;
 import dev.winnow.rerank.internal.graph.PackedRows;
 import dev.winnow.rerank.internal.segment.FieldLayout;
@@ -26,7 +26,7 @@ record FieldWriter(
     BuildSettings settings,
     FieldInfo field,
     VectorSource source,
-    Workers workers) {
+    BuildThreads workers) {
 
   /** Appends to the two files, which are aligned already, and says what it wrote. */
   FieldLayout write(int maxDoc, IndexOutput originals, IndexOutput index) throws IOException {

@@ -1,7 +1,7 @@
 package dev.winnow.rerank.format;
 
+import dev.winnow.rerank.internal.build.BuildThreads;
 import dev.winnow.rerank.internal.build.VectorSource;
-import dev.winnow.rerank.internal.build.Workers;
 import dev.winnow.rerank.internal.segment.FieldLayout;
 import java.io.Closeable;
 import java.io.IOException;
@@ -81,7 +81,7 @@ final class Winnow1VectorsWriter extends KnnVectorsWriter {
   @Override
   public void flush(int maxDoc, Sorter.@Nullable DocMap sortMap) throws IOException {
     for (FieldBuffer buffer : buffers) {
-      write(buffer.field(), buffer.asSource(sortMap), maxDoc, new Workers(null, () -> {}));
+      write(buffer.field(), buffer.asSource(sortMap), maxDoc, new BuildThreads(null, () -> {}));
     }
     if (byteWriter != null) {
       byteWriter.flush(maxDoc, sortMap);
@@ -93,12 +93,12 @@ final class Winnow1VectorsWriter extends KnnVectorsWriter {
     if (field.getVectorEncoding() != VectorEncoding.FLOAT32) {
       return handOver(field).mergeOneField(field, merge);
     }
-    Workers workers = new Workers(merge.intraMergeTaskExecutor, merge::checkAborted);
+    BuildThreads workers = new BuildThreads(merge.intraMergeTaskExecutor, merge::checkAborted);
     write(field, new MergeSource(field, merge), merge.segmentInfo.maxDoc(), workers);
     return null;
   }
 
-  private void write(FieldInfo field, VectorSource source, int maxDoc, Workers workers)
+  private void write(FieldInfo field, VectorSource source, int maxDoc, BuildThreads workers)
       throws IOException {
     if (source.size() == 0) {
       beginField(field, FieldKind.EMPTY);

@@ -23,7 +23,6 @@ import org.apache.lucene.index.DirectoryReader;
 import org.apache.lucene.search.IndexSearcher;
 import org.apache.lucene.store.MMapDirectory;
 import org.apache.lucene.util.IOUtils;
-import org.opensearch.common.settings.Setting;
 
 /** Winnow's candidate search and prefetching rescorer, called as the server calls them. */
 public final class WinnowIndex implements OpenIndex {

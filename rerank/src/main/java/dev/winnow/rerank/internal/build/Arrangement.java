@@ -28,7 +28,11 @@ public record Arrangement(int[] ids, int[] cellStarts, Copies copies, @Nullable 
    * @param arena holds the links
    */
   public static Arrangement of(
-      int size, Sketcher sketcher, @Nullable GraphBuilder builder, Workers workers, Arena arena)
+      int size,
+      Sketcher sketcher,
+      @Nullable GraphBuilder builder,
+      BuildThreads workers,
+      Arena arena)
       throws IOException {
     Sketches sketches = sketcher.sketch(GraphBuilder.upTo(size), builder != null);
     Duplicates duplicates = new Duplicates(sketches);

@@ -27,13 +27,13 @@ public final class GraphBuilder {
 
   private final int maxConn;
   private final int fanout;
-  private final Workers workers;
+  private final BuildThreads workers;
 
   /**
    * @param maxConn half the links that a node may choose
    * @param beamWidth how widely neighbours are looked for; each 12 put a node in one more group
    */
-  public GraphBuilder(int maxConn, int beamWidth, Workers workers) {
+  public GraphBuilder(int maxConn, int beamWidth, BuildThreads workers) {
     this.maxConn = maxConn;
     this.fanout = Math.clamp(beamWidth / 12, 2, 16);
     this.workers = workers;

@@ -18,7 +18,7 @@ final class Knots {
   private Knots() {}
 
   /** The members of each knot, in ascending order. */
-  static List<int[]> find(Sketches sketches, List<int[]> cells, Workers workers)
+  static List<int[]> find(Sketches sketches, List<int[]> cells, BuildThreads workers)
       throws IOException {
     Sketches.Ruler ruler = sketches.newFineRuler();
     List<List<int[]>> knots = new ArrayList<>();

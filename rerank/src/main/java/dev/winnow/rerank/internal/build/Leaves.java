@@ -15,7 +15,7 @@ final class Leaves {
   private final Sketches.Block block;
   private final Pools pools;
   private final int neighbors;
-  private final Workers workers;
+  private final BuildThreads workers;
   private final float[] distances = new float[Math.max(MAX_LEAF, Nearest.MAX_LEADERS)];
 
   /** For each member of a leaf, its nearest so far, and their distances in ascending order. */
@@ -27,7 +27,7 @@ final class Leaves {
   /**
    * @param neighbors how many each member keeps from each leaf
    */
-  Leaves(Sketches sketches, Pools pools, int neighbors, Workers workers) {
+  Leaves(Sketches sketches, Pools pools, int neighbors, BuildThreads workers) {
     this.block = sketches.newBlock();
     this.pools = pools;
     this.neighbors = neighbors;

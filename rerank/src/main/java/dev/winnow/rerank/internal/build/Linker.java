@@ -25,12 +25,12 @@ final class Linker {
   private final Sketches sketches;
   private final Partition partition;
   private final int maxLinks;
-  private final Workers workers;
+  private final BuildThreads workers;
 
   /** The nodes cell by cell, so that one node finds its neighbours cached by those before it. */
   private final int[] nodes;
 
-  Linker(Sketches sketches, Partition partition, int maxLinks, Workers workers) {
+  Linker(Sketches sketches, Partition partition, int maxLinks, BuildThreads workers) {
     this.sketches = sketches;
     this.partition = partition;
     this.maxLinks = maxLinks;
@@ -63,6 +63,14 @@ final class Linker {
   }
 
   private void fill(Pools pools, int perLeaf) throws IOException {
+    // Where sketches are exact enough, every leaf offers the same few. So each node also gets a
+    // longer list from its own cell.
+    workers.run(
+        partition.cells().size(),
+        () -> {
+          Leaves leaves = new Leaves(sketches, pools, maxLinks / 2, workers);
+          return cell -> leaves.search(partition.cells().get(cell), 1);
+        });
     Nearest nearest = partition.nearest();
     // With few groups a node meets few leaves, and must keep more from each to fill its pool.
     int neighbors = Math.max(perLeaf, pools.capacity() / (nearest.fanout() * LEAF_FANOUT));

@@ -30,7 +30,7 @@ record Partition(Nearest nearest, List<int[]> cells) {
   private static final int PIECE = 128;
 
   /** Splits {@code ids}, of which there is at least one. */
-  static Partition of(Sketches sketches, int[] ids, int fanout, Workers workers)
+  static Partition of(Sketches sketches, int[] ids, int fanout, BuildThreads workers)
       throws IOException {
     Nearest nearest = assign(sketches, ids, train(sketches, ids, workers), fanout, workers);
     int[][] groups = nearest.disjointGroups();
@@ -41,8 +41,8 @@ record Partition(Nearest nearest, List<int[]> cells) {
     return new Partition(nearest, cells.stream().flatMap(List::stream).toList());
   }
 
-  private static List<int[]> cells(Sketches sketches, int[] group, int parentSize, Workers workers)
-      throws IOException {
+  private static List<int[]> cells(
+      Sketches sketches, int[] group, int parentSize, BuildThreads workers) throws IOException {
     if (group.length <= MAX_CELL_SIZE || isStuck(group.length, parentSize)) {
       return chunks(group, MAX_CELL_SIZE);
     }
@@ -76,7 +76,8 @@ record Partition(Nearest nearest, List<int[]> cells) {
     return sample;
   }
 
-  private static float[][] train(Sketches sketches, int[] ids, Workers workers) throws IOException {
+  private static float[][] train(Sketches sketches, int[] ids, BuildThreads workers)
+      throws IOException {
     int count = Math.clamp(Math.round((float) ids.length / CELL_SIZE), 1, Nearest.MAX_LEADERS);
     int[] sample = sample(ids, Math.min(ids.length, count * SAMPLE_PER_MEAN));
     int[][] groups =
@@ -98,7 +99,7 @@ record Partition(Nearest nearest, List<int[]> cells) {
   }
 
   private static Nearest assign(
-      Sketches sketches, int[] ids, float[][] means, int fanout, Workers workers)
+      Sketches sketches, int[] ids, float[][] means, int fanout, BuildThreads workers)
       throws IOException {
     Nearest nearest = new Nearest(ids, means.length, fanout);
     workers.run(

@@ -24,13 +24,13 @@ final class Reachability {
 
   private final FixedRows rows;
   private final Sketches.Ruler ruler;
-  private final Workers workers;
+  private final BuildThreads workers;
   private final FixedBitSet reached;
   private final int[] queue;
   private final int[] row;
   private int queued;
 
-  private Reachability(FixedRows rows, Sketches sketches, Workers workers) {
+  private Reachability(FixedRows rows, Sketches sketches, BuildThreads workers) {
     this.rows = rows;
     this.ruler = sketches.newRuler();
     this.workers = workers;
@@ -39,7 +39,7 @@ final class Reachability {
     this.row = new int[rows.maxLinks()];
   }
 
-  static void repair(FixedRows rows, List<int[]> cells, Sketches sketches, Workers workers)
+  static void repair(FixedRows rows, List<int[]> cells, Sketches sketches, BuildThreads workers)
       throws IOException {
     Reachability search = new Reachability(rows, sketches, workers);
     for (int[] cell : cells) {

@@ -50,12 +50,13 @@ public final class Sketcher implements Closeable {
   private final VectorSource source;
   private final Metric metric;
   private final SegmentWriteState state;
-  private final Workers workers;
+  private final BuildThreads workers;
   private final Arena arena;
   private final List<Closeable> resources = new ArrayList<>();
 
   /** Temporary files go to the directory of {@code state}. */
-  public Sketcher(VectorSource source, Metric metric, SegmentWriteState state, Workers workers) {
+  public Sketcher(
+      VectorSource source, Metric metric, SegmentWriteState state, BuildThreads workers) {
     this.source = source;
     this.metric = metric;
     this.state = state;

@@ -49,6 +49,9 @@ final class BitProbe implements Probe {
   private final float length;
   private final float spreadPerError;
 
+  /** Under {@code DOT} scores also differ along a center, which adds nothing to the errors. */
+  private final float dotSpreadPerScale;
+
   /** One more than the cell that each place holds, so that zero means none. */
   private final int[] cachedCells;
 
@@ -74,6 +77,9 @@ final class BitProbe implements Probe {
     Floats.add(rest, -along, from);
     addLayer();
     this.length = (float) Math.sqrt(grid.squares());
+    this.dotSpreadPerScale =
+        (float) (Floats.length(query) * Math.sqrt(query.length))
+            * Grid.typicalLevel(quantizer.bits());
     this.point = dot ? Floats.unit(query) : rest.clone();
     if (!quantizer.hasCells()) {
       cache(0, dot ? 0 : -grid.squares() / 2, along, grid.squares());
@@ -118,7 +124,8 @@ final class BitProbe implements Probe {
     for (int i = 0; i < count; i++) {
       // Scores around a code differ by no more than its distance from the query allows.
       float spread = errors[i] * spreadPerError;
-      spreads[i] = dot || spread < -scores[i] ? spread : Math.abs(scores[i]);
+      float limit = Math.abs(scores[i]);
+      spreads[i] = dot ? first.scale(i) * dotSpreadPerScale : spread < limit ? spread : limit;
     }
   }
 

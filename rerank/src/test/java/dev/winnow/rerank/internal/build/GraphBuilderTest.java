@@ -44,7 +44,7 @@ class GraphBuilderTest {
     return vectors;
   }
 
-  private Arrangement arrange(float[][] vectors, Metric metric, Workers workers, Arena arena)
+  private Arrangement arrange(float[][] vectors, Metric metric, BuildThreads workers, Arena arena)
       throws IOException {
     VectorSource source =
         new VectorSource() {
@@ -88,7 +88,8 @@ class GraphBuilderTest {
   @CsvSource({"EUCLIDEAN, 3", "EUCLIDEAN, 64", "COSINE, 64", "DOT, 64"})
   void everyNodeIsReachedFromEveryIsland(Metric metric, int dimensions) throws IOException {
     try (Arena arena = Arena.ofConfined()) {
-      Arrangement built = arrange(islands(dimensions), metric, new Workers(null, () -> {}), arena);
+      Arrangement built =
+          arrange(islands(dimensions), metric, new BuildThreads(null, () -> {}), arena);
       assertThat(built.ids()).doesNotHaveDuplicates().hasSize(2047);
       List<Integer> nodes =
           IntStream.range(0, 2047)
@@ -116,8 +117,10 @@ class GraphBuilderTest {
     float[][] vectors = Vectors.gaussian(3000, 4, 3);
     try (Arena arena = Arena.ofShared();
         ExecutorService pool = Executors.newFixedThreadPool(3)) {
-      Arrangement alone = arrange(vectors, Metric.EUCLIDEAN, new Workers(null, () -> {}), arena);
-      Arrangement shared = arrange(vectors, Metric.EUCLIDEAN, new Workers(pool, () -> {}), arena);
+      Arrangement alone =
+          arrange(vectors, Metric.EUCLIDEAN, new BuildThreads(null, () -> {}), arena);
+      Arrangement shared =
+          arrange(vectors, Metric.EUCLIDEAN, new BuildThreads(pool, () -> {}), arena);
       assertThat(shared.ids()).isEqualTo(alone.ids());
       assertThat(shared.links().memory().mismatch(alone.links().memory())).isEqualTo(-1);
     }
@@ -128,7 +131,7 @@ class GraphBuilderTest {
     float[][] vectors = islands(64);
     AtomicInteger checks = new AtomicInteger();
     try (Arena arena = Arena.ofConfined()) {
-      arrange(vectors, Metric.EUCLIDEAN, new Workers(null, checks::incrementAndGet), arena);
+      arrange(vectors, Metric.EUCLIDEAN, new BuildThreads(null, checks::incrementAndGet), arena);
       int total = checks.get();
       assertThat(total).isGreaterThan(vectors.length / 16);
       for (int limit : new int[] {1, total / 3, 2 * total / 3, total}) {
@@ -140,7 +143,8 @@ class GraphBuilderTest {
               }
             };
         assertThatThrownBy(
-                () -> arrange(vectors, Metric.EUCLIDEAN, new Workers(null, abortAtLimit), arena))
+                () ->
+                    arrange(vectors, Metric.EUCLIDEAN, new BuildThreads(null, abortAtLimit), arena))
             .hasMessage("abandoned");
         assertThat(checks).hasValue(limit);
         assertThat(directory.listAll()).isEmpty();

@@ -12,7 +12,7 @@ import org.apache.lucene.util.IORunnable;
 import org.jspecify.annotations.Nullable;
 
 /** Shares numbered pieces of work between the calling thread and a merge's executor. */
-public final class Workers {
+public final class BuildThreads {
   private final TaskExecutor executor;
   private final int threads;
   private final IORunnable checkAborted;
@@ -26,7 +26,7 @@ public final class Workers {
    * @param executor null to do everything on the calling thread
    * @param checkAborted called from any thread, between pieces; it throws to give up
    */
-  public Workers(@Nullable Executor executor, IORunnable checkAborted) {
+  public BuildThreads(@Nullable Executor executor, IORunnable checkAborted) {
     this.executor = new TaskExecutor(executor == null ? Runnable::run : executor);
     this.threads = executor == null ? 1 : Runtime.getRuntime().availableProcessors();
     this.checkAborted = checkAborted;
@@ -43,8 +43,8 @@ public final class Workers {
   }
 
   /** Workers for use inside a piece, where the other threads are busy already. */
-  Workers alone() {
-    return new Workers(null, checkAborted);
+  BuildThreads alone() {
+    return new BuildThreads(null, checkAborted);
   }
 
   public void checkAborted() throws IOException {

@@ -13,7 +13,7 @@ import org.jspecify.annotations.Nullable;
  * @param origin the document that the query was taken from and that it must not find, or -1
  */
 @SuppressWarnings("ArrayRecordComponent") // Never compared.
-record Answer(float[] query, int origin, int hits, float lowestScore) {
+record RightAnswer(float[] query, int origin, int hits, float lowestScore) {
   /** The search that is graded against this answer. */
   NearestQuery search(SearchRule rule, @Nullable DocFilter filter) {
     return new NearestQuery(query, hits, rule, filter, origin);
