@@ -44,6 +44,6 @@ public record Effort(double margin, double gap) implements SearchRule {
 
   /** As {@link #forRecall}, on a scale from 0 that goes past its range, for calibrating. */
   public static Effort forNines(double nines) {
-    return new Effort(0.3 + 0.7 * nines, 0.08 * nines);
+    return new Effort(0.2 + 0.8 * nines, 0.08 * nines);
   }
 }

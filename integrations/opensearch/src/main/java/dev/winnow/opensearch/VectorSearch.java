@@ -48,7 +48,7 @@ record VectorSearch(
     int k = in.readVInt();
     Double oversample = in.readOptionalDouble();
     Integer ef = in.readOptionalVInt();
-    PrefetchMode prefetch = PrefetchMode.parse(in.readString());
+    PrefetchSetting prefetch = PrefetchSetting.parse(in.readString());
     return oversample != null && oversample < 1
         ? new VectorSearch(field, vector, k, oversample, null, ef, prefetch)
         : new VectorSearch(field, vector, k, null, oversample, ef, prefetch);

@@ -27,8 +27,8 @@ import org.apache.lucene.util.IntsRefBuilder;
  * guesses the bar from the estimates. Another follows only if the bar turns out much lower.
  */
 final class DoubtfulDocs implements Shortlists {
-  /** The best estimates are partly the luckiest, so the bar is guessed this many errors lower. */
-  private static final float LUCK = 0.2f;
+  /** The most errors by which the bar is guessed to lie under the kth best estimate. */
+  private static final float MAX_LUCK = 1;
 
   /** No round is started for docs that are within the margin by less than this many errors. */
   private static final float TOLERANCE = 0.3f;
@@ -87,7 +87,17 @@ final class DoubtfulDocs implements Shortlists {
   public int[] first() {
     walk();
     // Just under the estimate, so that the docs that set the bar count as above it.
-    return take(Math.nextDown(kthEstimate()), margin + LUCK);
+    float bar = Math.nextDown(kthEstimate());
+    return take(bar, margin + luck(bar));
+  }
+
+  /**
+   * The best estimates are partly the luckiest, the more so the more docs crowd in below them. If
+   * their number grows by a factor f with each error, the exact bar is ln(f) / 2 errors lower.
+   */
+  private float luck(float bar) {
+    double crowding = (double) finds.count(bar, 1) / Math.max(1, finds.count(bar, 0));
+    return Math.clamp((float) Math.log(crowding) / 2, 0, MAX_LUCK);
   }
 
   private void walk() {
