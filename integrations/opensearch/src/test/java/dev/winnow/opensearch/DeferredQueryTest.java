@@ -30,7 +30,13 @@ final class DeferredQueryTest {
       node.query(
           field,
           new VectorSearch(
-              "v", FloatBuffer.wrap(new float[] {1, 0}), 1, null, null, PrefetchSetting.NEVER),
+              "v",
+              FloatBuffer.wrap(new float[] {1, 0}),
+              1,
+              null,
+              null,
+              null,
+              PrefetchSetting.NEVER),
           null);
   private IndexWriter writer;
 

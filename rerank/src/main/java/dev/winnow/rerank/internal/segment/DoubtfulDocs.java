@@ -33,6 +33,9 @@ final class DoubtfulDocs implements Shortlists {
   /** No round is started for docs that are within the margin by less than this many errors. */
   private static final float TOLERANCE = 0.3f;
 
+  /** Nor for one doubtful doc among this many hits, since most such docs do not belong. */
+  private static final int HITS_PER_DOUBT = 25;
+
   private static final int MAX_ROUNDS = 3;
   private static final int MAX_READS = 100_000;
 
@@ -129,7 +132,7 @@ final class DoubtfulDocs implements Shortlists {
       finds.lowerBar(bar);
       walk();
     }
-    if (finds.count(bar, margin - TOLERANCE) == 0) {
+    if (finds.count(bar, margin - TOLERANCE) <= k / HITS_PER_DOUBT) {
       return new int[0];
     }
     if (rounds == MAX_ROUNDS) {
