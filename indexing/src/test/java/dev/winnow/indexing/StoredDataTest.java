@@ -24,6 +24,7 @@ import dev.winnow.indexing.text.TextAnalyzer;
 import dev.winnow.indexing.tune.TuneSpec;
 import dev.winnow.indexing.tune.Tuner;
 import dev.winnow.rerank.Metric;
+import dev.winnow.rerank.format.Precision;
 import java.io.IOException;
 import java.io.InputStream;
 import java.io.OutputStream;
@@ -51,6 +52,9 @@ class StoredDataTest {
   private static final int DIMENSIONS = 40;
   private static final CollectionSpec LARGE = new CollectionSpec(DIMENSIONS, Metric.COSINE, 1);
   private static final CollectionSpec SMALL = new CollectionSpec(DIMENSIONS, Metric.EUCLIDEAN, 2);
+
+  private static final CollectionSpec HALVES =
+      new CollectionSpec(DIMENSIONS, Metric.DOT, 4, TextAnalyzer.GERMAN, Precision.FLOAT16, 0.9);
 
   /** Just enough for a graph. */
   private static final List<Change.Upsert> MERGED =
@@ -107,8 +111,41 @@ class StoredDataTest {
       small.write(FLUSHED);
       small.snapshot(snapshot);
       small.write(LOGGED);
+      addWhatFormat2Brought(catalog);
       Samples.copy(work, zip.getPath("/"));
     }
+  }
+
+  private static void addWhatFormat2Brought(Catalog catalog) {
+    VectorCollection halves = catalog.getOrCreate("halves", HALVES);
+    halves.write(FLUSHED);
+    halves.compact();
+    catalog.checkRecallNow();
+    halves.replace(filter("{'n': 3}"), List.of((Change.Upsert) described("d", 4)));
+    catalog.aliases().put("current", "halves");
+  }
+
+  @ParameterizedTest
+  @MethodSource("formatsFrom2")
+  void laterSettingsAliasesAndALoggedReplacementAreKept(Path stored) throws IOException {
+    try (FileSystem zip = FileSystems.newFileSystem(stored.resolve("data.zip"))) {
+      Samples.copy(zip.getPath("/"), temp);
+    }
+    try (Catalog catalog = Catalog.open(temp, QUIET)) {
+      VectorCollection halves = catalog.get("current");
+      assertThat(halves.settings()).isEqualTo(HALVES);
+      assertThat(halves.measuredRecall().orElseThrow().queries()).isEqualTo(3);
+      Model model = new Model();
+      model.apply(FLUSHED);
+      model.apply(List.of(new Change.Delete("c"), described("d", 4)));
+      assertThat(contents(halves)).isEqualTo(model.contents());
+      assertThat(Samples.nearest(halves, vector(-2))).startsWith("b");
+      assertThat(catalog.get("large").searchDefaults().orElseThrow().effort()).isNotNull();
+    }
+  }
+
+  static List<Path> formatsFrom2() throws IOException {
+    return formats().stream().filter(stored -> !stored.endsWith("v1")).toList();
   }
 
   static List<Path> formats() throws IOException {

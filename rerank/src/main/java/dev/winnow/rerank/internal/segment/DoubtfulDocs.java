@@ -9,6 +9,7 @@ import dev.winnow.rerank.internal.graph.Finds;
 import dev.winnow.rerank.internal.graph.Scored;
 import java.util.Arrays;
 import java.util.List;
+import java.util.function.IntFunction;
 import org.apache.lucene.util.ArrayUtil;
 import org.apache.lucene.util.IntsRefBuilder;
 
@@ -42,10 +43,16 @@ final class DoubtfulDocs implements Shortlists {
   /** The beam is this much wider than k, so that a short list does not end a walk by chance. */
   private static final int EXTRA_WIDTH = 10;
 
+  /**
+   * Up to this many docs for each place in the beam are all read, so few records are never missed.
+   */
+  private static final int READ_ALL_PER_PLACE = 5;
+
   private final CodeSearch search;
   private final Finds finds;
   private final Metric metric;
   private final int k;
+  private final boolean readsAll;
   private final float margin;
   private final WalkBudget budget;
   private final QueryContext context;
@@ -60,12 +67,10 @@ final class DoubtfulDocs implements Shortlists {
       List<SearchedSegment> segments, float[] query, int k, Effort effort, QueryContext context) {
     long width = (long) k + EXTRA_WIDTH;
     Effort scaled = new Effort(effort.margin(), effort.gap() * gapScale(width));
-    this.search =
-        new CodeSearch(
-            segments,
-            query,
-            all -> Finds.withDoubtful((int) Math.min(width, all), scaled),
-            context);
+    long few = READ_ALL_PER_PLACE * width;
+    IntFunction<Finds> newFinds = all -> Finds.withDoubtful(all <= few ? all : (int) width, scaled);
+    this.search = new CodeSearch(segments, query, newFinds, context);
+    this.readsAll = search.eligible() <= few;
     this.finds = search.finds();
     this.metric = segments.isEmpty() ? Metric.DOT : segments.getFirst().vectors().layout().metric();
     this.k = k;
@@ -89,6 +94,9 @@ final class DoubtfulDocs implements Shortlists {
   @Override
   public int[] first() {
     walk();
+    if (readsAll) {
+      return take(Float.NEGATIVE_INFINITY, margin);
+    }
     // Just under the estimate, so that the docs that set the bar count as above it.
     float bar = Math.nextDown(kthEstimate());
     return take(bar, margin + luck(bar));
