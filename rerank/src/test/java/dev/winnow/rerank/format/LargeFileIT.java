@@ -7,6 +7,8 @@ import dev.winnow.rerank.ScoredDocs;
 import dev.winnow.rerank.SearchDepth;
 import dev.winnow.rerank.Shortlist;
 import dev.winnow.rerank.TestIndex;
+import dev.winnow.rerank.internal.exact.Originals;
+import dev.winnow.rerank.internal.segment.SegmentVectors;
 import dev.winnow.rerank.prefetch.Backoff;
 import dev.winnow.rerank.prefetch.Prefetcher;
 import dev.winnow.rerank.rescore.Rescorer;
@@ -56,7 +58,10 @@ class LargeFileIT {
         IndexSearcher searcher = new IndexSearcher(reader);
         Rescorer rescorer = new Rescorer(new Prefetcher(), Backoff.always());
         int straddling = (int) (((1L << 31) - 4096) / (DIMENSIONS * Float.BYTES));
-        for (int id : new int[] {0, straddling, straddling + 1, COUNT - 1}) {
+        Originals originals =
+            SegmentVectors.of(reader.leaves().getFirst().reader(), "v").newOriginals();
+        for (int slot : new int[] {0, straddling, straddling + 1, COUNT - 1}) {
+          int id = originals.doc(slot);
           QueryContext context = new QueryContext();
           Shortlist shortlist =
               CandidateSearch.find(reader, "v", vector(id), new SearchDepth(5, 5), null, context);

@@ -23,7 +23,7 @@ public final class GraphBuilder {
   private static final int SAMPLE_RATIO = 16;
 
   /** Knots within knots get links of their own down to this depth. */
-  private static final int MAX_KNOT_DEPTH = 2;
+  private static final int MAX_KNOT_DEPTH = 4;
 
   private final int maxConn;
   private final int fanout;

@@ -6,12 +6,12 @@ import java.util.Arrays;
 import java.util.List;
 
 /**
- * Finds <em>knots</em>: large clusters so tight that, seen from the sketches' common center, their
+ * Finds <em>knots</em>: clusters so tight that, seen from the sketches' common center, their
  * members all look alike. Filled-in forms and near-copies make them.
  */
 final class Knots {
   /** A walk gets through a smaller cluster quickly, however poor its links are. */
-  private static final int MIN_SIZE = 2 * Partition.CELL_SIZE;
+  private static final int MIN_SIZE = 64;
 
   private static final int PROBES = 9;
 
@@ -43,7 +43,8 @@ final class Knots {
     }
     return knots.stream()
         .map(knot -> knot.stream().flatMapToInt(Arrays::stream).sorted().toArray())
-        .filter(knot -> knot.length >= MIN_SIZE)
+        // A knot of nearly everything would get the same center again.
+        .filter(knot -> knot.length >= MIN_SIZE && !Partition.isStuck(knot.length, sketches.size()))
         .toList();
   }
 

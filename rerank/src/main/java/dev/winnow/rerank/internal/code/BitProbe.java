@@ -1,7 +1,6 @@
 package dev.winnow.rerank.internal.code;
 
 import dev.winnow.rerank.Metric;
-import dev.winnow.rerank.internal.simd.BitPlanes;
 import dev.winnow.rerank.internal.simd.Simd;
 import java.lang.foreign.MemorySegment;
 import org.apache.lucene.util.ArrayUtil;
@@ -17,9 +16,6 @@ import org.apache.lucene.util.BitUtil;
 final class BitProbe implements Probe {
   /** Four layers leave an error as small as that of the stored centers. */
   private static final int MAX_LAYERS = 4;
-
-  /** What a layer leaves unexplained, as a share of the length that it was given. */
-  private static final float LAYER_ERROR = 0.108f;
 
   /** A layer is added while the query's error exceeds this share of its distance from a center. */
   private static final float TOLERATED_ERROR = 1 / 3f;
@@ -45,6 +41,9 @@ final class BitProbe implements Probe {
 
   /** What the layers so far leave of the query. */
   private final float[] rest;
+
+  /** The length of that rest after each layer. */
+  private final float[] queryErrors = new float[MAX_LAYERS];
 
   private final float length;
   private final float spreadPerError;
@@ -75,22 +74,21 @@ final class BitProbe implements Probe {
     float along = dot ? Floats.dot(query, from) : 1;
     this.rest = query.clone();
     Floats.add(rest, -along, from);
+    this.point = dot ? Floats.unit(query) : rest.clone();
     addLayer();
     this.length = (float) Math.sqrt(grid.squares());
     this.dotSpreadPerScale =
         (float) (Floats.length(query) * Math.sqrt(query.length))
             * Grid.typicalLevel(quantizer.bits());
-    this.point = dot ? Floats.unit(query) : rest.clone();
     if (!quantizer.hasCells()) {
       cache(0, dot ? 0 : -grid.squares() / 2, along, grid.squares());
     }
   }
 
   private void addLayer() {
-    if (layerCount > 0) {
-      grid.subtractFrom(rest);
-    }
-    grid.round(rest, BitPlanes.QUERY_BITS);
+    grid.roundQuery(rest);
+    grid.subtractFrom(rest);
+    queryErrors[layerCount] = (float) Math.sqrt(Floats.dot(rest, rest));
     layers[layerCount] =
         new BitScorer(codes, quantizer.codeBytes(), quantizer.bits(), quantizer.words());
     layers[layerCount++].aim(grid);
@@ -160,14 +158,13 @@ final class BitProbe implements Probe {
   /** {@code squares} is the squared distance from the query to the cell's center. */
   private void cache(int cell, float base, float offsetWeight, float squares) {
     float tolerated = TOLERATED_ERROR * (float) Math.sqrt(squares);
-    float queryError = LAYER_ERROR * length;
     int needed = 1;
-    for (; queryError > tolerated && needed < MAX_LAYERS; needed++) {
-      queryError *= LAYER_ERROR;
+    while (queryErrors[needed - 1] > tolerated && needed < MAX_LAYERS) {
+      if (layerCount == needed++) {
+        addLayer();
+      }
     }
-    while (layerCount < needed) {
-      addLayer();
-    }
+    float queryError = queryErrors[needed - 1];
     int bits = quantizer.bits();
     double variance = Grid.distortion(bits) * squares + queryError * queryError;
     int place = cell & (cachedCells.length - 1);

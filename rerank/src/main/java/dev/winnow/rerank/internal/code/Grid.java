@@ -47,15 +47,31 @@ public final class Grid {
 
   /** Rounds {@code r}. The other methods then describe the result. */
   public void round(float[] r, int bits) {
-    this.bits = bits;
     squares = Floats.dot(r, r);
+    round(r, bits, STEP[bits] * Math.sqrt((double) squares / r.length));
+  }
+
+  /**
+   * Rounds a query on a grid that reaches its largest value. What is left over is then small in
+   * every dimension, so that rounding it in turn removes most of it.
+   */
+  void roundQuery(float[] r) {
+    squares = Floats.dot(r, r);
+    float largest = 0;
+    for (float value : r) {
+      largest = Math.max(largest, Math.abs(value));
+    }
+    round(r, BitPlanes.QUERY_BITS, 2.0 * largest / (1 << BitPlanes.QUERY_BITS));
+  }
+
+  private void round(float[] r, int bits, double step) {
+    this.bits = bits;
     if (squares < MIN_SQUARES) {
       Arrays.fill(planes, 0);
       scale = 0;
       return;
     }
-    float stepsPerUnit = (float) (1 / (STEP[bits] * Math.sqrt((double) squares / r.length)));
-    Levels.round(r, stepsPerUnit, bits, odd, planes);
+    Levels.round(r, (float) (1 / step), bits, odd, planes);
     scale = squares / Floats.dot(odd, r);
   }
 

@@ -20,13 +20,14 @@ public final class Finds {
   private static final float RESERVE_ERRORS = 1.5f;
 
   /** A node with a low estimate has many ways in, so a walk allows for this share of the margin. */
-  private static final float WALK = 0.5f;
+  private static final float WALK_SHARE = 0.5f;
 
   private final Beam beam;
   private final float margin;
   private final float gap;
   private final float reserve;
   private float ceiling = Float.POSITIVE_INFINITY;
+  private float bestPassedOver = Float.NEGATIVE_INFINITY;
   private int[] ids = new int[0];
   private float[] scores = new float[0];
   private float[] errors = new float[0];
@@ -47,7 +48,7 @@ public final class Finds {
   /** Also lists every node that may be as good as those. */
   public static Finds withDoubtful(int width, Effort effort) {
     float margin = (float) effort.margin();
-    return new Finds(width, margin * WALK, (float) effort.gap(), margin + RESERVE_ERRORS);
+    return new Finds(width, margin * WALK_SHARE, (float) effort.gap(), margin + RESERVE_ERRORS);
   }
 
   public Beam beam() {
@@ -67,9 +68,24 @@ public final class Finds {
     return estimates.scores()[i] + margin * estimates.errors()[i] + gap * estimates.spreads()[i];
   }
 
-  /** The highest bar at which an estimate is still worth offering. */
-  public float hope(Estimates estimates, int i) {
-    return estimates.scores()[i] + reserve * estimates.errors()[i];
+  /** Whether an estimate is worth offering at this bar. One that is not is taken as passed over. */
+  public boolean isHopeful(Estimates estimates, int i, float bar) {
+    return isHopeful(estimates.scores()[i], estimates.errors()[i], bar);
+  }
+
+  private boolean isHopeful(float score, float error, float bar) {
+    if (score + reserve * error >= bar) {
+      return true;
+    }
+    if (score + error > bestPassedOver) {
+      bestPassedOver = score + error;
+    }
+    return false;
+  }
+
+  /** Whether a node that is no longer listed was within one standard error of {@code bar}. */
+  public boolean passedOverAny(float bar) {
+    return bestPassedOver > bar;
   }
 
   public void offer(Estimates estimates, int i, int id) {
@@ -92,7 +108,7 @@ public final class Finds {
       ids[kept] = ids[i];
       scores[kept] = scores[i];
       errors[kept] = errors[i];
-      kept += scores[i] + reserve * errors[i] >= bar ? 1 : 0;
+      kept += isHopeful(scores[i], errors[i], bar) ? 1 : 0;
     }
     size = kept;
     if (2 * size >= ids.length) {

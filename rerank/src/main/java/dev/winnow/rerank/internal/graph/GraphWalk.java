@@ -122,7 +122,7 @@ public final class GraphWalk {
     float bar = Math.min(own.floor(), finds.bar());
     for (int i = 0; i < count; i++) {
       float promise = finds.promise(estimates, i);
-      boolean hopeful = finds.hope(estimates, i) >= bar;
+      boolean hopeful = finds.isHopeful(estimates, i, bar);
       if (!hopeful && promise < bar) {
         continue;
       }

@@ -7,11 +7,15 @@ import dev.winnow.rerank.internal.code.Quantizer;
 import dev.winnow.rerank.internal.graph.Beam;
 import dev.winnow.rerank.internal.graph.Finds;
 import dev.winnow.rerank.internal.graph.Scored;
+import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
+import java.util.Objects;
 import java.util.function.IntFunction;
+import java.util.function.Supplier;
 import org.apache.lucene.util.ArrayUtil;
 import org.apache.lucene.util.IntsRefBuilder;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Asks for exact scores until the best k are sure: until no doc that is left has an estimate within
@@ -48,8 +52,7 @@ final class DoubtfulDocs implements Shortlists {
    */
   private static final int READ_ALL_PER_PLACE = 5;
 
-  private final CodeSearch search;
-  private final Finds finds;
+  private final Supplier<CodeSearch> newSearch;
   private final Metric metric;
   private final int k;
   private final boolean readsAll;
@@ -60,8 +63,14 @@ final class DoubtfulDocs implements Shortlists {
   /** The best k exact scores so far, in the units of the estimates. */
   private final Beam exact;
 
+  private final List<int[]> batches = new ArrayList<>();
+  private CodeSearch search;
+  private Finds finds;
+
+  /** The docs that were read before the search began again, in ascending order; null until then. */
+  private int @Nullable [] readBefore;
+
   private long readsLeft;
-  private int rounds;
 
   DoubtfulDocs(
       List<SearchedSegment> segments, float[] query, int k, Effort effort, QueryContext context) {
@@ -69,7 +78,8 @@ final class DoubtfulDocs implements Shortlists {
     Effort scaled = new Effort(effort.margin(), effort.gap() * gapScale(width));
     long few = READ_ALL_PER_PLACE * width;
     IntFunction<Finds> newFinds = all -> Finds.withDoubtful(all <= few ? all : (int) width, scaled);
-    this.search = new CodeSearch(segments, query, newFinds, context);
+    this.newSearch = () -> new CodeSearch(segments, query, newFinds, context);
+    this.search = newSearch.get();
     this.readsAll = search.eligible() <= few;
     this.finds = search.finds();
     this.metric = segments.isEmpty() ? Metric.DOT : segments.getFirst().vectors().layout().metric();
@@ -136,6 +146,9 @@ final class DoubtfulDocs implements Shortlists {
       exact.offer(Quantizer.asEstimate(metric, score), 0);
     }
     float bar = exact.floor();
+    if (readBefore == null && finds.passedOverAny(bar)) {
+      beginAgain();
+    }
     if (bar < finds.bar()) {
       finds.lowerBar(bar);
       walk();
@@ -143,40 +156,58 @@ final class DoubtfulDocs implements Shortlists {
     if (finds.count(bar, margin - TOLERANCE) <= k / HITS_PER_DOUBT) {
       return new int[0];
     }
-    if (rounds == MAX_ROUNDS) {
+    if (batches.size() == MAX_ROUNDS) {
       context.markCapped();
       return new int[0];
     }
     return take(bar, margin);
   }
 
+  /**
+   * Where errors differ widely, a few rough and lucky estimates can raise the bar past precise ones
+   * that belong. Those are no longer listed, so the search is made again with the bar now known.
+   */
+  private void beginAgain() {
+    CodeSearch first = search;
+    search = newSearch.get();
+    first.close();
+    finds = search.finds();
+    finds.lowerBar(exact.floor());
+    readBefore = batches.stream().flatMapToInt(Arrays::stream).sorted().toArray();
+    walk();
+  }
+
   private int[] take(float bar, float errors) {
-    rounds++;
     long[] nodes = finds.take(bar, errors);
-    IntsRefBuilder docs = docsOf(nodes);
-    if (docs.length() > readsLeft) {
+    int[] docs = docsOf(nodes);
+    if (docs.length > readsLeft) {
       context.markCapped();
       Arrays.sort(nodes);
-      docs = docsOf(nodes);
-      docs.setLength((int) readsLeft);
+      docs = Arrays.copyOf(docsOf(nodes), (int) readsLeft);
     }
-    readsLeft -= docs.length();
-    return Arrays.copyOf(docs.ints(), docs.length());
+    readsLeft -= docs.length;
+    batches.add(docs);
+    return docs;
   }
 
   /**
    * From the last node to the first. Copies score alike, so k of one vector would be enough. A few
    * times more are taken, for a caller that orders ties in a way of its own.
    */
-  private IntsRefBuilder docsOf(long[] nodes) {
+  private int[] docsOf(long[] nodes) {
     IntsRefBuilder docs = new IntsRefBuilder();
     docs.grow(nodes.length);
-    int limit = (int) Math.min(readsLeft + 1, ArrayUtil.MAX_ARRAY_LENGTH);
+    int[] read = Objects.requireNonNullElse(readBefore, new int[0]);
+    int limit = (int) Math.min(readsLeft + 1 + read.length, ArrayUtil.MAX_ARRAY_LENGTH);
     int copies = (int) Math.min(4 * ((long) k + EXTRA_WIDTH), limit);
     for (int i = nodes.length - 1; i >= 0; i--) {
       search.appendDocs(Scored.id(nodes[i]), 0, copies, docs, limit);
     }
-    return docs;
+    return read.length == 0
+        ? Arrays.copyOf(docs.ints(), docs.length())
+        : Arrays.stream(docs.ints(), 0, docs.length())
+            .filter(doc -> Arrays.binarySearch(read, doc) < 0)
+            .toArray();
   }
 
   @Override

@@ -182,7 +182,7 @@ final class SegmentSearch {
     boolean allLive = segment.liveDocs() == null && segment.hidden() < 0;
     float bar = finds.bar();
     for (int i = 0; i < count; i++) {
-      if (finds.hope(estimates, i) >= bar && (allLive || acceptsAnyCopy(slots[i]))) {
+      if (finds.isHopeful(estimates, i, bar) && (allLive || acceptsAnyCopy(slots[i]))) {
         finds.offer(estimates, i, segment.docBase() + slots[i]);
         bar = finds.bar();
       }

@@ -37,6 +37,7 @@ import java.util.concurrent.atomic.AtomicInteger;
 import java.util.concurrent.atomic.AtomicLong;
 import java.util.stream.IntStream;
 import org.apache.lucene.index.LeafReaderContext;
+import org.apache.lucene.index.ReaderUtil;
 import org.apache.lucene.search.IndexSearcher;
 import org.apache.lucene.store.MMapDirectory;
 import org.apache.lucene.util.IORunnable;
@@ -54,7 +55,6 @@ class PrefetchTest {
   private ColdFiles cold;
   private final float[] query = Vectors.gaussian(1, 1024, 0)[0];
 
-  /** Without a graph a doc's slot is its id, so the tests know where vectors lie. */
   private void open(int dimensions, int segments) throws IOException {
     assumeTrue(PageCache.pageSize() == PAGE);
     index = new TestIndex(new MMapDirectory(path), Metric.DOT, new Winnow1VectorsFormat(), false);
@@ -72,16 +72,28 @@ class PrefetchTest {
   }
 
   private Profile rescore(
-      IndexSearcher searcher, Prefetcher prefetcher, Backoff backoff, int... docs)
+      IndexSearcher searcher, Prefetcher prefetcher, Backoff backoff, int... places)
       throws IOException {
     QueryContext context = new QueryContext();
     new Rescorer(prefetcher, backoff)
-        .rescore(searcher, TestIndex.FIELD, new Shortlist(query, docs), context);
+        .rescore(searcher, TestIndex.FIELD, new Shortlist(query, docsAt(places)), context);
     return context.profile();
   }
 
-  private Profile rescore(Backoff backoff, int... docs) throws IOException {
-    return rescore(index.searcher(), new Prefetcher(), backoff, docs);
+  /** The tests name vectors by where they lie: a segment's doc base plus a slot. */
+  private int[] docsAt(int... places) throws IOException {
+    int[] docs = new int[places.length];
+    for (int i = 0; i < docs.length; i++) {
+      List<LeafReaderContext> leaves = index.reader().leaves();
+      LeafReaderContext leaf = leaves.get(ReaderUtil.subIndex(places[i], leaves));
+      Originals originals = SegmentVectors.of(leaf.reader(), TestIndex.FIELD).newOriginals();
+      docs[i] = leaf.docBase + originals.doc(places[i] - leaf.docBase);
+    }
+    return docs;
+  }
+
+  private Profile rescore(Backoff backoff, int... places) throws IOException {
+    return rescore(index.searcher(), new Prefetcher(), backoff, places);
   }
 
   /** Prefetches everything, and runs {@code observer} as each run is issued. */
