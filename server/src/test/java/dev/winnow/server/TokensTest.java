@@ -142,6 +142,13 @@ class TokensTest {
   }
 
   @Test
+  void aNullFilterClaimDoesNotOpenEveryRecord() {
+    String claims = "{'collections':['docs'],'%s':null," + FAR + "}";
+    list(signed(256, KEY, claims.formatted("filter"))).problem(401, "filter is null");
+    list(signed(256, KEY, claims.formatted("sub"))).ok();
+  }
+
+  @Test
   void aRequestForAnUnusableTokenNamesTheCause() {
     Map.of(
             "{}",

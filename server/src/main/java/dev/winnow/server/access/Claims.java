@@ -38,7 +38,7 @@ record Claims(Grant grant, Instant notBefore, Instant expires) {
     RecordFilter filter = null;
     Instant notBefore = Instant.MIN;
     Instant expires = null;
-    for (String field; (field = in.nextField(FIELDS)) != null; ) {
+    for (String field; (field = nextClaim(in)) != null; ) {
       switch (field) {
         case "collections" -> collections = collections(in);
         case "access" -> level = in.choice(Level.values());
@@ -52,6 +52,22 @@ record Claims(Grant grant, Instant notBefore, Instant expires) {
       throw Problem.invalid("exp is missing; give the time at which the token ends");
     }
     return new Claims(grant(level, collections, filter), notBefore, expires);
+  }
+
+  /** Takes a null as left out, except for a filter: that is how a failed lookup would be signed. */
+  private static @Nullable String nextClaim(JsonInput in) {
+    for (String name; (name = in.nextField()) != null; ) {
+      if (!FIELDS.contains(name)) {
+        throw in.unknownField(FIELDS);
+      }
+      if (!in.isNull()) {
+        return name;
+      }
+      if (name.equals("filter")) {
+        throw Problem.invalid("filter is null; give one, or leave it out to open every record");
+      }
+    }
+    return null;
   }
 
   static List<String> collections(JsonInput in) {
