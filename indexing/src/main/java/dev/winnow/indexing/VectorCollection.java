@@ -4,10 +4,8 @@ import dev.winnow.indexing.browse.Export;
 import dev.winnow.indexing.browse.RecordScan;
 import dev.winnow.indexing.check.KnownDamage;
 import dev.winnow.indexing.disk.DiskSpace;
-import dev.winnow.indexing.disk.StoreFailures;
 import dev.winnow.indexing.files.CollectionFiles;
 import dev.winnow.indexing.files.SnapshotWriter;
-import dev.winnow.indexing.files.SpareCopies;
 import dev.winnow.indexing.filter.RecordFilter;
 import dev.winnow.indexing.input.InvalidInputException;
 import dev.winnow.indexing.model.Change;
@@ -16,7 +14,6 @@ import dev.winnow.indexing.model.CollectionStats;
 import dev.winnow.indexing.model.StoreException;
 import dev.winnow.indexing.model.WriteResult;
 import dev.winnow.indexing.open.OnDemandCollection;
-import dev.winnow.indexing.open.OpenCollection;
 import dev.winnow.indexing.open.OpenCollections;
 import dev.winnow.indexing.recall.MeasuredRecall;
 import dev.winnow.indexing.record.RecordFetcher;
@@ -24,14 +21,10 @@ import dev.winnow.indexing.record.VectorEncoding;
 import dev.winnow.indexing.request.Caller;
 import dev.winnow.indexing.request.SearchDefaults;
 import dev.winnow.indexing.search.CollectionSearcher;
-import dev.winnow.indexing.search.RecallPolicy;
-import dev.winnow.indexing.search.SearchSource;
 import dev.winnow.indexing.tune.RecallWatch;
-import dev.winnow.indexing.write.BackgroundTasks;
 import dev.winnow.indexing.write.CatalogResources;
 import dev.winnow.indexing.write.DurableIndex;
 import dev.winnow.indexing.write.RecordCheck;
-import dev.winnow.indexing.write.SearcherPublisher;
 import dev.winnow.indexing.write.WritePath;
 import java.io.IOException;
 import java.io.OutputStream;
@@ -39,10 +32,6 @@ import java.io.UncheckedIOException;
 import java.util.List;
 import java.util.Optional;
 import java.util.function.Supplier;
-import org.apache.lucene.search.IndexSearcher;
-import org.apache.lucene.util.IOConsumer;
-import org.apache.lucene.util.IOFunction;
-import org.apache.lucene.util.IOSupplier;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -64,13 +53,11 @@ public final class VectorCollection {
 
   private final String name;
   private final CollectionFiles files;
-  private final CatalogResources shared;
   private final DiskSpace disk;
-  private final OpenCollections openCollections;
   private final KnownDamage damage;
-  private final OnDemandCollection onDemand;
   private final RecordFetcher fetcher;
-  private final Source source = new Source();
+  private final CollectionAccess access;
+  private final OnDemandCollection onDemand;
   private final CollectionSearcher searcher;
   private final LiveSettings live;
 
@@ -83,40 +70,22 @@ public final class VectorCollection {
       throws IOException {
     this.name = name;
     this.files = files;
-    this.shared = shared;
-    this.openCollections = openCollections;
     this.damage = damage;
     disk = shared.disk();
     live = new LiveSettings(files);
     CollectionSpec settings = live.manifest().settings();
-    onDemand = new OnDemandCollection(name, files, openCollections, this::recover);
     // Exports read cold pages. With the searches' backoff, that would make hot searches prefetch.
     fetcher = new RecordFetcher(shared.options().prefetcher());
 
+    access = new CollectionAccess(name, files, shared, openCollections, damage, live, fetcher);
+    onDemand = access.onDemand();
     searcher =
         new CollectionSearcher(
-            source,
+            access,
             settings.dimensions(),
             settings.metric(),
             settings.bits(),
             shared.options().prefetcher());
-  }
-
-  private OpenCollection recover() throws IOException {
-    CollectionSpec settings = live.manifest().settings();
-    DurableIndex index;
-    try {
-      index = new DurableIndex(name, settings, files, shared);
-      SpareCopies.ensure(files);
-    } catch (IOException e) {
-      throw StoreFailures.explainOpening("open collection " + name, e, disk);
-    }
-    return new OpenCollection(
-        files,
-        index,
-        new WritePath(settings, index, fetcher, shared),
-        new BackgroundTasks(name, index, shared),
-        failure -> damage.note(StoreFailures.explain("index collection " + name, failure, false)));
   }
 
   /** Whether the collection has its files open now. */
@@ -140,7 +109,8 @@ public final class VectorCollection {
   /** Sets the recall that searches aim for, durably, and drops any tuned setting. */
   public void setRecall(double recall) {
     CollectionSpec.checkRecall(recall);
-    run("set the recall of", open -> live.change(open.index(), now -> now.withRecall(recall)));
+    access.run(
+        "set the recall of", open -> live.change(open.index(), now -> now.withRecall(recall)));
     RecallWatch.warnIfShort(name, live.policy());
   }
 
@@ -163,7 +133,7 @@ public final class VectorCollection {
    * throws, none was applied.
    */
   public WriteResult write(List<? extends Change> list) {
-    return change("write to", writes -> writes.write(list));
+    return access.change("write to", writes -> writes.write(list));
   }
 
   /** Deletes the matching records and returns their number. The empty filter is refused. */
@@ -172,7 +142,7 @@ public final class VectorCollection {
       throw new InvalidInputException(
           "filter is empty and would match every record; to delete them all, say \"all\": true");
     }
-    return change("delete from", writes -> writes.delete(filter));
+    return access.change("delete from", writes -> writes.delete(filter));
   }
 
   /**
@@ -181,7 +151,7 @@ public final class VectorCollection {
    */
   public long replace(RecordFilter filter, List<Change.Upsert> records) {
     RecordCheck.requireCondition(filter);
-    return change("write to", writes -> writes.replace(filter, records));
+    return access.change("write to", writes -> writes.replace(filter, records));
   }
 
   /**
@@ -190,12 +160,12 @@ public final class VectorCollection {
    */
   public long update(RecordFilter filter, ObjectNode patch) {
     RecordCheck.requireCondition(filter);
-    return change("update", writes -> writes.update(filter, patch));
+    return access.change("update", writes -> writes.update(filter, patch));
   }
 
   /** Deletes every record and returns their number. */
   public long deleteAll() {
-    return change("delete from", WritePath::deleteAll);
+    return access.change("delete from", WritePath::deleteAll);
   }
 
   /**
@@ -203,7 +173,7 @@ public final class VectorCollection {
    * throws, those changes are still on disk, and appear once the cause is gone.
    */
   public void refresh() {
-    run("refresh", open -> open.writes().refresh());
+    access.run("refresh", open -> open.writes().refresh());
   }
 
   /**
@@ -211,7 +181,7 @@ public final class VectorCollection {
    * Blocks until done, while searches and writes go on.
    */
   public void compact() {
-    run("compact", open -> open.writes().compact());
+    access.run("compact", open -> open.writes().compact());
   }
 
   /**
@@ -231,7 +201,7 @@ public final class VectorCollection {
               null,
               view -> {
                 RecordScan scan = new RecordScan(view, fetcher, filter);
-                return Export.write(view, () -> call("export", scan::next), encoding, out);
+                return Export.write(view, () -> access.call("export", scan::next), encoding, out);
               });
     } catch (UncheckedIOException streamFailure) {
       throw streamFailure.getCause();
@@ -252,7 +222,7 @@ public final class VectorCollection {
    * @throws IOException only if the stream fails
    */
   public void snapshot(OutputStream out) throws IOException {
-    try (SnapshotWriter snapshot = withOpen("snapshot", open -> pinCommit(open.index()))) {
+    try (SnapshotWriter snapshot = access.withOpen("snapshot", open -> pinCommit(open.index()))) {
       snapshot.writeTo(out);
     } catch (StoreException e) {
       throw damage.note(e);
@@ -268,14 +238,14 @@ public final class VectorCollection {
 
   /** Leaves a closed collection closed, which then needs no RAM. */
   public CollectionStats stats() {
-    return call("measure", () -> onDemand.stats(searcher.isPrefetchEager()));
+    return access.call("measure", () -> onDemand.stats(searcher.isPrefetchEager()));
   }
 
   /** Brings the files on disk up to date for a check. What keeps it from that, the check finds. */
   void commitIfPossible() {
     try {
       if (isOpen()) {
-        run("commit", open -> open.index().commit());
+        access.run("commit", open -> open.index().commit());
       }
     } catch (StoreException.Damaged | StoreException.DiskFull | StoreException.IoFailure e) {
       LOG.debug("Collection {} is checked as last committed", name, e);
@@ -298,81 +268,5 @@ public final class VectorCollection {
    */
   void end(Supplier<StoreException> reason, boolean commit) {
     onDemand.end(reason, commit);
-  }
-
-  /** Runs a change, which may flush a segment and so map more files. */
-  private <T> T change(String verb, IOFunction<WritePath, T> work) {
-    return withOpen(
-        verb,
-        open -> {
-          openCollections.makeRoom();
-          return work.apply(open.writes());
-        });
-  }
-
-  private void run(String verb, IOConsumer<OpenCollection> work) {
-    withOpen(
-        verb,
-        open -> {
-          work.accept(open);
-          return true;
-        });
-  }
-
-  private <T> T withOpen(String verb, IOFunction<OpenCollection, T> work) {
-    return call(verb, () -> onDemand.use(work));
-  }
-
-  /** Turns any failure of the store into a {@link StoreException}, and remembers damage. */
-  private <T> T call(String verb, IOSupplier<T> work) {
-    onDemand.requireInService();
-    try {
-      return work.get();
-    } catch (IOException | UncheckedIOException | IllegalStateException | StoreException e) {
-      // Lucene reports a writer that another thread's failure closed as an IllegalStateException.
-      onDemand.requireInService();
-      throw damage.note(StoreFailures.explain(verb + " collection " + name, e, disk));
-    }
-  }
-
-  private final class Source implements SearchSource {
-    @Override
-    public IndexSearcher acquire() {
-      return withOpen(
-          "read",
-          open -> {
-            IndexSearcher view = open.index().views().acquire();
-            shared.cores().searchBegan();
-            return view;
-          });
-    }
-
-    @Override
-    public void noteSearch() {
-      run("read", open -> open.index().activity().noteSearch());
-    }
-
-    @Override
-    public void release(IndexSearcher view) {
-      shared.cores().searchEnded();
-      SearcherPublisher.releaseQuickly(view);
-    }
-
-    @Override
-    public RuntimeException explain(IOException failure) {
-      return damage.note(StoreFailures.explain("read collection " + name, failure, false));
-    }
-
-    @Override
-    public RecallPolicy policy() {
-      return live.policy();
-    }
-
-    @Override
-    public void storeDefaults(SearchDefaults defaults) {
-      run(
-          "store the defaults of",
-          open -> live.change(open.index(), now -> now.withDefaults(defaults)));
-    }
   }
 }
