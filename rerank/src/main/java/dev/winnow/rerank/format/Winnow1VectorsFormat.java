@@ -9,8 +9,8 @@ import org.apache.lucene.index.SegmentWriteState;
 import org.apache.lucene.store.Directory;
 
 /**
- * Stores float vectors once, unchanged and page-aligned, beside short codes and an HNSW graph built
- * on those codes. Byte vectors go to Lucene's stock format. {@code docs/vector-format.md} describes
+ * Stores float vectors once and page-aligned, beside short codes and a graph that links near ones.
+ * Byte vectors go to Lucene's stock format. {@code docs/vector-format.md} describes
  * the files.
  *
  * <p>It works in any {@link Directory}. Only a memory-mapped one lets vectors be prefetched and

@@ -103,6 +103,26 @@ class AnyShapeTest {
     }
   }
 
+  /**
+   * In the small segment a cluster shares its cells with other records, so its estimates are rough
+   * there and precise in the large one. The lucky among the rough must not push the precise out.
+   */
+  @ParameterizedTest
+  @CsvSource({"0.01, true", "0.05, true", "0.01, false"})
+  void roughEstimatesDoNotHidePreciseOnes(float radius, boolean roughFirst) throws IOException {
+    float[][] near = around(4, radius, 6);
+    float[][] others = Vectors.gaussian(840, DIMENSIONS, 7);
+    try (TestIndex index = new TestIndex(path, Metric.COSINE)) {
+      for (boolean rough : new boolean[] {roughFirst, !roughFirst}) {
+        for (int id = rough ? 0 : 1000; id < (rough ? 1000 : 3400); id++) {
+          index.put(id, id < others.length ? others[id] : near[id]);
+        }
+        index.refresh();
+      }
+      assertThat(index.recall(queries(near), 10, null)).isGreaterThanOrEqualTo(0.96);
+    }
+  }
+
   /** Seen from outside, the members of a shell are all about equally far, and none is sure. */
   @Test
   void aSearchThatCannotBecomeSureStopsAtItsCapAndSaysSo() throws IOException {

@@ -38,13 +38,13 @@ public record Hierarchy(int size, int maxConn, int[][] upperNodes, int entry) {
     return new FixedRows(links, 2 * maxConn);
   }
 
-  /** Goes greedily down from the entry, to a node from which to walk level 0. */
-  public Landing descend(MemorySegment links, Probe probe) {
+  /** Goes greedily down from the entry, to a node other than {@code hidden} to walk level 0 from. */
+  public Landing descend(MemorySegment links, Probe probe, int hidden) {
     int[] nodes = new int[maxConn];
     Estimates estimates = new Estimates(maxConn);
     nodes[0] = entry;
     probe.estimate(nodes, 1, estimates);
-    float bestScore = estimates.scores()[0];
+    float bestScore = entry == hidden ? Float.NEGATIVE_INFINITY : estimates.scores()[0];
     int best = entry;
     int visits = 0;
     int level = upperNodes.length;
@@ -55,7 +55,7 @@ public record Hierarchy(int size, int maxConn, int[][] upperNodes, int entry) {
       probe.estimate(nodes, count, estimates);
       visits += count;
       for (int i = 0; i < count; i++) {
-        if (estimates.scores()[i] > bestScore) {
+        if (estimates.scores()[i] > bestScore && nodes[i] != hidden) {
           bestScore = estimates.scores()[i];
           best = nodes[i];
         }

@@ -1,4 +1,4 @@
-/** An HNSW graph over codes, with flat neighbour arrays: its layout, building and walk. Not API. */
+/** A graph over codes: how its links are stored, and a query's walk of them. Not API. */
 @NullMarked
 package dev.winnow.rerank.internal.graph;
 

@@ -27,12 +27,13 @@ record Entrance(int[] slots, int visits) {
 
   private static final int BLOCK = 128;
 
-  static Entrance find(SegmentVectors vectors, Probe probe) {
+  /** {@code hidden} is a slot that the walk will not visit, or -1. */
+  static Entrance find(SegmentVectors vectors, Probe probe, int hidden) {
     return switch (vectors.layout().graph()) {
       case GraphLayout.Cells cells -> byCells(cells, vectors.layout().copies(), probe);
       case GraphLayout.UpperLevels(Hierarchy hierarchy) -> {
         Hierarchy.Landing landing =
-            Objects.requireNonNull(hierarchy).descend(vectors.linkMemory(), probe);
+            Objects.requireNonNull(hierarchy).descend(vectors.linkMemory(), probe, hidden);
         yield new Entrance(new int[] {landing.node()}, landing.visits());
       }
     };

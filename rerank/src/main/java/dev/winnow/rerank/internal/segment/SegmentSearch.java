@@ -87,7 +87,7 @@ final class SegmentSearch {
     IntPredicate accept = segment.acceptsAll() ? null : this::acceptsAnyCopy;
     GraphWalk started = new GraphWalk(links, probe, visited, segment.docBase(), accept, finds);
     walk = started;
-    Entrance entrance = Entrance.find(vectors, probe);
+    Entrance entrance = Entrance.find(vectors, probe, hidden);
     scanVisits += entrance.visits();
     started.seed(entrance.slots(), own);
     follow(started, own, budget);
