@@ -20,7 +20,8 @@ const COLUMNS = [
 ].map(([title, field, format]) => ({title, figure: true, cell: row => format(row[field])}));
 
 /** Says that a collection's searches find less than they aim for, or is null. */
-export function shortfall({recall: target, measured_recall: measured}) {
+export function shortfall({recall: aim, tuned, measured_recall: measured}) {
+  const target = tuned?.target ?? aim;
   return measured?.recall < target
     ? `Recall falls short. Searches find ${recall(measured.recall)} of the true nearest `
       + `${whole(measured.k)}, and the target is ${recall(target)}.`

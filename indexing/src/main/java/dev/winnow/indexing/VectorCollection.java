@@ -114,6 +114,11 @@ public final class VectorCollection {
     RecallWatch.warnIfShort(name, live.policy());
   }
 
+  /** The tuned setting's target if there is one, and else the collection's recall. */
+  public double targetRecall() {
+    return live.policy().target();
+  }
+
   /** The recall of searches without settings of their own, once a background check has found it. */
   public Optional<MeasuredRecall> measuredRecall() {
     return live.policy().measured();

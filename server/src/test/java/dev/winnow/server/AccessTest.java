@@ -35,7 +35,7 @@ class AccessTest {
         anonymous.problem(401, "Authorization");
         assertThat(anonymous.header("WWW-Authenticate")).startsWith("Bearer");
         boolean writes =
-            method.matches("PUT|DELETE")
+            method.matches("PUT|PATCH|DELETE")
                 || path.matches(".*/(tokens|bulk|replace|update|delete|compact)");
         assertThat(api.send(method, path, NOTHING, bearer("Read")).status() == 403)
             .as(method + " " + path)

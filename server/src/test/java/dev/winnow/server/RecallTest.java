@@ -52,6 +52,7 @@ class RecallTest extends SharedServerTest {
             .ok()
             .get("best");
     JsonNode tuned = api.get(at).ok().get("tuned");
+    assertThat(tuned.get("target").doubleValue()).isEqualTo(0.97);
     assertThat(tuned.get("margin")).isEqualTo(best.get("margin"));
     assertThat(tuned.get("oversample")).isEqualTo(best.get("oversample"));
     assertThat(reads(at, "")).isNotEqualTo(low);

@@ -52,6 +52,9 @@ public record Manifest(
         tuned.put("margin", BigDecimal.valueOf(defaults.effort().margin()));
         tuned.put("gap", BigDecimal.valueOf(defaults.effort().gap()));
       }
+      if (defaults.target() != null) {
+        tuned.put("target", BigDecimal.valueOf(defaults.target()));
+      }
     }
     if (calibration != null) {
       CalibrationJson.write(calibration, json.putObject("calibration"));
@@ -88,7 +91,8 @@ public record Manifest(
         tuned.has("margin")
             ? new Effort(
                 tuned.required("margin").doubleValue(), tuned.required("gap").doubleValue())
-            : null);
+            : null,
+        tuned.has("target") ? tuned.required("target").doubleValue() : null);
   }
 
   /** The file has passed its checksum, so a name that is unknown here is a later version's. */

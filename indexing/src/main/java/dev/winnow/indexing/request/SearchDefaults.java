@@ -10,8 +10,10 @@ import org.jspecify.annotations.Nullable;
  * @param oversample with {@code ef}, a fixed depth that reaches the same recall
  * @param effort what searches use; null in a setting stored by format version 1, whose searches go
  *     to the fixed depth
+ * @param target the recall that it was tuned for; null where {@code effort} is
  */
-public record SearchDefaults(int k, double oversample, int ef, @Nullable Effort effort) {
+public record SearchDefaults(
+    int k, double oversample, int ef, @Nullable Effort effort, @Nullable Double target) {
   public SearchDefaults {
     SearchLimits.checkK(k);
     SearchLimits.checkDepth(k, oversample, ef);
@@ -19,7 +21,7 @@ public record SearchDefaults(int k, double oversample, int ef, @Nullable Effort 
 
   /** A fixed depth alone. */
   public SearchDefaults(int k, double oversample, int ef) {
-    this(k, oversample, ef, null);
+    this(k, oversample, ef, null, null);
   }
 
   /**

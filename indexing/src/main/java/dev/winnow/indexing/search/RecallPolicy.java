@@ -61,6 +61,11 @@ public record RecallPolicy(
     return SearchDepth.of(hits, oversample, ef, settings.dimensions(), settings.bits());
   }
 
+  /** The recall that searches without wishes are meant to reach. */
+  public double target() {
+    return tuned != null && tuned.target() != null ? tuned.target() : settings.recall();
+  }
+
   /** What the last check says of searches without wishes, if it has measured them as they are. */
   public Optional<MeasuredRecall> measured() {
     return Optional.ofNullable(calibration)

@@ -171,7 +171,8 @@ public final class RecallWatch implements AutoCloseable {
       return collection.peek(work);
     } catch (AlreadyClosedException | StoreException.NotFound | StoreException.Closed e) {
       return false;
-    } catch (IOException | RuntimeException e) {
+    } catch (IOException | RuntimeException | InternalError e) {
+      // Reading a mapped file that has been cut short is an InternalError.
       LOG.warn("Could not measure the recall of collection {}", collection.name(), e);
       due.computeIfAbsent(collection, _ -> new Due()).notBefore =
           System.nanoTime() + RETRY.toNanos();
@@ -183,7 +184,7 @@ public final class RecallWatch implements AutoCloseable {
   public static void warnIfShort(String name, RecallPolicy policy) {
     CollectionSpec settings = policy.settings();
     MeasuredRecall measured = policy.measured().orElse(null);
-    if (measured == null || measured.recall() >= settings.recall()) {
+    if (measured == null || measured.recall() >= policy.target()) {
       return;
     }
     String remedy =
@@ -199,7 +200,7 @@ public final class RecallWatch implements AutoCloseable {
         name,
         measured.recall(),
         measured.k(),
-        settings.recall(),
+        policy.target(),
         remedy);
   }
 

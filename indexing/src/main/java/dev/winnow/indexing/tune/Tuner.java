@@ -85,7 +85,8 @@ public final class Tuner {
     boolean applied = chosen != null && request.apply();
     if (chosen != null && applied) {
       source.storeDefaults(
-          new SearchDefaults(request.k(), chosen.oversample(), chosen.ef(), chosen.effort()));
+          new SearchDefaults(
+              request.k(), chosen.oversample(), chosen.ef(), chosen.effort(), request.target()));
     }
     String advice = chosen == null ? whatWouldHelp(settings) : caveat(answers);
     return new TuneOutcome(

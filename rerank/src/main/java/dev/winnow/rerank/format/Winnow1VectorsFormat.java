@@ -10,8 +10,7 @@ import org.apache.lucene.store.Directory;
 
 /**
  * Stores float vectors once and page-aligned, beside short codes and a graph that links near ones.
- * Byte vectors go to Lucene's stock format. {@code docs/vector-format.md} describes
- * the files.
+ * Byte vectors go to Lucene's stock format. {@code docs/vector-format.md} describes the files.
  *
  * <p>It works in any {@link Directory}. Only a memory-mapped one lets vectors be prefetched and
  * scored in place, and only non-compound segments keep them aligned. Lucene's own kNN queries work

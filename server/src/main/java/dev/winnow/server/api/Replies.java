@@ -182,6 +182,10 @@ final class Replies {
         json.writeNumberProperty("oversample", tuned.get().oversample());
         json.writeNumberProperty("ef", tuned.get().ef());
         effort(json, tuned.get().effort());
+        Double target = tuned.get().target();
+        if (target != null) {
+          json.writeNumberProperty("target", target);
+        }
         json.writeEndObject();
       }
       if (measured.isPresent()) {

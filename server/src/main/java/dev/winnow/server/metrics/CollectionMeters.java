@@ -32,7 +32,7 @@ public final class CollectionMeters {
 
     static Recall of(VectorCollection collection) {
       return new Recall(
-          collection.settings().recall(),
+          collection.targetRecall(),
           collection.measuredRecall().map(MeasuredRecall::recall).orElse(Double.NaN));
     }
 

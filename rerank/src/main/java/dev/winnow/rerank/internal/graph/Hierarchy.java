@@ -38,7 +38,9 @@ public record Hierarchy(int size, int maxConn, int[][] upperNodes, int entry) {
     return new FixedRows(links, 2 * maxConn);
   }
 
-  /** Goes greedily down from the entry, to a node other than {@code hidden} to walk level 0 from. */
+  /**
+   * Goes greedily down from the entry, to a node other than {@code hidden} to walk level 0 from.
+   */
   public Landing descend(MemorySegment links, Probe probe, int hidden) {
     int[] nodes = new int[maxConn];
     Estimates estimates = new Estimates(maxConn);
