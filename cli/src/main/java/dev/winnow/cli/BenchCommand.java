@@ -31,7 +31,11 @@ final class BenchCommand implements Callable<Integer> {
   @Option(names = "--base", required = true, paramLabel = "FILE", description = "Vectors to index.")
   Path base;
 
-  @Option(names = "--queries", required = true, paramLabel = "FILE", description = "Query vectors.")
+  @Option(
+      names = "--queries",
+      required = true,
+      paramLabel = "FILE",
+      description = "Query vectors: half are timed, and settings are found on the other half.")
   Path queries;
 
   @Option(

@@ -70,13 +70,17 @@ class BenchCommandTest {
     assertThat(err.toString()).contains("Reusing").doesNotContain("Building");
     assertThat(out.toString()).contains("300 vectors of 64 dimensions (widened from 32)");
     assertThat(directory.resolve("o.svg")).content().startsWith("<svg").contains("lucene-prefetch");
-    JsonNode rows = new JsonMapper().readTree(directory.resolve("o.json")).get("rows");
+    JsonNode report = new JsonMapper().readTree(directory.resolve("o.json"));
+    assertThat(report.get("settings").findValues("recall"))
+        .isNotEmpty()
+        .allSatisfy(recall -> assertThat(recall.asDouble()).isBetween(0.97, 1.0));
+    JsonNode rows = report.get("rows");
     assertThat(rows.findValuesAsString("engine"))
         .containsExactly("winnow", "lucene", "lucene-prefetch");
     for (JsonNode row : rows) {
       assertThat(row.get("k").asInt()).isEqualTo(10);
       assertThat(row.get("cold_percent").asInt()).isZero();
-      assertThat(row.get("recall").asDouble()).isBetween(0.97, 1.0);
+      assertThat(row.get("recall").asDouble()).isBetween(0.8, 1.0);
       assertThat(row.get("p50_ms").asDouble()).isPositive();
       assertThat(row.get("p99_ms").asDouble()).isGreaterThanOrEqualTo(row.get("p50_ms").asDouble());
       assertThat(row.get("pages_per_query").isNumber()).isTrue();

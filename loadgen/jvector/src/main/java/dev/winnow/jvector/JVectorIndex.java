@@ -12,11 +12,9 @@ import io.github.jbellis.jvector.graph.disk.OnDiskGraphIndex;
 import io.github.jbellis.jvector.graph.disk.feature.FeatureId;
 import io.github.jbellis.jvector.graph.disk.feature.SeparatedVectors;
 import io.github.jbellis.jvector.graph.similarity.DefaultSearchScoreProvider;
-import io.github.jbellis.jvector.quantization.BQVectors;
 import io.github.jbellis.jvector.util.Bits;
 import io.github.jbellis.jvector.util.BoundedLongHeap;
 import io.github.jbellis.jvector.vector.VectorSimilarityFunction;
-import io.github.jbellis.jvector.vector.VectorUtil;
 import io.github.jbellis.jvector.vector.VectorizationProvider;
 import io.github.jbellis.jvector.vector.types.VectorFloat;
 import io.github.jbellis.jvector.vector.types.VectorTypeSupport;
@@ -27,7 +25,7 @@ import java.util.Objects;
 import java.util.Queue;
 import java.util.concurrent.ConcurrentLinkedQueue;
 
-/** Searches JVector's graph on binary codes, then reads the best candidates from its mapping. */
+/** Searches JVector's graph on codes, then reads the best candidates from its mapping. */
 final class JVectorIndex implements OpenIndex {
   /** Here and not in the service class, so that a run without this engine does not start it. */
   static final VectorTypeSupport TYPES = VectorizationProvider.getInstance().getVectorTypeSupport();
@@ -36,13 +34,12 @@ final class JVectorIndex implements OpenIndex {
   private final Metric metric;
   private final ReaderSupplier mapping;
   private final OnDiskGraphIndex graph;
-  private final VectorFloat<?> mean;
-  private final BQVectors codes;
+  private final JVectorKind.Codes codes;
 
   /** A searcher serves one query at a time and is costly to make, so they are reused. */
   private final Queue<GraphSearcher> idle = new ConcurrentLinkedQueue<>();
 
-  JVectorIndex(Path directory, Metric metric) throws IOException {
+  JVectorIndex(JVectorKind kind, Path directory, Metric metric) throws IOException {
     this.metric = metric;
     file = directory.resolve(JVectorKind.GRAPH_FILE);
     // This maps the file and advises random access.
@@ -51,8 +48,7 @@ final class JVectorIndex implements OpenIndex {
     try (ReaderSupplier source =
             ReaderSupplierFactory.open(directory.resolve(JVectorKind.CODES_FILE));
         RandomAccessReader in = source.get()) {
-      mean = TYPES.readFloatVector(in, graph.getDimension());
-      codes = BQVectors.load(in, in.getPosition());
+      codes = kind.readCodes(in, graph.getDimension());
     }
   }
 
@@ -62,7 +58,7 @@ final class JVectorIndex implements OpenIndex {
         (SeparatedVectors)
             Objects.requireNonNull(graph.getFeatures().get(FeatureId.SEPARATED_VECTORS));
     return List.of(
-        new Extent(file, vectors.getOffset(), (long) codes.count() * vectors.featureSize()));
+        new Extent(file, vectors.getOffset(), (long) graph.size(0) * vectors.featureSize()));
   }
 
   @Override
@@ -77,8 +73,7 @@ final class JVectorIndex implements OpenIndex {
     // JVector's own reranker reads the whole beam. Reading only its best part is never dearer.
     SearchResult candidates =
         searcher.search(
-            new DefaultSearchScoreProvider(
-                codes.precomputedScoreFunctionFor(VectorUtil.sub(target, mean), similarity)),
+            new DefaultSearchScoreProvider(codes.scores(target, similarity)),
             setting.candidates(),
             setting.ef(),
             0,

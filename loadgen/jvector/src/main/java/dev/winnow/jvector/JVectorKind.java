@@ -5,6 +5,7 @@ import dev.winnow.loadgen.bench.IndexSpec;
 import dev.winnow.loadgen.bench.OpenIndex;
 import dev.winnow.rerank.Metric;
 import io.github.jbellis.jvector.disk.BufferedRandomAccessWriter;
+import io.github.jbellis.jvector.disk.RandomAccessReader;
 import io.github.jbellis.jvector.graph.GraphIndexBuilder;
 import io.github.jbellis.jvector.graph.ImmutableGraphIndex;
 import io.github.jbellis.jvector.graph.ListRandomAccessVectorValues;
@@ -15,8 +16,7 @@ import io.github.jbellis.jvector.graph.disk.feature.FeatureId;
 import io.github.jbellis.jvector.graph.disk.feature.InlineVectors;
 import io.github.jbellis.jvector.graph.disk.feature.SeparatedVectors;
 import io.github.jbellis.jvector.graph.similarity.BuildScoreProvider;
-import io.github.jbellis.jvector.quantization.BinaryQuantization;
-import io.github.jbellis.jvector.quantization.ImmutableBQVectors;
+import io.github.jbellis.jvector.graph.similarity.ScoreFunction;
 import io.github.jbellis.jvector.vector.VectorSimilarityFunction;
 import io.github.jbellis.jvector.vector.VectorUtil;
 import io.github.jbellis.jvector.vector.types.VectorFloat;
@@ -28,10 +28,10 @@ import java.util.concurrent.Executor;
 import java.util.concurrent.ForkJoinPool;
 
 /**
- * JVector with binary codes in the heap and full vectors on disk. The graph is built on the full
- * vectors and stored apart from them, so that walking it never waits for the disk.
+ * JVector with codes in the heap and full vectors on disk. The graph is built on the full vectors
+ * and stored apart from them, so that walking it never waits for the disk.
  */
-public final class JVectorKind implements IndexKind {
+public abstract sealed class JVectorKind implements IndexKind permits BinaryKind, ProductKind {
   static final String GRAPH_FILE = "graph";
   static final String CODES_FILE = "codes";
 
@@ -41,12 +41,20 @@ public final class JVectorKind implements IndexKind {
   private static final float OVERFLOW = 1.2f;
   private static final float ALPHA = 1.2f;
 
-  @Override
-  public String name() {
-    return "jvector";
+  /** An index's codes, in the heap. */
+  interface Codes {
+    /** Estimates how near each node is to {@code query}. */
+    ScoreFunction.ApproximateScoreFunction scores(
+        VectorFloat<?> query, VectorSimilarityFunction similarity);
   }
 
-  /** JVector has one graph and no segments, and its binary codes have one bit. */
+  abstract void writeCodes(
+      BufferedRandomAccessWriter out, List<VectorFloat<?>> vectors, Metric metric)
+      throws IOException;
+
+  abstract Codes readCodes(RandomAccessReader in, int dimensions) throws IOException;
+
+  /** JVector has one graph and no segments, and its codes here have one bit a dimension. */
   @Override
   public IndexSpec nearest(IndexSpec wanted) {
     return new IndexSpec(wanted.metric(), 1, 1);
@@ -78,28 +86,15 @@ public final class JVectorKind implements IndexKind {
                 FeatureId.SEPARATED_VECTORS, node -> new InlineVectors.State(prepared.get(node))));
       }
     }
-    writeCodes(directory.resolve(CODES_FILE), prepared);
-  }
-
-  /**
-   * Writes the mean vector, then the codes. A code holds each dimension's sign, which says little
-   * about data that is off centre, so the mean is subtracted first, as the other engines do.
-   */
-  private static void writeCodes(Path file, List<VectorFloat<?>> vectors) throws IOException {
-    VectorFloat<?> mean = VectorUtil.sum(vectors);
-    VectorUtil.scale(mean, 1f / vectors.size());
-    BinaryQuantization quantizer = new BinaryQuantization(mean.length());
-    long[][] codes =
-        vectors.stream().map(v -> quantizer.encode(VectorUtil.sub(v, mean))).toArray(long[][]::new);
-    try (BufferedRandomAccessWriter out = new BufferedRandomAccessWriter(file)) {
-      JVectorIndex.TYPES.writeFloatVector(out, mean);
-      new ImmutableBQVectors(quantizer, codes).write(out);
+    try (BufferedRandomAccessWriter out =
+        new BufferedRandomAccessWriter(directory.resolve(CODES_FILE))) {
+      writeCodes(out, prepared, spec.metric());
     }
   }
 
   @Override
   public OpenIndex open(Path directory, IndexSpec spec, Executor executor) throws IOException {
-    return new JVectorIndex(directory, spec.metric());
+    return new JVectorIndex(this, directory, spec.metric());
   }
 
   /** The fastest cosine is the dot product of unit vectors. */

@@ -18,16 +18,19 @@ import java.util.ServiceLoader;
 import java.util.stream.IntStream;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
-import org.junit.jupiter.params.provider.EnumSource;
+import org.junit.jupiter.params.provider.CsvSource;
 
 class JVectorKindTest {
   private static final int COUNT = 300;
   private static final int DIMENSIONS = 128;
 
   @ParameterizedTest
-  @EnumSource(Metric.class)
-  void findsTheNeighboursAndKnowsWhereItsVectorsLie(Metric metric, @TempDir Path directory)
-      throws IOException {
+  @CsvSource({
+    "jvector,COSINE", "jvector,DOT", "jvector,EUCLIDEAN",
+    "jvector-pq,COSINE", "jvector-pq,DOT", "jvector-pq,EUCLIDEAN"
+  })
+  void findsTheNeighboursAndKnowsWhereItsVectorsLie(
+      String name, Metric metric, @TempDir Path directory) throws IOException {
     Random random = new Random(1);
     float[][] vectors = new float[COUNT][DIMENSIONS];
     for (float[] vector : vectors) {
@@ -35,12 +38,17 @@ class JVectorKindTest {
         vector[d] = (float) random.nextGaussian() / DIMENSIONS;
       }
     }
-    IndexKind kind = ServiceLoader.load(IndexKind.class).findFirst().orElseThrow();
+    IndexKind kind =
+        ServiceLoader.load(IndexKind.class).stream()
+            .map(ServiceLoader.Provider::get)
+            .filter(found -> found.name().equals(name))
+            .findFirst()
+            .orElseThrow();
     IndexSpec spec = kind.nearest(new IndexSpec(metric, 2, 10));
     kind.build(directory, vectors, spec, 1);
 
     try (OpenIndex index = kind.open(directory, spec, Runnable::run)) {
-      OpenIndex.Searcher searcher = index.variants("jvector").getFirst().searcher();
+      OpenIndex.Searcher searcher = index.variants(name).getFirst().searcher();
       float[] query = vectors[7];
       int[] nearest =
           IntStream.range(0, COUNT)

@@ -46,7 +46,7 @@ public final class Lineup {
   }
 
   private static IllegalArgumentException unknown(String engine, List<IndexKind> kinds) {
-    if (engine.equals("jvector")) {
+    if (engine.startsWith("jvector")) {
       return new IllegalArgumentException(
           "the jvector engine is not in the distribution; docs/bench.md says how to build it");
     }

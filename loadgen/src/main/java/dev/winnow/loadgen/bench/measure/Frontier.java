@@ -33,7 +33,7 @@ public final class Frontier {
   /** The first guess is made on this fraction of the queries. */
   private static final int SAMPLE_DIVISOR = 8;
 
-  /** Measures the recall of a setting on the first {@code queries} queries. */
+  /** Measures the recall of a setting on so many of the queries. */
   @FunctionalInterface
   interface Recall {
     double of(Setting setting, int queries);

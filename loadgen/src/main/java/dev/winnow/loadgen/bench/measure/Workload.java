@@ -18,7 +18,12 @@ import java.util.Optional;
 import java.util.function.Consumer;
 import java.util.stream.IntStream;
 
-/** The queries that every engine gets, their right answers, and the recall asked for. */
+/**
+ * The queries that every engine gets, their right answers, and the recall asked for.
+ *
+ * <p>The first half of the queries is timed, and settings are found on the second half. Settings
+ * found on the timed queries would fit those queries' luck.
+ */
 public record Workload(Dataset data, TrueNeighbours truth, Search search) {
   private static final int WITNESS_QUERIES = 64;
 
@@ -34,18 +39,32 @@ public record Workload(Dataset data, TrueNeighbours truth, Search search) {
     return search.k();
   }
 
+  /** How many queries are timed. */
   public int queryCount() {
-    return data.queries().length;
+    return Math.ceilDiv(data.queries().length, 2);
+  }
+
+  /** How many queries settings are found on. A lone query has to serve both ends. */
+  private int tuningCount() {
+    return Math.max(1, data.queries().length - queryCount());
   }
 
   float[] query(int number) {
     return data.queries()[number];
   }
 
-  /** Recall on the first {@code queries} queries, searched on every core. */
-  public double recall(Searcher searcher, Setting setting, int queries) {
+  /** Recall on the timed queries, searched on every core. */
+  public double recall(Searcher searcher, Setting setting) {
+    return recall(searcher, setting, 0, queryCount());
+  }
+
+  private double tuningRecall(Searcher searcher, Setting setting, int queries) {
+    return recall(searcher, setting, data.queries().length - queries, queries);
+  }
+
+  private double recall(Searcher searcher, Setting setting, int first, int queries) {
     long found =
-        IntStream.range(0, queries)
+        IntStream.range(first, first + queries)
             .parallel()
             .mapToLong(
                 q -> {
@@ -65,8 +84,8 @@ public record Workload(Dataset data, TrueNeighbours truth, Search search) {
     Searcher searcher = index.variants(entry.kind().name()).getFirst().searcher();
     Frontier frontier =
         new Frontier(
-            (setting, queries) -> recall(searcher, setting, queries),
-            queryCount(),
+            (setting, queries) -> tuningRecall(searcher, setting, queries),
+            tuningCount(),
             k(),
             search.target(),
             data.size());
@@ -94,6 +113,7 @@ public record Workload(Dataset data, TrueNeighbours truth, Search search) {
   }
 
   private double witness(Searcher searcher, List<Point> points) {
-    return recall(searcher, points.getFirst().setting(), Math.min(WITNESS_QUERIES, queryCount()));
+    int queries = Math.min(WITNESS_QUERIES, tuningCount());
+    return tuningRecall(searcher, points.getFirst().setting(), queries);
   }
 }

@@ -180,7 +180,7 @@ public final class Bench {
         Entry entry = fresh.obtain(kind, spec, options.indexes().threads(), true);
         try (OpenIndex index = kind.open(entry.index(), entry.spec(), workers)) {
           OpenIndex.Searcher searcher = index.variants(kind.name()).getFirst().searcher();
-          double recall = workload.recall(searcher, common, workload.queryCount());
+          double recall = workload.recall(searcher, common);
           results.add(
               new BenchReport.Indexing(entry.build(), common.candidates(), common.ef(), recall));
         }

@@ -26,7 +26,7 @@ import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.Test;
 
 class RoundsTest {
-  private static final int QUERIES = 130;
+  private static final int QUERIES = 260;
 
   private final Dataset data =
       new Dataset(gaussian(1, 2, 4), gaussian(2, QUERIES, 4), Metric.DOT, null);

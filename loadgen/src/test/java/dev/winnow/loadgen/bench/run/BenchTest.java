@@ -69,7 +69,7 @@ class BenchTest {
     return new Bench(options, steps::add)
         .run(
             new Dataset(
-                gaussian(1, vectors, 32), gaussian(2, QUERIES, 32), spec.metric(), dimensions));
+                gaussian(1, vectors, 32), gaussian(2, 2 * QUERIES, 32), spec.metric(), dimensions));
   }
 
   private static Row row(BenchReport report, String engine, int coldPercent) {
@@ -119,8 +119,12 @@ class BenchTest {
     BenchReport report = run(Measure.LATENCY);
 
     assertThat(report.rows()).extracting(Row::engine).isEqualTo(RIVALS);
+    assertThat(report.settings())
+        .isNotEmpty()
+        .allSatisfy(setting -> assertThat(setting.recall()).isBetween(0.97, 0.99));
     for (Row row : report.rows()) {
-      assertThat(row.recall()).as("%s", row).isBetween(0.97, 0.99);
+      // So few queries, and others than the settings were found on, give a rough recall.
+      assertThat(row.recall()).as("%s", row).isGreaterThan(0.9);
       assertThat(row.candidates()).isBetween(10, 150);
     }
     for (String kind : List.of("winnow", "lucene")) {
