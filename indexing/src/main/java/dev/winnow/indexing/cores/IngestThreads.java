@@ -71,9 +71,17 @@ public final class IngestThreads implements Executor {
     }
   }
 
-  /** Runs a task on a helper, without waiting for it. */
+  /**
+   * Runs a task on a helper, without waiting for it. If searches leave no core for a helper, the
+   * caller runs it: at its low priority a helper would crawl, and a refresh may have to wait for
+   * it.
+   */
   @Override
   public void execute(Runnable task) {
-    pool.execute(task);
+    if (cores.count() > 1) {
+      pool.execute(task);
+    } else {
+      task.run();
+    }
   }
 }

@@ -150,8 +150,7 @@ final class MergePlanner {
         activity.searched()
             && !underWay.contains(Kind.FIRST_GRAPH)
             && SegmentSize.records(scanned) >= FIRST_GRAPH_RECORDS;
-    boolean pileMayGo = !underWay.contains(Kind.PILE);
-    if (!forSearches && !(pileMayGo && pileFill() >= 1)) {
+    if (!forSearches && (underWay.contains(Kind.PILE) || pileFill() < 1)) {
       return null;
     }
     List<SegmentSize> chosen = fitting(scanned, room);
@@ -160,7 +159,7 @@ final class MergePlanner {
     }
     // The first search after a long load finds a pile. Later writes must not queue behind it.
     boolean pile = !forSearches || SegmentSize.records(chosen) > 4L * MAX_WAITING_RECORDS;
-    return new Plan(pile && pileMayGo ? Kind.PILE : Kind.FIRST_GRAPH, chosen);
+    return new Plan(pile ? Kind.PILE : Kind.FIRST_GRAPH, chosen);
   }
 
   private double pileFill() {
@@ -170,7 +169,11 @@ final class MergePlanner {
   }
 
   private List<SegmentSize> crumbs() {
-    return those(scanned, segment -> segment.records() < CRUMB_RECORDS);
+    return those(all, MergePlanner::isCrumb);
+  }
+
+  static boolean isCrumb(SegmentSize segment) {
+    return segment.scanned() && segment.records() < CRUMB_RECORDS;
   }
 
   private boolean mayRebuild() {

@@ -97,9 +97,11 @@ final class MergeRoom {
   synchronized @Nullable Reservation tryReserve(Need need, Purpose purpose) {
     Supply whole = whole(purpose);
     long overdraft = purpose == Purpose.URGENT ? MIN_MEMORY_BYTES : 0;
+    // An urgent merge is short and then frees its inputs, so it may borrow the others' margins.
+    ToLongFunction<Need> promised = purpose == Purpose.URGENT ? Need::resultBytes : Need::diskBytes;
     Supply left =
         new Supply(
-            whole.diskBytes - sum(other -> other.unwritten(other.need.diskBytes())),
+            whole.diskBytes - sum(other -> other.unwritten(promised.applyAsLong(other.need))),
             Math.max(0, whole.memoryBytes - sum(other -> other.need.memoryBytes) + overdraft),
             Math.max(0, heapBytes - sum(other -> other.need.heapBytes) + overdraft / 8));
     long builds = sum(other -> Long.signum(other.need.memoryBytes));

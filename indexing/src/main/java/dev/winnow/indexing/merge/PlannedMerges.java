@@ -16,6 +16,7 @@ import java.util.Objects;
 import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.function.LongUnaryOperator;
 import java.util.function.Supplier;
+import java.util.stream.Stream;
 import org.apache.lucene.index.MergePolicy;
 import org.apache.lucene.index.MergeTrigger;
 import org.apache.lucene.index.SegmentCommitInfo;
@@ -38,6 +39,9 @@ final class PlannedMerges extends MergePolicy {
 
   /** The segments that no merge had taken, when Lucene last asked. */
   private volatile List<SegmentSize> free = List.of();
+
+  /** The merges that would have started then, if other merges had not held their room. */
+  private volatile List<Kind> queued = List.of();
 
   private volatile boolean putOff;
   private volatile boolean compacting;
@@ -74,24 +78,33 @@ final class PlannedMerges extends MergePolicy {
     MergeSpecification chosen = new MergeSpecification();
     List<SegmentSize> waiting = new ArrayList<>();
     List<Kind> taken = new ArrayList<>(underWay());
+    List<Kind> notStarted = new ArrayList<>();
     while (true) {
       MergePlanner planner = planner(List.copyOf(candidates.keySet()), taken, state);
       Plan plan = planner.next((records, bytes) -> supply.covers(need(records, bytes)));
       if (plan == null) {
         // Room may come back without any change to this collection.
-        putOff = !waiting.isEmpty() || planner.next((_, _) -> true) != null;
+        putOff = !notStarted.isEmpty() || planner.next((_, _) -> true) != null;
         break;
       }
       taken.add(plan.kind());
       List<SegmentCommitInfo> inputs =
-          plan.segments().stream().map(s -> Objects.requireNonNull(candidates.remove(s))).toList();
+          plan.segments().stream().map(s -> Objects.requireNonNull(candidates.get(s))).toList();
       boolean urgent = plan.kind() == Kind.CRUMBS || plan.kind() == Kind.FIRST_GRAPH;
+      List<SegmentSize> spokenFor = plan.segments();
       if (!start(plan, inputs, urgent ? Purpose.URGENT : Purpose.UPKEEP, chosen)) {
-        waiting.addAll(plan.segments());
+        if (!urgent && notStarted.isEmpty()) {
+          // Room may be long in coming, so the crumbs are left for a merge of their own.
+          spokenFor = spokenFor.stream().filter(s -> !MergePlanner.isCrumb(s)).toList();
+        }
+        notStarted.add(plan.kind());
+        waiting.addAll(spokenFor);
       }
+      spokenFor.forEach(candidates::remove);
     }
     waiting.addAll(candidates.keySet());
     free = waiting;
+    queued = notStarted;
     return chosen.merges.isEmpty() ? null : chosen;
   }
 
@@ -181,10 +194,10 @@ final class PlannedMerges extends MergePolicy {
     return started.stream().filter(merge -> !merge.hasEnded()).map(PlannedMerge::kind).toList();
   }
 
-  /** See {@link MergePlanner#backlog}. */
+  /** See {@link MergePlanner#backlog}. A queued merge counts, since its room will come. */
   double backlog() {
-    List<Kind> underWay = underWay();
-    return underWay.isEmpty() ? 0 : planner(free, underWay, activity.get()).backlog();
+    List<Kind> coming = Stream.concat(underWay().stream(), queued.stream()).toList();
+    return coming.isEmpty() ? 0 : planner(free, coming, activity.get()).backlog();
   }
 
   /** Whether a merge is waiting for room, or was given up for lack of it. */

@@ -162,6 +162,12 @@ class MergePlannerTest {
   }
 
   @Test
+  void aSecondPileDoesNotStandInTheWayOfNewRecords() {
+    load(500_000, 10_000, LOADING);
+    assertThat(planner(SERVING, Kind.PILE).next(room).kind()).isEqualTo(Kind.PILE);
+  }
+
+  @Test
   void writersAreHeldBackOnlyByWhatWaitsForAMergeUnderWay() {
     add(MAX_WAITING_RECORDS, 0, true);
     assertThat(planner(SERVING, Kind.FIRST_GRAPH).backlog()).isEqualTo(1);

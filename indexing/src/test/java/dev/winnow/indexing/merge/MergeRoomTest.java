@@ -53,6 +53,7 @@ class MergeRoomTest {
         new CollectionMerges(
             "c", SETTINGS, resources, () -> new State(false, Writes.PAUSED), () -> {});
     final IndexWriter writer;
+    private final List<BinaryDocValuesField> record;
 
     Index(int recordsEach, int bytesEach) throws IOException {
       FilterDirectory directory =
@@ -70,8 +71,12 @@ class MergeRoomTest {
       indexes.add(this);
       byte[] value = new byte[bytesEach / recordsEach];
       new Random(1).nextBytes(value);
-      var record = List.of(new BinaryDocValuesField("value", new BytesRef(value)));
-      for (int i = 0; i < 3; i++) {
+      record = List.of(new BinaryDocValuesField("value", new BytesRef(value)));
+      addSegments(3, recordsEach);
+    }
+
+    void addSegments(int count, int recordsEach) throws IOException {
+      for (int i = 0; i < count; i++) {
         writer.addDocuments(Collections.nCopies(recordsEach, record));
         writer.flush();
       }
@@ -141,6 +146,38 @@ class MergeRoomTest {
     assertThat(first.finish()).isOne();
     second.merges.compact(second.writer, PATIENT);
     assertThat(second.finish()).isOne();
+  }
+
+  @Test
+  void crumbsAreJoinedWhileALongMergeHasBeenPromisedTheDisk() throws Exception {
+    Index slow = new Index(4, 4 * MIB);
+    slow.writer.maybeMerge();
+    slow.reached.join();
+    disk.set(10 * MIB);
+    Index written = new Index(4, 1024);
+    written.addSegments(7, 4);
+
+    disk.set(14 * MIB);
+    assertThat(written.settle()).isOne();
+  }
+
+  @Test
+  void writersAreHeldBackWhileOtherMergesHoldAllTheRoom() throws Exception {
+    Index slow = new Index(4, 4 * MIB);
+    slow.writer.maybeMerge();
+    slow.reached.join();
+    disk.set(10 * MIB);
+    Index written = new Index(4, 1024);
+    written.addSegments(70, 4);
+
+    assertThat(written.settle()).isEqualTo(73);
+    assertThatThrownBy(() -> written.merges.pace(1, Duration.ZERO))
+        .isInstanceOf(StoreException.Busy.class);
+
+    disk.set(100 * MIB);
+    slow.finish();
+    assertThat(written.settle()).isOne();
+    written.merges.pace(1, Duration.ZERO);
   }
 
   @Test
