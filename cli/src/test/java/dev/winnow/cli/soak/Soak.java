@@ -29,6 +29,7 @@ import picocli.CommandLine.ScopeType;
       OverloadSoak.class,
       StormSoak.class,
       ScaleSoak.class,
+      LargeSoak.class,
       IngestSoak.class,
       TenantsSoak.class
     })

@@ -1,0 +1,235 @@
+package dev.winnow.cli.soak;
+
+import com.sun.management.OperatingSystemMXBean;
+import dev.winnow.cli.demo.GeneratedVectors;
+import dev.winnow.cli.process.Child;
+import dev.winnow.cli.process.ServerProcess;
+import dev.winnow.client.CollectionInfo;
+import dev.winnow.client.Prefetch;
+import dev.winnow.client.SearchRequest;
+import dev.winnow.loadgen.traffic.LoadGenerator;
+import dev.winnow.loadgen.traffic.Measurement;
+import dev.winnow.loadgen.traffic.Pace;
+import dev.winnow.loadgen.traffic.Truth;
+import java.io.IOException;
+import java.lang.management.ManagementFactory;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.DoubleSummaryStatistics;
+import java.util.List;
+import java.util.Objects;
+import java.util.function.ToDoubleFunction;
+import java.util.stream.IntStream;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.Option;
+
+@Command(
+    name = "large",
+    description = "More vectors than RAM, at default settings, with nothing evicted by hand.")
+final class LargeSoak extends Soak.Run {
+  private static final int DIMENSIONS = 1024;
+  private static final int PAGE_BYTES = 4096;
+  private static final int GRADED_QUERIES = 100;
+  private static final int FAVOURITE_QUERIES = 200;
+
+  /** Deep searches turn the page cache over soonest. */
+  private static final int CHURN_K = 1000;
+
+  @Option(names = "--vectors", description = "How many. Left out, they take 1.5 times the RAM.")
+  Integer vectorCount;
+
+  @Option(names = "--data", description = "A data directory to keep, or to use again.")
+  Path kept;
+
+  @Option(names = "--k", defaultValue = "100", description = "Hits for each search.")
+  int k;
+
+  @Option(names = "--rate", defaultValue = "40", description = "Searches a second, open loop.")
+  int rate;
+
+  @Option(names = "--seconds", defaultValue = "15", description = "The length of each phase.")
+  int seconds;
+
+  @Option(names = "--rounds", defaultValue = "4", description = "Phases for each policy.")
+  int rounds;
+
+  @Option(names = "--churn", defaultValue = "12", description = "Phases of 5 s for each advice.")
+  int churnPhases;
+
+  private final GeneratedVectors vectors = new GeneratedVectors(DIMENSIONS);
+
+  /** A query that was sent before, even in an earlier run, would find its pages cached. */
+  private long lastQuery = -System.currentTimeMillis();
+
+  @Override
+  void run(Path directory) throws Exception {
+    Path data = Objects.requireNonNullElse(kept, directory.resolve("data"));
+    long ram =
+        ManagementFactory.getPlatformMXBean(OperatingSystemMXBean.class).getTotalMemorySize();
+    int count = Objects.requireNonNullElse(vectorCount, (int) (1.5 * ram / (4 * DIMENSIONS)));
+    System.out.printf(
+        "%,d vectors of %d dimensions, %.2f times the RAM%n",
+        count, DIMENSIONS, 4.0 * DIMENSIONS * count / ram);
+    if (!Files.exists(data)) {
+      load(data, count);
+    }
+    try (ServerProcess server = start(data, "")) {
+      CollectionInfo info = server.collection().info();
+      Soak.check(info.count() == count, "the count is " + info.count() + ", not " + count);
+      System.out.printf(
+          "%d segments, %,d MiB on disk; ram_bytes is %,d MiB, or %d for each vector%n",
+          info.segments(), info.diskBytes() >> 20, info.ramBytes() >> 20, info.ramBytes() / count);
+      churn(server, "With MADV_RANDOM");
+      comparePolicies(server);
+      printMemory(server, "Serving");
+      grade(server, count);
+      server.stop();
+    }
+    if (churnPhases > 0) {
+      try (ServerProcess server = start(data, "-Dwinnow.madvise.random=false")) {
+        churn(server, "Without MADV_RANDOM");
+        server.stop();
+      }
+    }
+  }
+
+  private void load(Path data, int count) throws Exception {
+    try (ServerProcess server = start(data, "")) {
+      long start = System.nanoTime();
+      new SoakLoader(server.collection(), vectors::row).load(count, 2);
+      double loaded = (System.nanoTime() - start) / 1e9;
+      System.out.printf("Loaded in %,.0f s, %,.0f a second%n", loaded, count / loaded);
+      double settled = loaded + server.awaitMerges();
+      System.out.printf("Settled by %,.0f s, %,.0f a second%n", settled, count / settled);
+      server.stop();
+    }
+  }
+
+  private static ServerProcess start(Path data, String javaOptions) throws Exception {
+    ProcessBuilder serve = Child.winnow("serve", "--data", data, "--port", 0);
+    serve.environment().put("WINNOW_JAVA_OPTS", javaOptions);
+    long start = System.nanoTime();
+    ServerProcess server = new ServerProcess(serve);
+    System.out.printf("Ready after %.1f s%n", (System.nanoTime() - start) / 1e9);
+    return server;
+  }
+
+  /**
+   * Sends the same few queries again and again between floods of new ones. A page cache that knew
+   * them for favourites would read their pages only once.
+   */
+  private void churn(ServerProcess server, String advice) throws Exception {
+    float[][] favourites = freshQueries(FAVOURITE_QUERIES);
+    double start = pagesRead(server);
+    double first = searchEach(server, favourites);
+    double again = 0;
+    for (int phase = 0; phase < churnPhases; phase++) {
+      measure(
+          new LoadGenerator(server.client(), "default", freshQueries(2_000))
+              .k(CHURN_K)
+              .pace(new Pace.Closed(4))
+              .duration(Duration.ofSeconds(5)));
+      again += searchEach(server, favourites);
+    }
+    System.out.printf(
+        "%s: favourite queries read %,.0f pages at first, and %,.0f again while all read %.1f GiB%n",
+        advice, first, again, (pagesRead(server) - start) * PAGE_BYTES / (1 << 30));
+  }
+
+  /** Returns the pages read from the disk. */
+  private double searchEach(ServerProcess server, float[][] queries) throws IOException {
+    double before = pagesRead(server);
+    for (float[] query : queries) {
+      server.collection().search(SearchRequest.near(query).k(k));
+    }
+    return pagesRead(server) - before;
+  }
+
+  private record Phase(Prefetch policy, Measurement run, double pagesRead) {}
+
+  private void comparePolicies(ServerProcess server) throws Exception {
+    List<Prefetch> policies = List.of(Prefetch.ADAPTIVE, Prefetch.NEVER);
+    List<Phase> phases = new ArrayList<>();
+    for (int round = 0; round < rounds; round++) {
+      for (Prefetch policy : round % 2 == 0 ? policies : policies.reversed()) {
+        double before = pagesRead(server);
+        Measurement run =
+            measure(
+                new LoadGenerator(server.client(), "default", freshQueries(rate * seconds + 1))
+                    .k(k)
+                    .options(search -> search.prefetch(policy))
+                    .pace(new Pace.Open(rate, 32))
+                    .duration(Duration.ofSeconds(seconds)));
+        phases.add(new Phase(policy, run, (pagesRead(server) - before) / run.requests()));
+      }
+    }
+    for (Prefetch policy : policies) {
+      List<Phase> own = phases.stream().filter(phase -> phase.policy == policy).toList();
+      System.out.printf(
+          "%s at %d a second: p50 %s ms, p99 %s ms; pages needed %s, read %s%n",
+          policy,
+          rate,
+          spread(own, phase -> phase.run.latencyMs(50)),
+          spread(own, phase -> phase.run.latencyMs(99)),
+          spread(own, phase -> phase.run.pagesPerQuery()),
+          spread(own, Phase::pagesRead));
+    }
+  }
+
+  /** The median, then the least and the most. */
+  private static String spread(List<Phase> phases, ToDoubleFunction<Phase> figure) {
+    DoubleSummaryStatistics all = phases.stream().mapToDouble(figure).summaryStatistics();
+    double median = Soak.median(phases.stream().mapToDouble(figure).toArray());
+    return "%.1f (%.1f to %.1f)".formatted(median, all.getMin(), all.getMax());
+  }
+
+  private static Measurement measure(LoadGenerator load) throws InterruptedException {
+    Measurement run = load.truth(new Truth.None()).warmUp(Duration.ZERO).run().measurement();
+    Soak.check(run.errors() == 0, "searches failed: " + run.errorsByKind());
+    return run;
+  }
+
+  private void grade(ServerProcess server, int count) {
+    float[][] queries = vectors.queries(GRADED_QUERIES);
+    List<List<String>> truth = GeneratedNeighbours.of(vectors, count, queries, k);
+    for (int hits : List.of(Math.min(10, k), k)) {
+      long found = 0;
+      for (int q = 0; q < queries.length; q++) {
+        List<String> right = truth.get(q).subList(0, hits);
+        found +=
+            server.collection().search(SearchRequest.near(queries[q]).k(hits)).hits().stream()
+                .filter(hit -> right.contains(hit.id()))
+                .count();
+      }
+      System.out.printf("Recall at k = %d: %.3f%n", hits, (double) found / hits / queries.length);
+    }
+  }
+
+  private float[][] freshQueries(int count) {
+    return IntStream.range(0, count)
+        .mapToObj(_ -> vectors.row(--lastQuery))
+        .toArray(float[][]::new);
+  }
+
+  /** The collector's heap is shared memory to the kernel. Mapped files are page cache. */
+  private static void printMemory(ServerProcess server, String when) throws IOException {
+    System.out.printf(
+        "%s, the process holds %,.0f MiB off the heap and %,.0f MiB of heap%n",
+        when,
+        counter(server, "status", "RssAnon:") / 1024,
+        counter(server, "status", "RssShmem:") / 1024);
+  }
+
+  private static double pagesRead(ServerProcess server) throws IOException {
+    return counter(server, "io", "read_bytes:") / PAGE_BYTES;
+  }
+
+  private static double counter(ServerProcess server, String file, String name) throws IOException {
+    return Files.readAllLines(Path.of("/proc/" + server.child().pid(), file)).stream()
+        .filter(line -> line.startsWith(name))
+        .mapToDouble(line -> Double.parseDouble(line.replaceAll("\\D", "")))
+        .sum();
+  }
+}
