@@ -207,6 +207,22 @@ class RepairTest {
     }
   }
 
+  @ParameterizedTest
+  @ValueSource(strings = {".fnm", ".liv"})
+  void aRestoredFileServesTheRebuildingOfItsSegment(String kind) throws IOException {
+    Path described = largest(kind);
+    byte[] damaged = flip(described, (int) Files.size(described) - 20, 1);
+    flip(largest(".tim"), 100, 1);
+    try (Catalog catalog = Catalog.open(root, QUIET)) {
+      CheckOutcome outcome = check(catalog, true);
+      assertThat(outcome.damaged()).hasSize(2);
+      assertThat(outcome.lost()).isZero();
+      assertThat(contents(catalog.get("c"))).isEqualTo(right);
+      assertThat(directory.resolve(outcome.setAside()).resolve(described.getFileName()))
+          .hasBinaryContent(damaged);
+    }
+  }
+
   @Test
   void aFileCutShortKeepsTheRecordsBeforeTheCut() throws IOException {
     Path file = largest(".wcd");

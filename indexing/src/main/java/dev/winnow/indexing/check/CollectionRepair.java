@@ -150,10 +150,10 @@ public final class CollectionRepair {
     empty.counter = commit.counter; // So that the new segment's name is one the collection lacks.
     replaceCommit(empty, scratch.index());
 
-    try (Directory kept = unmapped(aside.directory());
+    try (Directory damaged = new SalvageDirectory(files.index(), aside.directory());
         Replacement replacement = replacements.get()) {
       for (SegmentCommitInfo segment : broken) {
-        try (SegmentSalvage records = openIfPossible(kept, segment)) {
+        try (SegmentSalvage records = openIfPossible(damaged, segment)) {
           if (records == null) {
             aside.loseUnnamed(segment.info.maxDoc() - segment.getDelCount());
           } else {
