@@ -92,6 +92,15 @@ final class CollectionAccess implements SearchSource {
         });
   }
 
+  /**
+   * Runs a change that finds its records by filter or by id, unless known damage may mislead it.
+   */
+  <T> T changeFound(String verb, IOFunction<WritePath, T> work) {
+    onDemand.requireInService();
+    damage.requireSoundIndexes();
+    return change(verb, work);
+  }
+
   void run(String verb, IOConsumer<OpenCollection> work) {
     withOpen(
         verb,

@@ -138,7 +138,9 @@ public final class VectorCollection {
    * throws, none was applied.
    */
   public WriteResult write(List<? extends Change> list) {
-    return access.change("write to", writes -> writes.write(list));
+    return list.stream().allMatch(Change.Upsert.class::isInstance)
+        ? access.change("write to", writes -> writes.write(list))
+        : access.changeFound("write to", writes -> writes.write(list));
   }
 
   /** Deletes the matching records and returns their number. The empty filter is refused. */
@@ -147,7 +149,7 @@ public final class VectorCollection {
       throw new InvalidInputException(
           "filter is empty and would match every record; to delete them all, say \"all\": true");
     }
-    return access.change("delete from", writes -> writes.delete(filter));
+    return access.changeFound("delete from", writes -> writes.delete(filter));
   }
 
   /**
@@ -156,7 +158,7 @@ public final class VectorCollection {
    */
   public long replace(RecordFilter filter, List<Change.Upsert> records) {
     RecordCheck.requireCondition(filter);
-    return access.change("write to", writes -> writes.replace(filter, records));
+    return access.changeFound("write to", writes -> writes.replace(filter, records));
   }
 
   /**
@@ -165,7 +167,7 @@ public final class VectorCollection {
    */
   public long update(RecordFilter filter, ObjectNode patch) {
     RecordCheck.requireCondition(filter);
-    return access.change("update", writes -> writes.update(filter, patch));
+    return access.changeFound("update", writes -> writes.update(filter, patch));
   }
 
   /** Deletes every record and returns their number. */

@@ -13,6 +13,8 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import java.util.function.Consumer;
+import java.util.ArrayList;
 import dev.winnow.indexing.check.CheckOutcome;
 import dev.winnow.indexing.check.Finding;
 import dev.winnow.indexing.check.KnownDamage;
@@ -221,6 +223,64 @@ class RepairTest {
       assertThat(directory.resolve(outcome.setAside()).resolve(described.getFileName()))
           .hasBinaryContent(damaged);
     }
+  }
+
+  @ParameterizedTest
+  @ValueSource(strings = {".doc", ".kdd"})
+  void aChangeByFilterVerifiesTheIndexesFirst(String kind) throws IOException {
+    Path file = largest(kind);
+    flip(file, (int) Files.size(file) - 20, 1);
+    for (Consumer<VectorCollection> change : changesByFilter()) {
+      Files.deleteIfExists(directory.resolve("damage.json"));
+      try (Catalog catalog = Catalog.open(root, QUIET)) {
+        VectorCollection collection = catalog.get("c");
+        assertThatThrownBy(() -> change.accept(collection))
+            .isInstanceOf(StoreException.Damaged.class);
+        assertThat(catalog.damaged().get("c")).contains(name(file));
+        assertThat(contents(collection)).isEqualTo(right);
+      }
+    }
+  }
+
+  @Test
+  void knownDamageToAnIndexStopsTheChangesThatLookRecordsUp() throws IOException {
+    try (Catalog catalog = Catalog.open(root, QUIET)) {
+      VectorCollection collection = catalog.get("c");
+      assertThat(collection.delete(filter("{'kind': 'none'}"))).isZero(); // Verifies each segment.
+      Path file = largest(".doc");
+      flip(file, (int) Files.size(file) - 20, 1);
+      assertThat(check(catalog, false).damaged()).hasSize(1);
+
+      List<Consumer<VectorCollection>> changes = new ArrayList<>(changesByFilter());
+      changes.add(c -> write(c, new Change.Delete("r5")));
+      changes.add(c -> write(c, patch("r5", "{'a': 1}")));
+      for (Consumer<VectorCollection> change : changes) {
+        assertThatThrownBy(() -> change.accept(collection))
+            .isInstanceOf(StoreException.Damaged.class)
+            .hasMessageContaining(name(file));
+      }
+      assertThat(write(collection, record(5)).upserted()).isOne();
+      assertThat(contents(collection)).isEqualTo(right);
+
+      check(catalog, true);
+      assertThat(catalog.get("c").delete(filter("{'n': 5}"))).isOne();
+    }
+  }
+
+  @Test
+  void aDamagedVectorStopsNoDelete() throws IOException {
+    damageRecord(".wvo", 50);
+    try (Catalog catalog = Catalog.open(root, QUIET)) {
+      assertThat(check(catalog, false).damaged()).hasSize(1);
+      assertThat(catalog.get("c").delete(filter("{'n': 50}"))).isOne();
+    }
+  }
+
+  private static List<Consumer<VectorCollection>> changesByFilter() {
+    return List.of(
+        c -> c.delete(filter("{'kind': 'k0'}")),
+        c -> c.update(filter("{'kind': 'k0'}"), json("{'a': 1}")),
+        c -> c.replace(filter("{'kind': 'k0'}"), List.of(record(0))));
   }
 
   @Test

@@ -28,6 +28,15 @@ public record Finding(String file, String detail) {
     detail = detail.substring(0, Math.min(detail.length(), MAX_DETAIL_CHARS));
   }
 
+  /**
+   * Whether a filter or an id may now lead to the wrong records. Vectors, codes and graphs choose
+   * none, and each record's text and metadata is verified as it is read.
+   */
+  boolean misleadsLookups() {
+    return file.startsWith(INDEX)
+        && !(file.endsWith(".wvo") || file.endsWith(".wvi") || file.endsWith(".wcd"));
+  }
+
   /** What a failure says. If it names no file, the finding is about {@code index/} as a whole. */
   public static Finding from(Throwable failure) {
     Throwable damage = StoreFailures.cause(failure, CorruptIndexException.class);

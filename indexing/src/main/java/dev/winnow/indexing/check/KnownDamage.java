@@ -71,6 +71,22 @@ public final class KnownDamage {
             known.size() > 1 ? " (and more files)" : "");
   }
 
+  /**
+   * Precedes a change that has to find its records.
+   *
+   * @throws StoreException.Damaged if an index that would find them may be damaged
+   */
+  public void requireSoundIndexes() {
+    List<Finding> known = findings;
+    // A full list may have had no room for the finding that matters.
+    if (known.size() >= MAX_FINDINGS || known.stream().anyMatch(Finding::misleadsLookups)) {
+      throw new StoreException.Damaged(
+          "collection %s is damaged, so a delete, update or replace could change the wrong records. %s"
+              .formatted(collection, describe()),
+          null);
+    }
+  }
+
   /** Remembers a failure if it shows damage, and returns it. */
   public StoreException note(StoreException failure) {
     if (failure instanceof StoreException.Damaged) {

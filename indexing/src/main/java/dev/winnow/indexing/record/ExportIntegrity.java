@@ -18,16 +18,22 @@ public final class ExportIntegrity {
   public static void verify(LeafReader leaf, boolean filtered) throws IOException {
     CodecReader segment = (CodecReader) leaf;
     if (filtered) {
-      segment.getPostingsReader().checkIntegrity();
-      if (segment.getPointsReader() != null) {
-        segment.getPointsReader().checkIntegrity();
-      }
+      verifyIndexes(leaf);
     }
     Column ids = Column.of(leaf, DocumentLayout.ID);
     if (ids != null && !ids.checksumsEachValue()) {
       // A fetch verifies a first-version file once, and may have done so before the damage.
       segment.getDocValuesReader().checkIntegrity();
       segment.getVectorReader().checkIntegrity();
+    }
+  }
+
+  /** Verifies the terms, postings and points by which a filter chooses a segment's records. */
+  public static void verifyIndexes(LeafReader leaf) throws IOException {
+    CodecReader segment = (CodecReader) leaf;
+    segment.getPostingsReader().checkIntegrity();
+    if (segment.getPointsReader() != null) {
+      segment.getPointsReader().checkIntegrity();
     }
   }
 }
