@@ -113,6 +113,14 @@ final class CatalogChecks {
                 }
                 return mended;
               });
+    } catch (IOException | RuntimeException | Error e) {
+      String done = repair.describeUnfinished();
+      if (done == null) {
+        throw e;
+      }
+      LOG.error("In collection {}, {}", name, done);
+      throw StoreFailures.withSequel(
+          StoreFailures.explain("repair collection " + name, e, shared.disk()), done);
     } finally {
       data.abandon(scratch);
     }

@@ -13,8 +13,6 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
-import java.util.function.Consumer;
-import java.util.ArrayList;
 import dev.winnow.indexing.check.CheckOutcome;
 import dev.winnow.indexing.check.Finding;
 import dev.winnow.indexing.check.KnownDamage;
@@ -35,6 +33,7 @@ import java.nio.ByteOrder;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.nio.file.StandardOpenOption;
+import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.BitSet;
 import java.util.Comparator;
@@ -44,6 +43,7 @@ import java.util.Map;
 import java.util.Random;
 import java.util.TreeMap;
 import java.util.concurrent.CompletableFuture;
+import java.util.function.Consumer;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.apache.lucene.util.IOUtils;
@@ -281,6 +281,23 @@ class RepairTest {
         c -> c.delete(filter("{'kind': 'k0'}")),
         c -> c.update(filter("{'kind': 'k0'}"), json("{'a': 1}")),
         c -> c.replace(filter("{'kind': 'k0'}"), List.of(record(0))));
+  }
+
+  @Test
+  void aRepairThatFailsHalfwaySaysWhatItDropped() throws IOException {
+    Path log = largest(".log");
+    flip(log, Files.readString(log, ISO_8859_1).indexOf("note <" + (RECORDS + 1)), 1);
+    damageRecord(".wcd", 50);
+    try (Catalog catalog = Catalog.open(root, QUIET.withMinFreeDiskBytes(Long.MAX_VALUE))) {
+      assertThatThrownBy(() -> check(catalog, true))
+          .isInstanceOf(StoreException.DiskFull.class)
+          .hasMessageContainingAll("make room", "(lost: 1)", "are in damaged/");
+    }
+    try (Catalog catalog = Catalog.open(root, QUIET)) {
+      assertThat(check(catalog, true).lost()).isOne();
+      assertThat(missingFrom(contents(catalog.get("c"))))
+          .containsExactlyInAnyOrder("r50", "r" + (RECORDS + 1));
+    }
   }
 
   @Test

@@ -33,6 +33,8 @@ import org.apache.lucene.util.BytesRefHash;
 import org.apache.lucene.util.IOConsumer;
 import org.apache.lucene.util.IOSupplier;
 import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
 
 /**
  * Mends the files of a collection that is closed.
@@ -47,6 +49,7 @@ import org.jspecify.annotations.Nullable;
  * collection is no worse than before and the repair can be run again. For one use.
  */
 public final class CollectionRepair {
+  private static final Logger LOG = LoggerFactory.getLogger(CollectionRepair.class);
   private static final int BATCH_BYTES = 1 << 20;
 
   private final CollectionFiles files;
@@ -110,6 +113,11 @@ public final class CollectionRepair {
     }
   }
 
+  /** What a repair that failed has done all the same, for the user. Null if it changed nothing. */
+  public @Nullable String describeUnfinished() {
+    return aside.describeUnfinished();
+  }
+
   private static boolean describesTheWhole(String file) {
     return file.equals(Finding.MANIFEST)
         || file.equals(Finding.INDEX)
@@ -133,8 +141,16 @@ public final class CollectionRepair {
         aside.keep(file);
       }
     }
-    aside.loseUnnamed(
-        LogSalvage.rewrite(files.log(), generation, scratch.root().resolve("salvaged")));
+    LogSalvage.rewrite(
+        files.log(),
+        generation,
+        scratch.root().resolve("salvaged"),
+        stretches -> {
+          aside.loseUnnamed(stretches);
+          aside.markDropped();
+          // At once, because the process may not live to the end of a long rebuild.
+          LOG.warn("Dropping {} damaged stretches of writes from {}", stretches, files.log());
+        });
   }
 
   /** Leaves the broken segments' intact records committed in the scratch collection. */
@@ -253,6 +269,7 @@ public final class CollectionRepair {
     broken.forEach(commit::remove);
     commit.addAll(rebuilt);
     commit.counter = rebuilt.counter;
+    aside.markDropped();
     replaceCommit(commit, files.index()); // Opening the index deletes the files that this drops.
   }
 

@@ -33,6 +33,7 @@ final class SetAside implements Closeable {
   private final List<String> firstLostIds = new ArrayList<>();
   private @Nullable Writer lostIds;
   private long lost;
+  private long dropped;
 
   SetAside(CollectionFiles files) {
     directory = files.root().resolve(name);
@@ -77,6 +78,23 @@ final class SetAside implements Closeable {
   /** Counts records or writes whose ids are lost with them. */
   void loseUnnamed(long count) {
     lost += count;
+  }
+
+  /** Precedes a step after which the losses so far stand, even if the repair then fails. */
+  void markDropped() {
+    dropped = lost;
+  }
+
+  @Nullable String describeUnfinished() {
+    if (dropped == 0 && !Files.exists(directory)) {
+      return null;
+    }
+    String losses =
+        dropped == 0
+            ? "has dropped nothing"
+            : "has dropped acknowledged writes or records, which the next repair may not count again (lost: %d)"
+                .formatted(dropped);
+    return "the repair stopped partway and %s; the damaged files are in %s".formatted(losses, name);
   }
 
   /** Makes the list of lost records durable, which must precede the commit that drops them. */

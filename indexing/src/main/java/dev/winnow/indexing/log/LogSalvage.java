@@ -16,6 +16,7 @@ import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Objects;
+import java.util.function.IntConsumer;
 import org.apache.lucene.index.CorruptIndexException;
 import org.jspecify.annotations.Nullable;
 
@@ -36,9 +37,11 @@ public final class LogSalvage {
    * Leaves a sound log that starts at this generation.
    *
    * @param scratch an unused directory on the same file system
-   * @return the stretches that were dropped, each of which held at least one write
+   * @param dropping told the number of bad stretches, each of which held at least one write, just
+   *     before the log loses them. A failure may still follow.
    */
-  public static int rewrite(Path directory, long first, Path scratch) throws IOException {
+  public static void rewrite(Path directory, long first, Path scratch, IntConsumer dropping)
+      throws IOException {
     DurableFiles.createDirectories(directory);
     WriteAheadLog.create(scratch, first);
     long last = first;
@@ -55,13 +58,13 @@ public final class LogSalvage {
       target.sync();
       gaps = salvage.gaps;
     }
+    dropping.accept(gaps);
     DurableFiles.rename(WriteAheadLog.file(scratch, first), WriteAheadLog.file(directory, first));
     // Oldest first: after a crash here, replaying the newest entries a second time does no harm.
     for (long generation = first + 1; generation <= last; generation++) {
       Files.deleteIfExists(WriteAheadLog.file(directory, generation));
       DurableFiles.syncDirectory(directory);
     }
-    return gaps;
   }
 
   /** Copies one file's intact entries, and returns whether it says that another file follows. */
