@@ -6,6 +6,7 @@ import dev.winnow.rerank.internal.segment.FieldLayout;
 import java.io.FileNotFoundException;
 import java.io.IOException;
 import java.lang.foreign.MemorySegment;
+import java.nio.channels.ClosedChannelException;
 import java.nio.file.NoSuchFileException;
 import org.apache.lucene.codecs.perfield.PerFieldKnnVectorsFormat;
 import org.apache.lucene.index.CorruptIndexException;
@@ -38,7 +39,8 @@ public final class VectorSalvage {
 
   /**
    * Passes on, in file order, each vector that is certainly the one stored for its doc. In format
-   * version 2 each has a checksum of its own. In version 1 it is all or none of them.
+   * version 2 each has a checksum of its own. In version 1 it is all or none of them. What the disk
+   * cannot read counts as damaged.
    *
    * @param directory holds the segment's files; for a compound segment, its compound reader
    * @throws CorruptIndexException if the small file that describes the vectors is damaged
@@ -86,19 +88,31 @@ public final class VectorSalvage {
     try {
       new PagedFile(file).verifyChecksum();
       return true;
-    } catch (CorruptIndexException e) {
+    } catch (IOException e) {
+      rethrowIfClosed(e);
       return false;
     }
   }
 
   private void readSealed(IndexInput originals, Sink sink) throws IOException {
     IndexInput seals = originals.clone();
+    IndexInput vectors = originals.clone();
     long sealsStart = entry.originalsStart() + entry.layout().originalBytes();
     long sealed = Math.min(shape.size(), (originals.length() - sealsStart) / Seals.BYTES);
     for (int slot = 0; slot < sealed; slot++) {
-      seals.seek(sealsStart + (long) slot * Seals.BYTES);
-      long seal = seals.readLong();
-      byte[] stored = stored(originals, slot);
+      long seal;
+      byte[] stored;
+      try {
+        seals.seek(sealsStart + (long) slot * Seals.BYTES);
+        seal = seals.readLong();
+        stored = stored(vectors, slot);
+      } catch (IOException e) {
+        rethrowIfClosed(e);
+        // A failed read may leave another place's bytes in a cursor's buffer.
+        seals = originals.clone();
+        vectors = originals.clone();
+        continue;
+      }
       if (seal == Seals.of(Seals.doc(seal), stored)) {
         sink.accept(Seals.doc(seal), decode(stored));
       }
@@ -122,14 +136,27 @@ public final class VectorSalvage {
     }
   }
 
-  /** A value from a section of the index file, or -1 if the file ends before it. */
+  /** A value from a section of the index file, or -1 if it is cut off or cannot be read. */
   private int intAt(IndexInput index, long section, int place) throws IOException {
     long offset = entry.indexStart() + section + (long) place * Integer.BYTES;
     if (offset + Integer.BYTES > index.length()) {
       return -1;
     }
-    index.seek(offset);
-    return index.readInt();
+    try {
+      index.seek(offset);
+      return index.readInt();
+    } catch (IOException e) {
+      rethrowIfClosed(e);
+      return -1;
+    }
+  }
+
+  /** An interrupt closes the file, and then every read fails although the disk is sound. */
+  private static void rethrowIfClosed(IOException failure) throws IOException {
+    if (failure instanceof ClosedChannelException
+        || failure.getCause() instanceof ClosedChannelException) {
+      throw failure;
+    }
   }
 
   private byte[] stored(IndexInput originals, int slot) throws IOException {
