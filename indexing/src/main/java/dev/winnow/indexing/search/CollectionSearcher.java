@@ -80,8 +80,8 @@ public final class CollectionSearcher {
     return read(
         request.timeoutMillis(),
         view -> {
-          Search search = new Search(view, request);
           NearestVectors vectors = new NearestVectors(view);
+          Search search = new Search(view, vectors, request);
           Ranking nearest = search.hasVector() ? vectors.find(search.vectorQuery()) : Ranking.EMPTY;
           Ranking hits = search.rank(nearest);
           return search.fetch(hits, new ReplyFetcher(view));

@@ -19,20 +19,26 @@ final class MultiSearch {
 
   /** Checks every request before any is run. */
   static List<SearchOutcome> run(ReadContext read, List<SearchSpec> requests) throws IOException {
+    NearestVectors vectors = new NearestVectors(read);
     Queue<Search> waiting = new ArrayDeque<>();
     for (SearchSpec request : requests) {
       try {
-        waiting.add(new Search(read, request));
+        waiting.add(new Search(read, vectors, request));
       } catch (InvalidInputException e) {
         throw new InvalidInputException("searches[" + waiting.size() + "]: " + e.getMessage(), e);
       }
     }
+    int bytesPerFilter = read.reader().maxDoc() / Byte.SIZE;
+    long filterBytes = waiting.stream().filter(Search::isFiltered).count() * bytesPerFilter;
+    if (filterBytes > 0) {
+      read.caller().reserve().accept(Math.min(filterBytes, MAX_FILTER_BYTES + bytesPerFilter));
+    }
     ReplyFetcher reply = new ReplyFetcher(read);
     List<SearchOutcome> outcomes = new ArrayList<>();
     while (!waiting.isEmpty()) {
-      List<Search> searches = takeWhatFits(waiting, read.reader().maxDoc() / Byte.SIZE);
+      List<Search> searches = takeWhatFits(waiting, bytesPerFilter);
       var queries = searches.stream().filter(Search::hasVector).map(Search::vectorQuery).toList();
-      Iterator<Ranking> found = new NearestVectors(read).findAll(queries).iterator();
+      Iterator<Ranking> found = vectors.findAll(queries).iterator();
       for (Search search : searches) {
         Ranking nearest = search.hasVector() ? found.next() : Ranking.EMPTY;
         outcomes.add(search.fetch(search.rank(nearest), reply));

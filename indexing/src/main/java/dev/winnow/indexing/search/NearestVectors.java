@@ -12,12 +12,13 @@ import dev.winnow.rerank.SearchRule;
 import dev.winnow.rerank.rescore.NearestSearch;
 import java.io.IOException;
 import java.util.ArrayList;
+import java.util.Comparator;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /**
  * The first two steps of every search by vector: finds candidates among the codes in RAM, then
- * rescores them on their full vectors from disk. For one thread.
+ * rescores them on their full vectors from disk. For one read, whose caller it charges.
  */
 final class NearestVectors {
   /**
@@ -40,7 +41,16 @@ final class NearestVectors {
   /** How hard to look, and how to read. */
   record Manner(RecallPolicy.Wishes wishes, boolean exact, PrefetchMode prefetch) {}
 
+  /** Roughly what a candidate takes while its read is planned and it is scored. */
+  private static final long CANDIDATE_BYTES = 64;
+
+  /** A place in the beam, with its share of the nodes that wait to be followed. */
+  private static final long BEAM_PLACE_BYTES = 32;
+
   private final ReadContext read;
+
+  /** Each step frees its working arrays before the next, so only the largest is charged. */
+  private long reservedBytes;
 
   NearestVectors(ReadContext read) {
     this.read = read;
@@ -50,7 +60,9 @@ final class NearestVectors {
   Ranking find(Query query) throws IOException {
     PrefetchMode mode = query.manner().prefetch();
     if (!query.manner().exact()) {
-      return best(query, search(mode).find(nearest(query), query.work()));
+      NearestQuery nearest = nearest(query);
+      reserve(depthBytes(nearest));
+      return best(query, search(mode).find(nearest, query.work()));
     }
     return best(
         query,
@@ -80,16 +92,42 @@ final class NearestVectors {
           together.add(i);
         }
       }
+      List<NearestQuery> batch = together.stream().map(i -> nearest(queries.get(i))).toList();
+      reserve(batchBytes(batch));
       List<ScoredDocs> scored =
-          search(mode)
-              .findAll(
-                  together.stream().map(i -> nearest(queries.get(i))).toList(),
-                  together.stream().map(i -> queries.get(i).work()).toList());
+          search(mode).findAll(batch, together.stream().map(i -> queries.get(i).work()).toList());
       for (int i = 0; i < together.size(); i++) {
         found[together.get(i)] = best(queries.get(together.get(i)), scored.get(i));
       }
     }
     return List.of(found);
+  }
+
+  /** What a fixed depth takes. An effort's lists follow its hits, which are charged already. */
+  private long depthBytes(NearestQuery query) {
+    if (!(query.rule() instanceof SearchDepth depth)) {
+      return 0;
+    }
+    int docs = read.reader().maxDoc();
+    return CANDIDATE_BYTES * Math.min(depth.candidates(), docs)
+        + BEAM_PLACE_BYTES * Math.min(depth.ef(), docs);
+  }
+
+  /** The most that the searches under way at one time take, each with a bit for every document. */
+  private long batchBytes(List<NearestQuery> batch) {
+    return batch.stream()
+        .map(query -> depthBytes(query) + read.reader().maxDoc() / Byte.SIZE)
+        .sorted(Comparator.reverseOrder())
+        .limit(NearestSearch.MAX_TOGETHER)
+        .mapToLong(Long::longValue)
+        .sum();
+  }
+
+  private void reserve(long bytes) {
+    if (bytes > reservedBytes) {
+      read.caller().reserve().accept(bytes - reservedBytes);
+      reservedBytes = bytes;
+    }
   }
 
   private NearestSearch search(PrefetchMode mode) {

@@ -24,6 +24,7 @@ final class Search {
   private static final long ENTRY_BYTES = 128;
 
   private final ReadContext read;
+  private final NearestVectors vectors;
   private final SearchSpec request;
   private final ListLengths lengths;
   private final QueryContext work;
@@ -35,8 +36,9 @@ final class Search {
   private final int origin;
 
   /** Checks the request against the collection. */
-  Search(ReadContext read, SearchSpec request) throws IOException {
+  Search(ReadContext read, NearestVectors vectors, SearchSpec request) throws IOException {
     this.read = read;
+    this.vectors = vectors;
     this.request = request;
     lengths = ListLengths.of(request);
     work = read.newContext();
@@ -113,8 +115,7 @@ final class Search {
   }
 
   private Ranking anotherRound(int n, DocFilter among, long ranksTaken) throws IOException {
-    Ranking nearest =
-        hasVector() ? new NearestVectors(read).find(vectorQuery(n, among)) : Ranking.EMPTY;
+    Ranking nearest = hasVector() ? vectors.find(vectorQuery(n, among)) : Ranking.EMPTY;
     return withWords(nearest, n, among, ranksTaken);
   }
 

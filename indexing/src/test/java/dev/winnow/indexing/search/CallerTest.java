@@ -128,19 +128,19 @@ class CallerTest {
 
   @Test
   void aBatchStopsMidwayWhenItsCallerLeaves() {
-    // Each search is charged once at the start and once for its hits. The caller leaves during the
-    // first charge for hits, which outlasts the time between two polls.
+    // Each search is charged at the start, then the batch for its filters, then each search for its
+    // hits. The caller leaves during the first charge for hits, which outlasts a poll's interval.
     AtomicInteger charges = new AtomicInteger();
     LongConsumer slowly =
         _ -> {
-          if (charges.incrementAndGet() == 51) {
+          if (charges.incrementAndGet() == 52) {
             CompletableFuture.runAsync(() -> {}, delayedExecutor(150, TimeUnit.MILLISECONDS))
                 .join();
           }
         };
     CollectionSearcher leaving =
         index.searcher.serving(
-            new Caller(ACME, System.nanoTime(), () -> charges.get() > 50, slowly));
+            new Caller(ACME, System.nanoTime(), () -> charges.get() > 51, slowly));
     assertThatExceptionOfType(SearchCancelledException.class)
         .isThrownBy(() -> leaving.searchAll(Collections.nCopies(50, near().exact(true).build())));
     assertThat(charges.get()).isLessThan(100);
@@ -154,6 +154,37 @@ class CallerTest {
         .isEqualTo(100 * 64 * Float.BYTES);
     assertThat(charged(near().k(100).include(Set.of(RecordPart.TEXT))) - bare)
         .isGreaterThan(100L * 2 * "word acme".length());
+  }
+
+  @Test
+  void aSearchIsChargedForItsCandidatesAndBeamUpToTheSizeOfTheCollection() {
+    long plain = charged(near().k(1));
+    assertThat(plain).isLessThan(1_000);
+    assertThat(charged(near().k(1).oversample(100_000.0)) - plain).isBetween(600L * 64, 600L * 128);
+    assertThat(charged(near().k(1).oversample(1.0).ef(100_000)) - plain)
+        .isBetween(600L * 8, 600L * 64);
+  }
+
+  @Test
+  void aBatchIsChargedForTheSearchesThatRunAtOnce() {
+    long deep = chargedForBatch(64, near().k(1).oversample(100_000.0));
+    assertThat(deep - chargedForBatch(64, near().k(1))).isBetween(16 * 600L * 64, 16 * 600L * 128);
+  }
+
+  @Test
+  void aBatchIsChargedForItsFiltersMatches() {
+    long filtered =
+        chargedForBatch(64, near().k(1).filter(JsonText.filter("{'doc': {'$gte': 0}}")));
+    assertThat(filtered - chargedForBatch(64, near().k(1))).isEqualTo(64 * 600 / Byte.SIZE);
+  }
+
+  private static long chargedForBatch(int searches, SearchSpec.Builder request) {
+    AtomicLong reserved = new AtomicLong();
+    index
+        .searcher
+        .serving(new Caller(RecordFilter.ALL, System.nanoTime(), () -> false, reserved::addAndGet))
+        .searchAll(Collections.nCopies(searches, request.build()));
+    return reserved.get();
   }
 
   private static long charged(SearchSpec.Builder request) {

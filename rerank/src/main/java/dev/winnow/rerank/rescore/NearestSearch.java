@@ -19,7 +19,7 @@ import org.apache.lucene.search.IndexSearcher;
  */
 public final class NearestSearch {
   /** Each search under way holds a bit for every document, so only this many share their reads. */
-  private static final int MAX_TOGETHER = 16;
+  public static final int MAX_TOGETHER = 16;
 
   private final IndexSearcher searcher;
   private final String field;
