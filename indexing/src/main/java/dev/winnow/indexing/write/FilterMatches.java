@@ -15,9 +15,6 @@ import org.apache.lucene.util.IOConsumer;
 
 /** Finds the records that a change by filter is to touch, in one bit for each of a segment's. */
 final class FilterMatches {
-  /** Of text and metadata. The record that passes it is its batch's last. */
-  private static final int BATCH_BYTES = 512 << 10;
-
   private FilterMatches() {}
 
   /**
@@ -28,7 +25,7 @@ final class FilterMatches {
       throws IOException {
     IdGuard.check(filter, reader);
     long count = 0;
-    int[] batch = new int[WriteResolver.FETCH_BATCH];
+    int[] batch = new int[OldRecords.BATCH_RECORDS];
     int filled = 0;
     long bytes = 0;
     LeafColumns bodies = new LeafColumns(reader, DocumentLayout.BODY);
@@ -39,7 +36,7 @@ final class FilterMatches {
         count++;
         batch[filled++] = leaf.docBase + doc;
         bytes += bodies.length(leaf.docBase + doc);
-        if (filled == batch.length || bytes >= BATCH_BYTES) {
+        if (filled == batch.length || bytes >= OldRecords.BATCH_BYTES) {
           action.accept(Arrays.copyOf(batch, filled));
           filled = 0;
           bytes = 0;

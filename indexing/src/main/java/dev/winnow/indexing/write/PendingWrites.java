@@ -65,6 +65,10 @@ final class PendingWrites {
       if (write instanceof Change.Upsert upsert) {
         bytes += (long) settings.dimensions() * Float.BYTES;
         bytes += upsert.text() == null ? 0 : upsert.text().length();
+      } else if (write instanceof Change.Update update) {
+        bytes += update.vector() == null ? 0 : (long) settings.dimensions() * Float.BYTES;
+        JsonNode text = update.text();
+        bytes += text != null && text.isString() ? text.stringValue().length() : 0;
       }
     }
     return bytes;

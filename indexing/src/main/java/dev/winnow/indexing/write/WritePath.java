@@ -50,6 +50,7 @@ public final class WritePath {
   public WriteResult write(List<? extends Change> writes) throws IOException {
     return admitted(
         writes,
+        oldRecordBytes(writes),
         batch -> {
           waiting.add(batch);
           return index.exclusively(
@@ -62,13 +63,34 @@ public final class WritePath {
         });
   }
 
-  /** Runs a change once merges, memory and the disk can take these writes, which it is handed. */
+  private long oldRecordBytes(List<? extends Change> writes) throws IOException {
+    if (writes.stream().noneMatch(Change.Update.class::isInstance)) {
+      return 0;
+    }
+    return index
+        .views()
+        .read(
+            view -> OldRecords.estimateBytes(view.getIndexReader(), writes, settings.dimensions()));
+  }
+
   private <T> T admitted(List<? extends Change> writes, IOFunction<PendingWrites, T> change)
+      throws IOException {
+    return admitted(writes, 0, change);
+  }
+
+  /**
+   * Runs a change once merges, memory and the disk can take these writes, which it is handed.
+   *
+   * @param readBytes the heap for the stored records that it reads
+   */
+  private <T> T admitted(
+      List<? extends Change> writes, long readBytes, IOFunction<PendingWrites, T> change)
       throws IOException {
     index.activity().writeBegan();
     try {
       index.session().awaitMerges(writes.size());
-      try (var _ = shared.memory().reserve(PendingWrites.estimateBytes(writes, settings))) {
+      long bytes = PendingWrites.estimateBytes(writes, settings) + readBytes;
+      try (var _ = shared.memory().reserve(bytes)) {
         PendingWrites batch = new PendingWrites(writes, settings, shared.ingest());
         if (batch.addsData()) {
           shared.disk().requireSpare();

@@ -9,17 +9,14 @@ import dev.winnow.indexing.model.WriteResult;
 import dev.winnow.indexing.record.DocumentLayout;
 import dev.winnow.indexing.record.FetchedRecord;
 import dev.winnow.indexing.record.RecordFetcher;
-import dev.winnow.indexing.record.RecordPart;
 import dev.winnow.indexing.record.StoredJson;
 import java.io.IOException;
 import java.util.ArrayList;
-import java.util.EnumSet;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Set;
-import java.util.TreeSet;
 import org.apache.lucene.search.IndexSearcher;
 import org.jspecify.annotations.Nullable;
 import tools.jackson.databind.JsonNode;
@@ -31,9 +28,6 @@ import tools.jackson.databind.node.ObjectNode;
  * and one that is patched again is read back from there.
  */
 public final class WriteResolver {
-  /** Records fetched together: enough to overlap their reads, few enough if each is 1 MiB. */
-  public static final int FETCH_BATCH = 32;
-
   private static final long REMOVED = -1;
 
   private final CollectionSpec settings;
@@ -69,11 +63,8 @@ public final class WriteResolver {
     int deleted = 0;
     List<WriteResult.Failure> failures = new ArrayList<>();
     List<PendingWrites.Step> steps = batch.steps();
-    Map<String, FetchedRecord> fetched = Map.of();
+    OldRecords stored = new OldRecords(fetcher, before, steps, logged::containsKey);
     for (int i = 0; i < steps.size(); i++) {
-      if (i % FETCH_BATCH == 0) {
-        fetched = fetchPatched(steps.subList(i, Math.min(steps.size(), i + FETCH_BATCH)));
-      }
       switch (steps.get(i)) {
         case PendingWrites.Store(LogEntry.Put put) -> {
           store(put);
@@ -83,7 +74,7 @@ public final class WriteResolver {
         case PendingWrites.Refuse(String id, String detail) ->
             failures.add(new WriteResult.Failure(i, id, detail));
         case PendingWrites.Patch(Change.Update update) -> {
-          FetchedRecord old = latest(update.id(), fetched);
+          FetchedRecord old = latest(i, update.id(), stored);
           try {
             store(RecordCheck.admit(patched(old, update), settings));
             updated++;
@@ -112,38 +103,15 @@ public final class WriteResolver {
     return existed;
   }
 
-  private Map<String, FetchedRecord> fetchPatched(List<PendingWrites.Step> steps)
-      throws IOException {
-    Set<Integer> docs = new TreeSet<>();
-    for (PendingWrites.Step step : steps) {
-      if (step instanceof PendingWrites.Patch(Change.Update update)
-          && !logged.containsKey(update.id())) {
-        int doc = find(update.id());
-        if (doc >= 0) {
-          docs.add(doc);
-        }
-      }
-    }
-    if (docs.isEmpty()) {
-      return Map.of();
-    }
-    Map<String, FetchedRecord> records = new HashMap<>();
-    int[] sorted = docs.stream().mapToInt(Integer::intValue).toArray();
-    for (FetchedRecord record : fetcher.fetch(before, sorted, EnumSet.allOf(RecordPart.class))) {
-      records.put(record.id(), record);
-    }
-    return records;
-  }
-
   private int find(String id) throws IOException {
     return DocumentLayout.find(before.getIndexReader(), id);
   }
 
-  private @Nullable FetchedRecord latest(String id, Map<String, FetchedRecord> fetched)
+  private @Nullable FetchedRecord latest(int step, String id, OldRecords stored)
       throws IOException {
     Long position = logged.get(id);
     if (position == null) {
-      return fetched.get(id);
+      return stored.get(step, id);
     }
     if (position != REMOVED && log.read(position) instanceof LogEntry.Put put) {
       return put.toRecord();

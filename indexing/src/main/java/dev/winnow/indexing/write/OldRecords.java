@@ -1,0 +1,114 @@
+package dev.winnow.indexing.write;
+
+import dev.winnow.indexing.model.Change;
+import dev.winnow.indexing.record.DocumentLayout;
+import dev.winnow.indexing.record.FetchedRecord;
+import dev.winnow.indexing.record.Ids;
+import dev.winnow.indexing.record.LeafColumns;
+import dev.winnow.indexing.record.RecordFetcher;
+import dev.winnow.indexing.record.RecordPart;
+import java.io.IOException;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.TreeSet;
+import java.util.function.Predicate;
+import org.apache.lucene.index.IndexReader;
+import org.apache.lucene.search.IndexSearcher;
+import org.jspecify.annotations.Nullable;
+
+/** Reads the records that one list of writes patches, a bounded batch at a time. For one thread. */
+final class OldRecords {
+  /** Records fetched together: enough to overlap their reads. */
+  static final int BATCH_RECORDS = 32;
+
+  /** Of text and metadata. The record that passes it is its batch's last. */
+  static final int BATCH_BYTES = 512 << 10;
+
+  /** A full batch, and then a record of the largest size. */
+  private static final long MAX_BATCH_BYTES = BATCH_BYTES + (1 << 20);
+
+  /** A stored byte is held as a string, and again in the patched record and its log entry. */
+  private static final int HEAP_PER_BYTE = 3;
+
+  private final RecordFetcher fetcher;
+  private final IndexSearcher view;
+  private final List<PendingWrites.Step> steps;
+  private final Predicate<String> isSuperseded;
+  private final Map<String, FetchedRecord> batch = new HashMap<>();
+  private int batchEnd;
+
+  /** Skips the ids that are {@code isSuperseded}, whose latest version is not the view's. */
+  OldRecords(
+      RecordFetcher fetcher,
+      IndexSearcher view,
+      List<PendingWrites.Step> steps,
+      Predicate<String> isSuperseded) {
+    this.fetcher = fetcher;
+    this.view = view;
+    this.steps = steps;
+    this.isSuperseded = isSuperseded;
+  }
+
+  /**
+   * The heap that reading these writes' old records takes at one time. It goes by their sizes in a
+   * recent view, so that many patches of small records still fit in one group.
+   */
+  static long estimateBytes(IndexReader recent, List<? extends Change> writes, int dimensions)
+      throws IOException {
+    Ids ids = new Ids(recent);
+    LeafColumns bodies = new LeafColumns(recent, DocumentLayout.BODY);
+    long bytes = 0;
+    long records = 0;
+    for (Change write : writes) {
+      if (write instanceof Change.Update) {
+        records++;
+        if (bytes < MAX_BATCH_BYTES) {
+          int doc = ids.find(write.id());
+          // A record that is newer than the view may be of any size.
+          bytes += doc < 0 ? MAX_BATCH_BYTES : bodies.length(doc);
+        }
+      }
+    }
+    return HEAP_PER_BYTE * Math.min(bytes, MAX_BATCH_BYTES)
+        + Math.min(records, BATCH_RECORDS) * dimensions * Float.BYTES;
+  }
+
+  /** The record that a step patches, or null if there is none. Steps must come in order. */
+  @Nullable FetchedRecord get(int step, String id) throws IOException {
+    if (step >= batchEnd) {
+      fetchFrom(step);
+    }
+    return batch.get(id);
+  }
+
+  /** The number of records in memory. */
+  int held() {
+    return batch.size();
+  }
+
+  private void fetchFrom(int first) throws IOException {
+    batch.clear(); // First, so that two batches are never held together.
+    Ids ids = new Ids(view.getIndexReader());
+    LeafColumns bodies = new LeafColumns(view.getIndexReader(), DocumentLayout.BODY);
+    Set<Integer> docs = new TreeSet<>();
+    long bytes = 0;
+    batchEnd = first;
+    while (batchEnd < steps.size() && docs.size() < BATCH_RECORDS && bytes < BATCH_BYTES) {
+      if (steps.get(batchEnd++) instanceof PendingWrites.Patch(Change.Update update)
+          && !isSuperseded.test(update.id())) {
+        int doc = ids.find(update.id());
+        if (doc >= 0 && docs.add(doc)) {
+          bytes += bodies.length(doc);
+        }
+      }
+    }
+    if (!docs.isEmpty()) {
+      int[] sorted = docs.stream().mapToInt(Integer::intValue).toArray();
+      for (FetchedRecord record : fetcher.fetch(view, sorted, RecordPart.ALL)) {
+        batch.put(record.id(), record);
+      }
+    }
+  }
+}
