@@ -6,10 +6,10 @@ import dev.winnow.indexing.columns.Column;
 import dev.winnow.indexing.columns.Winnow1ColumnsFormat;
 import dev.winnow.indexing.filter.Excerpt;
 import dev.winnow.indexing.filter.MetadataFields;
-import dev.winnow.indexing.filter.RecordFilter;
 import dev.winnow.indexing.filter.SegmentMatcher;
 import dev.winnow.indexing.filter.Unicode;
 import dev.winnow.indexing.input.InvalidInputException;
+import dev.winnow.rerank.DocFilter;
 import dev.winnow.rerank.Metric;
 import dev.winnow.rerank.prefetch.Backoff;
 import dev.winnow.rerank.prefetch.Prefetcher;
@@ -33,6 +33,7 @@ import org.apache.lucene.index.LeafReader;
 import org.apache.lucene.index.LeafReaderContext;
 import org.apache.lucene.index.Term;
 import org.apache.lucene.util.BytesRef;
+import org.apache.lucene.util.FixedBitSet;
 import org.jspecify.annotations.Nullable;
 import tools.jackson.databind.node.ObjectNode;
 
@@ -159,11 +160,18 @@ public final class DocumentLayout {
     return new SegmentMatcher(segment, new SegmentRecords(plain), checkTimeout);
   }
 
-  /** The live documents that match, in ascending order. */
-  public static int[] matchingDocs(IndexReader reader, RecordFilter filter) throws IOException {
+  /** The live documents that match, in ascending order. Null matches them all. */
+  public static int[] matchingDocs(IndexReader reader, @Nullable DocFilter filter)
+      throws IOException {
     IntStream.Builder docs = IntStream.builder();
     for (LeafReaderContext leaf : reader.leaves()) {
-      var matches = matcher(leaf.reader(), () -> {}).matches(filter);
+      FixedBitSet matches;
+      if (filter == null) {
+        matches = new FixedBitSet(leaf.reader().maxDoc());
+        matches.set(0, matches.length());
+      } else {
+        matches = filter.matches(leaf);
+      }
       LiveMatches.forEach(leaf, matches, docs);
     }
     return docs.build().toArray();

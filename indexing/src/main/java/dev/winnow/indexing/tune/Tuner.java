@@ -58,7 +58,8 @@ public final class Tuner {
     // Every record's number is gathered, and then copied into an array.
     call.caller().reserve().accept(2L * Integer.BYTES * call.reader().numDocs());
     List<Query> queries = request.queries().isEmpty() ? sampledQueries() : givenQueries();
-    int[] docs = DocumentLayout.matchingDocs(call.reader(), request.filter());
+    DocFilter filter = call.matcher(request.filter());
+    int[] docs = DocumentLayout.matchingDocs(call.reader(), filter);
     List<RightAnswer> answers = ExactNeighbours.find(call, space, queries, docs, request.k());
     if (answers.isEmpty()) {
       throw new InvalidInputException(
@@ -66,7 +67,6 @@ public final class Tuner {
               ? "the collection has too few records to tune on; load them first"
               : "the filter matches too few records to tune on; widen it");
     }
-    DocFilter filter = call.matcher(request.filter());
     IOFunction<SearchRule, Trial> measure =
         rule -> Trial.run(call, answers, filter, request.k(), rule);
     List<Trial> trials =
@@ -133,7 +133,7 @@ public final class Tuner {
 
   // Queries come from the whole collection: a user's need not lie near what a filter lets through.
   private List<Query> sampledQueries() throws IOException {
-    int[] live = DocumentLayout.matchingDocs(call.reader(), RecordFilter.ALL);
+    int[] live = DocumentLayout.matchingDocs(call.reader(), null);
     int wanted =
         Math.min(Math.clamp(20_000 / request.k(), 100, 1_000), MAX_NEIGHBOURS / request.k());
     int[] sample =

@@ -2,10 +2,13 @@ package dev.winnow.indexing.tune;
 
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatIllegalArgumentException;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.assertj.core.api.Assertions.within;
 
 import dev.winnow.indexing.filter.JsonText;
 import dev.winnow.indexing.filter.RecordFilter;
+import dev.winnow.indexing.request.Caller;
+import dev.winnow.indexing.request.SearchCancelledException;
 import dev.winnow.indexing.request.SearchDefaults;
 import dev.winnow.indexing.request.SearchSpec;
 import dev.winnow.indexing.search.Embeddings;
@@ -16,6 +19,10 @@ import java.io.IOException;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.Random;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.TimeUnit;
+import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.function.LongConsumer;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.BeforeAll;
@@ -57,6 +64,24 @@ class TuneTest {
 
   private static long candidates(SearchSpec.Builder request) {
     return index.searcher.search(request.vector(own.getFirst()).build()).profile().candidates();
+  }
+
+  @Test
+  void aCallerThatLeavesEndsTheEvaluationOfTheFilter() {
+    // The caller leaves during the first charge, which outlasts the time between two polls. The
+    // filter matches nothing, so no later step is there to notice.
+    AtomicBoolean left = new AtomicBoolean();
+    LongConsumer leave =
+        _ -> {
+          left.set(true);
+          CompletableFuture.runAsync(
+                  () -> {}, CompletableFuture.delayedExecutor(150, TimeUnit.MILLISECONDS))
+              .join();
+        };
+    Caller caller = new Caller(RecordFilter.ALL, System.nanoTime(), left::get, leave);
+    TuneSpec request = new TuneSpec(10, 0.9, own, JsonText.filter("{'tenth': -7}"), false);
+    assertThatThrownBy(() -> Tuner.tune(index.searcher.serving(caller), request))
+        .isInstanceOf(SearchCancelledException.class);
   }
 
   @Test
