@@ -6,6 +6,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import dev.winnow.indexing.Catalog;
 import dev.winnow.indexing.disk.StoreFailures;
 import dev.winnow.indexing.input.InvalidInputException;
+import dev.winnow.indexing.model.StoreException;
 import dev.winnow.rerank.prefetch.Prefetcher;
 import dev.winnow.server.access.Access;
 import dev.winnow.server.http.Endpoint;
@@ -65,6 +66,29 @@ class FailuresTest {
       if (status == 500) {
         assertThat(reply.text()).doesNotContain(CAUSE);
       }
+    } finally {
+      service.stop();
+    }
+  }
+
+  @Test
+  void theSameDamageIsLoggedOnce() throws Exception {
+    Route.Handler failing =
+        _ -> {
+          throw new StoreException.Damaged(CAUSE, null);
+        };
+    var route = new Route(HandlerType.GET, "/fail", Access.NONE, List.of(), failing);
+    var endpoint =
+        new Endpoint("localhost", InetAddress.getLoopbackAddress(), 0, TestServer.PATIENCE, null);
+    ServerOptions options = ServerOptions.builder(data).build();
+    var service =
+        new HttpService(options, endpoint, new Prefetcher(), _ -> {}, _ -> List.of(route));
+    try (var log = new CapturedLog();
+        var wire = new Wire(service.listener.port())) {
+      wire.head("GET /fail").reply().problem(503);
+      Thread.sleep(1_100); // Past the second within which any repeat is left out.
+      wire.head("GET /fail").reply().problem(503);
+      assertThat(log.text()).containsOnlyOnce("GET /fail failed");
     } finally {
       service.stop();
     }

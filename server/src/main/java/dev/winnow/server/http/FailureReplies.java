@@ -11,6 +11,7 @@ import io.javalin.http.Context;
 import java.io.IOException;
 import java.time.Duration;
 import java.util.Map;
+import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -26,9 +27,12 @@ final class FailureReplies {
   /** In the metrics, the status of a request whose reply could not be finished. */
   private static final int ABORTED = 499;
 
+  private static final int MAX_REMEMBERED_DAMAGE = 1_000;
+
   private final Lifecycle lifecycle;
   private final ServerMetrics metrics;
   private final Map<Kind, LogThrottle> throttles = new ConcurrentHashMap<>();
+  private final Set<String> loggedDamage = ConcurrentHashMap.newKeySet();
 
   FailureReplies(Lifecycle lifecycle, ServerMetrics metrics) {
     this.lifecycle = lifecycle;
@@ -50,6 +54,8 @@ final class FailureReplies {
     } else if (problem.kind == Kind.INTERNAL && lifecycle.isCutOff()) {
       LOG.warn("{} {} failed as the server stopped", route.method(), route.path(), failure);
       problem = Problem.stopping();
+    } else if (failure instanceof StoreException.Damaged damage) {
+      logOnce(route, damage);
     } else if (problem.kind == Kind.INTERNAL || begun) {
       LOG.error("{} {} failed", route.method(), route.path(), failure);
     } else if (isFaultOfTheStore(failure)) {
@@ -60,17 +66,32 @@ final class FailureReplies {
 
   private static boolean isFaultOfTheStore(Throwable failure) {
     return failure instanceof StoreException.IoFailure
-        || failure instanceof StoreException.DiskFull
-        || failure instanceof StoreException.Damaged;
+        || failure instanceof StoreException.DiskFull;
   }
 
-  /** A full or failing disk fails every write in the same way, and the log may be on that disk. */
-  private void logSparingly(Route route, Kind kind, Throwable failure) {
+  /** Damage stays until it is repaired, and fails each request that meets it in the same words. */
+  private void logOnce(Route route, StoreException.Damaged damage) {
+    String message = String.valueOf(damage.getMessage());
+    if (!loggedDamage.contains(message) && logSparingly(route, Kind.DAMAGED, damage)) {
+      if (loggedDamage.size() >= MAX_REMEMBERED_DAMAGE) {
+        loggedDamage.clear();
+      }
+      loggedDamage.add(message);
+    }
+  }
+
+  /**
+   * A full or failing disk fails every write in the same way, and the log may be on that disk.
+   *
+   * @return whether this failure was logged
+   */
+  private boolean logSparingly(Route route, Kind kind, Throwable failure) {
     long skipped = throttles.computeIfAbsent(kind, _ -> new LogThrottle(1)).claimLine();
     if (skipped >= 0) {
       String more = skipped == 0 ? "" : ", as did " + skipped + " requests that were not logged";
       LOG.error("{} {} failed{}", route.method(), route.path(), more, failure);
     }
+    return skipped >= 0;
   }
 
   private int refuse(Route route, Context context, Exchange exchange, Problem problem) {
