@@ -4,10 +4,10 @@ import dev.winnow.rerank.internal.code.BitScorer;
 import dev.winnow.rerank.internal.code.Floats;
 import dev.winnow.rerank.internal.code.Grid;
 import dev.winnow.rerank.internal.simd.BitPlanes;
+import dev.winnow.rerank.internal.simd.HammingTable;
 import dev.winnow.rerank.internal.simd.Simd;
 import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
-import java.util.Arrays;
 import java.util.Objects;
 import java.util.function.IntConsumer;
 import org.jspecify.annotations.Nullable;
@@ -100,13 +100,10 @@ record BitSketches(
 
   /** The share of bits in which two codes differ is about their angle, as a share of 180°. */
   private final class HammingBlock implements Block {
-    /** Four words of every code, then the next four, and so on. */
-    private final long[][] columns = new long[Math.ceilDiv(words, 4)][0];
-
-    private final long[] origin = new long[4 * columns.length];
+    private final HammingTable table = new HammingTable(words);
+    private final long[] code = new long[words];
     private final float[] chords = new float[words * Long.SIZE + 1];
     private float[] lengths = new float[0];
-    private int[] differences = new int[0];
 
     HammingBlock() {
       for (int bits = 0; bits < chords.length; bits++) {
@@ -118,49 +115,31 @@ record BitSketches(
     public void fill(int[] ids) {
       if (lengths.length < ids.length) {
         lengths = new float[ids.length];
-        differences = new int[ids.length];
-        Arrays.setAll(columns, _ -> new long[4 * ids.length]);
       }
+      table.reserve(ids.length);
+      // The lengths come first, in a loop so short that its cache misses overlap.
       for (int i = 0; i < ids.length; i++) {
         lengths[i] = length(ids[i]);
       }
-      for (int word = 0; word < words; word++) {
-        long[] column = columns[word / 4];
-        for (int i = 0; i < ids.length; i++) {
-          column[4 * i + word % 4] = word(ids[i], word);
-        }
+      for (int i = 0; i < ids.length; i++) {
+        table.set(i, read(ids[i]));
       }
     }
 
     @Override
     public void distances(int id, int count, float[] distances) {
-      for (int word = 0; word < words; word++) {
-        origin[word] = word(id, word);
-      }
-      Arrays.fill(differences, 0, count, 0);
-      for (int group = 0; group < columns.length; group++) {
-        addDifferences(columns[group], 4 * group, count);
-      }
+      long[] differences = table.differences(read(id), count);
       float length = length(id);
       for (int i = 0; i < count; i++) {
         float other = lengths[i];
         distances[i] =
-            (length - other) * (length - other) + length * other * chords[differences[i]];
+            (length - other) * (length - other) + length * other * chords[(int) differences[i]];
       }
     }
 
-    private void addDifferences(long[] column, int first, int count) {
-      long word0 = origin[first];
-      long word1 = origin[first + 1];
-      long word2 = origin[first + 2];
-      long word3 = origin[first + 3];
-      for (int i = 0; i < count; i++) {
-        differences[i] +=
-            Long.bitCount(column[4 * i] ^ word0)
-                + Long.bitCount(column[4 * i + 1] ^ word1)
-                + Long.bitCount(column[4 * i + 2] ^ word2)
-                + Long.bitCount(column[4 * i + 3] ^ word3);
-      }
+    private long[] read(int id) {
+      MemorySegment.copy(coarse, Simd.LONG, (long) id * codeBytes(1, words), code, 0, words);
+      return code;
     }
   }
 

@@ -29,22 +29,28 @@ public final class Rotation {
   private final int[] moves;
 
   /**
-   * The same moves for values that are kept with the first of every block side by side, then the
-   * second, and so on. One SIMD instruction then does the same step for several blocks.
+   * The positions read from, for values that are kept with the first of every block side by side,
+   * then the second, and so on. One SIMD instruction then does the same step for several blocks.
+   * After the rounds comes one more shuffle, back to the usual order.
    */
-  private final int[] interleavedMoves;
+  private final int[][] sources;
+
+  /** The signs for those positions, times the eighth that undoes a 64-point transform's growth. */
+  private final float[][] factors;
 
   private Rotation(int length, int[] moves) {
     this.length = length;
     this.moves = moves;
-    this.interleavedMoves = new int[moves.length];
-    for (int start = 0; start < moves.length; start += length) {
+    this.sources = new int[ROUNDS + 1][length];
+    this.factors = new float[ROUNDS][length];
+    for (int round = 0; round < ROUNDS; round++) {
       for (int i = 0; i < length; i++) {
-        int move = moves[start + i];
-        int from = start == 0 ? move >>> 1 : interleaved(move >>> 1);
-        interleavedMoves[start + interleaved(i)] = 2 * from + (move & 1);
+        int move = moves[round * length + i];
+        sources[round][interleaved(i)] = round == 0 ? move >>> 1 : interleaved(move >>> 1);
+        factors[round][interleaved(i)] = (move & 1) == 0 ? 0.125f : -0.125f;
       }
     }
+    Arrays.setAll(sources[ROUNDS], this::interleaved);
   }
 
   /** The rotation that new segments use. Segments that share it share one rotated query. */
@@ -90,12 +96,9 @@ public final class Rotation {
     int blocks = length / BLOCK;
     float[] from = Arrays.copyOf(vector, length);
     float[] to = new float[length];
-    for (int start = 0; start < moves.length; start += length) {
-      for (int i = 0; i < length; i++) {
-        int move = interleavedMoves[start + i];
-        // An eighth undoes the growth of a 64-point transform.
-        to[i] = from[move >>> 1] * Float.intBitsToFloat(0x3e000000 | (move << 31));
-      }
+    for (int round = 0; round < ROUNDS; round++) {
+      shuffle(from, sources[round], to);
+      multiply(to, factors[round]);
       Butterflies.apply(to, blocks);
       Butterflies.apply(to, 4 * blocks);
       Butterflies.apply(to, 16 * blocks);
@@ -103,10 +106,20 @@ public final class Rotation {
       from = to;
       to = spare;
     }
-    for (int i = 0; i < length; i++) {
-      to[i] = from[interleaved(i)];
-    }
+    shuffle(from, sources[ROUNDS], to);
     return to;
+  }
+
+  private static void shuffle(float[] from, int[] sources, float[] to) {
+    for (int i = 0; i < to.length; i++) {
+      to[i] = from[sources[i]];
+    }
+  }
+
+  private static void multiply(float[] values, float[] factors) {
+    for (int i = 0; i < values.length; i++) {
+      values[i] *= factors[i];
+    }
   }
 
   private int interleaved(int position) {

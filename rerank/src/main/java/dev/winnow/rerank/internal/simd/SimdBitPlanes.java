@@ -1,14 +1,26 @@
 package dev.winnow.rerank.internal.simd;
 
+import static jdk.incubator.vector.VectorOperators.ADD;
+import static jdk.incubator.vector.VectorOperators.BIT_COUNT;
+import static jdk.incubator.vector.VectorOperators.LSHL;
+import static jdk.incubator.vector.VectorOperators.XOR;
+
 import java.lang.foreign.MemorySegment;
 import java.nio.ByteOrder;
+import java.util.Arrays;
 import jdk.incubator.vector.LongVector;
-import jdk.incubator.vector.VectorOperators;
 import jdk.incubator.vector.VectorSpecies;
 
-/** {@link BitPlanes#distances} with 512-bit vectors. */
+/**
+ * {@link BitPlanes#distances} with 512-bit vectors. It takes two blocks of every code at a time, so
+ * that the query's part stays in registers.
+ *
+ * <p>The arithmetic is written out, because a vector that is passed to a method which the compiler
+ * does not inline is allocated on the heap.
+ */
 final class SimdBitPlanes {
   private static final VectorSpecies<Long> SPECIES = LongVector.SPECIES_512;
+  private static final ByteOrder ORDER = ByteOrder.LITTLE_ENDIAN;
   private static final int LANES = BitPlanes.BLOCK_WORDS;
 
   /** Read from index {@code LANES - n}, this keeps the first n lanes. */
@@ -18,42 +30,78 @@ final class SimdBitPlanes {
 
   static void distances(
       long[] query, MemorySegment codes, long[] offsets, int count, int words, int[] distances) {
-    // A distance is under 2^16, so four share each lane, and one costly sum across the lanes.
-    for (int first = 0; first < count; first += 4) {
-      int end = Math.min(count, first + 4);
-      LongVector sum = LongVector.zero(SPECIES);
-      for (int i = first; i < end; i++) {
-        sum = sum.lanewise(VectorOperators.LSHL, Short.SIZE);
-        long offset = offsets[i];
-        for (int word = 0; word < words; word += LANES) {
-          LongVector bits =
-              LongVector.fromMemorySegment(
-                      SPECIES, codes, offset + (long) word * Long.BYTES, ByteOrder.LITTLE_ENDIAN)
-                  .and(LongVector.fromArray(SPECIES, KEEP, Math.max(0, word + LANES - words)));
-          int at = word * BitPlanes.QUERY_BITS;
-          LongVector d0 =
-              LongVector.fromArray(SPECIES, query, at).lanewise(VectorOperators.XOR, bits);
-          LongVector d1 =
-              LongVector.fromArray(SPECIES, query, at + LANES).lanewise(VectorOperators.XOR, bits);
-          LongVector d2 =
-              LongVector.fromArray(SPECIES, query, at + 2 * LANES)
-                  .lanewise(VectorOperators.XOR, bits);
-          LongVector d3 =
-              LongVector.fromArray(SPECIES, query, at + 3 * LANES)
-                  .lanewise(VectorOperators.XOR, bits);
-          sum =
-              d0.lanewise(VectorOperators.BIT_COUNT)
-                  .add(d1.lanewise(VectorOperators.BIT_COUNT).lanewise(VectorOperators.LSHL, 1))
-                  .add(d2.lanewise(VectorOperators.BIT_COUNT).lanewise(VectorOperators.LSHL, 2))
-                  .add(d3.lanewise(VectorOperators.BIT_COUNT).lanewise(VectorOperators.LSHL, 3))
-                  .add(sum);
-        }
-      }
-      long packed = sum.reduceLanes(VectorOperators.ADD);
-      for (int i = end - 1; i >= first; i--) {
-        distances[i] = (int) packed & 0xffff;
-        packed >>>= Short.SIZE;
-      }
+    Arrays.fill(distances, 0, count, 0);
+    int word = 0;
+    for (; word + LANES < words; word += 2 * LANES) {
+      addTwoBlocks(query, codes, offsets, count, word, words, distances);
+    }
+    if (word < words) {
+      addLastBlock(query, codes, offsets, count, word, words, distances);
+    }
+  }
+
+  private static void addTwoBlocks(
+      long[] query,
+      MemorySegment codes,
+      long[] offsets,
+      int count,
+      int word,
+      int words,
+      int[] distances) {
+    int at = word * BitPlanes.QUERY_BITS;
+    LongVector keep = LongVector.fromArray(SPECIES, KEEP, Math.max(0, word + 2 * LANES - words));
+    LongVector p0 = LongVector.fromArray(SPECIES, query, at);
+    LongVector p1 = LongVector.fromArray(SPECIES, query, at + LANES);
+    LongVector p2 = LongVector.fromArray(SPECIES, query, at + 2 * LANES);
+    LongVector p3 = LongVector.fromArray(SPECIES, query, at + 3 * LANES);
+    LongVector q0 = LongVector.fromArray(SPECIES, query, at + 4 * LANES);
+    LongVector q1 = LongVector.fromArray(SPECIES, query, at + 5 * LANES);
+    LongVector q2 = LongVector.fromArray(SPECIES, query, at + 6 * LANES);
+    LongVector q3 = LongVector.fromArray(SPECIES, query, at + 7 * LANES);
+    for (int i = 0; i < count; i++) {
+      long offset = offsets[i] + (long) word * Long.BYTES;
+      LongVector x = LongVector.fromMemorySegment(SPECIES, codes, offset, ORDER);
+      LongVector y =
+          LongVector.fromMemorySegment(SPECIES, codes, offset + LANES * Long.BYTES, ORDER)
+              .and(keep);
+      LongVector d0 =
+          p0.lanewise(XOR, x).lanewise(BIT_COUNT).add(q0.lanewise(XOR, y).lanewise(BIT_COUNT));
+      LongVector d1 =
+          p1.lanewise(XOR, x).lanewise(BIT_COUNT).add(q1.lanewise(XOR, y).lanewise(BIT_COUNT));
+      LongVector d2 =
+          p2.lanewise(XOR, x).lanewise(BIT_COUNT).add(q2.lanewise(XOR, y).lanewise(BIT_COUNT));
+      LongVector d3 =
+          p3.lanewise(XOR, x).lanewise(BIT_COUNT).add(q3.lanewise(XOR, y).lanewise(BIT_COUNT));
+      LongVector sum =
+          d0.add(d1.lanewise(LSHL, 1)).add(d2.lanewise(LSHL, 2)).add(d3.lanewise(LSHL, 3));
+      distances[i] += (int) sum.reduceLanes(ADD);
+    }
+  }
+
+  private static void addLastBlock(
+      long[] query,
+      MemorySegment codes,
+      long[] offsets,
+      int count,
+      int word,
+      int words,
+      int[] distances) {
+    int at = word * BitPlanes.QUERY_BITS;
+    LongVector keep = LongVector.fromArray(SPECIES, KEEP, word + LANES - words);
+    LongVector p0 = LongVector.fromArray(SPECIES, query, at);
+    LongVector p1 = LongVector.fromArray(SPECIES, query, at + LANES);
+    LongVector p2 = LongVector.fromArray(SPECIES, query, at + 2 * LANES);
+    LongVector p3 = LongVector.fromArray(SPECIES, query, at + 3 * LANES);
+    for (int i = 0; i < count; i++) {
+      long offset = offsets[i] + (long) word * Long.BYTES;
+      LongVector x = LongVector.fromMemorySegment(SPECIES, codes, offset, ORDER).and(keep);
+      LongVector d0 = p0.lanewise(XOR, x).lanewise(BIT_COUNT);
+      LongVector d1 = p1.lanewise(XOR, x).lanewise(BIT_COUNT);
+      LongVector d2 = p2.lanewise(XOR, x).lanewise(BIT_COUNT);
+      LongVector d3 = p3.lanewise(XOR, x).lanewise(BIT_COUNT);
+      LongVector sum =
+          d0.add(d1.lanewise(LSHL, 1)).add(d2.lanewise(LSHL, 2)).add(d3.lanewise(LSHL, 3));
+      distances[i] += (int) sum.reduceLanes(ADD);
     }
   }
 }

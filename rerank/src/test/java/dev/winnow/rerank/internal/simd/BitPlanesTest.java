@@ -11,7 +11,7 @@ import org.junit.jupiter.params.provider.ValueSource;
 
 class BitPlanesTest {
   @ParameterizedTest
-  @ValueSource(ints = {1, 6, 8, 13, 16, 64})
+  @ValueSource(ints = {1, 6, 8, 13, 16, 20, 64})
   void bothPathsCountTheDifferingBitsAndIgnoreWhatFollows(int words) {
     Random random = new Random(words);
     long[] stored = random.longs(words + 9).toArray();

@@ -6,6 +6,8 @@ import static org.assertj.core.api.Assertions.withinPercentage;
 import dev.winnow.rerank.Vectors;
 import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
+import java.util.Arrays;
+import java.util.Random;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
@@ -23,6 +25,29 @@ class KernelsTest {
     Levels.plainRound(values, 4, bits, odd[1], planes[1]);
     assertThat(odd[0]).isEqualTo(odd[1]).contains(1 - (1 << bits), -1, 1, (1 << bits) - 1);
     assertThat(planes[0]).isEqualTo(planes[1]);
+  }
+
+  @ParameterizedTest
+  @ValueSource(ints = {1, 6, 16})
+  void theDifferingBitsOfManyCodes(int words) {
+    Random random = new Random(words);
+    long[][] codes = new long[21][];
+    Arrays.setAll(codes, _ -> random.longs(words).toArray());
+    long[] expected = new long[19];
+    for (int i = 0; i < expected.length; i++) {
+      for (int word = 0; word < words; word++) {
+        expected[i] += Long.bitCount(codes[i][word] ^ codes[20][word]);
+      }
+    }
+    for (boolean simd : new boolean[] {false, true}) {
+      HammingTable table = new HammingTable(words, simd);
+      table.reserve(codes.length);
+      for (int i = 0; i < codes.length; i++) {
+        table.set(i, codes[i]);
+      }
+      table.differences(codes[0], codes.length);
+      assertThat(table.differences(codes[20], expected.length)).startsWith(expected);
+    }
   }
 
   @Test
