@@ -1,5 +1,8 @@
 package dev.winnow.rerank.format;
 
+import java.util.Collection;
+import java.util.HashSet;
+import java.util.Set;
 import org.apache.lucene.codecs.Codec;
 import org.apache.lucene.codecs.KnnVectorsFormat;
 import org.apache.lucene.tests.index.BaseKnnVectorsFormatTestCase;
@@ -16,6 +19,17 @@ public class Winnow1VectorsFormatTest extends BaseKnnVectorsFormatTestCase {
           new Winnow1VectorsFormat(1 << random().nextInt(3), 16, 100, random().nextInt(3) * 20);
     }
     return TestUtil.alwaysKnnVectorsFormat(format);
+  }
+
+  /**
+   * A merge numbers the vectors by where they lay, so merging twice gives other cells and links.
+   * Those take as many bytes as they need, and so the size of their files is not stable.
+   */
+  @Override
+  protected Collection<String> excludedExtensionsFromByteCounts() {
+    Set<String> excluded = new HashSet<>(super.excludedExtensionsFromByteCounts());
+    excluded.addAll(Set.of("wvi", "wvm"));
+    return excluded;
   }
 
   /** The originals are never dropped, so the cases for formats that do so are skipped. */

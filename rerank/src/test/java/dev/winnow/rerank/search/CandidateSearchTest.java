@@ -78,7 +78,9 @@ class CandidateSearchTest {
       index.search(queries(all)[0], 10, null, context);
       assertThat(context.profile().visited()).isBetween(200L, 3000L);
       context = new QueryContext();
-      index.search(queries(all)[0], 10, SearchDepth.of(10, null, null, 384, 1), null, context);
+      for (float[] query : queries(all)) {
+        index.search(query, 10, SearchDepth.of(10, null, null, 384, 1), null, context);
+      }
       // Sorted by neighbourhood, candidates share pages; at random they would need 1.25 each.
       assertThat(context.profile().pages()).isLessThan(context.profile().candidates() * 11 / 10);
     }

@@ -25,7 +25,7 @@ public final class Finds {
   private final Beam beam;
   private final float margin;
   private final float gap;
-  private final float reserve;
+  private float reserve;
   private float ceiling = Float.POSITIVE_INFINITY;
   private float bestPassedOver = Float.NEGATIVE_INFINITY;
   private int[] ids = new int[0];
@@ -62,6 +62,16 @@ public final class Finds {
   /** Keeps the bar from now on at or below {@code score}. */
   public void lowerBar(float score) {
     ceiling = Math.min(ceiling, score);
+  }
+
+  /**
+   * Keeps nodes down to twice the reserve from now on. A filter that is far from the query cuts off
+   * the scores at their thickest, so there the best estimates are the luckiest of very many.
+   */
+  public void expectMuchLuck() {
+    if (reserve > 0) {
+      reserve = margin / WALK_SHARE + 2 * RESERVE_ERRORS;
+    }
   }
 
   float promise(Estimates estimates, int i) {

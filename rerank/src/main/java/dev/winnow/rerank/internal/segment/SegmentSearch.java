@@ -123,6 +123,7 @@ final class SegmentSearch {
       }
       context.checkTimeout();
       if (ended || walk.visits() >= scanCost) {
+        finds.expectMuchLuck();
         scan();
         return true;
       }
