@@ -18,10 +18,12 @@ import java.util.Random;
 import java.util.Set;
 import org.apache.lucene.store.Directory;
 import org.apache.lucene.tests.store.MockDirectoryWrapper;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 
 /** Fails each operation on the index in turn, through a flush, a merge and a commit. */
+@Tag("slow")
 class IndexFaultTest {
   @TempDir Path temp;
 

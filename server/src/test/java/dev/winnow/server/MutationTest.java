@@ -25,11 +25,13 @@ import java.util.Random;
 import java.util.Set;
 import java.util.regex.MatchResult;
 import java.util.regex.Pattern;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.Timeout;
 
 /** Damages good bodies at random. {@code -Dseed=N} tries other damage. */
 @Timeout(300)
+@Tag("slow")
 class MutationTest extends SharedServerTest {
   private static final long SEED = Long.getLong("seed", 1);
   private static final String VECTOR = "'vector':'" + base64(1, 2, 3, 4) + "'";

@@ -17,10 +17,12 @@ import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Executor;
 import java.util.stream.IntStream;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 
 /** Too many clients, too slow ones, too little memory and too little disk. */
+@Tag("slow")
 class OverloadTest {
   private static final String SEARCH = "{'vector':[1,0,0,0]}";
   private static final Executor THREADS = Thread::startVirtualThread;

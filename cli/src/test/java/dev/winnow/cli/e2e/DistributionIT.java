@@ -12,10 +12,12 @@ import java.util.List;
 import java.util.regex.MatchResult;
 import java.util.regex.Pattern;
 import org.junit.jupiter.api.BeforeAll;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 
 /** The tar.gz as a user meets it: unpacked elsewhere, and reached through symbolic links. */
+@Tag("slow")
 final class DistributionIT {
   @TempDir static Path temp;
   private static Path link;
