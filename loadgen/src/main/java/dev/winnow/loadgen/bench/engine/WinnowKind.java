@@ -1,5 +1,9 @@
 package dev.winnow.loadgen.bench.engine;
 
+import static dev.winnow.rerank.format.Winnow1VectorsFormat.DEFAULT_BEAM_WIDTH;
+import static dev.winnow.rerank.format.Winnow1VectorsFormat.DEFAULT_GRAPH_THRESHOLD;
+import static dev.winnow.rerank.format.Winnow1VectorsFormat.DEFAULT_MAX_CONN;
+
 import dev.winnow.loadgen.bench.IndexKind;
 import dev.winnow.loadgen.bench.IndexSpec;
 import dev.winnow.loadgen.bench.OpenIndex;
@@ -57,7 +61,12 @@ public final class WinnowKind implements IndexKind {
   @Override
   public void build(Path directory, float[][] vectors, IndexSpec spec, int threads)
       throws IOException {
-    new SegmentBuilder(new Winnow1VectorsFormat(spec.bits()), spec.metric().similarity(), threads)
+    // The server gives the flushes of a load no graph, since the merge that joins them builds its
+    // own. This threshold does the same, because only a finished segment reaches it.
+    int graphThreshold = Math.max(DEFAULT_GRAPH_THRESHOLD, vectors.length / spec.segments());
+    Winnow1VectorsFormat format =
+        new Winnow1VectorsFormat(spec.bits(), DEFAULT_MAX_CONN, DEFAULT_BEAM_WIDTH, graphThreshold);
+    new SegmentBuilder(format, spec.metric().similarity(), threads)
         .build(directory, row -> vectors[row], vectors.length, spec.segments());
   }
 
