@@ -118,7 +118,9 @@ public record SegmentBuilder(
       return new SerialMergeScheduler();
     }
     ConcurrentMergeScheduler scheduler = new ConcurrentMergeScheduler();
-    scheduler.setMaxMergesAndThreads(threads + 1, threads);
+    // Lucene lends a merge one helper fewer than the threads it has free. Without the extra thread,
+    // the last merge would run alone when two were asked for.
+    scheduler.setMaxMergesAndThreads(threads + 2, threads + 1);
     scheduler.disableAutoIOThrottle();
     return scheduler;
   }
