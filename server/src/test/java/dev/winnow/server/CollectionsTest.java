@@ -80,6 +80,13 @@ class CollectionsTest extends SharedServerTest {
   }
 
   @Test
+  void aRefusalThatEndsTheConnectionSaysSo() {
+    HttpReply reply = api.sendUnchecked("PUT", "/collections/%00", utf8("{'dimensions':4}"));
+    reply.problem(400);
+    assertThat(reply.header("Connection")).isEqualTo("close");
+  }
+
+  @Test
   void aCollectionIsListedUntilItIsDropped() {
     String c = loaded();
     JsonNode info = api.get(c).ok();

@@ -34,6 +34,9 @@ final class ProtocolErrors implements Request.Handler {
     var bytes = new ByteArrayOutputStream();
     document.writeTo(bytes);
     response.getHeaders().put(HttpHeader.CONTENT_TYPE, Problem.CONTENT_TYPE);
+    // Jetty closes the connection after a request that it could not parse. Unless the client is
+    // told, it sends its next request there and gets no reply.
+    response.getHeaders().put(HttpHeader.CONNECTION, "close");
     response.write(true, ByteBuffer.wrap(bytes.toByteArray()), callback);
     return true;
   }
