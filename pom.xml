@@ -5,7 +5,7 @@
 
   <groupId>dev.winnow</groupId>
   <artifactId>winnow-parent</artifactId>
-  <version>0.1.0</version>
+  <version>0.3.0</version>
   <packaging>pom</packaging>
 
   <name>Winnow</name>

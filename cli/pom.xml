@@ -6,7 +6,7 @@
   <parent>
     <groupId>dev.winnow</groupId>
     <artifactId>winnow-parent</artifactId>
-    <version>0.1.0</version>
+    <version>0.3.0</version>
   </parent>
 
   <artifactId>winnow-cli</artifactId>
