@@ -109,7 +109,7 @@ class CatalogTest {
 
   @Test
   void aNewerDataDirectoryIsRefusedUntouched() throws IOException {
-    Files.writeString(temp.resolve("winnow.json"), "{\"format\": 3}");
+    Files.writeString(temp.resolve("winnow.json"), "{\"format\": 4}");
     Map<String, String> before = files(temp);
     assertThatThrownBy(() -> Catalog.open(temp, QUIET))
         .isInstanceOf(StoreException.NewerFormat.class);
@@ -141,7 +141,7 @@ class CatalogTest {
         new Harm("settings", damaged, c -> edit(c.manifest(), "\"bits\" : 1", "\"bits\" : 2")),
         new Harm("no settings", damaged, c -> Files.delete(c.manifest())),
         new Harm(
-            "newer settings", newer, c -> edit(c.manifest(), "\"format\" : 2", "\"format\" : 3")),
+            "newer settings", newer, c -> edit(c.manifest(), "\"format\" : 3", "\"format\" : 4")),
         new Harm(
             "newer analyzer",
             newer,

@@ -144,6 +144,16 @@ class StoredDataTest {
     }
   }
 
+  @ParameterizedTest
+  @MethodSource("formats")
+  void openingRaisesTheDirectorysFormatToKeepOlderServersOut(Path stored) throws IOException {
+    try (FileSystem zip = FileSystems.newFileSystem(stored.resolve("data.zip"))) {
+      Files.copy(zip.getPath("/winnow.json"), temp.resolve("winnow.json"));
+    }
+    Catalog.open(temp, QUIET).close();
+    assertThat(Files.readString(temp.resolve("winnow.json"))).contains("\"format\" : 3");
+  }
+
   static List<Path> formatsFrom2() throws IOException {
     return formats().stream().filter(stored -> !stored.endsWith("v1")).toList();
   }

@@ -17,8 +17,8 @@ import tools.jackson.databind.node.ObjectNode;
 public final class VersionedFile {
   public static final int MAX_BYTES = 64 << 10;
 
-  /** The version that is written. Version 2 adds settings and choices that version 1 lacks. */
-  private static final int FORMAT = 2;
+  /** The version that is written. Each adds settings and choices that the earlier ones lack. */
+  public static final int FORMAT = 3;
 
   private static final int OLDEST_FORMAT = 1;
 

@@ -50,7 +50,9 @@ public final class DataDirectory implements Closeable {
           "another Winnow is using " + root + "; stop it, or choose another data directory");
     }
     try {
-      if (Files.notExists(marker)) {
+      // Raised before any collection is touched, so that an older server refuses the directory.
+      if (Files.notExists(marker)
+          || VersionedFile.read(marker).path("format").intValue() < VersionedFile.FORMAT) {
         VersionedFile.write(marker, StoredJson.MAPPER.createObjectNode());
       }
       DurableFiles.createDirectories(staging);

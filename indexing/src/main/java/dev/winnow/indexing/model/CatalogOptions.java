@@ -47,7 +47,7 @@ public record CatalogOptions(
   public static CatalogOptions defaults() {
     Runtime runtime = Runtime.getRuntime();
     return new CatalogOptions(
-        Math.clamp(runtime.maxMemory() / 8, 16 * MIB, 1024 * MIB),
+        HeapBudget.ofThisProcess().indexingBytes(),
         64 * MIB,
         Duration.ofSeconds(2),
         Duration.ofSeconds(30),
