@@ -130,6 +130,11 @@ public final class CollectionClient {
     return postUntimed("/update", body).path("updated").asLong(0);
   }
 
+  /** Makes every acknowledged write visible, such as those sent with {@link Refresh#LATER}. */
+  public void refresh() {
+    transport.bytes(transport.untimed(path + "/refresh").POST(BodyPublishers.noBody()));
+  }
+
   public SearchResult search(SearchRequest search) {
     return new SearchResult(post("/search", search.body));
   }

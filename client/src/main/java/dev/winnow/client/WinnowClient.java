@@ -2,10 +2,19 @@ package dev.winnow.client;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import java.io.IOException;
+import java.io.InputStream;
 import java.net.URI;
 import java.net.URISyntaxException;
 import java.net.http.HttpClient;
 import java.net.http.HttpRequest;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.security.GeneralSecurityException;
+import java.security.KeyStore;
+import java.security.cert.Certificate;
+import java.security.cert.CertificateException;
+import java.security.cert.CertificateFactory;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.Collections;
@@ -15,6 +24,7 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.TreeMap;
 import javax.net.ssl.SSLContext;
+import javax.net.ssl.TrustManagerFactory;
 import org.jspecify.annotations.Nullable;
 import tools.jackson.databind.JsonNode;
 
@@ -189,6 +199,31 @@ public final class WinnowClient implements AutoCloseable {
     public Builder sslContext(SSLContext sslContext) {
       this.sslContext = sslContext;
       return this;
+    }
+
+    /**
+     * Trusts the certificates in a PEM file, such as a private authority's, in place of the JVM's.
+     *
+     * @throws IllegalArgumentException if the file holds no certificate
+     */
+    public Builder caCert(Path pem) throws IOException {
+      try (InputStream in = Files.newInputStream(pem)) {
+        KeyStore trusted = KeyStore.getInstance(KeyStore.getDefaultType());
+        trusted.load(null, null);
+        for (Certificate each : CertificateFactory.getInstance("X.509").generateCertificates(in)) {
+          trusted.setCertificateEntry("ca" + trusted.size(), each);
+        }
+        if (trusted.size() == 0) {
+          throw new CertificateException("the file is empty");
+        }
+        var trust = TrustManagerFactory.getInstance(TrustManagerFactory.getDefaultAlgorithm());
+        trust.init(trusted);
+        SSLContext context = SSLContext.getInstance("TLS");
+        context.init(null, trust.getTrustManagers(), null);
+        return sslContext(context);
+      } catch (GeneralSecurityException e) {
+        throw new IllegalArgumentException(pem + " holds no PEM certificate: " + e.getMessage(), e);
+      }
     }
 
     public WinnowClient build() {
