@@ -1,24 +1,12 @@
 package dev.winnow.server;
 
 import dev.winnow.rerank.prefetch.Prefetcher;
-import dev.winnow.server.access.AccessGuard;
-import dev.winnow.server.access.Tokens;
-import dev.winnow.server.api.Routes;
-import dev.winnow.server.api.SlowQueryLog;
-import dev.winnow.server.http.Dispatcher;
-import dev.winnow.server.http.Endpoint;
-import dev.winnow.server.http.HttpListener;
-import dev.winnow.server.http.Lifecycle;
-import dev.winnow.server.http.Route;
-import dev.winnow.server.limits.Capacity;
-import dev.winnow.server.metrics.ServerMetrics;
 import dev.winnow.server.warmup.Stage;
 import java.io.IOException;
 import java.net.Inet6Address;
 import java.net.InetAddress;
 import java.net.URI;
 import java.time.Duration;
-import java.time.InstantSource;
 import java.util.List;
 import java.util.function.Consumer;
 import java.util.function.UnaryOperator;
@@ -33,6 +21,7 @@ final class HttpService {
   static final Duration LAST_WORD = Duration.ofSeconds(2);
 
   final Lifecycle lifecycle = new Lifecycle();
+  final AccessGuard guard;
   final Capacity capacity;
   final List<Route> routes;
   final HttpListener listener;
@@ -51,6 +40,7 @@ final class HttpService {
       Consumer<String> slowLog,
       UnaryOperator<List<Route>> chosen)
       throws IOException {
+    guard = new AccessGuard(options);
     capacity =
         Capacity.of(
             options.maxConcurrentSearches,
@@ -59,11 +49,10 @@ final class HttpService {
             options.requestMemoryBytes);
     metrics = new ServerMetrics(capacity, prefetcher);
     var slowQueries = new SlowQueryLog(options.slowQueryThreshold, slowLog);
-    var tokens = new Tokens(options.apiKey, InstantSource.system());
-    routes = chosen.apply(Routes.all(capacity, metrics, slowQueries, tokens, options.autoCreate));
-    var guard =
-        new AccessGuard(
-            options.apiKey, options.readKey, tokens, options.host, options.allowedHosts);
+
+    routes =
+        chosen.apply(Routes.all(capacity, metrics, slowQueries, guard.tokens, options.autoCreate));
+
     var dispatcher = new Dispatcher(guard, options.idleTimeout, lifecycle, capacity, metrics);
     try {
       listener =
@@ -81,14 +70,14 @@ final class HttpService {
     InetAddress loopback = InetAddress.getLoopbackAddress();
     var endpoint =
         new Endpoint(loopback.getHostAddress(), loopback, 0, options.idleTimeout, options.tls);
-    String key = options.apiKey != null ? options.apiKey : options.readKey;
+
     return (catalog, writable) -> {
       SSLSocketFactory tls = options.tls == null ? null : options.tls.trustingSockets();
       UnaryOperator<List<Route>> chosen =
           all -> all.stream().filter(route -> writable || route.access().isReadOnly()).toList();
       var service = new HttpService(options, endpoint, prefetcher, _ -> {}, chosen);
       service.lifecycle.serve(catalog);
-      return new Stage(service.url, key, tls, service::stop);
+      return new Stage(service.url, service.guard.ownKey(), tls, service::stop);
     };
   }
 

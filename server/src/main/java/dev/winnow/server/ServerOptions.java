@@ -1,14 +1,12 @@
 package dev.winnow.server;
 
 import dev.winnow.indexing.model.CatalogOptions;
-import dev.winnow.server.http.TlsFiles;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.List;
 import java.util.Objects;
 import java.util.OptionalInt;
 import java.util.OptionalLong;
-import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -24,13 +22,13 @@ public final class ServerOptions {
   /** The port listened on unless another is chosen. */
   public static final int DEFAULT_PORT = 7333;
 
-  private static final Pattern PRINTABLE_ASCII = Pattern.compile("[!-~]+");
-
   final Path dataDirectory;
   final String host;
   final int port;
   final @Nullable String apiKey;
   final @Nullable String readKey;
+  final @Nullable Path apiKeyFile;
+  final @Nullable Path readKeyFile;
   final boolean allowUnauthenticated;
   final boolean autoCreate;
   final List<String> allowedHosts;
@@ -54,6 +52,8 @@ public final class ServerOptions {
     port = builder.port;
     apiKey = builder.apiKey;
     readKey = builder.readKey;
+    apiKeyFile = builder.apiKeyFile;
+    readKeyFile = builder.readKeyFile;
     allowUnauthenticated = builder.allowUnauthenticated;
     autoCreate = builder.autoCreate;
     allowedHosts = builder.allowedHosts;
@@ -78,7 +78,7 @@ public final class ServerOptions {
   }
 
   boolean hasKey() {
-    return apiKey != null || readKey != null;
+    return apiKey != null || readKey != null || apiKeyFile != null || readKeyFile != null;
   }
 
   /**
@@ -91,6 +91,8 @@ public final class ServerOptions {
     private int port = DEFAULT_PORT;
     private @Nullable String apiKey;
     private @Nullable String readKey;
+    private @Nullable Path apiKeyFile;
+    private @Nullable Path readKeyFile;
     private boolean allowUnauthenticated;
     private boolean autoCreate = true;
     private List<String> allowedHosts = List.of();
@@ -137,6 +139,21 @@ public final class ServerOptions {
      */
     public Builder readKey(@Nullable String key) {
       readKey = usableKey("the read key", key);
+      return this;
+    }
+
+    /**
+     * In place of {@link #apiKey}, a file with one key on each line, which is read again when it
+     * changes. All are accepted, and the first signs tokens. Null for none.
+     */
+    public Builder apiKeyFile(@Nullable Path file) {
+      apiKeyFile = file;
+      return this;
+    }
+
+    /** The same in place of {@link #readKey}. */
+    public Builder readKeyFile(@Nullable Path file) {
+      readKeyFile = file;
       return this;
     }
 
@@ -291,6 +308,12 @@ public final class ServerOptions {
       require(
           apiKey == null || !apiKey.equals(readKey),
           "the read key equals the API key, so it could write; choose two different keys");
+      require(
+          apiKey == null || apiKeyFile == null,
+          "set WINNOW_API_KEY or WINNOW_API_KEY_FILE, not both");
+      require(
+          readKey == null || readKeyFile == null,
+          "set WINNOW_READ_KEY or WINNOW_READ_KEY_FILE, not both");
       return new ServerOptions(this);
     }
 
@@ -301,7 +324,7 @@ public final class ServerOptions {
       // A key read from a file usually ends in a newline, which no header could carry.
       String stripped = key.strip();
       require(
-          PRINTABLE_ASCII.matcher(stripped).matches(),
+          Keys.fitsInHeader(stripped),
           what + " must be printable ASCII without spaces, since it travels in a header");
       return stripped;
     }

@@ -6,10 +6,6 @@ import dev.winnow.indexing.model.StoreException;
 import dev.winnow.rerank.Platform;
 import dev.winnow.rerank.format.ResidentMemory;
 import dev.winnow.rerank.prefetch.Prefetcher;
-import dev.winnow.server.http.Endpoint;
-import dev.winnow.server.http.Lifecycle;
-import dev.winnow.server.http.Route;
-import dev.winnow.server.limits.Capacity;
 import dev.winnow.server.warmup.Stage;
 import dev.winnow.server.warmup.WarmUp;
 import java.io.Closeable;
@@ -101,9 +97,9 @@ public final class WinnowServer implements Closeable {
     Duration time = WarmUp.timeFor(recovered, options.warmUp);
     if (time.isPositive()) {
       long start = System.nanoTime();
-      boolean takesWrites = options.apiKey != null || options.readKey == null;
+
       WarmUp.Summary done =
-          new WarmUp(recovered, stages(), time, System::nanoTime).run(takesWrites);
+          new WarmUp(recovered, stages(), time, System::nanoTime).run(service.guard.allowsWrites());
       long millis = (System.nanoTime() - start) / 1_000_000;
       LOG.info(
           "warmed up with {} requests, {} of them writes, in {} ms",

@@ -6,7 +6,6 @@ import static dev.winnow.server.TestServer.utf8;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
-import dev.winnow.server.http.Route;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.util.List;

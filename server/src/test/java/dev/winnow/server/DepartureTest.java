@@ -4,7 +4,6 @@ import static dev.winnow.server.TestServer.await;
 import static dev.winnow.server.TestServer.record;
 import static org.assertj.core.api.Assertions.assertThat;
 
-import dev.winnow.server.limits.Gate;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.time.Duration;

@@ -2,8 +2,6 @@ package dev.winnow.server;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import dev.winnow.server.http.Endpoint;
-import dev.winnow.server.http.HttpListener;
 import java.net.InetAddress;
 import java.time.Duration;
 import java.util.concurrent.CompletableFuture;

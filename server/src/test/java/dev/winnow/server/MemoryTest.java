@@ -5,7 +5,6 @@ import static dev.winnow.server.TestServer.record;
 import static java.util.stream.Collectors.joining;
 import static org.assertj.core.api.Assertions.assertThat;
 
-import dev.winnow.server.limits.RequestMemory;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.util.stream.IntStream;

@@ -6,10 +6,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.winnow.indexing.request.SearchProfile;
 import dev.winnow.rerank.prefetch.Prefetcher;
-import dev.winnow.server.api.Requests;
-import dev.winnow.server.api.SlowQueryLog;
 import dev.winnow.server.json.JsonInput;
-import dev.winnow.server.metrics.ServerMetrics;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;

@@ -9,9 +9,6 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import com.sun.management.ThreadMXBean;
-import dev.winnow.server.bulk.BulkLines;
-import dev.winnow.server.bulk.BulkRecords;
-import dev.winnow.server.http.GzipMembers;
 import dev.winnow.server.json.JsonInput;
 import dev.winnow.server.json.Problem;
 import java.io.ByteArrayInputStream;

@@ -6,9 +6,6 @@ import static dev.winnow.server.TestServer.utf8;
 import static java.util.concurrent.CompletableFuture.supplyAsync;
 import static org.assertj.core.api.Assertions.assertThat;
 
-import dev.winnow.server.limits.Gate;
-import dev.winnow.server.limits.MemoryBudget;
-import dev.winnow.server.limits.RequestMemory;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.time.Duration;

@@ -3,11 +3,6 @@ package dev.winnow.server;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
-import dev.winnow.server.access.Access;
-import dev.winnow.server.api.BrowseRequests;
-import dev.winnow.server.api.ChangeHandlers;
-import dev.winnow.server.api.Requests;
-import dev.winnow.server.bulk.BulkRecords;
 import dev.winnow.server.json.Problem;
 import java.io.IOException;
 import java.util.ArrayList;
@@ -68,11 +63,18 @@ class ProtocolTest extends SharedServerTest {
             "BulkLine", BulkRecords.FIELDS)
         .forEach(ProtocolTest::assertSchemaHas);
     Map.of(
-            "ReplaceRequest", ChangeHandlers.REPLACE_FIELDS,
-            "UpdateRequest", ChangeHandlers.UPDATE_FIELDS,
-            "Fusion", Requests.FUSION_FIELDS,
-            "ListRequest", BrowseRequests.LIST_FIELDS,
-            "FacetRequest", BrowseRequests.FACET_FIELDS)
+            "ReplaceRequest",
+            ChangeHandlers.REPLACE_FIELDS,
+            "UpdateRequest",
+            ChangeHandlers.UPDATE_FIELDS,
+            "Fusion",
+            Requests.FUSION_FIELDS,
+            "ListRequest",
+            BrowseRequests.LIST_FIELDS,
+            "ExportRequest",
+            BrowseRequests.EXPORT_FIELDS,
+            "FacetRequest",
+            BrowseRequests.FACET_FIELDS)
         .forEach(ProtocolTest::assertSchemaHas);
     assertThat(Problem.Kind.values())
         .allSatisfy(

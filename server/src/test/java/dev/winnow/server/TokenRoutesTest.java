@@ -24,6 +24,7 @@ class TokenRoutesTest {
   private static final Set<String> NAMES = Set.of("GET /collections", "GET /aliases");
   private static final Set<String> SCOPED =
       ofCollections(
+          "GET ",
           "POST /search",
           "POST /search/batch",
           "POST /rerank",
@@ -31,9 +32,10 @@ class TokenRoutesTest {
           "POST /count",
           "POST /list",
           "POST /facet",
-          "GET /export");
+          "GET /export",
+          "POST /export");
   private static final Set<String> READS =
-      ofCollections("GET ", "POST /tune", "POST /check", "GET /snapshot");
+      ofCollections("POST /tune", "POST /check", "GET /snapshot");
   private static final Set<String> WRITES =
       ofCollections(
           "PUT ",
@@ -43,6 +45,7 @@ class TokenRoutesTest {
           "POST /delete",
           "POST /replace",
           "POST /update",
+          "POST /refresh",
           "POST /compact",
           "PUT /snapshot");
 

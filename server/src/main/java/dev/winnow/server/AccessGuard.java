@@ -1,0 +1,153 @@
+package dev.winnow.server;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import dev.winnow.server.json.Excerpts;
+import dev.winnow.server.json.Problem;
+import dev.winnow.server.json.Problem.Kind;
+import jakarta.servlet.http.HttpServletRequest;
+import java.io.IOException;
+import java.security.MessageDigest;
+import java.util.Collections;
+import java.util.List;
+import java.util.Locale;
+import java.util.Set;
+import java.util.regex.Pattern;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Decides who may call. Thread-safe.
+ *
+ * <p>With a key set, the key or a token signed with it decides. With none, whoever reaches the port
+ * may, except through a browser: any web page can post to loopback, and by pointing its own name at
+ * 127.0.0.1 can read the replies too. The first shows in {@code Origin}, the second in {@code
+ * Host}.
+ */
+final class AccessGuard {
+  private static final String BEARER = "Bearer ";
+  private static final Pattern IP_ADDRESS =
+      Pattern.compile("\\d{1,3}(\\.\\d{1,3}){3}|\\[[0-9a-f:.]+]");
+
+  final Tokens tokens = new Tokens(this::apiKeys);
+  private final Keys apiKeys;
+  private final Keys readKeys;
+  private final Set<String> ownNames;
+
+  AccessGuard(ServerOptions options) throws IOException {
+    apiKeys = new Keys(options.apiKey, options.apiKeyFile);
+    readKeys = new Keys(options.readKey, options.readKeyFile);
+    if (!Collections.disjoint(apiKeys.current(), readKeys.current())) {
+      throw new IllegalArgumentException(
+          "a read key is an API key too, so it could write; choose different keys");
+    }
+    ownNames =
+        Stream.concat(Stream.of("localhost", options.host), options.allowedHosts.stream())
+            .map(name -> name.strip().toLowerCase(Locale.ROOT))
+            .collect(Collectors.toUnmodifiableSet());
+  }
+
+  /** A key that is later put in both files only reads, since its holders could otherwise sign. */
+  private List<String> apiKeys() {
+    List<String> readers = readKeys.current();
+    return apiKeys.current().stream().filter(key -> !readers.contains(key)).toList();
+  }
+
+  boolean allowsWrites() {
+    return apiKeys.isSet() || !readKeys.isSet();
+  }
+
+  /** The key that may do most, for the server's requests to itself. */
+  @Nullable String ownKey() {
+    return Stream.concat(apiKeys().stream(), readKeys.current().stream()).findFirst().orElse(null);
+  }
+
+  /**
+   * Returns what the request may do, which is at least what is needed, or throws 401 or 403.
+   *
+   * @param name the collection or alias that the URL means, if the route is about one
+   */
+  Grant admit(HttpServletRequest request, Access needed, String name) {
+    String bearer = bearer(request.getHeader("Authorization"));
+    if (!apiKeys.isSet() && !readKeys.isSet()) {
+      requireOwnHost(request);
+      requireOwnOrigin(request, needed);
+      if (needed != Access.NONE && bearer != null && Tokens.isMeantForWinnow(bearer)) {
+        // To serve it would show every tenant's records to one who expects the token to hide them.
+        throw new Problem(
+            Kind.UNAUTHORIZED,
+            "this server has no key, so it cannot enforce a token; set WINNOW_API_KEY on it");
+      }
+      return Grant.API_KEY;
+    }
+    if (needed == Access.NONE) {
+      return Grant.NOTHING;
+    }
+    Grant granted = authenticate(bearer);
+    granted.require(needed, name);
+    return granted;
+  }
+
+  private static @Nullable String bearer(@Nullable String header) {
+    return header != null && header.regionMatches(true, 0, BEARER, 0, BEARER.length())
+        ? header.substring(BEARER.length()).strip()
+        : null;
+  }
+
+  private Grant authenticate(@Nullable String bearer) {
+    if (bearer == null) {
+      throw new Problem(
+          Kind.UNAUTHORIZED, "this server needs a key; send the header Authorization: Bearer KEY");
+    }
+    if (isAmong(bearer, apiKeys())) {
+      return Grant.API_KEY;
+    }
+    if (isAmong(bearer, readKeys.current())) {
+      return Grant.READ_KEY;
+    }
+    return tokens
+        .verify(bearer)
+        .orElseThrow(
+            () ->
+                new Problem(
+                    Kind.UNAUTHORIZED,
+                    "the key is wrong; send the server's WINNOW_API_KEY or WINNOW_READ_KEY, or a token"));
+  }
+
+  private void requireOwnHost(HttpServletRequest request) {
+    String name = request.getServerName().toLowerCase(Locale.ROOT);
+    if (!ownNames.contains(name) && !IP_ADDRESS.matcher(name).matches()) {
+      throw new Problem(
+          Kind.FORBIDDEN,
+          "the Host %s is not this server's; set WINNOW_API_KEY, or add it with --allowed-host"
+              .formatted(Excerpts.quoted(name)));
+    }
+  }
+
+  private static void requireOwnOrigin(HttpServletRequest request, Access needed) {
+    String origin = request.getHeader("Origin");
+    boolean foreign;
+    if (origin != null) {
+      // Either scheme will do, since a proxy in front may have taken off the TLS.
+      String host = request.getHeader("Host");
+      foreign =
+          !origin.equalsIgnoreCase("http://" + host) && !origin.equalsIgnoreCase("https://" + host);
+    } else {
+      // An image or a link sends no Origin. A link may open the console, and nothing else.
+      String site = request.getHeader("Sec-Fetch-Site");
+      foreign = needed != Access.NONE && ("cross-site".equals(site) || "same-site".equals(site));
+    }
+    if (foreign) {
+      throw new Problem(
+          Kind.FORBIDDEN,
+          "a server with no key refuses web pages of another origin; set WINNOW_API_KEY");
+    }
+  }
+
+  /** The time that {@code isEqual} takes depends only on the length of its first argument. */
+  private static boolean isAmong(String bearer, List<String> keys) {
+    byte[] offered = bearer.getBytes(UTF_8);
+    return keys.stream().anyMatch(key -> MessageDigest.isEqual(offered, key.getBytes(UTF_8)));
+  }
+}

@@ -1,0 +1,113 @@
+package dev.winnow.server;
+
+import dev.winnow.server.json.JsonInput;
+import java.io.IOException;
+import java.io.InputStream;
+import java.util.Arrays;
+import java.util.function.LongConsumer;
+
+/**
+ * Cuts a stream into lines, in a buffer that grows for a long line and shrinks after it. A line is
+ * handed out only once its newline, or the proper end of the stream, has been seen. Not
+ * thread-safe.
+ */
+final class BulkLines {
+  static final int MAX_LINE_BYTES = 1 << 20;
+
+  /** The longest line, with a byte-order mark before it and CRLF after. */
+  private static final int MAX_BUFFER_BYTES = MAX_LINE_BYTES + 5;
+
+  private static final int FIRST_BUFFER_BYTES = 32 << 10;
+
+  /** A buffer up to this size is kept, since lines of ordinary length need it again and again. */
+  private static final int KEPT_BUFFER_BYTES = 128 << 10;
+
+  private final InputStream source;
+  private final LongConsumer account;
+  private byte[] buffer = new byte[FIRST_BUFFER_BYTES];
+  private int filled;
+  private int start;
+  private int end;
+  private int next;
+  private long number;
+  private boolean overflowed;
+  private boolean ended;
+
+  /** Tells {@code account} by how many bytes the buffer is about to grow or shrink. */
+  BulkLines(InputStream source, LongConsumer account) {
+    this.account = account;
+    this.source = source;
+  }
+
+  /** Moves to the next line, and returns false if there is none. */
+  boolean advance() throws IOException {
+    start = next;
+    overflowed = false;
+    int scanned = start;
+    while (true) {
+      for (; scanned < filled; scanned++) {
+        if (buffer[scanned] == '\n') {
+          return found(scanned, scanned + 1);
+        }
+      }
+      if (ended) {
+        return (start < filled || overflowed) && found(filled, filled);
+      }
+      makeRoom();
+      scanned = filled;
+      int count = source.read(buffer, filled, buffer.length - filled);
+      ended = count < 0;
+      filled += Math.max(0, count);
+    }
+  }
+
+  private boolean found(int lineEnd, int nextStart) {
+    if (number++ == 0 && !overflowed) {
+      JsonInput.requireUtf8(buffer, start, nextStart - start);
+    }
+    start += JsonInput.byteOrderMarkLength(buffer, start, lineEnd - start);
+    end = lineEnd > start && buffer[lineEnd - 1] == '\r' ? lineEnd - 1 : lineEnd;
+    next = nextStart;
+    return true;
+  }
+
+  private void makeRoom() {
+    if (start > 0) {
+      System.arraycopy(buffer, start, buffer, 0, filled - start);
+      filled -= start;
+      start = 0;
+      if (buffer.length > KEPT_BUFFER_BYTES && filled < KEPT_BUFFER_BYTES) {
+        resize(KEPT_BUFFER_BYTES);
+      }
+    } else if (filled == MAX_BUFFER_BYTES) {
+      // The line will be refused, so only its end is still of interest.
+      overflowed = true;
+      filled = 0;
+    } else if (filled == buffer.length) {
+      resize(Math.min(4 * filled, MAX_BUFFER_BYTES));
+    }
+  }
+
+  private void resize(int bytes) {
+    account.accept(bytes - buffer.length);
+    buffer = Arrays.copyOf(buffer, bytes);
+  }
+
+  /** The current line's number, from 1. */
+  long number() {
+    return number;
+  }
+
+  boolean isTooLong() {
+    return overflowed || length() > MAX_LINE_BYTES;
+  }
+
+  int length() {
+    return end - start;
+  }
+
+  /** A copy of the current line. */
+  byte[] bytes() {
+    return Arrays.copyOfRange(buffer, start, end);
+  }
+}

@@ -1,0 +1,221 @@
+package dev.winnow.server;
+
+import dev.winnow.indexing.Catalog;
+import dev.winnow.indexing.VectorCollection;
+import dev.winnow.indexing.input.InvalidInputException;
+import dev.winnow.indexing.model.Change;
+import dev.winnow.indexing.model.WriteResult;
+import dev.winnow.indexing.write.RecordCheck;
+import dev.winnow.server.BulkRecords.Accepted;
+import dev.winnow.server.BulkRecords.Entry;
+import dev.winnow.server.BulkRecords.Refused;
+import dev.winnow.server.json.JsonInput;
+import java.io.IOException;
+import java.io.InputStream;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.function.LongConsumer;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Applies one bulk body, on the request's thread. Helpers share the parsing.
+ *
+ * <pre>
+ * socket ──► lines ──► parse, side by side ──► batch ──► collection.write ──► tally
+ * </pre>
+ *
+ * <p>Lines and the batch are charged to the budget. A batch holds whole lines, and is written when
+ * it is full, when the budget is spent, or when the client has nothing more just yet. So a trickle
+ * is applied line by line, a torrent shares one sync between many lines, and while a write is slow
+ * the socket is not read, which holds the client back. No request waits, for its client or for the
+ * budget, while it holds any of that. The buffer of a line that is still arriving must be held
+ * through such waits, so it is charged as other requests' bodies are.
+ */
+final class BulkLoad {
+  /** The most heap that a byte of JSON turns into, as in {@code [{},{},...]}. */
+  private static final int WORST_EXPANSION = 32;
+
+  /** Enough lines to share among several threads, and few enough for their worst expansion. */
+  private static final int PARSE_BYTES = 512 << 10;
+
+  /** What a line counts for besides its bytes, so that blank ones cannot pile up. */
+  private static final int LINE_BYTES = 8;
+
+  private static final Refused TOO_LONG =
+      new Refused(
+          null,
+          "the line is over the limit of 1 MiB; put each record on its own line"
+              + " (curl needs --data-binary, since -d drops the newlines)");
+
+  /** A line as it arrived; without its bytes if there were too many. */
+  @SuppressWarnings("ArrayRecordComponent") // Never compared or hashed.
+  private record Line(long number, byte @Nullable [] utf8) {}
+
+  private record Pending(long line, Entry entry) {}
+
+  private final Catalog catalog;
+  private final String name;
+  private final BulkTally tally;
+  private final MemoryBudget.Lease memory;
+  private final LongConsumer lineBuffer;
+  private final ServerMetrics metrics;
+  private @Nullable VectorCollection collection;
+  private List<Line> unparsed = new ArrayList<>();
+  private long unparsedBytes;
+  private List<Pending> batch = new ArrayList<>();
+  private long batchBytes;
+  private long lastLine;
+  private boolean wrote;
+
+  BulkLoad(
+      Exchange exchange, MemoryBudget.Lease memory, ServerMetrics metrics, boolean autoCreate) {
+    this.catalog = exchange.catalog();
+    this.name = exchange.collectionName();
+    this.tally = exchange.tally();
+    this.memory = memory;
+    this.lineBuffer = exchange::reserve;
+    this.metrics = metrics;
+    this.collection = autoCreate ? catalog.find(name).orElse(null) : exchange.collection();
+  }
+
+  /** Applies every whole line that arrives, even if the body then turns out to be broken. */
+  void apply(ClientInput input, InputStream decoded) throws IOException {
+    input.beforeWaiting(this::writeBatch);
+    BulkLines lines = new BulkLines(decoded, lineBuffer);
+    try {
+      while (lines.advance()) {
+        input.renewPatience();
+        add(lines);
+      }
+    } finally {
+      writeBatch();
+    }
+  }
+
+  /** Makes what was applied visible to searches. */
+  void refresh() {
+    if (wrote && collection != null) {
+      collection.refresh();
+    }
+  }
+
+  private void add(BulkLines lines) {
+    long bytes = (long) LINE_BYTES + (lines.isTooLong() ? 0 : lines.length());
+    if (!memory.tryResize(batchBytes + WORST_EXPANSION * (unparsedBytes + bytes))) {
+      parse();
+      if (!memory.tryResize(batchBytes + WORST_EXPANSION * bytes)) {
+        writeBatch();
+        memory.resize(WORST_EXPANSION * bytes);
+      }
+    }
+    unparsed.add(new Line(lines.number(), lines.isTooLong() ? null : lines.bytes()));
+    unparsedBytes += bytes;
+    if (unparsedBytes >= PARSE_BYTES) {
+      parse();
+    }
+    if (batchBytes >= VectorCollection.BATCH_BYTES) {
+      writeBatch();
+    }
+  }
+
+  /** Moves the lines that have arrived into the batch. */
+  private void parse() {
+    List<Line> taken = unparsed;
+    long bytes = unparsedBytes;
+    unparsed = new ArrayList<>();
+    unparsedBytes = 0;
+    List<List<Entry>> parsed = catalog.ingestThreads().map(taken, bytes, BulkLoad::records);
+    for (int i = 0; i < taken.size(); i++) {
+      lastLine = taken.get(i).number;
+      for (Entry entry : parsed.get(i)) {
+        batch.add(new Pending(lastLine, entry));
+        batchBytes += entry.heapBytes();
+      }
+    }
+  }
+
+  private static List<Entry> records(Line line) {
+    if (line.utf8 == null) {
+      return List.of(TOO_LONG);
+    }
+    try (JsonInput json = new JsonInput(line.utf8, 0, line.utf8.length, Integer.MAX_VALUE)) {
+      return BulkRecords.read(json);
+    }
+  }
+
+  private void writeBatch() {
+    parse();
+    // A write can take long, so what parsing did not need goes back to the budget first.
+    var _ = memory.tryResize(batchBytes);
+    // The batch is given up first, so that one that fails is neither tried again nor counted.
+    List<Pending> taken = batch;
+    long through = lastLine;
+    batch = new ArrayList<>();
+    batchBytes = 0;
+    lastLine = 0;
+    write(taken);
+    if (through > 0) {
+      tally.appliedThrough(through);
+    }
+    memory.resize(0);
+  }
+
+  private void write(List<Pending> pending) {
+    List<Change> writes = new ArrayList<>(pending.size());
+    List<Integer> positions = new ArrayList<>(pending.size());
+    for (int i = 0; i < pending.size(); i++) {
+      if (pending.get(i).entry instanceof Accepted(Change write, long _)) {
+        Refused refusal = collection == null ? applyToMissingCollection(write) : null;
+        if (refusal != null) {
+          refuse(pending, i, refusal);
+        } else if (collection != null) {
+          writes.add(write);
+          positions.add(i);
+        }
+      }
+    }
+    if (collection != null && !writes.isEmpty()) {
+      WriteResult result = collection.write(writes);
+      wrote = true;
+      tally.add(result);
+      metrics.of(collection.name()).written(result.upserted(), result.updated(), result.deleted());
+      for (WriteResult.Failure failure : result.failures()) {
+        refuse(
+            pending, positions.get(failure.index()), new Refused(failure.id(), failure.detail()));
+      }
+    }
+    for (Pending each : pending) {
+      if (each.entry instanceof Refused refusal) {
+        tally.refuse(each.line, refusal.id(), refusal.detail());
+        if (collection != null) {
+          metrics.of(collection.name()).recordRefused();
+        }
+      }
+    }
+  }
+
+  private static void refuse(List<Pending> pending, int position, Refused refusal) {
+    pending.set(position, new Pending(pending.get(position).line, refusal));
+  }
+
+  /** The first valid upsert creates the collection. Until then there is nothing to change. */
+  private @Nullable Refused applyToMissingCollection(Change write) {
+    collection = catalog.find(name).orElse(null);
+    if (collection != null) {
+      return null;
+    }
+    return switch (write) {
+      case Change.Delete _ -> null;
+      case Change.Update _ ->
+          new Refused(write.id(), "there is no such record to update; upsert it first");
+      case Change.Upsert upsert -> {
+        try {
+          collection = catalog.getOrCreate(name, RecordCheck.inferSettings(upsert));
+          yield null;
+        } catch (InvalidInputException e) {
+          yield new Refused(write.id(), String.valueOf(e.getMessage()));
+        }
+      }
+    };
+  }
+}

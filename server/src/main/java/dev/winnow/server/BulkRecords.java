@@ -1,0 +1,174 @@
+package dev.winnow.server;
+
+import dev.winnow.indexing.model.Change;
+import dev.winnow.server.json.Excerpts;
+import dev.winnow.server.json.JsonInput;
+import dev.winnow.server.json.Problem;
+import dev.winnow.server.json.VectorReader;
+import java.util.ArrayList;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+import tools.jackson.core.JacksonException;
+import tools.jackson.core.JsonParser;
+import tools.jackson.core.JsonToken;
+import tools.jackson.databind.JsonNode;
+import tools.jackson.databind.node.NullNode;
+import tools.jackson.databind.node.ObjectNode;
+import tools.jackson.databind.node.StringNode;
+
+/**
+ * Reads the records on one line of a bulk body. There is usually one, but {@code curl -d @file}
+ * strips the newlines, and then all of them count. A bad record is refused alone; broken syntax
+ * refuses the whole line, since nothing on it can be trusted.
+ */
+final class BulkRecords {
+  static final List<String> FIELDS = List.of("op", "id", "vector", "text", "metadata");
+  private static final int RECORD_BYTES = 192;
+
+  /** What became of one record. */
+  sealed interface Entry {
+    /** An estimate of the heap that it holds. */
+    long heapBytes();
+  }
+
+  record Accepted(Change write, long heapBytes) implements Entry {}
+
+  record Refused(@Nullable String id, String detail) implements Entry {
+    Refused {
+      id = id == null ? null : Excerpts.clipped(id, 512);
+      detail = Excerpts.ofMessage(detail);
+    }
+
+    @Override
+    public long heapBytes() {
+      return RECORD_BYTES + 2L * (detail.length() + (id == null ? 0 : id.length()));
+    }
+  }
+
+  private enum Op {
+    UPSERT,
+    UPDATE,
+    DELETE
+  }
+
+  private final JsonInput in;
+  private Op op = Op.UPSERT;
+  private @Nullable String id;
+  private float @Nullable [] vector;
+  private @Nullable JsonNode text;
+  private @Nullable JsonNode metadata;
+
+  private BulkRecords(JsonInput in) {
+    this.in = in;
+  }
+
+  /** The line's records in order; none for a blank line. */
+  static List<Entry> read(JsonInput line) {
+    List<Entry> entries = new ArrayList<>(1);
+    BulkRecords record = null;
+    try {
+      for (JsonToken token; (token = line.parser().nextToken()) != null; ) {
+        if (token != JsonToken.START_OBJECT) {
+          String detail =
+              "a line must hold a JSON object, not %s; send one record on each line"
+                  .formatted(line.value());
+          return List.of(new Refused(null, detail));
+        }
+        record = new BulkRecords(line);
+        entries.add(record.read());
+      }
+      return entries;
+    } catch (JacksonException e) {
+      String detail =
+          "the line is not valid JSON%s: %s; send one whole record on each line"
+              .formatted(
+                  e.getLocation() == null ? "" : " at column " + e.getLocation().getColumnNr(),
+                  JsonInput.describe(e));
+      return List.of(new Refused(record == null || entries.size() > 1 ? null : record.id, detail));
+    }
+  }
+
+  /** Reads the object that the parser stands on, as one whole record of a larger body. */
+  static Change.Upsert readUpsert(JsonInput in) {
+    in.requireObject();
+    BulkRecords record = new BulkRecords(in);
+    for (String field; (field = in.nextField()) != null; ) {
+      record.readField(field);
+    }
+    if (record.op != Op.UPSERT) {
+      throw Problem.invalid("op must be upsert here, or left out");
+    }
+    if (record.vector == null) {
+      throw Problem.invalid("vector is missing; every record needs one");
+    }
+    return (Change.Upsert) record.toWrite();
+  }
+
+  private Entry read() {
+    long retainedBefore = in.retainedBytes();
+    Problem first = null;
+    // Reading on after a bad field finds the id to report, and the start of the next record.
+    for (String field; (field = in.nextField()) != null; ) {
+      try {
+        readField(field);
+      } catch (Problem problem) {
+        first = first == null ? problem : first;
+        skipRestOfField();
+      }
+    }
+    if (first != null) {
+      return new Refused(id, first.detail);
+    }
+    try {
+      long vectorBytes = vector == null ? 0 : (long) Float.BYTES * vector.length;
+      return new Accepted(
+          toWrite(), RECORD_BYTES + vectorBytes + in.retainedBytes() - retainedBefore);
+    } catch (Problem problem) {
+      return new Refused(id, problem.detail);
+    }
+  }
+
+  private void readField(String field) {
+    switch (field) {
+      case "op" -> op = in.isNull() ? Op.UPSERT : in.choice(Op.values());
+      case "id" -> id = in.id();
+      case "vector" -> vector = in.isNull() ? null : VectorReader.read(in);
+      case "text" -> text = in.isNull() ? NullNode.instance : StringNode.valueOf(in.string());
+      case "metadata" -> metadata = in.isNull() ? NullNode.instance : in.object();
+      default -> throw in.unknownField(FIELDS);
+    }
+  }
+
+  private void skipRestOfField() {
+    JsonParser parser = in.parser();
+    while (parser.streamReadContext().getNestingDepth() > 1) {
+      parser.nextToken();
+    }
+  }
+
+  private Change toWrite() {
+    if (id == null) {
+      throw Problem.invalid("id is missing; every record needs a string or an integer");
+    }
+    return switch (op) {
+      case UPSERT -> {
+        if (vector == null) {
+          throw Problem.invalid(
+              "vector is missing; to keep the stored one, use \"op\": \"update\"");
+        }
+        yield new Change.Upsert(
+            id,
+            vector,
+            text instanceof StringNode string ? string.stringValue() : null,
+            metadata instanceof ObjectNode object ? object : null);
+      }
+      case UPDATE -> new Change.Update(id, vector, text, metadata);
+      case DELETE -> {
+        if (vector != null || text instanceof StringNode || metadata instanceof ObjectNode) {
+          throw Problem.invalid("a delete takes only op and id; remove the other fields");
+        }
+        yield new Change.Delete(id);
+      }
+    };
+  }
+}

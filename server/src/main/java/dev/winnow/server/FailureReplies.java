@@ -1,0 +1,141 @@
+package dev.winnow.server;
+
+import dev.winnow.indexing.model.StoreException;
+import dev.winnow.indexing.request.SearchCancelledException;
+import dev.winnow.server.json.JsonObject;
+import dev.winnow.server.json.Problem;
+import dev.winnow.server.json.Problem.Kind;
+import io.javalin.http.Context;
+import java.io.IOException;
+import java.time.Duration;
+import java.util.Map;
+import java.util.Set;
+import java.util.concurrent.ConcurrentHashMap;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+import tools.jackson.core.exc.JacksonIOException;
+
+/**
+ * Answers whatever a handler throws, and logs what is not the client's doing. So a handler neither
+ * catches nor logs. Thread-safe.
+ */
+final class FailureReplies {
+  private static final Logger LOG = LoggerFactory.getLogger(Dispatcher.class);
+
+  /** In the metrics, the status of a request whose reply could not be finished. */
+  private static final int ABORTED = 499;
+
+  private static final int MAX_REMEMBERED_DAMAGE = 1_000;
+
+  private final Lifecycle lifecycle;
+  private final ServerMetrics metrics;
+  private final Map<Kind, LogThrottle> throttles = new ConcurrentHashMap<>();
+  private final Set<String> loggedDamage = ConcurrentHashMap.newKeySet();
+
+  FailureReplies(Lifecycle lifecycle, ServerMetrics metrics) {
+    this.lifecycle = lifecycle;
+    this.metrics = metrics;
+  }
+
+  /** Ends the request, and returns the status to count it under. */
+  int answer(Route route, Context context, Exchange exchange, Throwable failure) {
+    boolean begun = context.res().isCommitted();
+    boolean cancelled = failure instanceof SearchCancelledException;
+    boolean unwritable = failure instanceof IOException || failure instanceof JacksonIOException;
+    if ((cancelled && (begun || !lifecycle.isCutOff())) || (unwritable && begun)) {
+      LOG.debug("a client of {} left before the end of its reply", route.path(), failure);
+      return abort(context, failure);
+    }
+    Problem problem = Problem.from(failure);
+    if (cancelled) {
+      problem = Problem.stopping();
+    } else if (problem.kind == Kind.INTERNAL && lifecycle.isCutOff()) {
+      LOG.warn("{} {} failed as the server stopped", route.method(), route.path(), failure);
+      problem = Problem.stopping();
+    } else if (failure instanceof StoreException.Damaged damage) {
+      logOnce(route, damage);
+    } else if (problem.kind == Kind.INTERNAL || begun) {
+      LOG.error("{} {} failed", route.method(), route.path(), failure);
+    } else if (isFaultOfTheStore(failure)) {
+      logSparingly(route, problem.kind, failure);
+    }
+    return begun ? abort(context, failure) : refuse(route, context, exchange, problem);
+  }
+
+  private static boolean isFaultOfTheStore(Throwable failure) {
+    return failure instanceof StoreException.IoFailure
+        || failure instanceof StoreException.DiskFull;
+  }
+
+  /** Damage stays until it is repaired, and fails each request that meets it in the same words. */
+  private void logOnce(Route route, StoreException.Damaged damage) {
+    String message = String.valueOf(damage.getMessage());
+    if (!loggedDamage.contains(message) && logSparingly(route, Kind.DAMAGED, damage)) {
+      if (loggedDamage.size() >= MAX_REMEMBERED_DAMAGE) {
+        loggedDamage.clear();
+      }
+      loggedDamage.add(message);
+    }
+  }
+
+  /**
+   * A full or failing disk fails every write in the same way, and the log may be on that disk.
+   *
+   * @return whether this failure was logged
+   */
+  private boolean logSparingly(Route route, Kind kind, Throwable failure) {
+    long skipped = throttles.computeIfAbsent(kind, _ -> new LogThrottle(1)).claimLine();
+    if (skipped >= 0) {
+      String more = skipped == 0 ? "" : ", as did " + skipped + " requests that were not logged";
+      LOG.error("{} {} failed{}", route.method(), route.path(), more, failure);
+    }
+    return skipped >= 0;
+  }
+
+  private int refuse(Route route, Context context, Exchange exchange, Problem problem) {
+    metrics.refused(problem.kind);
+    try {
+      context.res().resetBuffer();
+      var connection = new ClientConnection(context.req());
+      boolean stillSending = connection.hasUnreadBody();
+      if (stillSending) {
+        exchange.header("Connection", "close");
+      }
+      send(problem, route, exchange);
+      if (stillSending && problem.kind != Kind.REQUEST_TIMEOUT) {
+        connection.discardBody(Duration.ofSeconds(lifecycle.isCutOff() ? 1 : 5));
+      }
+      return problem.status;
+    } catch (IOException | JacksonIOException gone) {
+      return abort(context, gone);
+    }
+  }
+
+  private static void send(Problem problem, Route route, Exchange exchange) throws IOException {
+    if (problem.kind.isTransient()) {
+      exchange.header("Retry-After", "1");
+    }
+    if (problem.kind == Kind.UNAUTHORIZED) {
+      exchange.header("WWW-Authenticate", "Bearer realm=\"winnow\"");
+    }
+    Exchange.Applied applied = route.isBulk() ? exchange.tally().applied() : exchange.applied();
+    // The detail of a 422 already says what became of every line.
+    Problem told =
+        applied == null || problem.kind == Kind.LINES_REFUSED
+            ? problem
+            : new Problem(problem.kind, problem.detail + "; " + applied.sentence());
+    JsonObject document =
+        json -> {
+          told.writeFields(json);
+          if (applied != null) {
+            applied.fields().writeFields(json);
+          }
+        };
+    exchange.reply(problem.status, Problem.CONTENT_TYPE, document::writeTo);
+  }
+
+  private static int abort(Context context, Throwable cause) {
+    new ClientConnection(context.req()).cut(cause);
+    return ABORTED;
+  }
+}

@@ -1,0 +1,65 @@
+package dev.winnow.server;
+
+import dev.winnow.indexing.filter.RecordFilter;
+import dev.winnow.server.json.Excerpts;
+import dev.winnow.server.json.Problem;
+import java.util.List;
+
+/** What one request's key or token allows. Immutable. */
+final class Grant {
+  static final Grant NOTHING = new Grant(Holder.ANONYMOUS, List.of(), RecordFilter.ALL);
+  static final Grant API_KEY = new Grant(Holder.API_KEY, List.of("*"), RecordFilter.ALL);
+  static final Grant READ_KEY = new Grant(Holder.READ_KEY, List.of("*"), RecordFilter.ALL);
+
+  private final Holder holder;
+  private final List<String> collections;
+  private final RecordFilter scope;
+
+  Grant(Holder holder, List<String> collections, RecordFilter scope) {
+    this.holder = holder;
+    this.collections = List.copyOf(collections);
+    this.scope = scope;
+  }
+
+  boolean allows(Access needed) {
+    return holder.has(needed);
+  }
+
+  /** Throws a 403 unless the caller has this access. */
+  void require(Access needed) {
+    if (!allows(needed)) {
+      throw new Problem(Problem.Kind.FORBIDDEN, holder.refusal);
+    }
+  }
+
+  /**
+   * Throws a 403 unless the caller has this access under this name. Whether the name exists is not
+   * looked at, so the refusal does not tell.
+   */
+  void require(Access needed, String name) {
+    require(needed);
+    if (needed.isToOneCollection() && !covers(name)) {
+      throw new Problem(
+          Problem.Kind.FORBIDDEN,
+          "the token is not for the collection %s, but for %s"
+              .formatted(Excerpts.quoted(name), String.join(", ", collections)));
+    }
+  }
+
+  /** Whether the caller may use this name of a collection or an alias. */
+  boolean covers(String name) {
+    for (String pattern : collections) {
+      if (pattern.endsWith("*")
+          ? name.regionMatches(0, pattern, 0, pattern.length() - 1)
+          : name.equals(pattern)) {
+        return true;
+      }
+    }
+    return false;
+  }
+
+  /** The records that exist for the caller. */
+  RecordFilter scope() {
+    return scope;
+  }
+}

@@ -1,0 +1,124 @@
+package dev.winnow.server;
+
+import io.javalin.Javalin;
+import io.javalin.compression.CompressionStrategy;
+import io.javalin.config.JavalinConfig;
+import io.javalin.util.JavalinException;
+import java.io.IOException;
+import java.util.function.Consumer;
+import org.eclipse.jetty.http.UriCompliance;
+import org.eclipse.jetty.server.ConnectionFactory;
+import org.eclipse.jetty.server.HttpConfiguration;
+import org.eclipse.jetty.server.HttpConnectionFactory;
+import org.eclipse.jetty.server.SecureRequestCustomizer;
+import org.eclipse.jetty.server.Server;
+import org.eclipse.jetty.server.ServerConnector;
+import org.eclipse.jetty.server.SslConnectionFactory;
+import org.eclipse.jetty.util.ssl.SslContextFactory;
+import org.eclipse.jetty.util.thread.QueuedThreadPool;
+import org.jspecify.annotations.Nullable;
+
+/** The port, the connections and the threads: all that is particular to Jetty's set-up. */
+final class HttpListener {
+  /** Replies up to this size, such as a thousand hits, go out in one write with their length. */
+  private static final int REPLY_BUFFER_BYTES = 64 << 10;
+
+  private final Javalin app;
+  private final QueuedThreadPool threads;
+  private final int port;
+
+  private HttpListener(Javalin app, QueuedThreadPool threads) {
+    this.app = app;
+    this.threads = threads;
+    this.port = app.port();
+  }
+
+  static HttpListener start(Endpoint endpoint, int maxThreads, Consumer<JavalinConfig> routes)
+      throws IOException {
+    SslContextFactory.Server tls = endpoint.tls() == null ? null : PemIdentity.load(endpoint.tls());
+    // Platform threads, because a search waits in page faults, which would pin a virtual one.
+    var threads = new QueuedThreadPool(maxThreads, 8);
+    threads.setName("winnow-http");
+    Javalin app =
+        Javalin.create(
+            config -> {
+              config.startup.showJavalinBanner = false;
+              config.startup.showOldJavalinVersionWarning = false;
+              config.startup.startupWatcherEnabled = false;
+              config.http.compressionStrategy = CompressionStrategy.NONE;
+              config.jetty.threadPool = threads;
+              config.jetty.modifyServer(HttpListener::configure);
+              config.jetty.modifyServletContextHandler(
+                  handler -> handler.setErrorHandler(new ProtocolErrors()));
+              config.jetty.addConnector((server, _) -> connector(server, endpoint, tls));
+              routes.accept(config);
+            });
+    try {
+      return new HttpListener(app.start(), threads);
+    } catch (JavalinException e) {
+      app.stop();
+      Throwable cause = e;
+      while (cause.getCause() != null) {
+        cause = cause.getCause();
+      }
+      throw new IOException(
+          "cannot listen on %s port %d: %s; choose another with --port or --host"
+              .formatted(endpoint.host(), endpoint.port(), cause.getMessage()),
+          e);
+    }
+  }
+
+  private static void configure(Server server) {
+    server.setErrorHandler(new ProtocolErrors());
+    server.setHandler(new BodyGatherer());
+  }
+
+  private static ServerConnector connector(
+      Server server, Endpoint endpoint, SslContextFactory.@Nullable Server tls) {
+    var http = new HttpConfiguration();
+    http.setSendServerVersion(false);
+    http.setUriCompliance(UriCompliance.DEFAULT);
+    // By default Jetty may swap a header's value for a cached one that differs in case.
+    http.setHeaderCacheCaseSensitive(true);
+    http.setOutputBufferSize(REPLY_BUFFER_BYTES);
+    http.setOutputAggregationSize(REPLY_BUFFER_BYTES);
+    // Room for a query with thousands of dimensions in one read.
+    http.setInputBufferSize(32 << 10);
+    ConnectionFactory[] protocols = {new HttpConnectionFactory(http)};
+    if (tls != null) {
+      // Checking the name is the client's business; probes come by IP address.
+      http.addCustomizer(new SecureRequestCustomizer(false));
+      protocols = new ConnectionFactory[] {new SslConnectionFactory(tls, "http/1.1"), protocols[0]};
+    }
+    var connector = new ServerConnector(server, protocols);
+    connector.setHost(endpoint.address().getHostAddress());
+    connector.setPort(endpoint.port());
+    connector.setIdleTimeout(endpoint.idleTimeout().toMillis());
+    connector.setAcceptQueueSize(1_024);
+    return connector;
+  }
+
+  int port() {
+    return port;
+  }
+
+  /** Makes every read or write that is waiting for a client fail at once. */
+  void stopWaitingForClients() {
+    for (var connector : app.jettyServer().server().getConnectors()) {
+      connector.getConnectedEndPoints().forEach(endPoint -> endPoint.setIdleTimeout(100));
+    }
+  }
+
+  /**
+   * Closes the port and every connection.
+   *
+   * @param quiet whether every request has ended. If not, threads are left to end by themselves,
+   *     because Jetty would interrupt those that it waits for.
+   */
+  void stop(boolean quiet) {
+    if (!quiet) {
+      threads.setStopTimeout(0);
+    }
+    app.stop();
+  }
+}

@@ -1,0 +1,201 @@
+package dev.winnow.server;
+
+import dev.winnow.indexing.VectorCollection;
+import dev.winnow.indexing.model.CollectionStats;
+import dev.winnow.indexing.record.FetchedRecord;
+import dev.winnow.indexing.record.VectorEncoding;
+import dev.winnow.indexing.request.ScoredRecord;
+import dev.winnow.indexing.request.SearchProfile;
+import dev.winnow.indexing.tune.TuneOutcome;
+import dev.winnow.rerank.Effort;
+import dev.winnow.server.json.JsonObject;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+import tools.jackson.core.JsonGenerator;
+import tools.jackson.core.SerializableString;
+import tools.jackson.core.io.SerializedString;
+
+/** The shape of each JSON reply. Every method writes properties into an object that is open. */
+final class Replies {
+  private static final SerializableString ID = new SerializedString("id");
+  private static final SerializableString SCORE = new SerializedString("score");
+
+  private Replies() {}
+
+  static void hits(
+      JsonGenerator json,
+      List<ScoredRecord> hits,
+      VectorEncoding encoding,
+      long nanos,
+      @Nullable SearchProfile profile) {
+    json.writeArrayPropertyStart("hits");
+    for (ScoredRecord hit : hits) {
+      json.writeStartObject();
+      json.writeName(ID).writeString(hit.id());
+      json.writeName(SCORE).writeNumber(hit.score());
+      if (hit.vectorScore() != null) {
+        json.writeNumberProperty("vector_score", hit.vectorScore());
+      }
+      if (hit.textScore() != null) {
+        json.writeNumberProperty("text_score", hit.textScore());
+      }
+      parts(json, encoding, hit.vector(), hit.text(), hit.metadataJson());
+      json.writeEndObject();
+    }
+    json.writeEndArray();
+    millis(json, "took_ms", nanos);
+    if (profile != null) {
+      profile(json, profile);
+    }
+  }
+
+  static void records(JsonGenerator json, List<FetchedRecord> records, VectorEncoding encoding) {
+    json.writeArrayPropertyStart("records");
+    for (FetchedRecord record : records) {
+      json.writeStartObject();
+      json.writeName(ID).writeString(record.id());
+      parts(json, encoding, record.vector(), record.text(), record.metadataJson());
+      json.writeEndObject();
+    }
+    json.writeEndArray();
+  }
+
+  private static void parts(
+      JsonGenerator json,
+      VectorEncoding encoding,
+      float @Nullable [] vector,
+      @Nullable String text,
+      @Nullable String metadataJson) {
+    if (vector != null) {
+      encoding.write(json.writeName("vector"), vector);
+    }
+    if (text != null) {
+      json.writeStringProperty("text", text);
+    }
+    if (metadataJson != null) {
+      json.writeName("metadata").writeRawValue(metadataJson);
+    }
+  }
+
+  static void missing(JsonGenerator json, List<String> ids) {
+    json.writeArrayPropertyStart("missing");
+    ids.forEach(json::writeString);
+    json.writeEndArray();
+  }
+
+  static void profile(JsonGenerator json, SearchProfile profile) {
+    json.writeObjectPropertyStart("profile");
+    json.writeNumberProperty("candidates", profile.candidates());
+    json.writeNumberProperty("visited", profile.visited());
+    json.writeNumberProperty("pages", profile.pages());
+    json.writeNumberProperty("runs", profile.runs());
+    json.writeNumberProperty("prefetched_pages", profile.prefetchedPages());
+    json.writeNumberProperty("wasted_pages", profile.wastedPages());
+    json.writeNumberProperty("stalls", profile.stalls());
+    json.writeNumberProperty("rounds", profile.rounds());
+    json.writeBooleanProperty("capped", profile.capped());
+    millis(json, "search_ms", profile.searchNanos());
+    millis(json, "rescore_ms", profile.rescoreNanos());
+    millis(json, "fetch_ms", profile.fetchNanos());
+    json.writeEndObject();
+  }
+
+  /** Milliseconds, to the microsecond. */
+  static void millis(JsonGenerator json, String name, long nanos) {
+    json.writeNumberProperty(name, Math.round(nanos / 1e3) / 1e3);
+  }
+
+  static void tuning(JsonGenerator json, TuneOutcome result) {
+    json.writeNumberProperty("k", result.k());
+    json.writeNumberProperty("target", result.target());
+    json.writeNumberProperty("queries", result.queries());
+    json.writeArrayPropertyStart("settings");
+    result.settings().forEach(setting -> setting(json, setting));
+    json.writeEndArray();
+    json.writeBooleanProperty("reached", result.chosen() != null);
+    if (result.chosen() != null) {
+      setting(json.writeName("best"), result.chosen());
+    }
+    json.writeBooleanProperty("applied", result.applied());
+    if (result.advice() != null) {
+      json.writeStringProperty("advice", result.advice());
+    }
+  }
+
+  private static void effort(JsonGenerator json, @Nullable Effort effort) {
+    if (effort != null) {
+      json.writeNumberProperty("margin", effort.margin());
+      json.writeNumberProperty("gap", effort.gap());
+    }
+  }
+
+  private static void setting(JsonGenerator json, TuneOutcome.Setting setting) {
+    json.writeStartObject();
+    effort(json, setting.effort());
+    json.writeNumberProperty("oversample", setting.oversample());
+    json.writeNumberProperty("ef", setting.ef());
+    json.writeNumberProperty("candidates", setting.candidates());
+    json.writeNumberProperty("recall", setting.recall());
+    json.writeNumberProperty("recall_lower_bound", setting.recallLowerBound());
+    json.writeNumberProperty("pages_per_query", setting.pages());
+    json.writeNumberProperty("p50_ms", setting.p50Millis());
+    json.writeNumberProperty("p99_ms", setting.p99Millis());
+    json.writeEndObject();
+  }
+
+  /** What can be said of a collection without a word about its records. */
+  static JsonObject settings(VectorCollection collection) {
+    return json -> {
+      json.writeStringProperty("name", collection.name());
+      collection
+          .settings()
+          .byName()
+          .forEach(
+              (name, value) -> {
+                if (value instanceof Number number) {
+                  json.writeName(name).writeNumber(number.toString());
+                } else {
+                  json.writeStringProperty(name, value.toString());
+                }
+              });
+    };
+  }
+
+  /** Takes the collection's figures now, so that writing them cannot fail. */
+  static JsonObject collection(VectorCollection collection) {
+    CollectionStats stats = collection.stats();
+    var tuned = collection.searchDefaults();
+    var measured = collection.measuredRecall();
+    return json -> {
+      settings(collection).writeFields(json);
+      json.writeNumberProperty("count", stats.count());
+      json.writeNumberProperty("deleted", stats.deleted());
+      json.writeNumberProperty("segments", stats.segments());
+      json.writeNumberProperty("ram_bytes", stats.ramBytes());
+      json.writeNumberProperty("resident_bytes", stats.residentBytes());
+      json.writeNumberProperty("disk_bytes", stats.diskBytes());
+      json.writeNumberProperty("log_bytes", stats.logBytes());
+      json.writeStringProperty("backoff", stats.prefetchEager() ? "eager" : "quiet");
+      if (tuned.isPresent()) {
+        json.writeObjectPropertyStart("tuned");
+        json.writeNumberProperty("k", tuned.get().k());
+        json.writeNumberProperty("oversample", tuned.get().oversample());
+        json.writeNumberProperty("ef", tuned.get().ef());
+        effort(json, tuned.get().effort());
+        Double target = tuned.get().target();
+        if (target != null) {
+          json.writeNumberProperty("target", target);
+        }
+        json.writeEndObject();
+      }
+      if (measured.isPresent()) {
+        json.writeObjectPropertyStart("measured_recall");
+        json.writeNumberProperty("k", measured.get().k());
+        json.writeNumberProperty("recall", measured.get().recall());
+        json.writeNumberProperty("queries", measured.get().queries());
+        json.writeStringProperty("at", measured.get().at().toString());
+        json.writeEndObject();
+      }
+    };
+  }
+}

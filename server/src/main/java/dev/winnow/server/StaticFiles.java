@@ -1,0 +1,75 @@
+package dev.winnow.server;
+
+import dev.winnow.server.json.Excerpts;
+import dev.winnow.server.json.Problem;
+import dev.winnow.server.json.Problem.Kind;
+import java.io.IOException;
+import java.io.InputStream;
+import java.util.Map;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+
+/** Serves the OpenAPI file and the console, which is the {@code console/} folder of the jar. */
+final class StaticFiles {
+  /** Nothing from another origin and no inline script or style, whatever a record's text holds. */
+  private static final String CONTENT_SECURITY_POLICY =
+      "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self' data:; "
+          + "font-src 'self'; connect-src 'self'; base-uri 'none'; form-action 'none'; "
+          + "frame-ancestors 'none'";
+
+  /** No part starts with a dot, so no name can lead out of the folder. */
+  private static final Pattern ASSET = Pattern.compile("(?:\\w[\\w.-]*/){0,8}\\w[\\w.-]*\\.(\\w+)");
+
+  private static final Map<String, String> CONTENT_TYPES =
+      Map.of(
+          "html", "text/html; charset=utf-8",
+          "css", "text/css; charset=utf-8",
+          "js", "text/javascript; charset=utf-8",
+          "json", "application/json",
+          "svg", "image/svg+xml",
+          "png", "image/png",
+          "ico", "image/x-icon",
+          "woff2", "font/woff2");
+
+  private StaticFiles() {}
+
+  static void openApi(Exchange exchange) throws IOException {
+    send(exchange, "/dev/winnow/server/", "openapi.json");
+  }
+
+  static void consolePage(Exchange exchange) throws IOException {
+    send(exchange, "/console/", "index.html");
+  }
+
+  static void consoleAsset(Exchange exchange) throws IOException {
+    String name = exchange.pathPart("file");
+    for (Webjar library : Webjar.values()) {
+      if (name.startsWith(library.prefix())) {
+        send(exchange, library.folder(), name.substring(library.prefix().length()));
+        return;
+      }
+    }
+    send(exchange, "/console/", name);
+  }
+
+  private static void send(Exchange exchange, String folder, String name) throws IOException {
+    Matcher asset = ASSET.matcher(name);
+    String contentType = asset.matches() ? CONTENT_TYPES.get(asset.group(1)) : null;
+    if (contentType == null) {
+      throw missing(name);
+    }
+    try (InputStream file = StaticFiles.class.getResourceAsStream(folder + name)) {
+      if (file == null) {
+        throw missing(name);
+      }
+      exchange.header("Content-Security-Policy", CONTENT_SECURITY_POLICY);
+      exchange.header("Referrer-Policy", "no-referrer");
+      exchange.header("Cache-Control", "no-cache");
+      exchange.reply(200, contentType, file::transferTo);
+    }
+  }
+
+  private static Problem missing(String name) {
+    return new Problem(Kind.NOT_FOUND, "the console has no file " + Excerpts.quoted(name));
+  }
+}
