@@ -1,5 +1,6 @@
 package dev.winnow.indexing;
 
+import static dev.winnow.indexing.Damage.flip;
 import static dev.winnow.indexing.Samples.QUIET;
 import static dev.winnow.indexing.Samples.contents;
 import static dev.winnow.indexing.Samples.filter;
@@ -32,11 +33,9 @@ import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
 import java.nio.file.Files;
 import java.nio.file.Path;
-import java.nio.file.StandardOpenOption;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.BitSet;
-import java.util.Comparator;
 import java.util.EnumSet;
 import java.util.List;
 import java.util.Map;
@@ -98,10 +97,7 @@ class RepairTest {
   }
 
   static Stream<String> kindsOfFile() throws IOException {
-    return Samples.files(killed.resolve("collections/c")).keySet().stream()
-        .filter(file -> !file.startsWith("spare") && !file.endsWith(".tmp"))
-        .map(file -> file.contains("segments_") ? "segments_" : file.substring(file.indexOf('.')))
-        .distinct();
+    return Damage.kindsOfFile(killed.resolve("collections/c"));
   }
 
   @ParameterizedTest
@@ -227,18 +223,17 @@ class RepairTest {
 
   @ParameterizedTest
   @ValueSource(strings = {".doc", ".kdd"})
-  void aChangeByFilterVerifiesTheIndexesFirst(String kind) throws IOException {
+  void noChangeByFilterRunsOnADamagedIndex(String kind) throws IOException {
     Path file = largest(kind);
     flip(file, (int) Files.size(file) - 20, 1);
-    for (Consumer<VectorCollection> change : changesByFilter()) {
-      Files.deleteIfExists(directory.resolve("damage.json"));
-      try (Catalog catalog = Catalog.open(root, QUIET)) {
-        VectorCollection collection = catalog.get("c");
-        assertThatThrownBy(() -> change.accept(collection))
+    try (Catalog catalog = Catalog.open(root, QUIET)) {
+      for (Consumer<VectorCollection> change : changesByFilter()) {
+        assertThatThrownBy(() -> change.accept(catalog.get("c")))
             .isInstanceOf(StoreException.Damaged.class);
-        assertThat(catalog.damaged().get("c")).contains(name(file));
-        assertThat(contents(collection)).isEqualTo(right);
       }
+      assertThat(catalog.damaged().get("c")).contains(file.getFileName().toString());
+      check(catalog, true);
+      assertThat(contents(catalog.get("c"))).isEqualTo(right);
     }
   }
 
@@ -246,7 +241,7 @@ class RepairTest {
   void knownDamageToAnIndexStopsTheChangesThatLookRecordsUp() throws IOException {
     try (Catalog catalog = Catalog.open(root, QUIET)) {
       VectorCollection collection = catalog.get("c");
-      assertThat(collection.delete(filter("{'kind': 'none'}"))).isZero(); // Verifies each segment.
+      collection.refresh();
       Path file = largest(".doc");
       flip(file, (int) Files.size(file) - 20, 1);
       assertThat(check(catalog, false).damaged()).hasSize(1);
@@ -259,7 +254,6 @@ class RepairTest {
             .isInstanceOf(StoreException.Damaged.class)
             .hasMessageContaining(name(file));
       }
-      assertThat(write(collection, record(5)).upserted()).isOne();
       assertThat(contents(collection)).isEqualTo(right);
 
       check(catalog, true);
@@ -415,14 +409,7 @@ class RepairTest {
   }
 
   private Path largest(String kind) throws IOException {
-    try (Stream<Path> files = Files.walk(directory)) {
-      return files
-          .filter(file -> !name(file).startsWith("spare") && name(file).contains(kind))
-          .max(
-              Comparator.comparingLong((Path file) -> file.toFile().length())
-                  .thenComparing(Comparator.reverseOrder()))
-          .orElseThrow();
-    }
+    return Damage.largest(directory, kind);
   }
 
   private Path damageRecord(String kind, int n) throws IOException {
@@ -433,13 +420,5 @@ class RepairTest {
     Path file = largest(kind);
     flip(file, Files.readString(file, ISO_8859_1).indexOf(new String(part, ISO_8859_1)), 1);
     return file;
-  }
-
-  /** Changes the file in place, where it may be mapped, and returns its new content. */
-  private static byte[] flip(Path file, int at, int bits) throws IOException {
-    byte[] bytes = Files.readAllBytes(file);
-    bytes[at] ^= (byte) bits;
-    Files.write(file, bytes, StandardOpenOption.WRITE);
-    return bytes;
   }
 }

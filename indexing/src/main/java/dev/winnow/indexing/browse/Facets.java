@@ -6,8 +6,8 @@ import dev.winnow.indexing.filter.Value;
 import dev.winnow.indexing.input.InvalidInputException;
 import dev.winnow.indexing.record.Body;
 import dev.winnow.indexing.record.LiveMatches;
-import dev.winnow.indexing.record.MetadataJson;
 import dev.winnow.indexing.record.RecordFetcher;
+import dev.winnow.indexing.record.StoredJson;
 import dev.winnow.indexing.request.PrefetchMode;
 import dev.winnow.indexing.request.SearchLimits;
 import dev.winnow.indexing.search.CollectionSearcher;
@@ -149,7 +149,7 @@ public final class Facets {
 
   /** Keeps only the strings that are wanted, so the size of the records' texts does not matter. */
   private void fillIn(Map<Value, JsonNode> longStrings, Body body) {
-    JsonNode metadata = MetadataJson.parse(Objects.requireNonNull(body.metadataJson()));
+    JsonNode metadata = StoredJson.readObject(Objects.requireNonNull(body.metadataJson()));
     for (JsonNode value : MetadataValues.at(metadata, request.key())) {
       if (longStrings.replace(Value.of(value), NullNode.getInstance(), value)) {
         int chars = value.stringValue().length();

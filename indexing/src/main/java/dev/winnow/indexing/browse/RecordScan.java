@@ -2,7 +2,6 @@ package dev.winnow.indexing.browse;
 
 import dev.winnow.indexing.filter.RecordFilter;
 import dev.winnow.indexing.record.DocumentLayout;
-import dev.winnow.indexing.record.ExportIntegrity;
 import dev.winnow.indexing.record.FetchedRecord;
 import dev.winnow.indexing.record.LeafColumns;
 import dev.winnow.indexing.record.RecordFetcher;
@@ -37,7 +36,7 @@ public final class RecordScan {
   private @Nullable LeafReaderContext leaf;
   private int nextDoc;
 
-  /** Reads with {@code fetcher}, so that a scan's cold pages need not sway searches' backoff. */
+  /** Reads with {@code fetcher}, so that a scan's cold reads do not make searches prefetch. */
   public RecordScan(ReadContext view, RecordFetcher fetcher, RecordFilter filter) {
     this.view = view;
     this.fetcher = fetcher;
@@ -53,7 +52,6 @@ public final class RecordScan {
     while (docs.length == 0 && leaves.hasNext()) {
       context.checkTimeout();
       leaf = leaves.next();
-      ExportIntegrity.verify(leaf.reader(), matcher != null);
       nextDoc = 0;
       docs = nextDocs(leaf);
     }

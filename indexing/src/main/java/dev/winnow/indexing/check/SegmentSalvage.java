@@ -1,11 +1,11 @@
 package dev.winnow.indexing.check;
 
-import dev.winnow.indexing.columns.Column;
-import dev.winnow.indexing.columns.Winnow1ColumnsFormat;
 import dev.winnow.indexing.model.Change;
 import dev.winnow.indexing.record.Body;
+import dev.winnow.indexing.record.Column;
 import dev.winnow.indexing.record.DocumentLayout;
 import dev.winnow.indexing.record.StoredJson;
+import dev.winnow.indexing.record.Winnow1ColumnsFormat;
 import dev.winnow.rerank.format.VectorSalvage;
 import java.io.Closeable;
 import java.io.EOFException;

@@ -19,7 +19,8 @@ public record Body(BytesRef bytes) {
   private static final int HEADER_BYTES = 1 + Integer.BYTES;
 
   static BytesRef encode(@Nullable String text, @Nullable ObjectNode metadata) {
-    byte[] json = metadata == null ? BytesRef.EMPTY_BYTES : MetadataJson.write(metadata);
+    byte[] json =
+        metadata == null ? BytesRef.EMPTY_BYTES : StoredJson.MAPPER.writeValueAsBytes(metadata);
     byte[] utf8 = text == null ? BytesRef.EMPTY_BYTES : text.getBytes(UTF_8);
     return new BytesRef(
         ByteBuffer.allocate(HEADER_BYTES + json.length + utf8.length)

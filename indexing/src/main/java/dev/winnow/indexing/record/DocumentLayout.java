@@ -2,8 +2,6 @@ package dev.winnow.indexing.record;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
-import dev.winnow.indexing.columns.Column;
-import dev.winnow.indexing.columns.Winnow1ColumnsFormat;
 import dev.winnow.indexing.filter.Excerpt;
 import dev.winnow.indexing.filter.MetadataFields;
 import dev.winnow.indexing.filter.SegmentMatcher;

@@ -15,6 +15,6 @@ public record FetchedRecord(
 
   /** Parses the metadata into a new tree. */
   public @Nullable ObjectNode metadata() {
-    return metadataJson == null ? null : MetadataJson.parse(metadataJson);
+    return metadataJson == null ? null : StoredJson.readObject(metadataJson);
   }
 }

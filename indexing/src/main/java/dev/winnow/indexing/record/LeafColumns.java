@@ -1,6 +1,5 @@
 package dev.winnow.indexing.record;
 
-import dev.winnow.indexing.columns.Column;
 import dev.winnow.rerank.read.ByteRange;
 import java.io.IOException;
 import java.util.List;

@@ -46,7 +46,7 @@ public final class SegmentRecords implements StoredRecords {
           (body, i) -> {
             String json = body.metadataJson();
             if (json != null) {
-              visitor.visit(batch[i], names[i], MetadataJson.parse(json));
+              visitor.visit(batch[i], names[i], StoredJson.readObject(json));
             }
           });
     }

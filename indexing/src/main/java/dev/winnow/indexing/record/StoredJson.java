@@ -7,7 +7,7 @@ import tools.jackson.databind.cfg.JsonNodeFeature;
 import tools.jackson.databind.json.JsonMapper;
 import tools.jackson.databind.node.ObjectNode;
 
-/** JSON as this package stores it: a number keeps every digit. */
+/** JSON as Winnow stores it: a number keeps every digit. */
 public final class StoredJson {
   public static final JsonMapper MAPPER =
       JsonMapper.builder(
@@ -23,6 +23,10 @@ public final class StoredJson {
 
   public static ObjectNode readObject(byte[] utf8) {
     return MAPPER.readValue(utf8, ObjectNode.class);
+  }
+
+  public static ObjectNode readObject(String json) {
+    return MAPPER.readValue(json, ObjectNode.class);
   }
 
   /** The result of an RFC 7396 merge patch on an object. The target is changed in place. */

@@ -1,6 +1,6 @@
 package dev.winnow.indexing.request;
 
-import dev.winnow.indexing.record.MetadataJson;
+import dev.winnow.indexing.record.StoredJson;
 import org.jspecify.annotations.Nullable;
 import tools.jackson.databind.node.ObjectNode;
 
@@ -24,6 +24,6 @@ public record ScoredRecord(
 
   /** Parses the metadata into a new tree. */
   public @Nullable ObjectNode metadata() {
-    return metadataJson == null ? null : MetadataJson.parse(metadataJson);
+    return metadataJson == null ? null : StoredJson.readObject(metadataJson);
   }
 }

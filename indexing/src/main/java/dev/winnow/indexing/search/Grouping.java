@@ -4,8 +4,8 @@ import dev.winnow.indexing.filter.MetadataFields;
 import dev.winnow.indexing.filter.RecordFilter;
 import dev.winnow.indexing.filter.Value;
 import dev.winnow.indexing.record.DocumentLayout;
-import dev.winnow.indexing.record.MetadataJson;
 import dev.winnow.indexing.record.RecordFetcher;
+import dev.winnow.indexing.record.StoredJson;
 import dev.winnow.indexing.request.SearchLimits;
 import dev.winnow.indexing.request.SearchSpec;
 import dev.winnow.rerank.DocFilter;
@@ -175,7 +175,7 @@ final class Grouping {
         docs,
         read.newContext(),
         (body, i) -> {
-          JsonNode metadata = MetadataJson.parse(Objects.requireNonNull(body.metadataJson()));
+          JsonNode metadata = StoredJson.readObject(Objects.requireNonNull(body.metadataJson()));
           groups[i] = Objects.requireNonNull(MetadataFields.singleValue(metadata, key));
         });
     return groups;

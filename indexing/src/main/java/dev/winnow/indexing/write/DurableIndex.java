@@ -8,6 +8,7 @@ import dev.winnow.indexing.files.SpareCopies;
 import dev.winnow.indexing.log.WriteAheadLog;
 import dev.winnow.indexing.merge.Activity;
 import dev.winnow.indexing.model.CollectionSpec;
+import dev.winnow.indexing.record.VerifyingDirectory;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.NoSuchFileException;
@@ -73,7 +74,7 @@ public final class DurableIndex {
     if (!Files.isDirectory(files.index())) {
       throw new NoSuchFileException(files.index().toString()); // Lucene would create it.
     }
-    directory = shared.directories().apply(files.index());
+    directory = new VerifyingDirectory(shared.directories().apply(files.index()));
     IndexSession first = null;
     try (DirectoryReader commit = IndexCommits.openLastCommit(directory)) {
       log = WriteAheadLog.open(files.log(), IndexCommits.logGeneration(commit.getIndexCommit()));

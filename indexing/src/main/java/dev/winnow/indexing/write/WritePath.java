@@ -37,7 +37,6 @@ public final class WritePath {
   private final RecordFetcher fetcher;
   private final CatalogResources shared;
   private final Queue<PendingWrites> waiting = new ConcurrentLinkedQueue<>();
-  private final VerifiedSegments verified = new VerifiedSegments();
 
   public WritePath(
       CollectionSpec settings, DurableIndex index, RecordFetcher fetcher, CatalogResources shared) {
@@ -151,7 +150,7 @@ public final class WritePath {
         records,
         batch -> {
           List<LogEntry.Put> puts = batch.allStored();
-          return byFilter(
+          return atomically(
               (view, log) -> {
                 long deleted = logRemovals(view.getIndexReader(), filter, log);
                 for (LogEntry.Put put : puts) {
@@ -181,7 +180,7 @@ public final class WritePath {
   public long update(RecordFilter filter, ObjectNode patch) throws IOException {
     // No one record is known yet, so the patch stands in for them when memory is reserved.
     List<Change> standIn = List.of(new Change.Update("*", null, null, patch));
-    return admitted(standIn, _ -> byFilter((view, log) -> logPatches(view, filter, patch, log)));
+    return admitted(standIn, _ -> atomically((view, log) -> logPatches(view, filter, patch, log)));
   }
 
   private long logPatches(
@@ -263,17 +262,6 @@ public final class WritePath {
   /** Logs what a change does to the records of a view, and returns how many it found. */
   private interface ChangeToView {
     long log(IndexSearcher view, WriteAheadLog log) throws IOException;
-  }
-
-  /** Runs a change whose records the indexes choose. A wrong choice could never be undone. */
-  private long byFilter(ChangeToView change) throws IOException {
-    // First without the write lock, so that other writes do not wait while large segments are read.
-    index.views().read(view -> verified.verify(view.getIndexReader()));
-    return atomically(
-        (view, log) -> {
-          verified.verify(view.getIndexReader());
-          return change.log(view, log);
-        });
   }
 
   /** Runs a change on a view that has every earlier one. */

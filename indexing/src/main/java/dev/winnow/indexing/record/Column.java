@@ -1,4 +1,4 @@
-package dev.winnow.indexing.columns;
+package dev.winnow.indexing.record;
 
 import dev.winnow.rerank.read.ByteRange;
 import java.io.IOException;
@@ -43,15 +43,7 @@ public final class Column extends BinaryDocValues {
 
   /** The length of a document's value, without touching the disk. */
   public int length(int doc) {
-    int stored = storedLength(doc);
-    return stored > 0 && residentValues == null && data.checksumsEachValue()
-        ? stored - Integer.BYTES
-        : stored;
-  }
-
-  /** Whether a value is verified alone. If not, its whole file is, once for each opening. */
-  public boolean checksumsEachValue() {
-    return data.checksumsEachValue();
+    return residentValues == null ? data.valueLength(storedLength(doc)) : storedLength(doc);
   }
 
   private int storedLength(int doc) {
@@ -91,17 +83,8 @@ public final class Column extends BinaryDocValues {
 
   private BytesRef read(IndexInput cursor, int doc) throws IOException {
     BytesRef value = new BytesRef(new byte[length(doc)]);
-    if (value.length == 0) {
-      return value;
-    }
-    if (!data.checksumsEachValue()) {
-      data.verifyWholeOnce();
-    }
-    cursor.seek(offsets.get(doc));
-    cursor.readBytes(value.bytes, 0, value.length);
-    if (data.checksumsEachValue()
-        && cursor.readInt() != Winnow1ColumnsFormat.checksum(value, doc)) {
-      throw new CorruptIndexException("a record's text or metadata fails its checksum", cursor);
+    if (value.length > 0) {
+      data.read(cursor, offsets.get(doc), doc, value);
     }
     return value;
   }

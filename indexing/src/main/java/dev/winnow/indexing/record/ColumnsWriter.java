@@ -1,13 +1,13 @@
-package dev.winnow.indexing.columns;
+package dev.winnow.indexing.record;
 
-import static dev.winnow.indexing.columns.Winnow1ColumnsFormat.DATA_CODEC;
-import static dev.winnow.indexing.columns.Winnow1ColumnsFormat.DATA_EXTENSION;
-import static dev.winnow.indexing.columns.Winnow1ColumnsFormat.END_OF_COLUMNS;
-import static dev.winnow.indexing.columns.Winnow1ColumnsFormat.META_CODEC;
-import static dev.winnow.indexing.columns.Winnow1ColumnsFormat.META_EXTENSION;
-import static dev.winnow.indexing.columns.Winnow1ColumnsFormat.RESIDENT_BLOCK_BITS;
-import static dev.winnow.indexing.columns.Winnow1ColumnsFormat.VERSION;
-import static dev.winnow.indexing.columns.Winnow1ColumnsFormat.onlyBinary;
+import static dev.winnow.indexing.record.Winnow1ColumnsFormat.DATA_CODEC;
+import static dev.winnow.indexing.record.Winnow1ColumnsFormat.DATA_EXTENSION;
+import static dev.winnow.indexing.record.Winnow1ColumnsFormat.END_OF_COLUMNS;
+import static dev.winnow.indexing.record.Winnow1ColumnsFormat.META_CODEC;
+import static dev.winnow.indexing.record.Winnow1ColumnsFormat.META_EXTENSION;
+import static dev.winnow.indexing.record.Winnow1ColumnsFormat.RESIDENT_BLOCK_BITS;
+import static dev.winnow.indexing.record.Winnow1ColumnsFormat.VERSION;
+import static dev.winnow.indexing.record.Winnow1ColumnsFormat.onlyBinary;
 
 import java.io.IOException;
 import java.util.Set;

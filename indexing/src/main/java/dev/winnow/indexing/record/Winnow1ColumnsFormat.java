@@ -1,4 +1,4 @@
-package dev.winnow.indexing.columns;
+package dev.winnow.indexing.record;
 
 import java.io.IOException;
 import java.util.Set;
@@ -33,8 +33,7 @@ import org.apache.lucene.util.IOUtils;
  *         value = its bytes, int CRC-32C of those XOR the document's number
  * </pre>
  *
- * The length in {@code .wcm} includes that checksum. The first version, whose number is 0, has no
- * checksum for each value, so all of its {@code .wcd} is verified before the first value is read.
+ * The length in {@code .wcm} includes that checksum.
  *
  * <p>An empty value and no value are the same thing. Other kinds of doc values are not supported.
  */
@@ -43,7 +42,6 @@ public final class Winnow1ColumnsFormat extends DocValuesFormat {
   static final String DATA_CODEC = "Winnow1ColumnsData";
   static final String META_EXTENSION = "wcm";
   static final String DATA_EXTENSION = "wcd";
-  static final int FIRST_VERSION = 0;
   static final int VERSION = 2;
   static final int END_OF_COLUMNS = -1;
 

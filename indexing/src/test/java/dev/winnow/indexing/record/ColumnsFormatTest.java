@@ -1,4 +1,4 @@
-package dev.winnow.indexing.columns;
+package dev.winnow.indexing.record;
 
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatIOException;

@@ -1,13 +1,13 @@
-package dev.winnow.indexing.columns;
+package dev.winnow.indexing.record;
 
-import static dev.winnow.indexing.columns.Winnow1ColumnsFormat.DATA_CODEC;
-import static dev.winnow.indexing.columns.Winnow1ColumnsFormat.DATA_EXTENSION;
-import static dev.winnow.indexing.columns.Winnow1ColumnsFormat.END_OF_COLUMNS;
-import static dev.winnow.indexing.columns.Winnow1ColumnsFormat.META_CODEC;
-import static dev.winnow.indexing.columns.Winnow1ColumnsFormat.META_EXTENSION;
-import static dev.winnow.indexing.columns.Winnow1ColumnsFormat.RESIDENT_BLOCK_BITS;
-import static dev.winnow.indexing.columns.Winnow1ColumnsFormat.VERSION;
-import static dev.winnow.indexing.columns.Winnow1ColumnsFormat.onlyBinary;
+import static dev.winnow.indexing.record.Winnow1ColumnsFormat.DATA_CODEC;
+import static dev.winnow.indexing.record.Winnow1ColumnsFormat.DATA_EXTENSION;
+import static dev.winnow.indexing.record.Winnow1ColumnsFormat.END_OF_COLUMNS;
+import static dev.winnow.indexing.record.Winnow1ColumnsFormat.META_CODEC;
+import static dev.winnow.indexing.record.Winnow1ColumnsFormat.META_EXTENSION;
+import static dev.winnow.indexing.record.Winnow1ColumnsFormat.RESIDENT_BLOCK_BITS;
+import static dev.winnow.indexing.record.Winnow1ColumnsFormat.VERSION;
+import static dev.winnow.indexing.record.Winnow1ColumnsFormat.onlyBinary;
 
 import java.io.IOException;
 import java.util.HashMap;
@@ -55,9 +55,7 @@ final class ColumnsReader extends DocValuesProducer {
       CodecUtil.checkFooter(meta, failure);
     }
     dataLength = length;
-    data =
-        new DataFile(
-            state.directory, name(state, DATA_EXTENSION), state.context, version == VERSION);
+    data = new DataFile(state.directory, name(state, DATA_EXTENSION), state.context, version);
   }
 
   /** Checks the header and the length of the file of values. */
@@ -76,7 +74,7 @@ final class ColumnsReader extends DocValuesProducer {
     return CodecUtil.checkIndexHeader(
         in,
         codec,
-        Winnow1ColumnsFormat.FIRST_VERSION,
+        DataFile.OLDEST_VERSION,
         VERSION,
         state.segmentInfo.getId(),
         state.segmentSuffix);
@@ -134,7 +132,7 @@ final class ColumnsReader extends DocValuesProducer {
 
   @Override
   public void checkIntegrity() throws IOException {
-    data.verifyWhole();
+    CodecUtil.checksumEntireFile(data.sequentialCursor());
   }
 
   @Override
