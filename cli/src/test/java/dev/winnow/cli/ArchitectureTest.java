@@ -61,8 +61,6 @@ final class ArchitectureTest {
     "indexing.write,  dev.winnow.indexing.tune",
     "indexing.request, org.apache.lucene.index org.apache.lucene.search",
     "server.json,   io.javalin org.eclipse.jetty.server jakarta.servlet",
-    "server.limits, io.javalin org.eclipse.jetty jakarta.servlet",
-    "server.api,    org.eclipse.jetty",
   })
   void moduleKnowsNothingOf(String module, String others) {
     noClasses()

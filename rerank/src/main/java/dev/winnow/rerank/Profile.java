@@ -14,6 +14,8 @@ import java.util.function.LongUnaryOperator;
  * @param stalls times that rescoring waited for the disk
  * @param searchNanos time in the candidate search
  * @param rescoreNanos time in planning, prefetching and rescoring
+ * @param rounds batches of full vectors, each read after the one before was scored
+ * @param capped whether a cap on visits, reads or rounds stopped a search that was still unsure
  */
 public record Profile(
     long candidates,
@@ -24,24 +26,32 @@ public record Profile(
     long wastedPages,
     long stalls,
     long searchNanos,
-    long rescoreNanos) {
+    long rescoreNanos,
+    int rounds,
+    boolean capped) {
 
   /** No work. */
-  public static final Profile NONE = new Profile(0, 0, 0, 0, 0, 0, 0, 0, 0);
+  public static final Profile NONE = ofSearch(0, 0);
+
+  /** Counts one more round. */
+  public static final Profile ROUND = new Profile(0, 0, 0, 0, 0, 0, 0, 0, 0, 1, false);
+
+  /** Marks a search as capped. */
+  public static final Profile CAPPED = new Profile(0, 0, 0, 0, 0, 0, 0, 0, 0, 0, true);
 
   /** The work of a candidate search. */
   public static Profile ofSearch(long visited, long nanos) {
-    return new Profile(0, visited, 0, 0, 0, 0, 0, nanos, 0);
+    return new Profile(0, visited, 0, 0, 0, 0, 0, nanos, 0, 0, false);
   }
 
   /** The work of scoring vectors exactly, apart from their pages. */
   public static Profile ofRescoring(long candidates, long nanos) {
-    return new Profile(candidates, 0, 0, 0, 0, 0, 0, 0, nanos);
+    return new Profile(candidates, 0, 0, 0, 0, 0, 0, 0, nanos, 0, false);
   }
 
   /** The pages of a batch of reads. */
   public static Profile ofPages(long pages, long runs, long prefetched, long wasted, long stalls) {
-    return new Profile(0, 0, pages, runs, prefetched, wasted, stalls, 0, 0);
+    return new Profile(0, 0, pages, runs, prefetched, wasted, stalls, 0, 0, 0, false);
   }
 
   /** The part that falls to items {@code from} to {@code to} of so many. The parts add up. */
@@ -56,7 +66,9 @@ public record Profile(
         part.applyAsLong(wastedPages),
         part.applyAsLong(stalls),
         part.applyAsLong(searchNanos),
-        part.applyAsLong(rescoreNanos));
+        part.applyAsLong(rescoreNanos),
+        rounds,
+        capped);
   }
 
   /** The work of both. */
@@ -70,6 +82,8 @@ public record Profile(
         wastedPages + other.wastedPages,
         stalls + other.stalls,
         searchNanos + other.searchNanos,
-        rescoreNanos + other.rescoreNanos);
+        rescoreNanos + other.rescoreNanos,
+        rounds + other.rounds,
+        capped || other.capped);
   }
 }

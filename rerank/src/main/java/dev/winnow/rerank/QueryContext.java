@@ -7,8 +7,6 @@ import org.jspecify.annotations.Nullable;
 public final class QueryContext {
   private final @Nullable QueryTimeout timeout;
   private Profile profile = Profile.NONE;
-  private int rounds;
-  private boolean capped;
 
   /** A query without a deadline. */
   public QueryContext() {
@@ -41,23 +39,13 @@ public final class QueryContext {
     return new QueryContext(timeout);
   }
 
-  /** Adds the work of one batch of reads. */
-  public void addRound(Profile work) {
-    add(work);
-    rounds++;
-  }
-
   /** The batches of full vectors that were read, each after the one before was scored. */
   public int rounds() {
-    return rounds;
-  }
-
-  public void markCapped() {
-    capped = true;
+    return profile.rounds();
   }
 
   /** Whether a cap on visits, reads or rounds stopped the search while it was still unsure. */
   public boolean isCapped() {
-    return capped;
+    return profile.capped();
   }
 }

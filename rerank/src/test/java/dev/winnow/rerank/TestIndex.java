@@ -212,7 +212,7 @@ public final class TestIndex implements Closeable {
         (double) found / wanted,
         work.profile().visited() / n,
         work.profile().candidates() / n,
-        work.rounds() / n);
+        work.profile().rounds() / n);
   }
 
   public void checkIndex() throws IOException {

@@ -1,7 +1,5 @@
 package dev.winnow.rerank.format;
 
-import dev.winnow.rerank.internal.exact.ValueType;
-
 /**
  * What {@link Winnow1VectorsFormat} was asked for. Readers learn all they need from the segment.
  */
@@ -22,7 +20,7 @@ record BuildSettings(
     }
   }
 
-  ValueType values() {
-    return precision == Precision.FLOAT16 ? ValueType.HALF : ValueType.FLOAT;
+  int valueBytes() {
+    return precision == Precision.FLOAT16 ? Short.BYTES : Float.BYTES;
   }
 }

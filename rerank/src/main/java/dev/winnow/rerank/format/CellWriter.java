@@ -1,13 +1,14 @@
 package dev.winnow.rerank.format;
 
 import dev.winnow.rerank.Metric;
-import dev.winnow.rerank.internal.build.Arrangement;
-import dev.winnow.rerank.internal.build.BuildThreads;
-import dev.winnow.rerank.internal.build.VectorSource;
 import dev.winnow.rerank.internal.code.Center;
 import dev.winnow.rerank.internal.code.Floats;
 import dev.winnow.rerank.internal.code.Quantizer;
-import dev.winnow.rerank.internal.exact.Seals;
+import dev.winnow.rerank.internal.disk.Checksums;
+import dev.winnow.rerank.internal.disk.StoredValues;
+import dev.winnow.rerank.internal.graph.Arrangement;
+import dev.winnow.rerank.internal.graph.BuildThreads;
+import dev.winnow.rerank.internal.graph.VectorSource;
 import dev.winnow.rerank.internal.segment.FieldLayout;
 import dev.winnow.rerank.internal.simd.BitPlanes;
 import dev.winnow.rerank.internal.simd.Simd;
@@ -27,8 +28,9 @@ import org.apache.lucene.store.IndexOutput;
  * Writes a field's vectors and their codes in slot order, a few cells at a time. A cell's center
  * comes from its own vectors, so each is read just once for both.
  *
- * <p>After the vectors' codes comes one <em>sign</em> for each cell: a code from which a search
- * judges whether to start there. The signs belong to one more cell, which spans the segment.
+ * <p>After the vectors' codes comes one <em>entry code</em> for each cell: a code from which a
+ * search judges whether to start there. The entry codes belong to one more cell, which spans the
+ * segment.
  */
 final class CellWriter {
   private static final int READ_BATCH = 256;
@@ -40,8 +42,8 @@ final class CellWriter {
   private final BuildThreads workers;
   private final Arena arena;
   private final MemorySegment centers;
-  private final MemorySegment signs;
-  private final MemorySegment seals;
+  private final MemorySegment entryCodes;
+  private final MemorySegment checksums;
   private final byte[] stored;
 
   /** The vectors of a cell that are not copies, their slots and, once made, their codes. */
@@ -62,8 +64,8 @@ final class CellWriter {
     this.workers = workers;
     this.arena = arena;
     this.centers = arena.allocate((arrangement.cells() + 1L) * quantizer.centerBytes());
-    this.signs = arena.allocate((long) arrangement.cells() * quantizer.codeBytes());
-    this.seals = arena.allocate((long) source.size() * Seals.BYTES);
+    this.entryCodes = arena.allocate((long) arrangement.cells() * quantizer.codeBytes());
+    this.checksums = arena.allocate((long) source.size() * Checksums.ENTRY_BYTES);
     this.stored = new byte[shape.vectorBytes()];
   }
 
@@ -84,8 +86,8 @@ final class CellWriter {
         write(cell, originals, index);
       }
     }
-    copy(seals, originals);
-    copy(signs, index);
+    copy(checksums, originals);
+    copy(entryCodes, index);
     index.writeBytes(new byte[BitPlanes.OVERREAD_BYTES], BitPlanes.OVERREAD_BYTES);
     index.alignFilePointer(FieldLayout.SECTION_ALIGNMENT);
     copy(centers, index);
@@ -118,12 +120,12 @@ final class CellWriter {
     quantizer.placeCenter(prepared, centers, cell.number());
     quantizer.encode(prepared, centers, cell.number(), cell.codes());
     // Under an inner product a cell's best is likely to be its longest, not its most typical.
-    float[] sign =
+    float[] entry =
         shape.metric() == Metric.DOT
             ? Collections.max(prepared, Comparator.comparingDouble(Floats::length))
             : Center.of(prepared);
-    MemorySegment place = signs.asSlice((long) cell.number() * quantizer.codeBytes());
-    quantizer.encode(List.of(sign), centers, arrangement.cells(), place);
+    MemorySegment place = entryCodes.asSlice((long) cell.number() * quantizer.codeBytes());
+    quantizer.encode(List.of(entry), centers, arrangement.cells(), place);
   }
 
   /** Each copy is stored as it came, and gets its leader's code. */
@@ -150,9 +152,10 @@ final class CellWriter {
   }
 
   private void writeOriginal(int slot, float[] vector, IndexOutput out) throws IOException {
-    shape.values().encode(vector, stored);
+    StoredValues.encode(vector, stored);
     out.writeBytes(stored, stored.length);
-    seals.setAtIndex(Simd.LONG, slot, Seals.of(source.doc(arrangement.ids()[slot]), stored));
+    checksums.setAtIndex(
+        Simd.LONG, slot, Checksums.entry(source.doc(arrangement.ids()[slot]), stored));
   }
 
   private static void copy(MemorySegment memory, IndexOutput out) throws IOException {

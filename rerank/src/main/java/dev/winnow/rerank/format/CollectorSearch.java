@@ -4,13 +4,16 @@ import dev.winnow.rerank.Effort;
 import dev.winnow.rerank.Metric;
 import dev.winnow.rerank.NearestQuery;
 import dev.winnow.rerank.QueryContext;
-import dev.winnow.rerank.internal.exact.ExactScorer;
-import dev.winnow.rerank.internal.exact.Originals;
+import dev.winnow.rerank.internal.disk.ExactScorer;
+import dev.winnow.rerank.internal.disk.Originals;
+import dev.winnow.rerank.internal.disk.PrefetchedRead;
+import dev.winnow.rerank.internal.disk.ReadPlan;
 import dev.winnow.rerank.internal.graph.Scored;
-import dev.winnow.rerank.internal.segment.SearchedSegment;
+import dev.winnow.rerank.internal.search.SearchedSegment;
+import dev.winnow.rerank.internal.search.Shortlists;
 import dev.winnow.rerank.internal.segment.SegmentVectors;
-import dev.winnow.rerank.internal.segment.Shortlists;
-import dev.winnow.rerank.os.ReadAhead;
+import dev.winnow.rerank.prefetch.Backoff;
+import dev.winnow.rerank.prefetch.Prefetcher;
 import java.io.IOException;
 import java.util.Arrays;
 import java.util.HashSet;
@@ -20,15 +23,18 @@ import java.util.stream.LongStream;
 import org.apache.lucene.index.VectorSimilarityFunction;
 import org.apache.lucene.search.AcceptDocs;
 import org.apache.lucene.search.KnnCollector;
+import org.apache.lucene.search.TaskExecutor;
 import org.apache.lucene.util.BitSet;
 import org.apache.lucene.util.Bits;
 
 /**
  * Answers Lucene's own vector queries on one segment, with exact scores. They have no place for a
- * recall, a backoff policy or a cap, so the effort is the default and every candidate is
- * prefetched.
+ * recall, a backoff policy or a cap, so they share the defaults.
  */
 final class CollectorSearch {
+  private static final Backoff BACKOFF = Backoff.adaptive();
+  private static final TaskExecutor CALLER = new TaskExecutor(Runnable::run);
+
   private final SearchedSegment segment;
   private final VectorSimilarityFunction similarity;
   private final float[] target;
@@ -37,28 +43,23 @@ final class CollectorSearch {
   private final QueryContext context = new QueryContext();
   private final Set<Integer> collected = new HashSet<>();
 
-  private CollectorSearch(
-      SearchedSegment segment, VectorSimilarityFunction similarity, float[] target) {
+  private CollectorSearch(SearchedSegment segment, float[] target) {
     this.segment = segment;
-    this.similarity = similarity;
+    this.similarity = segment.vectors().similarity();
     this.target = target;
     this.originals = segment.vectors().newOriginals();
-    this.scorer = new ExactScorer(segment.vectors().layout().metric(), target);
+    this.scorer = new ExactScorer(similarity, target);
   }
 
   static void run(
-      SegmentVectors vectors,
-      VectorSimilarityFunction similarity,
-      float[] target,
-      KnnCollector collector,
-      AcceptDocs acceptDocs)
+      SegmentVectors vectors, float[] target, KnnCollector collector, AcceptDocs acceptDocs)
       throws IOException {
     Bits accepted = acceptDocs.bits();
     SearchedSegment segment =
         accepted instanceof BitSet matches
             ? new SearchedSegment(vectors, 0, matches, null, -1)
             : new SearchedSegment(vectors, 0, null, accepted, -1);
-    CollectorSearch search = new CollectorSearch(segment, similarity, target);
+    CollectorSearch search = new CollectorSearch(segment, target);
     // A collector that takes all within a radius, or one doc for each parent, needs more than its k
     // says. That shows in the last of a longer list still being competitive.
     long k = collector.k() + 1L;
@@ -101,13 +102,18 @@ final class CollectorSearch {
   }
 
   private float[] score(int[] slots) throws IOException {
-    try (ReadAhead batch = new ReadAhead()) {
-      for (int slot : slots) {
-        originals.willNeed(slot, slot + 1, batch);
-      }
+    ReadPlan plan = new ReadPlan(slots.length);
+    for (int slot : slots) {
+      plan.add(originals.file(), originals.offset(slot), originals.vectorBytes());
     }
     float[] scores = new float[slots.length];
-    scorer.score(originals, slots, 0, slots.length, scores);
+    PrefetchedRead.run(
+        plan,
+        Prefetcher.SHARED,
+        BACKOFF,
+        CALLER,
+        context,
+        (from, to) -> scorer.score(originals, slots, from, to, scores));
     return scores;
   }
 }

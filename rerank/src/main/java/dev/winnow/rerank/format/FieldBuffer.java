@@ -1,6 +1,6 @@
 package dev.winnow.rerank.format;
 
-import dev.winnow.rerank.internal.build.VectorSource;
+import dev.winnow.rerank.internal.graph.VectorSource;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;

@@ -1,6 +1,6 @@
 package dev.winnow.rerank.format;
 
-import dev.winnow.rerank.internal.exact.PagedFile;
+import dev.winnow.rerank.internal.disk.PagedFile;
 import dev.winnow.rerank.internal.segment.FieldLayout;
 import java.io.IOException;
 import java.util.ArrayList;
@@ -27,7 +27,7 @@ record FieldEntry(FieldInfo field, long originalsStart, long indexStart, FieldLa
     String name = SegmentFile.META.name(state.segmentInfo, state.segmentSuffix);
     try (IndexInput meta = state.directory.openInput(name, state.context)) {
       // First, because what the file says sizes allocations.
-      int version = SegmentFile.META.checkHeader(meta, state);
+      SegmentFile.META.checkHeader(meta, state);
       new PagedFile(meta).verifyChecksum();
       List<FieldEntry> entries = new ArrayList<>();
       boolean hasBytes = false;
@@ -44,7 +44,7 @@ record FieldEntry(FieldInfo field, long originalsStart, long indexStart, FieldLa
                   field,
                   meta.readLong(),
                   meta.readLong(),
-                  FieldLayout.read(meta, version, field, state.segmentInfo.maxDoc())));
+                  FieldLayout.read(meta, field, state.segmentInfo.maxDoc())));
         }
       }
       return new Listing(entries, hasBytes);

@@ -1,15 +1,14 @@
 package dev.winnow.rerank.format;
 
 import dev.winnow.rerank.Metric;
-import dev.winnow.rerank.internal.build.Arrangement;
-import dev.winnow.rerank.internal.build.BuildThreads;
-import dev.winnow.rerank.internal.build.GraphBuilder;
-import dev.winnow.rerank.internal.build.Sketcher;
-import dev.winnow.rerank.internal.build.VectorSource;
 import dev.winnow.rerank.internal.code.Quantizer;
+import dev.winnow.rerank.internal.graph.Arrangement;
+import dev.winnow.rerank.internal.graph.BuildThreads;
+import dev.winnow.rerank.internal.graph.GraphBuilder;
 import dev.winnow.rerank.internal.graph.PackedRows;
+import dev.winnow.rerank.internal.graph.Sketcher;
+import dev.winnow.rerank.internal.graph.VectorSource;
 import dev.winnow.rerank.internal.segment.FieldLayout;
-import dev.winnow.rerank.internal.segment.GraphLayout;
 import java.io.IOException;
 import java.lang.foreign.Arena;
 import java.util.List;
@@ -33,7 +32,7 @@ record FieldWriter(
     Metric metric = Metric.of(field.getVectorSimilarityFunction());
     FieldLayout.Shape shape =
         new FieldLayout.Shape(
-            metric, field.getVectorDimension(), settings.values(), source.size(), maxDoc);
+            metric, field.getVectorDimension(), settings.valueBytes(), source.size(), maxDoc);
     List<float[]> sample = Sketcher.sample(source, source.size(), id -> id);
     Quantizer quantizer = Quantizer.train(metric, settings.bits(), sample);
     try (Arena arena = workers.newArena()) {
@@ -44,10 +43,7 @@ record FieldWriter(
       PackedRows.Size links = sections.writeLinks();
       sections.writeDocMaps(source::doc, maxDoc);
       return new FieldLayout(
-          shape,
-          quantizer,
-          new GraphLayout.Cells(arrangement.cellStarts(), links),
-          arrangement.copies());
+          shape, quantizer, arrangement.cellStarts(), links, arrangement.copies());
     }
   }
 

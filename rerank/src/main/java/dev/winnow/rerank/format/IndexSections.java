@@ -1,6 +1,6 @@
 package dev.winnow.rerank.format;
 
-import dev.winnow.rerank.internal.build.Arrangement;
+import dev.winnow.rerank.internal.graph.Arrangement;
 import dev.winnow.rerank.internal.graph.FixedRows;
 import dev.winnow.rerank.internal.graph.PackedRows;
 import dev.winnow.rerank.internal.segment.FieldLayout;

@@ -1,7 +1,7 @@
 package dev.winnow.rerank.format;
 
-import dev.winnow.rerank.internal.build.VectorSource;
-import dev.winnow.rerank.internal.exact.Originals;
+import dev.winnow.rerank.internal.disk.Originals;
+import dev.winnow.rerank.internal.graph.VectorSource;
 import dev.winnow.rerank.internal.segment.SegmentVectors;
 import dev.winnow.rerank.os.ReadAhead;
 import java.io.IOException;

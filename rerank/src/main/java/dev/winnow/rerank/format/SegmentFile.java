@@ -1,5 +1,6 @@
 package dev.winnow.rerank.format;
 
+import dev.winnow.rerank.backward.Format1VectorsReader;
 import java.io.IOException;
 import org.apache.lucene.codecs.CodecUtil;
 import org.apache.lucene.codecs.KnnVectorsFormat;
@@ -7,6 +8,8 @@ import org.apache.lucene.index.IndexFileNames;
 import org.apache.lucene.index.SegmentInfo;
 import org.apache.lucene.index.SegmentReadState;
 import org.apache.lucene.index.SegmentWriteState;
+import org.apache.lucene.store.Directory;
+import org.apache.lucene.store.IOContext;
 import org.apache.lucene.store.IndexInput;
 import org.apache.lucene.store.IndexOutput;
 
@@ -16,7 +19,7 @@ enum SegmentFile {
   ORIGINALS("wvo", "Winnow1Originals"),
   INDEX("wvi", "Winnow1Index");
 
-  private static final int FIRST_VERSION = 1;
+  private static final int FIRST_VERSION = 2;
   private static final int CURRENT_VERSION = 2;
 
   /** In the metadata, where the next field's number would be. */
@@ -25,7 +28,7 @@ enum SegmentFile {
   /** Fixed, so that the bytes written do not depend on the machine. */
   static final int PAGE_ALIGNMENT = 4096;
 
-  private final String extension;
+  final String extension;
   private final String codec;
 
   SegmentFile(String extension, String codec) {
@@ -47,9 +50,20 @@ enum SegmentFile {
         out, codec, CURRENT_VERSION, state.segmentInfo.getId(), state.segmentSuffix);
   }
 
-  /** Returns the version. */
-  int checkHeader(IndexInput in, SegmentReadState state) throws IOException {
-    return CodecUtil.checkIndexHeader(
+  void checkHeader(IndexInput in, SegmentReadState state) throws IOException {
+    CodecUtil.checkIndexHeader(
         in, codec, FIRST_VERSION, CURRENT_VERSION, state.segmentInfo.getId(), state.segmentSuffix);
+  }
+
+  /** Whether the metadata file of this name is one that the {@code backward} package reads. */
+  static boolean isOutdated(Directory directory, String metaName) throws IOException {
+    try (IndexInput in = directory.openInput(metaName, IOContext.DEFAULT)) {
+      return CodecUtil.checkHeader(in, META.codec, Format1VectorsReader.VERSION, CURRENT_VERSION)
+          < FIRST_VERSION;
+    }
+  }
+
+  static boolean isOutdated(SegmentReadState state) throws IOException {
+    return isOutdated(state.directory, META.name(state.segmentInfo, state.segmentSuffix));
   }
 }

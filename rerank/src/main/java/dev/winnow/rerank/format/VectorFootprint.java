@@ -1,7 +1,7 @@
 package dev.winnow.rerank.format;
 
-import dev.winnow.rerank.internal.build.GraphBuilder;
 import dev.winnow.rerank.internal.code.Quantizer;
+import dev.winnow.rerank.internal.graph.GraphBuilder;
 import dev.winnow.rerank.internal.segment.SegmentVectors;
 import java.io.IOException;
 import org.apache.lucene.index.IndexReader;
@@ -10,7 +10,7 @@ import org.apache.lucene.index.LeafReaderContext;
 /**
  * The space that a field in Winnow's format takes, deleted documents included.
  *
- * @param ramBytes codes, graph and doc maps, which searches need in RAM
+ * @param ramBytes codes, graph, doc maps and checksums, which searches need in RAM
  * @param residentBytes how much of that is in RAM now
  * @param originalBytes the full vectors, which stay on disk
  */
@@ -27,7 +27,7 @@ public record VectorFootprint(long vectors, long ramBytes, long residentBytes, l
       SegmentVectors segment = SegmentVectors.of(leaf.reader(), field);
       if (segment != null) {
         vectors += segment.layout().size();
-        ram += segment.layout().indexBytes();
+        ram += segment.layout().ramBytes();
         resident += segment.residentBytes();
         originals += segment.layout().originalBytes();
       }

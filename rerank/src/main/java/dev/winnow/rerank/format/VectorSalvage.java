@@ -1,12 +1,12 @@
 package dev.winnow.rerank.format;
 
-import dev.winnow.rerank.internal.exact.PagedFile;
-import dev.winnow.rerank.internal.exact.Seals;
+import dev.winnow.rerank.backward.Format1VectorsReader;
+import dev.winnow.rerank.internal.disk.Checksums;
+import dev.winnow.rerank.internal.disk.PagedFile;
+import dev.winnow.rerank.internal.disk.StoredValues;
 import dev.winnow.rerank.internal.segment.FieldLayout;
 import java.io.FileNotFoundException;
 import java.io.IOException;
-import java.lang.foreign.MemorySegment;
-import java.nio.channels.ClosedChannelException;
 import java.nio.file.NoSuchFileException;
 import org.apache.lucene.codecs.perfield.PerFieldKnnVectorsFormat;
 import org.apache.lucene.index.CorruptIndexException;
@@ -17,30 +17,20 @@ import org.apache.lucene.index.SegmentReadState;
 import org.apache.lucene.store.Directory;
 import org.apache.lucene.store.IOContext;
 import org.apache.lucene.store.IndexInput;
-import org.jspecify.annotations.Nullable;
 
 /** Reads what can be trusted of a field's full vectors from a segment that does not open. */
 public final class VectorSalvage {
-  private final SegmentReadState state;
-  private final FieldEntry entry;
-  private final FieldLayout.Shape shape;
-
   /** Takes the vectors that are intact. */
   @FunctionalInterface
   public interface Sink {
     void accept(int doc, float[] vector) throws IOException;
   }
 
-  private VectorSalvage(SegmentReadState state, FieldEntry entry) {
-    this.state = state;
-    this.entry = entry;
-    this.shape = entry.layout().shape();
-  }
+  private VectorSalvage() {}
 
   /**
-   * Passes on, in file order, each vector that is certainly the one stored for its doc. In format
-   * version 2 each has a checksum of its own. In version 1 it is all or none of them. What the disk
-   * cannot read counts as damaged.
+   * Passes on, in file order, each vector that is certainly the one stored for its doc. What the
+   * disk cannot read counts as damaged.
    *
    * @param directory holds the segment's files; for a compound segment, its compound reader
    * @throws CorruptIndexException if the small file that describes the vectors is damaged
@@ -57,116 +47,48 @@ public final class VectorSalvage {
     String suffix = format + "_" + info.getAttribute(PerFieldKnnVectorsFormat.PER_FIELD_SUFFIX_KEY);
     SegmentReadState state =
         new SegmentReadState(directory, segment, fields, IOContext.DEFAULT, suffix);
+    if (SegmentFile.isOutdated(state)) {
+      Format1VectorsReader.salvage(state, field, sink::accept);
+      return;
+    }
     for (FieldEntry entry : FieldEntry.readAll(state).entries()) {
       if (entry.field().name.equals(field)) {
-        new VectorSalvage(state, entry).read(sink);
+        try (IndexInput originals =
+            directory.openInput(SegmentFile.ORIGINALS.name(segment, suffix), state.context)) {
+          read(entry, originals, sink);
+        } catch (NoSuchFileException | FileNotFoundException e) {
+          return; // every vector is lost with the file
+        }
       }
     }
   }
 
-  private void read(Sink sink) throws IOException {
-    try (IndexInput originals = open(SegmentFile.ORIGINALS);
-        IndexInput index = open(SegmentFile.INDEX)) {
-      if (originals != null && entry.layout().isSealed()) {
-        readSealed(originals, sink);
-      } else if (originals != null && index != null && isWhole(originals)) {
-        readUnsealed(originals, index, sink);
-      }
-    }
-  }
-
-  private @Nullable IndexInput open(SegmentFile file) throws IOException {
-    try {
-      String name = file.name(state.segmentInfo, state.segmentSuffix);
-      return state.directory.openInput(name, state.context);
-    } catch (NoSuchFileException | FileNotFoundException e) {
-      return null;
-    }
-  }
-
-  private static boolean isWhole(IndexInput file) throws IOException {
-    try {
-      new PagedFile(file).verifyChecksum();
-      return true;
-    } catch (IOException e) {
-      rethrowIfClosed(e);
-      return false;
-    }
-  }
-
-  private void readSealed(IndexInput originals, Sink sink) throws IOException {
-    IndexInput seals = originals.clone();
+  private static void read(FieldEntry entry, IndexInput originals, Sink sink) throws IOException {
+    FieldLayout layout = entry.layout();
+    IndexInput checksums = originals.clone();
     IndexInput vectors = originals.clone();
-    long sealsStart = entry.originalsStart() + entry.layout().originalBytes();
-    long sealed = Math.min(shape.size(), (originals.length() - sealsStart) / Seals.BYTES);
-    for (int slot = 0; slot < sealed; slot++) {
-      long seal;
-      byte[] stored;
+    long checksumsStart = entry.originalsStart() + layout.originalBytes();
+    long present =
+        Math.min(layout.size(), (originals.length() - checksumsStart) / Checksums.ENTRY_BYTES);
+    byte[] stored = new byte[layout.shape().vectorBytes()];
+    for (long slot = 0; slot < present; slot++) {
+      long checksum;
       try {
-        seals.seek(sealsStart + (long) slot * Seals.BYTES);
-        seal = seals.readLong();
-        stored = stored(vectors, slot);
+        checksums.seek(checksumsStart + slot * Checksums.ENTRY_BYTES);
+        checksum = checksums.readLong();
+        vectors.seek(entry.originalsStart() + slot * stored.length);
+        vectors.readBytes(stored, 0, stored.length);
       } catch (IOException e) {
-        rethrowIfClosed(e);
+        PagedFile.rethrowIfClosed(e);
         // A failed read may leave another place's bytes in a cursor's buffer.
-        seals = originals.clone();
+        checksums = originals.clone();
         vectors = originals.clone();
         continue;
       }
-      if (seal == Seals.of(Seals.doc(seal), stored)) {
-        sink.accept(Seals.doc(seal), decode(stored));
+      if (Checksums.matches(checksum, stored)) {
+        sink.accept(
+            Checksums.doc(checksum), StoredValues.decode(stored, new float[layout.dimensions()]));
       }
     }
-  }
-
-  /** The index file may be damaged, so a slot's doc counts only if the reverse map agrees. */
-  private void readUnsealed(IndexInput originals, IndexInput index, Sink sink) throws IOException {
-    boolean whole = isWhole(index);
-    if (!whole && !FieldLayout.hasSlotForEveryDoc(shape.size(), shape.maxDoc())) {
-      return;
-    }
-    for (int slot = 0; slot < shape.size(); slot++) {
-      int doc = intAt(index, entry.layout().slotToDocStart(), slot);
-      if (whole
-          || (doc >= 0
-              && doc < shape.maxDoc()
-              && intAt(index, entry.layout().docToSlotStart(), doc) == slot)) {
-        sink.accept(doc, decode(stored(originals, slot)));
-      }
-    }
-  }
-
-  /** A value from a section of the index file, or -1 if it is cut off or cannot be read. */
-  private int intAt(IndexInput index, long section, int place) throws IOException {
-    long offset = entry.indexStart() + section + (long) place * Integer.BYTES;
-    if (offset + Integer.BYTES > index.length()) {
-      return -1;
-    }
-    try {
-      index.seek(offset);
-      return index.readInt();
-    } catch (IOException e) {
-      rethrowIfClosed(e);
-      return -1;
-    }
-  }
-
-  /** An interrupt closes the file, and then every read fails although the disk is sound. */
-  private static void rethrowIfClosed(IOException failure) throws IOException {
-    if (failure instanceof ClosedChannelException
-        || failure.getCause() instanceof ClosedChannelException) {
-      throw failure;
-    }
-  }
-
-  private byte[] stored(IndexInput originals, int slot) throws IOException {
-    byte[] stored = new byte[shape.vectorBytes()];
-    originals.seek(entry.originalsStart() + (long) slot * stored.length);
-    originals.readBytes(stored, 0, stored.length);
-    return stored;
-  }
-
-  private float[] decode(byte[] stored) {
-    return shape.values().decode(MemorySegment.ofArray(stored), new float[shape.dimensions()]);
   }
 }

@@ -1,20 +1,24 @@
 package dev.winnow.rerank.format;
 
+import dev.winnow.rerank.backward.Format1VectorsReader;
 import java.io.IOException;
 import org.apache.lucene.codecs.KnnVectorsFormat;
 import org.apache.lucene.codecs.KnnVectorsReader;
 import org.apache.lucene.codecs.KnnVectorsWriter;
+import org.apache.lucene.index.IndexFileNames;
+import org.apache.lucene.index.SegmentInfo;
 import org.apache.lucene.index.SegmentReadState;
 import org.apache.lucene.index.SegmentWriteState;
 import org.apache.lucene.store.Directory;
 
 /**
  * Stores float vectors once and page-aligned, beside short codes and a graph that links near ones.
- * Byte vectors go to Lucene's stock format. {@code docs/vector-format.md} describes the files.
+ * Byte vectors go to Lucene's stock format. {@code docs/internals/vector-format.md} describes the
+ * files.
  *
- * <p>It works in any {@link Directory}. Only a memory-mapped one lets vectors be prefetched and
- * scored in place, and only non-compound segments keep them aligned. Lucene's own kNN queries work
- * on it, and get exact scores.
+ * <p>It works in any {@link Directory}. Only a memory-mapped one lets vectors be prefetched, and
+ * only non-compound segments keep them aligned. Lucene's own kNN queries work on it, and get exact
+ * scores.
  */
 public final class Winnow1VectorsFormat extends KnnVectorsFormat {
   /** The name that segments record, and by which Lucene finds this class. */
@@ -76,7 +80,9 @@ public final class Winnow1VectorsFormat extends KnnVectorsFormat {
 
   @Override
   public KnnVectorsReader fieldsReader(SegmentReadState state) throws IOException {
-    return new Winnow1VectorsReader(state);
+    return SegmentFile.isOutdated(state)
+        ? new Format1VectorsReader(state)
+        : new Winnow1VectorsReader(state);
   }
 
   @Override
@@ -87,5 +93,18 @@ public final class Winnow1VectorsFormat extends KnnVectorsFormat {
   @Override
   public String toString() {
     return NAME + "(" + settings + ")";
+  }
+
+  /**
+   * Whether a segment's vectors are in a version so old that every search scores them all. A merge
+   * rewrites them. The segment must not be compound.
+   */
+  public static boolean isOutdated(SegmentInfo segment) throws IOException {
+    for (String file : segment.files()) {
+      if (IndexFileNames.matchesExtension(file, SegmentFile.META.extension)) {
+        return SegmentFile.isOutdated(segment.dir, file);
+      }
+    }
+    return false;
   }
 }

@@ -1,7 +1,6 @@
 package dev.winnow.rerank.format;
 
-import dev.winnow.rerank.internal.exact.PagedFile;
-import dev.winnow.rerank.internal.exact.VectorCheck;
+import dev.winnow.rerank.internal.disk.PagedFile;
 import dev.winnow.rerank.internal.segment.FieldLayout;
 import dev.winnow.rerank.internal.segment.SegmentVectors;
 import java.io.Closeable;
@@ -68,17 +67,13 @@ final class Winnow1VectorsReader extends KnnVectorsReader {
 
   private void openField(FieldEntry entry) throws IOException {
     FieldLayout layout = entry.layout();
-    long sealsStart = entry.originalsStart() + layout.originalBytes();
-    PagedFile seals =
-        layout.isSealed()
-            ? new PagedFile(originals.slice("seals", sealsStart, layout.sealBytes()))
-            : null;
+    long checksumsStart = entry.originalsStart() + layout.originalBytes();
     SegmentVectors vectors =
         new SegmentVectors(
             layout,
             entry.field().getVectorSimilarityFunction(),
             originals.slice("originals", entry.originalsStart(), layout.originalBytes()),
-            new VectorCheck(new PagedFile(originals), seals),
+            originals.slice("checksums", checksumsStart, layout.checksumBytes()),
             index.slice("index", entry.indexStart(), layout.indexBytes()));
     resources.push(vectors);
     fields.put(entry.field().name, vectors);
@@ -122,11 +117,10 @@ final class Winnow1VectorsReader extends KnnVectorsReader {
   @Override
   public void search(String field, float[] target, KnnCollector collector, AcceptDocs acceptDocs)
       throws IOException {
-    FieldInfo info = require(field, VectorEncoding.FLOAT32);
+    require(field, VectorEncoding.FLOAT32);
     SegmentVectors vectors = fields.get(field);
     if (vectors != null && collector.k() > 0) {
-      CollectorSearch.run(
-          vectors, info.getVectorSimilarityFunction(), target, collector, acceptDocs);
+      CollectorSearch.run(vectors, target, collector, acceptDocs);
     }
   }
 
@@ -145,7 +139,7 @@ final class Winnow1VectorsReader extends KnnVectorsReader {
     SegmentVectors vectors = fields.get(field.name);
     return vectors == null
         ? Map.of()
-        : Map.of("vec", vectors.layout().originalBytes(), "veq", vectors.layout().indexBytes());
+        : Map.of("vec", vectors.layout().originalBytes(), "veq", vectors.layout().ramBytes());
   }
 
   @Override

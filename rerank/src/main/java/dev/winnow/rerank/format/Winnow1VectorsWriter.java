@@ -1,7 +1,7 @@
 package dev.winnow.rerank.format;
 
-import dev.winnow.rerank.internal.build.BuildThreads;
-import dev.winnow.rerank.internal.build.VectorSource;
+import dev.winnow.rerank.internal.graph.BuildThreads;
+import dev.winnow.rerank.internal.graph.VectorSource;
 import dev.winnow.rerank.internal.segment.FieldLayout;
 import java.io.Closeable;
 import java.io.IOException;

@@ -15,6 +15,9 @@ public final class Prefetcher {
   /** Below this, waking another thread takes longer than the calls that it would take over. */
   public static final int DEFAULT_HAND_OFF_RUNS = 512;
 
+  /** The limits for queries that have no place to name any, such as Lucene's own. */
+  public static final Prefetcher SHARED = new Prefetcher();
+
   private final long maxBytesInFlight;
   private final int handOffRuns;
   private final AtomicLong bytesInFlight = new AtomicLong();

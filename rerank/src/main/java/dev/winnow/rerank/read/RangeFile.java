@@ -1,6 +1,6 @@
 package dev.winnow.rerank.read;
 
-import dev.winnow.rerank.internal.exact.PagedFile;
+import dev.winnow.rerank.internal.disk.PagedFile;
 import dev.winnow.rerank.os.PageCache;
 import java.io.IOException;
 import org.apache.lucene.store.IndexInput;

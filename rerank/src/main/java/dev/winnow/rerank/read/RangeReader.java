@@ -1,8 +1,8 @@
 package dev.winnow.rerank.read;
 
 import dev.winnow.rerank.QueryContext;
-import dev.winnow.rerank.internal.read.PrefetchedRead;
-import dev.winnow.rerank.internal.read.ReadPlan;
+import dev.winnow.rerank.internal.disk.PrefetchedRead;
+import dev.winnow.rerank.internal.disk.ReadPlan;
 import dev.winnow.rerank.prefetch.Backoff;
 import dev.winnow.rerank.prefetch.Prefetcher;
 import java.io.IOException;

@@ -1,21 +1,24 @@
 package dev.winnow.rerank.rescore;
 
 import dev.winnow.rerank.NearestQuery;
+import dev.winnow.rerank.Profile;
 import dev.winnow.rerank.QueryContext;
 import dev.winnow.rerank.ScoredDocs;
 import dev.winnow.rerank.SearchRule;
 import dev.winnow.rerank.Shortlist;
-import dev.winnow.rerank.internal.segment.SearchedSegment;
-import dev.winnow.rerank.internal.segment.Shortlists;
+import dev.winnow.rerank.internal.search.SearchedSegment;
+import dev.winnow.rerank.internal.search.Shortlists;
 import java.io.IOException;
 import java.util.ArrayList;
 import java.util.List;
+import org.apache.lucene.index.LeafReaderContext;
 import org.apache.lucene.search.IndexSearcher;
 
 /**
  * Finds the nearest documents of a field in Winnow's format: searches the codes in RAM, and has the
  * candidates scored exactly, in as many prefetched rounds as the query's {@link SearchRule} needs.
- * Thread-safe, and cheap to make. The caller holds the searcher's reader open during a call.
+ * A segment in any other format is scanned exactly. Thread-safe, and cheap to make. The caller
+ * holds the searcher's reader open during a call.
  */
 public final class NearestSearch {
   /** Each search under way holds a bit for every document, so only this many share their reads. */
@@ -51,7 +54,7 @@ public final class NearestSearch {
    * The best k, and any rescored documents that tie with the kth. There are fewer only if fewer
    * live documents match.
    *
-   * @throws IllegalArgumentException if the field is in another format, or of other dimensions
+   * @throws IllegalArgumentException if the field is of other dimensions
    */
   public ScoredDocs find(NearestQuery query, QueryContext context) throws IOException {
     return findTogether(List.of(query), List.of(context)).getFirst();
@@ -79,10 +82,23 @@ public final class NearestSearch {
       for (int i = 0; i < queries.size(); i++) {
         NearestQuery query = queries.get(i);
         QueryContext context = contexts.get(i);
+        List<LeafReaderContext> withoutCodes = new ArrayList<>();
         List<SearchedSegment> segments =
-            SearchedSegment.of(searcher.getIndexReader(), field, query);
+            SearchedSegment.of(searcher.getIndexReader(), field, query, withoutCodes);
         Pending search = new Pending(query, context, Shortlists.of(segments, query, context));
         searches.add(search);
+        if (!withoutCodes.isEmpty()) {
+          ScoredDocs scanned =
+              rescorer.scan(
+                  searcher,
+                  withoutCodes,
+                  field,
+                  query.vector(),
+                  query.k(),
+                  query.filter(),
+                  context);
+          search.best.addAll(scanned.docs(), scanned.scores());
+        }
         search.wanted = search.shortlists.first();
       }
       List<Pending> unsure = new ArrayList<>(searches);
@@ -112,8 +128,11 @@ public final class NearestSearch {
     } finally {
       long before = 0;
       for (Pending search : searches) {
-        search.context.addRound(
-            round.profile().share(before, before + search.wanted.length, total));
+        search.context.add(
+            round
+                .profile()
+                .share(before, before + search.wanted.length, total)
+                .plus(Profile.ROUND));
         before += search.wanted.length;
       }
     }

@@ -31,7 +31,7 @@ import org.jspecify.annotations.Nullable;
  * without a vector scores zero. Unlike there, a deleted document never takes one of the places.
  */
 public final class PrefetchingRescoreQuery extends Query {
-  private static final Rescorer SHARED = new Rescorer(new Prefetcher(), Backoff.adaptive());
+  private static final Rescorer SHARED = new Rescorer(Prefetcher.SHARED, Backoff.adaptive());
 
   private final Query query;
   private final float[] target;
@@ -42,7 +42,7 @@ public final class PrefetchingRescoreQuery extends Query {
 
   /**
    * A drop-in for {@link RescoreTopNQuery#createFullPrecisionRescorerQuery}. All queries made here
-   * share one adaptive policy and one default {@link Prefetcher}.
+   * share one adaptive policy and {@link Prefetcher#SHARED}.
    */
   public static Query createFullPrecisionRescorerQuery(
       Query in, float[] target, String field, int n) {

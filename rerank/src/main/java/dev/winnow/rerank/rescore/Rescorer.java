@@ -5,16 +5,16 @@ import dev.winnow.rerank.Profile;
 import dev.winnow.rerank.QueryContext;
 import dev.winnow.rerank.ScoredDocs;
 import dev.winnow.rerank.Shortlist;
-import dev.winnow.rerank.internal.exact.ExactScorer;
-import dev.winnow.rerank.internal.exact.Originals;
-import dev.winnow.rerank.internal.read.PrefetchedRead;
-import dev.winnow.rerank.internal.read.ReadPlan;
+import dev.winnow.rerank.internal.disk.ExactScorer;
+import dev.winnow.rerank.internal.disk.Originals;
+import dev.winnow.rerank.internal.disk.PrefetchedRead;
+import dev.winnow.rerank.internal.disk.ReadPlan;
 import dev.winnow.rerank.prefetch.Backoff;
 import dev.winnow.rerank.prefetch.Prefetcher;
 import java.io.IOException;
-import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
+import org.apache.lucene.index.CorruptIndexException;
 import org.apache.lucene.index.LeafReaderContext;
 import org.apache.lucene.search.IndexSearcher;
 import org.apache.lucene.util.Bits;
@@ -23,6 +23,9 @@ import org.jspecify.annotations.Nullable;
 /**
  * Scores documents exactly, reading their vectors as one prefetched batch. It takes float fields in
  * Winnow's format and in Lucene's own. Thread-safe, and cheap to make.
+ *
+ * <p>Each vector in Winnow's format is verified as it is read. A damaged one fails the call with a
+ * {@link CorruptIndexException} that names the file.
  *
  * <p>The caller holds the searcher's reader open during a call; nothing outlives the call. A batch
  * past the {@link Prefetcher}'s hand-off size is advised on the searcher's executor.
@@ -43,24 +46,15 @@ public final class Rescorer {
   public ScoredDocs rescore(
       IndexSearcher searcher, String field, Shortlist shortlist, QueryContext context)
       throws IOException {
-    return rescoreAll(searcher, field, List.of(shortlist), context).getFirst();
+    TopScores all = new TopScores(shortlist.docs().length);
+    all.addAll(shortlist.docs(), score(searcher, field, List.of(shortlist), context)[0]);
+    return all.toScoredDocs();
   }
 
-  /** Scores several shortlists as one batch, in which a page wanted twice is requested once. */
-  public List<ScoredDocs> rescoreAll(
-      IndexSearcher searcher, String field, List<Shortlist> shortlists, QueryContext context)
-      throws IOException {
-    float[][] scores = score(searcher, field, shortlists, context);
-    List<ScoredDocs> results = new ArrayList<>();
-    for (int i = 0; i < scores.length; i++) {
-      TopScores all = new TopScores(scores[i].length);
-      all.addAll(shortlists.get(i).docs(), scores[i]);
-      results.add(all.toScoredDocs());
-    }
-    return results;
-  }
-
-  /** Each shortlist's scores in the order of its docs, with NaN for a doc without a vector. */
+  /**
+   * Each shortlist's scores in the order of its docs, with NaN for a doc without a vector. A page
+   * that several want is requested once.
+   */
   float[][] score(
       IndexSearcher searcher, String field, List<Shortlist> shortlists, QueryContext context)
       throws IOException {
@@ -120,12 +114,26 @@ public final class Rescorer {
       @Nullable DocFilter filter,
       QueryContext context)
       throws IOException {
+
+    return scan(searcher, searcher.getIndexReader().leaves(), field, query, n, filter, context);
+  }
+
+  /** The same for some of the searcher's leaves. */
+  public ScoredDocs scan(
+      IndexSearcher searcher,
+      List<LeafReaderContext> leaves,
+      String field,
+      float[] query,
+      int n,
+      @Nullable DocFilter filter,
+      QueryContext context)
+      throws IOException {
     if (n < 1) {
       throw new IllegalArgumentException("n must be at least 1, not " + n);
     }
     TopScores ranking = new TopScores(n);
     VectorReads batch = new VectorReads(searcher.getIndexReader(), field);
-    for (LeafReaderContext leaf : searcher.getIndexReader().leaves()) {
+    for (LeafReaderContext leaf : leaves) {
       Originals originals = batch.originals(leaf.ord);
       if (originals == null) {
         continue;
@@ -165,31 +173,22 @@ public final class Rescorer {
    */
   public float[][] read(IndexSearcher searcher, String field, int[] docs, QueryContext context)
       throws IOException {
-    return read(searcher, field, docs, false, context);
+    return readVerified(searcher, field, docs, context);
   }
 
   /**
-   * As {@link #read}, and checks each vector in Winnow's format against its checksum. A segment of
-   * format version 1 has just one for all its vectors, so the first call reads that whole file.
+   * The vectors of {@code docs}, in that order, exactly as they were stored.
    *
-   * @throws CorruptIndexException naming the file, if a vector is not as it was stored
+   * @throws IllegalArgumentException if one of them has none
    */
   public float[][] readVerified(
       IndexSearcher searcher, String field, int[] docs, QueryContext context) throws IOException {
-    return read(searcher, field, docs, true, context);
-  }
-
-  private float[][] read(
-      IndexSearcher searcher, String field, int[] docs, boolean verify, QueryContext context)
-      throws IOException {
     VectorReads batch = new VectorReads(searcher.getIndexReader(), field);
     ReadPlan plan = batch.plan(docs);
     if (batch.reads() < docs.length) {
       throw new IllegalArgumentException("a document has no vector in field \"" + field + "\"");
     }
-    if (verify) {
-      batch.prefetchSeals();
-    }
+
     float[][] vectors = new float[docs.length][];
     read(
         searcher,
@@ -197,7 +196,7 @@ public final class Rescorer {
         context,
         (from, to) -> {
           for (int read = from; read < to; read++) {
-            vectors[batch.request(read)] = batch.copy(read, verify);
+            vectors[batch.request(read)] = batch.copy(read);
           }
         });
     return vectors;

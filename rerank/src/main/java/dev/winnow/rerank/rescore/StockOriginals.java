@@ -1,8 +1,7 @@
 package dev.winnow.rerank.rescore;
 
-import dev.winnow.rerank.internal.exact.Originals;
-import dev.winnow.rerank.internal.exact.PagedFile;
-import dev.winnow.rerank.internal.exact.ValueType;
+import dev.winnow.rerank.internal.disk.Originals;
+import dev.winnow.rerank.internal.disk.PagedFile;
 import dev.winnow.rerank.os.PageCache;
 import java.io.Closeable;
 import java.io.IOException;
@@ -82,7 +81,7 @@ final class StockOriginals {
       ordToDoc[iterator.index()] = iterator.docID();
     }
     return new Originals(
-        values, null, ValueType.FLOAT, null, doc -> docToOrd[doc], ord -> ordToDoc[ord]);
+        values, null, Float.BYTES, null, doc -> docToOrd[doc], ord -> ordToDoc[ord]);
   }
 
   private static Opened open(SegmentReader segment, Key key) {

@@ -1,12 +1,10 @@
 package dev.winnow.rerank.rescore;
 
-import dev.winnow.rerank.Metric;
-import dev.winnow.rerank.internal.exact.ExactScorer;
-import dev.winnow.rerank.internal.exact.Originals;
-import dev.winnow.rerank.internal.exact.VectorField;
-import dev.winnow.rerank.internal.read.ReadPlan;
+import dev.winnow.rerank.internal.disk.ExactScorer;
+import dev.winnow.rerank.internal.disk.Originals;
+import dev.winnow.rerank.internal.disk.ReadPlan;
+import dev.winnow.rerank.internal.disk.VectorField;
 import dev.winnow.rerank.internal.segment.SegmentVectors;
-import dev.winnow.rerank.os.ReadAhead;
 import java.io.IOException;
 import java.util.Arrays;
 import java.util.List;
@@ -27,7 +25,6 @@ final class VectorReads {
   private final String field;
   private final @Nullable Originals[] originals;
   private final boolean[] opened;
-  private @Nullable Metric metric;
 
   // One entry for each requested doc that has a vector, in file order.
   private int[] requests = new int[0];
@@ -48,7 +45,7 @@ final class VectorReads {
       LeafReader reader = leaves.get(leafOrd).reader();
       FieldInfo info = VectorField.check(reader, field, null);
       if (info != null) {
-        metric = Metric.of(info.getVectorSimilarityFunction());
+
         SegmentVectors ours = SegmentVectors.of(reader, field);
         originals[leafOrd] = ours != null ? ours.newOriginals() : StockOriginals.of(reader, info);
       }
@@ -106,8 +103,8 @@ final class VectorReads {
 
   /** Call only when there are reads. */
   ExactScorer newScorer(float[] query) {
-    VectorField.check(leaves.get(leafOrds[0]).reader(), field, query);
-    return new ExactScorer(Objects.requireNonNull(metric), query);
+    FieldInfo info = VectorField.check(leaves.get(leafOrds[0]).reader(), field, query);
+    return new ExactScorer(Objects.requireNonNull(info).getVectorSimilarityFunction(), query);
   }
 
   /** Scores the reads {@code from} to {@code to} into the same places of {@code scores}. */
@@ -123,19 +120,9 @@ final class VectorReads {
     }
   }
 
-  /** Starts reading the checksums of the batch, so that they do not cost a wait each. */
-  void prefetchSeals() throws IOException {
-    try (ReadAhead batch = new ReadAhead()) {
-      for (int read = 0; read < slots.length; read++) {
-        originalsOfRead(read).willVerify(slots[read], batch);
-      }
-    }
-  }
-
-  float[] copy(int read, boolean verify) throws IOException {
+  float[] copy(int read) throws IOException {
     Originals own = originalsOfRead(read);
-    float[] vector = new float[own.dimensions()];
-    return verify ? own.readVerified(slots[read], vector) : own.read(slots[read], vector);
+    return own.read(slots[read], new float[own.dimensions()]);
   }
 
   private Originals originalsOfRead(int read) {

@@ -31,18 +31,6 @@ public final class WinnowVectorQuery extends Query {
   private final Rescorer rescorer;
   private final Consumer<Profile> onProfile;
 
-  /** A search to a fixed depth. */
-  public WinnowVectorQuery(
-      String field,
-      float[] vector,
-      int k,
-      SearchDepth depth,
-      @Nullable Query filter,
-      Rescorer rescorer,
-      Consumer<Profile> onProfile) {
-    this(field, vector, k, (SearchRule) depth, filter, rescorer, onProfile);
-  }
-
   /**
    * @param rule such as {@code Effort.forRecall(0.98)}
    * @param filter applied during the search, so that there are k hits if k documents match

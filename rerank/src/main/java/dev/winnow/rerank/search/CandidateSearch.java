@@ -5,14 +5,22 @@ import dev.winnow.rerank.NearestQuery;
 import dev.winnow.rerank.QueryContext;
 import dev.winnow.rerank.SearchDepth;
 import dev.winnow.rerank.Shortlist;
-import dev.winnow.rerank.internal.segment.SearchedSegment;
-import dev.winnow.rerank.internal.segment.Shortlists;
+import dev.winnow.rerank.internal.search.SearchedSegment;
+import dev.winnow.rerank.internal.search.Shortlists;
+import dev.winnow.rerank.prefetch.Backoff;
+import dev.winnow.rerank.prefetch.Prefetcher;
+import dev.winnow.rerank.rescore.Rescorer;
 import java.io.IOException;
+import java.util.ArrayList;
+import java.util.Arrays;
 import java.util.List;
+import java.util.stream.IntStream;
 import org.apache.lucene.index.IndexReader;
+import org.apache.lucene.index.LeafReaderContext;
+import org.apache.lucene.search.IndexSearcher;
 import org.jspecify.annotations.Nullable;
 
-/** Searches the codes and graphs of a field in Winnow's format. It reads no original vector. */
+/** Searches the codes and graphs of a field in Winnow's format. */
 public final class CandidateSearch {
   private CandidateSearch() {}
 
@@ -20,7 +28,10 @@ public final class CandidateSearch {
    * Finds one shortlist over all segments, on the calling thread. Its length is the lesser of
    * {@code depth.candidates()} and the number of live, matching documents that have a vector.
    *
-   * @throws IllegalArgumentException if the field is in another format, or of other dimensions
+   * <p>It reads no full vector, except in segments of another format. Those are scanned exactly,
+   * and their best lengthen the shortlist.
+   *
+   * @throws IllegalArgumentException if the field is of other dimensions
    */
   public static Shortlist find(
       IndexReader reader,
@@ -31,9 +42,25 @@ public final class CandidateSearch {
       QueryContext context)
       throws IOException {
     NearestQuery nearest = new NearestQuery(query, depth.k(), depth, filter);
-    List<SearchedSegment> segments = SearchedSegment.of(reader, field, nearest);
+    List<LeafReaderContext> withoutCodes = new ArrayList<>();
+    List<SearchedSegment> segments = SearchedSegment.of(reader, field, nearest, withoutCodes);
+    int[] scanned =
+        withoutCodes.isEmpty()
+            ? new int[0]
+            : new Rescorer(Prefetcher.SHARED, Backoff.never())
+                .scan(
+                    new IndexSearcher(reader),
+                    withoutCodes,
+                    field,
+                    query,
+                    depth.k(),
+                    filter,
+                    context)
+                .docs();
     try (Shortlists shortlists = Shortlists.of(segments, nearest, context)) {
-      return new Shortlist(query, shortlists.first());
+      return new Shortlist(
+          query,
+          IntStream.concat(Arrays.stream(shortlists.first()), Arrays.stream(scanned)).toArray());
     }
   }
 }

@@ -7,7 +7,7 @@ import dev.winnow.rerank.ScoredDocs;
 import dev.winnow.rerank.SearchDepth;
 import dev.winnow.rerank.Shortlist;
 import dev.winnow.rerank.TestIndex;
-import dev.winnow.rerank.internal.exact.Originals;
+import dev.winnow.rerank.internal.disk.Originals;
 import dev.winnow.rerank.internal.segment.SegmentVectors;
 import dev.winnow.rerank.prefetch.Backoff;
 import dev.winnow.rerank.prefetch.Prefetcher;

@@ -12,29 +12,39 @@ import dev.winnow.rerank.SearchDepth;
 import dev.winnow.rerank.Shortlist;
 import dev.winnow.rerank.TestIndex;
 import dev.winnow.rerank.Vectors;
+import dev.winnow.rerank.internal.disk.Checksums;
+import dev.winnow.rerank.internal.disk.Originals;
+import dev.winnow.rerank.internal.segment.SegmentVectors;
 import dev.winnow.rerank.prefetch.Backoff;
 import dev.winnow.rerank.prefetch.Prefetcher;
 import dev.winnow.rerank.rescore.Rescorer;
 import dev.winnow.rerank.search.CandidateSearch;
 import java.io.IOException;
+import java.io.RandomAccessFile;
 import java.io.UncheckedIOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.Arrays;
+import java.util.List;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.apache.lucene.codecs.KnnVectorsFormat;
 import org.apache.lucene.index.CorruptIndexException;
 import org.apache.lucene.index.DirectoryReader;
 import org.apache.lucene.index.FloatVectorValues;
+import org.apache.lucene.index.LeafReader;
+import org.apache.lucene.search.IndexSearcher;
+import org.apache.lucene.search.KnnFloatVectorQuery;
 import org.apache.lucene.store.ByteBuffersDirectory;
 import org.apache.lucene.store.Directory;
 import org.apache.lucene.store.MMapDirectory;
 import org.apache.lucene.store.NIOFSDirectory;
 import org.apache.lucene.util.Version;
+import org.assertj.core.api.ThrowableAssert;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.ValueSource;
 
 class StorageTest {
@@ -68,7 +78,7 @@ class StorageTest {
       int[] docs = IntStream.range(0, 1499).filter(doc -> vectors[index.id(doc)] != null).toArray();
       float[][] read =
           new Rescorer(new Prefetcher(), Backoff.always())
-              .read(index.searcher(), TestIndex.FIELD, docs, new QueryContext());
+              .readVerified(index.searcher(), TestIndex.FIELD, docs, new QueryContext());
       for (int i = 0; i < docs.length; i++) {
         assertThat(read[i]).isEqualTo(vectors[index.id(docs[i])]);
       }
@@ -149,6 +159,46 @@ class StorageTest {
         .isInstanceOf(CorruptIndexException.class);
   }
 
+  /** The bits are a sign, an exponent's, which gives NaN or hides the hit, and the lowest. */
+  @ParameterizedTest
+  @CsvSource({"3, 128", "3, 64", "2, 128", "0, 1"})
+  void aDamagedVectorFailsEverySearchThatScoresIt(int place, int bit) throws IOException {
+    float[][] vectors = Vectors.gaussian(200, 64, 4);
+    try (TestIndex index = new TestIndex(path, Metric.COSINE).load(vectors, 1);
+        Stream<Path> files = Files.list(path)) {
+      Path file = files.filter(f -> f.toString().endsWith(".wvo")).findAny().orElseThrow();
+      LeafReader leaf = index.reader().leaves().getFirst().reader();
+      Originals originals = SegmentVectors.of(leaf, TestIndex.FIELD).newOriginals();
+      long at = SegmentFile.PAGE_ALIGNMENT + originals.offset(originals.slot(5)) + place;
+      try (RandomAccessFile bytes = new RandomAccessFile(file.toFile(), "rw")) {
+        bytes.seek(at);
+        int old = bytes.read();
+        bytes.seek(at);
+        bytes.write(old ^ bit);
+      }
+
+      Rescorer rescorer = new Rescorer(new Prefetcher(), Backoff.never());
+      IndexSearcher searcher = index.searcher();
+      QueryContext context = new QueryContext();
+      for (ThrowableAssert.ThrowingCallable search :
+          List.<ThrowableAssert.ThrowingCallable>of(
+              () -> index.search(vectors[5], 1, null, context),
+              () -> searcher.search(new KnnFloatVectorQuery(TestIndex.FIELD, vectors[5], 1), 1),
+              () -> rescorer.scan(searcher, TestIndex.FIELD, vectors[6], 1, null, context),
+              () ->
+                  rescorer.rescore(
+                      searcher,
+                      TestIndex.FIELD,
+                      new Shortlist(vectors[5], new int[] {5}),
+                      context))) {
+        assertThatThrownBy(search)
+            .isInstanceOf(CorruptIndexException.class)
+            .hasMessageContaining(".wvo");
+      }
+      assertThat(index.search(vectors[5], 1, id -> id != 5, context)).hasSize(1);
+    }
+  }
+
   @Test
   void aVerySparseFieldPaysOnlyForItsVectors() throws IOException {
     float[][] some = Vectors.embeddings(50, 64, 5);
@@ -156,7 +206,7 @@ class StorageTest {
     Arrays.setAll(vectors, id -> id % 100 == 7 ? some[id / 100] : null);
     try (TestIndex index = new TestIndex(path, Metric.COSINE).load(vectors, 2).merge()) {
       assertThat(VectorFootprint.of(index.reader(), TestIndex.FIELD).ramBytes())
-          .isLessThan(50 * 45);
+          .isLessThan(50 * (45 + Checksums.ENTRY_BYTES));
       assertThat(index.recall(some, 5, id -> id % 3 > 0)).isEqualTo(1);
       index.checkIndex();
     }
@@ -185,7 +235,7 @@ class StorageTest {
   }
 
   private static int[] shortlist(TestIndex index, float[] query) throws IOException {
-    SearchDepth depth = new SearchDepth(10, 20);
+    SearchDepth depth = new SearchDepth(10, 10, 20);
     return CandidateSearch.find(
             index.reader(), TestIndex.FIELD, query, depth, null, new QueryContext())
         .docs();

@@ -145,7 +145,7 @@ class RescorerTest {
     try (TestIndex index = new TestIndex(path, Metric.DOT).load(vectors, 3)) {
       Query filter = NumericDocValuesField.newSlowRangeQuery("id", 100, 700);
       List<Profile> profiles = new ArrayList<>();
-      SearchDepth depth = new SearchDepth(200, 200);
+      SearchDepth depth = new SearchDepth(5, 200, 200);
       Query ours =
           new WinnowVectorQuery(FIELD, vectors[0], 5, depth, filter, rescorer, profiles::add);
       Query stock = new KnnFloatVectorQuery(FIELD, vectors[0], 5, filter);
@@ -182,7 +182,7 @@ class RescorerTest {
       Sort backwards = new Sort(new SortField("id", SortField.Type.LONG, true));
       SegmentReader segment = (SegmentReader) index.reader().leaves().getFirst().reader();
       IndexSearcher sorted = new IndexSearcher(SortingCodecReader.wrap(segment, backwards));
-      assertThat(rescorer.read(sorted, FIELD, new int[] {0}, new QueryContext())[0])
+      assertThat(rescorer.readVerified(sorted, FIELD, new int[] {0}, new QueryContext())[0])
           .isEqualTo(vectors[49]);
     }
   }

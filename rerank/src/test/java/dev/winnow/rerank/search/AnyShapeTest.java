@@ -133,7 +133,7 @@ class AnyShapeTest {
         new TestIndex(new MMapDirectory(path), Metric.EUCLIDEAN, scanned, false).load(shell, 1)) {
       QueryContext context = new QueryContext();
       assertThat(index.search(new float[64], 10, null, context)).hasSize(10);
-      assertThat(context.isCapped()).isTrue();
+      assertThat(context.profile().capped()).isTrue();
       assertThat(context.profile().candidates()).isBetween(1000L, 5000L);
     }
   }

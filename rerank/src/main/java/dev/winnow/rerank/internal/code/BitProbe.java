@@ -65,24 +65,19 @@ final class BitProbe implements Probe {
     this.dot = quantizer.metric() == Metric.DOT;
     this.grid = new Grid(query.length);
     this.spreadPerError = (float) Math.sqrt(query.length / Grid.distortion(quantizer.bits()));
-    long cells = quantizer.hasCells() ? centers.byteSize() / quantizer.centerBytes() : 1;
+    long cells = centers.byteSize() / quantizer.centerBytes();
     this.cachedCells =
         new int[BitUtil.nextHighestPowerOfTwo(Math.clamp(cells, 1, MAX_CACHED_CELLS))];
     this.cache = new float[4 * cachedCells.length];
 
-    float[] from = dot ? Floats.unit(quantizer.anchor()) : quantizer.anchor();
-    float along = dot ? Floats.dot(query, from) : 1;
     this.rest = query.clone();
-    Floats.add(rest, -along, from);
+    Floats.add(rest, -1, quantizer.anchor());
     this.point = dot ? Floats.unit(query) : rest.clone();
     addLayer();
     this.length = (float) Math.sqrt(grid.squares());
     this.dotSpreadPerScale =
         (float) (Floats.length(query) * Math.sqrt(query.length))
             * Grid.typicalLevel(quantizer.bits());
-    if (!quantizer.hasCells()) {
-      cache(0, dot ? 0 : -grid.squares() / 2, along, grid.squares());
-    }
   }
 
   private void addLayer() {
@@ -101,12 +96,12 @@ final class BitProbe implements Probe {
     float[] spreads = out.spreads();
     BitScorer first = layers[0];
     first.multiply(slots, count, scores);
-    boolean hasCells = quantizer.hasCells();
+
     long codeBytes = quantizer.codeBytes();
     long cellOffset = quantizer.cellOffset();
     layersNeeded = ArrayUtil.growNoCopy(layersNeeded, count);
     for (int i = 0; i < count; i++) {
-      int cell = hasCells ? codes.get(Simd.INT, slots[i] * codeBytes + cellOffset) : 0;
+      int cell = codes.get(Simd.INT, slots[i] * codeBytes + cellOffset);
       int place = cell & (cachedCells.length - 1);
       if (cachedCells[place] != cell + 1) {
         meet(cell);

@@ -32,7 +32,7 @@ import org.apache.lucene.store.DataOutput;
  * </pre>
  *
  * A code is its bit planes, its scale, its offset and its cell. A center is a scale and then c - g,
- * or u, in shorts. In format version 1 there are no cells: the anchor is every code's center.
+ * or u, in shorts.
  */
 final class BitQuantizer implements Quantizer {
   private static final int CACHE_LINE_BYTES = 64;
@@ -44,15 +44,12 @@ final class BitQuantizer implements Quantizer {
   private final int bits;
   private final Rotation rotation;
   private final float[] anchor;
-  private final boolean hasCells;
 
-  private BitQuantizer(
-      Metric metric, int bits, Rotation rotation, float[] anchor, boolean hasCells) {
+  private BitQuantizer(Metric metric, int bits, Rotation rotation, float[] anchor) {
     this.metric = metric;
     this.bits = bits;
     this.rotation = rotation;
     this.anchor = anchor;
-    this.hasCells = hasCells;
   }
 
   static BitQuantizer train(Metric metric, int bits, List<float[]> sample) {
@@ -62,10 +59,10 @@ final class BitQuantizer implements Quantizer {
             ? new float[rotation.length()]
             : rotation.apply(
                 Center.of(sample.stream().map(v -> Floats.bounded(metric, v)).toList()));
-    return new BitQuantizer(metric, bits, rotation, anchor, true);
+    return new BitQuantizer(metric, bits, rotation, anchor);
   }
 
-  static BitQuantizer read(DataInput in, Metric metric, int bits, int dimensions, boolean hasCells)
+  static BitQuantizer read(DataInput in, Metric metric, int bits, int dimensions)
       throws IOException {
     if (bits != 1 && bits != 2 && bits != 4) {
       throw new CorruptIndexException("codes cannot have " + bits + " bits", in);
@@ -73,7 +70,7 @@ final class BitQuantizer implements Quantizer {
     Rotation rotation = Rotation.read(in, dimensions);
     float[] anchor = new float[rotation.length()];
     in.readFloats(anchor, 0, anchor.length);
-    return new BitQuantizer(metric, bits, rotation, anchor, hasCells);
+    return new BitQuantizer(metric, bits, rotation, anchor);
   }
 
   @Override
@@ -98,10 +95,6 @@ final class BitQuantizer implements Quantizer {
     return anchor;
   }
 
-  boolean hasCells() {
-    return hasCells;
-  }
-
   int words() {
     return anchor.length / Long.SIZE;
   }
@@ -113,9 +106,7 @@ final class BitQuantizer implements Quantizer {
 
   @Override
   public int codeBytes() {
-    if (!hasCells) {
-      return cellOffset();
-    }
+
     int bytes = cellOffset() + Integer.BYTES;
     int padding = -bytes & (CACHE_LINE_BYTES - 1);
     return padding <= MAX_PADDING_BYTES ? bytes + padding : bytes;
@@ -123,7 +114,7 @@ final class BitQuantizer implements Quantizer {
 
   @Override
   public int centerBytes() {
-    return hasCells ? Float.BYTES + anchor.length * Short.BYTES : 0;
+    return Float.BYTES + anchor.length * Short.BYTES;
   }
 
   @Override

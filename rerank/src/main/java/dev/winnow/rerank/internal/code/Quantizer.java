@@ -26,17 +26,11 @@ public sealed interface Quantizer permits BitQuantizer, FloatQuantizer {
         : BitQuantizer.train(metric, bits, sample);
   }
 
-  /**
-   * Reads what {@link #write} wrote.
-   *
-   * @param hasCells false for format version 1, whose codes all share one center
-   */
-  static Quantizer read(DataInput in, Metric metric, int dimensions, boolean hasCells)
-      throws IOException {
+  static Quantizer read(DataInput in, Metric metric, int dimensions) throws IOException {
     int bits = in.readByte();
     return bits == Float.SIZE
         ? new FloatQuantizer(metric, dimensions)
-        : BitQuantizer.read(in, metric, bits, dimensions, hasCells);
+        : BitQuantizer.read(in, metric, bits, dimensions);
   }
 
   /** An exact score in the units of the estimates. */

@@ -5,10 +5,10 @@ import java.lang.foreign.MemorySegment;
 
 /**
  * Links in rows of one length: little-endian ints, filled up with -1. A graph is built in this
- * form, because a row can grow in place, and format version 1 stores it so.
+ * form, because a row can grow in place.
  */
-public record FixedRows(MemorySegment memory, int maxLinks) implements Links {
-  @Override
+public record FixedRows(MemorySegment memory, int maxLinks) {
+  /** Copies a row to {@code target}, which has room for a full one. Returns where it ends. */
   public int append(int row, int[] target, int at) {
     MemorySegment.copy(memory, Simd.INT, start(row) * Integer.BYTES, target, at, maxLinks);
     int unused = 0;
@@ -16,12 +16,6 @@ public record FixedRows(MemorySegment memory, int maxLinks) implements Links {
       unused += target[i] >>> 31;
     }
     return at + maxLinks - unused;
-  }
-
-  @Override
-  public int touch(int row) {
-    return memory.getAtIndex(Simd.INT, start(row))
-        + memory.getAtIndex(Simd.INT, start(row) + maxLinks - 1);
   }
 
   /** Makes the first {@code count} of {@code nodes} the row. */

@@ -14,7 +14,7 @@ import org.apache.lucene.store.DataOutput;
  *   for each row and the end, the links before it: 5 bytes | the links | 8 bytes of padding
  * </pre>
  */
-public final class PackedRows implements Links {
+public final class PackedRows {
   private static final int START_BYTES = 5;
   private static final long START_MASK = (1L << (START_BYTES * Byte.SIZE)) - 1;
 
@@ -84,12 +84,11 @@ public final class PackedRows implements Links {
     return new Size(links, longest);
   }
 
-  @Override
   public int maxLinks() {
     return maxLinks;
   }
 
-  @Override
+  /** Copies a row to {@code target}, which has room for a full one. Returns where it ends. */
   public int append(int row, int[] target, int at) {
     long first = linksBefore(row);
     int end = at + (int) (linksBefore(row + 1) - first);
@@ -101,7 +100,7 @@ public final class PackedRows implements Links {
     return end;
   }
 
-  @Override
+  /** Reads a row's first and last bytes, to bring it into the cache. */
   public int touch(int row) {
     return memory.get(ValueLayout.JAVA_BYTE, (firstBit + linksBefore(row) * bits) >>> 3)
         + memory.get(ValueLayout.JAVA_BYTE, (firstBit + linksBefore(row + 1) * bits) >>> 3);

@@ -1,4 +1,7 @@
-/** A graph over codes: how its links are stored, and a query's walk of them. Not API. */
+/**
+ * Splits a new segment's vectors into cells, links them into a graph and packs the links. {@link
+ * dev.winnow.rerank.internal.graph.Arrangement} shows the steps. Not API.
+ */
 @NullMarked
 package dev.winnow.rerank.internal.graph;
 

@@ -2,9 +2,10 @@ package dev.winnow.rerank.internal.segment;
 
 import dev.winnow.rerank.Metric;
 import dev.winnow.rerank.internal.code.Quantizer;
-import dev.winnow.rerank.internal.exact.Seals;
-import dev.winnow.rerank.internal.exact.ValueType;
+import dev.winnow.rerank.internal.disk.Checksums;
 import dev.winnow.rerank.internal.graph.Copies;
+import dev.winnow.rerank.internal.graph.PackedRows;
+import dev.winnow.rerank.internal.graph.SortedInts;
 import dev.winnow.rerank.internal.simd.BitPlanes;
 import java.io.IOException;
 import org.apache.lucene.index.CorruptIndexException;
@@ -16,22 +17,25 @@ import org.apache.lucene.store.DataOutput;
  * What the metadata file says of a field.
  *
  * <p>The field's part of the index file has these sections, each padded to a cache line: codes by
- * slot, and after them each cell's sign; the cells' centers; the graph's links; the doc of each
- * slot; the slot of each doc or -1, or in a very sparse field of each ordinal; and, if some doc has
- * no vector, the doc of each ordinal. Format version 1 has no signs and no centers.
+ * slot, and after them each cell's entry code; the cells' centers; the graph's links; the doc of
+ * each slot; the slot of each doc or -1, or in a very sparse field of each ordinal; and, if some
+ * doc has no vector, the doc of each ordinal.
+ *
+ * @param cellStarts each cell's first slot, and then the number of slots
  */
-public record FieldLayout(Shape shape, Quantizer quantizer, GraphLayout graph, Copies copies) {
+@SuppressWarnings("ArrayRecordComponent")
+public record FieldLayout(
+    Shape shape, Quantizer quantizer, int[] cellStarts, PackedRows.Size links, Copies copies) {
   public static final int SECTION_ALIGNMENT = 64;
 
   /** The field's full vectors: what they are, and how many among how many docs. */
-  public record Shape(Metric metric, int dimensions, ValueType values, int size, int maxDoc) {
+  public record Shape(Metric metric, int dimensions, int valueBytes, int size, int maxDoc) {
     public int vectorBytes() {
-      return dimensions * values.bytes();
+      return dimensions * valueBytes;
     }
   }
 
-  public static FieldLayout read(DataInput in, int version, FieldInfo field, int maxDoc)
-      throws IOException {
+  public static FieldLayout read(DataInput in, FieldInfo field, int maxDoc) throws IOException {
     Metric metric = Metric.of(field.getVectorSimilarityFunction());
     int dimensions = in.readVInt();
     if (dimensions != field.getVectorDimension()) {
@@ -39,28 +43,22 @@ public record FieldLayout(Shape shape, Quantizer quantizer, GraphLayout graph, C
           "field " + field.name + " is stored with " + dimensions + " dimensions", in);
     }
     int size = in.readVInt();
-    ValueType values = version == 1 ? ValueType.FLOAT : ValueType.read(in);
-    FieldLayout layout =
-        new FieldLayout(
-            new Shape(metric, dimensions, values, size, maxDoc),
-            Quantizer.read(in, metric, dimensions, version > 1),
-            version == 1 ? GraphLayout.UpperLevels.read(in, size) : GraphLayout.Cells.read(in),
-            Copies.read(in));
-    if (version == 1) {
-      // The beam width and the wear of the graph, which only that version's merges used.
-      in.readVInt();
-      in.readInt();
-    }
-    return layout;
+    return new FieldLayout(
+        new Shape(metric, dimensions, in.readByte(), size, maxDoc),
+        Quantizer.read(in, metric, dimensions),
+        SortedInts.read(in),
+        new PackedRows.Size(in.readVLong(), in.readVInt()),
+        Copies.read(in));
   }
 
-  /** Writes the current version, which is the only one that is ever made. */
   public void write(DataOutput out) throws IOException {
     out.writeVInt(shape.dimensions());
     out.writeVInt(shape.size());
-    shape.values().write(out);
+    out.writeByte((byte) shape.valueBytes());
     quantizer.write(out);
-    ((GraphLayout.Cells) graph).write(out);
+    SortedInts.write(cellStarts, out);
+    out.writeVLong(links.links());
+    out.writeVInt(links.maxLinks());
     copies.write(out);
   }
 
@@ -80,9 +78,8 @@ public record FieldLayout(Shape shape, Quantizer quantizer, GraphLayout graph, C
     return size() == shape.maxDoc();
   }
 
-  /** Whether the full vectors are followed by their {@link Seals}, as they are since version 2. */
-  public boolean isSealed() {
-    return graph instanceof GraphLayout.Cells;
+  public int cells() {
+    return cellStarts.length - 1;
   }
 
   /** Whether slots are looked up by doc, or else by ordinal because few docs have a vector. */
@@ -98,28 +95,33 @@ public record FieldLayout(Shape shape, Quantizer quantizer, GraphLayout graph, C
     return (long) size() * shape.vectorBytes();
   }
 
-  public long sealBytes() {
-    return isSealed() ? (long) size() * Seals.BYTES : 0;
+  public long checksumBytes() {
+    return (long) size() * Checksums.ENTRY_BYTES;
+  }
+
+  /** What searches need in RAM. */
+  public long ramBytes() {
+    return indexBytes() + checksumBytes();
   }
 
   long centersStart() {
-    long codes = (long) size() + graph.cells();
+    long codes = (long) size() + cells();
     return aligned(codes * quantizer.codeBytes() + BitPlanes.OVERREAD_BYTES);
   }
 
   long centerBytes() {
-    return (graph.cells() + 1L) * quantizer.centerBytes();
+    return (cells() + 1L) * quantizer.centerBytes();
   }
 
   long linksStart() {
     return aligned(centersStart() + centerBytes());
   }
 
-  public long slotToDocStart() {
-    return aligned(linksStart() + graph.linkBytes());
+  long slotToDocStart() {
+    return aligned(linksStart() + links.bytes(size()));
   }
 
-  public long docToSlotStart() {
+  long docToSlotStart() {
     return aligned(slotToDocStart() + (long) size() * Integer.BYTES);
   }
 

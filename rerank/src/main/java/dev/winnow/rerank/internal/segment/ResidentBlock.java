@@ -1,7 +1,7 @@
 package dev.winnow.rerank.internal.segment;
 
 import com.sun.management.OperatingSystemMXBean;
-import dev.winnow.rerank.internal.exact.PagedFile;
+import dev.winnow.rerank.internal.disk.PagedFile;
 import dev.winnow.rerank.os.HugePages;
 import dev.winnow.rerank.os.PageCache;
 import java.io.Closeable;

@@ -1,14 +1,12 @@
 package dev.winnow.rerank.internal.segment;
 
-import dev.winnow.rerank.Metric;
-import dev.winnow.rerank.internal.exact.ExactScorer;
-import dev.winnow.rerank.internal.exact.Originals;
+import dev.winnow.rerank.internal.disk.ExactScorer;
+import dev.winnow.rerank.internal.disk.Originals;
 import dev.winnow.rerank.os.ReadAhead;
 import java.io.IOException;
 import java.util.Objects;
 import java.util.stream.IntStream;
 import org.apache.lucene.index.FloatVectorValues;
-import org.apache.lucene.search.DocIdSetIterator;
 import org.apache.lucene.search.VectorScorer;
 import org.jspecify.annotations.Nullable;
 
@@ -37,8 +35,8 @@ final class SegmentValues extends FloatVectorValues {
           new Originals(
               this,
               vectors.originalsFile(),
-              vectors.layout().shape().values(),
-              vectors.check(),
+              vectors.layout().shape().valueBytes(),
+              vectors.checksums(),
               vectors::docToSlot,
               vectors::slotToDoc);
     }
@@ -101,24 +99,7 @@ final class SegmentValues extends FloatVectorValues {
 
   @Override
   public VectorScorer scorer(float[] target) {
-    Originals own = vectors.newOriginals();
-    DocIndexIterator iterator = iterator();
-    ExactScorer scorer = new ExactScorer(vectors.layout().metric(), target);
-    int[] slot = new int[1];
-    float[] score = new float[1];
-    return new VectorScorer() {
-      @Override
-      public float score() throws IOException {
-        slot[0] = own.slot(iterator.docID());
-        scorer.score(own, slot, 0, 1, score);
-        return Metric.toLuceneScore(vectors.similarity(), score[0]);
-      }
-
-      @Override
-      public DocIdSetIterator iterator() {
-        return iterator;
-      }
-    };
+    return new ExactScorer(vectors.similarity(), target).over(vectors.newOriginals(), iterator());
   }
 
   private final class SparseIterator extends DocIndexIterator {

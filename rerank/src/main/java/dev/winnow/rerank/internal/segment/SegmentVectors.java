@@ -1,10 +1,9 @@
 package dev.winnow.rerank.internal.segment;
 
 import dev.winnow.rerank.internal.code.Probe;
-import dev.winnow.rerank.internal.exact.Originals;
-import dev.winnow.rerank.internal.exact.PagedFile;
-import dev.winnow.rerank.internal.exact.VectorCheck;
-import dev.winnow.rerank.internal.graph.Links;
+import dev.winnow.rerank.internal.disk.Originals;
+import dev.winnow.rerank.internal.disk.PagedFile;
+import dev.winnow.rerank.internal.graph.PackedRows;
 import dev.winnow.rerank.internal.simd.Simd;
 import dev.winnow.rerank.os.PageCache;
 import java.io.Closeable;
@@ -23,23 +22,23 @@ public final class SegmentVectors implements Closeable {
   private final FieldLayout layout;
   private final VectorSimilarityFunction similarity;
   private final PagedFile originals;
-  private final VectorCheck check;
+  private final ResidentBlock checksums;
   private final ResidentBlock index;
   private final long slotToDocStart;
   private final long docToSlotStart;
   private final long ordToDocStart;
 
-  /** Borrows the two inputs, which must stay open until this is closed. */
+  /** Borrows the inputs, which must stay open until this is closed. */
   public SegmentVectors(
       FieldLayout layout,
       VectorSimilarityFunction similarity,
       IndexInput originals,
-      VectorCheck check,
+      IndexInput checksums,
       IndexInput index)
       throws IOException {
     this.layout = layout;
     this.similarity = similarity;
-    this.check = check;
+
     this.slotToDocStart = layout.slotToDocStart();
     this.docToSlotStart = layout.docToSlotStart();
     this.ordToDocStart = layout.ordToDocStart();
@@ -47,6 +46,13 @@ public final class SegmentVectors implements Closeable {
     // Applied here, since the host owns the Directory and may ignore hints.
     this.originals.forEachMapped(0, originals.length(), PageCache::adviseRandom);
     this.index = new ResidentBlock(new PagedFile(index));
+    try {
+      // In RAM, because on disk each checksum would cost a search another page.
+      this.checksums = new ResidentBlock(new PagedFile(checksums));
+    } catch (Throwable t) {
+      this.index.close();
+      throw t;
+    }
   }
 
   /** The field in {@code reader}, or null if it has no vectors there or is in another format. */
@@ -67,7 +73,7 @@ public final class SegmentVectors implements Closeable {
     return layout;
   }
 
-  VectorSimilarityFunction similarity() {
+  public VectorSimilarityFunction similarity() {
     return similarity;
   }
 
@@ -81,34 +87,33 @@ public final class SegmentVectors implements Closeable {
     return new SegmentValues(this).originals();
   }
 
-  VectorCheck check() {
-    return check;
+  MemorySegment checksums() {
+    return checksums.memory();
   }
 
   PagedFile originalsFile() {
     return originals;
   }
 
-  Probe newProbe(float[] prepared) {
+  public Probe newProbe(float[] prepared) {
     MemorySegment memory = index.memory();
     MemorySegment centers = memory.asSlice(layout.centersStart(), layout.centerBytes());
     return layout.quantizer().newProbe(prepared, memory, centers);
   }
 
-  MemorySegment linkMemory() {
-    return index.memory().asSlice(layout.linksStart());
-  }
-
   /** The graph's links by slot, or null if the segment has no graph. */
-  public @Nullable Links links() {
-    return layout.graph().linkBytes() == 0 ? null : layout.graph().links(linkMemory());
+  public @Nullable PackedRows links() {
+    return layout.links().links() == 0
+        ? null
+        : new PackedRows(
+            index.memory().asSlice(layout.linksStart()), layout.size(), layout.links());
   }
 
-  int slotToDoc(int slot) {
+  public int slotToDoc(int slot) {
     return intAt(slotToDocStart, slot);
   }
 
-  int docToSlot(int doc) {
+  public int docToSlot(int doc) {
     if (layout.hasSlotForEveryDoc()) {
       return intAt(docToSlotStart, doc);
     }
@@ -124,13 +129,14 @@ public final class SegmentVectors implements Closeable {
     return this.index.memory().get(Simd.INT, section + (long) index * Integer.BYTES);
   }
 
-  /** How much of the codes and graph is in RAM now. */
+  /** How much of the codes, graph and checksums is in RAM now. */
   public long residentBytes() {
-    return index.residentBytes();
+    return index.residentBytes() + checksums.residentBytes();
   }
 
   @Override
   public void close() {
+    checksums.close();
     index.close();
   }
 }

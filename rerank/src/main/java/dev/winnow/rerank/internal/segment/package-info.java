@@ -1,4 +1,4 @@
-/** One field of one segment in Winnow's format, opened, and the search of its codes. Not API. */
+/** One field of one segment in Winnow's format: its layout, and its parts once opened. Not API. */
 @NullMarked
 package dev.winnow.rerank.internal.segment;
 

@@ -1,7 +1,7 @@
 package dev.winnow.rerank.internal.simd;
 
-import java.lang.foreign.MemorySegment;
 import java.util.Arrays;
+import org.apache.lucene.util.BitUtil;
 
 /**
  * The sums from which a query's exact scores follow, for a group of vectors at a time. A vector's
@@ -22,7 +22,7 @@ public final class FloatSums {
   }
 
   /** Sums over {@link #GROUP} vectors of little-endian floats. */
-  public void compute(MemorySegment[] vectors) {
+  public void compute(byte[][] vectors) {
     int done = 0;
     if (Simd.FLOATS) {
       if (distances) {
@@ -46,12 +46,12 @@ public final class FloatSums {
     }
   }
 
-  private void addPlainly(int member, MemorySegment vector, int from) {
+  private void addPlainly(int member, byte[] vector, int from) {
     double sum = 0;
     double squares = 0;
     for (int i = from; i < query.length; i++) {
       double q = query[i];
-      double x = vector.getAtIndex(Simd.FLOAT, i);
+      double x = (float) BitUtil.VH_LE_FLOAT.get(vector, i * Float.BYTES);
       sum += distances ? (q - x) * (q - x) : q * x;
       squares += x * x;
     }

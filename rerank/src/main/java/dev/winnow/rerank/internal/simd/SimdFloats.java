@@ -1,7 +1,6 @@
 package dev.winnow.rerank.internal.simd;
 
-import java.lang.foreign.MemorySegment;
-import java.nio.ByteOrder;
+import jdk.incubator.vector.ByteVector;
 import jdk.incubator.vector.FloatVector;
 import jdk.incubator.vector.VectorSpecies;
 
@@ -14,7 +13,7 @@ import jdk.incubator.vector.VectorSpecies;
  */
 final class SimdFloats {
   private static final VectorSpecies<Float> SPECIES = FloatVector.SPECIES_PREFERRED;
-  private static final ByteOrder ORDER = ByteOrder.LITTLE_ENDIAN;
+  private static final VectorSpecies<Byte> BYTES = SPECIES.withLanes(byte.class);
   static final int LANES = SPECIES.length();
 
   private SimdFloats() {}
@@ -28,11 +27,11 @@ final class SimdFloats {
   }
 
   /** Leaves four inner products with the query, then the four vectors' sums of squares. */
-  static void productsAndSquares(float[] query, MemorySegment[] vectors, float[] lanes) {
-    MemorySegment v0 = vectors[0];
-    MemorySegment v1 = vectors[1];
-    MemorySegment v2 = vectors[2];
-    MemorySegment v3 = vectors[3];
+  static void productsAndSquares(float[] query, byte[][] vectors, float[] lanes) {
+    byte[] v0 = vectors[0];
+    byte[] v1 = vectors[1];
+    byte[] v2 = vectors[2];
+    byte[] v3 = vectors[3];
     FloatVector p0 = FloatVector.zero(SPECIES);
     FloatVector p1 = p0;
     FloatVector p2 = p0;
@@ -42,12 +41,12 @@ final class SimdFloats {
     FloatVector s2 = p0;
     FloatVector s3 = p0;
     for (int i = 0, bound = bound(query.length); i < bound; i += LANES) {
-      long at = (long) i * Float.BYTES;
+      int at = i * Float.BYTES;
       FloatVector q = FloatVector.fromArray(SPECIES, query, i);
-      FloatVector x0 = FloatVector.fromMemorySegment(SPECIES, v0, at, ORDER);
-      FloatVector x1 = FloatVector.fromMemorySegment(SPECIES, v1, at, ORDER);
-      FloatVector x2 = FloatVector.fromMemorySegment(SPECIES, v2, at, ORDER);
-      FloatVector x3 = FloatVector.fromMemorySegment(SPECIES, v3, at, ORDER);
+      FloatVector x0 = ByteVector.fromArray(BYTES, v0, at).reinterpretAsFloats();
+      FloatVector x1 = ByteVector.fromArray(BYTES, v1, at).reinterpretAsFloats();
+      FloatVector x2 = ByteVector.fromArray(BYTES, v2, at).reinterpretAsFloats();
+      FloatVector x3 = ByteVector.fromArray(BYTES, v3, at).reinterpretAsFloats();
       p0 = p0.add(x0.mul(q));
       p1 = p1.add(x1.mul(q));
       p2 = p2.add(x2.mul(q));
@@ -68,22 +67,22 @@ final class SimdFloats {
   }
 
   /** Leaves four squared distances from the query. */
-  static void squaredDistances(float[] query, MemorySegment[] vectors, float[] lanes) {
-    MemorySegment v0 = vectors[0];
-    MemorySegment v1 = vectors[1];
-    MemorySegment v2 = vectors[2];
-    MemorySegment v3 = vectors[3];
+  static void squaredDistances(float[] query, byte[][] vectors, float[] lanes) {
+    byte[] v0 = vectors[0];
+    byte[] v1 = vectors[1];
+    byte[] v2 = vectors[2];
+    byte[] v3 = vectors[3];
     FloatVector s0 = FloatVector.zero(SPECIES);
     FloatVector s1 = s0;
     FloatVector s2 = s0;
     FloatVector s3 = s0;
     for (int i = 0, bound = bound(query.length); i < bound; i += LANES) {
-      long at = (long) i * Float.BYTES;
+      int at = i * Float.BYTES;
       FloatVector q = FloatVector.fromArray(SPECIES, query, i);
-      FloatVector d0 = FloatVector.fromMemorySegment(SPECIES, v0, at, ORDER).sub(q);
-      FloatVector d1 = FloatVector.fromMemorySegment(SPECIES, v1, at, ORDER).sub(q);
-      FloatVector d2 = FloatVector.fromMemorySegment(SPECIES, v2, at, ORDER).sub(q);
-      FloatVector d3 = FloatVector.fromMemorySegment(SPECIES, v3, at, ORDER).sub(q);
+      FloatVector d0 = ByteVector.fromArray(BYTES, v0, at).reinterpretAsFloats().sub(q);
+      FloatVector d1 = ByteVector.fromArray(BYTES, v1, at).reinterpretAsFloats().sub(q);
+      FloatVector d2 = ByteVector.fromArray(BYTES, v2, at).reinterpretAsFloats().sub(q);
+      FloatVector d3 = ByteVector.fromArray(BYTES, v3, at).reinterpretAsFloats().sub(q);
       s0 = s0.add(d0.mul(d0));
       s1 = s1.add(d1.mul(d1));
       s2 = s2.add(d2.mul(d2));

@@ -1,0 +1,152 @@
+package dev.winnow.rerank.internal.disk;
+
+import dev.winnow.rerank.internal.simd.Simd;
+import dev.winnow.rerank.os.ReadAhead;
+import java.io.IOException;
+import java.lang.foreign.MemorySegment;
+import java.util.function.IntUnaryOperator;
+import java.util.stream.IntStream;
+import org.apache.lucene.index.CorruptIndexException;
+import org.apache.lucene.index.FloatVectorValues;
+import org.apache.lucene.store.IndexInput;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * One thread's view of a segment's full vectors. A vector's <em>slot</em> is its place in the file,
+ * which in Winnow's format is not its Lucene ordinal.
+ */
+public final class Originals {
+  private final FloatVectorValues values;
+  private final @Nullable PagedFile file;
+  private final IntUnaryOperator docToSlot;
+  private final IntUnaryOperator slotToDoc;
+  private final @Nullable MemorySegment checksums;
+  private final int vectorBytes;
+  private @Nullable IndexInput cursor;
+  private byte[] buffer = new byte[0];
+
+  /**
+   * @param file the vectors in slot order; if null, slots are the ordinals of {@code values}
+   * @param checksums the table of {@link Checksums}, or null for a format that has none
+   * @param docToSlot gives -1 for a document without a vector
+   */
+  public Originals(
+      FloatVectorValues values,
+      @Nullable PagedFile file,
+      int valueBytes,
+      @Nullable MemorySegment checksums,
+      IntUnaryOperator docToSlot,
+      IntUnaryOperator slotToDoc) {
+    this.values = values;
+    this.file = file;
+    this.docToSlot = docToSlot;
+    this.slotToDoc = slotToDoc;
+    this.checksums = checksums;
+    this.vectorBytes = values.dimension() * valueBytes;
+  }
+
+  /** The originals of a format that stores them in ordinal order. */
+  public static Originals byOrdinal(FloatVectorValues values, @Nullable PagedFile file) {
+    IntUnaryOperator docToOrd =
+        doc -> {
+          if (doc < values.size() && values.ordToDoc(doc) == doc) {
+            return doc;
+          }
+          int ord = firstOrdFrom(values::ordToDoc, values.size(), doc);
+          return ord < values.size() && values.ordToDoc(ord) == doc ? ord : -1;
+        };
+    return new Originals(values, file, Float.BYTES, null, docToOrd, values::ordToDoc);
+  }
+
+  /** The first ordinal whose doc is {@code doc} or later, or else the number of vectors. */
+  public static int firstOrdFrom(IntUnaryOperator ordToDoc, int size, int doc) {
+    int low = 0;
+    int high = size;
+    while (low < high) {
+      int middle = (low + high) >>> 1;
+      if (ordToDoc.applyAsInt(middle) < doc) {
+        low = middle + 1;
+      } else {
+        high = middle;
+      }
+    }
+    return low;
+  }
+
+  public int size() {
+    return values.size();
+  }
+
+  public int dimensions() {
+    return values.dimension();
+  }
+
+  public int vectorBytes() {
+    return vectorBytes;
+  }
+
+  /** The file, or null if the format keeps it to itself and so cannot be prefetched. */
+  public @Nullable PagedFile file() {
+    return file;
+  }
+
+  /** The slot of {@code doc}'s vector, or -1 if it has none. */
+  public int slot(int doc) {
+    return docToSlot.applyAsInt(doc);
+  }
+
+  public int doc(int slot) {
+    return slotToDoc.applyAsInt(slot);
+  }
+
+  public long offset(int slot) {
+    return (long) slot * vectorBytes;
+  }
+
+  /**
+   * Copies a vector into {@code target}, and returns that.
+   *
+   * @throws CorruptIndexException if the vector does not match its checksum
+   */
+  public float[] read(int slot, float[] target) throws IOException {
+    if (file == null) {
+      System.arraycopy(values.vectorValue(slot), 0, target, 0, target.length);
+      return target;
+    }
+    if (buffer.length == 0) {
+      buffer = new byte[vectorBytes];
+    }
+    readStored(file, slot, buffer);
+    return StoredValues.decode(buffer, target);
+  }
+
+  private void readStored(PagedFile file, int slot, byte[] stored) throws IOException {
+    if (cursor == null) {
+      cursor = file.newCursor();
+    }
+    cursor.seek(offset(slot));
+    cursor.readBytes(stored, 0, vectorBytes);
+    if (checksums != null && !Checksums.matches(checksums.getAtIndex(Simd.LONG, slot), stored)) {
+      throw new CorruptIndexException(
+          "the vector of document " + doc(slot) + " does not match its checksum", cursor);
+    }
+  }
+
+  /** As {@link #read}, into little-endian float32, which most vectors are stored as already. */
+  void readAsBytes(int slot, byte[] target) throws IOException {
+    if (file != null && vectorBytes == target.length) {
+      readStored(file, slot, target);
+    } else {
+      StoredValues.encode(read(slot, new float[dimensions()]), target);
+    }
+  }
+
+  /** Starts reading the slots {@code from} to {@code to}, exclusive, from disk. */
+  public void willNeed(int from, int to, ReadAhead batch) throws IOException {
+    if (file != null) {
+      file.willNeed(offset(from), offset(to), batch);
+    } else {
+      values.prefetch(IntStream.range(from, to).toArray(), to - from);
+    }
+  }
+}

@@ -1,0 +1,102 @@
+package dev.winnow.rerank.internal.disk;
+
+import dev.winnow.rerank.os.PageCache;
+import java.util.ArrayList;
+import java.util.List;
+import org.apache.lucene.util.ArrayUtil;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Turns reads, given in file order, into runs of pages. No page is in two runs: repeats would fill
+ * the device's queue and hide the pages that are really missing.
+ *
+ * <pre>
+ *   reads   a a   b b b         c   d d
+ *   pages  | 3 | 4 | 5 | 6 | 7 | 8 | 9 |
+ *   runs   [-----------]       [-------]
+ * </pre>
+ */
+public final class ReadPlan {
+  /** Longer runs gain nothing at the device, and are too coarse for the cap on bytes in flight. */
+  static final int MAX_RUN_PAGES = 32;
+
+  private final List<Run> runs = new ArrayList<>();
+  private int[] runsNeeded;
+  private int reads;
+  private long pages;
+
+  /** Adjacent pages of one file. */
+  static final class Run {
+    final PagedFile file;
+    final long firstPage;
+    int pages;
+
+    /** Set by whichever thread advises the run. */
+    boolean advised;
+
+    Run(PagedFile file, long firstPage) {
+      this.file = file;
+      this.firstPage = firstPage;
+    }
+
+    long endPage() {
+      return firstPage + pages;
+    }
+
+    long bytes() {
+      return (long) pages * PageCache.pageSize();
+    }
+
+    long from() {
+      return file.offsetOf(firstPage);
+    }
+
+    long to() {
+      return file.offsetOf(endPage());
+    }
+  }
+
+  public ReadPlan(int expectedReads) {
+    this.runsNeeded = new int[expectedReads];
+  }
+
+  /**
+   * Adds the next read. Those of one file come together, in ascending order, and may repeat.
+   *
+   * @param file null if the read cannot be prefetched
+   */
+  @SuppressWarnings("ReferenceEquality")
+  public void add(@Nullable PagedFile file, long offset, int bytes) {
+    if (file != null) {
+      Run last = runs.isEmpty() || runs.getLast().file != file ? null : runs.getLast();
+      long page = Math.max(file.pageOf(offset), last == null ? 0 : last.endPage());
+      for (long end = file.pageOf(offset + bytes - 1); page <= end; page++) {
+        if (last == null || last.endPage() != page || last.pages == MAX_RUN_PAGES) {
+          last = new Run(file, page);
+          runs.add(last);
+        }
+        last.pages++;
+        pages++;
+      }
+    }
+    runsNeeded = ArrayUtil.grow(runsNeeded, reads + 1);
+    runsNeeded[reads++] = runs.size();
+  }
+
+  int reads() {
+    return reads;
+  }
+
+  long pages() {
+    return pages;
+  }
+
+  List<Run> runs() {
+    return runs;
+  }
+
+  /** How many runs it takes to cover the first {@code count} reads. */
+  int runsCovering(int count) {
+    return count == 0 ? 0 : runsNeeded[count - 1];
+  }
+}

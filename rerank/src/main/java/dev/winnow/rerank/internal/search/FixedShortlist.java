@@ -1,0 +1,55 @@
+package dev.winnow.rerank.internal.search;
+
+import dev.winnow.rerank.QueryContext;
+import dev.winnow.rerank.SearchDepth;
+import dev.winnow.rerank.internal.graph.Scored;
+import java.util.Arrays;
+import java.util.List;
+import org.apache.lucene.util.IntsRefBuilder;
+
+/** One batch of a fixed length: the docs with the best estimates in a beam of a fixed width. */
+final class FixedShortlist implements Shortlists {
+  /** A walk scores about this many codes for each place in its beam. */
+  private static final int VISITS_PER_PLACE = 12;
+
+  private final CodeSearch search;
+  private final SearchDepth depth;
+
+  FixedShortlist(
+      List<SearchedSegment> segments, float[] query, SearchDepth depth, QueryContext context) {
+    this.depth = depth;
+    this.search =
+        new CodeSearch(
+            segments, query, all -> CandidateQueue.ofWidth(Math.min(depth.ef(), all)), context);
+  }
+
+  /**
+   * One overrated vector with thousands of copies must not fill the list. So no entry takes more
+   * than half of it, or k if that is more, unless there is room left when all have had their turn.
+   */
+  @Override
+  public int[] first() {
+    Beam beam = search.finds().beam();
+    search.run(new WalkBudget((double) beam.width() * VISITS_PER_PLACE, Double.POSITIVE_INFINITY));
+    long[] ranked = beam.ranked();
+    int limit = Math.min(depth.candidates(), search.eligible());
+    IntsRefBuilder docs = new IntsRefBuilder();
+    int[] turns = {0, Math.max(depth.k(), limit / 2), Integer.MAX_VALUE};
+    for (int turn = 0; turn < 2; turn++) {
+      for (int i = ranked.length - 1; i >= 0 && docs.length() < limit; i--) {
+        search.appendDocs(Scored.id(ranked[i]), turns[turn], turns[turn + 1], docs, limit);
+      }
+    }
+    return Arrays.copyOf(docs.ints(), docs.length());
+  }
+
+  @Override
+  public int[] next(float[] scores) {
+    return new int[0];
+  }
+
+  @Override
+  public void close() {
+    search.close();
+  }
+}

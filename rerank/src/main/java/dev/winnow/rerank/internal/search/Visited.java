@@ -1,0 +1,52 @@
+package dev.winnow.rerank.internal.search;
+
+import java.util.Arrays;
+import org.apache.lucene.util.ArrayUtil;
+import org.apache.lucene.util.FixedBitSet;
+
+/** A set of ids that is cleared in time proportional to its size, and so can be reused. */
+final class Visited {
+  private long[] words = new long[0];
+  private int[] members = new int[1024];
+  private int size;
+
+  /** Empties the set, and makes room for ids below {@code limit}. */
+  void reset(int limit) {
+    int needed = FixedBitSet.bits2words(limit);
+    if (words.length < needed) {
+      words = new long[ArrayUtil.oversize(needed, Long.BYTES)];
+    } else if (size > words.length) {
+      Arrays.fill(words, 0);
+    } else {
+      for (int i = 0; i < size; i++) {
+        words[members[i] >>> 6] = 0;
+      }
+    }
+    size = 0;
+  }
+
+  /**
+   * Adds {@code base + nodes[i]} for each i below {@code count}, and moves the nodes that were new
+   * to the front. There is no branch on newness, since it cannot be predicted.
+   *
+   * @return how many were new
+   */
+  int addAll(int base, int[] nodes, int count) {
+    int fresh = 0;
+    for (int i = 0; i < count; i++) {
+      int node = nodes[i];
+      int id = base + node;
+      long word = words[id >>> 6];
+      words[id >>> 6] = word | (1L << id);
+      nodes[fresh] = node;
+      fresh += (int) (~word >>> id) & 1;
+    }
+    if (size <= words.length) { // beyond that, clearing every word is cheaper
+      members = ArrayUtil.grow(members, size + fresh);
+      for (int i = 0; i < fresh; i++) {
+        members[size++] = base + nodes[i];
+      }
+    }
+    return fresh;
+  }
+}
