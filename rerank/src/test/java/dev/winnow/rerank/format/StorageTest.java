@@ -115,7 +115,7 @@ class StorageTest {
     long used = ResidentMemory.usedBytes();
     ResidentMemory.setBudget(0);
     try (TestIndex index = new TestIndex(path, Metric.COSINE).load(vectors, 1);
-        ColdFiles cold = new ColdFiles(path, ".wvi")) {
+        ColdFiles cold = new ColdFiles(path, ".wvi", ".wvo")) {
       assertThat(ResidentMemory.usedBytes()).isEqualTo(used);
       assertThat(VectorFootprint.of(index.reader(), TestIndex.FIELD).residentBytes()).isZero();
       int[] mapped = shortlist(index, vectors[7]);
