@@ -55,48 +55,62 @@ final class CatalogChecks {
 
   CheckOutcome check(String name, boolean repair, BooleanSupplier hasLeft) {
     Slot slot = slots.require(name);
-    Runnable stillWanted =
-        () -> {
-          if (hasLeft.getAsBoolean()) {
-            throw new SearchCancelledException();
-          }
-          slots.requireOpen();
-        };
     try {
       if (slot instanceof InService(VectorCollection collection, _)) {
         collection.commitIfPossible();
       }
-      List<Finding> before = slot.damage().findings();
-      CheckOutcome found = new CollectionCheck(stillWanted).all(data.collection(name));
-      boolean wasTroubled = !before.isEmpty() || slot instanceof Unavailable;
-      if (found.damaged().isEmpty() && wasTroubled) {
-        // The files have been put right, or the bad one was never committed. What is open may
-        // still hold the damage.
-        slot.damage().replace(before, List.of());
-        outOfService(name, slot, () -> true);
-        slot = slots.require(name);
-        before = List.of();
-      }
-      if (found.damaged().isEmpty() && slot instanceof Unavailable(StoreException reason, _)) {
-        found = CheckOutcome.found(found.files(), List.of(Finding.from(reason)));
-        if (!(reason instanceof StoreException.Damaged)) {
-          return found; // A full disk or a newer format, which no repair should touch.
-        }
-      }
+      List<Finding> known = slot.damage().findings();
+      CheckOutcome found =
+          new CollectionCheck(() -> checkCancelled(hasLeft)).all(data.collection(name));
       if (!slots.require(name).equals(slot)) {
-        throw changedMeanwhile(name);
+        throw new StoreException.Conflict(
+            "collection " + name + " was replaced or repaired during the check; check it again");
       }
-      slot.damage().replace(before, found.damaged());
-      return repair && !found.damaged().isEmpty() ? repair(name, slot, found) : found;
+      slot.damage().replace(known, found.damaged());
+      if (!found.damaged().isEmpty()) {
+        return repair ? repair(name, slot, found) : found;
+      }
+      return known.isEmpty() && slot instanceof InService
+          ? found
+          : reopen(name, slot, found, repair);
     } catch (IOException e) {
       throw StoreFailures.explain(
           (repair ? "repair" : "check") + " collection " + name, e, shared.disk());
     }
   }
 
+  private void checkCancelled(BooleanSupplier hasLeft) {
+    if (hasLeft.getAsBoolean()) {
+      throw new SearchCancelledException();
+    }
+    slots.requireOpen();
+  }
+
+  /**
+   * Reopens a collection that had failed but whose files are sound now: the operator has restored
+   * them, or the bad one was never committed. If it does not open, the reason is the finding.
+   */
+  private CheckOutcome reopen(String name, Slot old, CheckOutcome sound, boolean repair)
+      throws IOException {
+    outOfService(name, old, () -> true);
+    if (!(slots.require(name) instanceof Unavailable slot)) {
+      return sound;
+    }
+    CheckOutcome found = CheckOutcome.found(sound.files(), List.of(Finding.from(slot.reason())));
+    if (!(slot.reason() instanceof StoreException.Damaged)) {
+      return found; // A full disk or a newer format, which no repair should touch.
+    }
+    slot.damage().replace(List.of(), found.damaged());
+    return repair ? repair(name, slot, found) : found;
+  }
+
   /** Goes on if the client leaves, since stopping would only throw the work away. */
   private CheckOutcome repair(String name, Slot slot, CheckOutcome found) throws IOException {
     CollectionFiles files = data.collection(name);
+    long needed = CollectionRepair.diskBytesNeeded(files, found.damaged());
+    if (needed > 0) {
+      shared.disk().requireSpare(needed);
+    }
     CollectionFiles scratch = data.draft();
     CollectionRepair repair =
         new CollectionRepair(files, scratch, () -> new Scratch(name, scratch), slots::requireOpen);
@@ -126,9 +140,10 @@ final class CatalogChecks {
     }
     if (outcome.setAside() != null) {
       LOG.warn(
-          "The repair of collection {} lost {} records; the damaged files are in {}",
+          "The repair of collection {} lost {} records{}; the damaged files are in {}",
           name,
           outcome.lost(),
+          outcome.lostUnknown() ? " and an unknown number of writes" : "",
           files.root().resolve(outcome.setAside()));
     }
     return slots.require(name) instanceof InService ? outcome : outcome.unrepaired();
@@ -161,7 +176,7 @@ final class CatalogChecks {
         "collection " + name + " was replaced or repaired during the check; check it again");
   }
 
-  /** Takes salvaged records by the usual write path, and so within the usual budgets. */
+  /** Indexes salvaged records through the usual write path, so that its memory limits hold. */
   private final class Scratch implements Replacement {
     private final VectorCollection collection;
 

@@ -45,6 +45,10 @@ import java.util.concurrent.CompletableFuture;
 import java.util.function.Consumer;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
+import org.apache.lucene.store.Directory;
+import org.apache.lucene.store.MMapDirectory;
+import org.apache.lucene.store.NoLockFactory;
+import org.apache.lucene.util.IOFunction;
 import org.apache.lucene.util.IOUtils;
 import org.junit.jupiter.api.Assumptions;
 import org.junit.jupiter.api.BeforeAll;
@@ -141,7 +145,9 @@ class RepairTest {
         }
         case ".wvm" ->
             assertThat(missingFrom(left)).containsExactlyInAnyOrderElementsOf(outcome.lostIds());
-        case ".wcm", ".log" ->
+        case ".log" ->
+            assertThat(outcome.lostUnknown() || missingFrom(left).size() <= outcome.lost()).isTrue();
+        case ".wcm" ->
             assertThat(missingFrom(left)).hasSizeLessThanOrEqualTo((int) outcome.lost());
         default -> {
           assertThat(outcome.lost()).isZero();
@@ -168,7 +174,7 @@ class RepairTest {
       assertThatThrownBy(() -> contents(collection)).isInstanceOf(StoreException.Damaged.class);
     }
     try (Catalog catalog = Catalog.open(root, QUIET)) {
-      assertThat(catalog.damaged().get("c")).contains(name(file));
+      assertThat(catalog.damaged().get("c")).contains(name(file), "check -c c --repair");
       assertThat(catalog.stats().damagedCollections()).isEqualTo(1);
 
       CheckOutcome outcome = check(catalog, true);
@@ -278,11 +284,35 @@ class RepairTest {
   }
 
   @Test
-  void aRepairThatFailsHalfwaySaysWhatItDropped() throws IOException {
+  void aRepairThatIsShortOfDiskIsRefusedBeforeItChangesAnything() throws IOException {
+    damageTheLogAndARecord();
+    Map<String, String> log = Samples.files(directory.resolve("log"));
+    try (Catalog catalog = Catalog.open(root, QUIET.withMinFreeDiskBytes(1L << 60))) {
+      assertThatThrownBy(() -> check(catalog, true))
+          .isInstanceOf(StoreException.DiskFull.class)
+          .hasMessageContaining("make room");
+    }
+    assertThat(Samples.files(directory.resolve("log"))).isEqualTo(log);
+    assertThat(directory.resolve("damaged")).doesNotExist();
+  }
+
+  private void damageTheLogAndARecord() throws IOException {
     Path log = largest(".log");
     flip(log, Files.readString(log, ISO_8859_1).indexOf("note <" + (RECORDS + 1)), 1);
     damageRecord(".wcd", 50);
-    try (Catalog catalog = Catalog.open(root, QUIET.withMinFreeDiskBytes(Long.MAX_VALUE))) {
+  }
+
+  @Test
+  void aRepairThatFailsHalfwaySaysWhatItDropped() throws IOException {
+    damageTheLogAndARecord();
+    IOFunction<Path, Directory> fillingDisk =
+        path -> {
+          if (!path.startsWith(directory)) {
+            throw new IOException("No space left on device");
+          }
+          return new MMapDirectory(path, NoLockFactory.INSTANCE);
+        };
+    try (Catalog catalog = Catalog.open(root, QUIET, fillingDisk)) {
       assertThatThrownBy(() -> check(catalog, true))
           .isInstanceOf(StoreException.DiskFull.class)
           .hasMessageContainingAll("make room", "(lost: 1)", "are in damaged/");

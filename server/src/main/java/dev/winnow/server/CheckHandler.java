@@ -52,6 +52,7 @@ final class CheckHandler {
     json.writeBooleanProperty("repaired", outcome.repaired());
     json.writeNumberProperty("lost", outcome.lost());
     if (outcome.setAside() != null) {
+      json.writeBooleanProperty("lost_unknown", outcome.lostUnknown());
       json.writeArrayPropertyStart("lost_ids");
       outcome.lostIds().forEach(json::writeString);
       json.writeEndArray();

@@ -37,6 +37,7 @@ class CheckRouteTest {
 
       assertThat(repaired.get("repaired").booleanValue()).isTrue();
       assertThat(repaired.get("lost").intValue()).isZero();
+      assertThat(repaired.get("lost_unknown").booleanValue()).isFalse();
       assertThat(api.get("/collections", READER).ok().get("damaged")).isEmpty();
       assertThat(api.post("/count", "", READER).ok().get("count").intValue()).isEqualTo(2);
     }

@@ -66,7 +66,7 @@ public final class Facets {
         null,
         view -> {
           Facets facets = new Facets(view, request);
-          return facets.spelled(facets.commonest());
+          return facets.withLongStrings(facets.commonest());
         });
   }
 
@@ -122,7 +122,7 @@ public final class Facets {
   }
 
   /** The index has only the hash of a long string, so that is read from a record that has it. */
-  private List<ValueCount> spelled(List<Tally> tallies) throws IOException {
+  private List<ValueCount> withLongStrings(List<Tally> tallies) throws IOException {
     Map<Value, JsonNode> longStrings = new HashMap<>();
     IntStream.Builder holders = IntStream.builder();
     for (Tally tally : tallies) {

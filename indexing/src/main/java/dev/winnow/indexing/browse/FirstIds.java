@@ -19,7 +19,7 @@ import org.apache.lucene.util.BytesRef;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Finds the first few matching records behind an id. For one page.
+ * Finds the first few matching records after an id. For one page.
  *
  * <p>Each segment's dictionary of ids is sorted, so a page is a seek and a short walk wherever it
  * starts. A filter that few records match makes the walk long. Once it has taken as many steps as

@@ -45,7 +45,7 @@ public final class CollectionCheck {
     List<Finding> found = new ArrayList<>(committed.damaged());
     CheckOutcome log = log(files);
     if (!log.damaged().isEmpty()) {
-      // A header that was being rewritten, or a file that a commit dropped, passes the next time.
+      // The log may be in use, so only what a second look also finds is damage.
       log(files).damaged().stream().filter(log.damaged()::contains).forEach(found::add);
     }
     return CheckOutcome.found(committed.files() + log.files(), found);
@@ -57,7 +57,7 @@ public final class CollectionCheck {
     Consumer<Finding> keep = report.andThen(found::add);
     checkManifest(files, keep);
     List<String> names = new ArrayList<>(neededFiles(files));
-    // A scrub that restarts cut short then still reaches every file in the end.
+    // In a fixed order, a scrub that restarts often would never reach the last files.
     Collections.shuffle(names);
     for (String name : names) {
       String fault = checksums.verify(files.index().resolve(name));
@@ -76,7 +76,7 @@ public final class CollectionCheck {
     } catch (CorruptIndexException e) {
       report.accept(new Finding(Finding.MANIFEST, e.getOriginalMessage()));
     } catch (NoSuchFileException e) {
-      report.accept(new Finding(Finding.MANIFEST, "the file is missing"));
+      report.accept(new Finding(Finding.MANIFEST, Finding.MISSING));
     } catch (IndexFormatTooNewException e) {
       // That is no damage, and opening the collection reports it.
     }

@@ -17,6 +17,7 @@ import java.nio.file.Path;
 import java.nio.file.StandardCopyOption;
 import java.util.ArrayList;
 import java.util.BitSet;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Set;
 import java.util.TreeSet;
@@ -52,6 +53,9 @@ public final class CollectionRepair {
   private static final Logger LOG = LoggerFactory.getLogger(CollectionRepair.class);
   private static final int BATCH_BYTES = 1 << 20;
 
+  /** Rebuilt records pass through a log and flushed segments before they are merged into one. */
+  private static final double DISK_PER_REBUILT_BYTE = 2.5;
+
   private final CollectionFiles files;
   private final CollectionFiles scratch;
   private final IOSupplier<Replacement> replacements;
@@ -79,7 +83,32 @@ public final class CollectionRepair {
     aside = new SetAside(files);
   }
 
-  /** Mends what a check has found. If settings or commit are beyond that, it mends no records. */
+  /** The free disk that mending these findings takes. It reads no commit, which may be damaged. */
+  public static long diskBytesNeeded(CollectionFiles files, List<Finding> findings)
+      throws IOException {
+    Set<String> segments = new HashSet<>();
+    boolean log = false;
+    for (Finding finding : findings) {
+      Path file = files.root().resolve(finding.file());
+      log |= finding.file().startsWith(Finding.LOG);
+      if (finding.file().startsWith(Finding.INDEX) && SpareCopies.contentOf(files, file) == null) {
+        segments.add(segmentOf(file));
+      }
+    }
+    long rebuilt = bytes(files.index(), file -> segments.contains(segmentOf(file)));
+    return (long) (DISK_PER_REBUILT_BYTE * rebuilt) + (log ? bytes(files.log(), _ -> true) : 0);
+  }
+
+  private static String segmentOf(Path file) {
+    return IndexFileNames.parseSegmentName(file.getFileName().toString());
+  }
+
+  private static long bytes(Path directory, Predicate<Path> counted) throws IOException {
+    List<Path> all = Files.exists(directory) ? DurableFiles.list(directory) : List.of();
+    return all.stream().filter(counted).mapToLong(file -> file.toFile().length()).sum();
+  }
+
+  /** Mends what a check has found. Stops early if settings or commit have no intact copy. */
   public CheckOutcome run(CheckOutcome found) throws IOException {
     try (aside) {
       Set<String> remaining = new TreeSet<>();
@@ -88,7 +117,7 @@ public final class CollectionRepair {
           remaining.add(finding.file());
         }
       }
-      if (remaining.stream().anyMatch(CollectionRepair::describesTheWhole)) {
+      if (remaining.stream().anyMatch(CollectionRepair::isNeededToReadTheRest)) {
         return aside.outcome(found.files(), found.damaged(), false);
       }
       // These throw for data of a newer version, before any of it is rewritten.
@@ -113,12 +142,12 @@ public final class CollectionRepair {
     }
   }
 
-  /** What a repair that failed has done all the same, for the user. Null if it changed nothing. */
+  /** Tells the user what a failed repair had already changed. Null if it changed nothing. */
   public @Nullable String describeUnfinished() {
     return aside.describeUnfinished();
   }
 
-  private static boolean describesTheWhole(String file) {
+  private static boolean isNeededToReadTheRest(String file) {
     return file.equals(Finding.MANIFEST)
         || file.equals(Finding.INDEX)
         || file.startsWith(Finding.INDEX + IndexFileNames.SEGMENTS)
@@ -136,20 +165,23 @@ public final class CollectionRepair {
   }
 
   private void rewriteLog(long generation) throws IOException {
-    if (Files.exists(files.log())) {
-      for (Path file : DurableFiles.list(files.log())) {
-        aside.keep(file);
-      }
+    DurableFiles.createDirectories(aside.directory());
+    DurableFiles.createDirectories(files.log());
+    for (Path file : DurableFiles.list(files.log())) {
+      aside.keep(file);
     }
     LogSalvage.rewrite(
         files.log(),
         generation,
         scratch.root().resolve("salvaged"),
-        stretches -> {
-          aside.loseUnnamed(stretches);
+        loss -> {
+          aside.loseUnnamed(loss.writes());
+          if (loss.unknown()) {
+            aside.loseUncounted();
+          }
           aside.markDropped();
           // At once, because the process may not live to the end of a long rebuild.
-          LOG.warn("Dropping {} damaged stretches of writes from {}", stretches, files.log());
+          LOG.warn("Dropping damaged writes from {}: {}", files.log(), loss);
         });
   }
 
@@ -195,7 +227,7 @@ public final class CollectionRepair {
 
   /**
    * Tells which of a broken segment's records nothing has replaced. The log may hold a later
-   * change. So may a sound segment, if a damaged index of ids kept a write from finding the record.
+   * change. So may a sound segment, if an earlier release overwrote through a damaged index of ids.
    */
   private Predicate<BytesRef> stillCurrent(
       SegmentSalvage records, SegmentInfos commit, List<SegmentCommitInfo> broken)

@@ -10,6 +10,7 @@ import java.nio.file.Path;
 import java.nio.file.StandardOpenOption;
 import java.util.zip.CRC32;
 import org.apache.lucene.codecs.CodecUtil;
+import org.apache.lucene.util.IOUtils;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -20,21 +21,22 @@ final class DirectChecksums {
   /** A search's read may queue behind one of these, so they are small. */
   static final int READ_BYTES = 128 << 10;
 
-  /** A multiple of every file system's block size, as direct reads require of their buffer. */
-  private static final int ALIGNMENT = 64 << 10;
+  private static final int READS_BETWEEN_EXISTENCE_CHECKS = 256;
 
-  private static final int READS_BETWEEN_LOOKS = 256;
-  private static final String MISSING = "the file is missing";
-
-  private final ByteBuffer buffer =
-      ByteBuffer.allocateDirect(READ_BYTES + ALIGNMENT)
-          .alignedSlice(ALIGNMENT)
-          .slice(0, READ_BYTES);
   private final Runnable beforeRead;
+  private final ByteBuffer buffer;
 
   /** Runs {@code beforeRead} before each read. It may wait, or throw to end the work. */
   DirectChecksums(Runnable beforeRead) {
+    // Direct reads need a buffer that is aligned to the file system's blocks.
+    this(
+        beforeRead,
+        ByteBuffer.allocateDirect(2 * READ_BYTES).alignedSlice(READ_BYTES).slice(0, READ_BYTES));
+  }
+
+  DirectChecksums(Runnable beforeRead, ByteBuffer buffer) {
     this.beforeRead = beforeRead;
+    this.buffer = buffer;
   }
 
   /** What is wrong with the file, or null. Throws if the file is there and cannot be opened. */
@@ -46,18 +48,26 @@ final class DirectChecksums {
         return "the disk cannot read the file: " + e.getMessage();
       }
     } catch (NoSuchFileException e) {
-      return MISSING;
+      return Finding.MISSING;
     }
   }
 
-  private static FileChannel open(Path file) throws IOException {
+  /**
+   * Some file systems have no direct reads, and some have blocks larger than the buffer, which
+   * fails every read. A first read tells, and those are then read through the cache.
+   */
+  private FileChannel open(Path file) throws IOException {
+    FileChannel channel = null;
     try {
       // By reflection, because the compiler's warning about naming this class cannot be suppressed.
       Object direct =
           Class.forName("com.sun.nio.file.ExtendedOpenOption").getField("DIRECT").get(null);
-      return FileChannel.open(file, StandardOpenOption.READ, (OpenOption) direct);
+      channel = FileChannel.open(file, StandardOpenOption.READ, (OpenOption) direct);
+      channel.read(buffer.clear(), 0);
+      return channel;
     } catch (IOException | ReflectiveOperationException | UnsupportedOperationException e) {
-      return FileChannel.open(file); // Not every file system has direct reads.
+      IOUtils.closeWhileHandlingException(channel);
+      return FileChannel.open(file);
     }
   }
 
@@ -70,13 +80,13 @@ final class DirectChecksums {
     long covered = size - Long.BYTES;
     CRC32 crc = new CRC32();
     long stored = 0;
-    for (long at = 0; at < size; at += READ_BYTES) {
+    for (long at = 0; at < size; at += buffer.capacity()) {
       beforeRead.run();
       // A file that a merge has replaced takes disk space for as long as it is open.
-      if ((at / READ_BYTES + 1) % READS_BETWEEN_LOOKS == 0 && Files.notExists(file)) {
-        return MISSING;
+      if ((at / buffer.capacity() + 1) % READS_BETWEEN_EXISTENCE_CHECKS == 0 && Files.notExists(file)) {
+        return Finding.MISSING;
       }
-      int length = (int) Math.min(READ_BYTES, size - at);
+      int length = (int) Math.min(buffer.capacity(), size - at);
       buffer.clear();
       while (buffer.position() < length) {
         if (channel.read(buffer, at + buffer.position()) < 0) {

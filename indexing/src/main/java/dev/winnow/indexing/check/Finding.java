@@ -1,6 +1,6 @@
 package dev.winnow.indexing.check;
 
-import dev.winnow.indexing.disk.StoreFailures;
+import java.nio.file.NoSuchFileException;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import org.apache.lucene.index.CorruptIndexException;
@@ -15,10 +15,11 @@ public record Finding(String file, String detail) {
   static final String INDEX = "index/";
   static final String LOG = "log/";
   static final String MANIFEST = "collection.json";
+  static final String MISSING = "the file is missing";
 
   private static final int MAX_DETAIL_CHARS = 400;
 
-  /** Lucene names a file within a description of its input, and sometimes within a path. */
+  /** An exception's resource is a path, or Lucene's description of an input that contains one. */
   private static final Pattern FILE =
       Pattern.compile(
           "(?<![\\w.-])(?:(?<index>_[0-9a-z]+(?:_\\w+)?\\.[a-z]{2,4}|segments_[0-9a-z]+)"
@@ -28,29 +29,30 @@ public record Finding(String file, String detail) {
     detail = detail.substring(0, Math.min(detail.length(), MAX_DETAIL_CHARS));
   }
 
-  /**
-   * Whether a filter or an id may now lead to the wrong records. Vectors, codes and graphs choose
-   * none, and each record's text and metadata is verified as it is read.
-   */
-  boolean misleadsLookups() {
+  /** Whether a lookup by filter or id may read this file. None reads vectors, codes or bodies. */
+  boolean breaksLookups() {
     return file.startsWith(INDEX)
         && !(file.endsWith(".wvo") || file.endsWith(".wvi") || file.endsWith(".wcd"));
   }
 
-  /** What a failure says. If it names no file, the finding is about {@code index/} as a whole. */
+  /** The file that a failure is about or, if it names none, {@code index/} as a whole. */
   public static Finding from(Throwable failure) {
-    Throwable damage = StoreFailures.cause(failure, CorruptIndexException.class);
-    Matcher named = FILE.matcher(String.valueOf((damage == null ? failure : damage).getMessage()));
-    String file = INDEX;
-    if (named.find()) {
-      String directory =
-          named.group("index") != null ? INDEX : named.group("log") != null ? LOG : "";
-      file = directory + named.group();
+    for (Throwable cause = failure; cause != null; cause = cause.getCause()) {
+      if (cause instanceof CorruptIndexException e) {
+        return new Finding(fileIn(e.getResourceDescription()), e.getOriginalMessage());
+      } else if (cause instanceof NoSuchFileException e) {
+        return new Finding(fileIn(e.getFile()), MISSING);
+      }
     }
-    return new Finding(
-        file,
-        damage instanceof CorruptIndexException corrupt
-            ? corrupt.getOriginalMessage()
-            : String.valueOf(failure.getMessage()));
+    return new Finding(INDEX, String.valueOf(failure.getMessage()));
+  }
+
+  private static String fileIn(String resource) {
+    Matcher named = FILE.matcher(resource);
+    if (!named.find()) {
+      return INDEX;
+    }
+    String directory = named.group("index") != null ? INDEX : named.group("log") != null ? LOG : "";
+    return directory + named.group();
   }
 }

@@ -64,24 +64,26 @@ public final class KnownDamage {
     if (known.isEmpty()) {
       return null;
     }
-    return "%s: %s%s; run winnow check --repair, or restore a snapshot"
+    return "%s: %s%s; run winnow check -c %s --repair, or restore a snapshot"
         .formatted(
             known.getFirst().file(),
             known.getFirst().detail(),
-            known.size() > 1 ? " (and more files)" : "");
+            known.size() > 1 ? " (and more files)" : "",
+            collection);
   }
 
   /**
-   * Precedes a change that has to find its records.
+   * Refuses a write that the index writer might fail to apply, because it finds the record to
+   * replace or delete through a damaged index. It would be acknowledged and stay invisible.
    *
    * @throws StoreException.Damaged if an index that would find them may be damaged
    */
   public void requireSoundIndexes() {
     List<Finding> known = findings;
     // A full list may have had no room for the finding that matters.
-    if (known.size() >= MAX_FINDINGS || known.stream().anyMatch(Finding::misleadsLookups)) {
+    if (known.size() >= MAX_FINDINGS || known.stream().anyMatch(Finding::breaksLookups)) {
       throw new StoreException.Damaged(
-          "collection %s is damaged, so a delete, update or replace could change the wrong records. %s"
+          "collection %s is damaged, so it cannot find the records that a write would change. %s"
               .formatted(collection, describe()),
           null);
     }
@@ -112,7 +114,7 @@ public final class KnownDamage {
     set(byFile.values().stream().limit(MAX_FINDINGS).toList());
   }
 
-  /** Stops writing, since the directory is about to be deleted or to have another owner. */
+  /** Stops updating the file, because the collection is about to be deleted or reopened. */
   public synchronized void end() {
     ended = true;
   }

@@ -68,7 +68,7 @@ public final class Scrub implements AutoCloseable {
     long nanosBetweenReads = TimeUnit.SECONDS.toNanos(DirectChecksums.READ_BYTES) / bytesPerSecond;
     CollectionCheck check = new CollectionCheck(() -> pause(nanosBetweenReads));
     List<Target> order = new ArrayList<>(targets.get());
-    // No progress is stored. In a fixed order, frequent restarts would starve the last ones.
+    // No progress is stored. In a fixed order, frequent restarts would never reach the last ones.
     Collections.shuffle(order);
     for (Target target : order) {
       try {

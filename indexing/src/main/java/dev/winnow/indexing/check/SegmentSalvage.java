@@ -41,7 +41,7 @@ final class SegmentSalvage implements Closeable {
   private final Column ids;
   private final @Nullable Column bodies;
 
-  /** Throws {@link CorruptIndexException} or {@link EOFException} if the ids cannot be told. */
+  /** Throws {@link CorruptIndexException} or {@link EOFException} if the ids cannot be read. */
   SegmentSalvage(Directory directory, SegmentCommitInfo commit) throws IOException {
     this.directory = directory;
     segment = commit.info;
@@ -96,7 +96,7 @@ final class SegmentSalvage implements Closeable {
             }
           });
     } catch (CorruptIndexException | EOFException e) {
-      // No further vector can be vouched for, so the records still pending are lost.
+      // No further vector can be verified, so the records still pending are lost.
     }
     for (int doc = 0; doc < pending.length(); doc++) {
       if (pending.get(doc)) {

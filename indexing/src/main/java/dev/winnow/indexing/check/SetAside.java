@@ -33,6 +33,7 @@ final class SetAside implements Closeable {
   private final List<String> firstLostIds = new ArrayList<>();
   private @Nullable Writer lostIds;
   private long lost;
+  private boolean lostUnknown;
   private long dropped;
 
   SetAside(CollectionFiles files) {
@@ -80,6 +81,11 @@ final class SetAside implements Closeable {
     lost += count;
   }
 
+  /** Notes that writes are lost which cannot even be counted. */
+  void loseUncounted() {
+    lostUnknown = true;
+  }
+
   /** Precedes a step after which the losses so far stand, even if the repair then fails. */
   void markDropped() {
     dropped = lost;
@@ -90,10 +96,10 @@ final class SetAside implements Closeable {
       return null;
     }
     String losses =
-        dropped == 0
+        dropped == 0 && !lostUnknown
             ? "has dropped nothing"
-            : "has dropped acknowledged writes or records, which the next repair may not count again (lost: %d)"
-                .formatted(dropped);
+            : "has dropped acknowledged writes or records, which the next repair may not count again (lost: %d%s)"
+                .formatted(dropped, lostUnknown ? " or more" : "");
     return "the repair stopped partway and %s; the damaged files are in %s".formatted(losses, name);
   }
 
@@ -116,6 +122,7 @@ final class SetAside implements Closeable {
         damaged,
         repaired,
         lost,
+        lostUnknown,
         List.copyOf(firstLostIds),
         Files.exists(directory) ? name : null);
   }

@@ -15,18 +15,18 @@ public final class ExportFormat {
 
   private ExportFormat() {}
 
-  /** The line, without its newline. Floats are spelled so that they read back bit for bit. */
+  /** The line, without its newline. Floats are written so that they read back bit for bit. */
   public static byte[] line(FetchedRecord record) {
-    return spell(record, VectorEncoding.ARRAY);
+    return serialize(record, VectorEncoding.ARRAY);
   }
 
   /** The same with a choice of encoding, unless that would make it too long to be loaded again. */
   public static byte[] line(FetchedRecord record, VectorEncoding encoding) {
-    byte[] line = spell(record, encoding);
+    byte[] line = serialize(record, encoding);
     return line.length > MAX_RECORD_BYTES ? line(record) : line;
   }
 
-  private static byte[] spell(FetchedRecord record, VectorEncoding encoding) {
+  private static byte[] serialize(FetchedRecord record, VectorEncoding encoding) {
     ByteArrayOutputStream line = new ByteArrayOutputStream();
     try (JsonGenerator json = StoredJson.MAPPER.createGenerator(line)) {
       json.writeStartObject().writeStringProperty("id", record.id());
@@ -44,7 +44,7 @@ public final class ExportFormat {
     return line.toByteArray();
   }
 
-  /** A bound on the line's length that costs nothing, so that only large records are measured. */
+  /** A cheap upper bound on the line's length, so that only large records need be serialized. */
   public static long maxLineBytes(
       String id, int dimensions, @Nullable String text, int metadataBytes) {
     long chars = id.length() + (text == null ? 0L : text.length());

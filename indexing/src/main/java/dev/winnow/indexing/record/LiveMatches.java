@@ -7,7 +7,7 @@ import org.apache.lucene.util.BitSetIterator;
 import org.apache.lucene.util.Bits;
 import org.apache.lucene.util.FixedBitSet;
 
-/** Takes a segment's deletions out of a filter's matches, which may be cached and so stay as is. */
+/** Applies a segment's deletions to a filter's matches, without changing those: they are cached. */
 public final class LiveMatches {
   private LiveMatches() {}
 

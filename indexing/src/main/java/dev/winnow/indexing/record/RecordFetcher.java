@@ -19,7 +19,7 @@ public final class RecordFetcher {
   private final Rescorer vectors;
   private final RangeReader bodies;
 
-  /** Prefetches adaptively, by what its own reads have met. */
+  /** Prefetches only while its own reads have been missing the page cache. */
   public RecordFetcher(Prefetcher prefetcher) {
     this(prefetcher, Backoff.adaptive(), Backoff.adaptive());
   }

@@ -12,7 +12,7 @@ import org.apache.lucene.util.BitSetIterator;
 import org.apache.lucene.util.BytesRef;
 import org.apache.lucene.util.FixedBitSet;
 
-/** Lends a filter the ids and stored metadata of a segment. Thread-safe. */
+/** Gives a filter the ids and stored metadata of a segment. Thread-safe. */
 public final class SegmentRecords implements StoredRecords {
   /** Records whose pages are requested together. Only one is on the heap at a time. */
   private static final int BATCH = 512;

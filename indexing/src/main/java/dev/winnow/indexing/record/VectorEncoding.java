@@ -4,7 +4,7 @@ import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
 import tools.jackson.core.JsonGenerator;
 
-/** How a vector is spelled in JSON. Either way it reads back bit for bit. */
+/** How a vector is written in JSON. Either way it reads back bit for bit. */
 public enum VectorEncoding {
   /** An array of numbers. */
   ARRAY,
