@@ -146,9 +146,9 @@ class RepairTest {
         case ".wvm" ->
             assertThat(missingFrom(left)).containsExactlyInAnyOrderElementsOf(outcome.lostIds());
         case ".log" ->
-            assertThat(outcome.lostUnknown() || missingFrom(left).size() <= outcome.lost()).isTrue();
-        case ".wcm" ->
-            assertThat(missingFrom(left)).hasSizeLessThanOrEqualTo((int) outcome.lost());
+            assertThat(outcome.lostUnknown() || missingFrom(left).size() <= outcome.lost())
+                .isTrue();
+        case ".wcm" -> assertThat(missingFrom(left)).hasSizeLessThanOrEqualTo((int) outcome.lost());
         default -> {
           assertThat(outcome.lost()).isZero();
           assertThat(left).isEqualTo(right);

@@ -83,7 +83,8 @@ final class DirectChecksums {
     for (long at = 0; at < size; at += buffer.capacity()) {
       beforeRead.run();
       // A file that a merge has replaced takes disk space for as long as it is open.
-      if ((at / buffer.capacity() + 1) % READS_BETWEEN_EXISTENCE_CHECKS == 0 && Files.notExists(file)) {
+      if ((at / buffer.capacity() + 1) % READS_BETWEEN_EXISTENCE_CHECKS == 0
+          && Files.notExists(file)) {
         return Finding.MISSING;
       }
       int length = (int) Math.min(buffer.capacity(), size - at);

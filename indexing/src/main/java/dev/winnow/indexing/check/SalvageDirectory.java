@@ -18,8 +18,8 @@ import org.apache.lucene.store.NoLockFactory;
 /**
  * A damaged index as a repair reads it: with the files that spare copies have restored, and with an
  * empty file for each missing one. A read that the disk fails is a {@link CorruptIndexException},
- * so a bad sector costs what a flipped byte there would. A failure to open a file is not turned into one,
- * because it may be temporary.
+ * so a bad sector costs what a flipped byte there would. A failure to open a file is not turned
+ * into one, because it may be temporary.
  */
 final class SalvageDirectory extends FilterDirectory {
   private final Path index;
