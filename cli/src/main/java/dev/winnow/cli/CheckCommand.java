@@ -1,7 +1,5 @@
 package dev.winnow.cli;
 
-import dev.winnow.cli.options.ConnectionOptions;
-import dev.winnow.cli.output.Failures;
 import dev.winnow.client.CheckResult;
 import dev.winnow.client.CollectionClient;
 import dev.winnow.client.WinnowClient;

@@ -1,10 +1,5 @@
 package dev.winnow.cli;
 
-import dev.winnow.cli.options.ConnectionOptions;
-import dev.winnow.cli.options.FilterJson;
-import dev.winnow.cli.options.NewCollectionOptions;
-import dev.winnow.cli.options.ServerAddress;
-import dev.winnow.cli.output.ProgressBar;
 import dev.winnow.client.CollectionClient;
 import dev.winnow.client.Filter;
 import dev.winnow.client.WinnowClient;
@@ -67,16 +62,15 @@ final class CopyCommand implements Callable<Integer> {
       description = "Copy only the records that match.")
   private Filter filter;
 
-  @Mixin private NewCollectionOptions newCollection;
+  @Mixin private NewCollection overrides;
 
   @Override
   public Integer call() throws IOException, InterruptedException {
-    NewCollection overrides = newCollection.settings();
+    overrides.check(spec.commandLine());
     LoadProgress result;
     try (WinnowClient reader = server.client();
         WinnowClient writer = toUrl == null ? server.client() : otherServer(toUrl, reader);
-        ProgressBar bar =
-            new ProgressBar(spec.commandLine().getErr(), ProgressBar.isStderrATerminal())) {
+        StatusLine status = new StatusLine(spec.commandLine().getErr())) {
       CollectionClient source = reader.collection(from);
       CollectionClient target = writer.collection(to);
       if (reader.url().equals(writer.url())
@@ -84,7 +78,7 @@ final class CopyCommand implements Callable<Integer> {
           && target.info().name().equals(source.info().name())) {
         throw new ParameterException(spec.commandLine(), "--from and --to are the same collection");
       }
-      result = new Copier(source, target, bar::note).copy(filter, overrides, bar::show);
+      result = new Copier(source, target, status::note).copy(filter, overrides, status::show);
     }
     PrintWriter out = spec.commandLine().getOut();
     String records = result.loaded() == 1 ? "record" : "records";

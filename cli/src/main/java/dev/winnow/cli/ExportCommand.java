@@ -1,8 +1,5 @@
 package dev.winnow.cli;
 
-import dev.winnow.cli.options.ConnectionOptions;
-import dev.winnow.cli.output.Destination;
-import dev.winnow.cli.output.OpenSearchBulk;
 import dev.winnow.client.WinnowClient;
 import java.io.IOException;
 import java.io.InputStream;

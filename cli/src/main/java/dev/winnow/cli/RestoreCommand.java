@@ -1,7 +1,5 @@
 package dev.winnow.cli;
 
-import dev.winnow.cli.options.ConnectionOptions;
-import dev.winnow.cli.output.Destination;
 import dev.winnow.client.CollectionInfo;
 import dev.winnow.client.WinnowClient;
 import java.io.IOException;

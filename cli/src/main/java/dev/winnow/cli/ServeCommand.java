@@ -1,8 +1,5 @@
 package dev.winnow.cli;
 
-import dev.winnow.cli.options.EnvironmentDefaults;
-import dev.winnow.cli.options.Units;
-import dev.winnow.cli.output.Failures;
 import dev.winnow.server.ServerOptions;
 import dev.winnow.server.WinnowServer;
 import java.io.IOException;
@@ -128,7 +125,6 @@ final class ServeCommand implements Callable<Integer> {
   @Option(
       names = "--commit-interval",
       paramLabel = "TIME",
-      converter = Units.Time.class,
       description = "The age at which a commit empties a collection's log.")
   private @Nullable Duration commitInterval;
 
@@ -187,28 +183,24 @@ final class ServeCommand implements Callable<Integer> {
   @Option(
       names = "--slow-query",
       paramLabel = "TIME",
-      converter = Units.Time.class,
       description = "Log searches that take this long, with their profile.")
   private @Nullable Duration slowQuery;
 
   @Option(
       names = "--idle-timeout",
       paramLabel = "TIME",
-      converter = Units.Time.class,
       description = "Cut off a client that sends or takes nothing for this long.")
   private @Nullable Duration idleTimeout;
 
   @Option(
       names = "--drain-timeout",
       paramLabel = "TIME",
-      converter = Units.Time.class,
       description = "How long running requests may take to finish when stopping.")
   private @Nullable Duration drainTimeout;
 
   @Option(
       names = "--warm-up",
       paramLabel = "TIME",
-      converter = Units.Time.class,
       description = "The longest to warm up before /ready; 0s for none.")
   private @Nullable Duration warmUp;
 

@@ -1,6 +1,5 @@
 package dev.winnow.cli;
 
-import dev.winnow.cli.output.Failures;
 import java.io.Closeable;
 import java.io.IOException;
 import java.util.concurrent.CountDownLatch;

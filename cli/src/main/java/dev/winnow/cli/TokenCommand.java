@@ -1,8 +1,5 @@
 package dev.winnow.cli;
 
-import dev.winnow.cli.options.FilterJson;
-import dev.winnow.cli.options.ServerAddress;
-import dev.winnow.cli.options.Units;
 import dev.winnow.client.Filter;
 import dev.winnow.client.ScopedToken;
 import dev.winnow.client.TokenRequest;

@@ -2,9 +2,6 @@ package dev.winnow.cli;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
-import dev.winnow.cli.options.ConnectionOptions;
-import dev.winnow.cli.output.Destination;
-import dev.winnow.cli.output.Failures;
 import dev.winnow.client.Filter;
 import dev.winnow.client.TuneRequest;
 import dev.winnow.client.TuneResult;
@@ -62,8 +59,12 @@ final class TuneCommand implements Callable<Integer> {
       description = "Use at most this many of the file's queries. Default: ${DEFAULT-VALUE}.")
   private int limit;
 
-  @Option(names = "--filter", paramLabel = "JSON", description = "Measure under this filter.")
-  private @Nullable String filter;
+  @Option(
+      names = "--filter",
+      paramLabel = "JSON",
+      converter = FilterJson.class,
+      description = "Measure under this filter.")
+  private @Nullable Filter filter;
 
   @Option(names = "--apply", description = "Store the setting as the collection's default.")
   private boolean apply;
@@ -92,13 +93,7 @@ final class TuneCommand implements Callable<Integer> {
     require(k >= 1, "--k must be at least 1");
     require(limit >= 1, "--limit must be at least 1");
     TuneRequest request = TuneRequest.target(target).k(k).apply(apply);
-    if (filter != null) {
-      try {
-        request = request.filter(Filter.parse(filter));
-      } catch (IllegalArgumentException e) {
-        throw new ParameterException(spec.commandLine(), Failures.describe(e), e);
-      }
-    }
+    request = filter == null ? request : request.filter(filter);
     return queries == null
         ? request
         : request.queries(List.of(VectorFiles.readVectors(queries, Role.QUERIES, limit)));

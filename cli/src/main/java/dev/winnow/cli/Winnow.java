@@ -1,6 +1,6 @@
 package dev.winnow.cli;
 
-import dev.winnow.cli.output.Failures;
+import java.time.Duration;
 import java.util.Objects;
 import java.util.logging.Level;
 import java.util.logging.Logger;
@@ -57,6 +57,7 @@ public final class Winnow {
   static CommandLine commandLine() {
     return new CommandLine(new Winnow())
         .setCaseInsensitiveEnumValuesAllowed(true)
+        .registerConverter(Duration.class, new Units.Time())
         // An argument such as "@vectors.npy" names a file of vectors, not a file of arguments.
         .setExpandAtFiles(false)
         .setParameterExceptionHandler(Failures::reportUsage)

@@ -3,7 +3,6 @@ package dev.winnow.cli;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
-import dev.winnow.cli.output.ProgressBar;
 import dev.winnow.client.CollectionClient;
 import dev.winnow.client.Metric;
 import dev.winnow.client.Refresh;
@@ -213,8 +212,8 @@ final class LoadCommandTest {
   @Test
   void progressIsABarOnATerminalAndPlainLinesElsewhere() {
     Duration left = Duration.ofSeconds(3725);
-    try (ProgressBar bar = new ProgressBar(new PrintWriter(out), true);
-        ProgressBar log = new ProgressBar(new PrintWriter(err), false)) {
+    try (StatusLine bar = new StatusLine(new PrintWriter(out), true);
+        StatusLine log = new StatusLine(new PrintWriter(err), false)) {
       for (int seconds : List.of(1, 20, 21)) {
         var progress = new LoadProgress(50_000, 0, null, 0.25, Duration.ofSeconds(seconds), left);
         bar.show(progress);

@@ -2,8 +2,6 @@ package dev.winnow.cli;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import dev.winnow.cli.options.EnvironmentDefaults;
-import dev.winnow.cli.output.Failures;
 import java.io.IOException;
 import java.io.PrintWriter;
 import java.io.StringWriter;
@@ -115,7 +113,8 @@ final class WinnowTest {
   }
 
   private CommandSpec parseServe(Map<String, String> environment, String... arguments) {
-    CommandLine serve = new CommandLine(new ServeCommand());
+    CommandLine serve =
+        new CommandLine(new ServeCommand()).registerConverter(Duration.class, new Units.Time());
     serve.setDefaultValueProvider(new EnvironmentDefaults(environment)).parseArgs(arguments);
     return serve.getCommandSpec();
   }

@@ -6,31 +6,28 @@ import static java.nio.file.StandardCopyOption.ATOMIC_MOVE;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
-import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.UUID;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 import tools.jackson.core.JacksonException;
-import tools.jackson.databind.JsonNode;
 import tools.jackson.databind.json.JsonMapper;
-import tools.jackson.databind.node.ObjectNode;
 
 /**
  * Notes how many rows of a load are dealt with. The file is named after all that determines those
  * rows, so that a changed input or option finds no checkpoint. Losing one costs only time.
  */
 final class Checkpoint {
-  private static final int VERSION = 2;
+  /** Part of the file's name, so that one in another layout is never found. */
+  private static final int VERSION = 3;
 
   /**
    * The first {@code rows} rows are stored or are among the {@code refused}.
    *
-   * @param witnesses see {@link Witnesses#hashes}
+   * @param sample see {@link StoredSample#hashes}
    */
-  record State(
-      long rows, long refused, @Nullable Path refusedFile, Map<String, Integer> witnesses) {}
+  record State(long rows, long refused, @Nullable Path refusedFile, Map<String, Integer> sample) {}
 
   private final Consumer<String> notes;
   private @Nullable Path file;
@@ -46,7 +43,7 @@ final class Checkpoint {
     if (folder == null || !inputs.stream().allMatch(Files::isRegularFile)) {
       return new Checkpoint(null, options.notes);
     }
-    StringBuilder load = new StringBuilder(target + "\n" + options.reading);
+    StringBuilder load = new StringBuilder(VERSION + "\n" + target + "\n" + options.reading);
     for (Path input : inputs) {
       load.append(List.of(input.toRealPath(), Files.size(input), Files.getLastModifiedTime(input)));
     }
@@ -58,24 +55,10 @@ final class Checkpoint {
     return file != null;
   }
 
-  /** What was last saved, or null if there is nothing that this version can use. */
+  /** What was last saved, or null if the file is missing or unreadable. */
   @Nullable State read() {
     try {
-      if (file == null || !Files.exists(file)) {
-        return null;
-      }
-      JsonNode saved = JsonMapper.shared().readTree(file);
-      if (saved.path("version").asInt(0) != VERSION) {
-        return null;
-      }
-      String refusedFile = saved.path("refused_file").stringValue(null);
-      Map<String, Integer> witnesses = new LinkedHashMap<>();
-      saved.path("witnesses").forEachEntry((id, hash) -> witnesses.put(id, hash.asInt(0)));
-      return new State(
-          saved.path("rows").asLong(0),
-          saved.path("refused").asLong(0),
-          refusedFile == null ? null : Path.of(refusedFile),
-          witnesses);
+      return file == null ? null : JsonMapper.shared().readValue(file, State.class);
     } catch (JacksonException _) {
       return null;
     }
@@ -86,17 +69,13 @@ final class Checkpoint {
     if (target == null) {
       return;
     }
-    ObjectNode saved = JsonMapper.shared().createObjectNode();
-    saved.put("version", VERSION).put("rows", state.rows).put("refused", state.refused);
-    ObjectNode witnesses = saved.putObject("witnesses");
-    state.witnesses.forEach(witnesses::put);
-    if (state.refusedFile != null) {
-      saved.put("refused_file", state.refusedFile.toAbsolutePath().toString());
-    }
     try {
       Files.createDirectories(target.toAbsolutePath().getParent());
       Path next = target.resolveSibling(target.getFileName() + ".new");
-      Files.move(Files.writeString(next, saved.toString()), target, ATOMIC_MOVE);
+      Files.move(
+          Files.writeString(next, JsonMapper.shared().writeValueAsString(state)),
+          target,
+          ATOMIC_MOVE);
     } catch (IOException e) {
       notes.accept("cannot write " + target + ", so --resume will not work; the load goes on");
       file = null;

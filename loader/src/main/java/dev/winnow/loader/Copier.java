@@ -24,7 +24,7 @@ public final class Copier {
   private static final int BATCH_CHARS = 4 << 20;
 
   /** Less than the minute after which a server, by default, cuts an export that nobody reads. */
-  private static final Duration PATIENCE = Duration.ofSeconds(50);
+  private static final Duration RETRY_TIMEOUT = Duration.ofSeconds(50);
 
   private final CollectionClient source;
   private final CollectionClient target;
@@ -35,7 +35,7 @@ public final class Copier {
     this.source = source;
     this.target = target;
     this.notes = notes;
-    this.sender = new Sender(target, PATIENCE, notes);
+    this.sender = new Sender(target, RETRY_TIMEOUT, notes);
   }
 
   /**

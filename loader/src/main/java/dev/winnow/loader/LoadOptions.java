@@ -1,107 +1,109 @@
 package dev.winnow.loader;
 
-import dev.winnow.loader.input.ReadOptions;
+import dev.winnow.loader.rows.ReadOptions;
 import java.nio.file.Path;
 import java.time.Duration;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
+import picocli.CommandLine;
+import picocli.CommandLine.Mixin;
+import picocli.CommandLine.Option;
+import picocli.CommandLine.ParameterException;
+import picocli.CommandLine.Parameters;
 
-/** What to load and how. It must not be changed while a load runs. */
+/** The arguments of {@code winnow load}: what to load, and how. */
 public final class LoadOptions {
-  public static final int DEFAULT_BATCH_ROWS = 2000;
-  public static final int DEFAULT_CONCURRENCY = 2;
+  @Parameters(
+      arity = "1..*",
+      paramLabel = "FILE",
+      description =
+          ".npy, Parquet, JSON Lines, JSON, CSV, TSV, word vectors, pg_dump, HDF5, .fvecs, .fbin or"
+              + " IDX, also gzipped; a folder of them; or - for standard input.")
+  List<Path> files;
 
-  final List<Path> files;
-  List<Path> records = List.of();
-  ReadOptions reading = new ReadOptions();
-  NewCollection settings = NewCollection.DEFAULTS;
-  int batchRows = DEFAULT_BATCH_ROWS;
-  int concurrency = DEFAULT_CONCURRENCY;
-  Duration patience = Duration.ofMinutes(5);
-  @Nullable Path refusedFile;
-  @Nullable Path checkpointFolder;
+  @Option(
+      names = "--records",
+      paramLabel = "FILE",
+      description = "Gives each vector's id, text and metadata, row by row. May be repeated.")
+  List<Path> records = new ArrayList<>();
+
+  @Mixin NewCollection settings;
+
+  @Option(names = "--resume", description = "Continue where the same load stopped.")
   boolean resumes;
+
+  @Option(names = "--skip", paramLabel = "N", description = "Pass over the first N rows.")
   long skippedRows;
+
+  @Option(
+      names = "--refused",
+      paramLabel = "FILE",
+      description = "Where refused rows go. Default: a new refused.jsonl in the working directory.")
+  @Nullable Path refusedFile;
+
+  @Mixin ReadOptions reading;
+
+  @Option(
+      names = "--batch-size",
+      paramLabel = "N",
+      description = "The most rows in a request. Default: ${DEFAULT-VALUE}.")
+  int batchRows = 2000;
+
+  @Option(
+      names = "--concurrency",
+      paramLabel = "N",
+      description = "Requests under way at once. Default: ${DEFAULT-VALUE}.")
+  int concurrency = 2;
+
+  @Option(
+      names = "--retry-for",
+      paramLabel = "TIME",
+      defaultValue = "5m",
+      description = "How long to wait for a busy or restarting server. Default: ${DEFAULT-VALUE}.")
+  Duration retryTimeout;
+
+  /** Where to note how far the load has come, or null for nowhere. */
+  @Nullable Path checkpointFolder = stateFolder();
+
   Consumer<LoadProgress> progress = _ -> {};
   Consumer<String> notes = _ -> {};
 
-  /** Loads these files, folders or {@code -}, in order. */
-  public LoadOptions(List<Path> files) {
-    if (files.isEmpty()) {
-      throw new IllegalArgumentException("there is no file to load");
+  /** Refuses a value that is out of range as wrong usage of {@code command}. */
+  public void check(CommandLine command) {
+    settings.check(command);
+    if (batchRows < 1) {
+      throw new ParameterException(command, "--batch-size must be at least 1");
+    } else if (concurrency < 1 || concurrency > 64) {
+      throw new ParameterException(command, "--concurrency must be from 1 to 64");
+    } else if (skippedRows < 0) {
+      throw new ParameterException(command, "--skip cannot be negative");
+    } else if (resumes && files.contains(Path.of("-"))) {
+      throw new ParameterException(
+          command, "--resume needs files; to continue standard input, use --skip");
     }
-    this.files = List.copyOf(files);
   }
 
-  /** Sets the files that give each vector's id, text and metadata, row by row. */
-  public LoadOptions records(List<Path> records) {
-    this.records = List.copyOf(records);
-    return this;
-  }
-
-  public LoadOptions reading(ReadOptions reading) {
-    this.reading = reading;
-    return this;
-  }
-
-  /** Sets a new collection's settings. One that exists must have those that cannot change. */
-  public LoadOptions settings(NewCollection settings) {
-    this.settings = settings;
-    return this;
-  }
-
-  /** Sets the most rows in one request. A request also ends at about 8 MiB. */
-  public LoadOptions batchRows(int rows) {
-    this.batchRows = Math.max(1, rows);
-    return this;
-  }
-
-  /** Sets how many requests may be under way at once. */
-  public LoadOptions concurrency(int requests) {
-    this.concurrency = Math.max(1, requests);
-    return this;
-  }
-
-  /** Sets how long to keep retrying while the server takes nothing. */
-  public LoadOptions patience(Duration patience) {
-    this.patience = patience;
-    return this;
-  }
-
-  /** Sets where refused rows go. By default, to a new file in the working directory. */
-  public LoadOptions refusedFile(@Nullable Path file) {
-    this.refusedFile = file;
-    return this;
-  }
-
-  /** Sets where to note how far the load has come. By default it is not noted. */
-  public LoadOptions checkpointFolder(@Nullable Path folder) {
-    this.checkpointFolder = folder;
-    return this;
-  }
-
-  /** Continues from the checkpoint of the same load, if there is one. */
-  public LoadOptions resume(boolean resumes) {
-    this.resumes = resumes;
-    return this;
-  }
-
-  /** Passes over the first rows. They keep their row numbers. */
-  public LoadOptions skip(long rows) {
-    this.skippedRows = rows;
-    return this;
-  }
-
-  /** Receives the progress after each request, on the loading thread. */
-  public LoadOptions onProgress(Consumer<LoadProgress> progress) {
+  /**
+   * Sets who is told of the load.
+   *
+   * @param progress called after each request, on the loading thread
+   * @param notes given what a user should know, such as a retry, from several threads
+   */
+  public void reportTo(Consumer<LoadProgress> progress, Consumer<String> notes) {
     this.progress = progress;
-    return this;
+    this.notes = notes;
+    reading.notes = notes;
   }
 
-  /** Receives what a user should know, such as a retry. It may be called from several threads. */
-  public LoadOptions onNote(Consumer<String> notes) {
-    this.notes = notes;
-    return this;
+  private static @Nullable Path stateFolder() {
+    String state = System.getenv("XDG_STATE_HOME");
+    Path folder =
+        state != null && !state.isEmpty()
+            ? Path.of(state, "winnow")
+            : Path.of(System.getProperty("user.home"), ".local", "state", "winnow");
+    // The home of a user whom the system does not know, as in many containers, is "?".
+    return folder.isAbsolute() ? folder : null;
   }
 }

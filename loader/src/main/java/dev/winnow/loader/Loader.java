@@ -3,7 +3,7 @@ package dev.winnow.loader;
 import dev.winnow.client.CollectionClient;
 import dev.winnow.client.Refresh;
 import dev.winnow.client.WinnowClient;
-import dev.winnow.loader.input.BadRowException;
+import dev.winnow.loader.rows.BadRowException;
 import dev.winnow.loader.rows.RowReader;
 import java.io.IOException;
 import java.nio.file.Files;
@@ -20,16 +20,20 @@ import java.util.concurrent.ExecutionException;
 import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Executors;
 import java.util.concurrent.Future;
+import java.util.function.Consumer;
+import tools.jackson.databind.json.JsonMapper;
 
 /**
  * Loads files into a collection, in constant memory. The calling thread reads the next batch while
  * earlier ones are under way. Of two rows with one id, the later wins.
  */
 public final class Loader {
+  public static final int DRY_RUN_ROWS = 10;
+
   private static final int REFUSALS_SHOWN = 5;
 
   /** If this many rows are refused before one is stored, the fault is the whole input's. */
-  private static final int HOPELESS_ROWS = 1000;
+  private static final int MAX_LEADING_REFUSALS = 1000;
 
   private record Request(RowBatch batch, Future<List<Refusal>> refusals) {}
 
@@ -38,7 +42,7 @@ public final class Loader {
   private final Sender sender;
   private final Checkpoint checkpoint;
   private final RefusedRows refused;
-  private final Witnesses witnesses;
+  private final StoredSample sample;
   private final long firstRow;
   private final Queue<Request> underWay = new ArrayDeque<>();
   private final long startNanos = System.nanoTime();
@@ -52,8 +56,8 @@ public final class Loader {
       Sender sender,
       Checkpoint checkpoint,
       RefusedRows refused,
-      Witnesses witnesses) {
-    this.witnesses = witnesses;
+      StoredSample sample) {
+    this.sample = sample;
     this.reader = reader;
     this.options = options;
     this.sender = sender;
@@ -76,16 +80,40 @@ public final class Loader {
     CollectionClient collection = client.collection(collectionName);
     try (RowReader reader = RowReader.open(options.files, options.records, options.reading)) {
       checkRefusedFile(reader, options);
-      Sender sender = new Sender(collection, options.patience, options.notes);
+      Sender sender = new Sender(collection, options.retryTimeout, options.notes);
       TargetCollection destination = new TargetCollection(collection, sender, options);
       Checkpoint checkpoint =
           Checkpoint.of(client.url() + " " + collectionName, reader.files(), options);
       Checkpoint.State start = start(checkpoint, destination, options);
       skip(reader, start.rows());
       try (RefusedRows refused = new RefusedRows(start)) {
-        Witnesses witnesses = new Witnesses(start.witnesses());
-        return new Loader(reader, options, sender, checkpoint, refused, witnesses).run(destination);
+        StoredSample sample = new StoredSample(start.sample());
+        return new Loader(reader, options, sender, checkpoint, refused, sample).run(destination);
       }
+    }
+  }
+
+  /**
+   * Shows how a load would read its first rows, without a server. Gives {@code lines} each record
+   * as a line of a bulk request, and notes the unreadable rows.
+   *
+   * @return whether all of these rows could be read
+   */
+  public static boolean dryRun(LoadOptions options, Consumer<String> lines) throws IOException {
+    try (RowReader reader = RowReader.open(options.files, options.records, options.reading)) {
+      skip(reader, options.skippedRows);
+      RowBatch batch = RowBatch.read(reader, DRY_RUN_ROWS);
+      for (RowBatch.Line line : batch.lines) {
+        lines.accept(JsonMapper.shared().writeValueAsString(line.row().toBulkLine()));
+      }
+      batch.unreadable.forEach(refusal -> options.notes.accept("would refuse " + refusal));
+      if (batch.failure != null) {
+        throw batch.failure;
+      }
+      if (batch.size() == 0) {
+        throw new IOException(reader.place().file() + ": there are no rows to load");
+      }
+      return batch.unreadable.isEmpty();
     }
   }
 
@@ -104,10 +132,10 @@ public final class Loader {
       Checkpoint checkpoint, TargetCollection target, LoadOptions options)
       throws InterruptedException {
     Checkpoint.State saved = options.resumes ? checkpoint.read() : null;
-    if (saved != null && target.holds(new Witnesses(saved.witnesses()))) {
+    if (saved != null && target.holds(new StoredSample(saved.sample()))) {
       options.notes.accept("resuming after " + saved.rows() + " rows");
       Path refusedFile = saved.refused() > 0 ? saved.refusedFile() : options.refusedFile;
-      return new Checkpoint.State(saved.rows(), saved.refused(), refusedFile, saved.witnesses());
+      return new Checkpoint.State(saved.rows(), saved.refused(), refusedFile, saved.sample());
     }
     if (options.resumes) {
       options.notes.accept(
@@ -118,7 +146,7 @@ public final class Loader {
     return new Checkpoint.State(options.skippedRows, 0, options.refusedFile, Map.of());
   }
 
-  static void skip(RowReader reader, long rows) throws IOException {
+  private static void skip(RowReader reader, long rows) throws IOException {
     while (reader.rowsRead() < rows) {
       try {
         if (reader.next() == null) {
@@ -198,11 +226,11 @@ public final class Loader {
     refused.add(refusals);
     loaded += request.batch.size() - refusals.size();
     rowsDone = request.batch.endRow;
-    witnesses.add(request.batch, refusals);
+    sample.add(request.batch, refusals);
     checkpoint.save(
-        new Checkpoint.State(rowsDone, refused.count(), refused.file(), witnesses.hashes()));
+        new Checkpoint.State(rowsDone, refused.count(), refused.file(), sample.hashes()));
     options.progress.accept(progress(request.batch.endShare));
-    if (firstRow == 0 && loaded == 0 && rowsDone >= HOPELESS_ROWS && !request.batch.isLast) {
+    if (firstRow == 0 && loaded == 0 && rowsDone >= MAX_LEADING_REFUSALS && !request.batch.isLast) {
       throw new IOException("every row so far was refused, the last at " + refusals.getLast());
     }
   }

@@ -4,19 +4,56 @@ import dev.winnow.client.CollectionInfo;
 import dev.winnow.client.CollectionSettings;
 import dev.winnow.client.Metric;
 import dev.winnow.client.OriginalsType;
+import java.util.List;
 import org.jspecify.annotations.Nullable;
+import picocli.CommandLine;
+import picocli.CommandLine.Option;
+import picocli.CommandLine.ParameterException;
 
-/** The settings that a user chose for a collection that may have to be created. Null is none. */
-public record NewCollection(
-    @Nullable Metric metric,
-    @Nullable Integer bits,
-    @Nullable String analyzer,
-    @Nullable Double recall,
-    @Nullable OriginalsType originals) {
-  public static final NewCollection DEFAULTS = new NewCollection(null, null, null, null, null);
+/** The flags that set up a collection that has to be created. Null means not given. */
+public final class NewCollection {
+  @Option(
+      names = "--metric",
+      paramLabel = "METRIC",
+      description = "Of a new collection: cosine (the default), dot or euclidean.")
+  @Nullable Metric metric;
+
+  @Option(
+      names = "--bits",
+      paramLabel = "N",
+      description = "Of a new collection: 1 (the default), 2 or 4 bits in RAM for each dimension.")
+  @Nullable Integer bits;
+
+  @Option(
+      names = "--analyzer",
+      paramLabel = "NAME",
+      description = "Of a new collection: unicode (the default), standard, english, german, ...")
+  @Nullable String analyzer;
+
+  @Option(
+      names = "--recall",
+      paramLabel = "R",
+      description = "Of a new collection: what searches aim for, 0.5 to 0.999. Default: 0.98.")
+  @Nullable Double recall;
+
+  @Option(
+      names = "--originals",
+      paramLabel = "TYPE",
+      description = "Of a new collection: float32 (the default) or float16 vectors on disk.")
+  @Nullable OriginalsType originals;
+
+  /** Refuses a setting that is out of range as wrong usage of {@code command}. */
+  public void check(CommandLine command) {
+    if (bits != null && !List.of(1, 2, 4).contains(bits)) {
+      throw new ParameterException(command, "--bits must be 1, 2 or 4");
+    }
+    if (recall != null && !(recall >= 0.5 && recall <= 0.999)) {
+      throw new ParameterException(command, "--recall must be from 0.5 to 0.999");
+    }
+  }
 
   /** Returns {@code base}, overridden by these. */
-  public CollectionSettings applyTo(CollectionSettings base) {
+  CollectionSettings applyTo(CollectionSettings base) {
     CollectionSettings settings = metric == null ? base : base.metric(metric);
     settings = bits == null ? settings : settings.bits(bits);
     settings = analyzer == null ? settings : settings.analyzer(analyzer);
@@ -25,7 +62,7 @@ public record NewCollection(
   }
 
   /** Whether a collection differs from these in a setting that cannot change. Recall can. */
-  public boolean conflictsWith(CollectionInfo existing) {
+  boolean conflictsWith(CollectionInfo existing) {
     return (metric != null && metric != existing.metric())
         || (bits != null && bits != existing.bits())
         || (analyzer != null && !analyzer.equalsIgnoreCase(existing.analyzer()))

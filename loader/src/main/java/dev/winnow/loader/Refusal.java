@@ -1,6 +1,6 @@
 package dev.winnow.loader;
 
-import dev.winnow.loader.input.Place;
+import dev.winnow.loader.rows.Place;
 import org.jspecify.annotations.Nullable;
 
 /**

@@ -1,7 +1,7 @@
 package dev.winnow.loader;
 
-import dev.winnow.loader.input.BadRowException;
-import dev.winnow.loader.input.Place;
+import dev.winnow.loader.rows.BadRowException;
+import dev.winnow.loader.rows.Place;
 import dev.winnow.loader.rows.Row;
 import dev.winnow.loader.rows.RowReader;
 import java.io.ByteArrayInputStream;

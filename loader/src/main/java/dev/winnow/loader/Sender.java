@@ -16,25 +16,25 @@ import java.util.function.Supplier;
 
 /** Sends batches, and sends again what a busy or restarting server did not take. Thread-safe. */
 final class Sender {
-  /** Busy or starting, or a proxy saying so. A full disk, 507, needs a person. */
-  private static final Set<Integer> PASSING = Set.of(429, 502, 503, 504);
+  /** The server is busy or starting, or a proxy says so. A full disk (507) is not retried. */
+  private static final Set<Integer> RETRYABLE = Set.of(429, 502, 503, 504);
 
   private static final int SOME_REFUSED = 422;
   private static final long FIRST_PAUSE_MILLIS = 100;
   private static final long MAX_PAUSE_MILLIS = 5000;
 
   private final CollectionClient collection;
-  private final Duration patience;
+  private final Duration retryTimeout;
   private final Consumer<String> notes;
   private volatile String lastComplaint = "";
 
-  Sender(CollectionClient collection, Duration patience, Consumer<String> notes) {
+  Sender(CollectionClient collection, Duration retryTimeout, Consumer<String> notes) {
     this.collection = collection;
-    this.patience = patience;
+    this.retryTimeout = retryTimeout;
     this.notes = notes;
   }
 
-  /** Makes a call that precedes the load. If the server is not there yet, the URL may be wrong. */
+  /** Retries while the server is busy, but not if it is unreachable, since the URL may be wrong. */
   <T> T call(Supplier<T> call) throws InterruptedException {
     Retries retries = new Retries();
     while (true) {
@@ -103,13 +103,13 @@ final class Sender {
       Duration pause =
           Duration.ofMillis(ThreadLocalRandom.current().nextLong(pauseMillis / 2, pauseMillis));
       if (failure instanceof ProblemException problem) {
-        if (!PASSING.contains(problem.status())) {
+        if (!RETRYABLE.contains(problem.status())) {
           throw failure;
         }
         pause = pause.plus(problem.retryAfter().orElse(Duration.ZERO));
       }
       waited = waited.plus(pause);
-      if (waited.compareTo(patience) > 0) {
+      if (waited.compareTo(retryTimeout) > 0) {
         throw failure;
       }
       String complaint = String.valueOf(failure.getMessage());

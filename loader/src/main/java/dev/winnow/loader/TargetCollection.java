@@ -34,7 +34,7 @@ final class TargetCollection {
           "collection '%s' exists with %s, and these cannot change; load into another with --collection"
               .formatted(collection.name(), describe(before)));
     }
-    Double recall = options.settings.recall();
+    Double recall = options.settings.recall;
     if (before != null && recall != null && recall != before.recall()) {
       options.notes.accept(
           "collection '%s' exists and keeps its recall of %s; PATCH /collections/%s changes it"
@@ -43,17 +43,17 @@ final class TargetCollection {
   }
 
   /** Whether the collection still has what an earlier load stored. */
-  boolean holds(Witnesses witnesses) throws InterruptedException {
-    Set<String> ids = witnesses.hashes().keySet();
+  boolean holds(StoredSample sample) throws InterruptedException {
+    Set<String> ids = sample.hashes().keySet();
     if (before == null || ids.isEmpty()) {
       return false;
     }
-    if (witnesses.areAmong(sender.call(() -> collection.get(ids)))) {
+    if (sample.areAmong(sender.call(() -> collection.get(ids)))) {
       return true;
     }
     // The load's last writes may not be visible yet. A delete of nothing makes them so.
     sender.call(() -> collection.delete(Set.of()));
-    return witnesses.areAmong(sender.call(() -> collection.get(ids)));
+    return sample.areAmong(sender.call(() -> collection.get(ids)));
   }
 
   /** Makes sure that the collection suits the first rows. */

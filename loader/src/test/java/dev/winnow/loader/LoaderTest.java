@@ -3,8 +3,6 @@ package dev.winnow.loader;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
-import dev.winnow.client.Metric;
-import dev.winnow.client.OriginalsType;
 import dev.winnow.client.WinnowClient;
 import dev.winnow.loader.BulkServer.Bulk;
 import dev.winnow.loader.BulkServer.Fault;
@@ -22,21 +20,31 @@ import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicLong;
 import java.util.function.IntFunction;
 import java.util.stream.IntStream;
+import java.util.stream.Stream;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
+import picocli.CommandLine;
 import tools.jackson.databind.JsonNode;
 import tools.jackson.databind.json.JsonMapper;
 
 @Tag("slow")
 class LoaderTest {
-  private static final NewCollection DOT =
-      new NewCollection(Metric.DOT, 2, "german", 0.9, OriginalsType.FLOAT16);
+  private static final Object[] DOT =
+      "--metric dot --bits 2 --analyzer german --recall 0.9 --originals float16".split(" ", -1);
+
+  private record Arguments(List<String> words) {
+    Arguments with(Object... more) {
+      return new Arguments(
+          Stream.concat(words.stream(), Stream.of(more).map(String::valueOf)).toList());
+    }
+  }
 
   @TempDir Path folder;
   private final List<String> notes = new CopyOnWriteArrayList<>();
+  private final List<LoadProgress> seen = new ArrayList<>();
   private BulkServer server;
   private WinnowClient client;
 
@@ -56,20 +64,25 @@ class LoaderTest {
     return "{\"id\": \"" + id + "\", \"vector\": [1, 2]}";
   }
 
-  private LoadOptions file(int rows, IntFunction<String> line) throws IOException {
+  private Arguments file(int rows, IntFunction<String> line) throws IOException {
     List<String> lines = IntStream.range(0, rows).mapToObj(line).toList();
     return options(Files.write(folder.resolve("in.jsonl"), lines));
   }
 
-  private LoadOptions options(Path file) {
-    return new LoadOptions(List.of(file))
-        .batchRows(10)
-        .refusedFile(folder.resolve("refused.jsonl"))
-        .checkpointFolder(folder.resolve("state"))
-        .onNote(notes::add);
+  private Arguments options(Path file) {
+    return new Arguments(List.of())
+        .with(file, "--batch-size", 10, "--refused", folder.resolve("refused.jsonl"));
   }
 
-  private LoadProgress load(LoadOptions options) throws Exception {
+  private LoadProgress load(Arguments arguments) throws Exception {
+    LoadOptions options = new LoadOptions();
+    new CommandLine(options)
+        .setOverwrittenOptionsAllowed(true)
+        .setCaseInsensitiveEnumValuesAllowed(true)
+        .registerConverter(Duration.class, time -> Duration.parse("PT" + time))
+        .parseArgs(arguments.words.toArray(String[]::new));
+    options.checkpointFolder = folder.resolve("state");
+    options.reportTo(seen::add, notes::add);
     return Loader.load(client, "c", options);
   }
 
@@ -85,12 +98,12 @@ class LoaderTest {
 
   @Test
   void createsTheCollectionSendsBase64AndRefreshesLast() throws Exception {
-    List<LoadProgress> seen = new ArrayList<>();
-    LoadOptions options =
+
+    Arguments options =
         file(
             30,
             i -> "{\"vector\": [1, 2" + (i == 0 ? ", 3" : "") + "], \"text\": \"t\", \"n\": 7}");
-    LoadProgress result = load(options.settings(DOT).onProgress(seen::add));
+    LoadProgress result = load(options.with(DOT));
 
     assertThat(result.loaded()).isEqualTo(30);
     assertThat(server.settings.toString())
@@ -123,13 +136,14 @@ class LoaderTest {
   @Test
   void patienceEnds() throws Exception {
     server.faults.put("0", new Fault(429, 0, 3600));
-    LoadOptions options = file(5, LoaderTest::row).patience(Duration.ofSeconds(30));
+    Arguments options = file(5, LoaderTest::row).with("--retry-for", "30s");
     assertThatThrownBy(() -> load(options)).hasMessageContaining("not now (HTTP 429)");
   }
 
   @Test
   void keepsEveryRefusedRowThoughAReplyListsAHundred() throws Exception {
-    LoadProgress result = load(file(700, i -> row(i % 2 == 0 ? i : "bad" + i)).batchRows(700));
+    LoadProgress result =
+        load(file(700, i -> row(i % 2 == 0 ? i : "bad" + i)).with("--batch-size", 700));
 
     assertThat(List.of(result.loaded(), result.refused())).containsExactly(350L, 350L);
     assertThat(refused())
@@ -152,19 +166,19 @@ class LoaderTest {
     assertThat(server.records.get("1").toString())
         .isEqualTo(
             "{\"id\":\"1\",\"vector\":\"AACAPwAAAEA=\",\"text\":\"b\",\"metadata\":{\"n\":2}}");
-    assertThatThrownBy(() -> load(options(mended).refusedFile(mended)))
+    assertThatThrownBy(() -> load(options(mended).with("--refused", mended)))
         .hasMessageContaining("is being loaded");
   }
 
   @Test
   void resumesWhereItStopped() throws Exception {
     server.faults.put("20", new Fault(507, 0, 0));
-    LoadOptions options = file(40, i -> row(i % 10 == 5 ? "bad" + i : i));
+    Arguments options = file(40, i -> row(i % 10 == 5 ? "bad" + i : i));
     assertThatThrownBy(() -> load(options))
         .hasMessageContainingAll("HTTP 507", "The first 20 rows are done", "--resume", "--skip 20");
 
     server.bulks.clear();
-    LoadProgress result = load(options.resume(true));
+    LoadProgress result = load(options.with("--resume"));
     assertThat(firstIds()).containsExactly("20", "30");
     assertThat(server.records).hasSize(36);
     assertThat(result.refused()).isEqualTo(4);
@@ -176,10 +190,10 @@ class LoaderTest {
   @Test
   void continuingWithSkipKeepsTheRowsRefusedBefore() throws Exception {
     server.faults.put("20", new Fault(507, 0, 0));
-    LoadOptions options = file(30, i -> row(i % 10 == 5 ? "bad" + i : i));
+    Arguments options = file(30, i -> row(i % 10 == 5 ? "bad" + i : i));
     assertThatThrownBy(() -> load(options)).hasMessageContaining("--skip 20");
 
-    load(options.skip(20));
+    load(options.with("--skip", 20));
     assertThat(refused())
         .extracting(line -> line.get("id").asString())
         .containsExactly("bad5", "bad15", "bad25");
@@ -196,9 +210,9 @@ class LoaderTest {
   @Test
   void aChangedFileOrAnEmptiedCollectionStartsAnew() throws Exception {
     server.faults.put("20", new Fault(507, 0, 0));
-    LoadOptions options = file(30, LoaderTest::row).resume(true);
+    Arguments options = file(30, LoaderTest::row).with("--resume");
     assertThatThrownBy(() -> load(options)).hasMessageContaining("HTTP 507");
-    assertThat(load(file(31, LoaderTest::row).resume(true)).loaded()).isEqualTo(31);
+    assertThat(load(file(31, LoaderTest::row).with("--resume")).loaded()).isEqualTo(31);
     assertThat(notes).anyMatch(note -> note.contains("20 rows replaced records"));
 
     server.faults.put("20", new Fault(507, 0, 0));
@@ -210,7 +224,7 @@ class LoaderTest {
   @Test
   void aCollectionThatWasFilledAgainStartsAnew() throws Exception {
     server.faults.put("20", new Fault(507, 0, 0));
-    LoadOptions options = file(30, LoaderTest::row).resume(true);
+    Arguments options = file(30, LoaderTest::row).with("--resume");
     assertThatThrownBy(() -> load(options)).hasMessageContaining("HTTP 507");
 
     server.records.clear();
@@ -228,7 +242,7 @@ class LoaderTest {
     assertThat(server.records).hasSize(15);
 
     Files.writeString(json, "[" + "[1, 2],".repeat(17) + "]");
-    load(options(json).skip(15));
+    load(options(json).with("--skip", 15));
     assertThat(server.bulks.getLast().ids()).containsExactly("15", "16");
   }
 
@@ -283,7 +297,7 @@ class LoaderTest {
   void aMismatchStopsTheLoadBeforeAnyRowIsSent() throws Exception {
     load(file(1, LoaderTest::row));
     server.bulks.clear();
-    assertThatThrownBy(() -> load(file(1, LoaderTest::row).settings(DOT)))
+    assertThatThrownBy(() -> load(file(1, LoaderTest::row).with(DOT)))
         .hasMessageContaining("exists with 2 dimensions, the cosine metric");
     assertThatThrownBy(() -> load(file(1, _ -> "[1, 2, 3]")))
         .hasMessageContaining("the vectors have 3 dimensions and collection 'c' has 2");
@@ -293,7 +307,7 @@ class LoaderTest {
 
   @Test
   void aLoadOfWhichEverythingIsRefusedStops() throws Exception {
-    LoadOptions options = file(5000, _ -> "[1, NaN]").batchRows(500);
+    Arguments options = file(5000, _ -> "[1, NaN]").with("--batch-size", 500);
     assertThatThrownBy(() -> load(options)).hasMessageContainingAll("every row so far", "NaN");
     assertThat(refused()).hasSize(1000);
   }

@@ -1,7 +1,4 @@
-/**
- * The bytes and characters of a user's files, what to assume about them, and errors that name a
- * place in them.
- */
+/** What a file is read for. */
 @NullMarked
 package dev.winnow.loader.input;
 

@@ -1,13 +1,6 @@
 package dev.winnow.loader.rows;
 
-import dev.winnow.loader.input.BadFileException;
-import dev.winnow.loader.input.BadRowException;
-import dev.winnow.loader.input.Place;
-import dev.winnow.loader.input.ReadOptions;
 import dev.winnow.loader.input.Role;
-import dev.winnow.loader.value.ColumnNames;
-import dev.winnow.loader.value.FieldPath;
-import dev.winnow.loader.value.Values;
 import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.HashSet;

@@ -1,8 +1,5 @@
 package dev.winnow.loader.rows;
 
-import dev.winnow.loader.input.ReadOptions;
-import dev.winnow.loader.value.ColumnNames;
-import dev.winnow.loader.value.FieldPath;
 import java.util.LinkedHashMap;
 import java.util.LinkedHashSet;
 import java.util.List;

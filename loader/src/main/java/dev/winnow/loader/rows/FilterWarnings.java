@@ -1,7 +1,5 @@
 package dev.winnow.loader.rows;
 
-import dev.winnow.loader.input.ReadOptions;
-import dev.winnow.loader.value.Values;
 import java.util.HashSet;
 import java.util.Map;
 import java.util.Set;

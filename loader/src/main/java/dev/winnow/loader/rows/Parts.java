@@ -1,11 +1,5 @@
 package dev.winnow.loader.rows;
 
-import dev.winnow.loader.input.BadRowException;
-import dev.winnow.loader.input.Place;
-import dev.winnow.loader.value.ColumnNames;
-import dev.winnow.loader.value.FieldPath;
-import dev.winnow.loader.value.PythonLiteral;
-import dev.winnow.loader.value.Values;
 import java.util.Arrays;
 import java.util.LinkedHashMap;
 import java.util.List;

@@ -1,11 +1,5 @@
 package dev.winnow.loader.rows;
 
-import dev.winnow.loader.input.BadFileException;
-import dev.winnow.loader.input.BadRowException;
-import dev.winnow.loader.input.Input;
-import dev.winnow.loader.input.Place;
-import dev.winnow.loader.input.ReadOptions;
-import dev.winnow.loader.input.Shard;
 import java.io.Closeable;
 import java.io.IOException;
 import java.nio.file.Path;
@@ -25,7 +19,7 @@ public final class RowReader implements Closeable {
 
   private RowReader(List<Path> files, Table vectors, @Nullable Table records, ReadOptions options) {
     this.idPrefix = options.idPrefix;
-    this.warnings = new FilterWarnings(options.copy());
+    this.warnings = new FilterWarnings(options);
     this.files = files;
     this.vectors = vectors;
     this.records = records;
@@ -52,12 +46,14 @@ public final class RowReader implements Closeable {
     }
     if (records.isEmpty()) {
       return new RowReader(
-          all, new Table(vectorShards, Columns.Content.VECTORS, options.copy()), null, options);
+          all, new Table(vectorShards, Columns.Content.VECTORS, options), null, options);
     }
     Table vectors =
-        new Table(vectorShards, Columns.Content.VECTORS_FIRST, options.copy().columns(List.of()));
-    Table described =
-        new Table(recordShards, Columns.Content.RECORDS, options.copy().format(null).dataset(null));
+        new Table(
+            vectorShards, Columns.Content.VECTORS_FIRST, options.with(o -> o.columns = List.of()));
+    // The format and the dataset that were given are those of the vectors.
+    ReadOptions ofRecords = options.with(o -> o.format = null).with(o -> o.dataset = null);
+    Table described = new Table(recordShards, Columns.Content.RECORDS, ofRecords);
     long recordCount = described.countRows();
     long vectorCount = recordCount < 0 ? -1 : vectors.countRows();
     if (vectorCount >= 0 && vectorCount != recordCount) {

@@ -1,9 +1,5 @@
 package dev.winnow.loader.rows;
 
-import dev.winnow.loader.input.BadFileException;
-import dev.winnow.loader.input.ReadOptions;
-import dev.winnow.loader.value.FieldPath;
-import dev.winnow.loader.value.Values;
 import java.util.Collection;
 import java.util.LinkedHashMap;
 import java.util.List;

@@ -1,14 +1,5 @@
 package dev.winnow.loader.rows;
 
-import dev.winnow.loader.format.Sources;
-import dev.winnow.loader.input.BadFileException;
-import dev.winnow.loader.input.BadRowException;
-import dev.winnow.loader.input.Place;
-import dev.winnow.loader.input.ReadOptions;
-import dev.winnow.loader.input.Shard;
-import dev.winnow.loader.input.Source;
-import dev.winnow.loader.value.FieldPath;
-import dev.winnow.loader.value.Values;
 import java.io.Closeable;
 import java.io.IOException;
 import java.util.ArrayDeque;
@@ -192,7 +183,7 @@ final class Table implements Closeable {
     }
     long rows = 0;
     for (Shard shard : shards) {
-      try (Source counted = Sources.open(shard.path(), options.copy().onNote(_ -> {}))) {
+      try (Source counted = Sources.open(shard.path(), options.with(o -> o.notes = _ -> {}))) {
         rows += counted.declaredRows() >= 0 ? counted.declaredRows() : count(counted);
       }
     }

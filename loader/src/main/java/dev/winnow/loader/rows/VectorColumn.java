@@ -1,14 +1,6 @@
 package dev.winnow.loader.rows;
 
-import dev.winnow.loader.input.BadFileException;
-import dev.winnow.loader.input.ReadOptions;
 import dev.winnow.loader.input.Role;
-import dev.winnow.loader.value.ColumnNames;
-import dev.winnow.loader.value.CsvColumn;
-import dev.winnow.loader.value.Element;
-import dev.winnow.loader.value.FieldPath;
-import dev.winnow.loader.value.PackedVectors;
-import dev.winnow.loader.value.Values;
 import java.text.Normalizer;
 import java.util.ArrayList;
 import java.util.List;
@@ -36,7 +28,7 @@ final class VectorColumn {
     try {
       this.element =
           options.vectorDtype != null
-              ? Element.valueOf(options.vectorDtype.toUpperCase(Locale.ROOT))
+              ? Element.valueOf(options.vectorDtype.name())
               : PackedVectors.elementOf(sample.values(paths.getFirst()));
     } catch (IllegalArgumentException e) {
       throw new BadFileException(sample.file(), String.valueOf(e.getMessage()));

@@ -1,12 +1,6 @@
 package dev.winnow.loader.rows;
 
-import dev.winnow.loader.input.BadFileException;
-import dev.winnow.loader.input.BadRowException;
-import dev.winnow.loader.input.Input;
-import dev.winnow.loader.input.ReadOptions;
 import dev.winnow.loader.input.Role;
-import dev.winnow.loader.input.Shard;
-import dev.winnow.loader.value.Values;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.util.ArrayList;
@@ -56,10 +50,12 @@ public final class VectorFiles {
   /**
    * Returns the id that each row of a records file is loaded under.
    *
-   * @param idColumn as for {@link ReadOptions#idColumn}
+   * @param idColumn as {@code --id-column} names it, or null to detect it
    */
   public static List<String> readIds(Path records, @Nullable String idColumn) throws IOException {
-    ReadOptions options = new ReadOptions().idColumn(idColumn).textColumn("");
+    ReadOptions options = new ReadOptions();
+    options.idColumn = idColumn;
+    options.textColumn = "";
     int[] number = {-1};
     return read(
         records,
@@ -74,7 +70,8 @@ public final class VectorFiles {
 
   private static <T> List<T> read(Path file, Role role, int limit, Function<Parts, T> convert)
       throws IOException {
-    return read(file, Columns.Content.VECTORS_FIRST, new ReadOptions().role(role), limit, convert);
+    ReadOptions options = new ReadOptions().with(o -> o.role = role);
+    return read(file, Columns.Content.VECTORS_FIRST, options, limit, convert);
   }
 
   private static <T> List<T> read(

@@ -1,7 +1,16 @@
 /**
- * {@link dev.winnow.loader.rows.RowReader} streams records from files, and {@link
- * dev.winnow.loader.rows.VectorFiles} reads a whole file of vectors or of true neighbours. {@code
- * Columns} decides which of a row's values are its id, vector and text.
+ * Reads records from a user's files. {@link dev.winnow.loader.rows.RowReader} streams them, and
+ * {@link dev.winnow.loader.rows.VectorFiles} reads a whole file of vectors or of true neighbours.
+ *
+ * <pre>
+ * Input       a file's bytes, decompressed; TextInput decodes them
+ *   ▼
+ * Source      one for each format, chosen by Sources; gives a map or an array for each row
+ *   ▼
+ * Table       joins the files; Columns decides which values are the id, the vector and the text
+ *   ▼
+ * RowReader   joins vectors with a records file; Values checks each part of the Row
+ * </pre>
  */
 @NullMarked
 package dev.winnow.loader.rows;

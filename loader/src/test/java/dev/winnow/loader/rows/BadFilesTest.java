@@ -1,11 +1,10 @@
 package dev.winnow.loader.rows;
 
 import static dev.winnow.loader.rows.SampleFiles.ROOT;
+import static dev.winnow.loader.rows.SampleFiles.flags;
 import static dev.winnow.loader.rows.SampleFiles.read;
 import static org.assertj.core.api.Assertions.assertThat;
 
-import dev.winnow.loader.input.Format;
-import dev.winnow.loader.input.ReadOptions;
 import dev.winnow.loader.rows.SampleFiles.Outcome;
 import java.io.ByteArrayInputStream;
 import java.io.IOException;
@@ -114,8 +113,8 @@ class BadFilesTest {
   void aFormatWithoutASignatureNeedsAName() throws IOException {
     Path file = Files.copy(ROOT.resolve("vectors/base.fvecs"), folder.resolve("base.bin"));
     assertThat(read(file).failure()).contains("--format");
-    assertThat(read(file, new ReadOptions().format(Format.FVECS)).rows()).hasSize(12);
-    assertThat(read(file, new ReadOptions().format(Format.BVECS)).failure()).contains("row 1");
+    assertThat(read(file, flags("--format", "fvecs")).rows()).hasSize(12);
+    assertThat(read(file, flags("--format", "bvecs")).failure()).contains("row 1");
   }
 
   @ParameterizedTest

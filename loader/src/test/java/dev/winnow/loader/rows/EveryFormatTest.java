@@ -1,14 +1,14 @@
 package dev.winnow.loader.rows;
 
 import static dev.winnow.loader.rows.SampleFiles.ROOT;
+import static dev.winnow.loader.rows.SampleFiles.flags;
 import static dev.winnow.loader.rows.SampleFiles.read;
 import static dev.winnow.loader.rows.SampleFiles.rows;
+import static java.nio.charset.StandardCharsets.ISO_8859_1;
 import static java.util.Map.entry;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
-import dev.winnow.loader.format.NpyHeader;
-import dev.winnow.loader.input.ReadOptions;
 import dev.winnow.loader.input.Role;
 import dev.winnow.loader.rows.SampleFiles.Outcome;
 import dev.winnow.loader.rows.SampleFiles.Seen;
@@ -106,7 +106,7 @@ class EveryFormatTest {
   @Test
   void rowNumbersRunOnAcrossFiles() {
     List<Path> files = List.of(NPY, ROOT.resolve("vectors/base.fvecs"));
-    List<Seen> rows = rows(read(files, List.of(), new ReadOptions().idPrefix("a-")));
+    List<Seen> rows = rows(read(files, List.of(), flags("--id-prefix", "a-")));
     assertThat(rows).hasSize(24);
     assertThat(rows.get(13)).isEqualTo(new Seen("a-13", SampleFiles.vector(1), null, Map.of()));
   }
@@ -119,7 +119,7 @@ class EveryFormatTest {
         .containsExactly(-4, -3.75f, -3.5f, -3.25f);
     assertThat(VectorFiles.readTruth(file)).isDeepEqualTo(TRUTH);
     assertThat(read(file).notes()).singleElement().asString().contains("'euclidean'");
-    Outcome named = read(ROOT.resolve("others/two.h5"), new ReadOptions().dataset("captions"));
+    Outcome named = read(ROOT.resolve("others/two.h5"), flags("--dataset", "captions"));
     assertThat(rows(named).getFirst().vector()).startsWith(-5f);
   }
 
@@ -159,7 +159,9 @@ class EveryFormatTest {
     int width = 1024;
     String header = "{'descr': '<f4', 'fortran_order': True, 'shape': (4200, 1024), }\n";
     ByteBuffer file = ByteBuffer.allocate(10 + header.length() + 4 * rows * width);
-    file.order(ByteOrder.LITTLE_ENDIAN).put(NpyHeader.MAGIC).putShort((short) 1);
+    file.order(ByteOrder.LITTLE_ENDIAN)
+        .put(NpyHeader.MAGIC.getBytes(ISO_8859_1))
+        .putShort((short) 1);
     file.putShort((short) header.length()).put(header.getBytes(StandardCharsets.US_ASCII));
     for (int cell = 0; cell < rows * width; cell++) {
       file.putFloat((float) cell);

@@ -1,9 +1,9 @@
 package dev.winnow.loader.rows;
 
+import static dev.winnow.loader.rows.SampleFiles.flags;
 import static dev.winnow.loader.rows.SampleFiles.rows;
 import static org.assertj.core.api.Assertions.assertThat;
 
-import dev.winnow.loader.input.ReadOptions;
 import dev.winnow.loader.rows.SampleFiles.Outcome;
 import dev.winnow.loader.rows.SampleFiles.Seen;
 import java.io.IOException;
@@ -181,14 +181,18 @@ class NestedJsonTest {
         .contains("any of 'a.v.0.x', 'a.v.0.y'; choose with --vector-column");
     for (String vector : List.of("a.v.0.x", "a.v[0].x", "A.v.x", "x")) {
       ReadOptions options =
-          new ReadOptions()
-              .idColumn("a.key")
-              .vectorColumn(vector)
-              .textColumn("a.title")
-              .skipColumns(List.of("a.v.0.y"));
+          flags(
+              "--id-column",
+              "a.key",
+              "--vector-column",
+              vector,
+              "--text-column",
+              "a.title",
+              "--skip-columns",
+              "a.v.0.y");
       assertThat(rows(readTrees(row, options))).isEqualTo(trees());
     }
-    assertThat(readTrees(row, new ReadOptions().textColumn("a.name")).failure())
+    assertThat(readTrees(row, flags("--text-column", "a.name")).failure())
         .contains("no column is called 'a.name'", "'a.title'");
   }
 
@@ -196,7 +200,7 @@ class NestedJsonTest {
   void whatIsAmbiguousNamesItsFlag() throws IOException {
     String twoLists = "{'old':[{'vector':$oak}],'new':[{'vector':$elm}]}";
     assertThat(read(twoLists).failure()).contains("'old', 'new'; choose with --dataset");
-    assertThat(rows(read(twoLists, new ReadOptions().dataset("new"))))
+    assertThat(rows(read(twoLists, flags("--dataset", "new"))))
         .containsExactly(new Seen("0", ELM, null, Map.of()));
 
     assertThat(read("{'id':'d','chunks':[{'vector':$oak},{'vector':$elm}]}").failure())
@@ -206,8 +210,7 @@ class NestedJsonTest {
 
     String tuples = "[['oak',$oak],['elm',$elm]]";
     assertThat(read(tuples).failure()).contains("--columns");
-    assertThat(rows(read(tuples, new ReadOptions().columns(List.of("id", "vector")))))
-        .isEqualTo(onlyVectors());
+    assertThat(rows(read(tuples, flags("--columns", "id,vector")))).isEqualTo(onlyVectors());
   }
 
   @Test

@@ -1,7 +1,5 @@
 package dev.winnow.loader.rows;
 
-import dev.winnow.loader.input.BadRowException;
-import dev.winnow.loader.input.ReadOptions;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -11,6 +9,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
+import picocli.CommandLine;
 
 /** The files that {@code make_vector_files.py} wrote, and what they must be read as. */
 final class SampleFiles {
@@ -80,7 +79,8 @@ final class SampleFiles {
     List<Seen> rows = new ArrayList<>();
     List<String> refusals = new ArrayList<>();
     List<String> notes = new ArrayList<>();
-    try (RowReader reader = RowReader.open(files, records, options.onNote(notes::add))) {
+    try (RowReader reader =
+        RowReader.open(files, records, options.with(o -> o.notes = notes::add))) {
       while (true) {
         try {
           Row row = reader.next();
@@ -103,5 +103,11 @@ final class SampleFiles {
       throw new AssertionError(outcome.failure + " " + outcome.refusals);
     }
     return outcome.rows;
+  }
+
+  static ReadOptions flags(String... arguments) {
+    ReadOptions options = new ReadOptions();
+    new CommandLine(options).setCaseInsensitiveEnumValuesAllowed(true).parseArgs(arguments);
+    return options;
   }
 }

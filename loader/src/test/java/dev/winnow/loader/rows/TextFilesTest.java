@@ -1,10 +1,10 @@
 package dev.winnow.loader.rows;
 
+import static dev.winnow.loader.rows.SampleFiles.flags;
 import static dev.winnow.loader.rows.SampleFiles.rows;
 import static java.nio.charset.StandardCharsets.ISO_8859_1;
 import static org.assertj.core.api.Assertions.assertThat;
 
-import dev.winnow.loader.input.ReadOptions;
 import dev.winnow.loader.rows.SampleFiles.Outcome;
 import dev.winnow.loader.rows.SampleFiles.Seen;
 import java.io.IOException;
@@ -111,8 +111,7 @@ class TextFilesTest {
     Outcome outcome = SampleFiles.read(file);
     assertThat(outcome.ids()).containsExactly("b");
     assertThat(outcome.refusals()).singleElement().asString().contains("line 2", "--encoding");
-    assertThat(rows(SampleFiles.read(file, new ReadOptions().encoding(ISO_8859_1))))
-        .isEqualTo(CLEAN);
+    assertThat(rows(SampleFiles.read(file, flags("--encoding", "latin-1")))).isEqualTo(CLEAN);
   }
 
   @ParameterizedTest
@@ -225,7 +224,7 @@ class TextFilesTest {
     assertThat(column(',', "2024-01-31 12:30:00")).containsExactly("2024-01-31T12:30:00");
     assertThat(column(',', "{'a': True, 'b': None, 'c': 'None\\xa0'}", "['x' 'y']"))
         .containsExactly(Map.of("a", true, "c", "None\u00a0"), List.of("x", "y"));
-    ReadOptions asStrings = new ReadOptions().stringColumns(List.of("X"));
+    ReadOptions asStrings = flags("--string-columns", "X");
     assertThat(readColumn(',', asStrings, "1.10").column("x")).containsExactly("1.10");
   }
 
@@ -235,7 +234,7 @@ class TextFilesTest {
         .singleElement()
         .asString()
         .contains("line 2: column 'x': '1.234' could be 1.234 or 1234", "--decimal");
-    assertThat(readColumn(';', new ReadOptions().decimalMark(','), "1.234").column("x"))
+    assertThat(readColumn(';', flags("--decimal", ","), "1.234").column("x"))
         .containsExactly(1234L);
     assertThat(column(',', "1.234")).containsExactly(1.234);
   }
@@ -255,14 +254,15 @@ class TextFilesTest {
   void ambiguousColumnsNeedAFlag() throws IOException {
     String row = "{\"id\":1,\"_id\":2,\"title_vec\":[1,2],\"openai\":[0.5,1],\"tags\":[1,2]}";
     assertThat(read(row).failure()).contains("'id', '_id'; choose with --id-column");
-    ReadOptions options = new ReadOptions().idColumn("_ID");
+    ReadOptions options = flags("--id-column", "_ID");
     assertThat(read(row, options).failure())
         .contains("any of 'title_vec', 'openai'; choose with --vector-column");
-    options.vectorColumn("openai").skipColumns(List.of("title_vec"));
+    options.vectorColumn = "openai";
+    options.skippedColumns = List.of("title_vec");
     assertThat(rows(read(row, options)))
         .containsExactly(
             new Seen("2", List.of(0.5f, 1f), null, Map.of("id", 1L, "tags", List.of(1L, 2L))));
-    assertThat(read(row, options.textColumn("body")).failure())
+    assertThat(read(row, options.with(o -> o.textColumn = "body")).failure())
         .contains("no column is called 'body'");
     assertThat(read("id,id,vector\n1,2,[1 2]").failure()).contains("two columns are called 'id'");
   }
@@ -283,7 +283,7 @@ class TextFilesTest {
   void anUnquotedFileMayHoldQuotes() throws IOException {
     String tsv = "text\tvector\n\"Hi\" she said\t1 2\n";
     assertThat(read(tsv).failure()).contains("line 2", "--no-quotes");
-    assertThat(rows(read(tsv, new ReadOptions().quotes(false))).getFirst().text())
+    assertThat(rows(read(tsv, flags("--no-quotes"))).getFirst().text())
         .isEqualTo("\"Hi\" she said");
   }
 

@@ -1,10 +1,10 @@
 package dev.winnow.loader.rows;
 
+import static dev.winnow.loader.rows.SampleFiles.flags;
 import static dev.winnow.loader.rows.SampleFiles.rows;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
-import dev.winnow.loader.input.ReadOptions;
 import dev.winnow.loader.rows.SampleFiles.Outcome;
 import dev.winnow.loader.rows.SampleFiles.Seen;
 import java.io.ByteArrayOutputStream;
@@ -49,7 +49,7 @@ class UnlabelledFilesTest {
   }
 
   private static ReadOptions columns(String names) {
-    return new ReadOptions().columns(List.of(names.split(",")));
+    return flags("--columns", names);
   }
 
   private static List<Seen> pair(String first, String second) {
@@ -128,7 +128,7 @@ class UnlabelledFilesTest {
     String file = "oak,1,2,3,4\nelm,5,6,7,8\n";
     assertThat(read(file).failure()).contains("first row", "--columns id,vector", "--id-column");
     assertThat(read(file, columns("id,vector")).ids()).containsExactly("oak", "elm");
-    assertThat(read(file, new ReadOptions().idColumn("oak")).ids()).containsExactly("elm");
+    assertThat(read(file, flags("--id-column", "oak")).ids()).containsExactly("elm");
   }
 
   @Test
@@ -199,9 +199,8 @@ class UnlabelledFilesTest {
     String unclear = "text\tv\na\\nb\t[0.5, 1]\n";
     assertThat(rows(read(unclear)).getFirst().text()).isEqualTo("a\\nb");
     assertThat(read(unclear).notes()).anyMatch(note -> note.contains("pass --escapes"));
-    assertThat(rows(read(unclear, new ReadOptions().escapes(true))).getFirst().text())
-        .isEqualTo("a\nb");
-    assertThat(rows(read("text\tv\n\\N\t[0.5,1]\n", new ReadOptions().escapes(false))))
+    assertThat(rows(read(unclear, flags("--escapes"))).getFirst().text()).isEqualTo("a\nb");
+    assertThat(rows(read("text\tv\n\\N\t[0.5,1]\n", flags("--no-escapes"))))
         .extracting(Seen::text)
         .containsExactly("\\N");
   }
@@ -217,7 +216,7 @@ class UnlabelledFilesTest {
     Outcome both = read(others + trees);
     assertThat(both.rows()).isEmpty();
     assertThat(both.failure()).contains("'s.others', 's.trees'", "--dataset");
-    assertThat(rows(read(others + trees, new ReadOptions().dataset("trees")))).isEqualTo(COPIED);
+    assertThat(rows(read(others + trees, flags("--dataset", "trees")))).isEqualTo(COPIED);
     assertThat(read(trees.replace("\\.\n", "")).failure()).contains("cut short");
     assertThat(read("INSERT INTO t VALUES (1, '[0.5,1]');\n").failure()).contains("--inserts");
   }
@@ -257,7 +256,7 @@ class UnlabelledFilesTest {
     assertThat(read(round).failure()).contains("--vector-dtype float64");
     String halves = packed(dimensions, (to, x) -> to.putShort(Float.floatToFloat16((float) x)));
     assertThat(read(halves).failure()).contains("--vector-dtype float16");
-    assertThat(rows(read(halves, new ReadOptions().vectorDtype("float16"))).getFirst().vector())
+    assertThat(rows(read(halves, flags("--vector-dtype", "float16"))).getFirst().vector())
         .startsWith(
             Float.float16ToFloat(Float.floatToFloat16(expected.getFirst().vector().getFirst())));
   }

@@ -1,0 +1,162 @@
+package dev.winnow.loader.rows;
+
+import java.io.IOException;
+import java.util.ArrayDeque;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.Queue;
+import java.util.regex.Pattern;
+import org.jspecify.annotations.Nullable;
+import tools.jackson.core.JacksonException;
+import tools.jackson.core.JsonParser;
+import tools.jackson.core.exc.UnexpectedEndOfInputException;
+
+/** Rows in JSON: one on each line, or one after another in a document. */
+abstract sealed class JsonSource extends TextSource permits JsonSource.Lines, JsonDocument {
+  private static final int SAMPLE_VALUES = 32;
+
+  /** An object whose second line goes on with it, where JSON Lines would start another. */
+  private static final Pattern CONTINUED =
+      Pattern.compile("\\s*+\\{[^\\r\\n]*+(?<=[,{\\[] ?)\\s++[-\"\\d]");
+
+  JsonSource(TextInput text) {
+    super(text);
+  }
+
+  static boolean looksLikeJson(TextInput text) {
+    String first = firstLine(text);
+    // PostgreSQL prints an array as {1,2}.
+    return first.startsWith("[") || first.matches("(?s)\\{(?![-\\d]).*");
+  }
+
+  static Source open(TextInput text, ReadOptions options) throws BadFileException {
+    String first = firstLine(text);
+    boolean isArray = first.startsWith("[") && !first.matches("(?s)\\[\\s*[-\\dNI].*");
+    List<@Nullable Object> values = new ArrayList<>();
+    boolean isPartial = !readFirstValues(text, isArray, values) && !text.isHeadWhole();
+    boolean hasActions = !values.isEmpty() && ActionLines.isAction(values.getFirst());
+    JsonLayout layout;
+    try {
+      layout = hasActions ? null : JsonLayout.find(values, isPartial, options);
+    } catch (IllegalArgumentException e) {
+      throw new BadFileException(text.name(), String.valueOf(e.getMessage()));
+    }
+    if (layout != null && !layout.isByColumn()) {
+      JsonDocument document = new JsonDocument(text, isArray, layout, false, options);
+      document.noteLayout(layout, layout.passedOver(values.getFirst()));
+      return document;
+    }
+    if (layout != null || isPartial) {
+      return new JsonDocument(text, isArray, layout, true, options);
+    }
+    boolean continues = CONTINUED.matcher(text.head()).lookingAt() || first.equals("{");
+    Source rows =
+        isArray || continues
+            ? new JsonDocument(text, isArray, null, false, options)
+            : new Lines(text);
+    return hasActions ? new ActionLines(rows) : rows;
+  }
+
+  /**
+   * Reads the top-level values in the text's head. Returns false if the head ends inside the first
+   * one, of which {@code values} then has the start.
+   */
+  private static boolean readFirstValues(
+      TextInput text, boolean isArray, List<@Nullable Object> values) {
+    int whole = 0;
+    try (JsonParser parser = LenientJson.READER.createParser(text.head())) {
+      for (; whole < SAMPLE_VALUES && JsonDocument.nextValue(parser, isArray); whole++) {
+        JsonTree.readInto(values, parser);
+      }
+    } catch (JacksonException e) {
+      // The head can also end inside a word or a number, which then looks misspelled.
+      long offset = e.getLocation() == null ? -1 : e.getLocation().getCharOffset();
+      if (whole == 0 && !values.isEmpty() && (isCutShort(e) || offset > text.head().length() - 8)) {
+        return false;
+      }
+      // The real pass reports the fault, with its line.
+      values.subList(whole, values.size()).clear();
+    }
+    return true;
+  }
+
+  private static boolean isCutShort(JacksonException e) {
+    return e instanceof UnexpectedEndOfInputException
+        || e.getOriginalMessage().contains("end-of-input");
+  }
+
+  private static String firstLine(TextInput text) {
+    return text.head().lines().filter(line -> !isPadding(line)).findFirst().orElse("").strip();
+  }
+
+  private static boolean isPadding(String line) {
+    return line.isBlank() || line.startsWith("//") || TextInput.isCodeFence(line);
+  }
+
+  static String describe(JacksonException e) {
+    if (isCutShort(e)) {
+      return "the JSON is cut short";
+    }
+    String column = e.getLocation() == null ? "" : " at column " + e.getLocation().getColumnNr();
+    // The rest of Jackson's message is about its own settings.
+    return "broken JSON%s: %s"
+        .formatted(
+            column, e.getOriginalMessage().replaceFirst("(?s)(: enable| \\(for |: was).*", ""));
+  }
+
+  Object checked(@Nullable Object value) throws BadRowException {
+    if (value instanceof Map || value instanceof List) {
+      return value;
+    }
+    throw new BadRowException(
+        place(),
+        "a row must be an object, such as {\"id\": ..., \"vector\": [...]}, or an array of numbers",
+        String.valueOf(value));
+  }
+
+  @Override
+  public boolean isJson() {
+    return true;
+  }
+
+  /** JSON Lines. A broken line costs only itself. */
+  static final class Lines extends JsonSource {
+    private final Queue<Object> restOfLine = new ArrayDeque<>();
+
+    Lines(TextInput text) {
+      super(text);
+    }
+
+    @Override
+    public @Nullable Object next() throws IOException {
+      while (restOfLine.isEmpty()) {
+        line++;
+        String content = text.readLine();
+        if (content == null) {
+          return null;
+        }
+        content = TextInput.withoutMark(content).strip();
+        if (!isPadding(content)) {
+          text.checkDecoded(content, place());
+          restOfLine.addAll(parse(content));
+        }
+      }
+      return restOfLine.remove();
+    }
+
+    /** A line has two rows where files without a last line end were joined. */
+    private List<Object> parse(String content) throws BadRowException {
+      List<Object> rows = new ArrayList<>(1);
+      int end = content.length() - (content.endsWith("},") ? 1 : 0);
+      try (JsonParser parser = LenientJson.READER.createParser(content.substring(0, end))) {
+        while (parser.nextToken() != null) {
+          rows.add(checked(JsonTree.read(parser)));
+        }
+        return rows;
+      } catch (JacksonException e) {
+        throw new BadRowException(place(), describe(e), content);
+      }
+    }
+  }
+}

@@ -1,0 +1,116 @@
+package dev.winnow.loader.rows;
+
+import static java.nio.charset.StandardCharsets.ISO_8859_1;
+
+import java.io.IOException;
+import java.nio.ByteBuffer;
+import java.nio.ByteOrder;
+import java.util.Arrays;
+import java.util.regex.MatchResult;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+
+/**
+ * The header of a NumPy file, versions 1 to 3.
+ *
+ * @param bytes the header's length, which is where the values start
+ */
+record NpyHeader(Matrix matrix, boolean isColumnMajor, int bytes) {
+  static final String MAGIC = "\u0093NUMPY";
+
+  private static final int MAX_BYTES = 1 << 20;
+  private static final Pattern TYPE = Pattern.compile("['\"]descr['\"]\\s*:\\s*['\"](.)(.*?)['\"]");
+  private static final Pattern SHAPE = Pattern.compile("['\"]shape['\"]\\s*:\\s*\\((.*?)\\)");
+  private static final Pattern FORTRAN = Pattern.compile("['\"]fortran_order['\"]\\s*:\\s*True");
+  private static final Pattern COUNT = Pattern.compile("\\d{1,18}");
+
+  /** Opens a {@code .npy} file of which nothing has been read. */
+  static Source open(Input input) throws IOException {
+    NpyHeader header = peek(input);
+    if (header.isColumnMajor()) {
+      return new ColumnMajorSource(input, header.matrix(), header.bytes());
+    }
+    input.stream().skipNBytes(header.bytes());
+    return new MatrixSource(input, header.matrix());
+  }
+
+  private static NpyHeader peek(Input input) throws IOException {
+    String file = input.name();
+    if (!input.startsWith(MAGIC.getBytes(ISO_8859_1))) {
+      throw new BadFileException(file, "this is not a .npy file: it lacks NumPy's first bytes");
+    }
+    ByteBuffer start = ByteBuffer.wrap(peek(input, 12)).order(ByteOrder.LITTLE_ENDIAN);
+    int version = start.get(6);
+    long length =
+        version == 1
+            ? 10 + Short.toUnsignedInt(start.getShort(8))
+            : 12 + Integer.toUnsignedLong(start.getInt(8));
+    if (version < 1 || version > 3 || length > MAX_BYTES) {
+      throw new BadFileException(file, "the header is damaged, or not of .npy version 1, 2 or 3");
+    }
+    String text = new String(peek(input, (int) length), ISO_8859_1);
+    return new NpyHeader(matrix(file, text), FORTRAN.matcher(text).find(), (int) length);
+  }
+
+  private static byte[] peek(Input input, int count) throws IOException {
+    byte[] bytes = input.peek(count);
+    if (bytes.length < count) {
+      throw new BadFileException(input.name(), "the file is cut short inside its header");
+    }
+    return bytes;
+  }
+
+  private static Matrix matrix(String file, String header) throws BadFileException {
+    Matcher type = TYPE.matcher(header);
+    Matcher shape = SHAPE.matcher(header);
+    if (!type.find() || !shape.find()) {
+      throw new BadFileException(
+          file, "the array is structured or its header is damaged; save a plain array of numbers");
+    }
+    Element element = element(file, type.group(2));
+    long[] axes =
+        COUNT
+            .matcher(shape.group(1))
+            .results()
+            .map(MatchResult::group)
+            .mapToLong(Long::parseLong)
+            .toArray();
+    if (axes.length == 3 && axes[1] == 1) {
+      // What stacking a model's outputs for batches of one gives.
+      axes = new long[] {axes[0], axes[2]};
+    } else if (axes.length == 1) {
+      axes = axes[0] == 0 ? new long[] {0, 1} : new long[] {1, axes[0]};
+    }
+    if (axes.length != 2) {
+      throw new BadFileException(
+          file,
+          "the array's shape is %s; reshape it to (rows, dimensions)"
+              .formatted(Arrays.toString(axes)));
+    }
+    ByteOrder order = type.group(1).equals(">") ? ByteOrder.BIG_ENDIAN : ByteOrder.LITTLE_ENDIAN;
+    return Matrix.of(file, axes[0], axes[1], element, order);
+  }
+
+  private static Element element(String file, String code) throws BadFileException {
+    return switch (code) {
+      case "f2" -> Element.FLOAT16;
+      case "f4" -> Element.FLOAT32;
+      case "f8" -> Element.FLOAT64;
+      case "i1" -> Element.INT8;
+      case "i2" -> Element.INT16;
+      case "i4" -> Element.INT32;
+      case "i8" -> Element.INT64;
+      case "u1", "b1" -> Element.UINT8;
+      case "u2" -> Element.UINT16;
+      case "u4" -> Element.UINT32;
+      case "u8" -> Element.UINT64;
+      case "O" ->
+          throw new BadFileException(
+              file, "the array holds pickled Python objects; save numpy.stack(array) instead");
+      default ->
+          throw new BadFileException(
+              file,
+              "the array's dtype is %s; save array.astype('float32') instead".formatted(code));
+    };
+  }
+}

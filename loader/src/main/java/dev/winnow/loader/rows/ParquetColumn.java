@@ -1,0 +1,121 @@
+package dev.winnow.loader.rows;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import dev.hardwood.metadata.LogicalType;
+import dev.hardwood.metadata.PhysicalType;
+import dev.hardwood.reader.ColumnReader;
+import dev.hardwood.reader.ParquetFileReader;
+import dev.hardwood.reader.Validity;
+import dev.hardwood.schema.SchemaNode;
+import dev.hardwood.schema.SchemaNode.GroupNode;
+import dev.hardwood.schema.SchemaNode.PrimitiveNode;
+import java.io.EOFException;
+import java.nio.ByteBuffer;
+import java.nio.ByteOrder;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Reads a column with large values, a list of numbers or a string, in small batches.
+ *
+ * <p>Hardwood's row reader sizes its batches as if every value were a few bytes, and so would hold
+ * hundreds of thousands of vectors at once. Only its column reader takes a batch size.
+ */
+final class ParquetColumn implements AutoCloseable {
+  private static final int BATCH_ROWS = 256;
+
+  private final ColumnReader reader;
+  private final PrimitiveNode leaf;
+  private final boolean isList;
+  private int row;
+  private int rows;
+
+  private ParquetColumn(ParquetFileReader file, PrimitiveNode leaf, boolean isList) {
+    this.reader = file.buildColumnReader(leaf.columnIndex()).batchSize(BATCH_ROWS).build();
+    this.leaf = leaf;
+    this.isList = isList;
+  }
+
+  /** Returns a reader for {@code field}, or null if it is for the row reader. */
+  static @Nullable ParquetColumn open(ParquetFileReader file, SchemaNode field) {
+    if (field instanceof PrimitiveNode leaf && leaf.maxRepetitionLevel() == 0) {
+      boolean isBytes = leaf.type() == PhysicalType.BYTE_ARRAY && leaf.logicalType() == null;
+      return isBytes || leaf.logicalType() instanceof LogicalType.StringType
+          ? new ParquetColumn(file, leaf, false)
+          : null;
+    }
+    return field instanceof GroupNode group
+            && group.isList()
+            && group.getListElement() instanceof PrimitiveNode leaf
+            && isNumber(leaf)
+        ? new ParquetColumn(file, leaf, true)
+        : null;
+  }
+
+  private static boolean isNumber(PrimitiveNode leaf) {
+    LogicalType logical = leaf.logicalType();
+    return switch (leaf.type()) {
+      case FLOAT, DOUBLE -> true;
+      case INT32, INT64 -> logical == null || logical instanceof LogicalType.IntType;
+      default -> logical instanceof LogicalType.Float16Type;
+    };
+  }
+
+  @Nullable Object next() throws EOFException {
+    while (row == rows) {
+      if (!reader.nextBatch()) {
+        throw new EOFException();
+      }
+      row = 0;
+      rows = reader.getRecordCount();
+    }
+    int i = row++;
+    if (isList) {
+      int[] offsets = reader.getLayerOffsets(0);
+      return reader.getLayerValidity(0).isNull(i) ? null : list(offsets[i], offsets[i + 1]);
+    }
+    if (reader.getLeafValidity().isNull(i)) {
+      return null;
+    }
+    int[] offsets = reader.getBinaryOffsets();
+    byte[] bytes = Arrays.copyOfRange(reader.getBinaryValues(), offsets[i], offsets[i + 1]);
+    return leaf.logicalType() == null ? bytes : new String(bytes, UTF_8);
+  }
+
+  private Object list(int from, int to) {
+    Validity validity = reader.getLeafValidity();
+    if (!validity.hasNulls() && leaf.type() == PhysicalType.FLOAT) {
+      return Arrays.copyOfRange(reader.getFloats(), from, to);
+    }
+    if (!validity.hasNulls() && leaf.type() == PhysicalType.DOUBLE) {
+      return Arrays.copyOfRange(reader.getDoubles(), from, to);
+    }
+    List<@Nullable Object> values = new ArrayList<>(to - from);
+    for (int i = from; i < to; i++) {
+      values.add(validity.isNull(i) ? null : number(i));
+    }
+    return values;
+  }
+
+  private Object number(int i) {
+    return switch (leaf.type()) {
+      case FLOAT -> reader.getFloats()[i];
+      case DOUBLE -> reader.getDoubles()[i];
+      case INT32 -> ParquetSource.integer(reader.getInts()[i], leaf);
+      case INT64 -> ParquetSource.integer(reader.getLongs()[i], leaf);
+      default ->
+          Float.float16ToFloat(
+              ByteBuffer.wrap(reader.getBinaryValues())
+                  .order(ByteOrder.LITTLE_ENDIAN)
+                  .getShort(reader.getBinaryOffsets()[i]));
+    };
+  }
+
+  @Override
+  public void close() {
+    reader.close();
+  }
+}

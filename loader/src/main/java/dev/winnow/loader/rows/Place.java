@@ -1,0 +1,24 @@
+package dev.winnow.loader.rows;
+
+import java.io.Serializable;
+
+/**
+ * Where a row is, in the terms of the tools that show its file.
+ *
+ * @param unit {@code line} in a text file, counted from 1 as editors do; otherwise {@code row},
+ *     counted from 0 as NumPy and pandas do
+ */
+public record Place(String file, String unit, long number) implements Serializable {
+  static Place line(String file, long number) {
+    return new Place(file, "line", number);
+  }
+
+  static Place row(String file, long number) {
+    return new Place(file, "row", number);
+  }
+
+  @Override
+  public String toString() {
+    return file + ", " + unit + " " + number;
+  }
+}
