@@ -9,6 +9,8 @@ import dev.winnow.indexing.log.LogEntry;
 import dev.winnow.indexing.log.LogSalvage;
 import dev.winnow.indexing.log.WriteAheadLog;
 import dev.winnow.indexing.model.Change;
+import dev.winnow.indexing.record.FetchedRecord;
+import dev.winnow.indexing.record.SegmentSalvage;
 import java.io.EOFException;
 import java.io.IOException;
 import java.nio.ByteBuffer;
@@ -19,6 +21,7 @@ import java.util.ArrayList;
 import java.util.BitSet;
 import java.util.HashSet;
 import java.util.List;
+import java.util.Objects;
 import java.util.Set;
 import java.util.TreeSet;
 import java.util.function.Predicate;
@@ -175,10 +178,7 @@ public final class CollectionRepair {
         generation,
         scratch.root().resolve("salvaged"),
         loss -> {
-          aside.loseUnnamed(loss.writes());
-          if (loss.unknown()) {
-            aside.loseUncounted();
-          }
+          aside.loseUnnamed(loss.writes(), loss.unknown());
           aside.markDropped();
           // At once, because the process may not live to the end of a long rebuild.
           LOG.warn("Dropping damaged writes from {}: {}", files.log(), loss);
@@ -203,7 +203,8 @@ public final class CollectionRepair {
       for (SegmentCommitInfo segment : broken) {
         try (SegmentSalvage records = openIfPossible(damaged, segment)) {
           if (records == null) {
-            aside.loseUnnamed(segment.info.maxDoc() - segment.getDelCount());
+            aside.loseUnnamed(
+                segment.info.maxDoc() - segment.getDelCount(), /* perhapsMore= */ false);
           } else {
             Predicate<BytesRef> current = stillCurrent(records, commit, broken);
             records.salvage(current, record -> add(record, replacement), aside::lose);
@@ -267,12 +268,13 @@ public final class CollectionRepair {
     return id -> !replaced.get(ids.find(id));
   }
 
-  private void add(Change.Upsert record, Replacement replacement) throws IOException {
-    batch.add(record);
+  private void add(FetchedRecord record, Replacement replacement) throws IOException {
+    float[] vector = Objects.requireNonNull(record.vector());
+    batch.add(new Change.Upsert(record.id(), vector, record.text(), record.metadata()));
     batchBytes +=
-        (long) Float.BYTES * record.vector().length
+        (long) Float.BYTES * vector.length
             + String.valueOf(record.text()).length()
-            + String.valueOf(record.metadata()).length();
+            + String.valueOf(record.metadataJson()).length();
     if (batchBytes >= BATCH_BYTES) {
       flush(replacement);
     }

@@ -14,8 +14,6 @@ import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
-import tools.jackson.databind.node.ArrayNode;
-import tools.jackson.databind.node.ObjectNode;
 
 /**
  * The damage that has been found in one collection, by any means. Each file is logged once, and
@@ -145,9 +143,6 @@ public final class KnownDamage {
       Files.deleteIfExists(file);
       return;
     }
-    ObjectNode json = StoredJson.MAPPER.createObjectNode();
-    ArrayNode list = json.putArray("damaged");
-    all.forEach(each -> list.addObject().put("file", each.file()).put("detail", each.detail()));
-    VersionedFile.write(file, json);
+    VersionedFile.write(file, StoredJson.MAPPER.valueToTree(Map.of("damaged", all)));
   }
 }

@@ -77,13 +77,9 @@ final class SetAside implements Closeable {
   }
 
   /** Counts records or writes whose ids are lost with them. */
-  void loseUnnamed(long count) {
+  void loseUnnamed(long count, boolean perhapsMore) {
     lost += count;
-  }
-
-  /** Notes that writes are lost which cannot even be counted. */
-  void loseUncounted() {
-    lostUnknown = true;
+    lostUnknown |= perhapsMore;
   }
 
   /** Precedes a step after which the losses so far stand, even if the repair then fails. */

@@ -15,7 +15,7 @@ import org.jspecify.annotations.Nullable;
  * One field's values in one segment: an iterator for Lucene's merges, and random access for
  * searches. Cheap to make; for one thread, while the segment is open.
  */
-public final class Column extends BinaryDocValues {
+final class Column extends BinaryDocValues {
   /** A document's value lies between its offset and the next, in RAM or in the data file. */
   record Layout(PackedLongValues offsets, PagedBytes.@Nullable Reader residentValues) {}
 
@@ -33,7 +33,7 @@ public final class Column extends BinaryDocValues {
   }
 
   /** The field's column, or null if no document of the segment has a value. */
-  public static @Nullable Column of(LeafReader reader, String field) throws IOException {
+  static @Nullable Column of(LeafReader reader, String field) throws IOException {
     return switch (reader.getBinaryDocValues(field)) {
       case null -> null;
       case Column column -> column;
@@ -42,7 +42,7 @@ public final class Column extends BinaryDocValues {
   }
 
   /** The length of a document's value, without touching the disk. */
-  public int length(int doc) {
+  int length(int doc) {
     return residentValues == null ? data.valueLength(storedLength(doc)) : storedLength(doc);
   }
 
@@ -55,7 +55,7 @@ public final class Column extends BinaryDocValues {
    *
    * @throws CorruptIndexException if it fails its checksum
    */
-  public BytesRef get(int doc) throws IOException {
+  BytesRef get(int doc) throws IOException {
     if (residentValues != null) {
       long start = offsets.get(doc);
       BytesRef value = new BytesRef();
@@ -69,7 +69,7 @@ public final class Column extends BinaryDocValues {
   }
 
   /** Where a document's value lies on disk, or null if it has none or the column is in RAM. */
-  public @Nullable ByteRange range(int doc) {
+  @Nullable ByteRange range(int doc) {
     int length = storedLength(doc);
     return residentValues != null || length == 0
         ? null
@@ -77,7 +77,7 @@ public final class Column extends BinaryDocValues {
   }
 
   /** The heap that the column holds while its segment is open. */
-  public long ramBytes() {
+  long ramBytes() {
     return offsets.ramBytesUsed() + (residentValues == null ? 0 : residentValues.ramBytesUsed());
   }
 

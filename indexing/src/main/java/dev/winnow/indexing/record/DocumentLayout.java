@@ -154,7 +154,7 @@ public final class DocumentLayout {
    */
   public static SegmentMatcher matcher(LeafReader segment, Runnable checkTimeout)
       throws IOException {
-    RecordFetcher plain = new RecordFetcher(new Prefetcher(), Backoff.never(), Backoff.never());
+    RecordFetcher plain = new RecordFetcher(Prefetcher.SHARED, Backoff.never(), Backoff.never());
     return new SegmentMatcher(segment, new SegmentRecords(plain), checkTimeout);
   }
 

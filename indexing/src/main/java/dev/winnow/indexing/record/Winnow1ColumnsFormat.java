@@ -56,7 +56,7 @@ public final class Winnow1ColumnsFormat extends DocValuesFormat {
   }
 
   /** Writes the named fields as resident columns. */
-  public Winnow1ColumnsFormat(Set<String> residentFields) {
+  Winnow1ColumnsFormat(Set<String> residentFields) {
     super("Winnow1Columns");
     this.residentFields = Set.copyOf(residentFields);
   }
@@ -82,8 +82,8 @@ public final class Winnow1ColumnsFormat extends DocValuesFormat {
    * Opens a segment's columns even if the ends of its file of values are damaged or cut off.
    * Reading a value that cannot be verified throws, as it always does.
    */
-  public static DocValuesProducer openDamaged(
-      Directory directory, SegmentInfo segment, FieldInfos fields) throws IOException {
+  static DocValuesProducer openDamaged(Directory directory, SegmentInfo segment, FieldInfos fields)
+      throws IOException {
     String meta =
         segment.files().stream()
             .filter(name -> IndexFileNames.matchesExtension(name, META_EXTENSION))

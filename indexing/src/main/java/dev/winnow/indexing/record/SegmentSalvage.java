@@ -1,16 +1,9 @@
-package dev.winnow.indexing.check;
+package dev.winnow.indexing.record;
 
-import dev.winnow.indexing.model.Change;
-import dev.winnow.indexing.record.Body;
-import dev.winnow.indexing.record.Column;
-import dev.winnow.indexing.record.DocumentLayout;
-import dev.winnow.indexing.record.StoredJson;
-import dev.winnow.indexing.record.Winnow1ColumnsFormat;
 import dev.winnow.rerank.format.VectorSalvage;
 import java.io.Closeable;
 import java.io.EOFException;
 import java.io.IOException;
-import java.nio.charset.StandardCharsets;
 import java.util.Objects;
 import java.util.function.Predicate;
 import org.apache.lucene.codecs.Codec;
@@ -32,7 +25,7 @@ import org.jspecify.annotations.Nullable;
  * with any bad file. It needs only the fields, the deletions and the ids to be whole; each vector
  * and body is then verified alone. For one thread.
  */
-final class SegmentSalvage implements Closeable {
+public final class SegmentSalvage implements Closeable {
   private final Directory directory;
   private final SegmentInfo segment;
   private final FieldInfos fields;
@@ -42,7 +35,7 @@ final class SegmentSalvage implements Closeable {
   private final @Nullable Column bodies;
 
   /** Throws {@link CorruptIndexException} or {@link EOFException} if the ids cannot be read. */
-  SegmentSalvage(Directory directory, SegmentCommitInfo commit) throws IOException {
+  public SegmentSalvage(Directory directory, SegmentCommitInfo commit) throws IOException {
     this.directory = directory;
     segment = commit.info;
     Codec codec = segment.getCodec();
@@ -63,7 +56,7 @@ final class SegmentSalvage implements Closeable {
   }
 
   /** Passes on the id of each live record. */
-  void forEachId(IOConsumer<BytesRef> action) throws IOException {
+  public void forEachId(IOConsumer<BytesRef> action) throws IOException {
     for (int doc = 0; doc < live.length(); doc++) {
       if (live.get(doc)) {
         action.accept(ids.get(doc));
@@ -74,7 +67,8 @@ final class SegmentSalvage implements Closeable {
   /**
    * Passes on each live and wanted record: whole if all of it is verified, and otherwise its id.
    */
-  void salvage(Predicate<BytesRef> wanted, IOConsumer<Change.Upsert> whole, IOConsumer<String> lost)
+  public void salvage(
+      Predicate<BytesRef> wanted, IOConsumer<FetchedRecord> whole, IOConsumer<String> lost)
       throws IOException {
     FixedBitSet pending = new FixedBitSet(live.length());
     for (int doc = 0; doc < live.length(); doc++) {
@@ -89,7 +83,7 @@ final class SegmentSalvage implements Closeable {
           fields,
           DocumentLayout.VECTOR,
           (doc, vector) -> {
-            Change.Upsert record = pending.get(doc) ? record(doc, vector) : null;
+            FetchedRecord record = pending.get(doc) ? record(doc, vector) : null;
             if (record != null) {
               pending.clear(doc);
               whole.accept(record);
@@ -106,19 +100,14 @@ final class SegmentSalvage implements Closeable {
   }
 
   /** Null if the body is damaged: without its metadata a record could pass the wrong filters. */
-  private Change.@Nullable Upsert record(int doc, float[] vector) throws IOException {
-    Body body;
+  private @Nullable FetchedRecord record(int doc, float[] vector) {
     try {
-      body = new Body(bodies == null ? new BytesRef() : bodies.get(doc));
+      Body body = new Body(bodies == null ? new BytesRef() : bodies.get(doc));
+      return new FetchedRecord(
+          ids.get(doc).utf8ToString(), vector, body.text(), body.metadataJson());
     } catch (IOException e) {
       return null;
     }
-    String metadata = body.metadataJson();
-    return new Change.Upsert(
-        ids.get(doc).utf8ToString(),
-        vector,
-        body.text(),
-        metadata == null ? null : StoredJson.readObject(metadata.getBytes(StandardCharsets.UTF_8)));
   }
 
   @Override
