@@ -46,7 +46,9 @@ public final class ResidentBlock implements Closeable {
           new LinkedBlockingQueue<>(),
           Thread.ofPlatform().daemon().name("winnow-resident").factory());
 
-  private static long budgetBytes = defaultBudget();
+  /** Negative until it is set or needed. The default reads files that a host may forbid. */
+  private static long budgetBytes = -1;
+
   private static long usedBytes;
 
   private final PagedFile file;
@@ -105,6 +107,9 @@ public final class ResidentBlock implements Closeable {
 
   public static long budget() {
     synchronized (LOCK) {
+      if (budgetBytes < 0) {
+        budgetBytes = defaultBudget();
+      }
       return budgetBytes;
     }
   }
@@ -127,7 +132,7 @@ public final class ResidentBlock implements Closeable {
   }
 
   private boolean fits() {
-    return usedBytes + file.length() <= budgetBytes;
+    return usedBytes + file.length() <= budget();
   }
 
   private void charge() {
