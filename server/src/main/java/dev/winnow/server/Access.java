@@ -1,6 +1,6 @@
 package dev.winnow.server;
 
-/** What a route needs. {@link Holder} says who has it. */
+/** What a route needs. {@link Grant.Holder} says who has it. */
 enum Access {
   NONE,
 
@@ -28,6 +28,6 @@ enum Access {
   }
 
   boolean isReadOnly() {
-    return Holder.READ_KEY.has(this);
+    return Grant.READ_KEY.allows(this);
   }
 }

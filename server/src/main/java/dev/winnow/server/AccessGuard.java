@@ -2,9 +2,7 @@ package dev.winnow.server;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
-import dev.winnow.server.json.Excerpts;
-import dev.winnow.server.json.Problem;
-import dev.winnow.server.json.Problem.Kind;
+import dev.winnow.server.Problem.Kind;
 import jakarta.servlet.http.HttpServletRequest;
 import java.io.IOException;
 import java.security.MessageDigest;
@@ -74,7 +72,7 @@ final class AccessGuard {
       requireOwnHost(request);
       requireOwnOrigin(request, needed);
       if (needed != Access.NONE && bearer != null && Tokens.isMeantForWinnow(bearer)) {
-        // To serve it would show every tenant's records to one who expects the token to hide them.
+        // Ignoring the token would show its holder every tenant's records.
         throw new Problem(
             Kind.UNAUTHORIZED,
             "this server has no key, so it cannot enforce a token; set WINNOW_API_KEY on it");

@@ -32,7 +32,8 @@ final class BodyGatherer extends EagerContentHandler {
   }
 
   /**
-   * Jetty reports an idle timeout as a passing failure, which its loader would sit out for ever.
+   * Jetty reports an idle timeout as a transient failure, after which its loader would go on
+   * waiting. This makes it final.
    */
   private static final class TimeoutEndsBody extends Request.Wrapper {
     TimeoutEndsBody(Request request) {

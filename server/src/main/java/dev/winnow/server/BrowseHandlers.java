@@ -2,95 +2,83 @@ package dev.winnow.server;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
-import dev.winnow.indexing.VectorCollection;
 import dev.winnow.indexing.browse.FacetSpec;
 import dev.winnow.indexing.browse.Facets;
 import dev.winnow.indexing.browse.ListOutcome;
+import dev.winnow.indexing.browse.ListSpec;
 import dev.winnow.indexing.browse.Listing;
 import dev.winnow.indexing.browse.ValueCount;
 import dev.winnow.indexing.filter.RecordFilter;
 import dev.winnow.indexing.record.VectorEncoding;
-import dev.winnow.server.json.Excerpts;
-import dev.winnow.server.json.JsonInput;
-import dev.winnow.server.json.Problem;
+import dev.winnow.indexing.request.GetOutcome;
 import java.io.IOException;
 import java.util.List;
-import org.jspecify.annotations.Nullable;
+import java.util.Objects;
 
-/** The routes that show which records there are. */
+/** The routes that read records without ranking them. */
 final class BrowseHandlers {
-  private final Capacity capacity;
+  private BrowseHandlers() {}
 
-  BrowseHandlers(Capacity capacity) {
-    this.capacity = capacity;
+  static JsonObject get(Exchange exchange, BrowseRequest request) {
+    List<String> ids = Requests.required("ids", request.ids);
+    GetOutcome result = exchange.read(searcher -> searcher.get(ids, request.include));
+    return json -> {
+      Replies.records(json, result.records(), request.encoding);
+      Replies.missing(json, result.missing());
+    };
   }
 
-  void list(Exchange exchange) throws IOException {
-    Exchange.JsonBody body = exchange.receiveJson();
-    BrowseRequests.Page page;
-    ListOutcome result;
-    try (var _ = capacity.searches().enter()) {
-      page = body.parse(BrowseRequests::list);
-      result = exchange.read(searcher -> Listing.page(searcher, page.request()));
+  static JsonObject count(Exchange exchange, BrowseRequest request) {
+    long count = exchange.read(searcher -> searcher.count(request.filter));
+    return json -> json.writeNumberProperty("count", count);
+  }
+
+  static JsonObject list(Exchange exchange, BrowseRequest request) {
+    int limit = Objects.requireNonNullElse(request.limit, ListSpec.DEFAULT_LIMIT);
+    var page = new ListSpec(request.filter, limit, request.after, request.include);
+    ListOutcome result = exchange.read(searcher -> Listing.page(searcher, page));
+    return json -> {
+      Replies.records(json, result.records(), request.encoding);
+      if (result.next() != null) {
+        json.writeStringProperty("next", result.next());
+      }
+    };
+  }
+
+  static JsonObject facet(Exchange exchange, BrowseRequest request) {
+    int limit = Objects.requireNonNullElse(request.limit, FacetSpec.DEFAULT_LIMIT);
+    var facet = new FacetSpec(Requests.required("key", request.key), request.filter, limit);
+    List<ValueCount> values = exchange.read(searcher -> Facets.count(searcher, facet));
+    return json -> {
+      json.writeArrayPropertyStart("values");
+      for (ValueCount counted : values) {
+        json.writeStartObject();
+        json.writeName("value").writeRawValue(counted.value().toString());
+        json.writeNumberProperty("count", counted.count());
+        json.writeEndObject();
+      }
+      json.writeEndArray();
+    };
+  }
+
+  /** A GET has its fields in the URL. A POST has them in its body, where a filter may be longer. */
+  static void export(Exchange exchange, BrowseRequest request) throws IOException {
+    String filter = exchange.parameters().text("filter");
+    if (filter != null) {
+      request.filter = filterParameter(filter);
     }
-    exchange.reply(
-        200,
-        json -> {
-          Replies.records(json, result.records(), page.encoding());
-          if (result.next() != null) {
-            json.writeStringProperty("next", result.next());
-          }
-        });
-  }
-
-  void facet(Exchange exchange) throws IOException {
-    Exchange.JsonBody body = exchange.receiveJson();
-    List<ValueCount> values;
-    try (var _ = capacity.searches().enter()) {
-      FacetSpec request = body.parse(BrowseRequests::facet);
-      values = exchange.read(searcher -> Facets.count(searcher, request));
+    String format = exchange.parameters().text("vector_format");
+    if (format != null) {
+      request.encoding = encodingParameter(format);
     }
-    exchange.reply(
-        200,
-        json -> {
-          json.writeArrayPropertyStart("values");
-          for (ValueCount counted : values) {
-            json.writeStartObject();
-            json.writeName("value").writeRawValue(counted.value().toString());
-            json.writeNumberProperty("count", counted.count());
-            json.writeEndObject();
-          }
-          json.writeEndArray();
-        });
+    exchange.download(
+        "application/x-ndjson",
+        collection ->
+            out -> collection.export(exchange.caller(), request.filter, request.encoding, out));
   }
 
-  void export(Exchange exchange) throws IOException {
-    exchange.receiveNothing();
-    RecordFilter filter = filterParameter(exchange.parameters().text("filter"));
-    export(exchange, filter, encodingParameter(exchange.parameters().text("vector_format")));
-  }
-
-  /** The same export, for a filter that is too long for a URL. */
-  void exportByBody(Exchange exchange) throws IOException {
-    BrowseRequests.Export export = exchange.receiveJson().parse(BrowseRequests::export);
-    export(exchange, export.filter(), export.encoding());
-  }
-
-  private void export(Exchange exchange, RecordFilter filter, VectorEncoding encoding)
-      throws IOException {
-    try (var _ = capacity.longJobs().enter()) {
-      VectorCollection collection = exchange.collection();
-      exchange.stream(
-          "application/x-ndjson",
-          out -> collection.export(exchange.caller(), filter, encoding, out));
-    }
-  }
-
-  private static RecordFilter filterParameter(@Nullable String json) {
-    if (json == null) {
-      return RecordFilter.ALL;
-    }
-    // An empty value is more likely an unset variable than a wish to export every tenant.
+  private static RecordFilter filterParameter(String json) {
+    // An empty value is more likely an unset variable than a request to export every tenant.
     if (json.isBlank()) {
       throw Problem.invalid("the query parameter filter is empty; leave it out to export all");
     }
@@ -102,13 +90,13 @@ final class BrowseHandlers {
     }
   }
 
-  private static VectorEncoding encodingParameter(@Nullable String name) {
-    return switch (name == null ? "array" : name) {
+  private static VectorEncoding encodingParameter(String name) {
+    return switch (name) {
       case "array" -> VectorEncoding.ARRAY;
       case "base64" -> VectorEncoding.BASE64;
-      case String other ->
+      default ->
           throw Problem.invalid(
-              "vector_format must be array or base64, not " + Excerpts.quoted(other));
+              "vector_format must be array or base64, not " + Excerpts.quoted(name));
     };
   }
 }

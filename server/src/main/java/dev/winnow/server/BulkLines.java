@@ -1,6 +1,5 @@
 package dev.winnow.server;
 
-import dev.winnow.server.json.JsonInput;
 import java.io.IOException;
 import java.io.InputStream;
 import java.util.Arrays;

@@ -9,7 +9,6 @@ import dev.winnow.indexing.write.RecordCheck;
 import dev.winnow.server.BulkRecords.Accepted;
 import dev.winnow.server.BulkRecords.Entry;
 import dev.winnow.server.BulkRecords.Refused;
-import dev.winnow.server.json.JsonInput;
 import java.io.IOException;
 import java.io.InputStream;
 import java.util.ArrayList;
@@ -18,18 +17,20 @@ import java.util.function.LongConsumer;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Applies one bulk body, on the request's thread. Helpers share the parsing.
+ * Applies one bulk body, on the request's thread. The ingest threads help to parse it.
  *
  * <pre>
  * socket ──► lines ──► parse, side by side ──► batch ──► collection.write ──► tally
  * </pre>
  *
- * <p>Lines and the batch are charged to the budget. A batch holds whole lines, and is written when
- * it is full, when the budget is spent, or when the client has nothing more just yet. So a trickle
- * is applied line by line, a torrent shares one sync between many lines, and while a write is slow
- * the socket is not read, which holds the client back. No request waits, for its client or for the
- * budget, while it holds any of that. The buffer of a line that is still arriving must be held
- * through such waits, so it is charged as other requests' bodies are.
+ * <p>A batch holds whole lines, and is written when it is full, when the memory budget is spent, or
+ * when the client has nothing more just yet. So a slow feed is applied line by line, and a fast one
+ * shares one fsync between many lines. While a write is slow the socket is not read, which holds
+ * the client back.
+ *
+ * <p>Lines and the batch are charged to the bulk budget, and released before any wait for the
+ * client or the budget, so that a stalled request cannot block the others. The buffer of a line
+ * that is still arriving must outlast such waits, so it is charged to the request memory instead.
  */
 final class BulkLoad {
   /** The most heap that a byte of JSON turns into, as in {@code [{},{},...]}. */
@@ -164,12 +165,12 @@ final class BulkLoad {
     List<Change> writes = new ArrayList<>(pending.size());
     List<Integer> positions = new ArrayList<>(pending.size());
     for (int i = 0; i < pending.size(); i++) {
-      if (pending.get(i).entry instanceof Accepted(Change write, long _)) {
-        Refused refusal = collection == null ? applyToMissingCollection(write) : null;
+      if (pending.get(i).entry instanceof Accepted record) {
+        Refused refusal = collection == null ? applyToMissingCollection(record) : null;
         if (refusal != null) {
           refuse(pending, i, refusal);
         } else if (collection != null) {
-          writes.add(write);
+          writes.add(record.write());
           positions.add(i);
         }
       }
@@ -199,7 +200,8 @@ final class BulkLoad {
   }
 
   /** The first valid upsert creates the collection. Until then there is nothing to change. */
-  private @Nullable Refused applyToMissingCollection(Change write) {
+  private @Nullable Refused applyToMissingCollection(Accepted record) {
+    Change write = record.write();
     collection = catalog.find(name).orElse(null);
     if (collection != null) {
       return null;
@@ -210,9 +212,10 @@ final class BulkLoad {
           new Refused(write.id(), "there is no such record to update; upsert it first");
       case Change.Upsert upsert -> {
         try {
+          record.requirePlausibleVector();
           collection = catalog.getOrCreate(name, RecordCheck.inferSettings(upsert));
           yield null;
-        } catch (InvalidInputException e) {
+        } catch (InvalidInputException | Problem e) {
           yield new Refused(write.id(), String.valueOf(e.getMessage()));
         }
       }

@@ -1,10 +1,6 @@
 package dev.winnow.server;
 
 import dev.winnow.indexing.model.Change;
-import dev.winnow.server.json.Excerpts;
-import dev.winnow.server.json.JsonInput;
-import dev.winnow.server.json.Problem;
-import dev.winnow.server.json.VectorReader;
 import java.util.ArrayList;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
@@ -31,7 +27,15 @@ final class BulkRecords {
     long heapBytes();
   }
 
-  record Accepted(Change write, long heapBytes) implements Entry {}
+  /** A well-formed record; {@code base64} is how its vector was spelled. */
+  record Accepted(Change write, boolean base64, long heapBytes) implements Entry {
+    /** For the record that is about to decide a new collection's dimensions. */
+    void requirePlausibleVector() {
+      if (base64 && write instanceof Change.Upsert upsert) {
+        VectorReader.requirePlausible(upsert.vector());
+      }
+    }
+  }
 
   record Refused(@Nullable String id, String detail) implements Entry {
     Refused {
@@ -55,6 +59,7 @@ final class BulkRecords {
   private Op op = Op.UPSERT;
   private @Nullable String id;
   private float @Nullable [] vector;
+  private boolean base64;
   private @Nullable JsonNode text;
   private @Nullable JsonNode metadata;
 
@@ -89,7 +94,7 @@ final class BulkRecords {
   }
 
   /** Reads the object that the parser stands on, as one whole record of a larger body. */
-  static Change.Upsert readUpsert(JsonInput in) {
+  static Accepted readUpsert(JsonInput in) {
     in.requireObject();
     BulkRecords record = new BulkRecords(in);
     for (String field; (field = in.nextField()) != null; ) {
@@ -101,7 +106,8 @@ final class BulkRecords {
     if (record.vector == null) {
       throw Problem.invalid("vector is missing; every record needs one");
     }
-    return (Change.Upsert) record.toWrite();
+    // The larger body has charged its heap already.
+    return new Accepted(record.toWrite(), record.base64, 0);
   }
 
   private Entry read() {
@@ -122,7 +128,7 @@ final class BulkRecords {
     try {
       long vectorBytes = vector == null ? 0 : (long) Float.BYTES * vector.length;
       return new Accepted(
-          toWrite(), RECORD_BYTES + vectorBytes + in.retainedBytes() - retainedBefore);
+          toWrite(), base64, RECORD_BYTES + vectorBytes + in.retainedBytes() - retainedBefore);
     } catch (Problem problem) {
       return new Refused(id, problem.detail);
     }
@@ -132,7 +138,10 @@ final class BulkRecords {
     switch (field) {
       case "op" -> op = in.isNull() ? Op.UPSERT : in.choice(Op.values());
       case "id" -> id = in.id();
-      case "vector" -> vector = in.isNull() ? null : VectorReader.read(in);
+      case "vector" -> {
+        base64 = in.parser().hasToken(JsonToken.VALUE_STRING);
+        vector = in.isNull() ? null : VectorReader.read(in);
+      }
       case "text" -> text = in.isNull() ? NullNode.instance : StringNode.valueOf(in.string());
       case "metadata" -> metadata = in.isNull() ? NullNode.instance : in.object();
       default -> throw in.unknownField(FIELDS);

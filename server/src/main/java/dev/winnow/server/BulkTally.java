@@ -1,8 +1,6 @@
 package dev.winnow.server;
 
 import dev.winnow.indexing.model.WriteResult;
-import dev.winnow.server.json.JsonObject;
-import dev.winnow.server.json.Problem;
 import java.util.ArrayList;
 import java.util.List;
 import org.jspecify.annotations.Nullable;

@@ -1,13 +1,14 @@
 package dev.winnow.server;
 
 import dev.winnow.indexing.filter.RecordFilter;
-import dev.winnow.server.json.JsonInput;
-import dev.winnow.server.json.Problem;
+import dev.winnow.server.Grant.Holder;
 import java.time.Instant;
 import java.util.List;
 import java.util.Objects;
 import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
+import tools.jackson.databind.node.JsonNodeFactory;
+import tools.jackson.databind.node.ObjectNode;
 
 /**
  * What a token says. It is read as a request's body is, not by the JWT library, which would round a
@@ -20,9 +21,15 @@ record Claims(Grant grant, Instant notBefore, Instant expires) {
   private static final List<String> FIELDS =
       List.of("collections", "access", "filter", "exp", "nbf", "iat", "iss", "sub", "jti");
 
+  static final List<String> REQUEST_FIELDS =
+      List.of("collections", "access", "filter", "expires_in");
+
+  private static final int DEFAULT_LIFETIME_SECONDS = 3_600;
+  private static final int MAX_LIFETIME_SECONDS = 3_650 * 86_400;
+
   private static final Pattern COLLECTION = Pattern.compile("\\*|[a-z0-9][a-z0-9_-]{0,63}\\*?");
 
-  /** A later time, past the year 5000, is one in milliseconds, and would never come. */
+  /** A time past the year 5000 was given in milliseconds, and the token would never expire. */
   private static final double MAX_EPOCH_SECONDS = 1e11;
 
   /** The values of {@code access}. */
@@ -38,7 +45,7 @@ record Claims(Grant grant, Instant notBefore, Instant expires) {
     RecordFilter filter = null;
     Instant notBefore = Instant.MIN;
     Instant expires = null;
-    for (String field; (field = nextClaim(in)) != null; ) {
+    for (String field; (field = nextClaim(in, FIELDS)) != null; ) {
       switch (field) {
         case "collections" -> collections = collections(in);
         case "access" -> level = in.choice(Level.values());
@@ -54,11 +61,31 @@ record Claims(Grant grant, Instant notBefore, Instant expires) {
     return new Claims(grant(level, collections, filter), notBefore, expires);
   }
 
-  /** Takes a null as left out, except for a filter: that is how a failed lookup would be signed. */
-  private static @Nullable String nextClaim(JsonInput in) {
+  /**
+   * Reads a request for a token, and returns the claims to sign, which {@link #read} then checks.
+   */
+  static ObjectNode requested(JsonInput in) {
+    ObjectNode claims = JsonNodeFactory.instance.objectNode().put("access", "read");
+    int seconds = DEFAULT_LIFETIME_SECONDS;
+    for (String field; (field = nextClaim(in, REQUEST_FIELDS)) != null; ) {
+      switch (field) {
+        case "collections" -> collections(in).forEach(claims.putArray(field)::add);
+        case "access" -> claims.put(field, JsonInput.spelling(in.choice(Level.values())));
+        case "filter" -> claims.set(field, in.object());
+        default -> seconds = in.integer(1, MAX_LIFETIME_SECONDS);
+      }
+    }
+    // A time in a JWT is whole seconds, so the end is rounded up.
+    return claims.put("exp", Instant.now().plusNanos(999_999_999).getEpochSecond() + seconds);
+  }
+
+  /**
+   * A null counts as left out, except for a filter, where it may be a tenant that was not found.
+   */
+  private static @Nullable String nextClaim(JsonInput in, List<String> known) {
     for (String name; (name = in.nextField()) != null; ) {
-      if (!FIELDS.contains(name)) {
-        throw in.unknownField(FIELDS);
+      if (!known.contains(name)) {
+        throw in.unknownField(known);
       }
       if (!in.isNull()) {
         return name;
@@ -70,7 +97,7 @@ record Claims(Grant grant, Instant notBefore, Instant expires) {
     return null;
   }
 
-  static List<String> collections(JsonInput in) {
+  private static List<String> collections(JsonInput in) {
     return in.list(
         MAX_COLLECTIONS,
         () -> {

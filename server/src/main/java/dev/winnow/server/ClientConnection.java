@@ -4,13 +4,25 @@ import jakarta.servlet.http.HttpServletRequest;
 import java.io.IOException;
 import java.io.InputStream;
 import java.time.Duration;
+import java.util.concurrent.CompletionException;
 import org.eclipse.jetty.ee10.servlet.ServletContextRequest;
+import org.eclipse.jetty.http.HttpFields;
+import org.eclipse.jetty.http.HttpHeader;
+import org.eclipse.jetty.http.HttpHeaderValue;
+import org.eclipse.jetty.http.HttpStatus;
+import org.eclipse.jetty.http.HttpVersion;
 import org.eclipse.jetty.io.EndPoint;
+import org.eclipse.jetty.server.Response;
+import org.eclipse.jetty.util.BufferUtil;
 
-/** The connection under a request, for the two untidy ways in which a request can end. */
+/** The connection under a request: whether its client still waits, and how to end it early. */
 final class ClientConnection {
   private static final Duration MAX_SILENCE = Duration.ofSeconds(1);
 
+  /** Enough probes for a reset to come back from far away. */
+  private static final int MAX_PROBES = 8;
+
+  private int probes;
   private final HttpServletRequest request;
   private final ServletContextRequest jetty;
 
@@ -19,10 +31,50 @@ final class ClientConnection {
     this.jetty = ServletContextRequest.getServletContextRequest(request);
   }
 
+  boolean hasBody() {
+    return request.getContentLengthLong() > 0 || request.getHeader("Transfer-Encoding") != null;
+  }
+
   boolean hasUnreadBody() {
-    boolean hasBody =
-        request.getContentLengthLong() > 0 || request.getHeader("Transfer-Encoding") != null;
-    return hasBody && !jetty.getHttpInput().isFinished();
+    return hasBody() && !jetty.getHttpInput().isFinished();
+  }
+
+  /**
+   * Whether the client has gone. Once a reply has begun, its own writes find that out.
+   *
+   * <p>Jetty does not read a connection while its request runs, so this does, without waiting. The
+   * end of the input is not proof enough, since a client may close its sending side alone. Writing
+   * tells the two apart: a socket that is wholly closed answers with a reset, and the next write
+   * fails. What is written is {@code 102 Processing}, which an HTTP/1.1 client must skip.
+   */
+  boolean hasLeft() {
+    Response response = jetty.getServletContextResponse();
+    if (response.isCommitted() || hasUnreadBody()) {
+      return false;
+    }
+    try {
+      int count = endPoint().fill(BufferUtil.allocate(1_024));
+      if (count > 0) {
+        // That was a pipelined request. Closing after this reply makes the client send it again.
+        response.getHeaders().put(HttpHeader.CONNECTION, HttpHeaderValue.CLOSE);
+      } else if (count < 0) {
+        if (jetty.getConnectionMetaData().getHttpVersion() != HttpVersion.HTTP_1_1) {
+          return true;
+        }
+        if (probes++ < MAX_PROBES) {
+          // From a client nearby, the reset is back in time for the second.
+          probe(response);
+          probe(response);
+        }
+      }
+      return false;
+    } catch (IOException | CompletionException _) {
+      return true;
+    }
+  }
+
+  private static void probe(Response response) {
+    response.writeInterim(HttpStatus.PROCESSING_102, HttpFields.EMPTY).join();
   }
 
   /**
@@ -51,7 +103,7 @@ final class ClientConnection {
     endPoint().close(cause);
   }
 
-  EndPoint endPoint() {
+  private EndPoint endPoint() {
     return jetty.getConnectionMetaData().getConnection().getEndPoint();
   }
 }

@@ -1,7 +1,6 @@
 package dev.winnow.server;
 
-import dev.winnow.server.json.Problem;
-import dev.winnow.server.json.Problem.Kind;
+import dev.winnow.server.Problem.Kind;
 import java.io.IOException;
 import java.io.InputStream;
 import java.time.Duration;
@@ -14,7 +13,7 @@ import org.eclipse.jetty.http.HttpException;
  * <p>Jetty cuts off a client that sends nothing. This also cuts off one that sends next to nothing:
  * the time spent waiting may exceed the idle timeout only by a second for each 16 KiB received.
  */
-final class ClientInput extends ChunkedInput {
+final class ClientInput extends InputStream {
   private static final long NANOS_EARNED_PER_BYTE = 1_000_000_000L / (16 << 10);
 
   private final InputStream wire;
@@ -35,13 +34,21 @@ final class ClientInput extends ChunkedInput {
     beforeWaiting = action;
   }
 
-  /** Starts the count anew, for a stream that may go on for ever as long as it makes progress. */
+  /**
+   * Resets the time that the client may take, so that a stream of whole lines may go on for ever.
+   */
   void renewPatience() {
     patienceNanos = idleTimeout.toNanos();
   }
 
   @Override
-  int readSome(byte[] into, int offset, int length) {
+  public int read() {
+    byte[] one = new byte[1];
+    return read(one, 0, 1) < 0 ? -1 : one[0] & 0xFF;
+  }
+
+  @Override
+  public int read(byte[] into, int offset, int length) {
     if (lifecycle.isCutOff()) {
       throw Problem.stopping();
     }

@@ -2,30 +2,26 @@ package dev.winnow.server;
 
 import dev.winnow.indexing.Catalog;
 import dev.winnow.indexing.VectorCollection;
+import dev.winnow.indexing.check.CheckOutcome;
+import dev.winnow.indexing.check.Finding;
 import dev.winnow.indexing.model.StoreException;
-import dev.winnow.server.json.Excerpts;
-import dev.winnow.server.json.JsonObject;
-import dev.winnow.server.json.Problem;
 import java.io.IOException;
 import java.io.InputStream;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
+import tools.jackson.core.JsonGenerator;
 
 /** The routes that deal with a collection as a whole. */
 final class CollectionHandlers {
+
   /** The figures of one collection, which a list holds until its reply is out. */
   private static final int LISTED_BYTES = 256;
 
-  private final Capacity capacity;
-  private final ServerMetrics metrics;
+  private CollectionHandlers() {}
 
-  CollectionHandlers(Capacity capacity, ServerMetrics metrics) {
-    this.capacity = capacity;
-    this.metrics = metrics;
-  }
-
-  void list(Exchange exchange) throws IOException {
+  static JsonObject list(Exchange exchange) {
     Catalog catalog = exchange.catalog();
     Grant granted = exchange.granted();
 
@@ -46,47 +42,32 @@ final class CollectionHandlers {
     if (!granted.allows(Access.READ)) {
       damaged.replaceAll((_, _) -> "it is damaged or unavailable; ask the server's operator");
     }
-    exchange.reply(
-        200,
-        json -> {
-          json.writeArrayPropertyStart("collections");
-          for (JsonObject collection : collections) {
-            collection.writeFields(json.writeStartObject());
-            json.writeEndObject();
-          }
-          json.writeEndArray();
-          json.writeArrayPropertyStart("damaged");
-          damaged.forEach(
-              (name, reason) ->
-                  json.writeStartObject()
-                      .writeStringProperty("name", name)
-                      .writeStringProperty("detail", Excerpts.ofMessage(reason))
-                      .writeEndObject());
-          json.writeEndArray();
-        });
+    return json -> {
+      Replies.objects(json, "collections", collections);
+      json.writeArrayPropertyStart("damaged");
+      damaged.forEach(
+          (name, reason) ->
+              json.writeStartObject()
+                  .writeStringProperty("name", name)
+                  .writeStringProperty("detail", Excerpts.ofMessage(reason))
+                  .writeEndObject());
+      json.writeEndArray();
+    };
   }
 
-  void create(Exchange exchange) throws IOException {
-    Exchange.JsonBody body = exchange.receiveJson();
-    try (var _ = capacity.writes().enter()) {
-      Requests.Settings settings = body.parse(Requests::settings);
-      exchange.catalog().create(exchange.collectionName(), settings.spec(), settings.leftOut());
-    }
+  static JsonObject create(Exchange exchange, Requests.Settings settings) {
+    exchange.catalog().create(exchange.collectionName(), settings.spec(), settings.leftOut());
     exchange.applied(_ -> {}, "the collection exists all the same");
-    describe(exchange);
+    return describe(exchange);
   }
 
-  void change(Exchange exchange) throws IOException {
-    Exchange.JsonBody body = exchange.receiveJson();
-    try (var _ = capacity.writes().enter()) {
-      double recall = body.parse(Requests::recall);
-      exchange.collection().setRecall(recall);
-    }
-    describe(exchange);
+  static JsonObject change(Exchange exchange, double recall) {
+    exchange.collection().setRecall(recall);
+    return describe(exchange);
   }
 
-  void describe(Exchange exchange) throws IOException {
-    exchange.reply(200, description(exchange, exchange.collection()));
+  static JsonObject describe(Exchange exchange) {
+    return exchange.withCollection(collection -> description(exchange, collection));
   }
 
   /** Sizes and measured recall depend on every tenant's records, so a filtered token gets none. */
@@ -96,41 +77,70 @@ final class CollectionHandlers {
         : Replies.settings(collection);
   }
 
-  void drop(Exchange exchange) throws IOException {
-    exchange.receiveNothing();
+  static JsonObject drop(Exchange exchange, ServerMetrics metrics) {
     String name = exchange.collectionName();
-    try (var _ = capacity.writes().enter()) {
-      exchange.catalog().drop(name);
-    }
+    exchange.catalog().drop(name);
     metrics.forget(name);
-    exchange.reply(200, json -> json.writeStringProperty("dropped", name));
+    return json -> json.writeStringProperty("dropped", name);
   }
 
-  void compact(Exchange exchange) throws IOException {
-    exchange.receiveNothing();
-    try (var _ = capacity.longJobs().enter()) {
-      exchange.collection().compact();
-    }
-    describe(exchange);
+  static JsonObject compact(Exchange exchange) {
+    exchange.collection().compact();
+    return describe(exchange);
   }
 
-  void snapshot(Exchange exchange) throws IOException {
-    exchange.receiveNothing();
-    try (var _ = capacity.longJobs().enter()) {
-      exchange.stream("application/x-tar", exchange.collection()::snapshot);
-    }
+  static void snapshot(Exchange exchange) throws IOException {
+    exchange.download("application/x-tar", collection -> collection::snapshot);
   }
 
-  void restore(Exchange exchange) throws IOException {
+  static JsonObject restore(Exchange exchange) throws IOException {
     VectorCollection restored;
-    try (InputStream archive = exchange.decoded(exchange.input());
-        var _ = capacity.longJobs().enter()) {
+    try (InputStream archive = exchange.decoded(exchange.input())) {
       restored = exchange.catalog().restore(exchange.collectionName(), archive);
     } catch (StoreException.NewerFormat e) {
       // Here it is the upload that is at fault, not anything stored.
       throw Problem.invalid(String.valueOf(e.getMessage()));
     }
     exchange.applied(_ -> {}, "the collection was restored all the same");
-    exchange.reply(200, Replies.collection(restored));
+    return Replies.collection(restored);
+  }
+
+  static JsonObject check(Exchange exchange, boolean repair) {
+    if (repair) {
+      exchange.granted().require(Access.WRITE);
+    }
+    Catalog catalog = exchange.catalog();
+    CheckOutcome outcome =
+        catalog
+            .aliases()
+            .follow(
+                exchange.collectionName(),
+                name -> catalog.check(name, repair, exchange.caller().hasLeft()));
+    return json -> writeCheck(json, outcome);
+  }
+
+  static boolean wantsRepair(JsonInput in) {
+    return Objects.requireNonNullElse(in.only("repair", in::bool), false);
+  }
+
+  private static void writeCheck(JsonGenerator json, CheckOutcome outcome) {
+    json.writeNumberProperty("files", outcome.files());
+    json.writeArrayPropertyStart("damaged");
+    for (Finding finding : outcome.damaged()) {
+      json.writeStartObject()
+          .writeStringProperty("file", finding.file())
+          .writeStringProperty("detail", Excerpts.ofMessage(finding.detail()))
+          .writeEndObject();
+    }
+    json.writeEndArray();
+    json.writeBooleanProperty("repaired", outcome.repaired());
+    json.writeNumberProperty("lost", outcome.lost());
+    if (outcome.setAside() != null) {
+      json.writeBooleanProperty("lost_unknown", outcome.lostUnknown());
+      json.writeArrayPropertyStart("lost_ids");
+      outcome.lostIds().forEach(json::writeString);
+      json.writeEndArray();
+      json.writeStringProperty("set_aside", outcome.setAside());
+    }
   }
 }

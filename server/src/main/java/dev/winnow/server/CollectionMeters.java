@@ -6,15 +6,16 @@ import dev.winnow.indexing.recall.MeasuredRecall;
 import dev.winnow.indexing.request.SearchProfile;
 import io.micrometer.core.instrument.Counter;
 import io.micrometer.core.instrument.Gauge;
-import io.micrometer.core.instrument.Meter;
 import io.micrometer.core.instrument.MeterRegistry;
 import io.micrometer.core.instrument.Tags;
 import io.micrometer.core.instrument.Timer;
+import io.micrometer.core.instrument.search.Search;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.TimeUnit;
+import java.util.function.Supplier;
 import java.util.function.ToDoubleFunction;
 import java.util.function.ToLongFunction;
 import org.jspecify.annotations.Nullable;
@@ -45,7 +46,7 @@ final class CollectionMeters {
 
   private final MeterRegistry registry;
   private final Tags tags;
-  private final List<Meter> meters = new ArrayList<>();
+
   private final List<Work> work = new ArrayList<>();
   private final List<Total> totals = new ArrayList<>();
   private final Map<String, CollectionStats> counted = new HashMap<>();
@@ -81,18 +82,18 @@ final class CollectionMeters {
     work("stalls", "Reads seen to wait for the disk", SearchProfile::stalls);
     work("rounds", "Batches of full vectors read", SearchProfile::rounds);
     work("capped", "Searches that a cap stopped while unsure", p -> p.capped() ? 1 : 0);
-    recallGauge("target", "The recall that searches aim for", Recall::target);
-    recallGauge("measured", "The recall at the last background check", Recall::measured);
+    gauge("recall.target", "The recall that searches aim for", () -> recall.target);
+    gauge("recall.measured", "The recall at the last background check", () -> recall.measured);
 
-    gauge("records", "Live records", CollectionStats::count);
-    gauge("records.deleted", "Deleted records not yet merged away", CollectionStats::deleted);
-    gauge("segments", "Segments", CollectionStats::segments);
-    gauge("merges.running", "Merges under way", CollectionStats::mergesRunning);
-    gauge("log.bytes", "Size of the write-ahead log", CollectionStats::logBytes);
-    gauge("ram.bytes", "RAM that codes, graphs and ids need", CollectionStats::ramBytes);
-    gauge("resident.bytes", "How much of that is in RAM", CollectionStats::residentBytes);
-    gauge("disk.bytes", "Size of all files", CollectionStats::diskBytes);
-    gauge("backoff.eager", "1 while adaptive prefetching is on", s -> s.prefetchEager() ? 1 : 0);
+    sum("records", "Live records", CollectionStats::count);
+    sum("records.deleted", "Deleted records not yet merged away", CollectionStats::deleted);
+    sum("segments", "Segments", CollectionStats::segments);
+    sum("merges.running", "Merges under way", CollectionStats::mergesRunning);
+    sum("log.bytes", "Size of the write-ahead log", CollectionStats::logBytes);
+    sum("ram.bytes", "RAM that codes, graphs and ids need", CollectionStats::ramBytes);
+    sum("resident.bytes", "How much of that is in RAM", CollectionStats::residentBytes);
+    sum("disk.bytes", "Size of all files", CollectionStats::diskBytes);
+    sum("backoff.eager", "1 while adaptive prefetching is on", s -> s.prefetchEager() ? 1 : 0);
     running("merges", "Merges finished", CollectionStats::merges);
     running("commits", "Commits that emptied the log", CollectionStats::commits);
     running("log.syncs", "Syncs of the write-ahead log", CollectionStats::logSyncs);
@@ -147,14 +148,13 @@ final class CollectionMeters {
   }
 
   void unregister() {
-    meters.forEach(registry::remove);
+    Search.in(registry).tags(tags).meters().forEach(registry::remove);
   }
 
   private Timer stage(String stage) {
-    return kept(
-        ServerMetrics.histogram("winnow.search", "Time of a search or rerank, by stage")
-            .tags(tags.and("stage", stage))
-            .register(registry));
+    return ServerMetrics.histogram("winnow.search", "Time of a search or rerank, by stage")
+        .tags(tags.and("stage", stage))
+        .register(registry);
   }
 
   private Counter written(String op) {
@@ -162,39 +162,22 @@ final class CollectionMeters {
   }
 
   private Counter counter(String name, String help, Tags labels) {
-    return kept(Counter.builder(name).description(help).tags(labels).register(registry));
+    return Counter.builder(name).description(help).tags(labels).register(registry);
   }
 
   private void work(String name, String help, ToLongFunction<SearchProfile> amount) {
     work.add(new Work(counter("winnow.search." + name, help, tags), amount));
   }
 
-  private void gauge(String name, String help, ToDoubleFunction<CollectionStats> value) {
-    kept(
-        Gauge.builder("winnow." + name, this, self -> self.sum(value))
-            .description(help)
-            .tags(tags)
-            .register(registry));
+  private void gauge(String name, String help, Supplier<Number> value) {
+    Gauge.builder("winnow." + name, value).description(help).tags(tags).register(registry);
   }
 
-  private void recallGauge(String name, String help, ToDoubleFunction<Recall> value) {
-    kept(
-        Gauge.builder("winnow.recall." + name, this, self -> value.applyAsDouble(self.recall))
-            .description(help)
-            .tags(tags)
-            .register(registry));
+  private void sum(String name, String help, ToDoubleFunction<CollectionStats> figure) {
+    gauge(name, help, () -> stats.stream().mapToDouble(figure).sum());
   }
 
   private void running(String name, String help, ToLongFunction<CollectionStats> figure) {
     totals.add(new Total(counter("winnow." + name, help, tags), figure));
-  }
-
-  private double sum(ToDoubleFunction<CollectionStats> value) {
-    return stats.stream().mapToDouble(value).sum();
-  }
-
-  private <M extends Meter> M kept(M meter) {
-    meters.add(meter);
-    return meter;
   }
 }

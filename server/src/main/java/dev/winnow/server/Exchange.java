@@ -2,72 +2,52 @@ package dev.winnow.server;
 
 import dev.winnow.indexing.Catalog;
 import dev.winnow.indexing.VectorCollection;
+import dev.winnow.indexing.model.StoreException;
 import dev.winnow.indexing.request.Caller;
 import dev.winnow.indexing.search.CollectionSearcher;
-import dev.winnow.server.json.Excerpts;
-import dev.winnow.server.json.JsonInput;
-import dev.winnow.server.json.JsonObject;
-import dev.winnow.server.json.Problem;
-import dev.winnow.server.json.Problem.Kind;
+import dev.winnow.server.Problem.Kind;
 import io.javalin.http.Context;
 import jakarta.servlet.http.HttpServletResponse;
 import java.io.IOException;
 import java.io.InputStream;
 import java.io.OutputStream;
+import java.io.UncheckedIOException;
 import java.time.Duration;
 import java.util.Arrays;
 import java.util.Collections;
 import java.util.List;
 import java.util.Locale;
 import java.util.Objects;
+import java.util.function.BooleanSupplier;
 import java.util.function.Function;
+import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
 /** One request and its reply, as a handler sees them. It stays on the request's thread. */
 final class Exchange implements AutoCloseable {
   static final int MAX_JSON_BYTES = 16 << 20;
+  private static final byte[] NO_BYTES = {};
 
   /** The most heap that the parser needs for each byte of a long string, while it decodes it. */
   private static final int PARSER_EXPANSION = 4;
+
+  final ClientConnection connection;
 
   private final long arrivedNanos = System.nanoTime();
   private final Context context;
   private final Lifecycle lifecycle;
   private final Duration idleTimeout;
   private final RequestMemory.Account memory;
+  private byte[] body = NO_BYTES;
   private Grant granted = Grant.NOTHING;
   private QueryParameters parameters = QueryParameters.NONE;
   private @Nullable Catalog catalog;
   private @Nullable String readFrom;
   private @Nullable BulkTally tally;
   private @Nullable Applied applied;
-  private @Nullable ClientWatch watch;
 
   /** What a request has changed for good: as fields for programs, and as a sentence for people. */
   record Applied(JsonObject fields, String sentence) {}
-
-  /** A JSON body that has been received and is not yet parsed. */
-  final class JsonBody {
-    private byte[] bytes;
-    private final int length;
-    private final long chargedBytes;
-
-    private JsonBody(byte[] bytes, int length) {
-      long parserBytes = length > RequestMemory.FREE_BYTES ? (long) PARSER_EXPANSION * length : 0;
-      reserve(parserBytes);
-      this.bytes = bytes;
-      this.length = length;
-      this.chargedBytes = bytes.length + parserBytes;
-    }
-
-    /** Parses the body, once. What it reads is charged to the request in place of the bytes. */
-    <T> T parse(JsonInput.Shape<T> shape) {
-      T value = JsonInput.readBody(bytes, length, memory::charge, shape);
-      bytes = new byte[0];
-      memory.charge(-chargedBytes);
-      return value;
-    }
-  }
 
   /** Writes a reply of any length. */
   @FunctionalInterface
@@ -77,6 +57,7 @@ final class Exchange implements AutoCloseable {
 
   Exchange(Context context, Lifecycle lifecycle, Duration idleTimeout, RequestMemory budget) {
     this.context = context;
+    this.connection = new ClientConnection(context.req());
     this.lifecycle = lifecycle;
     this.idleTimeout = idleTimeout;
     this.memory = budget.open();
@@ -117,7 +98,7 @@ final class Exchange implements AutoCloseable {
   }
 
   VectorCollection collection() {
-    return catalog().get(collectionName());
+    return withCollection(collection -> collection);
   }
 
   /** What a bulk request has done so far. */
@@ -151,16 +132,23 @@ final class Exchange implements AutoCloseable {
     memory.charge(bytes);
   }
 
-  /** Reads the collection: within the token's scope, charged, and ending with the client. */
+  /**
+   * Reads the collection: within the token's scope, charged, and cancelled if the client leaves.
+   */
   <T> T read(Function<CollectionSearcher, T> body) {
-    return catalog()
-        .aliases()
-        .follow(
-            collectionName(),
-            name -> {
-              readFrom = name;
-              return body.apply(catalog().get(name).searcher().serving(caller()));
-            });
+    return withCollection(
+        collection -> {
+          readFrom = collection.name();
+          return body.apply(collection.searcher().serving(caller()));
+        });
+  }
+
+  /**
+   * Runs a read. If the URL names an alias, which is switched and its old collection dropped
+   * meanwhile, the read runs again on the new one.
+   */
+  <T> T withCollection(Function<VectorCollection, T> read) {
+    return catalog().aliases().follow(collectionName(), name -> read.apply(catalog().get(name)));
   }
 
   /** The own name of the collection that {@link #read} went to, also through an alias. */
@@ -168,19 +156,10 @@ final class Exchange implements AutoCloseable {
     return Objects.requireNonNull(readFrom);
   }
 
-  /**
-   * This request as the engine knows it: its scope, its arrival, its memory, and whether it is
-   * still wanted.
-   */
+  /** What the engine needs of this request: its scope, arrival, cancellation and memory account. */
   Caller caller() {
-    return new Caller(granted.scope(), arrivedNanos, this::isInVain, memory::charge);
-  }
-
-  private boolean isInVain() {
-    if (watch == null) {
-      watch = new ClientWatch(context.req());
-    }
-    return lifecycle.isCutOff() || watch.hasLeft();
+    BooleanSupplier cancelled = () -> lifecycle.isCutOff() || connection.hasLeft();
+    return new Caller(granted.scope(), arrivedNanos, cancelled, memory::charge);
   }
 
   /** The body as it was sent; see {@link #decoded}. */
@@ -189,12 +168,12 @@ final class Exchange implements AutoCloseable {
   }
 
   /** Undoes the content encoding. The caller closes the result. */
-  InputStream decoded(ClientInput input) {
+  InputStream decoded(ClientInput input) throws IOException {
     List<String> headers = Collections.list(context.req().getHeaders("Content-Encoding"));
     String encoding = String.join(", ", headers);
     return switch (encoding.toLowerCase(Locale.ROOT)) {
       case "", "identity" -> input;
-      case "gzip", "x-gzip" -> new GzipMembers(input);
+      case "gzip", "x-gzip" -> connection.hasBody() ? GzipBody.open(input) : input;
       default -> {
         header("Accept-Encoding", "gzip");
         throw new Problem(
@@ -205,10 +184,37 @@ final class Exchange implements AutoCloseable {
   }
 
   /**
-   * Receives the whole body. Parsing is a separate step so that it can wait for a turn, which a
-   * slow client must not hold.
+   * Answers a JSON request. The permit is taken after the body has arrived and released before the
+   * reply is sent, so that a slow client never holds one.
    */
-  JsonBody receiveJson() throws IOException {
+  <T> void answer(Gate gate, JsonInput.Shape<T> shape, Function<T, JsonObject> handler)
+      throws IOException {
+    Supplier<T> request = receiveJson(shape);
+    JsonObject reply;
+    try (var _ = gate.enter()) {
+      reply = handler.apply(request.get());
+    }
+    reply(200, reply);
+  }
+
+  /** Receives the whole body, and returns the step that parses it, which may be taken once. */
+  <T> Supplier<T> receiveJson(JsonInput.Shape<T> shape) throws IOException {
+    int length = receive();
+    long parserBytes = length > RequestMemory.FREE_BYTES ? (long) PARSER_EXPANSION * length : 0;
+    reserve(parserBytes);
+    // Parsing lets go of the bytes, and what it has read is charged in their place.
+
+    return () -> {
+      byte[] bytes = body;
+      body = NO_BYTES;
+      T value = JsonInput.readBody(bytes, length, memory::charge, shape);
+      reserve(-bytes.length - parserBytes);
+      return value;
+    };
+  }
+
+  /** Fills {@link #body}, and returns how many of its bytes are used. */
+  private int receive() throws IOException {
     long declared = context.req().getContentLengthLong();
     if (declared > MAX_JSON_BYTES) {
       throw tooLarge();
@@ -218,8 +224,8 @@ final class Exchange implements AutoCloseable {
         new byte[declared < 0 ? 8 << 10 : (int) Math.min(declared + 1, RequestMemory.FREE_BYTES)];
     reserve(bytes.length);
     int length = 0;
-    try (InputStream body = decoded(input())) {
-      for (int count; (count = body.read(bytes, length, bytes.length - length)) >= 0; ) {
+    try (InputStream in = decoded(input())) {
+      for (int count; (count = in.read(bytes, length, bytes.length - length)) >= 0; ) {
         length += count;
         if (length > MAX_JSON_BYTES) {
           throw tooLarge();
@@ -232,12 +238,8 @@ final class Exchange implements AutoCloseable {
         }
       }
     }
-    return new JsonBody(bytes, length);
-  }
-
-  /** Refuses a body with fields, whose sender expects them to narrow what is about to be done. */
-  void receiveNothing() throws IOException {
-    receiveJson().parse(in -> in.nextField(List.of()) == null);
+    body = bytes;
+    return length;
   }
 
   private static Problem tooLarge() {
@@ -267,10 +269,30 @@ final class Exchange implements AutoCloseable {
     out.close();
   }
 
-  /** Like {@link #reply}, for content too costly to produce when only the headers are wanted. */
-  void stream(String contentType, Content content) throws IOException {
+  /**
+   * Streams a collection, following an alias as {@link #withCollection} does until a byte is out.
+   */
+  void download(String contentType, Function<VectorCollection, Content> content)
+      throws IOException {
     boolean headersOnly = context.req().getMethod().equals("HEAD");
-    reply(200, contentType, headersOnly ? OutputStream::flush : content);
+    try {
+      withCollection(
+          collection -> {
+            try {
+              context.res().resetBuffer();
+              reply(
+                  200, contentType, headersOnly ? OutputStream::flush : content.apply(collection));
+              return collection;
+            } catch (StoreException.NotFound e) {
+              // A second attempt would append another collection to what the client already has.
+              throw context.res().isCommitted() ? Problem.from(e) : e;
+            } catch (IOException e) {
+              throw new UncheckedIOException(e);
+            }
+          });
+    } catch (UncheckedIOException e) {
+      throw e.getCause();
+    }
   }
 
   @Override

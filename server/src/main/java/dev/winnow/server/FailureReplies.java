@@ -2,9 +2,7 @@ package dev.winnow.server;
 
 import dev.winnow.indexing.model.StoreException;
 import dev.winnow.indexing.request.SearchCancelledException;
-import dev.winnow.server.json.JsonObject;
-import dev.winnow.server.json.Problem;
-import dev.winnow.server.json.Problem.Kind;
+import dev.winnow.server.Problem.Kind;
 import io.javalin.http.Context;
 import java.io.IOException;
 import java.time.Duration;
@@ -20,7 +18,7 @@ import tools.jackson.core.exc.JacksonIOException;
  * catches nor logs. Thread-safe.
  */
 final class FailureReplies {
-  private static final Logger LOG = LoggerFactory.getLogger(Dispatcher.class);
+  private static final Logger LOG = LoggerFactory.getLogger(HttpService.class);
 
   /** In the metrics, the status of a request whose reply could not be finished. */
   private static final int ABORTED = 499;
@@ -44,7 +42,7 @@ final class FailureReplies {
     boolean unwritable = failure instanceof IOException || failure instanceof JacksonIOException;
     if ((cancelled && (begun || !lifecycle.isCutOff())) || (unwritable && begun)) {
       LOG.debug("a client of {} left before the end of its reply", route.path(), failure);
-      return abort(context, failure);
+      return abort(exchange, failure);
     }
     Problem problem = Problem.from(failure);
     if (cancelled) {
@@ -59,7 +57,7 @@ final class FailureReplies {
     } else if (isFaultOfTheStore(failure)) {
       logSparingly(route, problem.kind, failure);
     }
-    return begun ? abort(context, failure) : refuse(route, context, exchange, problem);
+    return begun ? abort(exchange, failure) : refuse(route, context, exchange, problem);
   }
 
   private static boolean isFaultOfTheStore(Throwable failure) {
@@ -96,7 +94,7 @@ final class FailureReplies {
     metrics.refused(problem.kind);
     try {
       context.res().resetBuffer();
-      var connection = new ClientConnection(context.req());
+      ClientConnection connection = exchange.connection;
       boolean stillSending = connection.hasUnreadBody();
       if (stillSending) {
         exchange.header("Connection", "close");
@@ -107,7 +105,7 @@ final class FailureReplies {
       }
       return problem.status;
     } catch (IOException | JacksonIOException gone) {
-      return abort(context, gone);
+      return abort(exchange, gone);
     }
   }
 
@@ -134,8 +132,8 @@ final class FailureReplies {
     exchange.reply(problem.status, Problem.CONTENT_TYPE, document::writeTo);
   }
 
-  private static int abort(Context context, Throwable cause) {
-    new ClientConnection(context.req()).cut(cause);
+  private static int abort(Exchange exchange, Throwable cause) {
+    exchange.connection.cut(cause);
     return ABORTED;
   }
 }

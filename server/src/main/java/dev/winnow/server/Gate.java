@@ -1,7 +1,6 @@
 package dev.winnow.server;
 
-import dev.winnow.server.json.Problem;
-import dev.winnow.server.json.Problem.Kind;
+import dev.winnow.server.Problem.Kind;
 import java.time.Duration;
 import java.util.concurrent.Semaphore;
 import java.util.concurrent.TimeUnit;
@@ -17,11 +16,11 @@ final class Gate {
   private final int maxRunning;
   private final int maxQueued;
   private final Duration maxWait;
-  private final Semaphore turns;
+  private final Semaphore permits;
   private final AtomicInteger admitted = new AtomicInteger();
 
   /** The right to run. Close it exactly once. */
-  interface Turn extends AutoCloseable {
+  interface Permit extends AutoCloseable {
     @Override
     void close();
   }
@@ -31,11 +30,11 @@ final class Gate {
     this.maxRunning = maxRunning;
     this.maxQueued = maxQueued;
     this.maxWait = maxWait;
-    this.turns = new Semaphore(maxRunning, true);
+    this.permits = new Semaphore(maxRunning, true);
   }
 
-  Turn enter() {
-    if (admitted.incrementAndGet() > capacity() || !acquire(turns, 1, maxWait)) {
+  Permit enter() {
+    if (admitted.incrementAndGet() > capacity() || !acquire(permits, 1, maxWait)) {
       admitted.decrementAndGet();
       throw new Problem(
           Kind.OVERLOADED,
@@ -43,14 +42,14 @@ final class Gate {
     }
     return () -> {
       admitted.decrementAndGet();
-      turns.release();
+      permits.release();
     };
   }
 
   /** Takes permits behind whoever is already waiting, which a plain {@code tryAcquire} does not. */
-  static boolean acquire(Semaphore semaphore, int permits, Duration maxWait) {
+  static boolean acquire(Semaphore semaphore, int count, Duration maxWait) {
     try {
-      return semaphore.tryAcquire(permits, maxWait.toNanos(), TimeUnit.NANOSECONDS);
+      return semaphore.tryAcquire(count, maxWait.toNanos(), TimeUnit.NANOSECONDS);
     } catch (InterruptedException _) {
       Thread.currentThread().interrupt();
       return false;
@@ -63,10 +62,10 @@ final class Gate {
   }
 
   int running() {
-    return maxRunning - turns.availablePermits();
+    return maxRunning - permits.availablePermits();
   }
 
   int queued() {
-    return turns.getQueueLength();
+    return permits.getQueueLength();
   }
 }

@@ -1,8 +1,6 @@
 package dev.winnow.server;
 
 import dev.winnow.indexing.filter.RecordFilter;
-import dev.winnow.server.json.Excerpts;
-import dev.winnow.server.json.Problem;
 import java.util.List;
 
 /** What one request's key or token allows. Immutable. */
@@ -61,5 +59,38 @@ final class Grant {
   /** The records that exist for the caller. */
   RecordFilter scope() {
     return scope;
+  }
+
+  /** The kinds of key and token that a caller may hold, and what each allows. */
+  enum Holder {
+    ANONYMOUS("this needs a key"),
+    API_KEY(""),
+    READ_KEY("the read key cannot write; send the key in WINNOW_API_KEY"),
+    WRITE_TOKEN("a write token cannot make tokens, change aliases or read /metrics; send the key"),
+    READ_TOKEN("a read token can only read its collections; send a key, or another token"),
+    FILTERED_TOKEN(
+        "a token with a filter can only search, rerank, get, count, list, facet, export and read"
+            + " settings, and without profile"),
+    METRICS_TOKEN("a metrics token can only read /metrics");
+
+    /** What the caller is told when it asks for more. */
+    final String refusal;
+
+    Holder(String refusal) {
+      this.refusal = refusal;
+    }
+
+    boolean has(Access needed) {
+      return needed == Access.NONE
+          || switch (this) {
+            case ANONYMOUS -> false;
+            case API_KEY -> true;
+            case READ_KEY -> READ_TOKEN.has(needed) || needed == Access.METRICS;
+            case WRITE_TOKEN -> READ_TOKEN.has(needed) || needed == Access.WRITE;
+            case READ_TOKEN -> FILTERED_TOKEN.has(needed) || needed == Access.READ;
+            case FILTERED_TOKEN -> needed == Access.NAMES || needed == Access.SCOPED_READ;
+            case METRICS_TOKEN -> needed == Access.METRICS;
+          };
+    }
   }
 }

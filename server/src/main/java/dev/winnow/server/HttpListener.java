@@ -35,7 +35,7 @@ final class HttpListener {
 
   static HttpListener start(Endpoint endpoint, int maxThreads, Consumer<JavalinConfig> routes)
       throws IOException {
-    SslContextFactory.Server tls = endpoint.tls() == null ? null : PemIdentity.load(endpoint.tls());
+    SslContextFactory.Server tls = endpoint.tls() == null ? null : endpoint.tls().serverContext();
     // Platform threads, because a search waits in page faults, which would pin a virtual one.
     var threads = new QueuedThreadPool(maxThreads, 8);
     threads.setName("winnow-http");
@@ -86,7 +86,7 @@ final class HttpListener {
     http.setInputBufferSize(32 << 10);
     ConnectionFactory[] protocols = {new HttpConnectionFactory(http)};
     if (tls != null) {
-      // Checking the name is the client's business; probes come by IP address.
+      // The server does not check SNI names, because health probes connect by IP address.
       http.addCustomizer(new SecureRequestCustomizer(false));
       protocols = new ConnectionFactory[] {new SslConnectionFactory(tls, "http/1.1"), protocols[0]};
     }

@@ -1,7 +1,12 @@
 package dev.winnow.server;
 
 import dev.winnow.rerank.prefetch.Prefetcher;
-import dev.winnow.server.warmup.Stage;
+import dev.winnow.server.Problem.Kind;
+import io.javalin.config.JavalinConfig;
+import io.javalin.http.Context;
+import io.javalin.http.HandlerType;
+import io.javalin.http.NotFoundResponse;
+import io.javalin.router.InternalRouter;
 import java.io.IOException;
 import java.net.Inet6Address;
 import java.net.InetAddress;
@@ -10,6 +15,7 @@ import java.time.Duration;
 import java.util.List;
 import java.util.function.Consumer;
 import java.util.function.UnaryOperator;
+import java.util.stream.Stream;
 import javax.net.ssl.SSLSocketFactory;
 
 /**
@@ -17,8 +23,8 @@ import javax.net.ssl.SSLSocketFactory;
  * Only the probes and the static files answer until its lifecycle is given a catalog.
  */
 final class HttpService {
-  /** How long a request that was told to stop gets to say so to its client. */
-  static final Duration LAST_WORD = Duration.ofSeconds(2);
+  /** How long a cancelled request has to send its 503 before the port closes. */
+  static final Duration STOP_GRACE = Duration.ofSeconds(2);
 
   final Lifecycle lifecycle = new Lifecycle();
   final AccessGuard guard;
@@ -27,6 +33,8 @@ final class HttpService {
   final HttpListener listener;
   final URI url;
   private final ServerMetrics metrics;
+  private final FailureReplies failures;
+  private final Duration idleTimeout;
 
   /**
    * Binds the port.
@@ -41,23 +49,17 @@ final class HttpService {
       UnaryOperator<List<Route>> chosen)
       throws IOException {
     guard = new AccessGuard(options);
-    capacity =
-        Capacity.of(
-            options.maxConcurrentSearches,
-            options.maxQueuedSearches,
-            options.bulkMemoryBytes,
-            options.requestMemoryBytes);
+    capacity = Capacity.of(options);
     metrics = new ServerMetrics(capacity, prefetcher);
     var slowQueries = new SlowQueryLog(options.slowQueryThreshold, slowLog);
 
     routes =
         chosen.apply(Routes.all(capacity, metrics, slowQueries, guard.tokens, options.autoCreate));
 
-    var dispatcher = new Dispatcher(guard, options.idleTimeout, lifecycle, capacity, metrics);
+    failures = new FailureReplies(lifecycle, metrics);
+    idleTimeout = options.idleTimeout;
     try {
-      listener =
-          HttpListener.start(
-              endpoint, capacity.threads(), config -> dispatcher.register(config, routes));
+      listener = HttpListener.start(endpoint, capacity.threads(), this::register);
     } catch (IOException | RuntimeException e) {
       metrics.close();
       throw e;
@@ -66,7 +68,7 @@ final class HttpService {
   }
 
   /** Starts the services that a warm-up talks to. */
-  static Stage.Factory stages(ServerOptions options, Prefetcher prefetcher) {
+  static WarmUpServer.Factory warmUpServers(ServerOptions options, Prefetcher prefetcher) {
     InetAddress loopback = InetAddress.getLoopbackAddress();
     var endpoint =
         new Endpoint(loopback.getHostAddress(), loopback, 0, options.idleTimeout, options.tls);
@@ -77,14 +79,87 @@ final class HttpService {
           all -> all.stream().filter(route -> writable || route.access().isReadOnly()).toList();
       var service = new HttpService(options, endpoint, prefetcher, _ -> {}, chosen);
       service.lifecycle.serve(catalog);
-      return new Stage(service.url, service.guard.ownKey(), tls, service::stop);
+      return new WarmUpServer(service.url, service.guard.ownKey(), tls, service::stop);
     };
+  }
+
+  private void register(JavalinConfig config) {
+    for (Route route : routes) {
+      config.routes.addHttpHandler(route.method(), route.path(), ctx -> dispatch(route, ctx));
+      if (route.method().equals(HandlerType.GET)) {
+        // Left alone, Javalin answers HEAD with 200 and no checks, even on /ready.
+        config.routes.addHttpHandler(HandlerType.HEAD, route.path(), ctx -> dispatch(route, ctx));
+      }
+    }
+    InternalRouter router = config.unsafe.internalRouter;
+    config.http.prefer405over404 = false;
+    config.routes.exception(
+        NotFoundResponse.class,
+        (_, ctx) -> {
+          Route.Handler refuse = exchange -> refuseUnmatched(router, ctx, exchange);
+          dispatch(new Route(ctx.method(), "unmatched", Access.NONE, List.of(), refuse), ctx);
+        });
+  }
+
+  private static void refuseUnmatched(InternalRouter router, Context context, Exchange exchange) {
+    String path = context.path();
+    List<String> methods =
+        Stream.of(
+                HandlerType.GET,
+                HandlerType.HEAD,
+                HandlerType.PUT,
+                HandlerType.POST,
+                HandlerType.DELETE,
+                HandlerType.PATCH)
+            .filter(method -> router.hasHttpHandlerEntry(method, path))
+            .map(HandlerType::name)
+            .toList();
+    if (methods.isEmpty()) {
+      throw new Problem(
+          Kind.NOT_FOUND,
+          "there is no route " + Excerpts.quoted(path) + "; /openapi.json lists them all");
+    }
+    exchange.header("Allow", String.join(", ", methods));
+    throw new Problem(
+        Kind.METHOD_NOT_ALLOWED,
+        "%s does not take the method %s; use %s"
+            .formatted(
+                Excerpts.quoted(path),
+                Excerpts.quoted(context.req().getMethod()),
+                String.join(" or ", methods)));
+  }
+
+  /** Takes a request through the checks to its handler, and answers any failure. */
+  private void dispatch(Route route, Context context) {
+    lifecycle.requestBegan();
+    try (var exchange = new Exchange(context, lifecycle, idleTimeout, capacity.requestMemory())) {
+      int status;
+      try {
+        admit(route, context, exchange);
+        route.handler().handle(exchange);
+        status = context.res().getStatus();
+      } catch (Throwable failure) {
+        status = failures.answer(route, context, exchange, failure);
+      }
+      metrics.requestEnded(route.path(), status, exchange.elapsedNanos());
+    } finally {
+      lifecycle.requestEnded();
+    }
+  }
+
+  private void admit(Route route, Context context, Exchange exchange) {
+    Grant granted = guard.admit(context.req(), route.access(), exchange.collectionName());
+    if (route.access() != Access.NONE) {
+      exchange.admitted(
+          granted, QueryParameters.parse(context.req().getQueryString(), route.parameters()));
+      exchange.catalog();
+    }
   }
 
   /** Ends the searches that still run, and closes the port. */
   void stop() {
     lifecycle.cutOff();
-    listener.stop(lifecycle.awaitQuiet(LAST_WORD));
+    listener.stop(lifecycle.awaitQuiet(STOP_GRACE));
     metrics.close();
   }
 

@@ -1,8 +1,7 @@
 package dev.winnow.server;
 
 import dev.winnow.indexing.Catalog;
-import dev.winnow.server.json.Problem;
-import dev.winnow.server.json.Problem.Kind;
+import dev.winnow.server.Problem.Kind;
 import java.time.Duration;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.concurrent.locks.LockSupport;

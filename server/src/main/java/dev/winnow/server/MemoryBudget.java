@@ -1,7 +1,6 @@
 package dev.winnow.server;
 
-import dev.winnow.server.json.Problem;
-import dev.winnow.server.json.Problem.Kind;
+import dev.winnow.server.Problem.Kind;
 import java.time.Duration;
 import java.util.concurrent.Semaphore;
 

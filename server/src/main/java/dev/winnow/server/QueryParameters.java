@@ -2,8 +2,6 @@ package dev.winnow.server;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
-import dev.winnow.server.json.Excerpts;
-import dev.winnow.server.json.Problem;
 import java.net.URLDecoder;
 import java.util.HashMap;
 import java.util.List;
@@ -37,7 +35,10 @@ record QueryParameters(Map<String, String> values) {
         throw Problem.invalid("the query parameter " + name + " is given twice; give it once");
       }
     }
-    return new QueryParameters(values);
+    var parameters = new QueryParameters(values);
+    // A bad value must be refused before anything is written, not when it is time to refresh.
+    var _ = parameters.refresh();
+    return parameters;
   }
 
   private static String decode(String encoded) {

@@ -8,7 +8,6 @@ import dev.winnow.indexing.request.ScoredRecord;
 import dev.winnow.indexing.request.SearchProfile;
 import dev.winnow.indexing.tune.TuneOutcome;
 import dev.winnow.rerank.Effort;
-import dev.winnow.server.json.JsonObject;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 import tools.jackson.core.JsonGenerator;
@@ -75,6 +74,15 @@ final class Replies {
     if (metadataJson != null) {
       json.writeName("metadata").writeRawValue(metadataJson);
     }
+  }
+
+  static void objects(JsonGenerator json, String name, List<JsonObject> objects) {
+    json.writeArrayPropertyStart(name);
+    for (JsonObject object : objects) {
+      object.writeFields(json.writeStartObject());
+      json.writeEndObject();
+    }
+    json.writeEndArray();
   }
 
   static void missing(JsonGenerator json, List<String> ids) {

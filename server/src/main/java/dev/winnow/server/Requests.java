@@ -20,9 +20,6 @@ import dev.winnow.indexing.tune.TuneSpec;
 import dev.winnow.rerank.Effort;
 import dev.winnow.rerank.Metric;
 import dev.winnow.rerank.format.Precision;
-import dev.winnow.server.json.JsonInput;
-import dev.winnow.server.json.Problem;
-import dev.winnow.server.json.VectorReader;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Set;
@@ -56,13 +53,12 @@ final class Requests {
           "timeout_ms",
           "profile");
   static final List<String> FUSION_FIELDS = List.of("vector", "text", "constant", "depth");
-  static final List<String> BATCH_FIELDS = List.of("searches");
+
   static final List<String> RERANK_FIELDS =
       List.of(
           "vector", "ids", "k", "include", "vector_format", "prefetch", "timeout_ms", "profile");
   static final List<String> TUNE_FIELDS = List.of("k", "target", "queries", "filter", "apply");
-  static final List<String> GET_FIELDS = List.of("ids", "include", "vector_format");
-  static final List<String> COUNT_FIELDS = List.of("filter");
+
   static final List<String> DELETE_FIELDS = List.of("ids", "filter", "all");
 
   /**
@@ -72,8 +68,6 @@ final class Requests {
       SearchSpec request, VectorEncoding encoding, boolean profile, @Nullable String filter) {}
 
   record Rerank(RerankSpec request, VectorEncoding encoding, boolean profile) {}
-
-  record Get(List<String> ids, Set<RecordPart> include, VectorEncoding encoding) {}
 
   sealed interface Delete {
     record Ids(List<String> ids) implements Delete {}
@@ -88,6 +82,11 @@ final class Requests {
 
   private Requests() {}
 
+  /** Refuses any field, since its sender would expect it to narrow what is about to be done. */
+  static boolean nothing(JsonInput in) {
+    return in.nextField(List.of()) == null;
+  }
+
   static Settings settings(JsonInput in) {
     Integer dimensions = null;
     Metric metric = Metric.COSINE;
@@ -96,8 +95,7 @@ final class Requests {
     Precision originals = Precision.FLOAT32;
     double recall = Effort.DEFAULT_RECALL;
     Set<String> leftOut = new HashSet<>(SETTINGS_FIELDS);
-    // Programs rely on a 409 when one of these is left out and is not the default.
-    leftOut.removeAll(Set.of("metric", "bits"));
+
     for (String field; (field = in.nextField(SETTINGS_FIELDS)) != null; ) {
       leftOut.remove(field);
       switch (field) {
@@ -201,11 +199,7 @@ final class Requests {
   }
 
   static List<Search> batch(JsonInput in) {
-    List<Search> searches = null;
-    while (in.nextField(BATCH_FIELDS) != null) {
-      searches = in.list(MAX_BATCH, () -> search(in));
-    }
-    return required("searches", searches);
+    return required("searches", in.only("searches", () -> in.list(MAX_BATCH, () -> search(in))));
   }
 
   static Rerank rerank(JsonInput in) {
@@ -259,29 +253,6 @@ final class Requests {
       }
     }
     return new TuneSpec(k, target, queries, filter, apply);
-  }
-
-  static Get get(JsonInput in) {
-    List<String> ids = null;
-    Set<RecordPart> include = RecordPart.ALL;
-    VectorEncoding encoding = VectorEncoding.ARRAY;
-    for (String field; (field = in.nextField(GET_FIELDS)) != null; ) {
-      switch (field) {
-        case "ids" -> ids = in.list(MAX_IDS, in::id);
-        case "include" -> include = include(in);
-        case "vector_format" -> encoding = in.choice(VectorEncoding.values());
-        default -> throw in.unknownField(GET_FIELDS);
-      }
-    }
-    return new Get(required("ids", ids), include, encoding);
-  }
-
-  static RecordFilter count(JsonInput in) {
-    RecordFilter filter = RecordFilter.ALL;
-    while (in.nextField(COUNT_FIELDS) != null) {
-      filter = in.filter();
-    }
-    return filter;
   }
 
   static Delete delete(JsonInput in) {

@@ -7,19 +7,31 @@ import static dev.winnow.server.Access.NONE;
 import static dev.winnow.server.Access.READ;
 import static dev.winnow.server.Access.SCOPED_READ;
 import static dev.winnow.server.Access.WRITE;
+import static dev.winnow.server.BrowseRequest.COUNT_FIELDS;
+import static dev.winnow.server.BrowseRequest.EXPORT_FIELDS;
+import static dev.winnow.server.BrowseRequest.FACET_FIELDS;
+import static dev.winnow.server.BrowseRequest.GET_FIELDS;
+import static dev.winnow.server.BrowseRequest.LIST_FIELDS;
 import static io.javalin.http.HandlerType.DELETE;
 import static io.javalin.http.HandlerType.GET;
 import static io.javalin.http.HandlerType.PATCH;
 import static io.javalin.http.HandlerType.POST;
 import static io.javalin.http.HandlerType.PUT;
 
-import dev.winnow.server.json.JsonObject;
 import io.javalin.http.HandlerType;
 import java.io.IOException;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.function.BiFunction;
+import java.util.function.Function;
+import java.util.function.Supplier;
+import org.apache.commons.io.function.IOBiConsumer;
+import org.apache.commons.io.function.IOFunction;
 
-/** The table of everything served. A test holds it equal to {@code openapi.json}. */
+/**
+ * Each route with the access that it needs, the gate that bounds it, its parser and its handler. A
+ * test holds this table equal to {@code openapi.json}.
+ */
 final class Routes {
   private static final String COLLECTION = "/collections/{name}";
 
@@ -31,53 +43,99 @@ final class Routes {
       SlowQueryLog slowQueries,
       Tokens tokens,
       boolean autoCreate) {
-    var searches = new SearchHandlers(capacity, metrics, slowQueries);
-    var browsing = new BrowseHandlers(capacity);
-    var records = new RecordHandlers(capacity, metrics, autoCreate);
-    var changes = new ChangeHandlers(capacity, metrics, autoCreate);
-    var collections = new CollectionHandlers(capacity, metrics);
-    var aliases = new AliasHandlers(capacity);
+    var search = new SearchHandlers(metrics, slowQueries);
+    var write = new WriteHandlers(capacity.bulkMemory(), metrics, autoCreate);
+    Gate reads = capacity.searches();
+    Gate writes = capacity.writes();
+    Gate jobs = capacity.longJobs();
 
     // The router tries paths in order, so the one that must be quickest comes first.
     List<Route> ofEachCollection =
         List.of(
-            route(POST, "/search", SCOPED_READ, searches::search),
-            route(POST, "/search/batch", SCOPED_READ, searches::batch),
-            route(POST, "/rerank", SCOPED_READ, searches::rerank),
-            route(POST, "/tune", READ, searches::tune),
-            route(POST, "/bulk", WRITE, records::bulk, "refresh"),
-            route(POST, "/get", SCOPED_READ, records::get),
-            route(POST, "/count", SCOPED_READ, records::count),
-            route(POST, "/list", SCOPED_READ, browsing::list),
-            route(POST, "/facet", SCOPED_READ, browsing::facet),
-            route(POST, "/delete", WRITE, records::delete, "refresh"),
-            route(POST, "/replace", WRITE, changes::replace, "refresh"),
-            route(POST, "/update", WRITE, changes::update, "refresh"),
-            route(POST, "/refresh", WRITE, records::refresh),
-            route(GET, "/export", SCOPED_READ, browsing::export, "filter", "vector_format"),
-            route(POST, "/export", SCOPED_READ, browsing::exportByBody),
-            route(POST, "/compact", WRITE, collections::compact),
-            route(POST, "/check", READ, new CheckHandler(capacity)::check),
-            route(GET, "/snapshot", READ, collections::snapshot),
-            route(PUT, "/snapshot", WRITE, collections::restore));
+            route(POST, "/search", SCOPED_READ, json(reads, Requests::search, search::search)),
+            route(POST, "/search/batch", SCOPED_READ, json(reads, Requests::batch, search::batch)),
+            route(POST, "/rerank", SCOPED_READ, json(reads, Requests::rerank, search::rerank)),
+            route(POST, "/tune", READ, json(jobs, Requests::tune, search::tune)),
+            route(POST, "/bulk", WRITE, upload(capacity.streams(), write::bulk), "refresh"),
+            route(POST, "/get", SCOPED_READ, json(reads, fields(GET_FIELDS), BrowseHandlers::get)),
+            route(
+                POST,
+                "/count",
+                SCOPED_READ,
+                json(reads, fields(COUNT_FIELDS), BrowseHandlers::count)),
+            route(
+                POST, "/list", SCOPED_READ, json(reads, fields(LIST_FIELDS), BrowseHandlers::list)),
+            route(
+                POST,
+                "/facet",
+                SCOPED_READ,
+                json(reads, fields(FACET_FIELDS), BrowseHandlers::facet)),
+            route(POST, "/delete", WRITE, json(writes, Requests::delete, write::delete), "refresh"),
+            route(
+                POST,
+                "/replace",
+                WRITE,
+                json(writes, WriteHandlers::readReplace, write::replace),
+                "refresh"),
+            route(
+                POST,
+                "/update",
+                WRITE,
+                json(writes, WriteHandlers::readUpdate, write::update),
+                "refresh"),
+            route(POST, "/refresh", WRITE, noBody(writes, WriteHandlers::refresh)),
+            route(
+                GET,
+                "/export",
+                SCOPED_READ,
+                download(jobs, List.of(), BrowseHandlers::export),
+                "filter",
+                "vector_format"),
+            route(
+                POST,
+                "/export",
+                SCOPED_READ,
+                download(jobs, EXPORT_FIELDS, BrowseHandlers::export)),
+            route(POST, "/compact", WRITE, noBody(jobs, CollectionHandlers::compact)),
+            route(
+                POST,
+                "/check",
+                READ,
+                json(jobs, CollectionHandlers::wantsRepair, CollectionHandlers::check)),
+            route(
+                GET,
+                "/snapshot",
+                READ,
+                download(jobs, List.of(), (exchange, _) -> CollectionHandlers.snapshot(exchange))),
+            route(PUT, "/snapshot", WRITE, upload(jobs, CollectionHandlers::restore)));
 
     List<Route> routes = new ArrayList<>();
     for (Route route : ofEachCollection) {
       routes.add(route);
       routes.add(route.at(COLLECTION + route.path()));
     }
-    routes.add(route(GET, "/collections", NAMES, collections::list));
-    routes.add(route(PUT, COLLECTION, WRITE, collections::create));
-    routes.add(route(GET, COLLECTION, SCOPED_READ, collections::describe));
-    routes.add(route(PATCH, COLLECTION, WRITE, collections::change));
-    routes.add(route(DELETE, COLLECTION, WRITE, collections::drop));
-    routes.add(route(GET, "/aliases", NAMES, aliases::list));
-    routes.add(route(PUT, "/aliases/{alias}", ADMIN, aliases::put));
-    routes.add(route(DELETE, "/aliases/{alias}", ADMIN, aliases::delete));
-    routes.add(route(POST, "/tokens", ADMIN, new TokenHandler(capacity, tokens)::issue));
+    Route.Handler create = json(writes, Requests::settings, CollectionHandlers::create);
+    Route.Handler change = json(writes, Requests::recall, CollectionHandlers::change);
+    Route.Handler drop = noBody(writes, exchange -> CollectionHandlers.drop(exchange, metrics));
+    Route.Handler putAlias = json(writes, AdminHandlers::readAlias, AdminHandlers::putAlias);
+    Route.Handler scrape =
+        download(capacity.scrapes(), List.of(), (exchange, _) -> scrape(exchange, metrics));
+    // Someone waits for a token in order to search, so it must not queue behind writes.
+    Route.Handler token =
+        json(reads, in -> tokens.issue(Claims.requested(in)), AdminHandlers::token);
+    routes.add(route(GET, "/collections", NAMES, atOnce(CollectionHandlers::list)));
+    routes.add(route(PUT, COLLECTION, WRITE, create));
+    routes.add(route(GET, COLLECTION, SCOPED_READ, atOnce(CollectionHandlers::describe)));
+    routes.add(route(PATCH, COLLECTION, WRITE, change));
+    routes.add(route(DELETE, COLLECTION, WRITE, drop));
+    routes.add(route(GET, "/aliases", NAMES, atOnce(AdminHandlers::listAliases)));
+    routes.add(route(PUT, "/aliases/{alias}", ADMIN, putAlias));
+    routes.add(
+        route(DELETE, "/aliases/{alias}", ADMIN, noBody(writes, AdminHandlers::deleteAlias)));
+    routes.add(route(POST, "/tokens", ADMIN, token));
     routes.add(route(GET, "/health", NONE, exchange -> exchange.reply(200, status("alive"))));
     routes.add(route(GET, "/ready", NONE, Routes::ready));
-    routes.add(route(GET, "/metrics", METRICS, exchange -> scrape(exchange, metrics)));
+    routes.add(route(GET, "/metrics", METRICS, scrape));
     routes.add(route(GET, "/openapi.json", NONE, StaticFiles::openApi));
     routes.add(route(GET, "/", NONE, StaticFiles::consolePage));
     routes.add(route(GET, "/console/<file>", NONE, StaticFiles::consoleAsset));
@@ -87,6 +145,45 @@ final class Routes {
   private static Route route(
       HandlerType method, String path, Access access, Route.Handler handler, String... parameters) {
     return new Route(method, path, access, List.of(parameters), handler);
+  }
+
+  private static <T> Route.Handler json(
+      Gate gate, JsonInput.Shape<T> shape, BiFunction<Exchange, T, JsonObject> handler) {
+    return exchange -> exchange.answer(gate, shape, request -> handler.apply(exchange, request));
+  }
+
+  private static Route.Handler noBody(Gate gate, Function<Exchange, JsonObject> handler) {
+    return json(gate, Requests::nothing, (exchange, _) -> handler.apply(exchange));
+  }
+
+  private static Route.Handler atOnce(Function<Exchange, JsonObject> handler) {
+    return exchange -> exchange.reply(200, handler.apply(exchange));
+  }
+
+  /** A body of any length is worked on as it arrives, so the permit is held meanwhile. */
+  private static Route.Handler upload(Gate gate, IOFunction<Exchange, JsonObject> handler) {
+    return exchange -> {
+      JsonObject reply;
+      try (var _ = gate.enter()) {
+        reply = handler.apply(exchange);
+      }
+      exchange.reply(200, reply);
+    };
+  }
+
+  /** The same holds for a reply of any length. */
+  private static Route.Handler download(
+      Gate gate, List<String> fields, IOBiConsumer<Exchange, BrowseRequest> handler) {
+    return exchange -> {
+      Supplier<BrowseRequest> request = exchange.receiveJson(fields(fields));
+      try (var _ = gate.enter()) {
+        handler.accept(exchange, request.get());
+      }
+    };
+  }
+
+  private static JsonInput.Shape<BrowseRequest> fields(List<String> fields) {
+    return in -> BrowseRequest.read(in, fields);
   }
 
   private static void ready(Exchange exchange) throws IOException {

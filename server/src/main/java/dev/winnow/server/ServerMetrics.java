@@ -6,7 +6,6 @@ import dev.winnow.indexing.model.CatalogStats;
 import dev.winnow.indexing.model.CollectionStats;
 import dev.winnow.indexing.model.StoreException;
 import dev.winnow.rerank.prefetch.Prefetcher;
-import dev.winnow.server.json.Problem;
 import io.micrometer.core.instrument.Counter;
 import io.micrometer.core.instrument.FunctionCounter;
 import io.micrometer.core.instrument.Gauge;
@@ -22,7 +21,6 @@ import io.micrometer.prometheusmetrics.PrometheusMeterRegistry;
 import java.io.IOException;
 import java.io.OutputStream;
 import java.time.Duration;
-import java.util.EnumMap;
 import java.util.HashMap;
 import java.util.Map;
 import java.util.concurrent.ConcurrentHashMap;
@@ -72,7 +70,7 @@ final class ServerMetrics implements AutoCloseable {
       new PrometheusMeterRegistry(PrometheusConfig.DEFAULT);
   private final JvmGcMetrics garbageCollection = new JvmGcMetrics();
   private final Map<Outcome, Timer> requests = new ConcurrentHashMap<>();
-  private final Map<Problem.Kind, Counter> rejections = new EnumMap<>(Problem.Kind.class);
+
   private final Map<String, CollectionMeters> collections = new ConcurrentHashMap<>();
   private final Object sampling = new Object();
   private volatile CatalogStats shared = new CatalogStats(0, 0, 0, 0, 0, 0, 0, 0, 0, 0);
@@ -85,15 +83,14 @@ final class ServerMetrics implements AutoCloseable {
     new FileDescriptorMetrics().bindTo(registry);
     new UptimeMetrics().bindTo(registry);
     for (Problem.Kind kind : Problem.Kind.values()) {
-      rejections.put(
-          kind,
-          Counter.builder("winnow.rejections")
-              .description("Replies that were problem documents, by their code")
-              .tag("reason", kind.code())
-              .register(registry));
+      // Registered at zero, so that a rate shows the first one.
+      Counter.builder("winnow.rejections")
+          .description("Replies that were problem documents, by their code")
+          .tag("reason", kind.code())
+          .register(registry);
     }
     gauge("searches.running", "Searches running", capacity.searches()::running);
-    gauge("searches.queued", "Searches waiting for a turn", capacity.searches()::queued);
+    gauge("searches.queued", "Searches waiting for a permit", capacity.searches()::queued);
     gauge("bulk.buffered.bytes", "Bulk memory in use", capacity.bulkMemory()::usedBytes);
     gauge("request.memory.bytes", "Charged to large requests", capacity.requestMemory()::usedBytes);
     gauge("prefetch.in.flight.bytes", "Prefetched and not yet scored", prefetcher::bytesInFlight);
@@ -130,10 +127,7 @@ final class ServerMetrics implements AutoCloseable {
   }
 
   void refused(Problem.Kind kind) {
-    Counter counter = rejections.get(kind);
-    if (counter != null) {
-      counter.increment();
-    }
+    registry.counter("winnow.rejections", "reason", kind.code()).increment();
   }
 
   /** The meters of a collection that exists. */
@@ -165,39 +159,48 @@ final class ServerMetrics implements AutoCloseable {
     registry.scrape(out);
   }
 
-  /** Reads each collection's figures once, rather than once for each gauge. */
+  /**
+   * Reads each collection's figures once, rather than once for each gauge. One scrape samples at a
+   * time, since figures that were applied out of order would be counted twice.
+   */
   void sample(Catalog catalog) {
-    // Two scrapes at once could show their figures out of order, which would count twice.
     synchronized (sampling) {
-      sampleEach(catalog);
+      shared = catalog.stats();
+      Map<CollectionMeters, Map<String, CollectionStats>> sampled = new HashMap<>();
+      Map<CollectionMeters, CollectionMeters.Recall> recalls = new HashMap<>();
+      for (VectorCollection collection : catalog.collections()) {
+        try {
+          CollectionStats stats = collection.stats();
+          sampled
+              .computeIfAbsent(of(collection.name()), _ -> new HashMap<>())
+              .put(collection.name(), stats);
+          recalls.merge(
+              of(collection.name()),
+              CollectionMeters.Recall.of(collection),
+              CollectionMeters.Recall::worse);
+        } catch (StoreException _) {
+          // One collection that was just dropped, or is failing, must not fail the whole scrape.
+        }
+      }
+      // A request that ends after its collection was dropped makes the meters anew.
+      collections.keySet().stream().filter(label -> isGone(catalog, label)).forEach(this::forget);
+      collections
+          .values()
+          .forEach(
+              meters ->
+                  meters.show(
+                      sampled.getOrDefault(meters, Map.of()),
+                      recalls.getOrDefault(meters, CollectionMeters.Recall.NONE)));
     }
   }
 
-  private void sampleEach(Catalog catalog) {
-    shared = catalog.stats();
-    Map<CollectionMeters, Map<String, CollectionStats>> sampled = new HashMap<>();
-    Map<CollectionMeters, CollectionMeters.Recall> recalls = new HashMap<>();
-    for (VectorCollection collection : catalog.collections()) {
-      try {
-        CollectionStats stats = collection.stats();
-        sampled
-            .computeIfAbsent(of(collection.name()), _ -> new HashMap<>())
-            .put(collection.name(), stats);
-        recalls.merge(
-            of(collection.name()),
-            CollectionMeters.Recall.of(collection),
-            CollectionMeters.Recall::worse);
-      } catch (StoreException _) {
-        // One collection that was just dropped, or is failing, must not blind the operator.
-      }
+  private static boolean isGone(Catalog catalog, String label) {
+    try {
+      return !label.equals(OTHER_COLLECTIONS)
+          && catalog.find(label).filter(found -> found.name().equals(label)).isEmpty();
+    } catch (StoreException _) {
+      return false; // It is damaged or under repair.
     }
-    collections
-        .values()
-        .forEach(
-            meters ->
-                meters.show(
-                    sampled.getOrDefault(meters, Map.of()),
-                    recalls.getOrDefault(meters, CollectionMeters.Recall.NONE)));
   }
 
   @Override

@@ -1,11 +1,12 @@
 package dev.winnow.server;
 
 import dev.winnow.indexing.model.CatalogOptions;
+import dev.winnow.indexing.model.HeapBudget;
+import dev.winnow.rerank.prefetch.Prefetcher;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.List;
 import java.util.Objects;
-import java.util.OptionalInt;
 import java.util.OptionalLong;
 import org.jspecify.annotations.Nullable;
 
@@ -37,8 +38,8 @@ public final class ServerOptions {
   final int maxQueuedSearches;
   final long bulkMemoryBytes;
   final long requestMemoryBytes;
-  final OptionalLong maxBytesInFlight;
-  final OptionalInt handOffRuns;
+  final long maxBytesInFlight;
+  final int handOffRuns;
   final OptionalLong residentMemoryBytes;
   final Duration slowQueryThreshold;
   final Duration idleTimeout;
@@ -99,10 +100,10 @@ public final class ServerOptions {
     private @Nullable TlsFiles tls;
     private int maxConcurrentSearches = Math.max(8, 4 * Runtime.getRuntime().availableProcessors());
     private int maxQueuedSearches = 64;
-    private long bulkMemoryBytes = Math.min(256L << 20, Runtime.getRuntime().maxMemory() / 8);
-    private long requestMemoryBytes = Math.min(1L << 30, Runtime.getRuntime().maxMemory() / 8);
-    private OptionalLong maxBytesInFlight = OptionalLong.empty();
-    private OptionalInt handOffRuns = OptionalInt.empty();
+    private long bulkMemoryBytes = HeapBudget.ofThisProcess().bulkBytes();
+    private long requestMemoryBytes = HeapBudget.ofThisProcess().requestBytes();
+    private long maxBytesInFlight = Prefetcher.DEFAULT_MAX_BYTES_IN_FLIGHT;
+    private int handOffRuns = Prefetcher.DEFAULT_HAND_OFF_RUNS;
     private OptionalLong residentMemoryBytes = OptionalLong.empty();
     private Duration slowQueryThreshold = Duration.ofMillis(500);
     private Duration idleTimeout = Duration.ofSeconds(60);
@@ -190,7 +191,7 @@ public final class ServerOptions {
       return this;
     }
 
-    /** How many more searches may wait briefly for a turn before 429 is the reply. Default 64. */
+    /** How many more searches may wait briefly for a permit before 429 is the reply. Default 64. */
     public Builder maxQueuedSearches(int searches) {
       maxQueuedSearches = (int) within("the bound on queued searches", searches, 0, 4_096);
       return this;
@@ -198,7 +199,7 @@ public final class ServerOptions {
 
     /**
      * The heap that all bulk requests together may fill with lines not yet applied. The default is
-     * an eighth of the heap, at most 256 MiB.
+     * a sixteenth of the heap, at most 256 MiB.
      */
     public Builder bulkMemoryBytes(long bytes) {
       bulkMemoryBytes = within("the bulk memory budget in bytes", bytes, 4L << 20, 1L << 40);
@@ -207,8 +208,8 @@ public final class ServerOptions {
 
     /**
      * The heap that requests other than bulk share for their bodies, filters and replies. The
-     * largest of them may take three times as much besides. The default is an eighth of the heap,
-     * at most 1 GiB.
+     * largest of them may take three times as much besides. The default is 5/64 of the heap, at
+     * most 1 GiB.
      */
     public Builder requestMemoryBytes(long bytes) {
       requestMemoryBytes = within("the request memory budget in bytes", bytes, 1L << 20, 1L << 40);
@@ -217,13 +218,13 @@ public final class ServerOptions {
 
     /** The cap, for the whole server, on vector bytes prefetched and not yet scored. */
     public Builder maxBytesInFlight(long bytes) {
-      maxBytesInFlight = OptionalLong.of(within("the cap on bytes in flight", bytes, 1, 1L << 50));
+      maxBytesInFlight = within("the cap on bytes in flight", bytes, 1, 1L << 50);
       return this;
     }
 
     /** The number of page runs past which a query's prefetch calls go to other threads. */
     public Builder handOffRuns(int runs) {
-      handOffRuns = OptionalInt.of((int) within("the hand-off size", runs, 1, Integer.MAX_VALUE));
+      handOffRuns = (int) within("the hand-off size", runs, 1, Integer.MAX_VALUE);
       return this;
     }
 

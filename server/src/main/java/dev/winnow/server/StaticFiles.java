@@ -1,11 +1,10 @@
 package dev.winnow.server;
 
-import dev.winnow.server.json.Excerpts;
-import dev.winnow.server.json.Problem;
-import dev.winnow.server.json.Problem.Kind;
+import dev.winnow.server.Problem.Kind;
 import java.io.IOException;
 import java.io.InputStream;
 import java.util.Map;
+import java.util.Properties;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 
@@ -31,6 +30,10 @@ final class StaticFiles {
           "ico", "image/x-icon",
           "woff2", "font/woff2");
 
+  /** The Maven group of each library under {@code /console/lib/}, by its artifact. */
+  private static final Map<String, String> WEBJARS =
+      Map.of("uplot", "org.webjars.npm", "swagger-ui", "org.webjars");
+
   private StaticFiles() {}
 
   static void openApi(Exchange exchange) throws IOException {
@@ -43,13 +46,27 @@ final class StaticFiles {
 
   static void consoleAsset(Exchange exchange) throws IOException {
     String name = exchange.pathPart("file");
-    for (Webjar library : Webjar.values()) {
-      if (name.startsWith(library.prefix())) {
-        send(exchange, library.folder(), name.substring(library.prefix().length()));
-        return;
-      }
+    String[] parts = name.split("/", 3);
+    if (parts.length == 3 && parts[0].equals("lib") && WEBJARS.containsKey(parts[1])) {
+      send(exchange, webjarFolder(parts[1]), parts[2]);
+    } else {
+      send(exchange, "/console/", name);
     }
-    send(exchange, "/console/", name);
+  }
+
+  /** The folder has the library's version in its name, which only the pom should have to know. */
+  private static String webjarFolder(String artifact) throws IOException {
+    String descriptor =
+        "/META-INF/maven/%s/%s/pom.properties".formatted(WEBJARS.get(artifact), artifact);
+    try (InputStream file = StaticFiles.class.getResourceAsStream(descriptor)) {
+      if (file == null) {
+        throw new Problem(Kind.NOT_FOUND, artifact + " is not on the class path");
+      }
+      var properties = new Properties();
+      properties.load(file);
+      return "/META-INF/resources/webjars/%s/%s/"
+          .formatted(artifact, properties.getProperty("version"));
+    }
   }
 
   private static void send(Exchange exchange, String folder, String name) throws IOException {

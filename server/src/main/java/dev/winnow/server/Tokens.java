@@ -9,8 +9,6 @@ import com.nimbusds.jose.Payload;
 import com.nimbusds.jose.crypto.MACSigner;
 import com.nimbusds.jose.crypto.MACVerifier;
 import dev.winnow.indexing.input.InvalidInputException;
-import dev.winnow.server.json.JsonInput;
-import dev.winnow.server.json.Problem;
 import java.text.ParseException;
 import java.time.Instant;
 import java.util.List;
@@ -18,6 +16,7 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.function.Supplier;
 import tools.jackson.databind.json.JsonMapper;
+import tools.jackson.databind.node.ObjectNode;
 
 /** Makes and verifies tokens: HS256 JWTs signed with the API key. None is stored. Thread-safe. */
 final class Tokens {
@@ -47,12 +46,12 @@ final class Tokens {
   }
 
   /** Makes a token, or throws a 400 if this server would not accept it. */
-  Issued issue(TokenSpec spec) {
+  Issued issue(ObjectNode requested) {
     String key = apiKeys.get().stream().findFirst().orElse("");
     if (key.length() < MIN_KEY_BYTES) {
       throw Problem.invalid(NO_KEY);
     }
-    byte[] claims = JsonMapper.shared().writeValueAsBytes(spec.claimsAt(Instant.now()));
+    byte[] claims = JsonMapper.shared().writeValueAsBytes(requested);
     if (claims.length > MAX_CHARS) {
       throw tooLong();
     }

@@ -6,8 +6,6 @@ import dev.winnow.indexing.model.StoreException;
 import dev.winnow.rerank.Platform;
 import dev.winnow.rerank.format.ResidentMemory;
 import dev.winnow.rerank.prefetch.Prefetcher;
-import dev.winnow.server.warmup.Stage;
-import dev.winnow.server.warmup.WarmUp;
 import java.io.Closeable;
 import java.io.IOException;
 import java.net.InetAddress;
@@ -43,10 +41,7 @@ public final class WinnowServer implements Closeable {
   WinnowServer(ServerOptions options) throws IOException {
     InetAddress address = address(options);
     this.options = options;
-    prefetcher =
-        new Prefetcher(
-            options.maxBytesInFlight.orElse(Prefetcher.DEFAULT_MAX_BYTES_IN_FLIGHT),
-            options.handOffRuns.orElse(Prefetcher.DEFAULT_HAND_OFF_RUNS));
+    prefetcher = new Prefetcher(options.maxBytesInFlight, options.handOffRuns);
     var endpoint =
         new Endpoint(options.host, address, options.port, options.idleTimeout, options.tls);
     service = new HttpService(options, endpoint, prefetcher, SLOW_LOG::warn, all -> all);
@@ -99,7 +94,8 @@ public final class WinnowServer implements Closeable {
       long start = System.nanoTime();
 
       WarmUp.Summary done =
-          new WarmUp(recovered, stages(), time, System::nanoTime).run(service.guard.allowsWrites());
+          new WarmUp(recovered, warmUpServers(), time, System::nanoTime)
+              .run(service.guard.allowsWrites());
       long millis = (System.nanoTime() - start) / 1_000_000;
       LOG.info(
           "warmed up with {} requests, {} of them writes, in {} ms",
@@ -109,8 +105,8 @@ public final class WinnowServer implements Closeable {
     }
   }
 
-  Stage.Factory stages() {
-    return HttpService.stages(options, prefetcher);
+  WarmUpServer.Factory warmUpServers() {
+    return HttpService.warmUpServers(options, prefetcher);
   }
 
   /** The port listened on. */
@@ -140,7 +136,7 @@ public final class WinnowServer implements Closeable {
     if (!drained) {
       LOG.warn("requests are still running after the drain timeout; ending them");
       service.listener.stopWaitingForClients();
-      lifecycle.awaitQuiet(HttpService.LAST_WORD);
+      lifecycle.awaitQuiet(HttpService.STOP_GRACE);
     }
     try {
       if (catalog != null) {
@@ -183,7 +179,7 @@ public final class WinnowServer implements Closeable {
     return address;
   }
 
-  /** There is no queue: when every thread is busy, a query is better off doing the work itself. */
+  /** There is no queue: when every thread is busy, a search issues its own prefetches. */
   private static ExecutorService prefetchThreads() {
     return new ThreadPoolExecutor(
         0,

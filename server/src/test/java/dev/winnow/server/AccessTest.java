@@ -35,7 +35,7 @@ class AccessTest {
         assertThat(anonymous.header("WWW-Authenticate")).startsWith("Bearer");
         boolean writes =
             method.matches("PUT|PATCH|DELETE")
-                || path.matches(".*/(tokens|bulk|replace|update|delete|compact)");
+                || path.matches(".*/(tokens|bulk|replace|update|delete|refresh|compact)");
         assertThat(api.send(method, path, NOTHING, bearer("Read")).status() == 403)
             .as(method + " " + path)
             .isEqualTo(writes);

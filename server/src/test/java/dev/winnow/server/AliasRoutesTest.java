@@ -6,11 +6,21 @@ import static dev.winnow.server.TestServer.record;
 import static dev.winnow.server.TestServer.utf8;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.winnow.indexing.Catalog;
+import dev.winnow.indexing.model.CatalogOptions;
+import dev.winnow.indexing.model.CollectionSpec;
+import dev.winnow.rerank.Metric;
+import dev.winnow.rerank.prefetch.Prefetcher;
+import io.javalin.http.HandlerType;
 import java.io.IOException;
+import java.net.InetAddress;
 import java.nio.file.Path;
+import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
 
 class AliasRoutesTest {
   private static final String DOCS = "/collections/docs";
@@ -49,7 +59,7 @@ class AliasRoutesTest {
   }
 
   @Test
-  void searchesNeverFailWhileOldCollectionsAreDroppedFromBehindTheAlias() throws Exception {
+  void readsNeverFailWhileOldCollectionsAreDroppedFromBehindTheAlias() throws Exception {
     try (var api = TestServer.start(data)) {
       api.bulk("/collections/v0", record(0)).ok();
       api.call("PUT", "/aliases/docs", "{'collection':'v0'}").ok();
@@ -65,8 +75,51 @@ class AliasRoutesTest {
       byte[] search = utf8("{'vector':[1,0,0,0],'include':['vector']}");
       do {
         assertThat(api.sendUnchecked("POST", DOCS + "/search", search).hitIds()).hasSize(1);
+        api.sendUnchecked("GET", DOCS, new byte[0]).ok();
+        assertThat(api.sendUnchecked("GET", DOCS + "/export", new byte[0]).expect(200).text())
+            .hasLineCount(1);
       } while (!switches.isDone());
       switches.get();
+    }
+  }
+
+  @ParameterizedTest
+  @ValueSource(booleans = {false, true})
+  void aDownloadMovesToTheNewCollectionUnlessItHasBegun(boolean begun) throws IOException {
+    try (Catalog catalog = Catalog.open(data, CatalogOptions.defaults())) {
+      catalog.create("v1", new CollectionSpec(4, Metric.COSINE, 1));
+      catalog.create("v2", new CollectionSpec(4, Metric.COSINE, 1));
+      catalog.aliases().put("default", "v1");
+      Route.Handler overtaken =
+          exchange ->
+              exchange.download(
+                  "text/plain",
+                  collection ->
+                      out -> {
+                        out.write(utf8(collection.name()));
+                        if (collection.name().equals("v1")) {
+                          if (begun) {
+                            out.flush();
+                          }
+                          catalog.aliases().put("default", "v2");
+                          catalog.drop("v1");
+                        }
+                        collection.refresh();
+                      });
+      var route = new Route(HandlerType.GET, "/name", Access.READ, List.of(), overtaken);
+      var endpoint =
+          new Endpoint("localhost", InetAddress.getLoopbackAddress(), 0, TestServer.PATIENCE, null);
+      ServerOptions options = ServerOptions.builder(data).build();
+      var service =
+          new HttpService(options, endpoint, new Prefetcher(), _ -> {}, _ -> List.of(route));
+      service.lifecycle.serve(catalog);
+      try (var _ = new CapturedLog();
+          var wire = new Wire(service.listener.port())) {
+        String text = wire.head("GET /name").reply().expect(200).text();
+        assertThat(text).contains(begun ? "v1" : "v2").doesNotContain(begun ? "v2" : "v1");
+      } finally {
+        service.stop();
+      }
     }
   }
 

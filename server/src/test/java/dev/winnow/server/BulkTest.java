@@ -13,8 +13,12 @@ import static org.junit.jupiter.params.provider.Arguments.arguments;
 
 import java.io.ByteArrayOutputStream;
 import java.io.IOException;
+import java.nio.ByteBuffer;
+import java.nio.ByteOrder;
 import java.util.Arrays;
+import java.util.Base64;
 import java.util.List;
+import java.util.Random;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import java.util.zip.GZIPOutputStream;
@@ -194,6 +198,73 @@ class BulkTest extends SharedServerTest {
                 + "{'id':'y','vector':[0.0,0.0,1.0,0.0]}],'missing':['r1']}");
   }
 
+  static Stream<Arguments> otherTypesThanFloat32() {
+    var random = new Random(1);
+    var int8 = ByteBuffer.allocate(384);
+    var float16 = ByteBuffer.allocate(768).order(ByteOrder.LITTLE_ENDIAN);
+    var float64 = ByteBuffer.allocate(3_072).order(ByteOrder.LITTLE_ENDIAN);
+    var signed = ByteBuffer.allocate(384);
+    for (int i = 0; i < 384; i++) {
+      int8.put((byte) random.nextInt(80));
+      signed.put((byte) (30 * random.nextGaussian()));
+      float16.putShort(Float.floatToFloat16((float) random.nextGaussian() / 20));
+      float64.putDouble(random.nextGaussian() / 20);
+    }
+    return Stream.of(int8.array(), signed.array(), float16.array(), float64.array())
+        .map(bytes -> arguments(Base64.getEncoder().encodeToString(bytes)));
+  }
+
+  @ParameterizedTest(name = "{index}")
+  @MethodSource("otherTypesThanFloat32")
+  void base64ThatIsNotFloat32CreatesNoCollection(String vector) {
+    String c = api.fresh();
+    String record = "{'id':'a','vector':'" + vector + "'}";
+    api.bulk(c, record).problem(422, "int8", "float32");
+    api.post(c + "/replace", "{'filter':{'a':1},'records':[" + record + "]}").problem(400, "int8");
+    api.get(c).problem(404);
+  }
+
+  @Test
+  void anUnusualVectorIsTakenAsAnArrayOrByACollectionThatExists() {
+    float[] spread = {1, 1e-3f, 1e-6f, 1e-9f, 1e-12f, 1e-15f, 1e-18f, 1e-21f};
+    String c = api.fresh();
+    api.bulk(c, "{'id':'a','vector':" + Arrays.toString(spread) + "}").ok();
+    api.bulk(c, "{'id':'b','vector':'" + base64(spread) + "'}").ok();
+  }
+
+  @Test
+  void refreshShowsWritesThatDidNotWaitForOne() {
+    String c = api.fresh();
+    api.post(c + "/refresh", "").problem(404);
+    api.post(c + "/bulk?refresh=false", TWO_LINES).ok();
+    api.post(c + "/refresh", "").ok();
+    assertThat(api.count(c)).isEqualTo(2);
+  }
+
+  @Test
+  void anExportTakesItsFilterInABodyToo() {
+    String c = api.fresh();
+    api.bulk(c, record(1), record(2)).ok();
+    String body =
+        "{'vector_format':'base64','filter':{'$id':{'$in':['r2'" + ",'none'".repeat(5_000) + "]}}}";
+    assertThat(api.sendUnchecked("POST", c + "/export", utf8(body)).expect(200).text())
+        .hasLineCount(1)
+        .contains(base64(1, 2, 0, 0.5f));
+  }
+
+  @Test
+  void gzipMayBeEmptyOrHaveAnyNumberOfEmptyMembersButNothingAfterTheLast() {
+    var body = new ByteArrayOutputStream();
+    byte[] empty = gzip(new byte[0]);
+    IntStream.range(0, 50_000).forEach(_ -> body.writeBytes(empty));
+    body.writeBytes(gzip(utf8(TWO_LINES)));
+    assertThat(api.send("POST", SHARED + "/bulk", body.toByteArray(), GZIP).expect(200).counts())
+        .containsExactly(2, 0, 0, 0, 2);
+    api.send("POST", SHARED + "/count", new byte[0], GZIP).ok();
+    api.send("POST", SHARED + "/bulk", concat(empty, utf8(TWO_LINES)), GZIP)
+        .problem(400, "not gzip");
+  }
+
   @Test
   void gzipMayHaveSeveralMembers() {
     byte[] one = gzip(utf8(TWO_LINES));
@@ -279,7 +350,7 @@ class BulkTest extends SharedServerTest {
       assertThat(hurried.status()).isIn(200, 504);
     }
     assertThat(api.post(c + "/get", "{'ids':['r100','r109']}").ok().get("missing")).isEmpty();
-    await("the turns", () -> api.server.capacity().writes().running() == 0);
+    await("the permits", () -> api.server.capacity().writes().running() == 0);
     assertThat(api.server.capacity().bulkMemory().usedBytes()).isZero();
   }
 

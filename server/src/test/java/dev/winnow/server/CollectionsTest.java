@@ -39,6 +39,8 @@ class CollectionsTest extends SharedServerTest {
     assertThat(created.get("bits").intValue()).isEqualTo(2);
     assertThat(created.get("count").intValue()).isZero();
     api.call("PUT", c, settings).ok();
+    assertThat(api.call("PUT", c, "{'dimensions':4}").ok().get("bits").intValue()).isEqualTo(2);
+    api.call("PUT", c, "{'dimensions':4,'metric':'cosine'}").problem(409, "metric");
     api.call("PUT", c, "{'dimensions':5}").problem(409, "dimensions");
 
     api.bulk(c, "{'id':'zero','vector':[0,0,0,0]}", "{'id':'far','vector':[30,40,0,0]}").ok();

@@ -98,6 +98,7 @@ class DepartureTest {
         wire.awaitReply();
       }
       await("its end", () -> count(route, 499) + count(route, 200) == 1);
+      assertThat(count(route, 499)).as("replies that were interrupted").isOne();
       assertThat(log.text()).doesNotContain("ERROR");
     }
   }

@@ -119,7 +119,7 @@ class FailuresTest {
   }
 
   @Test
-  void aDeadlineCountsTheWaitForATurnAndATimeoutIsCountedAndLogged() throws Exception {
+  void aDeadlineCountsTheWaitForAPermitAndATimeoutIsCountedAndLogged() throws Exception {
     String search = "{'vector':[1,0,0,0],'ids':['r1'],'timeout_ms':20}";
     String plain = search.replace("'ids':['r1'],", "");
     try (var log = new CapturedLog();

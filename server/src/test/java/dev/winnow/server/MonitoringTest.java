@@ -4,10 +4,13 @@ import static dev.winnow.server.TestServer.record;
 import static dev.winnow.server.TestServer.utf8;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.winnow.indexing.Catalog;
+import dev.winnow.indexing.model.CatalogOptions;
 import dev.winnow.indexing.request.SearchProfile;
 import dev.winnow.rerank.prefetch.Prefetcher;
-import dev.winnow.server.json.JsonInput;
+import java.io.ByteArrayOutputStream;
 import java.io.IOException;
+import java.nio.charset.StandardCharsets;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
@@ -15,6 +18,7 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.stream.IntStream;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
 import tools.jackson.databind.JsonNode;
 import tools.jackson.databind.json.JsonMapper;
 
@@ -60,6 +64,33 @@ class MonitoringTest extends SharedServerTest {
       assertThat(IntStream.range(0, 300).mapToObj(i -> metrics.of("c" + i)).distinct())
           .hasSize(ServerMetrics.MAX_COLLECTION_LABELS + 1);
     }
+  }
+
+  @Test
+  void aRequestThatEndsAfterADropDoesNotBringItsSeriesBack(@TempDir Path data) throws IOException {
+    try (var metrics = new ServerMetrics(api.server.capacity(), new Prefetcher());
+        Catalog catalog = Catalog.open(data, CatalogOptions.defaults())) {
+      metrics.forget("dropped");
+      metrics.of("dropped").written(1, 0, 0);
+      metrics.sample(catalog);
+      var text = new ByteArrayOutputStream();
+      metrics.scrape(text);
+      assertThat(text.toString(StandardCharsets.UTF_8))
+          .contains("winnow_collections")
+          .doesNotContain("\"dropped\"");
+    }
+  }
+
+  @Test
+  void onlyAFewScrapesHoldTheirRepliesAtOnce() {
+    Gate scrapes = api.server.capacity().scrapes();
+    List<Gate.Permit> held = IntStream.range(0, 8).mapToObj(_ -> scrapes.enter()).toList();
+    try {
+      api.get("/metrics").problem(429, "scrapes");
+    } finally {
+      held.forEach(Gate.Permit::close);
+    }
+    api.get("/metrics").expect(200);
   }
 
   @Test

@@ -9,8 +9,6 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import com.sun.management.ThreadMXBean;
-import dev.winnow.server.json.JsonInput;
-import dev.winnow.server.json.Problem;
 import java.io.ByteArrayInputStream;
 import java.io.IOException;
 import java.io.InputStream;
@@ -22,6 +20,7 @@ import java.util.Random;
 import java.util.Set;
 import java.util.regex.MatchResult;
 import java.util.regex.Pattern;
+import java.util.zip.CRC32;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.Timeout;
@@ -181,13 +180,16 @@ class MutationTest extends SharedServerTest {
     byte[] member = gzip(LINES);
     byte[] header = Arrays.copyOf(member, 10);
     header[3] = 2 | 4 | 8 | 16;
-    byte[] fields = "\2\0xxname\0comment\0cc".getBytes(ISO_8859_1);
+    header = concat(header, "\2\0xxname\0comment\0".getBytes(ISO_8859_1));
+    var crc = new CRC32();
+    crc.update(header);
+    byte[] checksum = {(byte) crc.getValue(), (byte) (crc.getValue() >> 8)};
     byte[] rest = Arrays.copyOfRange(member, 10, member.length);
-    assertThat(gunzip(concat(concat(header, fields), rest))).isEqualTo(LINES);
+    assertThat(gunzip(concat(concat(header, checksum), rest))).isEqualTo(LINES);
   }
 
   private static byte[] gunzip(byte[] compressed) throws IOException {
-    try (InputStream in = new GzipMembers(new ByteArrayInputStream(compressed))) {
+    try (InputStream in = GzipBody.open(new ByteArrayInputStream(compressed))) {
       return in.readAllBytes();
     }
   }

@@ -3,7 +3,6 @@ package dev.winnow.server;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
-import dev.winnow.server.json.Problem;
 import java.io.IOException;
 import java.util.ArrayList;
 import java.util.List;
@@ -54,27 +53,27 @@ class ProtocolTest extends SharedServerTest {
     Map.of(
             "CollectionSettings", Requests.SETTINGS_FIELDS,
             "SearchRequest", Requests.SEARCH_FIELDS,
-            "BatchRequest", Requests.BATCH_FIELDS,
+            "BatchRequest", List.of("searches"),
             "RerankRequest", Requests.RERANK_FIELDS,
             "TuneRequest", Requests.TUNE_FIELDS,
-            "GetRequest", Requests.GET_FIELDS,
-            "CountRequest", Requests.COUNT_FIELDS,
+            "GetRequest", BrowseRequest.GET_FIELDS,
+            "CountRequest", BrowseRequest.COUNT_FIELDS,
             "DeleteRequest", Requests.DELETE_FIELDS,
             "BulkLine", BulkRecords.FIELDS)
         .forEach(ProtocolTest::assertSchemaHas);
     Map.of(
             "ReplaceRequest",
-            ChangeHandlers.REPLACE_FIELDS,
+            WriteHandlers.REPLACE_FIELDS,
             "UpdateRequest",
-            ChangeHandlers.UPDATE_FIELDS,
+            WriteHandlers.UPDATE_FIELDS,
             "Fusion",
             Requests.FUSION_FIELDS,
             "ListRequest",
-            BrowseRequests.LIST_FIELDS,
+            BrowseRequest.LIST_FIELDS,
             "ExportRequest",
-            BrowseRequests.EXPORT_FIELDS,
+            BrowseRequest.EXPORT_FIELDS,
             "FacetRequest",
-            BrowseRequests.FACET_FIELDS)
+            BrowseRequest.FACET_FIELDS)
         .forEach(ProtocolTest::assertSchemaHas);
     assertThat(Problem.Kind.values())
         .allSatisfy(
@@ -103,9 +102,11 @@ class ProtocolTest extends SharedServerTest {
     HttpReply wrongMethod = api.sendUnchecked("GET", "/collections/a/search", NOTHING);
     wrongMethod.problem(405, "POST");
     assertThat(wrongMethod.header("Allow")).isEqualTo("POST");
+    assertThat(api.sendUnchecked("PUT", "/health", new byte[0]).header("Allow"))
+        .isEqualTo("GET, HEAD");
     for (String method : List.of("POST", "OPTIONS", "TRACE", "BREW", "BEFORE")) {
       api.sendUnchecked(method, "/collections/a", NOTHING)
-          .problem(405, "GET or PUT or DELETE or PATCH");
+          .problem(405, "GET or HEAD or PUT or DELETE or PATCH");
     }
   }
 

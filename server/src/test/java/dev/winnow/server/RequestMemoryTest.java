@@ -4,7 +4,6 @@ import static dev.winnow.server.RequestMemory.FREE_BYTES;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
-import dev.winnow.server.json.Problem;
 import java.time.Duration;
 import java.util.List;
 import java.util.concurrent.Callable;

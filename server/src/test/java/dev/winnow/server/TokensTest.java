@@ -20,6 +20,8 @@ import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
 import tools.jackson.databind.JsonNode;
 import tools.jackson.databind.json.JsonMapper;
 
@@ -146,6 +148,22 @@ class TokensTest {
     String claims = "{'collections':['docs'],'%s':null," + FAR + "}";
     list(signed(256, KEY, claims.formatted("filter"))).problem(401, "filter is null");
     list(signed(256, KEY, claims.formatted("sub"))).ok();
+  }
+
+  @ParameterizedTest
+  @ValueSource(strings = "null")
+  void aFilterThatDoesNotRestrictIsRefusedWhoeverSignsIt(String filter) {
+    String claims = "{'collections':['docs'],'filter':" + filter;
+    api.post("/tokens", claims + "}", ADMIN).problem(400, "filter");
+    list(signed(256, KEY, claims + "," + FAR + "}")).problem(401, "filter");
+  }
+
+  @Test
+  void aFilteredTokenReadsSettingsAndNothingThatDependsOnRecords() {
+    String[] token = api.token("{'collections':['docs'],'filter':{'t':1}}");
+    assertThat(api.get("/collections/docs", token).ok().propertyNames())
+        .containsExactlyInAnyOrder(
+            "name", "dimensions", "metric", "bits", "analyzer", "originals", "recall");
   }
 
   @Test

@@ -4,8 +4,6 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.winnow.indexing.Catalog;
 import dev.winnow.indexing.model.CatalogOptions;
-import dev.winnow.server.warmup.Stage;
-import dev.winnow.server.warmup.WarmUp;
 import java.io.IOException;
 import java.net.http.HttpClient;
 import java.net.http.HttpRequest;
@@ -41,22 +39,23 @@ class WarmUpTest {
     }
   }
 
-  /** Makes the server ready, with a full warm-up of its stages first. */
+  /** Makes the server ready, with a full warm-up of its warm-up servers first. */
   static WarmUp.Summary recover(WinnowServer server, boolean mayWrite) {
     var done = new AtomicReference<WarmUp.Summary>();
     server.recover(
         (directory, options) -> {
           Catalog catalog = Catalog.open(directory, options);
-          done.set(warmUp(catalog, server.stages(), mayWrite));
+          done.set(warmUp(catalog, server.warmUpServers(), mayWrite));
           return catalog;
         });
     return done.get();
   }
 
-  private static WarmUp.Summary warmUp(Catalog catalog, Stage.Factory stages, boolean mayWrite) {
+  private static WarmUp.Summary warmUp(
+      Catalog catalog, WarmUpServer.Factory warmUpServers, boolean mayWrite) {
     var nanos = new AtomicLong();
     LongSupplier clock = () -> nanos.addAndGet(STEP.toNanos());
-    return new WarmUp(catalog, stages, STEP.multipliedBy(STEPS), clock).run(mayWrite);
+    return new WarmUp(catalog, warmUpServers, STEP.multipliedBy(STEPS), clock).run(mayWrite);
   }
 
   private ServerOptions.Builder options() {
@@ -90,14 +89,14 @@ class WarmUpTest {
   }
 
   @Test
-  void aStageOfTheRealCatalogHasNoRouteThatWrites() throws Exception {
+  void aWarmUpServerOfTheRealCatalogHasNoRouteThatWrites() throws Exception {
     load(data);
     try (var server = new WinnowServer(options().build());
         Catalog catalog = Catalog.open(data, CatalogOptions.defaults());
-        Stage stage = server.stages().open(catalog, false);
+        WarmUpServer warm = server.warmUpServers().open(catalog, false);
         HttpClient http = HttpClient.newHttpClient()) {
       var delete =
-          HttpRequest.newBuilder(stage.url().resolve("/delete"))
+          HttpRequest.newBuilder(warm.url().resolve("/delete"))
               .POST(HttpRequest.BodyPublishers.ofString("{\"all\": true}"));
       assertThat(http.send(delete.build(), HttpResponse.BodyHandlers.discarding()).statusCode())
           .isEqualTo(404);
@@ -111,11 +110,11 @@ class WarmUpTest {
     try (var log = new CapturedLog();
         var server = new WinnowServer(options().build());
         Catalog catalog = Catalog.open(data, full)) {
-      WarmUp.Summary done = warmUp(catalog, server.stages(), true);
+      WarmUp.Summary done = warmUp(catalog, server.warmUpServers(), true);
       assertThat(done.writes()).isLessThanOrEqualTo(1);
       assertThat(done.requests() - done.refused()).isGreaterThanOrEqualTo(25);
 
-      Stage.Factory noPort =
+      WarmUpServer.Factory noPort =
           (_, _) -> {
             throw new IOException("no free port");
           };

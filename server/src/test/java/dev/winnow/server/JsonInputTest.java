@@ -1,4 +1,4 @@
-package dev.winnow.server.json;
+package dev.winnow.server;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.stream.Collectors.joining;

@@ -1,4 +1,4 @@
-package dev.winnow.server.json;
+package dev.winnow.server;
 
 import java.io.OutputStream;
 import tools.jackson.core.JsonGenerator;
@@ -9,7 +9,7 @@ import tools.jackson.core.json.JsonWriteFeature;
 
 /** A JSON object that writes itself, with no tree in between. */
 @FunctionalInterface
-public interface JsonObject {
+interface JsonObject {
   JsonFactory WRITERS =
       JsonFactory.builder()
           .enable(StreamWriteFeature.USE_FAST_DOUBLE_WRITER)

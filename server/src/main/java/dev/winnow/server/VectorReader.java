@@ -1,4 +1,4 @@
-package dev.winnow.server.json;
+package dev.winnow.server;
 
 import static dev.winnow.indexing.model.CollectionSpec.MAX_DIMENSIONS;
 
@@ -6,6 +6,7 @@ import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
 import java.util.Arrays;
 import java.util.Base64;
+import java.util.stream.IntStream;
 import tools.jackson.core.JsonParser;
 import tools.jackson.core.JsonToken;
 
@@ -13,13 +14,53 @@ import tools.jackson.core.JsonToken;
  * Reads a vector in either spelling: an array of numbers, or base64 of little-endian float32. What
  * depends on the collection, such as the dimensions, is the store's to check.
  */
-public final class VectorReader {
+final class VectorReader {
   private static final String SPELLINGS = "an array of numbers or base64 of little-endian float32";
   private static final int MAX_BASE64_CHARS = Math.ceilDiv(MAX_DIMENSIONS * Float.BYTES, 3) * 4;
 
+  private static final String HINT =
+      "base64 must hold little-endian float32, not big-endian, int8, float16 or float64";
+
+  /** With fewer values than this, their quartiles say little. */
+  private static final int MIN_VALUES_TO_JUDGE = 8;
+
+  /**
+   * The quartiles of normal values' magnitudes are 2 powers of two apart; of misread float16, 15.
+   */
+  private static final int MAX_QUARTILE_SPREAD = 8;
+
+  /** Small integers or floats of another type, read as float32, have exponents far beyond this. */
+  private static final int MAX_MEDIAN_EXPONENT = 30;
+
   private VectorReader() {}
 
-  public static float[] read(JsonInput in) {
+  /**
+   * Refuses a base64 vector whose bytes are probably of another type. It is for a vector that
+   * creates a collection: an existing one catches the mistake by the number of dimensions.
+   */
+  static void requirePlausible(float[] vector) {
+    if (!isPlausible(vector)) {
+      throw Problem.invalid(
+          "vector is no plausible embedding: %s. Convert it, or if it is right, first create the collection with %d dimensions"
+              .formatted(HINT, vector.length));
+    }
+  }
+
+  /** Bytes of another type fall into the exponents, so magnitudes are extreme or far apart. */
+  private static boolean isPlausible(float[] vector) {
+    int[] exponents =
+        IntStream.range(0, vector.length)
+            .filter(i -> vector[i] != 0)
+            .map(i -> Math.getExponent(vector[i]))
+            .sorted()
+            .toArray();
+    int count = exponents.length;
+    return count < MIN_VALUES_TO_JUDGE
+        || (exponents[3 * count / 4] - exponents[count / 4] <= MAX_QUARTILE_SPREAD
+            && Math.abs(exponents[count / 2]) <= MAX_MEDIAN_EXPONENT);
+  }
+
+  static float[] read(JsonInput in) {
     float[] vector =
         switch (in.parser().currentToken()) {
           case START_ARRAY -> fromArray(in);
@@ -76,40 +117,23 @@ public final class VectorReader {
           "%s is base64 of %d bytes, which is no whole number of float32 values"
               .formatted(in.field(), bytes.length));
     }
-    float[] vector = floats(bytes, ByteOrder.LITTLE_ENDIAN);
-    double length = length(vector);
-    if (length == 0 || (length >= 1e-15 && length <= 1e15)) {
-      return vector;
-    }
-    // This vector is refused in any case, so a wrong guess at the cause does no harm.
-    double swappedLength = length(floats(bytes, ByteOrder.BIG_ENDIAN));
-    String hint =
-        swappedLength >= 1e-6 && swappedLength <= 1e6
-            ? "; it looks big-endian, and base64 vectors must be little-endian float32"
-            : "";
+    float[] vector = new float[bytes.length / Float.BYTES];
+    ByteBuffer.wrap(bytes).order(ByteOrder.LITTLE_ENDIAN).asFloatBuffer().get(vector);
+    double squares = 0;
     for (int i = 0; i < vector.length; i++) {
       if (!Float.isFinite(vector[i])) {
-        throw Problem.invalid(notFinite(in, i, Float.toString(vector[i])).detail + hint);
+        throw Problem.invalid(notFinite(in, i, Float.toString(vector[i])).detail + "; " + HINT);
       }
+      squares += (double) vector[i] * vector[i];
     }
-    if (!hint.isEmpty()) {
-      throw Problem.invalid(in.field() + " has the length " + (float) length + hint);
+    // The store would refuse this length too, but could not point at the encoding.
+    double length = Math.sqrt(squares);
+    if (length != 0 && (length < 1e-15 || length > 1e15)) {
+      throw Problem.invalid(
+          "%s has length %s, outside the range 1e-15 to 1e15; %s"
+              .formatted(in.field(), (float) length, HINT));
     }
     return vector;
-  }
-
-  private static float[] floats(byte[] bytes, ByteOrder order) {
-    float[] vector = new float[bytes.length / Float.BYTES];
-    ByteBuffer.wrap(bytes).order(order).asFloatBuffer().get(vector);
-    return vector;
-  }
-
-  private static double length(float[] vector) {
-    double squares = 0;
-    for (float value : vector) {
-      squares += (double) value * value;
-    }
-    return Math.sqrt(squares);
   }
 
   private static Problem notFinite(JsonInput in, int position, String value) {

@@ -1,4 +1,4 @@
-package dev.winnow.server.warmup;
+package dev.winnow.server;
 
 import dev.winnow.indexing.Catalog;
 import java.io.IOException;
@@ -13,14 +13,14 @@ import org.jspecify.annotations.Nullable;
  * @param key what to send as the bearer key, if the server wants one
  * @param tls sockets that trust the server's certificate; null for plain HTTP
  */
-public record Stage(URI url, @Nullable String key, @Nullable SSLSocketFactory tls, Runnable stop)
+record WarmUpServer(URI url, @Nullable String key, @Nullable SSLSocketFactory tls, Runnable stop)
     implements AutoCloseable {
 
-  /** Starts stages. */
+  /** Starts warm-up servers. */
   @FunctionalInterface
-  public interface Factory {
+  interface Factory {
     /** Serves the catalog, and without {@code writable} leaves out every route that changes it. */
-    Stage open(Catalog catalog, boolean writable) throws IOException;
+    WarmUpServer open(Catalog catalog, boolean writable) throws IOException;
   }
 
   @Override

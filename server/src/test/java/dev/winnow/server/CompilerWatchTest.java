@@ -1,4 +1,4 @@
-package dev.winnow.server.warmup;
+package dev.winnow.server;
 
 import static org.assertj.core.api.Assertions.assertThat;
 

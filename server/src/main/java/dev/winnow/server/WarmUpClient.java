@@ -1,4 +1,4 @@
-package dev.winnow.server.warmup;
+package dev.winnow.server;
 
 import java.io.IOException;
 import java.io.InputStream;
@@ -10,12 +10,12 @@ import java.util.function.LongSupplier;
 import javax.net.ssl.HttpsURLConnection;
 
 /**
- * Posts to stages until a deadline, and counts what it sent. For one thread.
+ * Posts to warm-up servers until a deadline, and counts what it sent. For one thread.
  *
  * <p>It uses the JDK's older HTTP client, which is far less code than the newer one: whatever the
  * client runs is compiled too, and takes the compiler's time from the server.
  */
-final class StageClient {
+final class WarmUpClient {
   /** Some clients connect anew for each request, so this one now and then does. */
   private static final int REQUESTS_PER_CONNECTION = 5;
 
@@ -24,7 +24,7 @@ final class StageClient {
   private int answered;
   private int refused;
 
-  StageClient(LongSupplier clock, long deadlineNanos) {
+  WarmUpClient(LongSupplier clock, long deadlineNanos) {
     this.clock = clock;
     this.deadlineNanos = deadlineNanos;
   }
@@ -34,19 +34,20 @@ final class StageClient {
    *
    * @throws SocketTimeoutException at the deadline. The connection is closed, which ends the work.
    */
-  byte[] post(Stage stage, String path, byte[] body) throws IOException {
+  byte[] post(WarmUpServer server, String path, byte[] body) throws IOException {
     int millisLeft = Math.clamp((deadlineNanos - clock.getAsLong()) / 1_000_000, 0, 1 << 30);
     if (millisLeft == 0) {
       throw new SocketTimeoutException("the warm-up is over");
     }
-    var http = (HttpURLConnection) stage.url().resolve(path).toURL().openConnection(Proxy.NO_PROXY);
-    if (http instanceof HttpsURLConnection https && stage.tls() != null) {
-      https.setSSLSocketFactory(stage.tls());
+    var http =
+        (HttpURLConnection) server.url().resolve(path).toURL().openConnection(Proxy.NO_PROXY);
+    if (http instanceof HttpsURLConnection https && server.tls() != null) {
+      https.setSSLSocketFactory(server.tls());
       // Only the server's own certificate is trusted, and it need not name the loopback address.
       https.setHostnameVerifier((_, _) -> true);
     }
-    if (stage.key() != null) {
-      http.setRequestProperty("Authorization", "Bearer " + stage.key());
+    if (server.key() != null) {
+      http.setRequestProperty("Authorization", "Bearer " + server.key());
     }
     http.setRequestProperty("Content-Type", "application/json");
     http.setConnectTimeout(millisLeft);

@@ -1,4 +1,4 @@
-package dev.winnow.server.json;
+package dev.winnow.server;
 
 import java.util.regex.Pattern;
 import tools.jackson.core.JacksonException;

@@ -1,4 +1,4 @@
-package dev.winnow.server.warmup;
+package dev.winnow.server;
 
 import dev.winnow.indexing.Catalog;
 import dev.winnow.indexing.VectorCollection;
@@ -13,7 +13,8 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /**
- * Runs the request path until the compiler is quiet or the time is up.
+ * Sends the server requests of its own before it is ready, so that no user's request runs code that
+ * the JVM has yet to load and compile. It ends when the compiler is quiet or the time is up.
  *
  * <pre>
  * one round:        reads of the largest collection, which load the classes that matter most
@@ -21,15 +22,18 @@ import org.slf4j.LoggerFactory;
  * the rest:         reads of the real ones
  * </pre>
  *
+ * <p>An AOT cache cannot replace this: it holds no compiled code, and with the incubating Vector
+ * API, JDK 25 does not even link its classes.
+ *
  * <p>Writes come early so that search code is compiled having seen deletions and small segments.
  * Otherwise the first real write would undo that work. A failure is logged and never stops a start.
  */
-public final class WarmUp {
+final class WarmUp {
   private static final Logger LOG = LoggerFactory.getLogger(WarmUp.class);
 
   /**
    * A small catalog is quick to search even in slow code, and is often a test's or a developer's,
-   * which restart often. So the time is earned by size: 8 s by 32,000 records.
+   * which restart often. So the time grows with the number of records: 8 s for 32,000.
    */
   private static final Duration TIME_PER_RECORD = Duration.ofNanos(250_000);
 
@@ -51,40 +55,41 @@ public final class WarmUp {
    * @param refused how many of those got another status than 200
    * @param writes how many of them were bulk requests
    */
-  public record Summary(int requests, int refused, int writes) {}
+  record Summary(int requests, int refused, int writes) {}
 
   private final LongSupplier clock;
   private final long startNanos;
   private final Catalog catalog;
-  private final Stage.Factory stages;
+  private final WarmUpServer.Factory servers;
   private final Duration time;
-  private final StageClient client;
+  private final WarmUpClient client;
   private int writes;
 
   /** Prepares a warm-up of this length, which counts from now on a clock of nanoseconds. */
-  public WarmUp(Catalog catalog, Stage.Factory stages, Duration time, LongSupplier clock) {
+  WarmUp(Catalog catalog, WarmUpServer.Factory servers, Duration time, LongSupplier clock) {
     this.clock = clock;
     this.startNanos = clock.getAsLong();
     this.catalog = catalog;
-    this.stages = stages;
+    this.servers = servers;
     this.time = time;
     this.client =
-        new StageClient(clock, startNanos + Math.max(time.toNanos(), FIRST_ROUND.toNanos()));
+        new WarmUpClient(clock, startNanos + Math.max(time.toNanos(), FIRST_ROUND.toNanos()));
   }
 
-  /** The time that a catalog deserves, up to a limit; zero if it is empty. */
-  public static Duration timeFor(Catalog catalog, Duration limit) {
+  /** The warm-up time for a catalog of this size, up to a limit; zero if it is empty. */
+  static Duration timeFor(Catalog catalog, Duration limit) {
     long records = catalog.collections().stream().mapToLong(WarmUp::count).sum();
     Duration earned = TIME_PER_RECORD.multipliedBy(records);
     return earned.compareTo(limit) < 0 ? earned : limit;
   }
 
   /** Runs it, once. The catalog is only read, whatever {@code mayWrite} is. */
-  public Summary run(boolean mayWrite) {
+  Summary run(boolean mayWrite) {
     List<VectorCollection> largest = largest();
     if (time.isPositive() && !largest.isEmpty()) {
-      try (Stage stage = stages.open(catalog, false)) {
-        List<Rehearsal> real = largest.stream().map(c -> new Rehearsal(client, stage, c)).toList();
+      try (WarmUpServer server = servers.open(catalog, false)) {
+        List<WarmUpRequests> real =
+            largest.stream().map(c -> new WarmUpRequests(client, server, c)).toList();
         real.getFirst().read();
         // On a machine so slow that this took a third of the time, reads need all of the rest.
         if (mayWrite && time.compareTo(MIN_TIME_FOR_WRITES) >= 0 && isWithin(time.dividedBy(3))) {
@@ -100,13 +105,14 @@ public final class WarmUp {
     return new Summary(client.answered(), client.refused(), writes);
   }
 
-  private void writeToScratch(VectorCollection model, List<Rehearsal> real) throws IOException {
+  private void writeToScratch(VectorCollection model, List<WarmUpRequests> real)
+      throws IOException {
     try {
       catalog.withScratch(
           scratch -> {
             VectorCollection collection = scratch.getOrCreate("default", model.settings());
-            try (Stage stage = stages.open(scratch, true)) {
-              writeBetweenReads(new Rehearsal(client, stage, collection), real);
+            try (WarmUpServer server = servers.open(scratch, true)) {
+              writeBetweenReads(new WarmUpRequests(client, server, collection), real);
             }
           });
     } catch (StoreException e) {
@@ -114,7 +120,8 @@ public final class WarmUp {
     }
   }
 
-  private void writeBetweenReads(Rehearsal scratch, List<Rehearsal> real) throws IOException {
+  private void writeBetweenReads(WarmUpRequests scratch, List<WarmUpRequests> real)
+      throws IOException {
     for (int round = 0; isWithin(time.dividedBy(2)); round++) {
       int refusedBefore = client.refused();
       for (int i = 0; i < WRITES_PER_ROUND; i++) {
@@ -130,7 +137,7 @@ public final class WarmUp {
     }
   }
 
-  private void readUntilQuiet(List<Rehearsal> real) throws IOException {
+  private void readUntilQuiet(List<WarmUpRequests> real) throws IOException {
     CompilerWatch compiler = CompilerWatch.ofThisJvm(clock.getAsLong());
     for (int round = 0; isWithin(time) && !compiler.isQuiet(clock.getAsLong()); round++) {
       real.get(round % real.size()).read();

@@ -1,4 +1,4 @@
-package dev.winnow.server.warmup;
+package dev.winnow.server;
 
 import java.lang.management.CompilationMXBean;
 import java.lang.management.ManagementFactory;

@@ -1,4 +1,4 @@
-package dev.winnow.server.json;
+package dev.winnow.server;
 
 import dev.winnow.indexing.input.InvalidInputException;
 import dev.winnow.indexing.model.StoreException;
@@ -9,13 +9,13 @@ import org.eclipse.jetty.http.HttpStatus;
 import tools.jackson.core.JsonGenerator;
 
 /** A failure as the client sees it: an RFC 9457 problem document. It has no stack trace. */
-public final class Problem extends RuntimeException {
-  public static final String CONTENT_TYPE = "application/problem+json";
+final class Problem extends RuntimeException {
+  static final String CONTENT_TYPE = "application/problem+json";
 
   private static final long serialVersionUID = 1;
 
   /** What went wrong. The names, in lower case, are the document's {@code code}. */
-  public enum Kind {
+  enum Kind {
     INVALID_REQUEST(400),
     UNAUTHORIZED(401),
     FORBIDDEN(403),
@@ -39,41 +39,41 @@ public final class Problem extends RuntimeException {
       this.status = status;
     }
 
-    public String code() {
+    String code() {
       return name().toLowerCase(Locale.ROOT);
     }
 
     /** Whether the same request may well succeed a moment later. */
-    public boolean isTransient() {
+    boolean isTransient() {
       return this == OVERLOADED || this == UNAVAILABLE;
     }
   }
 
-  public final Kind kind;
-  public final int status;
-  public final String detail;
+  final Kind kind;
+  final int status;
+  final String detail;
 
-  public Problem(Kind kind, String detail) {
+  Problem(Kind kind, String detail) {
     this(kind, kind.status, detail);
   }
 
-  public Problem(Kind kind, int status, String detail) {
+  Problem(Kind kind, int status, String detail) {
     super(detail, null, false, false);
     this.kind = kind;
     this.status = status;
     this.detail = Excerpts.ofMessage(detail);
   }
 
-  public static Problem invalid(String detail) {
+  static Problem invalid(String detail) {
     return new Problem(Kind.INVALID_REQUEST, detail);
   }
 
-  public static Problem stopping() {
+  static Problem stopping() {
     return new Problem(Kind.UNAVAILABLE, "the server is stopping; retry when it is back");
   }
 
-  /** The reply that a failure deserves. Of an unexpected one, nothing is told but its class. */
-  public static Problem from(Throwable failure) {
+  /** The reply to a failure. For an unexpected one it names only the class, to leak nothing. */
+  static Problem from(Throwable failure) {
     String message = String.valueOf(failure.getMessage());
     return switch (failure) {
       case Problem problem -> problem;
@@ -101,7 +101,7 @@ public final class Problem extends RuntimeException {
     };
   }
 
-  public void writeFields(JsonGenerator json) {
+  void writeFields(JsonGenerator json) {
     json.writeStringProperty("type", "urn:winnow:problem:" + kind.code());
     json.writeStringProperty("title", HttpStatus.getMessage(status));
     json.writeNumberProperty("status", status);

@@ -1,9 +1,10 @@
-package dev.winnow.server.json;
+package dev.winnow.server;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.winnow.indexing.filter.RecordFilter;
 import dev.winnow.indexing.input.InvalidInputException;
+import java.math.BigDecimal;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Locale;
@@ -16,6 +17,11 @@ import tools.jackson.core.JacksonException;
 import tools.jackson.core.JsonParser;
 import tools.jackson.core.JsonToken;
 import tools.jackson.core.TokenStreamLocation;
+import tools.jackson.databind.JsonNode;
+import tools.jackson.databind.node.ArrayNode;
+import tools.jackson.databind.node.DecimalNode;
+import tools.jackson.databind.node.DoubleNode;
+import tools.jackson.databind.node.JsonNodeFactory;
 import tools.jackson.databind.node.ObjectNode;
 
 /**
@@ -23,7 +29,7 @@ import tools.jackson.databind.node.ObjectNode;
  * and throws a {@link Problem} naming the field, the value and what would do. Broken syntax is a
  * {@link JacksonException}, which {@link #describe} puts into words. Not thread-safe.
  */
-public final class JsonInput implements AutoCloseable {
+final class JsonInput implements AutoCloseable {
   /** Bounds the heap that one body's trees can take; four full {@code $in} lists fit. */
   private static final int MAX_BODY_NODES = 300_000;
 
@@ -33,17 +39,24 @@ public final class JsonInput implements AutoCloseable {
   /** As much of a filter's spelling as a log line has use for. */
   private static final int MAX_EXCERPT_BYTES = 2_048;
 
+  /** A value, with its string and its place in its parent, where references take eight bytes. */
+  private static final int NODE_BYTES = 96;
+
+  /** A key's string and map entry, and its entry in the parser's check for repeats. */
+  private static final int KEY_BYTES = 160;
+
   private final byte[] utf8;
   private final int start;
   private final JsonParser parser;
-  private final JsonTrees trees;
+  private final int maxNodes;
   private final LongConsumer account;
   private String field = "the body";
   private String filterExcerpt = "";
   private long retainedBytes;
+  private int nodes;
 
   /** For a caller that accounts for the heap itself, by {@link #retainedBytes}. */
-  public JsonInput(byte[] utf8, int offset, int length, int maxNodes) {
+  JsonInput(byte[] utf8, int offset, int length, int maxNodes) {
     this(utf8, offset, length, maxNodes, _ -> {});
   }
 
@@ -52,13 +65,13 @@ public final class JsonInput implements AutoCloseable {
     this.utf8 = utf8;
     this.start = offset + bom;
     this.parser = JsonParsers.open(utf8, start, length - bom);
-    this.trees = new JsonTrees(this, parser, maxNodes);
+    this.maxNodes = maxNodes;
     this.account = account;
   }
 
   /** Reads an object's fields, from just inside its opening brace. */
   @FunctionalInterface
-  public interface Shape<T> {
+  interface Shape<T> {
     T read(JsonInput in);
   }
 
@@ -68,7 +81,7 @@ public final class JsonInput implements AutoCloseable {
    * @param account is given the heap of every string, vector, tree and filter as it is read, and a
    *     negative number for what is no longer needed; it may throw to end the reading
    */
-  public static <T> T readBody(byte[] utf8, int length, LongConsumer account, Shape<T> shape) {
+  static <T> T readBody(byte[] utf8, int length, LongConsumer account, Shape<T> shape) {
     requireUtf8(utf8, 0, length);
     try (JsonInput in = new JsonInput(utf8, 0, length, MAX_BODY_NODES, account)) {
       if (in.parser.nextToken() == null) {
@@ -94,7 +107,7 @@ public final class JsonInput implements AutoCloseable {
    * Refuses UTF-16, which Windows tools write by default, with a clear message. Jackson could
    * detect and decode it, but a bulk body is cut into lines by bytes, which works only in UTF-8.
    */
-  public static void requireUtf8(byte[] start, int offset, int length) {
+  static void requireUtf8(byte[] start, int offset, int length) {
     if (startsWith(start, offset, length, 0xFF, 0xFE)
         || startsWith(start, offset, length, 0xFE, 0xFF)
         || startsWith(start, offset, length, '{', 0)
@@ -106,7 +119,7 @@ public final class JsonInput implements AutoCloseable {
     }
   }
 
-  public static int byteOrderMarkLength(byte[] utf8, int offset, int length) {
+  static int byteOrderMarkLength(byte[] utf8, int offset, int length) {
     return startsWith(utf8, offset, length, 0xEF, 0xBB, 0xBF) ? 3 : 0;
   }
 
@@ -119,11 +132,11 @@ public final class JsonInput implements AutoCloseable {
     return true;
   }
 
-  public static String describe(JacksonException broken) {
+  static String describe(JacksonException broken) {
     return JsonParsers.describe(broken);
   }
 
-  public JsonParser parser() {
+  JsonParser parser() {
     return parser;
   }
 
@@ -133,18 +146,18 @@ public final class JsonInput implements AutoCloseable {
   }
 
   /** An estimate of the heap taken by the strings and trees read so far. */
-  public long retainedBytes() {
+  long retainedBytes() {
     return retainedBytes;
   }
 
-  public void requireObject() {
+  void requireObject() {
     if (!parser.hasToken(JsonToken.START_OBJECT)) {
       throw mismatch("a JSON object");
     }
   }
 
   /** Moves to the next field's value and returns its name, or null at the object's end. */
-  public @Nullable String nextField() {
+  @Nullable String nextField() {
     String name = parser.nextName();
     if (name != null) {
       field = name;
@@ -154,7 +167,7 @@ public final class JsonInput implements AutoCloseable {
   }
 
   /** Like {@link #nextField()}, but refuses an unknown field and takes a null as left out. */
-  public @Nullable String nextField(List<String> known) {
+  @Nullable String nextField(List<String> known) {
     for (String name; (name = nextField()) != null; ) {
       if (!known.contains(name)) {
         throw unknownField(known);
@@ -166,18 +179,27 @@ public final class JsonInput implements AutoCloseable {
     return null;
   }
 
-  public Problem unknownField(List<String> known) {
+  /** Reads an object that may have only this field; null if it is left out. */
+  <T> @Nullable T only(String name, Supplier<T> reader) {
+    T value = null;
+    while (nextField(List.of(name)) != null) {
+      value = reader.get();
+    }
+    return value;
+  }
+
+  Problem unknownField(List<String> known) {
     return Problem.invalid(
         "unknown field "
             + Excerpts.quoted(field)
             + (known.isEmpty() ? "; this route takes none" : "; use " + String.join(", ", known)));
   }
 
-  public boolean isNull() {
+  boolean isNull() {
     return parser.hasToken(JsonToken.VALUE_NULL);
   }
 
-  public String string() {
+  String string() {
     if (!parser.hasToken(JsonToken.VALUE_STRING)) {
       throw mismatch("a string");
     }
@@ -185,21 +207,21 @@ public final class JsonInput implements AutoCloseable {
   }
 
   /** An id: a string, or an integer of any size, which means its decimal spelling. */
-  public String id() {
+  String id() {
     if (!parser.hasToken(JsonToken.VALUE_STRING) && !parser.hasToken(JsonToken.VALUE_NUMBER_INT)) {
       throw mismatch("a string or an integer");
     }
     return currentText();
   }
 
-  public boolean bool() {
+  boolean bool() {
     if (!parser.currentToken().isBoolean()) {
       throw mismatch("true or false");
     }
     return parser.getBooleanValue();
   }
 
-  public int integer(int min, int max) {
+  int integer(int min, int max) {
     double value = numberOrNaN();
     if (!(value >= min && value <= max && value == Math.rint(value))) {
       throw mismatch("an integer from " + min + " to " + max);
@@ -207,7 +229,7 @@ public final class JsonInput implements AutoCloseable {
     return (int) value;
   }
 
-  public double number() {
+  double number() {
     double value = numberOrNaN();
     if (!Double.isFinite(value)) {
       throw mismatch("a finite number");
@@ -220,7 +242,7 @@ public final class JsonInput implements AutoCloseable {
   }
 
   /** One of an enum's constants, spelled in lower case. */
-  public <E extends Enum<E>> E choice(E[] constants) {
+  <E extends Enum<E>> E choice(E[] constants) {
     if (parser.hasToken(JsonToken.VALUE_STRING)) {
       for (E constant : constants) {
         if (spelling(constant).equals(parser.getString())) {
@@ -234,12 +256,12 @@ public final class JsonInput implements AutoCloseable {
             .collect(Collectors.joining(", ", "one of ", "")));
   }
 
-  public static String spelling(Enum<?> constant) {
+  static String spelling(Enum<?> constant) {
     return constant.name().toLowerCase(Locale.ROOT);
   }
 
   /** An array, refused as soon as it passes its limit. An element's problem names its position. */
-  public <T> List<T> list(int maxSize, Supplier<T> element) {
+  <T> List<T> list(int maxSize, Supplier<T> element) {
     String name = field;
     if (!parser.hasToken(JsonToken.START_ARRAY)) {
       throw mismatch("an array");
@@ -264,13 +286,67 @@ public final class JsonInput implements AutoCloseable {
   }
 
   /** An object with any content. */
-  public ObjectNode object() {
+  ObjectNode object() {
     requireObject();
-    return (ObjectNode) trees.read();
+    return (ObjectNode) tree();
+  }
+
+  /** Reads the value that the parser stands on, and charges its heap as it grows. */
+  private JsonNode tree() {
+    if (++nodes > maxNodes) {
+      throw Problem.invalid(
+          "the request's filters hold more than " + maxNodes + " values in all; split it");
+    }
+    retain(NODE_BYTES);
+    JsonNodeFactory make = JsonNodeFactory.instance;
+    return switch (parser.currentToken()) {
+      case START_OBJECT -> {
+        ObjectNode object = make.objectNode();
+        for (String key; (key = parser.nextName()) != null; ) {
+          parser.nextToken();
+          retain(KEY_BYTES);
+          object.set(retained(key), tree());
+        }
+        yield object;
+      }
+      case START_ARRAY -> {
+        ArrayNode array = make.arrayNode();
+        while (parser.nextToken() != JsonToken.END_ARRAY) {
+          array.add(tree());
+        }
+        yield array;
+      }
+      case VALUE_STRING -> make.stringNode(retained(parser.getString()));
+      case VALUE_NUMBER_INT ->
+          switch (parser.getNumberType()) {
+            case INT -> make.numberNode(parser.getIntValue());
+            case LONG -> make.numberNode(parser.getLongValue());
+            default -> {
+              retain(parser.getStringLength());
+              yield make.numberNode(parser.getBigIntegerValue());
+            }
+          };
+      case VALUE_NUMBER_FLOAT -> decimal();
+      case VALUE_TRUE, VALUE_FALSE -> make.booleanNode(parser.getBooleanValue());
+      default -> make.nullNode();
+    };
+  }
+
+  /** Keeps every digit, of any number that a double can come near. */
+  private JsonNode decimal() {
+    String digits = retained(parser.getString());
+    double nearest = parser.getDoubleValue();
+    if (!Double.isFinite(nearest)) {
+      throw Problem.invalid(
+          "%s holds %s at %s; use a finite number, or null"
+              .formatted(field, value(), parser.streamReadContext().pathAsPointer()));
+    }
+    // A BigDecimal has no negative zero, and no room for the exponent of 1e-9999999999.
+    return nearest == 0 ? DoubleNode.valueOf(nearest) : DecimalNode.valueOf(new BigDecimal(digits));
   }
 
   /** A filter. Its tree, which is far larger, is charged only until it has been parsed. */
-  public RecordFilter filter() {
+  RecordFilter filter() {
     long before = retainedBytes;
     int from = (int) parser.currentTokenLocation().getByteOffset();
     ObjectNode tree = object();
@@ -285,7 +361,7 @@ public final class JsonInput implements AutoCloseable {
   }
 
   /** How the last filter read begins, as its sender spelled it. */
-  public String filterExcerpt() {
+  String filterExcerpt() {
     return filterExcerpt;
   }
 
@@ -294,12 +370,12 @@ public final class JsonInput implements AutoCloseable {
     account.accept(OBJECT_BYTES + (long) Float.BYTES * vector.length);
   }
 
-  void retain(long bytes) {
+  private void retain(long bytes) {
     retainedBytes += bytes;
     account.accept(bytes);
   }
 
-  String retained(String text) {
+  private String retained(String text) {
     retain(2L * text.length());
     return text;
   }
@@ -309,12 +385,12 @@ public final class JsonInput implements AutoCloseable {
     return retained(parser.getString());
   }
 
-  public Problem mismatch(String expected) {
+  Problem mismatch(String expected) {
     return Problem.invalid(field + " must be " + expected + ", not " + value());
   }
 
   /** The current value as a message cites it. */
-  public String value() {
+  String value() {
     return switch (parser.currentToken()) {
       case START_OBJECT -> "an object";
       case START_ARRAY -> "an array";

@@ -1,4 +1,4 @@
-package dev.winnow.server.warmup;
+package dev.winnow.server;
 
 import dev.winnow.indexing.VectorCollection;
 import dev.winnow.indexing.request.SearchDefaults;
@@ -20,7 +20,7 @@ import tools.jackson.databind.json.JsonMapper;
  * the whole method back to the interpreter. So the requests are varied, while plain searches, whose
  * speed matters most, are half of them.
  */
-final class Rehearsal {
+final class WarmUpRequests {
   private static final JsonMapper JSON = JsonMapper.shared();
   private static final List<String> BODY_PARTS = List.of("text", "metadata");
   private static final List<String> WORDS = List.of("red", "Green", "blue", "café", "it's", "2026");
@@ -34,16 +34,16 @@ final class Rehearsal {
   /** Few enough that most writes replace a record, which leaves deletions in the segments. */
   private static final int WRITTEN_IDS = 400;
 
-  private final StageClient client;
-  private final Stage stage;
+  private final WarmUpClient client;
+  private final WarmUpServer server;
   private final String name;
   private final int dimensions;
   private final int usualK;
   private final SplittableRandom random = new SplittableRandom();
 
-  Rehearsal(StageClient client, Stage stage, VectorCollection collection) {
+  WarmUpRequests(WarmUpClient client, WarmUpServer server, VectorCollection collection) {
     this.client = client;
-    this.stage = stage;
+    this.server = server;
     this.name = collection.name();
     this.dimensions = collection.settings().dimensions();
     this.usualK = collection.searchDefaults().map(SearchDefaults::k).orElse(100);
@@ -121,7 +121,7 @@ final class Rehearsal {
       addLine(lines, Map.of("op", "update", "id", last, "metadata", Map.of("seen", true)));
       addLine(lines, Map.of("op", "delete", "id", random.nextInt(WRITTEN_IDS)));
     }
-    client.post(stage, path("/bulk"), lines.toByteArray());
+    client.post(server, path("/bulk"), lines.toByteArray());
   }
 
   private Object madeUpRecord(String id) {
@@ -140,7 +140,7 @@ final class Rehearsal {
   }
 
   private byte[] post(String route, Object body) throws IOException {
-    return client.post(stage, path(route), JSON.writeValueAsBytes(body));
+    return client.post(server, path(route), JSON.writeValueAsBytes(body));
   }
 
   private String path(String route) {
