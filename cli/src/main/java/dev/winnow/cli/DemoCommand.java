@@ -2,7 +2,6 @@ package dev.winnow.cli;
 
 import dev.winnow.cli.demo.DemoServer;
 import dev.winnow.cli.demo.GeneratedVectors;
-import dev.winnow.cli.options.Units;
 import dev.winnow.client.CollectionClient;
 import dev.winnow.client.CollectionInfo;
 import dev.winnow.client.Hit;

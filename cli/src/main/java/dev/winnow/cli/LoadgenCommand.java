@@ -2,11 +2,6 @@ package dev.winnow.cli;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
-import dev.winnow.cli.options.ConnectionOptions;
-import dev.winnow.cli.options.Units;
-import dev.winnow.cli.output.Destination;
-import dev.winnow.cli.output.Failures;
-import dev.winnow.cli.output.StatusLine;
 import dev.winnow.client.Filter;
 import dev.winnow.client.Prefetch;
 import dev.winnow.client.SearchRequest;
@@ -81,6 +76,9 @@ final class LoadgenCommand implements Callable<Integer> {
       paramLabel = "N",
       description = "Hits for each search. Default: 10.")
   private int k = 10;
+
+  @Option(names = "--recall", paramLabel = "R", description = "The recall that each search names.")
+  private @Nullable Double recall;
 
   @Option(names = "--oversample", paramLabel = "X", description = "Rescore k times X candidates.")
   private @Nullable Double oversample;
@@ -194,6 +192,9 @@ final class LoadgenCommand implements Callable<Integer> {
     require(
         connections == null || open,
         "--connections needs --rate or --sweep; for a closed loop use --clients");
+    require(
+        recall == null || (oversample == null && ef == null),
+        "--recall cannot go with --oversample or --ef, which fix the depth");
     require(truth == null || !noRecall, "--truth and --no-recall contradict each other");
     require(records == null || truth != null, "--records needs --truth");
     require(idColumn == null || records != null, "--id-column needs --records");
@@ -205,6 +206,7 @@ final class LoadgenCommand implements Callable<Integer> {
     try {
       return new LoadGenerator(client, server.collection(), vectors)
           .k(k)
+          .recall(recall)
           .options(searchOptions())
           .pace(pace())
           .duration(duration)
@@ -260,13 +262,14 @@ final class LoadgenCommand implements Callable<Integer> {
 
   /** Before the run, so that a typing mistake does not cost its results. */
   private static void checkWritable(@Nullable Path file) throws IOException {
-    if (file == null || isStdout(file)) {
-      return;
-    }
-    Path existing = Files.exists(file) ? file : file.toAbsolutePath().getParent();
-    if (Files.isDirectory(file) || existing == null || !Files.isWritable(existing)) {
+    if (file != null && !isStdout(file) && !isWritable(file)) {
       throw new IOException("cannot write " + file + "; name a file in a writable directory");
     }
+  }
+
+  static boolean isWritable(Path file) {
+    Path existing = Files.exists(file) ? file : file.toAbsolutePath().getParent();
+    return !Files.isDirectory(file) && existing != null && Files.isWritable(existing);
   }
 
   private static boolean isStdout(@Nullable Path file) {

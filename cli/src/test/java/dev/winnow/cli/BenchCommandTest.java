@@ -76,7 +76,7 @@ class BenchCommandTest {
         .allSatisfy(recall -> assertThat(recall.asDouble()).isBetween(0.97, 1.0));
     JsonNode rows = report.get("rows");
     assertThat(rows.findValuesAsString("engine"))
-        .containsExactly("winnow", "lucene", "lucene-prefetch");
+        .containsExactly("winnow", "winnow-fixed", "lucene", "lucene-prefetch");
     for (JsonNode row : rows) {
       assertThat(row.get("k").asInt()).isEqualTo(10);
       assertThat(row.get("cold_percent").asInt()).isZero();

@@ -90,6 +90,14 @@ class LoadgenCommandTest {
     assertThat(err.toString()).contains("--records");
   }
 
+  @Test
+  void aNamedRecallIsStillGradedAgainstExactSearches() {
+    assertThat(loadgen("--rate 100 --recall 0.99")).isZero();
+
+    assertThat(json().get("truth").asString()).isEqualTo("exact");
+    assertThat(json().get("recall").asDouble()).isEqualTo(1);
+  }
+
   @ParameterizedTest
   @ValueSource(strings = {"", "--write-in-place"})
   void aWriteStreamLeavesTheRecordsAsTheyWere(String mode) {
@@ -111,6 +119,8 @@ class LoadgenCommandTest {
     "2, --timeout 0, the timeout must be",
     "2, --filter {, not valid JSON",
     "2, --write-in-place, needs --write-rate",
+    "2, --recall 0.9 --ef 50, cannot go with",
+    "1, --recall 0.1, recall",
     "1, --ef 0, ef",
     "1, --html @missing/r.html, cannot write",
     "1, --truth @truth.jsonl --records @queries.jsonl, queries.jsonl"

@@ -2,138 +2,165 @@ package dev.winnow.loadgen.bench;
 
 import java.nio.file.Path;
 import java.util.List;
+import java.util.Locale;
 import java.util.Set;
 import org.jspecify.annotations.Nullable;
+import picocli.CommandLine.Option;
 
-/**
- * What to run. Each part refuses a senseless value with an {@link IllegalArgumentException} that
- * names the option of {@code winnow bench}.
- *
- * @param measures what to measure once the indexes are built; empty to build and stop
- */
-public record BenchOptions(
-    Input input, Indexes indexes, Search search, Schedule schedule, Set<Measure> measures) {
+/** What {@code winnow bench} runs. The command mixes these options in. */
+public final class BenchOptions {
+  private static final String DEFAULT = " Default: ${DEFAULT-VALUE}.";
+  private static final List<String> MEASURES =
+      List.of("latency", "settings", "floor", "first-cold", "memory", "indexing");
 
-  /** The things that a run can measure. */
-  public enum Measure {
-    /** The settings at which each index reaches the recall. Nothing is timed. */
-    SETTINGS,
-    /** Latency, CPU, recall and pages for each engine in each regime. */
-    LATENCY,
-    /** The device's best time for a random page. */
-    FLOOR,
-    /** Winnow's first cold query after a long hot stretch. */
-    FIRST_COLD,
-    /** Winnow's resident bytes for each vector, and the faults of its candidate search. */
-    MEMORY,
-    /** Fresh builds of every kind, back to back. */
-    INDEXING
+  @Option(names = "--base", required = true, paramLabel = "FILE", description = "Vectors to index.")
+  Path base;
+
+  @Option(
+      names = "--queries",
+      required = true,
+      paramLabel = "FILE",
+      description = "Query vectors: half are timed, and settings are found on the other half.")
+  Path queries;
+
+  @Option(names = "--truth", paramLabel = "FILE", description = "Neighbours. Default: computed.")
+  @Nullable Path truth;
+
+  @Option(names = "--limit", paramLabel = "N", description = "Index only the first N vectors.")
+  int limit = Integer.MAX_VALUE;
+
+  @Option(names = "--query-limit", paramLabel = "N", description = "The most queries." + DEFAULT)
+  int queryLimit = 1000;
+
+  @Option(names = "--widen", paramLabel = "D", description = "Rotate vectors into D dimensions.")
+  @Nullable Integer widen;
+
+  @Option(names = "--metric", description = "cosine, dot or euclidean." + DEFAULT)
+  String metric = "cosine";
+
+  @Option(names = "--bits", paramLabel = "N", description = "1, 2 or 4." + DEFAULT)
+  int bits = 1;
+
+  @Option(names = "--segments", paramLabel = "N", description = "Equal segments." + DEFAULT)
+  int segments = 1;
+
+  @Option(names = "--threads", paramLabel = "N", description = "Indexing threads." + DEFAULT)
+  int threads = 1;
+
+  @Option(names = "--work", paramLabel = "DIR", description = "Keep and reuse indexes here.")
+  @Nullable Path work;
+
+  @Option(names = "--rebuild", split = ",", paramLabel = "INDEX", description = "Build it again.")
+  Set<String> rebuild = Set.of();
+
+  @Option(names = "--build-only", description = "Build the indexes and stop.")
+  boolean buildOnly;
+
+  @Option(names = "--k", paramLabel = "N", description = "Hits for each query." + DEFAULT)
+  int k = 100;
+
+  @Option(
+      names = "--recall",
+      paramLabel = "R",
+      description = "What every engine must reach. Default: 0.99 from k = 100 up, 0.97 below.")
+  @Nullable Double recall;
+
+  @Option(names = "--oversample", paramLabel = "X", description = "Fix the candidates per hit.")
+  @Nullable Double oversample;
+
+  @Option(names = "--ef", paramLabel = "N", description = "Fix the graph search's width.")
+  @Nullable Integer ef;
+
+  @Option(
+      names = "--engines",
+      split = ",",
+      paramLabel = "NAME",
+      description = {
+        "Also winnow-never, -always, -if-missing, -power-of-two and -slow-climb; any winnow engine",
+        "with -inline added; policies, for all of those; jvector and jvector-pq." + DEFAULT
+      })
+  List<String> engines = List.of("winnow", "winnow-fixed", "lucene", "lucene-prefetch");
+
+  @Option(names = "--cold", split = ",", description = "Percent of the vectors on disk." + DEFAULT)
+  List<Integer> cold = List.of(0, 10, 100);
+
+  @Option(names = "--clients", split = ",", description = "Concurrent clients." + DEFAULT)
+  List<Integer> clients = List.of(1);
+
+  @Option(names = "--samples", paramLabel = "N", description = "Timed queries per row." + DEFAULT)
+  int samples = 2000;
+
+  @Option(names = "--rounds", paramLabel = "N", description = "Parts of the samples." + DEFAULT)
+  int rounds = 5;
+
+  @Option(
+      names = "--measure",
+      split = ",",
+      paramLabel = "WHAT",
+      description = "latency (the default), settings, floor, first-cold, memory, indexing.")
+  List<String> measures = List.of("latency");
+
+  @Option(names = "--hot-queries", paramLabel = "N", description = "For first-cold." + DEFAULT)
+  int hotQueries = 10_000;
+
+  /** Where indexes are kept, or null for a directory that is deleted afterwards. */
+  public @Nullable Path work() {
+    return work;
   }
 
-  /**
-   * The data.
-   *
-   * @param truth each query's neighbours, or null to compute them
-   * @param limit the most base vectors to read
-   * @param queryLimit the most queries to read
-   * @param widen the dimensions to widen the vectors to, or null to leave them
-   */
-  public record Input(
-      Path base,
-      Path queries,
-      @Nullable Path truth,
-      int limit,
-      int queryLimit,
-      @Nullable Integer widen) {
-    public Input {
-      positive("--limit", limit);
-      positive("--query-limit", queryLimit);
-      require(widen == null || (widen >= 1 && widen <= 4096), "--widen must be 1 to 4096", widen);
+  IndexSpec spec() {
+    return IndexSpec.of(metric, bits, segments);
+  }
+
+  double targetRecall() {
+    return recall != null ? recall : k >= 100 ? 0.99 : 0.97;
+  }
+
+  boolean fixesDepth() {
+    return oversample != null || ef != null;
+  }
+
+  boolean wants(String measure) {
+    return !buildOnly && measures.stream().anyMatch(m -> canonical(m).equals(measure));
+  }
+
+  /** Refuses a senseless value with an {@link IllegalArgumentException} that names its option. */
+  void check() {
+    IndexSpec _ = spec();
+    requireRange("--limit", limit, Integer.MAX_VALUE);
+    requireRange("--query-limit", queryLimit, Integer.MAX_VALUE);
+    requireRange("--widen", widen == null ? 1 : widen, 4096);
+    requireRange("--threads", threads, 256);
+    requireRange("--k", k, Integer.MAX_VALUE);
+    requireRange("--samples", samples, 10_000_000);
+    requireRange("--rounds", rounds, Integer.MAX_VALUE);
+    requireRange("--hot-queries", hotQueries, Integer.MAX_VALUE);
+    clients.forEach(count -> requireRange("--clients", count, 1024));
+    cold.forEach(c -> require(c >= 0 && c <= 100, "--cold must be percentages, not " + c));
+    require(targetRecall() > 0 && targetRecall() <= 1, "--recall must be above 0 and at most 1");
+    require(oversample == null || oversample >= 1, "--oversample must be at least 1");
+    require(ef == null || ef >= k, "--ef must be at least --k, which is " + k);
+    require(!buildOnly || work != null, "--build-only needs --work, to keep what it builds");
+    require(
+        !engines.isEmpty() && !cold.isEmpty() && !clients.isEmpty(),
+        "--engines, --cold and --clients each need a value");
+    for (String name : measures) {
+      require(MEASURES.contains(canonical(name)), "--measure takes " + MEASURES + ", not " + name);
     }
   }
 
-  /**
-   * The indexes.
-   *
-   * @param work where they are kept, or null for a directory that is deleted afterwards
-   * @param threads the threads that build each
-   * @param rebuild the kinds to build again even if they are kept
-   */
-  public record Indexes(@Nullable Path work, IndexSpec spec, int threads, Set<String> rebuild) {
-    public Indexes {
-      require(threads >= 1 && threads <= 256, "--threads must be 1 to 256", threads);
-    }
+  private static String canonical(String measure) {
+    return measure.replace('_', '-').toLowerCase(Locale.ROOT);
   }
 
-  /**
-   * The query.
-   *
-   * @param recall what every engine must reach, or null for 0.99 from k = 100 up and 0.97 below
-   * @param oversample candidates for each hit, or null to search for the least that will do
-   * @param ef the graph search's width, or null to search for it
-   */
-  public record Search(
-      int k, @Nullable Double recall, @Nullable Double oversample, @Nullable Integer ef) {
-    public Search {
-      positive("--k", k);
-      require(
-          recall == null || (recall > 0 && recall <= 1),
-          "--recall must be above 0 and at most 1",
-          recall);
-      require(oversample == null || oversample >= 1, "--oversample must be at least 1", oversample);
-      require(ef == null || ef >= k, "--ef must be at least --k, which is " + k, ef);
-    }
-
-    public double target() {
-      if (recall != null) {
-        return recall;
-      }
-      return k >= 100 ? 0.99 : 0.97;
-    }
+  static void requireRange(String option, int value, int most) {
+    String range = most == Integer.MAX_VALUE ? "at least 1" : "1 to " + most;
+    require(value >= 1 && value <= most, option + " must be " + range + ", not " + value);
   }
 
-  /**
-   * The cells of the table, and how long each is measured.
-   *
-   * @param engines names of engines; {@code policies} stands for all of Winnow's
-   * @param samples timed queries in each cell
-   * @param rounds the parts into which they are split, to show the spread
-   * @param hotQueries the hot stretch before the first cold query
-   */
-  public record Schedule(
-      List<String> engines,
-      List<Integer> coldPercents,
-      List<Integer> clients,
-      int samples,
-      int rounds,
-      int hotQueries) {
-    public Schedule {
-      require(!engines.isEmpty(), "--engines must name an engine", engines);
-      require(
-          !coldPercents.isEmpty() && coldPercents.stream().allMatch(c -> c >= 0 && c <= 100),
-          "--cold must be percentages from 0 to 100",
-          coldPercents);
-      require(
-          !clients.isEmpty() && clients.stream().allMatch(c -> c >= 1 && c <= 1024),
-          "--clients must be 1 to 1024",
-          clients);
-      require(samples >= 1 && samples <= 10_000_000, "--samples must be 1 to 10000000", samples);
-      positive("--rounds", rounds);
-      positive("--hot-queries", hotQueries);
-      // Warmest first, because moving to a colder regime only evicts pages and reads none.
-      coldPercents = coldPercents.stream().distinct().sorted().toList();
-      clients = clients.stream().distinct().toList();
-      rounds = Math.min(rounds, samples);
-    }
-  }
-
-  private static void positive(String option, int value) {
-    require(value >= 1, option + " must be at least 1", value);
-  }
-
-  private static void require(boolean holds, String rule, @Nullable Object value) {
+  static void require(boolean holds, String message) {
     if (!holds) {
-      throw new IllegalArgumentException(rule + ", not " + value);
+      throw new IllegalArgumentException(message);
     }
   }
 }

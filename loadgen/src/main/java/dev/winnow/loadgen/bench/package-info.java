@@ -2,7 +2,7 @@
  * Compares read paths in one process, at equal recall, with a chosen share of the vectors on disk.
  *
  * <pre>
- *  Dataset ─► IndexShelf ─► Frontier ─► Race ─────────► Rounds ─► BenchReport
+ *  Dataset ─► IndexCache ─► Frontier ─► Race ─────────► Rounds ─► BenchReport
  *             builds or     settings    the fastest of  timed     table, JSON
  *             reuses        that reach  them in this    queries   and chart
  *                           the recall  regime
@@ -11,7 +11,7 @@
  *
  * <p>An <i>index kind</i> is a way to store vectors; an <i>engine</i> is a way to search one kind;
  * a <i>regime</i> is the percentage of the full vectors' pages that is out of memory when a query
- * starts. {@link dev.winnow.loadgen.bench.run.Bench} is the entry point, and {@link
+ * starts. {@link dev.winnow.loadgen.bench.Bench} is the entry point, and {@link
  * dev.winnow.loadgen.bench.IndexKind} the way to add a rival.
  */
 @NullMarked

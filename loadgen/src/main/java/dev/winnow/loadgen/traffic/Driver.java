@@ -1,8 +1,11 @@
 package dev.winnow.loadgen.traffic;
 
-import dev.winnow.client.WinnowClient;
+import static dev.winnow.loadgen.Text.format;
+import static dev.winnow.loadgen.Text.number;
+
 import java.io.IOException;
 import java.lang.management.ManagementFactory;
+import java.net.SocketTimeoutException;
 import java.time.Duration;
 import java.util.List;
 import java.util.Objects;
@@ -11,7 +14,6 @@ import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicLong;
 import java.util.concurrent.locks.LockSupport;
 import java.util.function.Consumer;
-import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -38,10 +40,11 @@ final class Driver implements AutoCloseable {
 
   private static final long WATCH_MILLIS = 100;
   private static final long RECONNECT_PAUSE_NANOS = 10_000_000;
+  private static final String UNREADABLE = "the reply is not what a Winnow server sends";
   private static final long IDLE = Long.MAX_VALUE;
 
   private final List<byte[]> requests;
-  private final List<HttpConnection> connections;
+  private final List<SearchConnection> connections;
   private final long timeoutNanos;
   private final Consumer<String> progress;
 
@@ -49,14 +52,12 @@ final class Driver implements AutoCloseable {
   private long firstQuery;
 
   Driver(
-      WinnowClient server,
+      List<SearchConnection> connections,
       List<byte[]> requests,
-      int connections,
       Duration timeout,
       Consumer<String> progress) {
+    this.connections = connections;
     this.requests = requests;
-    this.connections =
-        Stream.generate(() -> new HttpConnection(server)).limit(connections).toList();
     this.timeoutNanos = timeout.toNanos();
     this.progress = progress;
   }
@@ -87,7 +88,7 @@ final class Driver implements AutoCloseable {
 
   @Override
   public void close() {
-    connections.forEach(HttpConnection::abort);
+    connections.forEach(SearchConnection::abort);
   }
 
   private final class Run {
@@ -111,31 +112,24 @@ final class Driver implements AutoCloseable {
     }
 
     String describe(String label) {
-      return label
-          + " "
-          + Math.max(0, now() / 1_000_000_000)
-          + "/"
-          + Math.round(Math.ceil(measurement.seconds()))
-          + " s: "
-          + Figures.count(measurement.requests())
-          + " searches, p50 "
-          + Figures.of(measurement.latencyMs(50))
-          + " ms, p99 "
-          + Figures.of(measurement.latencyMs(99))
-          + " ms, "
-          + Figures.count(measurement.errors())
-          + " errors";
+      Measurement m = measurement;
+      String time = format("%d/%.0f s", Math.max(0, now() / 1_000_000_000), Math.ceil(m.seconds()));
+      String latency =
+          format("p50 %s ms, p99 %s ms", number(m.latencyMs(50)), number(m.latencyMs(99)));
+      return format(
+          "%s %s: %,d searches, %s, %,d errors", label, time, m.requests(), latency, m.errors());
     }
 
     final class Sender {
       final Thread thread = Thread.ofPlatform().daemon().name("loadgen").unstarted(this::work);
-      private final HttpConnection connection;
+      private final SearchConnection connection;
       private volatile long sentAt = IDLE;
 
-      Sender(HttpConnection connection) {
+      Sender(SearchConnection connection) {
         this.connection = connection;
       }
 
+      /** A socket's own timeout would not end a reply that keeps trickling in. */
       void abortIfOverdue() {
         if (sentAt < now() - timeoutNanos) {
           connection.abort();
@@ -199,10 +193,10 @@ final class Driver implements AutoCloseable {
       /** Returns when the reply's last byte came. */
       private long search(long number, long due) {
         int query = (int) ((firstQuery + number) % requests.size());
-        int status;
+        SearchConnection.Response response;
         sentAt = now();
         try {
-          status = connection.exchange(requests.get(query));
+          response = connection.send(requests.get(query));
         } catch (IOException e) {
           sentAt = IDLE;
           recordFailure(due, e);
@@ -210,28 +204,29 @@ final class Driver implements AutoCloseable {
         }
         long replied = now();
         sentAt = IDLE;
-        Answer answer = Answer.parse(connection.body());
-        List<Answer.Scored> hits = answer.hits();
+        int status = response.status();
+        SearchReply reply = SearchReply.parse(response.body());
+        List<SearchReply.Hit> hits = reply.hits();
         if (status == 200 && hits != null) {
-          measurement.recordAnswer(due, replied, answer);
-          measurement.answers(query).add(hits);
+          measurement.recordAnswer(due, replied, reply);
+          measurement.hitCounts(query).add(hits);
         } else {
           if (status == 504) {
             measurement.recordLatency(due, replied);
           }
           String kind = status == 200 ? "bad_reply" : "http_" + status;
-          measurement.recordError(due, kind, answer.detail());
+          measurement.recordError(
+              due, kind, Objects.requireNonNullElse(reply.detail(), UNREADABLE));
         }
         return replied;
       }
 
       private void recordFailure(long due, IOException e) {
-        if (connection.wasAborted()) {
+        String detail = String.valueOf(e.getMessage());
+        if (e instanceof SocketTimeoutException) {
           measurement.recordLatency(due, now());
-          String limit = Figures.of(timeoutNanos / 1e9);
-          measurement.recordError(due, "timeout", "no reply within " + limit + " s");
+          measurement.recordError(due, "timeout", detail);
         } else {
-          String detail = Objects.requireNonNullElse(e.getMessage(), e.toString());
           measurement.recordError(due, "connection", detail);
           // A dead server refuses at once, and would otherwise be dialled in a tight loop.
           LockSupport.parkNanos(RECONNECT_PAUSE_NANOS);

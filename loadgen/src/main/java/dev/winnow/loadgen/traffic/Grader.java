@@ -72,13 +72,13 @@ final class Grader {
       long budget = (given == null ? EXACT_BUDGET : GIVEN_BUDGET).toNanos();
       long shown = start;
       for (int q = 0; q < queries.length && System.nanoTime() - start < budget; q++) {
-        if (run.answers(q).replies() > 0) {
-          grade(run.answers(q), given == null ? exact(q) : score(q, top(given, q)));
+        if (run.hitCounts(q).replies > 0) {
+          grade(run.hitCounts(q), given == null ? exact(q) : score(q, top(given, q)));
           graded++;
         }
         if (System.nanoTime() - shown > 500_000_000) {
           shown = System.nanoTime();
-          progress.accept("checking recall: " + Figures.count(graded) + " queries");
+          progress.accept("checking recall: " + graded + " queries");
         }
       }
     } catch (WinnowException e) {
@@ -86,7 +86,7 @@ final class Grader {
     }
     if (missing > 0) {
       warn.accept(
-          Figures.count(missing)
+          missing
               + " of the truth's neighbours are not in the collection, and"
               + " count as missed. Is all of it loaded?");
     }
@@ -101,8 +101,8 @@ final class Grader {
   /** How many neighbours a query has, and those of them that the collection holds, best first. */
   private record Neighbours(int count, List<Hit> scored) {}
 
-  private void grade(Answers answers, Neighbours truth) {
-    wanted += answers.replies() * truth.count();
+  private void grade(HitCounts hits, Neighbours truth) {
+    wanted += hits.replies * truth.count();
     if (truth.scored().isEmpty()) {
       return;
     }
@@ -113,16 +113,18 @@ final class Grader {
             .map(Hit::id)
             .collect(Collectors.toSet());
     long tied = 0;
-    for (Answers.Seen seen : answers.seen()) {
-      if (better.contains(seen.hit.id())) {
-        found += seen.times;
-      } else if (ties(seen.hit.score(), last) || isAmong(truth.scored(), seen.hit.id())) {
-        tied += seen.times;
-      } else if (seen.hit.score() > last) {
-        beatTruth += seen.times;
+    Set<String> neighbours = truth.scored().stream().map(Hit::id).collect(Collectors.toSet());
+    for (var hit : hits.byId.entrySet()) {
+      HitCounts.Count count = hit.getValue();
+      if (better.contains(hit.getKey())) {
+        found += count.replies;
+      } else if (ties(count.score, last) || neighbours.contains(hit.getKey())) {
+        tied += count.replies;
+      } else if (count.score > last) {
+        beatTruth += count.replies;
       }
     }
-    found += Math.min(tied, answers.replies() * (truth.scored().size() - better.size()));
+    found += Math.min(tied, hits.replies * (truth.scored().size() - better.size()));
   }
 
   private Neighbours exact(int query) {
@@ -154,10 +156,6 @@ final class Grader {
 
   private List<String> top(Truth.Given truth, int query) {
     return truth.ids().get(query).stream().limit(k).distinct().toList();
-  }
-
-  private static boolean isAmong(List<Hit> hits, String id) {
-    return hits.stream().anyMatch(hit -> hit.id().equals(id));
   }
 
   private static boolean ties(double score, double last) {

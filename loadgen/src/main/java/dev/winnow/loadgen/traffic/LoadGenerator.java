@@ -1,17 +1,20 @@
 package dev.winnow.loadgen.traffic;
 
+import static dev.winnow.loadgen.Text.format;
+import static dev.winnow.loadgen.Text.number;
+
 import dev.winnow.client.CollectionClient;
 import dev.winnow.client.CollectionInfo;
 import dev.winnow.client.SearchRequest;
 import dev.winnow.client.WinnowClient;
 import java.time.Duration;
-import java.util.ArrayList;
-import java.util.Collections;
 import java.util.List;
 import java.util.OptionalDouble;
 import java.util.function.Consumer;
 import java.util.function.UnaryOperator;
 import java.util.stream.IntStream;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Measures a running server. Set what differs from the defaults, then {@link #run}. Not
@@ -30,6 +33,7 @@ public final class LoadGenerator {
   private final float[][] queries;
   private int k = 10;
   private UnaryOperator<SearchRequest> options = UnaryOperator.identity();
+  private @Nullable Double recall;
   private Truth truth = new Truth.Exact();
   private Pace pace = new Pace.Closed(1);
   private Duration duration = Duration.ofSeconds(10);
@@ -51,6 +55,12 @@ public final class LoadGenerator {
   public LoadGenerator k(int k) {
     require(k >= 1 && k <= 10_000, "k must be from 1 to 10,000, but was " + k);
     this.k = k;
+    return this;
+  }
+
+  /** The recall that each timed search names, or null for the collection's. */
+  public LoadGenerator recall(@Nullable Double recall) {
+    this.recall = recall;
     return this;
   }
 
@@ -121,78 +131,69 @@ public final class LoadGenerator {
   public Report run() throws InterruptedException {
     CollectionInfo info = collection.info();
     checkFit(info);
-    collection.search(search(0));
-    String path = "/collections/" + collection.name() + "/search";
+    collection.search(timedSearch(0));
     List<byte[]> requests =
         IntStream.range(0, queries.length)
-            .mapToObj(q -> HttpConnection.post(server, path, search(q).profile(true).toJson()))
+            .mapToObj(q -> timedSearch(q).profile(true).toJson())
             .toList();
-
-    List<String> warnings = Collections.synchronizedList(new ArrayList<>());
-    List<Report.Step> steps = new ArrayList<>();
-    Measurement measurement;
-    WriteStream.Totals written;
-    try (Driver driver = new Driver(server, requests, pace.connections(), timeout, progress);
+    List<SearchConnection> connections =
+        Stream.generate(() -> new SearchConnection(server, collection.name(), timeout))
+            .limit(pace.connections())
+            .toList();
+    Report report = new Report(new Report.Setup(server.url(), info, k, queries.length, pace));
+    try (Driver driver = new Driver(connections, requests, timeout, progress);
         WriteStream writes =
             writeRate == 0
                 ? null
-                : WriteStream.start(server, info, writeRate, writeInPlace, warnings::add)) {
-      Pace first =
-          pace instanceof Pace.Sweep sweep
-              ? new Pace.Open(sweep.firstRate(), sweep.connections())
-              : pace;
+                : new WriteStream(server, info, writeRate, writeInPlace, report::warn)) {
       if (!warmUp.isZero()) {
+        Pace first =
+            pace instanceof Pace.Sweep s ? new Pace.Open(s.firstRate(), s.connections()) : pace;
         driver.run("warming up", first, warmUp);
       }
-      measurement =
-          pace instanceof Pace.Sweep sweep
-              ? sweep(driver, sweep, steps, warnings::add)
-              : driver.run("measuring", pace, duration);
-      written = writes == null ? null : writes.finish();
+      if (pace instanceof Pace.Sweep sweep) {
+        sweep(driver, sweep, report);
+      } else {
+        report.measurement = driver.run("measuring", pace, duration);
+      }
+      report.writes = writes == null ? null : writes.finish();
     }
-    warnings.addAll(measurement.warnings());
+    report.measurement.warnings().forEach(report::warn);
     Grader grader =
-        new Grader(collection, queries, k, q -> search(q).exact(true), progress, warnings::add);
-    Grader.Recall recall = grader.grade(measurement, truth);
-    var subject = new Report.Subject(server.url(), info, k, queries.length, pace);
-    return new Report(subject, measurement, recall, steps, written, warnings);
+        new Grader(collection, queries, k, q -> search(q).exact(true), progress, report::warn);
+    report.recall = grader.grade(report.measurement, truth);
+    return report;
   }
 
-  /** Returns the fastest step that passed, or else the slowest. */
-  private Measurement sweep(
-      Driver driver, Pace.Sweep sweep, List<Report.Step> steps, Consumer<String> warn)
-      throws InterruptedException {
+  /** Reports every step, and in full the fastest that passed, or else the slowest. */
+  private void sweep(Driver driver, Pace.Sweep sweep, Report report) throws InterruptedException {
     RateSearch search = new RateSearch();
-    Measurement best = null;
-    List<String> ceiling = List.of();
-    double rate = sweep.firstRate();
-    while (true) {
-      Pace open = new Pace.Open(rate, sweep.connections());
-      Measurement run = driver.run(Figures.of(rate) + "/s", open, duration);
-      boolean passed =
-          run.errors() == 0
-              && run.latencyMs(99) <= sweep.p99().toNanos() / 1e6
-              && run.throughput() >= 0.9 * rate;
-      steps.add(
-          new Report.Step(
-              rate, run.throughput(), run.latencyMs(50), run.latencyMs(99), run.errors(), passed));
-      if (passed) {
-        best = run;
-      } else {
-        String step = "At " + Figures.of(rate) + "/s: ";
-        ceiling = run.warnings().stream().map(warning -> step + warning).toList();
+    List<String> lastFailure = List.of();
+    for (OptionalDouble next = OptionalDouble.of(sweep.firstRate()); next.isPresent(); ) {
+      double rate = next.getAsDouble();
+      String label = number(rate) + "/s";
+      Measurement run = driver.run(label, new Pace.Open(rate, sweep.connections()), duration);
+      double p99 = run.latencyMs(99);
+      boolean passed = run.errors() == 0 && p99 <= sweep.p99Ms() && run.throughput() >= 0.9 * rate;
+      report.steps.add(
+          new Report.Step(rate, run.throughput(), run.latencyMs(50), p99, run.errors(), passed));
+      if (passed || report.highestRate().isEmpty()) {
+        report.measurement = run;
       }
-      OptionalDouble next = search.next(rate, passed);
-      if (next.isEmpty()) {
-        if (best == null) {
-          return run;
-        }
-        // What stopped the next step up is what set the answer, so its warnings matter too.
-        ceiling.forEach(warn);
-        return best;
+      if (!passed) {
+        lastFailure = run.warnings().stream().map(text -> "At " + label + ": " + text).toList();
       }
-      rate = next.getAsDouble();
+      next = search.next(rate, passed);
     }
+    // Whatever stopped the next step up decided the answer, so its warnings matter too.
+    if (report.highestRate().isPresent()) {
+      lastFailure.forEach(report::warn);
+    }
+  }
+
+  /** The recall is named here alone, because the server refuses it in an exact search. */
+  private SearchRequest timedSearch(int query) {
+    return recall == null ? search(query) : search(query).recall(recall);
   }
 
   private SearchRequest search(int query) {
@@ -204,12 +205,9 @@ public final class LoadGenerator {
     require(info.count() > 0, name + " is empty; fill it with `winnow load` first");
     require(
         queries[0].length == info.dimensions(),
-        "the queries have "
-            + queries[0].length
-            + " dimensions, but "
-            + name
-            + " has "
-            + info.dimensions());
+        format(
+            "the queries have %d dimensions, but %s has %d",
+            queries[0].length, name, info.dimensions()));
     if (truth instanceof Truth.Given(List<List<String>> ids)) {
       require(
           ids.size() >= queries.length,
@@ -217,11 +215,8 @@ public final class LoadGenerator {
       int depth = ids.stream().mapToInt(List::size).max().orElse(0);
       require(
           depth >= Math.min(k, info.count()),
-          "the truth has "
-              + depth
-              + " neighbours for each query, but k is "
-              + k
-              + "; lower k, or leave the truth out to have it computed");
+          format("the truth has %d neighbours for each query, but k is %d;", depth, k)
+              + " lower k, or leave the truth out to have it computed");
     }
   }
 

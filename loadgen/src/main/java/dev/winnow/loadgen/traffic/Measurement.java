@@ -1,9 +1,10 @@
 package dev.winnow.loadgen.traffic;
 
+import static dev.winnow.loadgen.Text.number;
+
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.List;
-import java.util.Map;
 import java.util.SortedMap;
 import java.util.TreeMap;
 import java.util.stream.Stream;
@@ -30,7 +31,7 @@ public final class Measurement {
   private final long[] sliceErrors;
   private final SortedMap<String, Long> errors = new TreeMap<>();
   private final SortedMap<String, String> firstDetails = new TreeMap<>();
-  private final List<Answers> answers;
+  private final List<HitCounts> hitCounts;
   private long answered;
   private long pages;
   private long queued;
@@ -47,7 +48,7 @@ public final class Measurement {
     int count = Math.clamp(durationNanos / MIN_SLICE_NANOS, 1, MAX_SLICES);
     slices = Stream.generate(() -> new Histogram(2)).limit(count).toList();
     sliceErrors = new long[count];
-    answers = Stream.generate(Answers::new).limit(queries).toList();
+    hitCounts = Stream.generate(HitCounts::new).limit(queries).toList();
   }
 
   /** Searches that were due, whatever became of them. */
@@ -88,10 +89,10 @@ public final class Measurement {
   }
 
   /** Times are in nanoseconds from the start. */
-  synchronized void recordAnswer(long due, long finished, Answer answer) {
+  synchronized void recordAnswer(long due, long finished, SearchReply reply) {
     answered++;
-    pages += answer.pages();
-    took.recordValue((long) Math.clamp(answer.tookMs() * NANOS_PER_MS, 0, 1e15));
+    pages += reply.profile() == null ? 0 : reply.profile().pages();
+    took.recordValue((long) Math.clamp(reply.tookMs() * NANOS_PER_MS, 0, 1e15));
     recordLatency(due, finished);
   }
 
@@ -129,8 +130,8 @@ public final class Measurement {
     return durationNanos / 1e9;
   }
 
-  Answers answers(int query) {
-    return answers.get(query);
+  HitCounts hitCounts(int query) {
+    return hitCounts.get(query);
   }
 
   synchronized long samples() {
@@ -158,16 +159,14 @@ public final class Measurement {
   /** The first cause of each kind of error, and every sign that the generator was the limit. */
   synchronized List<String> warnings() {
     List<String> warnings = new ArrayList<>();
-    for (Map.Entry<String, String> first : firstDetails.entrySet()) {
-      warnings.add("The first " + first.getKey() + " error: " + first.getValue());
-    }
+    firstDetails.forEach((kind, text) -> warnings.add("The first " + kind + " error: " + text));
     String limit = "The generator was a limit: ";
     double lagMs = millis(lag, 99);
     if (pace instanceof Pace.Open && lagMs > Math.max(0.25, latencyMs(99) / 2)) {
       warnings.add(
           limit
               + "1% of searches left over "
-              + Figures.of(lagMs)
+              + number(lagMs)
               + " ms late with a connection free, and the latencies include that. Give it a core"
               + " or a machine of its own.");
     }

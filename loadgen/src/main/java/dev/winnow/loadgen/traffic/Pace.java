@@ -35,6 +35,10 @@ public sealed interface Pace {
       checkRate(firstRate);
       checkConnections(connections);
     }
+
+    double p99Ms() {
+      return p99.toNanos() / 1e6;
+    }
   }
 
   private static void checkRate(double rate) {

@@ -1,57 +1,42 @@
 package dev.winnow.loadgen.traffic;
 
+import static dev.winnow.loadgen.Text.format;
+import static dev.winnow.loadgen.Text.number;
+
 import dev.winnow.client.CollectionInfo;
+import dev.winnow.loadgen.Json;
+import dev.winnow.loadgen.Table;
 import java.net.URI;
+import java.util.ArrayList;
+import java.util.Collections;
 import java.util.LinkedHashMap;
 import java.util.List;
-import java.util.Locale;
 import java.util.Map;
 import java.util.OptionalDouble;
 import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
-/** The outcome of a {@link LoadGenerator}, as figures, a table, JSON or a web page. Immutable. */
+/** The outcome of a {@link LoadGenerator}, as figures, a table, JSON or a web page. */
 public final class Report {
-  final Subject subject;
-  final Grader.@Nullable Recall recall;
-  final List<Step> steps;
-  final WriteStream.@Nullable Totals writes;
-  private final Measurement measurement;
-  private final List<String> warnings;
+  final Setup setup;
+  final List<Step> steps = new ArrayList<>();
+  Measurement measurement;
+  Grader.@Nullable Recall recall;
+  WriteStream.@Nullable Totals writes;
+  private final List<String> warnings = Collections.synchronizedList(new ArrayList<>());
 
-  record Subject(URI url, CollectionInfo collection, int k, int queries, Pace pace) {}
+  record Setup(URI url, CollectionInfo collection, int k, int queries, Pace pace) {}
 
   /** One rate that a sweep tried. */
   record Step(
-      double rate, double throughput, double p50Ms, double p99Ms, long errors, boolean passed) {
-    static final List<String> HEADINGS =
-        List.of("rate", "answered/s", "p50 ms", "p99 ms", "errors", "passed");
+      double rate, double throughput, double p50Ms, double p99Ms, long errors, boolean passed) {}
 
-    List<String> cells() {
-      return List.of(
-          Figures.of(rate),
-          Figures.of(throughput),
-          Figures.of(p50Ms),
-          Figures.of(p99Ms),
-          Figures.count(errors),
-          passed ? "yes" : "no");
-    }
-  }
+  private record SweepJson(double p99BoundMs, double highestRate, List<Step> steps) {}
 
-  Report(
-      Subject subject,
-      Measurement measurement,
-      Grader.@Nullable Recall recall,
-      List<Step> steps,
-      WriteStream.@Nullable Totals writes,
-      List<String> warnings) {
-    this.subject = subject;
-    this.measurement = measurement;
-    this.recall = recall;
-    this.steps = List.copyOf(steps);
-    this.writes = writes;
-    // They quote the server, which must not steer a terminal.
-    this.warnings = warnings.stream().map(text -> text.replaceAll("\\p{Cc}", " ")).toList();
+  /** An empty report, which the generator fills in before anyone else sees it. */
+  Report(Setup setup) {
+    this.setup = setup;
+    measurement = new Measurement(setup.pace, 1, 0);
   }
 
   /** The run; for a sweep, its fastest step that passed, or its slowest if none did. */
@@ -78,23 +63,19 @@ public final class Report {
 
   /** Sentences on whatever makes the figures mean less than they seem to. */
   public List<String> warnings() {
-    return warnings;
+    return List.copyOf(warnings);
+  }
+
+  void warn(String warning) {
+    // A warning may quote the server, whose control characters must not reach a terminal.
+    warnings.add(warning.replaceAll("\\p{Cc}", " "));
   }
 
   /** The figures for a terminal, without the warnings. */
   public String table() {
-    StringBuilder text = new StringBuilder();
-    if (!steps.isEmpty()) {
-      text.append(columns(Step.HEADINGS));
-      steps.forEach(step -> text.append(columns(step.cells())));
-      text.append('\n');
-    }
+    StringBuilder text = new StringBuilder(stepTable().markdown("Rates tried"));
     summary().forEach((name, value) -> text.append("%-13s%s\n".formatted(name, value)));
     return text.toString();
-  }
-
-  public String json() {
-    return JsonReport.write(this);
   }
 
   /** One page that loads nothing else. */
@@ -102,27 +83,86 @@ public final class Report {
     return HtmlReport.write(this);
   }
 
+  /** The report for programs. Fields may be added, but never renamed or removed. */
+  public String json() {
+    Measurement m = measurement;
+    Map<String, Object> json = new LinkedHashMap<>();
+    json.put("version", 1);
+    json.put("url", setup.url);
+    json.put("collection", setup.collection.name());
+    json.put("records", setup.collection.count());
+    json.put("k", setup.k);
+    json.put("queries", setup.queries);
+    json.put("mode", "closed");
+    json.put("connections", m.pace().connections());
+    if (m.pace() instanceof Pace.Open open) {
+      json.put("mode", "open");
+      json.put("rate", open.rate());
+    }
+    if (setup.pace instanceof Pace.Sweep sweep) {
+      json.put("mode", "sweep");
+      json.put("sweep", new SweepJson(sweep.p99Ms(), highestRate().orElse(Double.NaN), steps));
+    }
+    json.put("duration_s", m.seconds());
+    json.put("requests", m.requests());
+    json.put("errors", m.errors());
+    json.put("errors_by_kind", m.errorsByKind());
+    json.put("throughput", m.throughput());
+    json.put("mean_ms", m.meanMs());
+    json.put("p50_ms", m.latencyMs(50));
+    json.put("p95_ms", m.latencyMs(95));
+    json.put("p99_ms", m.latencyMs(99));
+    json.put("p999_ms", m.latencyMs(99.9));
+    json.put("max_ms", m.latencyMs(100));
+    json.put("server_p50_ms", m.serverMs(50));
+    json.put("server_p99_ms", m.serverMs(99));
+    json.put("pages_per_query", m.pagesPerQuery());
+    json.put("generator_cpu_ms", m.generatorCpuMs());
+    if (recall != null) {
+      json.put("recall", recall.value());
+      json.put("recall_queries", recall.queries());
+      json.put("truth", recall.given() ? "given" : "exact");
+    }
+    if (writes != null) {
+      json.put("writes", writes);
+    }
+    json.put("warnings", warnings());
+    json.put("timeline", m.timeline());
+    return Json.MAPPER.writeValueAsString(json) + "\n";
+  }
+
+  Table<Step> stepTable() {
+    return new Table<>(steps)
+        .column("rate", Step::rate)
+        .column("answered/s", Step::throughput)
+        .column("p50 ms", Step::p50Ms)
+        .column("p99 ms", Step::p99Ms)
+        .column("errors", Step::errors)
+        .column("passed", step -> step.passed ? "yes" : "no");
+  }
+
   /** The lines that the table and the page share. */
   Map<String, String> summary() {
     Measurement m = measurement;
-    CollectionInfo info = subject.collection();
+    CollectionInfo info = setup.collection;
     Map<String, String> rows = new LinkedHashMap<>();
     rows.put(
         "collection",
         format("%s: %,d records, %d dimensions", info.name(), info.count(), info.dimensions()));
-    rows.put("load", format("%s, k = %d, %s s", pace(), subject.k(), Figures.of(m.seconds())));
-    if (subject.pace() instanceof Pace.Sweep sweep) {
-      OptionalDouble rate = highestRate();
-      rows.put(
-          "highest rate",
-          (rate.isPresent() ? Figures.of(rate.getAsDouble()) + "/s" : "none")
-              + format(" with p99 within %s ms", Figures.of(sweep.p99().toNanos() / 1e6)));
+    rows.put("load", format("%s, k = %d, %s s", pace(), setup.k, number(m.seconds())));
+    if (setup.pace instanceof Pace.Sweep sweep) {
+      String rate = highestRate().isPresent() ? number(highestRate().getAsDouble()) + "/s" : "none";
+      rows.put("highest rate", format("%s with p99 within %s ms", rate, number(sweep.p99Ms())));
     }
-    rows.put("requests", format("%,d (%s/s answered)", m.requests(), Figures.of(m.throughput())));
-    rows.put("errors", Figures.count(m.errors()) + errorKinds());
-    rows.put("p50", latency(50) + serverTime(50));
+    rows.put("requests", format("%,d (%s/s answered)", m.requests(), number(m.throughput())));
+    String kinds =
+        m.errorsByKind().entrySet().stream()
+            .map(kind -> format("%s %,d", kind.getKey(), kind.getValue()))
+            .collect(Collectors.joining(", "));
+    rows.put("errors", m.errors() == 0 ? "0" : format("%,d (%s)", m.errors(), kinds));
+    rows.put("p50", latency(50) + " (in the server: " + number(m.serverMs(50)) + " ms)");
     rows.put("p95", latency(95));
-    rows.put("p99", latency(99) + serverTime(99));
+    rows.put("p99", latency(99) + " (in the server: " + number(m.serverMs(99)) + " ms)");
     rows.put("p99.9", latency(99.9));
     rows.put("max", latency(100));
     if (recall != null) {
@@ -130,14 +170,13 @@ public final class Report {
       String truth = recall.given() ? "the given truth" : "exact search";
       rows.put("recall", format("%.4f (%s, against %s)", recall.value(), queries, truth));
     }
-    rows.put("pages/query", Figures.of(m.pagesPerQuery()));
+    rows.put("pages/query", number(m.pagesPerQuery()));
     if (writes != null) {
       String place = writes.inPlace() ? "in place" : "to a scratch collection";
+      String rate = number(writes.throughput());
       rows.put(
           "writes",
-          format(
-              "%,d (%s/s, %s), %,d failed",
-              writes.records(), Figures.of(writes.rate()), place, writes.errors()));
+          format("%,d (%s/s, %s), %,d failed", writes.records(), rate, place, writes.errors()));
     }
     return rows;
   }
@@ -145,32 +184,11 @@ public final class Report {
   private String pace() {
     int connections = measurement.pace().connections();
     return measurement.pace() instanceof Pace.Open open
-        ? "open loop at " + Figures.of(open.rate()) + "/s"
+        ? "open loop at " + number(open.rate()) + "/s"
         : "closed loop, " + connections + (connections == 1 ? " client" : " clients");
   }
 
   private String latency(double percentile) {
-    return Figures.of(measurement.latencyMs(percentile)) + " ms";
-  }
-
-  private String serverTime(double percentile) {
-    return " (in the server: " + Figures.of(measurement.serverMs(percentile)) + " ms)";
-  }
-
-  private String errorKinds() {
-    return measurement.errors() == 0
-        ? ""
-        : measurement.errorsByKind().entrySet().stream()
-            .map(kind -> kind.getKey() + " " + Figures.count(kind.getValue()))
-            .collect(Collectors.joining(", ", " (", ")"));
-  }
-
-  private static String columns(List<String> cells) {
-    return cells.stream().map("%12s"::formatted).collect(Collectors.joining("", "", "\n"));
-  }
-
-  @SuppressWarnings("AnnotateFormatMethod") // The annotation is not a dependency.
-  private static String format(String format, Object... values) {
-    return String.format(Locale.ROOT, format, values);
+    return number(measurement.latencyMs(percentile)) + " ms";
   }
 }

@@ -1,10 +1,11 @@
 package dev.winnow.loadgen.traffic;
 
+import static dev.winnow.loadgen.Text.format;
+import static dev.winnow.loadgen.Text.number;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.winnow.client.CollectionClient;
 import dev.winnow.client.CollectionInfo;
-import dev.winnow.client.CollectionSettings;
 import dev.winnow.client.Refresh;
 import dev.winnow.client.WinnowClient;
 import dev.winnow.client.WinnowException;
@@ -28,7 +29,7 @@ import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Upserts beside the searches, on a thread of its own, from {@link #start} until closed.
+ * Upserts beside the searches, on a thread of its own, until it is closed.
  *
  * <p>It never invents a record. It exports some of the collection's own and writes them round and
  * round, either into a scratch collection that it drops at the end or back where they came from.
@@ -38,7 +39,7 @@ final class WriteStream implements AutoCloseable {
   private static final int MAX_SAMPLE_CHARS = 64 << 20;
   private static final int MAX_BATCH_RECORDS = 1000;
   private static final int BATCHES_PER_SECOND = 10;
-  private static final Duration PATIENCE = Duration.ofSeconds(60);
+  private static final Duration TIMEOUT = Duration.ofSeconds(60);
 
   private final CollectionClient target;
   private final boolean scratch;
@@ -47,42 +48,29 @@ final class WriteStream implements AutoCloseable {
   private final Consumer<String> warn;
   private final Thread writer = Thread.ofPlatform().daemon().name("writes").unstarted(this::write);
   private final Thread onExit = new Thread(this::stop);
-  private final long start = System.nanoTime();
+  private final long start;
   private volatile boolean stopping;
   private long written;
   private long failed;
   private @Nullable String firstFailure;
 
   /** Records written and refused over the stream's whole life, warm-up included. */
-  record Totals(long records, long errors, double rate, boolean inPlace) {}
+  record Totals(long records, long errors, double throughput, boolean inPlace) {}
 
-  private WriteStream(
-      CollectionClient target,
-      boolean scratch,
-      List<String> lines,
-      double rate,
-      Consumer<String> warn) {
-    this.target = target;
-    this.scratch = scratch;
-    this.lines = lines;
-    this.rate = rate;
-    this.warn = warn;
-  }
-
-  static WriteStream start(
+  WriteStream(
       WinnowClient server, CollectionInfo info, double rate, boolean inPlace, Consumer<String> warn)
       throws InterruptedException {
-    CollectionClient target = server.collection(info.name());
-    List<String> lines = within(PATIENCE, () -> sample(server.collection(info.name())));
-    if (!inPlace) {
-      target = server.collection("loadgen-" + UUID.randomUUID());
-      target.create(
-          CollectionSettings.of(info.dimensions()).metric(info.metric()).bits(info.bits()));
+    this.rate = rate;
+    this.warn = warn;
+    scratch = !inPlace;
+    lines = within(TIMEOUT, () -> sample(server.collection(info.name())));
+    target = server.collection(scratch ? "loadgen-" + UUID.randomUUID() : info.name());
+    if (scratch) {
+      target.create(info.settings());
     }
-    WriteStream stream = new WriteStream(target, !inPlace, lines, rate, warn);
-    Runtime.getRuntime().addShutdownHook(stream.onExit);
-    stream.writer.start();
-    return stream;
+    start = System.nanoTime();
+    Runtime.getRuntime().addShutdownHook(onExit);
+    writer.start();
   }
 
   /** Stops after the bulk in progress, which counts. Warns if the rate asked for was missed. */
@@ -97,11 +85,7 @@ final class WriteStream implements AutoCloseable {
       warn.accept("The first write error: " + firstFailure);
     } else if (achieved < 0.9 * rate) {
       warn.accept(
-          "The server took "
-              + Figures.of(achieved)
-              + " writes a second, not the "
-              + Figures.of(rate)
-              + " asked for.");
+          format("The server took %s writes a second, not %s.", number(achieved), number(rate)));
     }
     return new Totals(written, failed, achieved, !scratch);
   }
@@ -114,7 +98,7 @@ final class WriteStream implements AutoCloseable {
 
   private void stopWriter() throws InterruptedException {
     stopping = true;
-    if (!writer.join(PATIENCE)) {
+    if (!writer.join(TIMEOUT)) {
       writer.interrupt();
     }
   }
@@ -125,7 +109,7 @@ final class WriteStream implements AutoCloseable {
       // A bulk that is still on its way would create the scratch collection again after the drop.
       stopWriter();
       if (scratch) {
-        within(PATIENCE, Executors.callable(target::drop));
+        within(TIMEOUT, Executors.callable(target::drop));
       }
     } catch (InterruptedException | WinnowException | IllegalStateException e) {
       interrupted |= e instanceof InterruptedException;

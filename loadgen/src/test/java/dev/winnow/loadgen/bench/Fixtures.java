@@ -8,10 +8,10 @@ import org.junit.jupiter.api.extension.AnnotatedElementContext;
 import org.junit.jupiter.api.extension.ExtensionContext;
 import org.junit.jupiter.api.io.TempDirFactory;
 
-public final class Fixtures {
+final class Fixtures {
   private Fixtures() {}
 
-  public static float[][] gaussian(long seed, int count, int dimensions) {
+  static float[][] gaussian(long seed, int count, int dimensions) {
     Random random = new Random(seed);
     float[][] vectors = new float[count][dimensions];
     for (float[] vector : vectors) {
@@ -23,7 +23,7 @@ public final class Fixtures {
   }
 
   /** The system's temporary directory may be in memory, where nothing can be evicted. */
-  public static final class OnDisk implements TempDirFactory {
+  static final class OnDisk implements TempDirFactory {
     @Override
     public Path createTempDirectory(AnnotatedElementContext element, ExtensionContext extension)
         throws IOException {

@@ -26,6 +26,12 @@ final class FakeServer implements AutoCloseable {
     System.setProperty("sun.net.httpserver.nodelay", "true");
   }
 
+  static final String SETTINGS =
+      """
+      "dimensions": 2, "metric": "dot", "bits": 2, "analyzer": "french", "recall": 0.9,
+      "originals": "float16"
+      """;
+
   /** What happens to the nth timed search. It may block. */
   interface Script {
     /** Returns the status, or 0 to drop the connection. */
@@ -38,21 +44,27 @@ final class FakeServer implements AutoCloseable {
   volatile Map<String, Double> scores = Map.of("0", 0.9, "1", 0.8, "2", 0.7, "3", 0.6);
   volatile List<String> hits = List.of("0", "1");
 
+  volatile JsonNode created;
+
   private final ExecutorService threads = Executors.newCachedThreadPool();
   private final HttpServer http;
 
   FakeServer() throws IOException {
     http = HttpServer.create(new InetSocketAddress(InetAddress.ofLiteral("127.0.0.1"), 0), 128);
     http.setExecutor(threads);
-    http.createContext("/prefix/collections/docs", this::handle);
+    http.createContext("/prefix/collections/", this::handle);
     http.start();
     client = WinnowClient.create("http://127.0.0.1:" + http.getAddress().getPort() + "/prefix/");
   }
 
   private void handle(HttpExchange exchange) throws IOException {
     try (exchange) {
-      JsonNode request = JsonMapper.shared().readTree(exchange.getRequestBody().readAllBytes());
       String path = exchange.getRequestURI().getPath();
+      byte[] sent = exchange.getRequestBody().readAllBytes();
+      JsonNode request = JsonMapper.shared().readTree(path.endsWith("/bulk") ? new byte[0] : sent);
+      if (exchange.getRequestMethod().equals("PUT")) {
+        created = request;
+      }
       int status = request.has("profile") ? script.search(searches.getAndIncrement()) : 200;
       if (status != 0) {
         String body =
@@ -71,7 +83,7 @@ final class FakeServer implements AutoCloseable {
     Stream<String> named =
         request.path("ids").values().stream().map(JsonNode::asString).filter(scores::containsKey);
     return switch (route) {
-      case "docs" -> "{\"name\": \"docs\", \"dimensions\": 2, \"count\": " + scores.size() + "}";
+      case "docs" -> "{\"name\": \"docs\", " + SETTINGS + ", \"count\": " + scores.size() + "}";
       case "get" -> "{\"records\": " + ranked(named, 100) + "}";
       case "rerank" -> "{\"hits\": " + ranked(named, 100) + "}";
       default -> {

@@ -184,6 +184,14 @@ class LoadGeneratorTest {
     assertThat(server.searches).hasValue(0);
   }
 
+  @Test
+  void theScratchCollectionHasEverySettingOfTheMeasuredOne() throws InterruptedException {
+    generator.writes(10).run();
+
+    assertThat(server.created)
+        .isEqualTo(JsonMapper.shared().readTree("{" + FakeServer.SETTINGS + "}"));
+  }
+
   private Report recallAgainst(int... rows) throws InterruptedException {
     return generator.truth(Truth.ofRows(new int[][] {rows})).run();
   }

@@ -35,7 +35,7 @@ class MeasurementTest {
     Measurement measurement = new Measurement(pace, 1000 * MS, 1);
     for (long due = 0; due < 1000 * MS; due += 10 * MS) {
       measurement.recordLag(lag);
-      measurement.recordAnswer(due, due + latency, new Answer(List.of(), 0, 0, ""));
+      measurement.recordAnswer(due, due + latency, new SearchReply(List.of(), 0, null, null));
     }
     return measurement;
   }

@@ -1,0 +1,158 @@
+package dev.winnow.loadgen.bench;
+
+import static dev.winnow.loadgen.bench.SegmentBuilder.FIELD;
+import static dev.winnow.rerank.format.Winnow1VectorsFormat.DEFAULT_BEAM_WIDTH;
+import static dev.winnow.rerank.format.Winnow1VectorsFormat.DEFAULT_GRAPH_THRESHOLD;
+import static dev.winnow.rerank.format.Winnow1VectorsFormat.DEFAULT_MAX_CONN;
+
+import dev.winnow.rerank.Effort;
+import dev.winnow.rerank.NearestQuery;
+import dev.winnow.rerank.QueryContext;
+import dev.winnow.rerank.SearchDepth;
+import dev.winnow.rerank.SearchRule;
+import dev.winnow.rerank.format.Winnow1VectorsFormat;
+import dev.winnow.rerank.prefetch.Backoff;
+import dev.winnow.rerank.prefetch.Prefetcher;
+import dev.winnow.rerank.rescore.NearestSearch;
+import dev.winnow.rerank.rescore.Rescorer;
+import java.io.IOException;
+import java.nio.file.Path;
+import java.util.Arrays;
+import java.util.List;
+import java.util.concurrent.Executor;
+import java.util.function.BiFunction;
+import java.util.stream.Stream;
+import org.apache.lucene.index.DirectoryReader;
+import org.apache.lucene.search.IndexSearcher;
+import org.apache.lucene.store.MMapDirectory;
+import org.apache.lucene.util.IOUtils;
+
+/**
+ * Winnow's own format, searched as the server searches it. The engine {@code winnow} goes by a
+ * named recall and {@code winnow-fixed} at a fixed depth. {@code winnow-POLICY} has another backoff
+ * policy, and the suffix {@code -inline} takes away the executor.
+ */
+final class WinnowIndex implements OpenIndex {
+  static final String NAME = "winnow";
+  private static final String INLINE = "-inline";
+  private static final String ORIGINALS = ".wvo";
+
+  /** The engines that search by a named recall, unless the options fix the depth. */
+  static final List<String> POLICIES =
+      Stream.of("", "-never", "-always", "-if-missing", "-power-of-two", "-slow-climb")
+          .flatMap(policy -> Stream.of(NAME + policy, NAME + policy + INLINE))
+          .toList();
+
+  /** Stands in for the setting of a search by a named recall, which has none. */
+  static final Setting NO_SETTING = new Setting(0, 0);
+
+  private final Path path;
+  private final Executor executor;
+  private final MMapDirectory directory;
+  private final DirectoryReader reader;
+  private final int[] rows;
+  private final Prefetcher prefetcher = new Prefetcher();
+
+  private WinnowIndex(Path path, Executor executor) throws IOException {
+    this.path = path;
+    this.executor = executor;
+    directory = new MMapDirectory(path);
+    reader = DirectoryReader.open(directory);
+    rows = SegmentBuilder.rowsByDoc(reader);
+  }
+
+  /** The engine with the built-in settings for a recall, as in a collection not yet calibrated. */
+  Variant byRecall(String engine, double recall) {
+    Effort effort = Effort.forRecall(Math.clamp(recall, Effort.MIN_RECALL, Effort.MAX_RECALL));
+    return variant(engine, (_, _) -> effort);
+  }
+
+  /** The engine at whatever fixed depth each search is given. */
+  @Override
+  public List<Variant> variants(String engine) {
+    return List.of(variant(engine, WinnowIndex::depth));
+  }
+
+  static SearchDepth depth(int k, Setting setting) {
+    return new SearchDepth(Math.min(k, setting.candidates()), setting.candidates(), setting.ef());
+  }
+
+  /** The fixed depth that the options give, with Winnow's defaults for what they leave out. */
+  static Setting defaultSetting(BenchOptions options, Dataset data) {
+    SearchDepth depth =
+        SearchDepth.of(options.k, options.oversample, options.ef, data.dimensions(), options.bits);
+    return new Setting(
+        Math.min(data.size(), depth.candidates()), Math.min(data.size(), depth.ef()));
+  }
+
+  private Variant variant(String engine, BiFunction<Integer, Setting, SearchRule> rule) {
+    boolean inline = engine.endsWith(INLINE);
+    IndexSearcher searcher = new IndexSearcher(reader, inline ? null : executor);
+    Rescorer rescorer = new Rescorer(prefetcher, backoff(engine));
+    return new Variant(
+        inline ? "inline" : "executor",
+        (vector, k, setting) -> {
+          QueryContext context = new QueryContext();
+          NearestQuery query = new NearestQuery(vector, k, rule.apply(k, setting), null);
+          int[] docs = new NearestSearch(searcher, FIELD, rescorer).find(query, context).docs();
+          int[] found = new int[Math.min(k, docs.length)];
+          Arrays.setAll(found, i -> rows[docs[i]]);
+          return new Hits(found, context.profile().wastedPages());
+        });
+  }
+
+  private static Backoff backoff(String engine) {
+    return switch (engine.replace(INLINE, "")) {
+      case "winnow", "winnow-fixed" -> Backoff.adaptive();
+      case "winnow-never" -> Backoff.never();
+      case "winnow-always" -> Backoff.always();
+      case "winnow-if-missing" -> Backoff.ifMissing();
+      case "winnow-power-of-two" -> Backoff.powerOfTwo();
+      case "winnow-slow-climb" -> Backoff.slowClimb();
+      default -> throw new IllegalArgumentException("no such engine: " + engine);
+    };
+  }
+
+  @Override
+  public List<Extent> originals() throws IOException {
+    return IndexCache.files(path).stream()
+        .filter(file -> file.toString().endsWith(ORIGINALS))
+        .map(file -> new Extent(file, 0, file.toFile().length()))
+        .toList();
+  }
+
+  @Override
+  public void close() throws IOException {
+    IOUtils.close(reader, directory);
+  }
+
+  static final class Kind implements IndexKind {
+    @Override
+    public String name() {
+      return NAME;
+    }
+
+    @Override
+    public List<String> engines() {
+      return Stream.concat(Stream.of("winnow-fixed", "winnow-fixed" + INLINE), POLICIES.stream())
+          .toList();
+    }
+
+    @Override
+    public void build(Path directory, float[][] vectors, IndexSpec spec, int threads)
+        throws IOException {
+      // The server gives the flushes of a load no graph, since the merge that joins them builds its
+      // own. This threshold does the same, because only a finished segment reaches it.
+      int threshold = Math.max(DEFAULT_GRAPH_THRESHOLD, vectors.length / spec.segments());
+      var format =
+          new Winnow1VectorsFormat(spec.bits(), DEFAULT_MAX_CONN, DEFAULT_BEAM_WIDTH, threshold);
+      new SegmentBuilder(format, spec.metric().similarity(), threads)
+          .build(directory, row -> vectors[row], vectors.length, spec.segments());
+    }
+
+    @Override
+    public OpenIndex open(Path directory, IndexSpec spec, Executor executor) throws IOException {
+      return new WinnowIndex(directory, executor);
+    }
+  }
+}
