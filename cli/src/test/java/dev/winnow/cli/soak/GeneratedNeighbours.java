@@ -1,6 +1,5 @@
 package dev.winnow.cli.soak;
 
-import dev.winnow.cli.demo.GeneratedVectors;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.stream.IntStream;
@@ -17,7 +16,7 @@ final class GeneratedNeighbours {
   private GeneratedNeighbours() {}
 
   /** For each query, the ids of its nearest {@code k} of the first {@code rows}, best first. */
-  static List<List<String>> of(GeneratedVectors vectors, int rows, float[][] queries, int k) {
+  static List<List<String>> of(BlendedVectors vectors, int rows, float[][] queries, int k) {
     List<NeighborQueue> best = queues(queries.length, k);
     IntStream.range(0, Math.ceilDiv(rows, ROWS_PER_TASK))
         .parallel()

@@ -4,10 +4,8 @@ import dev.winnow.cli.demo.GeneratedVectors;
 import dev.winnow.cli.process.ServerProcess;
 import dev.winnow.loader.input.Role;
 import dev.winnow.loader.rows.VectorFiles;
-import dev.winnow.loadgen.traffic.LoadGenerator;
 import dev.winnow.loadgen.traffic.Measurement;
 import dev.winnow.loadgen.traffic.Pace;
-import dev.winnow.loadgen.traffic.Truth;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.time.Duration;
@@ -152,16 +150,7 @@ final class IngestSoak extends Soak.Run {
   }
 
   private Measurement measure(ServerProcess server, Pace pace) throws InterruptedException {
-    Measurement run =
-        new LoadGenerator(server.client(), "default", queries)
-            .k(k)
-            .truth(new Truth.None())
-            .pace(pace)
-            .warmUp(Duration.ZERO)
-            .duration(Duration.ofSeconds(seconds))
-            .run()
-            .measurement();
-    Soak.check(run.errors() == 0, "searches failed: " + run.errorsByKind());
-    return run;
+    Duration length = Duration.ofSeconds(seconds);
+    return Soak.succeed(Soak.searches(server, queries, k, pace).duration(length)).measurement();
   }
 }

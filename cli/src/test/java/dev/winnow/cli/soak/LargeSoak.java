@@ -1,7 +1,6 @@
 package dev.winnow.cli.soak;
 
 import com.sun.management.OperatingSystemMXBean;
-import dev.winnow.cli.demo.GeneratedVectors;
 import dev.winnow.cli.process.Child;
 import dev.winnow.cli.process.ServerProcess;
 import dev.winnow.client.CollectionInfo;
@@ -10,7 +9,6 @@ import dev.winnow.client.SearchRequest;
 import dev.winnow.loadgen.traffic.LoadGenerator;
 import dev.winnow.loadgen.traffic.Measurement;
 import dev.winnow.loadgen.traffic.Pace;
-import dev.winnow.loadgen.traffic.Truth;
 import java.io.IOException;
 import java.lang.management.ManagementFactory;
 import java.nio.file.Files;
@@ -29,10 +27,13 @@ import picocli.CommandLine.Option;
     name = "large",
     description = "More vectors than RAM, at default settings, with nothing evicted by hand.")
 final class LargeSoak extends Soak.Run {
-  private static final int DIMENSIONS = 1024;
+  private static final int DIMENSIONS = BlendedVectors.DIMENSIONS;
   private static final int PAGE_BYTES = 4096;
   private static final int GRADED_QUERIES = 100;
   private static final int FAVOURITE_QUERIES = 200;
+
+  /** Enough new queries for each second that none is repeated at full speed. */
+  private static final int MAX_RATE = 2_000;
 
   /** Deep searches turn the page cache over soonest. */
   private static final int CHURN_K = 1000;
@@ -58,7 +59,7 @@ final class LargeSoak extends Soak.Run {
   @Option(names = "--churn", defaultValue = "12", description = "Phases of 5 s for each advice.")
   int churnPhases;
 
-  private final GeneratedVectors vectors = new GeneratedVectors(DIMENSIONS);
+  private final BlendedVectors vectors = new BlendedVectors();
 
   /** A query that was sent before, even in an earlier run, would find its pages cached. */
   private long lastQuery = -System.currentTimeMillis();
@@ -83,7 +84,13 @@ final class LargeSoak extends Soak.Run {
           info.segments(), info.diskBytes() >> 20, info.ramBytes() >> 20, info.ramBytes() / count);
       churn(server, "With MADV_RANDOM");
       comparePolicies(server);
-      printMemory(server, "Serving");
+      Pace saturating = new Pace.Closed(4 * Runtime.getRuntime().availableProcessors());
+      LoadGenerator flood = Soak.searches(server, freshQueries(MAX_RATE * seconds), k, saturating);
+      System.out.printf(
+          "%d clients get %,.0f searches a second%n",
+          saturating.connections(),
+          Soak.succeed(flood.duration(Duration.ofSeconds(seconds))).measurement().throughput());
+      printMemory(server);
       grade(server, count);
       server.stop();
     }
@@ -126,10 +133,8 @@ final class LargeSoak extends Soak.Run {
     double first = searchEach(server, favourites);
     double again = 0;
     for (int phase = 0; phase < churnPhases; phase++) {
-      measure(
-          new LoadGenerator(server.client(), "default", freshQueries(2_000))
-              .k(CHURN_K)
-              .pace(new Pace.Closed(4))
+      Soak.succeed(
+          Soak.searches(server, freshQueries(2_000), CHURN_K, new Pace.Closed(4))
               .duration(Duration.ofSeconds(5)));
       again += searchEach(server, favourites);
     }
@@ -155,13 +160,11 @@ final class LargeSoak extends Soak.Run {
     for (int round = 0; round < rounds; round++) {
       for (Prefetch policy : round % 2 == 0 ? policies : policies.reversed()) {
         double before = pagesRead(server);
-        Measurement run =
-            measure(
-                new LoadGenerator(server.client(), "default", freshQueries(rate * seconds + 1))
-                    .k(k)
-                    .options(search -> search.prefetch(policy))
-                    .pace(new Pace.Open(rate, 32))
-                    .duration(Duration.ofSeconds(seconds)));
+        LoadGenerator searches =
+            Soak.searches(server, freshQueries(rate * seconds + 1), k, new Pace.Open(rate, 32))
+                .options(search -> search.prefetch(policy))
+                .duration(Duration.ofSeconds(seconds));
+        Measurement run = Soak.succeed(searches).measurement();
         phases.add(new Phase(policy, run, (pagesRead(server) - before) / run.requests()));
       }
     }
@@ -183,12 +186,6 @@ final class LargeSoak extends Soak.Run {
     DoubleSummaryStatistics all = phases.stream().mapToDouble(figure).summaryStatistics();
     double median = Soak.median(phases.stream().mapToDouble(figure).toArray());
     return "%.1f (%.1f to %.1f)".formatted(median, all.getMin(), all.getMax());
-  }
-
-  private static Measurement measure(LoadGenerator load) throws InterruptedException {
-    Measurement run = load.truth(new Truth.None()).warmUp(Duration.ZERO).run().measurement();
-    Soak.check(run.errors() == 0, "searches failed: " + run.errorsByKind());
-    return run;
   }
 
   private void grade(ServerProcess server, int count) {
@@ -214,22 +211,14 @@ final class LargeSoak extends Soak.Run {
   }
 
   /** The collector's heap is shared memory to the kernel. Mapped files are page cache. */
-  private static void printMemory(ServerProcess server, String when) throws IOException {
+  private static void printMemory(ServerProcess server) throws IOException {
     System.out.printf(
-        "%s, the process holds %,.0f MiB off the heap and %,.0f MiB of heap%n",
-        when,
-        counter(server, "status", "RssAnon:") / 1024,
-        counter(server, "status", "RssShmem:") / 1024);
+        "Serving, the process holds %,.0f MiB off the heap and %,.0f MiB of heap%n",
+        Soak.offHeapBytes(server) / (1 << 20),
+        Soak.procCounter(server, "status", "RssShmem:") / 1024);
   }
 
   private static double pagesRead(ServerProcess server) throws IOException {
-    return counter(server, "io", "read_bytes:") / PAGE_BYTES;
-  }
-
-  private static double counter(ServerProcess server, String file, String name) throws IOException {
-    return Files.readAllLines(Path.of("/proc/" + server.child().pid(), file)).stream()
-        .filter(line -> line.startsWith(name))
-        .mapToDouble(line -> Double.parseDouble(line.replaceAll("\\D", "")))
-        .sum();
+    return Soak.procCounter(server, "io", "read_bytes:") / PAGE_BYTES;
   }
 }

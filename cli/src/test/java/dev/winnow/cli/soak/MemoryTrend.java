@@ -2,8 +2,6 @@ package dev.winnow.cli.soak;
 
 import dev.winnow.cli.process.ServerProcess;
 import java.io.IOException;
-import java.nio.file.Files;
-import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -32,17 +30,9 @@ final class MemoryTrend {
   void sampleAfterASecond() throws IOException, InterruptedException {
     Thread.sleep(1_000);
     add("heap, MiB", server.metric("jvm_memory_used_bytes{area=\"heap\"") / MIB);
-    add("anonymous memory, MiB", anonymousBytes() / MIB);
+    add("anonymous memory, MiB", Soak.offHeapBytes(server) / MIB);
     add("threads", server.metric("jvm_threads_live_threads"));
     add("descriptors", server.metric("process_files_open_files"));
-  }
-
-  /** Under ZGC this leaves out the heap, which is mapped as shared memory. */
-  private double anonymousBytes() throws IOException {
-    return Files.readAllLines(Path.of("/proc/" + server.child().pid(), "status")).stream()
-        .filter(line -> line.startsWith("RssAnon:"))
-        .mapToDouble(line -> 1_024 * Double.parseDouble(line.replaceAll("\\D", "")))
-        .sum();
   }
 
   private void add(String figure, double value) {

@@ -2,10 +2,8 @@ package dev.winnow.cli.soak;
 
 import dev.winnow.cli.demo.GeneratedVectors;
 import dev.winnow.cli.process.ServerProcess;
-import dev.winnow.loadgen.traffic.LoadGenerator;
 import dev.winnow.loadgen.traffic.Measurement;
 import dev.winnow.loadgen.traffic.Pace;
-import dev.winnow.loadgen.traffic.Truth;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.Set;
@@ -56,12 +54,8 @@ final class OverloadSoak extends Soak.Run {
       throws InterruptedException {
     // Searches are deep so that the server, not the generator beside it, is the limit.
     Measurement run =
-        new LoadGenerator(server.client(), "default", vectors.queries(200))
-            .k(100)
+        Soak.searches(server, vectors.queries(200), 100, pace)
             .options(search -> search.oversample(50))
-            .truth(new Truth.None())
-            .pace(pace)
-            .warmUp(Duration.ZERO)
             .duration(length)
             .run()
             .measurement();

@@ -5,12 +5,11 @@ import dev.winnow.cli.process.Child;
 import dev.winnow.cli.process.ServerProcess;
 import dev.winnow.client.CollectionClient;
 import dev.winnow.client.CollectionInfo;
-import dev.winnow.loadgen.traffic.LoadGenerator;
 import dev.winnow.loadgen.traffic.Measurement;
+import dev.winnow.loadgen.traffic.Pace;
 import dev.winnow.loadgen.traffic.Report;
 import dev.winnow.loadgen.traffic.Truth;
 import java.io.IOException;
-import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.List;
@@ -116,16 +115,12 @@ final class ScaleSoak extends Soak.Run {
   }
 
   private Report search(ServerProcess server, Truth truth) throws InterruptedException {
-    Report report =
-        new LoadGenerator(server.client(), "default", vectors.queries(1_000))
-            .k(k)
+    return Soak.succeed(
+        Soak.searches(server, vectors.queries(1_000), k, new Pace.Closed(1))
             .options(search -> search.oversample(oversample).ef((int) Math.ceil(k * oversample)))
             .truth(truth)
             .warmUp(Duration.ofSeconds(seconds))
-            .duration(Duration.ofSeconds(seconds))
-            .run();
-    Soak.check(report.succeeded(), "searches failed: " + report.measurement().errorsByKind());
-    return report;
+            .duration(Duration.ofSeconds(seconds)));
   }
 
   private Memory memory(Path data) throws IOException, InterruptedException {
@@ -140,11 +135,7 @@ final class ScaleSoak extends Soak.Run {
       // The histogram collects first, and its last line totals the objects that are left.
       String total = Child.run(Child.command(jcmd, pid, "GC.class_histogram")).output().strip();
       double liveHeap = Double.parseDouble(total.substring(total.lastIndexOf(' ') + 1));
-      double offHeap =
-          Files.readAllLines(Path.of("/proc/" + pid, "status")).stream()
-              .filter(line -> line.startsWith("RssAnon:"))
-              .mapToDouble(line -> 1024 * Double.parseDouble(line.replaceAll("\\D", "")))
-              .sum();
+      double offHeap = Soak.offHeapBytes(server);
       server.stop();
       return new Memory(offHeap, liveHeap, reported);
     }

@@ -1,13 +1,19 @@
 package dev.winnow.cli.soak;
 
+import dev.winnow.cli.process.ServerProcess;
+import dev.winnow.client.WinnowClient;
+import dev.winnow.loadgen.traffic.LoadGenerator;
+import dev.winnow.loadgen.traffic.Pace;
+import dev.winnow.loadgen.traffic.Report;
+import dev.winnow.loadgen.traffic.Truth;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.time.Duration;
 import java.util.Arrays;
-import java.util.Comparator;
 import java.util.Locale;
 import java.util.concurrent.Callable;
-import java.util.stream.Stream;
+import org.apache.lucene.util.IOUtils;
 import picocli.CommandLine;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Option;
@@ -52,6 +58,35 @@ public final class Soak {
     return (sorted[(sorted.length - 1) / 2] + sorted[sorted.length / 2]) / 2;
   }
 
+  /** Searches of the default collection with no warm-up, whose recall is not measured. */
+  static LoadGenerator searches(ServerProcess server, float[][] queries, int k, Pace pace) {
+    return new LoadGenerator(server.client(), WinnowClient.DEFAULT_COLLECTION, queries)
+        .k(k)
+        .pace(pace)
+        .truth(new Truth.None())
+        .warmUp(Duration.ZERO);
+  }
+
+  /** Runs the searches, none of which may fail. */
+  static Report succeed(LoadGenerator searches) throws InterruptedException {
+    Report report = searches.run();
+    check(report.succeeded(), "searches failed: " + report.measurement().errorsByKind());
+    return report;
+  }
+
+  /** The number on the line that starts with {@code name}, in a file of the server's in /proc. */
+  static double procCounter(ServerProcess server, String file, String name) throws IOException {
+    return Files.readAllLines(Path.of("/proc/" + server.child().pid(), file)).stream()
+        .filter(line -> line.startsWith(name))
+        .mapToDouble(line -> Double.parseDouble(line.replaceAll("\\D", "")))
+        .sum();
+  }
+
+  /** Anonymous memory. That leaves out the page cache, and ZGC's heap, which is shared memory. */
+  static double offHeapBytes(ServerProcess server) throws IOException {
+    return 1024 * procCounter(server, "status", "RssAnon:");
+  }
+
   /** One soak. Its directory is removed if it passes, and kept as evidence if it fails. */
   abstract static class Run implements Callable<Integer> {
     @Option(
@@ -68,16 +103,8 @@ public final class Soak {
       Path directory = Files.createTempDirectory(Files.createDirectories(work), "winnow-soak-");
       System.err.println("Working in " + directory + ", which is kept unless the soak passes");
       run(directory);
-      delete(directory);
+      IOUtils.rm(directory);
       return 0;
-    }
-
-    private static void delete(Path directory) throws IOException {
-      try (Stream<Path> files = Files.walk(directory)) {
-        for (Path file : files.sorted(Comparator.reverseOrder()).toList()) {
-          Files.delete(file);
-        }
-      }
     }
   }
 }

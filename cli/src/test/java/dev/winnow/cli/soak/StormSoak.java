@@ -10,10 +10,8 @@ import dev.winnow.client.CollectionClient;
 import dev.winnow.client.ProblemException;
 import dev.winnow.client.StoredRecord;
 import dev.winnow.client.Write;
-import dev.winnow.loadgen.traffic.LoadGenerator;
 import dev.winnow.loadgen.traffic.Measurement;
 import dev.winnow.loadgen.traffic.Pace;
-import dev.winnow.loadgen.traffic.Truth;
 import java.io.IOException;
 import java.net.Socket;
 import java.net.URI;
@@ -97,7 +95,7 @@ final class StormSoak extends Soak.Run {
       Soak.check(events.containsKey("write 200"), "no write was answered");
       Soak.check(events.containsKey("export 200"), "no export was answered");
       memory.requireFlat();
-      server.child().until("every turn and charge given back", () -> isIdle(server));
+      server.child().until("every permit and reservation released", () -> isIdle(server));
       Soak.check(!server.child().err().contains(" ERROR "), "errors:\n" + server.child().err());
       server.child().kill();
     }
@@ -144,12 +142,8 @@ final class StormSoak extends Soak.Run {
 
   private Measurement search(ServerProcess server, Pace pace, Duration length)
       throws InterruptedException {
-    return new LoadGenerator(server.client(), "default", vectors.queries(200))
-        .k(100)
+    return Soak.searches(server, vectors.queries(200), 100, pace)
         .options(search -> search.oversample(OVERSAMPLE).timeout(SEARCH_TIMEOUT))
-        .truth(new Truth.None())
-        .pace(pace)
-        .warmUp(Duration.ZERO)
         .duration(length)
         .run()
         .measurement();
