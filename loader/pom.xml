@@ -58,10 +58,5 @@
       <artifactId>commons-io</artifactId>
       <version>2.20.0</version>
     </dependency>
-    <dependency>
-      <groupId>com.ibm.icu</groupId>
-      <artifactId>icu4j</artifactId>
-      <version>77.1</version>
-    </dependency>
   </dependencies>
 </project>

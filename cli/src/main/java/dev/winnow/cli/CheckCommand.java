@@ -3,6 +3,8 @@ package dev.winnow.cli;
 import dev.winnow.client.CheckResult;
 import dev.winnow.client.CollectionClient;
 import dev.winnow.client.WinnowClient;
+import java.io.IOException;
+import java.util.List;
 import java.util.concurrent.Callable;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.ExitCode;
@@ -29,7 +31,7 @@ final class CheckCommand implements Callable<Integer> {
   private boolean repair;
 
   @Override
-  public Integer call() {
+  public Integer call() throws IOException {
     CheckResult result;
     try (WinnowClient client = server.client()) {
       CollectionClient collection = client.collection(server.collection());
@@ -45,12 +47,16 @@ final class CheckCommand implements Callable<Integer> {
     if (result.damaged().isEmpty()) {
       return ExitCode.OK;
     }
+    boolean isLossUnknown = Boolean.TRUE.equals(result.fields().get("lost_unknown"));
     if (result.repaired()) {
       print("Repaired. Records lost: " + result.lost() + ".");
+      if (isLossUnknown) {
+        print("An unknown number of recent writes may be lost too; send them again.");
+      }
     } else if (repair) {
       print("The collection could not be repaired; restore it from a backup.");
     } else {
-      print("Run 'winnow check --repair', or restore the collection from a backup.");
+      print("Run '" + repairCommand() + "', or restore the collection from a backup.");
     }
     result.lostIds().stream().limit(SHOWN_IDS).forEach(id -> print("lost: " + id));
     String kept =
@@ -60,7 +66,18 @@ final class CheckCommand implements Callable<Integer> {
     result
         .setAside()
         .ifPresent(place -> print(kept + " are in " + place + " of the collection's directory."));
-    return result.repaired() && result.lost() == 0 ? ExitCode.OK : ExitCode.SOFTWARE;
+    boolean isWhole = result.repaired() && result.lost() == 0 && !isLossUnknown;
+    return isWhole ? ExitCode.OK : ExitCode.SOFTWARE;
+  }
+
+  /** Repeats the options that were given, so that it repairs this collection and no other. */
+  private String repairCommand() {
+    StringBuilder command = new StringBuilder("winnow check --repair -c " + server.collection());
+    for (String option : List.of("--url", "--ca-cert")) {
+      Object value = spec.commandLine().getParseResult().matchedOptionValue(option, null);
+      command.append(value == null ? "" : " " + option + " " + value);
+    }
+    return command.toString();
   }
 
   private void print(String line) {

@@ -1,6 +1,8 @@
 package dev.winnow.cli;
 
 import dev.winnow.client.WinnowClient;
+import java.io.IOException;
+import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.ITypeConverter;
 import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Option;
@@ -14,17 +16,22 @@ final class ConnectionOptions {
       names = {"-c", "--collection"},
       paramLabel = "NAME",
       converter = CollectionName.class,
-      defaultValue = "${env:WINNOW_COLLECTION:-default}",
+      defaultValue = "${env:WINNOW_COLLECTION:-_NULL_}",
       description = "The collection. Default: WINNOW_COLLECTION, or 'default'.")
-  private String collection;
+  private @Nullable String collection;
 
   /** A new client, which the caller closes. */
-  WinnowClient client() {
+  WinnowClient client() throws IOException {
     return server.client();
   }
 
   String collection() {
-    return collection;
+    return collection == null ? WinnowClient.DEFAULT_COLLECTION : collection;
+  }
+
+  /** Whether the user named the collection, by the option or by its variable. */
+  boolean hasCollection() {
+    return collection != null;
   }
 
   /** Refuses what cannot be a collection's name. */

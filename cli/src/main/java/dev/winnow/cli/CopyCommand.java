@@ -51,7 +51,7 @@ final class CopyCommand implements Callable<Integer> {
       names = "--to-url",
       paramLabel = "URL",
       converter = ServerAddress.HttpUrl.class,
-      description = "Another server to write to. Its key is WINNOW_TO_API_KEY, or the same key.")
+      description = "Another server to write to. Its key is WINNOW_TO_API_KEY.")
   private @Nullable URI toUrl;
 
   @Option(
@@ -68,8 +68,9 @@ final class CopyCommand implements Callable<Integer> {
   public Integer call() throws IOException, InterruptedException {
     overrides.check(spec.commandLine());
     LoadProgress result;
-    try (WinnowClient reader = server.client();
-        WinnowClient writer = toUrl == null ? server.client() : otherServer(toUrl, reader);
+    try (var _ = new SoftHeapLimit();
+        WinnowClient reader = server.client();
+        WinnowClient writer = writer();
         StatusLine status = new StatusLine(spec.commandLine().getErr())) {
       CollectionClient source = reader.collection(from);
       CollectionClient target = writer.collection(to);
@@ -91,10 +92,18 @@ final class CopyCommand implements Callable<Integer> {
     return result.refused() == 0 ? ExitCode.OK : ExitCode.SOFTWARE;
   }
 
-  private static WinnowClient otherServer(URI url, WinnowClient first) {
-    String key = System.getenv("WINNOW_TO_API_KEY");
-    return WinnowClient.builder(url.toString())
-        .apiKey(key == null || key.isEmpty() ? first.apiKey().orElse(null) : key)
-        .build();
+  /** The source's key goes to no other server, which could use it to read or change the source. */
+  private WinnowClient writer() throws IOException {
+    if (toUrl == null) {
+      return server.client();
+    }
+    String key = Environment.key(Environment.TO_API_KEY);
+    if (key == null && toUrl.equals(server.url())) {
+      return server.client();
+    }
+    if (key == null && ServerAddress.key() != null) {
+      spec.commandLine().getErr().println("WINNOW_TO_API_KEY is not set, so --to-url gets no key.");
+    }
+    return server.client(toUrl, key);
   }
 }

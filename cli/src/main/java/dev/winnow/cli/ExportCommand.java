@@ -52,7 +52,8 @@ final class ExportCommand implements Callable<Integer> {
       throw new ParameterException(spec.commandLine(), "--index needs --format opensearch");
     }
     String indexName = index == null ? server.collection() : index;
-    try (WinnowClient client = server.client();
+    try (var _ = new SoftHeapLimit();
+        WinnowClient client = server.client();
         InputStream records = client.collection(server.collection()).export()) {
       Destination.write(
           file,

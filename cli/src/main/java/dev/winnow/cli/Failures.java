@@ -5,9 +5,12 @@ import java.nio.file.AccessDeniedException;
 import java.nio.file.FileAlreadyExistsException;
 import java.nio.file.NoSuchFileException;
 import java.nio.file.NotDirectoryException;
+import java.security.cert.CertPathBuilderException;
 import java.util.List;
+import java.util.Objects;
 import java.util.concurrent.CompletionException;
 import java.util.concurrent.ExecutionException;
+import java.util.stream.Stream;
 import picocli.CommandLine;
 import picocli.CommandLine.ExitCode;
 import picocli.CommandLine.Model.OptionSpec;
@@ -32,17 +35,20 @@ final class Failures {
       }
     }
     if (e.getArgSpec() instanceof OptionSpec option
-        && command.getDefaultValueProvider() instanceof EnvironmentDefaults variables
+        && command.getDefaultValueProvider() instanceof Environment variables
         && e.getValue() != null
         && e.getValue().equals(variables.defaultValue(option))) {
-      hint = "the value is from " + EnvironmentDefaults.variable(option);
+      hint = "the value is from " + Environment.variable(option);
     }
     print(command, describe(e) + " (" + hint + ")");
     return ExitCode.USAGE;
   }
 
   static int report(Exception e, CommandLine command) {
-    print(command, describe(e));
+    boolean isUntrusted =
+        Stream.<Throwable>iterate(e, Objects::nonNull, Throwable::getCause)
+            .anyMatch(CertPathBuilderException.class::isInstance);
+    print(command, describe(e) + (isUntrusted ? " (name a private authority with --ca-cert)" : ""));
     if (System.getenv("WINNOW_DEBUG") != null) {
       e.printStackTrace(command.getErr());
       command.getErr().flush();

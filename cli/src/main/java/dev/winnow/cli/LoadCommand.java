@@ -43,7 +43,8 @@ final class LoadCommand implements Callable<Integer> {
   public Integer call() throws IOException, InterruptedException {
     options.check(spec.commandLine());
     LoadProgress result;
-    try (StatusLine status = new StatusLine(spec.commandLine().getErr())) {
+    try (var _ = new SoftHeapLimit();
+        StatusLine status = new StatusLine(spec.commandLine().getErr())) {
       options.reportTo(status::show, status::note);
       if (isDryRun) {
         boolean isReadable = Loader.dryRun(options, spec.commandLine().getOut()::println);

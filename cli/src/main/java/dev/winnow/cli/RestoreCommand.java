@@ -1,23 +1,33 @@
 package dev.winnow.cli;
 
-import dev.winnow.client.CollectionInfo;
 import dev.winnow.client.WinnowClient;
+import java.io.BufferedInputStream;
+import java.io.ByteArrayInputStream;
 import java.io.IOException;
 import java.io.InputStream;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.Locale;
 import java.util.concurrent.Callable;
+import org.apache.commons.compress.archivers.tar.TarArchiveInputStream;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.ExitCode;
 import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Model.CommandSpec;
+import picocli.CommandLine.ParameterException;
 import picocli.CommandLine.Parameters;
 import picocli.CommandLine.Spec;
+import tools.jackson.databind.json.JsonMapper;
 
 /** {@code winnow restore}. */
-@Command(name = "restore", description = "Create a new collection from a backup.")
+@Command(
+    name = "restore",
+    description =
+        "Create a new collection from a backup, under the name that was saved unless -c gives another.")
 final class RestoreCommand implements Callable<Integer> {
+  /** Enough for the first entry, which holds the collection's name and settings. */
+  private static final int HEAD_BYTES = 64 << 10;
+
   @Spec private CommandSpec spec;
   @Mixin private ConnectionOptions server;
 
@@ -30,17 +40,32 @@ final class RestoreCommand implements Callable<Integer> {
       throw new IOException(file + " is a directory; name the file that backup wrote");
     }
     try (InputStream archive =
-            Destination.isStandardStream(file) ? System.in : Files.newInputStream(file);
+            new BufferedInputStream(
+                Destination.isStandardStream(file) ? System.in : Files.newInputStream(file));
         WinnowClient client = server.client()) {
-      CollectionInfo restored = client.collection(server.collection()).restore(archive);
+      String name = server.hasCollection() ? server.collection() : savedName(archive);
+      long count = client.collection(name).restore(archive).count();
       spec.commandLine()
           .getOut()
-          .printf(
-              Locale.ROOT,
-              "Restored %,d records into '%s'%n",
-              restored.count(),
-              server.collection());
+          .printf(Locale.ROOT, "Restored %,d records into '%s'%n", count, name);
     }
     return ExitCode.OK;
+  }
+
+  /** Reads the name from the archive's first entry, and leaves the archive unread. */
+  private String savedName(InputStream archive) throws IOException {
+    archive.mark(HEAD_BYTES);
+    byte[] head = archive.readNBytes(HEAD_BYTES);
+    archive.reset();
+    try (var tar = new TarArchiveInputStream(new ByteArrayInputStream(head))) {
+      tar.getNextEntry();
+      String name = JsonMapper.shared().readTree(tar).path("name").asString("");
+      return new ConnectionOptions.CollectionName().convert(name);
+    } catch (IOException | RuntimeException e) {
+      throw new ParameterException(
+          spec.commandLine(),
+          file + " does not say which collection it holds; name one with --collection",
+          e);
+    }
   }
 }

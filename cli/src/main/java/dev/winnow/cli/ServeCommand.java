@@ -20,11 +20,12 @@ import picocli.CommandLine.Spec;
 @Command(
     name = "serve",
     description = "Run the service until SIGTERM or Ctrl-C.",
-    defaultValueProvider = EnvironmentDefaults.class,
+    defaultValueProvider = Environment.class,
     footer = {
       "",
       "Every option is also a variable: --tls-key is WINNOW_TLS_KEY. The option wins.",
       "Keys come from the environment only: WINNOW_API_KEY may do everything, WINNOW_READ_KEY read.",
+      "WINNOW_API_KEY_FILE and WINNOW_READ_KEY_FILE name files with one key on each line.",
       "A SIZE is like 512m or 4g, and a TIME like 250ms, 5s or 2m."
     })
 final class ServeCommand implements Callable<Integer> {
@@ -223,8 +224,10 @@ final class ServeCommand implements Callable<Integer> {
         ServerOptions.builder(data)
             .host(host)
             .port(port)
-            .apiKey(System.getenv("WINNOW_API_KEY"))
-            .readKey(System.getenv("WINNOW_READ_KEY"))
+            .apiKey(System.getenv(Environment.API_KEY))
+            .apiKeyFile(Environment.keyFile(Environment.API_KEY))
+            .readKey(System.getenv(Environment.READ_KEY))
+            .readKeyFile(Environment.keyFile(Environment.READ_KEY))
             .autoCreate(!noAutoCreate)
             .allowUnauthenticated(allowUnauthenticated);
     if (tlsCertificate != null && tlsKey != null) {

@@ -1,8 +1,10 @@
 package dev.winnow.cli;
 
 import dev.winnow.client.WinnowClient;
+import java.io.IOException;
 import java.net.URI;
 import java.net.URISyntaxException;
+import java.nio.file.Path;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.ITypeConverter;
 import picocli.CommandLine.Option;
@@ -18,22 +20,32 @@ final class ServerAddress {
       description = "The server. Default: WINNOW_URL, or http://127.0.0.1:7333.")
   private URI url;
 
+  @Option(
+      names = "--ca-cert",
+      paramLabel = "FILE",
+      defaultValue = "${env:WINNOW_CA_CERT:-_NULL_}",
+      description =
+          "The PEM certificates to trust for HTTPS. Default: WINNOW_CA_CERT, or Java's own.")
+  private @Nullable Path caCert;
+
   /** A new client, which the caller closes. */
-  WinnowClient client() {
-    return WinnowClient.builder(url.toString()).apiKey(apiKey()).build();
+  WinnowClient client() throws IOException {
+    return client(url, key());
+  }
+
+  /** A new client of another server, which trusts the same certificates. */
+  WinnowClient client(URI server, @Nullable String key) throws IOException {
+    WinnowClient.Builder client = WinnowClient.builder(server.toString()).apiKey(key);
+    return (caCert == null || caCert.toString().isEmpty() ? client : client.caCert(caCert)).build();
   }
 
   URI url() {
     return url;
   }
 
-  /** Keys come from the environment only, since any user can read a process's arguments. */
-  @Nullable String apiKey() {
-    String key = System.getenv("WINNOW_API_KEY");
-    if (key == null || key.isEmpty()) {
-      key = System.getenv("WINNOW_READ_KEY");
-    }
-    return key == null || key.isEmpty() ? null : key;
+  static @Nullable String key() throws IOException {
+    String key = Environment.key(Environment.API_KEY);
+    return key != null ? key : Environment.key(Environment.READ_KEY);
   }
 
   /** Reads a server's address, in which the scheme may be left out. */

@@ -4,6 +4,7 @@ import dev.winnow.client.Filter;
 import dev.winnow.client.ScopedToken;
 import dev.winnow.client.TokenRequest;
 import dev.winnow.client.WinnowClient;
+import java.io.IOException;
 import java.time.Duration;
 import java.util.concurrent.Callable;
 import org.jspecify.annotations.Nullable;
@@ -59,7 +60,7 @@ final class TokenCommand implements Callable<Integer> {
   private Duration lifetime;
 
   @Override
-  public Integer call() {
+  public Integer call() throws IOException {
     CommandLine command = spec.commandLine();
     if (collections.length == 0 && access != Access.METRICS) {
       throw new ParameterException(command, "name some --collections, or give '*' for all");

@@ -50,7 +50,10 @@ public final class Winnow {
   /** Runs one command and exits with its status. */
   public static void main(String[] args) {
     LUCENE_LOG.setLevel(Level.WARNING);
-    System.exit(commandLine().execute(args));
+    CommandLine winnow = commandLine();
+    CommandLine serve = Objects.requireNonNull(winnow.getSubcommands().get("serve"));
+    new Environment().warnOfUnknown(serve.getCommandSpec(), winnow.getErr());
+    System.exit(winnow.execute(args));
   }
 
   /** A fresh command line, good for one {@code execute}. */

@@ -54,7 +54,10 @@ final class CheckCommandTest {
       }
       Run found = check(server);
       assertThat(found.status()).isEqualTo(1);
-      assertThat(found.out()).contains(".wcd: the file fails its checksum", "--repair");
+      assertThat(found.out())
+          .contains(
+              ".wcd: the file fails its checksum",
+              "winnow check --repair -c default --url " + server.url());
       assertThat(client.metrics()).contains("winnow_collections_damaged 1");
 
       Run repaired = check(server, "--repair");

@@ -138,6 +138,52 @@ final class LoadCommandTest {
   }
 
   @Test
+  void aLineWithAnotherOpNeverReplacesItsRecord() throws IOException {
+    Path file = folder.resolve("ops.jsonl");
+    Files.writeString(file, "{\"id\": \"a\", \"vector\": [1, 2], \"text\": \"kept\"}");
+    assertThat(load("ops", file.toString())).isZero();
+    Files.writeString(
+        file,
+        """
+    {"op": "patch", "id": "a", "vector": [3, 4], "metadata": {"n": 1}}
+    {"op": "update", "id": "a", "vector": [3, 4], "metadata": {"n": 1}, "note": "x"}
+    """);
+
+    assertThat(load("ops", file.toString(), "--refused", folder.resolve("ops-refused").toString()))
+        .isEqualTo(1);
+    assertThat(out.toString()).contains("Refused 2 rows");
+    assertThat(client.collection("ops").get(List.of("a")).getFirst().text()).contains("kept");
+  }
+
+  @Test
+  void rowNumbersDoNotReplaceAnotherFilesRecordsUnasked() throws IOException {
+    String first = Files.writeString(folder.resolve("one.jsonl"), "[0.1, 2]\n[3, 4]").toString();
+    String second = Files.writeString(folder.resolve("two.jsonl"), "[5, 6]").toString();
+    assertThat(load("numbered", first)).isZero();
+    assertThat(load("numbered", first)).as("%s", err).isZero();
+
+    assertThat(load("numbered", second)).isEqualTo(1);
+    assertThat(err.toString()).contains("--id-prefix", "--replace");
+    CollectionClient numbered = client.collection("numbered");
+    assertThat(numbered.get(List.of("0")).getFirst().vector().orElseThrow())
+        .containsExactly(0.1f, 2);
+
+    assertThat(load("numbered", second, "--id-prefix", "two-")).isZero();
+    assertThat(load("numbered", second, "--replace")).isZero();
+    assertThat(numbered.get(List.of("0")).getFirst().vector().orElseThrow()).containsExactly(5, 6);
+    assertThat(numbered.count()).isEqualTo(3);
+  }
+
+  @Test
+  void aNewCollectionTakesTheDistanceThatAnHdf5FileNames() {
+    String file = SAMPLES + "vectors/ann-benchmarks.hdf5";
+    assertThat(load("declared", file)).isZero();
+    assertThat(client.collection("declared").info().metric()).isEqualTo(Metric.EUCLIDEAN);
+    assertThat(load("overridden", file, "--metric", "dot")).isZero();
+    assertThat(client.collection("overridden").info().metric()).isEqualTo(Metric.DOT);
+  }
+
+  @Test
   void resumingNoticesACollectionThatWasFilledAgain() throws IOException {
     String row =
         "{\"vector\": [0.1, -0.0], \"text\": \"t\", \"metadata\": {\"p\": [1.10, null, 7]}},";
@@ -149,7 +195,7 @@ final class LoadCommandTest {
     client.collection("again").drop();
     Path other = Files.writeString(folder.resolve("other.jsonl"), "[3, 4]\n".repeat(5));
     assertThat(load("again", other.toString())).isZero();
-    load("again", cut, "--resume");
+    load("again", cut, "--resume", "--replace");
     assertThat(err.toString()).contains("starting anew");
     assertThat(client.collection("again").get(List.of("0")).getFirst().text()).contains("t");
   }

@@ -98,7 +98,7 @@ final class WinnowTest {
     winnow
         .getSubcommands()
         .get("serve")
-        .setDefaultValueProvider(new EnvironmentDefaults(Map.of("WINNOW_PORT", "http")));
+        .setDefaultValueProvider(new Environment(Map.of("WINNOW_PORT", "http")));
     assertThat(winnow.execute("serve")).isEqualTo(2);
     assertThat(err.toString()).contains("'http'", "WINNOW_PORT");
   }
@@ -115,7 +115,7 @@ final class WinnowTest {
   private CommandSpec parseServe(Map<String, String> environment, String... arguments) {
     CommandLine serve =
         new CommandLine(new ServeCommand()).registerConverter(Duration.class, new Units.Time());
-    serve.setDefaultValueProvider(new EnvironmentDefaults(environment)).parseArgs(arguments);
+    serve.setDefaultValueProvider(new Environment(environment)).parseArgs(arguments);
     return serve.getCommandSpec();
   }
 }

@@ -34,6 +34,11 @@ public final class LoadOptions {
   @Option(names = "--resume", description = "Continue where the same load stopped.")
   boolean resumes;
 
+  @Option(
+      names = "--replace",
+      description = "Let rows without ids replace other records that have their numbers.")
+  boolean replaces;
+
   @Option(names = "--skip", paramLabel = "N", description = "Pass over the first N rows.")
   long skippedRows;
 

@@ -191,7 +191,7 @@ public final class Loader {
       RowBatch next = batch.isLast ? null : RowBatch.read(reader, options.batchRows);
       boolean refreshes = next == null || next.lines.isEmpty();
       RowBatch current = batch;
-      destination.prepareFor(current);
+      destination.prepareFor(current, reader.declaredDistance());
       while (underWay.size() >= (refreshes ? 1 : options.concurrency)
           || underWay.stream().anyMatch(request -> request.batch.sharesAnIdWith(current))) {
         finishOldest();

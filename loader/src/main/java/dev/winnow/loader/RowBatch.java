@@ -25,7 +25,7 @@ final class RowBatch {
   private static final int MAX_BYTES = 8 << 20;
 
   /** A row, and where its line starts in the body. */
-  record Line(Row row, Place place, long number, int offset) {}
+  record Line(Row row, Place place, long number, boolean isNumbered, int offset) {}
 
   final List<Line> lines = new ArrayList<>();
   final List<Refusal> unreadable = new ArrayList<>();
@@ -55,7 +55,8 @@ final class RowBatch {
           batch.isLast = true;
           break;
         }
-        batch.lines.add(new Line(row, reader.place(), batch.endRow, body.size()));
+        batch.lines.add(
+            new Line(row, reader.place(), batch.endRow, reader.isNumbered(), body.size()));
         batch.ids.add(row.id());
         body.writeBytes(encode(row));
         body.write('\n');

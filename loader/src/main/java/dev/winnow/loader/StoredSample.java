@@ -61,9 +61,13 @@ final class StoredSample {
     return found.equals(hashes);
   }
 
-  /** Hashes the vector as float16, since that is all that some collections keep. */
   private static int hash(float[] vector, @Nullable String text, Map<String, Object> metadata) {
-    int hash = 31 * Objects.hashCode(text) + hash(metadata);
+    return Objects.hash(hash(vector), text, hashJson(metadata));
+  }
+
+  /** Hashes the vector as float16, since that is all that some collections keep. */
+  static int hash(float[] vector) {
+    int hash = 1;
     for (float value : vector) {
       hash = 31 * hash + Float.floatToFloat16(value + 0f);
     }
@@ -71,15 +75,15 @@ final class StoredSample {
   }
 
   /** Hashes numbers by their value, which is the same whatever type they are read back as. */
-  private static int hash(@Nullable Object value) {
+  private static int hashJson(@Nullable Object value) {
     return switch (value) {
       case Map<?, ?> map ->
           map.entrySet().stream()
               .mapToInt(
-                  field -> Objects.hashCode(field.getKey()) * (1 + 2 * hash(field.getValue())))
+                  field -> Objects.hashCode(field.getKey()) * (1 + 2 * hashJson(field.getValue())))
               .sum();
       case List<?> list ->
-          list.stream().mapToInt(StoredSample::hash).reduce(1, (a, b) -> 31 * a + b);
+          list.stream().mapToInt(StoredSample::hashJson).reduce(1, (a, b) -> 31 * a + b);
       case Number number -> Double.hashCode(number.doubleValue() + 0.0);
       case null, default -> Objects.hashCode(value);
     };

@@ -2,10 +2,13 @@ package dev.winnow.loader;
 
 import static java.util.stream.Collectors.counting;
 import static java.util.stream.Collectors.groupingBy;
+import static java.util.stream.Collectors.toMap;
 
 import dev.winnow.client.CollectionClient;
 import dev.winnow.client.CollectionInfo;
 import dev.winnow.client.CollectionSettings;
+import dev.winnow.client.Metric;
+import dev.winnow.client.StoredRecord;
 import java.io.IOException;
 import java.util.Collections;
 import java.util.LinkedHashMap;
@@ -16,6 +19,8 @@ import org.jspecify.annotations.Nullable;
 
 /** The collection that a load goes into: checked if it exists, created if it does not. */
 final class TargetCollection {
+  private static final int COMPARED_ROWS = 100;
+
   private final CollectionClient collection;
   private final Sender sender;
   private final LoadOptions options;
@@ -48,16 +53,25 @@ final class TargetCollection {
     if (before == null || ids.isEmpty()) {
       return false;
     }
-    if (sample.areAmong(sender.call(() -> collection.get(ids)))) {
-      return true;
-    }
-    // The load's last writes may not be visible yet. A delete of nothing makes them so.
-    sender.call(() -> collection.delete(Set.of()));
+    // The earlier load may have stopped before its last writes were made visible.
+    refresh();
     return sample.areAmong(sender.call(() -> collection.get(ids)));
   }
 
-  /** Makes sure that the collection suits the first rows. */
-  void prepareFor(RowBatch batch) throws IOException, InterruptedException {
+  private void refresh() throws InterruptedException {
+    sender.call(
+        () -> {
+          collection.refresh();
+          return true;
+        });
+  }
+
+  /**
+   * Makes sure that the collection suits the first rows.
+   *
+   * @param distance what the file calls its metric, which a new collection gets by default
+   */
+  void prepareFor(RowBatch batch, String distance) throws IOException, InterruptedException {
     hasOperations |= batch.lines.stream().anyMatch(line -> !line.row().isUpsert());
     if (isReady || batch.lines.stream().noneMatch(line -> line.row().isUpsert())) {
       return;
@@ -71,7 +85,14 @@ final class TargetCollection {
                 groupingBy(line -> line.row().vector().length, LinkedHashMap::new, counting()));
     int dimensions = Collections.max(lengths.entrySet(), Map.Entry.comparingByValue()).getKey();
     if (before == null) {
-      CollectionSettings settings = options.settings.applyTo(CollectionSettings.of(dimensions));
+      Metric metric =
+          switch (distance) {
+            case "euclidean", "l2" -> Metric.EUCLIDEAN;
+            case "dot", "ip" -> Metric.DOT;
+            default -> Metric.COSINE;
+          };
+      CollectionSettings settings =
+          options.settings.applyTo(CollectionSettings.of(dimensions).metric(metric));
       CollectionInfo created = sender.call(() -> collection.create(settings));
       options.notes.accept(
           "created collection '%s' with %s".formatted(collection.name(), describe(created)));
@@ -83,10 +104,37 @@ final class TargetCollection {
                   dimensions,
                   collection.name(),
                   before.dimensions()));
+    } else if (!options.replaces) {
+      checkRowNumbersAreFree(batch);
     }
   }
 
-  /** Tells of rows that replaced a record: two files of row-numbered vectors would, unnoticed. */
+  /**
+   * Every load numbers its rows from 0, so a second file without ids would overwrite the first. The
+   * same vector under the same number is the same file loaded again, which is harmless.
+   */
+  private void checkRowNumbersAreFree(RowBatch batch) throws IOException, InterruptedException {
+    Map<String, float[]> vectors =
+        batch.lines.stream()
+            .filter(RowBatch.Line::isNumbered)
+            .limit(COMPARED_ROWS)
+            .collect(toMap(line -> line.row().id(), line -> line.row().vector()));
+    if (vectors.isEmpty()) {
+      return;
+    }
+    refresh();
+    for (StoredRecord stored : sender.call(() -> collection.get(vectors.keySet()))) {
+      if (StoredSample.hash(stored.vector().orElseThrow())
+          != StoredSample.hash(vectors.getOrDefault(stored.id(), new float[0]))) {
+        throw new IOException(
+            ("the rows have no ids, so they are numbered, and collection '%s' has another record"
+                    + " as '%s'; keep both with --id-prefix, or pass --replace")
+                .formatted(collection.name(), stored.id()));
+      }
+    }
+  }
+
+  /** Tells how many rows replaced a record, since ids may repeat by mistake. */
   void noteReplacements(long loaded) throws InterruptedException {
     if (loaded == 0 || hasOperations) {
       return;

@@ -43,7 +43,7 @@ final class BulkServer implements AutoCloseable {
     http.createContext("/collections/c", this::collection);
     http.createContext("/collections/c/bulk", this::bulk);
     http.createContext("/collections/c/get", this::get);
-    http.createContext("/collections/c/delete", exchange -> reply(exchange, 200, object()));
+    http.createContext("/collections/c/refresh", exchange -> reply(exchange, 200, object()));
     http.setExecutor(threads);
     http.start();
   }

@@ -25,10 +25,13 @@ public sealed class BadFileException extends IOException permits BadRowException
       return known;
     }
     String detail = root.getMessage() == null ? root.toString() : root.getMessage();
-    boolean isCutShort = root instanceof EOFException || detail.contains("Truncated source");
-    return new BadFileException(
-        where,
-        isCutShort ? "the file is cut short" : "the file is damaged or unreadable: " + detail,
-        failure);
+    // The decompressors tell these cases apart only in their messages, which tests pin.
+    String cause = "the file is damaged or unreadable: " + detail;
+    if (root instanceof EOFException || detail.contains("Truncated source")) {
+      cause = "the file is cut short";
+    } else if (detail.contains("after a valid .gz stream")) {
+      cause = "bytes that are not gzip follow the data; if they are padding, pipe in gzip -dc";
+    }
+    return new BadFileException(where, cause, failure);
   }
 }

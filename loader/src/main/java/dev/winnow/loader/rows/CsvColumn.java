@@ -216,7 +216,8 @@ final class CsvColumn {
           case STRUCTURE -> PythonLiteral.parse(cell);
           case STRING -> text;
         };
-    if (value == null && !hasWarned) {
+    // FilterWarnings tells of a string among numbers or booleans, in every format.
+    if (value == null && !hasWarned && (kind == Kind.TIME || kind == Kind.STRUCTURE)) {
       warn("%s is unlike the column's other values and is stored as a string", text);
     }
     return value == null ? text : value;

@@ -171,7 +171,7 @@ record CsvLayout(
     }
     List<String> names = names(records.get(header));
     List<List<String>> sample = rowsFrom(header + 1, records, names);
-    Ambiguity ambiguity = score == 0 ? ambiguityOfNumberedHeader(names, sample) : null;
+    Ambiguity ambiguity = ambiguityOfNumberedHeader(names, sample, options);
     return new CsvLayout(separator, names, true, header + 1, sample, score, ambiguity);
   }
 
@@ -186,11 +186,15 @@ record CsvLayout(
             && top.stream().noneMatch(Headerless::hasValues));
   }
 
-  /** {@code tea,1,2,3} may be a record as well as a header. Only a long count cannot be chance. */
+  /** {@code tea,0,1,2} may be a record as well as a header. Only a long count cannot be chance. */
   private static @Nullable Ambiguity ambiguityOfNumberedHeader(
-      List<String> names, List<List<String>> sample) {
+      List<String> names, List<List<String>> sample, ReadOptions options) {
     List<String> run = ColumnNames.numbered(names).get("");
     if (run == null
+        || options.idColumn != null
+        || ColumnNames.evidenceOfHeader(
+                names.stream().filter(name -> !run.contains(name)).toList(), options)
+            > 0
         || run.size() > MAX_CHANCE_COUNT
         || ColumnNames.isIndex(names.getFirst())
         || sample.stream().anyMatch(Headerless::hasValues)) {
@@ -201,7 +205,7 @@ record CsvLayout(
             "the first row is read as a header; if it is a record, pass --columns", false)
         : new Ambiguity(
             "the first row could be a header or a record; for a record pass names, as in --columns"
-                + " id,vector, and for a header name the column of ids with --id-column",
+                + " id,vector, and for a header name the column of ids with --id-column, or '' for none",
             true);
   }
 

@@ -11,6 +11,7 @@ import java.util.Map;
 import java.util.Set;
 import java.util.function.Consumer;
 import java.util.regex.Pattern;
+import java.util.stream.Stream;
 import org.apache.commons.csv.CSVException;
 import org.apache.commons.csv.CSVParser;
 import org.apache.commons.csv.CSVRecord;
@@ -19,6 +20,8 @@ import org.jspecify.annotations.Nullable;
 /** Delimited text. Each value is a {@link CsvColumn.Cell}, since "007" depends on its use. */
 final class CsvSource extends TextSource {
   private static final Pattern TOTAL = Pattern.compile("(?i)(grand )?totals?:?|sum");
+
+  private static final Pattern LABEL = Pattern.compile("(?i)(label|name|title|word)s?");
 
   private final Consumer<String> notes;
   private final CsvLayout layout;
@@ -88,6 +91,22 @@ final class CsvSource extends TextSource {
         layout.sample().stream().map(cells -> cells.stream().map(this::plain).toList()).toList();
     columns.addAll(
         CsvColumn.infer(layout.names(), sample, layout.separator(), text.name(), options));
+  }
+
+  /**
+   * For a file of one column whose header could as well be a value, returns the name that its
+   * values call for: id or text. Otherwise returns null.
+   */
+  @Nullable String nameIfHeaderless() {
+    if (!layout.hasHeader()
+        || layout.score() > 0
+        || layout.names().size() != 1
+        || LABEL.matcher(layout.names().getFirst()).matches()) {
+      return null;
+    }
+    List<List<String>> rows =
+        Stream.concat(Stream.of(layout.names()), layout.sample().stream()).toList();
+    return new Headerless(layout.separator(), rows, 0).isId(0) ? "id" : "text";
   }
 
   private static int floatIds(CsvLayout layout) {

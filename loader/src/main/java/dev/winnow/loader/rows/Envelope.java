@@ -79,10 +79,7 @@ final class Envelope {
       Map<String, Object> fields =
           path.isNested() ? null : FieldPath.fields(columns.get(path.column()));
       if (fields != null) {
-        // Filters may be written against properties.year, which is where such files have it.
-        if (!path.column().equals(PROPERTIES)) {
-          columns.remove(path.column());
-        }
+        columns.remove(path.column());
         objects.put(path, fields);
       }
     }

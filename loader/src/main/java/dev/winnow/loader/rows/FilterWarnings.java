@@ -1,14 +1,19 @@
 package dev.winnow.loader.rows;
 
+import java.util.HashMap;
 import java.util.HashSet;
 import java.util.Map;
 import java.util.Set;
 import java.util.regex.Pattern;
 
-/** Tells, once for each field, of strings that a user would expect a range filter to match. */
+/** Tells, once for each field, of strings that a filter on numbers or dates will miss. */
 final class FilterWarnings {
   private static final int MAX_WARNINGS = 20;
   private static final int MAX_CHARS = 40;
+
+  /** Bounds the memory taken by metadata whose keys differ in every row. */
+  private static final int MAX_FIELDS = 1000;
+
   private static final Pattern LOCAL_DATE =
       Pattern.compile(
           "\\d\\d?[-/.]\\d\\d?[-/.]\\d{4}.*|\\d\\d?/\\d\\d?/\\d\\d|\\d{4}/\\d\\d?/\\d\\d?.*"
@@ -20,6 +25,7 @@ final class FilterWarnings {
               .formatted(DIGITS, DIGITS));
 
   private final ReadOptions options;
+  private final Map<String, Object> firstValues = new HashMap<>();
   private final Set<String> warned = new HashSet<>();
 
   FilterWarnings(ReadOptions options) {
@@ -35,26 +41,44 @@ final class FilterWarnings {
         (key, value) -> {
           if (value instanceof Map<?, ?> inner) {
             check(prefix + key + ".", inner, file);
-          } else if (value instanceof String text && text.length() <= MAX_CHARS) {
-            check(prefix + key, text, file);
+          } else if (value instanceof String
+              || value instanceof Number
+              || value instanceof Boolean) {
+            checkValue(prefix + key, value, file);
           }
         });
   }
 
-  private void check(String name, String text, String file) {
+  private void checkValue(String name, Object value, String file) {
     if (warned.size() == MAX_WARNINGS || warned.contains(name)) {
       return;
     }
-    String comparable =
-        LOCAL_DATE.matcher(text).matches()
-            ? "dates such as 2026-01-31"
-            : AMOUNT.matcher(text).matches() ? "plain numbers" : null;
-    if (comparable != null
-        && warned.add(name)
-        && options.stringColumns.stream().noneMatch(name::equalsIgnoreCase)) {
+    Object first =
+        firstValues.computeIfAbsent(name, _ -> firstValues.size() < MAX_FIELDS ? value : null);
+    if (first != null && (first instanceof String) != (value instanceof String)) {
+      warn(
+          file,
+          name,
+          first instanceof String ? first : value,
+          "is unlike the column's other values and is stored as a string");
+    } else if (value instanceof String text && text.length() <= MAX_CHARS) {
+      if (LOCAL_DATE.matcher(text).matches()) {
+        warn(
+            file,
+            name,
+            text,
+            "is stored as a string; filters compare only dates such as 2026-01-31");
+      } else if (AMOUNT.matcher(text).matches()) {
+        warn(file, name, text, "is stored as a string; filters compare only plain numbers");
+      }
+    }
+  }
+
+  private void warn(String file, String name, Object value, String problem) {
+    warned.add(name);
+    if (options.stringColumns.stream().noneMatch(name::equalsIgnoreCase)) {
       options.notes.accept(
-          "%s, column %s: %s is stored as a string; filters compare only %s"
-              .formatted(file, Values.show(name), Values.show(text), comparable));
+          "%s, column %s: %s %s".formatted(file, Values.show(name), Values.show(value), problem));
     }
   }
 }

@@ -2,6 +2,7 @@ package dev.winnow.loader.rows;
 
 import dev.winnow.loader.input.Role;
 import io.jhdf.HdfFile;
+import io.jhdf.api.Attribute;
 import io.jhdf.api.Dataset;
 import io.jhdf.api.Group;
 import io.jhdf.api.Node;
@@ -60,16 +61,24 @@ final class Hdf5Source extends CountedSource {
         throw new BadFileException(input.name(), "the file is cut short by " + missing + " bytes");
       }
       Dataset dataset = choose(input.name(), file, options);
-      String note = input.name() + ": vector from dataset " + Values.show(dataset.getPath());
-      if (file.getAttributes().containsKey("distance")) {
-        note += "; the file's distance is " + Values.show(file.getAttribute("distance").getData());
-      }
-      options.notes.accept(note);
-      return new Hdf5Source(input, file, dataset);
+      Hdf5Source source = new Hdf5Source(input, file, dataset);
+      String distance = source.distance();
+      options.notes.accept(
+          input.name()
+              + ": vector from dataset "
+              + Values.show(dataset.getPath())
+              + (distance.isEmpty() ? "" : "; the file's distance is " + Values.show(distance)));
+      return source;
     } catch (IOException | RuntimeException e) {
       file.close();
       throw e;
     }
+  }
+
+  /** The attribute in which an ann-benchmarks file names its metric, or "". */
+  String distance() {
+    Attribute distance = file.getAttribute("distance");
+    return distance == null ? "" : String.valueOf(distance.getData());
   }
 
   private static Dataset choose(String name, HdfFile file, ReadOptions options)

@@ -205,8 +205,8 @@ final class Headerless {
     return layout(spread(List.of(idName(0), "vector"), 1, width - 1), 1);
   }
 
-  /** Labels repeat, and a text has spaces. */
-  private boolean isId(int index) {
+  /** Whether the column could hold ids: categories would repeat, and texts would have spaces. */
+  boolean isId(int index) {
     List<String> cells = column(index);
     return new HashSet<>(cells).size() == cells.size()
         && cells.stream().noneMatch(cell -> cell.contains(" ") || cell.contains("\n"))

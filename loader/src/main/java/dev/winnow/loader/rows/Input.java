@@ -10,6 +10,7 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.nio.file.StandardCopyOption;
 import java.util.Arrays;
+import org.apache.commons.compress.compressors.gzip.GzipCompressorInputStream;
 import org.apache.commons.io.input.BoundedInputStream;
 import org.jspecify.annotations.Nullable;
 
@@ -60,7 +61,13 @@ final class Input implements Closeable {
 
   private void decompress() throws IOException {
     if (startsWith(GZIP)) {
-      stream = new BufferedInputStream(new WholeGzip(stream, name(), BUFFER_BYTES), BUFFER_BYTES);
+      // The JDK's reader would take a member with a damaged header for the end of the file.
+      stream =
+          new BufferedInputStream(
+              GzipCompressorInputStream.builder()
+                  .setInputStream(stream)
+                  .setDecompressConcatenated(true)
+                  .get());
       isCompressed = true;
     } else if (startsWith(ZSTD)) {
       stream = new BufferedInputStream(new ZstdInputStream(stream), BUFFER_BYTES);

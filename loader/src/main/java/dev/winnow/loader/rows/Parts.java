@@ -35,12 +35,20 @@ record Parts(
   private static final Set<String> BULK_FIELDS =
       Set.of("op", "id", "vector", "text", METADATA, Row.REFUSAL_KEY);
 
-  /** Whether a JSON row is an update or a delete, and not a record that has a field called op. */
+  /**
+   * Whether a JSON row is a bulk line other than an upsert, and not a record that has a field
+   * called op. One with a wrong op or field counts too: the server refuses it, where an upsert
+   * would replace the record.
+   */
   static boolean isOperation(Map<String, Object> row) {
-    // A misspelled one is for the server to refuse. As an upsert it would replace the record.
-    return row.get("op") instanceof String op
-        && op.matches("(?i)\\W*(update|delete)\\W*")
-        && BULK_FIELDS.containsAll(row.keySet());
+    if (!(row.get("op") instanceof String op) || op.equals("upsert")) {
+      return false;
+    }
+    boolean hasMetadata = row.get(METADATA) instanceof Map;
+    boolean isUpdateOrDelete = op.matches("(?i)\\W*(update|delete)\\W*");
+    return BULK_FIELDS.containsAll(row.keySet())
+        ? isUpdateOrDelete || hasMetadata
+        : isUpdateOrDelete && hasMetadata && row.containsKey("id");
   }
 
   static Parts ofOperation(Map<String, Object> row, Place place) {
@@ -107,13 +115,12 @@ record Parts(
     if (shape != Shape.OPERATION) {
       return shape == Shape.OWN && metadata.isEmpty() ? Map.of(METADATA, metadata) : Map.of();
     }
-    Map<String, @Nullable Object> fields = new LinkedHashMap<>();
-    for (String name : List.of("op", "text", METADATA)) {
-      boolean isElsewhere =
-          name.equals("text") ? text != null : name.equals(METADATA) && !metadata.isEmpty();
-      if (others.containsKey(name) && !isElsewhere) {
-        fields.put(name, others.get(name));
-      }
+    Map<String, @Nullable Object> fields = new LinkedHashMap<>(others);
+    if (text != null) {
+      fields.remove("text");
+    }
+    if (!metadata.isEmpty()) {
+      fields.remove(METADATA);
     }
     return fields;
   }

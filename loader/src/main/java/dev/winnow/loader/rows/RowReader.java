@@ -15,6 +15,7 @@ public final class RowReader implements Closeable {
   private final String idPrefix;
   private final FilterWarnings warnings;
   private long rows;
+  private boolean isNumbered;
   private Place place;
 
   private RowReader(List<Path> files, Table vectors, @Nullable Table records, ReadOptions options) {
@@ -56,6 +57,18 @@ public final class RowReader implements Closeable {
     Table described = new Table(recordShards, Columns.Content.RECORDS, ofRecords);
     long recordCount = described.countRows();
     long vectorCount = recordCount < 0 ? -1 : vectors.countRows();
+    if (recordCount >= 0 && vectorCount == recordCount + 1 && recordShards.size() == 1) {
+      // The missing record may be the first line, as in the Embedding Projector's file of labels.
+      try (Source source =
+          Sources.open(recordShards.getFirst().path(), ofRecords.with(o -> o.notes = _ -> {}))) {
+        String name = source instanceof CsvSource csv ? csv.nameIfHeaderless() : null;
+        if (name != null) {
+          options.notes.accept(
+              source.place().file() + ": it has a line for each vector, so it has no header");
+          return open(files, records, options.with(o -> o.columns = List.of(name)));
+        }
+      }
+    }
     if (vectorCount >= 0 && vectorCount != recordCount) {
       throw new BadFileException(
           Input.nameOf(records.getFirst()),
@@ -104,6 +117,7 @@ public final class RowReader implements Closeable {
   }
 
   private Row toRow(Parts parts, long number, Place described) throws BadRowException {
+    isNumbered = !parts.needsId();
     Row row = parts.toRow(idPrefix + number, described);
     warnings.check(row.metadata(), described.file());
     return row;
@@ -125,6 +139,16 @@ public final class RowReader implements Closeable {
       throw new BadFileException(
           extra.toString(), "this record has no vector; they ended after %d rows".formatted(rows));
     }
+  }
+
+  /** Whether the last row's id is its number, because its file has no ids. */
+  public boolean isNumbered() {
+    return isNumbered;
+  }
+
+  /** The distance that the files read so far say their vectors are for, as they spell it, or "". */
+  public String declaredDistance() {
+    return vectors.declaredDistance;
   }
 
   /** Every file that is read, records included, with folders expanded. */

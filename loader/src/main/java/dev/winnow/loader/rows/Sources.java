@@ -5,6 +5,7 @@ import static java.nio.charset.StandardCharsets.ISO_8859_1;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.util.Map;
+import org.jspecify.annotations.Nullable;
 
 /** Recognises a file's format and opens the reader for it. */
 final class Sources {
@@ -82,28 +83,37 @@ final class Sources {
       case IDX -> MatrixSource.openIdx(input);
       case HDF5 -> Hdf5Source.open(input, options);
       case PARQUET -> ParquetSource.open(input, options);
-      case JSON -> JsonSource.open(TextInput.open(input, options), options);
-      case CSV -> lines(TextInput.open(input, options), false, options);
-      case null -> lines(TextInput.open(input, options), true, options);
+      case JSON, CSV -> openText(TextInput.open(input, options), file, format, options);
+      case null -> openText(TextInput.open(input, options), file, null, options);
     };
   }
 
-  /** Text that its name does not call JSON. If {@code isUnnamed}, it could be anything. */
-  private static Source lines(TextInput text, boolean isUnnamed, ReadOptions options)
-      throws IOException {
-    Source words = WordVectors.open(text, options);
+  /** If {@code format} is null, the file could be anything. */
+  private static Source openText(
+      TextInput text, Path file, @Nullable Format format, ReadOptions options) throws IOException {
+    Source words = format == Format.JSON ? null : WordVectors.open(text, options);
     if (words != null) {
       return words;
     }
-    if (isUnnamed && text.head().chars().limit(4096).filter(c -> c < '\t').count() > 1) {
+    boolean isBinary =
+        text.head().chars().limit(format == null ? 4096 : 32).filter(c -> c < '\t').count() > 1;
+    if (isBinary && (format == null || options.encoding == null)) {
       throw new BadFileException(
           text.name(),
-          "neither the name nor the content shows the format; give it with --format, or the file"
-              + " its usual extension");
+          "this is not UTF-8 text; name a binary format with --format, or UTF-16 that has no byte"
+              + " order mark with --encoding utf-16le or utf-16be");
     }
-    if (isUnnamed && JsonSource.looksLikeJson(text)) {
+    if (format == Format.JSON || (format == null && JsonSource.looksLikeJson(text))) {
       return JsonSource.open(text, options);
     }
-    return SqlDump.isOne(text) ? SqlDump.open(text, options) : CsvSource.open(text, options);
+    if (!SqlDump.isOne(text)) {
+      return CsvSource.open(text, options);
+    }
+    if (options.dataset == null && !text.isHeadWhole() && Input.sizeOf(file) >= 0) {
+      try (Input again = Input.open(file)) {
+        SqlDump.checkForOneTable(TextInput.open(again, options), options);
+      }
+    }
+    return SqlDump.open(text, options);
   }
 }

@@ -2,6 +2,7 @@ package dev.winnow.loader.rows;
 
 import java.io.IOException;
 import java.io.Reader;
+import java.io.Writer;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.List;
@@ -71,6 +72,16 @@ final class SqlDump extends Reader {
     options.notes.accept(text.name() + ": rows from table " + Values.show(copy.table));
     return CsvSource.open(
         rows, options.with(CopyText::configure).with(o -> o.columns = copy.columns));
+  }
+
+  /** Reads the whole script, and fails if two of its tables could be the one to load. */
+  static void checkForOneTable(TextInput text, ReadOptions options) throws IOException {
+    SqlDump dump = new SqlDump(text, options);
+    Copy first = dump.nextTable();
+    if (first != null) {
+      dump.chosen = first.table;
+      dump.transferTo(Writer.nullWriter());
+    }
   }
 
   /** Moves into the next table that could be the one to load. */

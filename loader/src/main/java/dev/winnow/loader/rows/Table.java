@@ -27,6 +27,7 @@ final class Table implements Closeable {
   private @Nullable Source source;
   private @Nullable Columns columns;
   private String lastChoice = "";
+  String declaredDistance = "";
   private final List<FieldPath> skippedFields;
 
   Table(List<Shard> shards, Columns.Content content, ReadOptions options) {
@@ -47,6 +48,7 @@ final class Table implements Closeable {
           return null;
         }
         source = Sources.open(shards.get(++index).path(), options);
+        declaredDistance = source instanceof Hdf5Source hdf5 ? hdf5.distance() : declaredDistance;
         lookAhead(source);
       }
       Read read = ahead.isEmpty() ? read(source) : ahead.remove();

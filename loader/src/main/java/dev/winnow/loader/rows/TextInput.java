@@ -6,7 +6,6 @@ import static org.apache.commons.io.ByteOrderMark.UTF_32BE;
 import static org.apache.commons.io.ByteOrderMark.UTF_32LE;
 import static org.apache.commons.io.ByteOrderMark.UTF_8;
 
-import com.ibm.icu.text.CharsetDetector;
 import java.io.BufferedReader;
 import java.io.IOException;
 import java.io.InputStreamReader;
@@ -28,9 +27,6 @@ final class TextInput extends Reader {
 
   /** Stands for undecodable bytes. No valid text has a lone surrogate, as it may have U+FFFD. */
   private static final char UNDECODABLE = '\udfff';
-
-  /** ICU gives any text 10, and 10 more for each Latin character that is spelled in UTF-16. */
-  private static final int UTF_16_CONFIDENCE = 30;
 
   private final Input input;
   private final Charset charset;
@@ -63,9 +59,9 @@ final class TextInput extends Reader {
     this.head = withoutMark(start.toString());
   }
 
-  /** Decodes by the byte order mark, else as the options say, else as UTF-16 or UTF-8. */
+  /** Decodes by the byte order mark, else as the options say, else as UTF-8. */
   static TextInput open(Input input, ReadOptions options) throws IOException {
-    Charset unmarked = options.encoding != null ? options.encoding : utf16OrUtf8(input.peek(32));
+    Charset unmarked = options.encoding != null ? options.encoding : StandardCharsets.UTF_8;
     BOMInputStream bytes =
         BOMInputStream.builder()
             .setInputStream(input.stream())
@@ -79,16 +75,6 @@ final class TextInput extends Reader {
             .onUnmappableCharacter(CodingErrorAction.REPLACE)
             .replaceWith(String.valueOf(UNDECODABLE));
     return new TextInput(input, charset, new InputStreamReader(bytes, decoder), 0);
-  }
-
-  /** ICU's guesses at other encodings are not taken, since a wrong one would alter the text. */
-  private static Charset utf16OrUtf8(byte[] start) {
-    return Stream.of(new CharsetDetector().setText(start).detectAll())
-        .filter(match -> match.getName().startsWith("UTF-16"))
-        .filter(match -> match.getConfidence() >= UTF_16_CONFIDENCE)
-        .map(match -> Charset.forName(match.getName()))
-        .findFirst()
-        .orElse(StandardCharsets.UTF_8);
   }
 
   /** A part of this text, which {@code part} reads from it, and which follows so many lines. */

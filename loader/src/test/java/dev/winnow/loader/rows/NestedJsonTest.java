@@ -141,15 +141,12 @@ class NestedJsonTest {
 
   @ParameterizedTest
   @ValueSource(strings = {"'vector':VECTOR", "'vector':null,'vectors':{'main':VECTOR}"})
-  void propertiesAreLiftedAndAlsoStay(String vector) throws IOException {
+  void propertiesAreLifted(String vector) throws IOException {
     String row = "{'id':ID," + vector + ",'properties':{'text':TEXT,'age':AGE}}";
     Map<String, Object> properties = Map.of("text", "An elm", "age", 40L);
     Seen elm = rows(readTrees(row, new ReadOptions())).getLast();
     assertThat(elm.text()).isEqualTo("An elm");
-    assertThat(elm.metadata())
-        .hasSize(3)
-        .containsAllEntriesOf(properties)
-        .containsEntry("properties", properties);
+    assertThat(elm.metadata()).isEqualTo(properties);
   }
 
   @Test

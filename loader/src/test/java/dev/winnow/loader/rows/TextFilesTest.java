@@ -85,23 +85,24 @@ class TextFilesTest {
 
   @ParameterizedTest
   @ValueSource(strings = {"UTF-8", "UTF-16LE", "UTF-16BE", "UTF-32LE", "UTF-32BE"})
-  void unicodeEncodingsAreDetected(String encoding) throws IOException {
+  void aByteOrderMarkNamesTheEncoding(String encoding) throws IOException {
     for (String content : List.of(CSV, A + "\n" + B, "[" + A + "," + B + "]")) {
-      for (String mark : encoding.contains("32") ? List.of("\ufeff") : List.of("\ufeff", "")) {
-        Path file = folder.resolve("data");
-        Files.writeString(file, mark + content, Charset.forName(encoding));
-        assertThat(rows(SampleFiles.read(file))).isEqualTo(CLEAN);
-      }
+      Path file = folder.resolve("data");
+      Files.writeString(file, "\ufeff" + content, Charset.forName(encoding));
+      assertThat(rows(SampleFiles.read(file))).isEqualTo(CLEAN);
     }
   }
 
   @ParameterizedTest
   @ValueSource(strings = {"UTF-16LE", "UTF-16BE"})
-  void utf16NeedsNoMarkThoughLittleOfItIsLatin(String encoding) throws IOException {
-    String name = "文書".repeat(10);
-    Path file = folder.resolve("data");
-    Files.writeString(file, "n," + name + ",vector\n1,2,[1 2]", Charset.forName(encoding));
-    assertThat(SampleFiles.read(file).column(name)).containsExactly(2L);
+  void utf16WithoutAMarkAsksForItsEncoding(String encoding) throws IOException {
+    for (var named : Map.of("data", CSV, "a.csv", CSV, "a.jsonl", A + "\n" + B).entrySet()) {
+      Path file =
+          Files.writeString(
+              folder.resolve(named.getKey()), named.getValue(), Charset.forName(encoding));
+      assertThat(SampleFiles.read(file).failure()).contains("--encoding utf-16le or utf-16be");
+      assertThat(rows(SampleFiles.read(file, flags("--encoding", encoding)))).isEqualTo(CLEAN);
+    }
   }
 
   @ParameterizedTest
@@ -248,6 +249,17 @@ class TextFilesTest {
         .contains("'31/01/2024'");
     assertThat(readColumn(',', new ReadOptions(), "1", "2", "about 3").notes())
         .anyMatch(note -> note.contains("'about 3' is unlike"));
+  }
+
+  @ParameterizedTest
+  @ValueSource(strings = {"\"n/a\" 7.25 12", "7.25 \"n/a\" \"n/a\"", "true false \"n/a\""})
+  void aStringAmongNumbersOrBooleansIsNotedOnceInJsonToo(String values) throws IOException {
+    String lines = values.replaceAll("\\S+", "{\"vector\": [1, 2], \"a\": {\"b\": $0}}\n");
+    assertThat(read(lines).notes())
+        .filteredOn(note -> note.contains("stored as a string"))
+        .singleElement()
+        .asString()
+        .contains("column 'a.b': 'n/a' is unlike");
   }
 
   @Test

@@ -4,6 +4,7 @@ import static dev.winnow.loader.rows.SampleFiles.flags;
 import static dev.winnow.loader.rows.SampleFiles.rows;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.tuple;
 
 import dev.winnow.loader.rows.SampleFiles.Outcome;
 import dev.winnow.loader.rows.SampleFiles.Seen;
@@ -14,6 +15,7 @@ import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.Arrays;
 import java.util.Base64;
 import java.util.List;
 import java.util.Map;
@@ -123,12 +125,48 @@ class UnlabelledFilesTest {
     assertThat(rows.getLast().vector()).containsExactly(5f, 6f, 7f, 8f);
   }
 
-  @Test
-  void aShortCountAboveIntegersIsNotGuessed() throws IOException {
-    String file = "oak,1,2,3,4\nelm,5,6,7,8\n";
+  @ParameterizedTest
+  @ValueSource(strings = {"1,2,3,4", "0,1,2,3"})
+  void aShortCountAboveIntegersIsNotGuessed(String count) throws IOException {
+    String file = "oak," + count + "\nelm,5,6,7,8\n";
     assertThat(read(file).failure()).contains("first row", "--columns id,vector", "--id-column");
     assertThat(read(file, columns("id,vector")).ids()).containsExactly("oak", "elm");
     assertThat(read(file, flags("--id-column", "oak")).ids()).containsExactly("elm");
+  }
+
+  @Test
+  void aShortCountAboveBareIntegersIsNotGuessedEither() throws IOException {
+    String file = "0,1,2\n7,5,6\n";
+    assertThat(read(file).failure()).contains("first row");
+    assertThat(rows(read(file, columns("vector")))).hasSize(2);
+    assertThat(rows(read(file, flags("--id-column", "")))).hasSize(1);
+  }
+
+  @Test
+  void theCountsShowThatAListOfLabelsHasNoHeader() throws IOException {
+    assertThat(rows(readWithRecords("oak\nelm\n"))).isEqualTo(pair("oak", "elm"));
+    assertThat(rows(readWithRecords("a tree\na tree\n")))
+        .extracting(Seen::id, Seen::text)
+        .containsExactly(tuple("0", "a tree"), tuple("1", "a tree"));
+    for (String cutShort : List.of("id\noak\n", "label\noak\n", "kind,age\noak,80\n")) {
+      assertThat(readWithRecords(cutShort).failure()).contains("1 records for 2 vectors");
+    }
+  }
+
+  private Outcome readWithRecords(String records) throws IOException {
+    return SampleFiles.read(
+        List.of(Files.writeString(folder.resolve("v.jsonl"), FIRST + "\n" + SECOND)),
+        List.of(Files.writeString(folder.resolve("r.tsv"), records)),
+        new ReadOptions());
+  }
+
+  @Test
+  void aSecondTableFarIntoADumpIsNoticedBeforeAnyRowIsRead() throws IOException {
+    String table = "COPY %s (text, v) FROM stdin;\n%s\\.\n";
+    String row = "x".repeat(1000) + "\t[0.5,1]\n";
+    Outcome outcome = read(table.formatted("a", row.repeat(2500)) + table.formatted("b", row));
+    assertThat(outcome.failure()).contains("'a', 'b'", "--dataset");
+    assertThat(outcome.rows().size()).isZero();
   }
 
   @Test
@@ -138,7 +176,7 @@ class UnlabelledFilesTest {
     assertThat(aboveFractions.notes()).anyMatch(note -> note.contains("read as a header"));
     for (String file :
         List.of(
-            "word,0,1,2\noak,5,6,7\n",
+            "id,0,1,2\noak,5,6,7\n",
             ",1,2,3\noak,5,6,7\n",
             "word,1,2,3,4,5,6,7,8,9\noak,5,6,7,5,6,7,5,6,7\n")) {
       assertThat(rows(read(file))).singleElement().matches(row -> row.vector().getFirst() == 5f);
@@ -262,7 +300,7 @@ class UnlabelledFilesTest {
   }
 
   @Test
-  void gzipMayEndInZerosButNotInUnreadBytes() throws IOException {
+  void gzipMayHaveSeveralMembersButNoOtherBytes() throws IOException {
     ByteArrayOutputStream bytes = new ByteArrayOutputStream();
     int lastStart = 0;
     for (List<Float> vector : List.of(FIRST, SECOND, FIRST)) {
@@ -271,14 +309,14 @@ class UnlabelledFilesTest {
         member.write((vector + "\n").repeat(2).getBytes(UTF_8));
       }
     }
-    bytes.writeBytes(new byte[100_000]);
     byte[] file = bytes.toByteArray();
     assertThat(rows(SampleFiles.read(Files.write(folder.resolve("a.gz"), file)))).hasSize(6);
 
+    byte[] padded = Arrays.copyOf(file, file.length + 512);
     file[lastStart + 1] = 0;
-    Outcome outcome = SampleFiles.read(Files.write(folder.resolve("a.gz"), file));
-    assertThat(outcome.rows()).hasSize(4);
-    assertThat(outcome.failure())
-        .contains("a.gz: the last " + (file.length - lastStart) + " bytes");
+    for (byte[] bad : List.of(padded, file)) {
+      assertThat(SampleFiles.read(Files.write(folder.resolve("a.gz"), bad)).failure())
+          .contains("a.gz", "not gzip", "gzip -dc");
+    }
   }
 }
