@@ -217,3 +217,25 @@ def test_recall_originals_and_analyzer_are_settings(docs):
     assert docs.configure(recall=0.95).recall == docs.info().recall == 0.95
     docs.upsert(ids=["a"], vectors=[[1, 0]], texts=["running"])
     assert ids(docs.search([1, 0], recall=0.99)) == ids(docs.search(text="runs")) == ["a"]
+
+
+@pytest.mark.parametrize("filter", [None, {}, {"tenant": None}, {"$and": [{}]}])
+def test_a_tokens_filter_must_restrict(client, name, filter):
+    with pytest.raises(ValueError, match="filter"):
+        client.create_token([name], filter=filter)
+
+
+def test_a_token_without_a_filter_sees_every_record(connect, client, drinks):
+    reader = connect(key=client.create_token([drinks.name]).token)
+    assert reader.collection(drinks.name).count() == 3
+
+
+def test_an_export_takes_a_filter_of_any_length(drinks):
+    wanted = ["tea", *(f"{i:036}" for i in range(1000))]
+    assert ids(drinks.export({"$id": {"$in": wanted}})) == ["tea"]
+
+
+def test_a_refresh_shows_earlier_writes(drinks):
+    drinks.upsert(ids=["mate"], vectors=[[0, 0, 1]], refresh=False)
+    drinks.refresh()
+    assert ids(drinks.search([0, 0, 1], 1)) == ["mate"]

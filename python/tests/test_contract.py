@@ -13,7 +13,7 @@ import pytest
 import winnow_client
 from winnow_client import AsyncClient, AsyncCollection, Client, Collection, SearchOptions
 
-FOR_BROWSERS = {("get", "/"), ("get", "/console/{file}")}
+FOR_BROWSERS = {("get", "/"), ("get", "/console/{file}"), ("get", "/collections/{name}/export")}
 
 
 @pytest.fixture(scope="module")

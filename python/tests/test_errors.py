@@ -60,6 +60,33 @@ def test_a_busy_server_is_asked_again_within_retry_for(connect):
     assert not connect(transport=answering(refusal(503, "unavailable", "0"))).ready()
 
 
+def test_a_removal_whose_reply_was_lost_succeeds(connect):
+    def lost_then_gone():
+        return connect(transport=answering(httpx.Response(503), refusal(404, "not_found", "")))
+
+    lost_then_gone().collection().drop()
+    lost_then_gone().delete_alias("current")
+    with pytest.raises(NotFoundError):
+        lost_then_gone().collection().count()
+    never_there = answering(refusal(429, "overloaded", "0"), refusal(404, "not_found", ""))
+    with pytest.raises(NotFoundError):
+        connect(transport=never_there).collection().drop()
+
+
+@pytest.mark.parametrize("follow", [False, True])
+def test_a_redirect_does_not_take_the_key_to_another_server(connect, server, follow):
+    keys = []
+
+    def redirect(request):
+        keys.append(request.headers.get("Authorization"))
+        elsewhere = {"Location": "http://elsewhere.invalid/"}
+        return httpx.Response(307 if request.url.port == server.port else 401, headers=elsewhere)
+
+    with pytest.raises(ProblemError):
+        connect(transport=httpx.MockTransport(redirect), follow_redirects=follow).collections()
+    assert keys == [f"Bearer {KEY}", *[None] * follow]
+
+
 def test_a_reply_from_something_else_is_quoted(connect):
     proxy = answering(
         httpx.Response(502, text="<h1>Bad Gateway</h1>"), httpx.Response(200, text="hi")

@@ -9,7 +9,7 @@ from langchain_core.indexing import InMemoryRecordManager, index
 from langchain_core.vectorstores import InMemoryVectorStore
 
 from servers import KEY
-from winnow_client import InvalidRequestError
+from winnow_client import Client, InvalidRequestError
 from winnow_client.langchain import WinnowVectorStore
 
 TEA = Document("green tea", id="tea", metadata={"year": 2026, "tags": ["hot"], "note": None})
@@ -58,8 +58,10 @@ def filled(store):
     return store
 
 
-def test_a_store_is_empty_before_its_collection_exists(store):
-    assert store.similarity_search("tea") == []
+@pytest.mark.filterwarnings("ignore:the store is taken to be empty")
+def test_a_store_is_empty_before_its_collection_exists_and_says_so(store, name):
+    with pytest.warns(UserWarning, match=name):
+        assert store.similarity_search("tea") == []
     assert store.similarity_search_with_relevance_scores("tea") == []
     assert store.max_marginal_relevance_search("tea") == []
     assert store.get_by_ids(["tea"]) == []
@@ -94,18 +96,21 @@ def test_columns_of_another_length_are_refused(store, column):
         store.add_texts(["a", "b"], **column)
 
 
-def test_delete_follows_the_base_class(filled):
+def test_delete_removes_only_what_is_named(filled):
     def left():
         return [document.id for document in filled.similarity_search("tea")]
 
     assert filled.delete([])
+    for unset in ({}, {"ids": None}, {"filter": None}, {"filter": {}}):
+        with pytest.raises(ValueError, match="all=True"):
+            filled.delete(**unset)
     with pytest.raises(TypeError, match="where"):
         filled.delete(where={"year": 2019})
     assert left() == ["tea", "cocoa", "ice"]
     filled.delete(["tea", "gone"])
     filled.delete(filter={"year": 2019})
     assert left() == ["ice"]
-    filled.delete()
+    filled.delete(all=True)
     assert left() == []
 
 
@@ -124,6 +129,28 @@ def test_relevance_follows_the_collections_metric(store):
     store.add_documents([TEA, ICE])
     relevance = [score for _, score in store.similarity_search_with_relevance_scores("tea")]
     assert relevance == pytest.approx([1, 1 / 11])
+
+
+def test_relevance_falls_with_dot_products_above_one(store):
+    store.collection.create(2, metric="dot")
+    store.collection.upsert(ids=["a", "b", "c"], vectors=[[4, 2], [2, 1], [0, 0.5]])
+    relevance = [score for _, score in store.similarity_search_with_relevance_scores("tea")]
+    assert relevance == pytest.approx([1, 0.5, 0.1])
+
+
+def test_relevance_works_with_a_filtered_token(server, name, filled):
+    with Client(server.url, KEY) as owner:
+        token = owner.create_token([name], filter={"year": 2019}).token
+        with pytest.raises(ValueError, match="either key or client"):
+            WinnowVectorStore(Known(), name, key=token, client=owner)
+    tenant = WinnowVectorStore(Known(), name, server.url, token)
+    assert tenant.similarity_search_with_relevance_scores("tea") == [(COCOA, pytest.approx(0.96))]
+
+
+@pytest.mark.parametrize("hybrid", [False, True])
+def test_a_search_by_vector_has_no_words_to_be_hybrid_with(filled, hybrid):
+    assert filled.similarity_search_by_vector([4, 3], k=1, hybrid=hybrid) == [COCOA]
+    assert filled.max_marginal_relevance_search_by_vector([4, 3], k=1, hybrid=hybrid) == [COCOA]
 
 
 def test_a_filter_applies_or_is_an_error(filled):
@@ -161,11 +188,11 @@ def test_mmr_chooses_as_langchains_own_store_does(open_store, lambda_mult):
 
 def test_the_constructors_and_the_indexing_api_fill_a_store(server, name):
     place = {"collection": name, "url": server.url, "key": KEY}
-    WinnowVectorStore.from_documents([TEA], Known(), **place)
-    store = asyncio.run(WinnowVectorStore.afrom_documents([COCOA], Known(), **place))
+    WinnowVectorStore.from_documents([TEA], Known(), batch_size=10, **place)
+    store = asyncio.run(WinnowVectorStore.afrom_documents([COCOA], Known(), batch_size=1, **place))
     assert store.as_retriever().invoke("tea") == [TEA, COCOA]
 
-    store.delete()
+    store.delete(all=True)
     manager = InMemoryRecordManager(name)
     index([TEA, COCOA], manager, store, cleanup="full", key_encoder="sha256")
     index([COCOA], manager, store, cleanup="full", key_encoder="sha256")

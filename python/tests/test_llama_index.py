@@ -9,7 +9,7 @@ from llama_index.core.vector_stores import MetadataFilter, MetadataFilters, Vect
 from llama_index.core.vector_stores.utils import build_metadata_filter_fn
 
 from servers import KEY
-from winnow_client import InvalidRequestError
+from winnow_client import Client, InvalidRequestError
 from winnow_client.llama_index import WinnowVectorStore
 
 
@@ -52,12 +52,14 @@ def filled(store):
     return store
 
 
-def test_a_store_is_empty_before_its_collection_exists(store):
+@pytest.mark.filterwarnings("ignore:the store is taken to be empty")
+def test_a_store_is_empty_before_its_collection_exists_and_says_so(store, name):
     assert store.add([]) == []
     store.delete("a")
     store.delete_nodes(["tea"])
     store.clear()
-    assert found(store) == []
+    with pytest.warns(UserWarning, match=name):
+        assert found(store) == []
     assert store.get_nodes() == []
 
 
@@ -91,7 +93,15 @@ def test_a_query_gives_nodes_with_scores_within_the_given_ids(filled):
             joined(where("year", ">", 2020), where("note", "==", ""), condition=condition)
             for condition in ("and", "or", "not")
         ),
-        joined(where("tags", "contains", "leaf")),
+        *(
+            joined(where("tags", op, value))
+            for op in ("==", "!=")
+            for value in ("leaf", ["leaf"], ["hot", "leaf"], ["leaf", "hot"], [], None)
+        ),
+        *(joined(where("year", op, float("nan"))) for op in ("==", "!=")),
+        *(joined(where("tags", op, ["leaf"])) for op in ("in", "nin")),
+        *(joined(where("tags", "contains", value)) for value in ("leaf", "lea", None)),
+        joined(where("note", "contains", "wee")),
         joined(where("doc_id", "==", "mine")),
         joined(),
     ],
@@ -137,12 +147,20 @@ def test_deletes_remove_only_what_is_named(filled):
     filled.delete_nodes()
     filled.delete_nodes([])
     filled.delete_nodes(filters=joined())
+    filled.delete_nodes(filters=joined(joined()))
+    filled.delete_nodes(filters=joined(where("note", "==", None)))
     filled.delete_nodes(["ice", "cocoa"], joined(where("year", "==", 2019)))
     assert found(filled) == ["tea", "mate", "ice"]
     filled.delete("a")
     assert found(filled) == ["ice"]
     filled.clear()
     assert found(filled) == []
+
+
+def test_deleting_no_document_leaves_the_nodes_without_a_source(store):
+    store.add([TextNode(id_="loose", text="loose", embedding=[3, 4])])
+    store.delete(None)
+    assert found(store) == ["loose"]
 
 
 def test_async_methods_serve_one_event_loop_after_another(store):
@@ -172,3 +190,11 @@ def test_an_index_retrieves_its_documents_and_records_that_others_stored(store):
 
 def test_the_key_is_not_serialized(store):
     assert KEY not in store.to_json() + repr(store)
+
+
+def test_a_serialized_store_names_its_clients_server_and_no_password(server, name, filled):
+    saved = WinnowVectorStore(name, client=Client(server.url, KEY)).to_dict()
+    assert saved["url"] == server.url
+    assert WinnowVectorStore.from_dict(saved, key=KEY).client.count() == 4
+    behind_proxy = WinnowVectorStore(name, server.url.replace("//", "//ann:secret@") + "/prefix")
+    assert behind_proxy.to_dict()["url"] == server.url + "/prefix"

@@ -55,7 +55,7 @@ class Faulty(httpx.MockTransport):
         lines = request.content.splitlines(keepends=True)
         fault = None
         if request.url.path.endswith("/bulk"):
-            self.first_ids.append(json.loads(lines[0])["id"])
+            self.first_ids.append(json.loads(next(filter(bytes.strip, lines)))["id"])
             fault = self._faults.pop(0) if self._faults else None
         body = b"".join(lines[: fault[0]] if fault else lines)
         headers = {"Authorization": request.headers["Authorization"]}
@@ -150,6 +150,17 @@ def test_a_request_with_no_reply_is_sent_again_whole(connect, name):
     docs = connect(transport=faulty).collection(name)
     assert docs.upsert(records(10)).upserted == docs.count() == 10
     assert faulty.first_ids == [0, 0]
+
+
+@pytest.mark.usefixtures("pauses")
+@pytest.mark.parametrize("applied", [0, 150, 301])
+def test_updates_and_deletes_can_be_sent_again(connect, docs, applied):
+    docs.upsert(records(151))
+    changes = [{"op": "update", "id": i, "text": "new"} for i in range(151)]
+    changes += [{"op": "delete", "id": str(i)} for i in range(150)]
+    result = connect(transport=Faulty((applied, None, None))).collection(docs.name).upsert(changes)
+    assert (result.lines_applied, result.failed) == (301, 0)
+    assert [(record.id, record.text) for record in docs.list()] == [("150", "new")]
 
 
 def test_a_failure_that_will_not_pass_says_how_far_the_upsert_came(connect, name):

@@ -54,6 +54,7 @@ class Collection:
     replace = _blocking(AsyncCollection.replace)
     update = _blocking(AsyncCollection.update)
     delete = _blocking(AsyncCollection.delete)
+    refresh = _blocking(AsyncCollection.refresh)
     search = _blocking(AsyncCollection.search)
     search_batch = _blocking(AsyncCollection.search_batch)
     rerank = _blocking(AsyncCollection.rerank)
@@ -85,6 +86,7 @@ class Client:
         self._inner = _OnBlockingWire(
             url, key, timeout=timeout, retry_for=retry_for, **http_options
         )
+        self.url = self._inner.url
 
     def collection(self, name: str = "default") -> Collection:
         """The collection or alias of that name. This sends no request."""

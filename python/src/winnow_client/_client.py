@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable
+from types import EllipsisType
 from typing import Any, Literal
 
 from ._collection import AsyncCollection
@@ -36,6 +37,7 @@ class AsyncClient:
         **http_options: Any,
     ) -> None:
         self._session = Session(self._wire, url, key, timeout, retry_for, http_options)
+        self.url = self._session.public_url()
 
     def collection(self, name: str = "default") -> AsyncCollection:
         """The collection or alias of that name. This sends no request."""
@@ -64,13 +66,22 @@ class AsyncClient:
         collections: Iterable[str] | None = None,
         *,
         access: Literal["read", "write", "metrics"] = "read",
-        filter: Filter | None = None,
+        filter: Filter | EllipsisType = ...,
         expires_in: int | None = None,
     ) -> Token:
-        """A token for some collections, and with `filter` for only some of their records."""
+        """A token for some collections, and with `filter` for only some of their records.
+
+        A `filter` that is None or empty is refused, since a slip would open every record.
+        """
+        if not filter:
+            raise ValueError(
+                f"a token's filter must restrict, but is {filter!r};"
+                " leave the argument out for a token that sees every record"
+            )
         names = None if collections is None else list(several("collections", collections))
-        body = {"collections": names, "access": access, "filter": filter, "expires_in": expires_in}
-        return read(Token, await self._session.json("POST", "/tokens", encode_json(body)))
+        body = {"collections": names, "access": access, "expires_in": expires_in}
+        given = body if filter is ... else {**body, "filter": filter}
+        return read(Token, await self._session.json("POST", "/tokens", encode_json(given)))
 
     async def health(self) -> bool:
         """Whether the server answers, even if it is still recovering."""

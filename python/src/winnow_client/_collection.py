@@ -144,6 +144,10 @@ class AsyncCollection:
             deleted += (await self._change("delete", body, refresh))["deleted"]
         return deleted
 
+    async def refresh(self) -> None:
+        """Makes every acknowledged write visible, such as those sent with `refresh` off."""
+        await self._post("refresh", None, timed=False)
+
     async def search(
         self, vector: Vector | None = None, k: int | None = None, **options: Unpack[SearchOptions]
     ) -> Hits:
@@ -248,11 +252,8 @@ class AsyncCollection:
         self, filter: Filter | None = None, *, vector_format: VectorFormat | None = None
     ) -> AsyncIterator[Record]:
         """Streams whole records from one view of the collection. `upsert` takes them back."""
-        chunks = self._session.download(
-            f"{self._path}/export",
-            filter=None if filter is None else encode_json(filter).decode(),
-            vector_format=vector_format,
-        )
+        body = _body(filter=filter, vector_format=vector_format)
+        chunks = self._session.download("POST", f"{self._path}/export", body)
         # httpx's own lines also end at U+2028 and the like, which a record's text may hold.
         rest = b""
         async with aclosing(chunks):
@@ -289,7 +290,7 @@ class AsyncCollection:
 
     async def snapshot(self, path: str | PathLike[str]) -> None:
         """Saves a consistent archive. The file appears, or is replaced, only once it is whole."""
-        chunks = self._session.download(f"{self._path}/snapshot")
+        chunks = self._session.download("GET", f"{self._path}/snapshot")
         await _files.save(self._session.wire, chunks, Path(path))
 
     async def restore(self, path: str | PathLike[str]) -> CollectionInfo:

@@ -199,6 +199,8 @@ class CheckResult:
     lost: int
     lost_ids: list[str] = field(default_factory=list)
     set_aside: str | None = None
+    lost_unknown: bool = False
+    """Whether part of the log is gone, so that recent writes beyond `lost` may be lost too."""
 
 
 @dataclass(frozen=True)

@@ -1,5 +1,6 @@
 """Sends requests, repeats those that the server asks to have repeated, and raises the rest."""
 
+import os
 import random
 import re
 import time
@@ -9,6 +10,7 @@ from typing import Any
 import httpx
 
 from ._errors import (
+    NotFoundError,
     ProblemError,
     TransportError,
     WinnowError,
@@ -84,13 +86,43 @@ class Session:
         self._prefix = self.url.path.rstrip("/")
         self._retry_for = retry_for
         self._untimed = httpx.Timeout(timeout, read=None)
-        self.wire = wire(timeout=timeout, **http_options)
-        self.wire.http.headers["Content-Type"] = "application/json"
+        self._headers = {"Content-Type": "application/json"}
         # A key that was read from a file ends with a newline.
         if key := (key or "").strip():
             if not (key.isascii() and key.isprintable()):
                 raise ValueError("a key is made of printable ASCII characters")
-            self.wire.http.headers["Authorization"] = f"Bearer {key}"
+            self._headers["Authorization"] = f"Bearer {key}"
+        self._wire_type = wire
+        self._http_options = {"timeout": timeout, **http_options}
+        self._wire = self._new_wire()
+        self._wire_pid: int | None = None
+
+    @property
+    def wire(self) -> Wire:
+        """This process's connections.
+
+        A forked process inherits its parent's sockets, and two readers of one socket would get each
+        other's replies. So it leaves them to the parent and opens its own.
+        """
+        pid = os.getpid()
+        if self._wire_pid not in (None, pid):
+            if self._http_options.get("transport") or self._http_options.get("mounts"):
+                raise RuntimeError(
+                    "this client's transport holds connections of the process that forked this"
+                    " one; make a new client, with a new transport, after the fork"
+                )
+            self._wire = self._new_wire()
+        self._wire_pid = pid
+        return self._wire
+
+    def _new_wire(self) -> Wire:
+        wire = self._wire_type(**self._http_options)
+        wire.http.headers.update(self._headers)
+        return wire
+
+    def public_url(self) -> str:
+        """The URL without any user or password, so that it may be logged or saved."""
+        return origin(self.url) + self._prefix
 
     def patience(self) -> Patience:
         return Patience(self.wire, self._retry_for)
@@ -106,9 +138,11 @@ class Session:
     async def whole(self, method: str, path: str, body: Body = None, **how: Any) -> httpx.Response:
         return await self._read(await self.open(method, path, body, **how))
 
-    async def download(self, path: str, **parameters: str | None) -> AsyncGenerator[bytes, None]:
+    async def download(
+        self, method: str, path: str, body: Body = None
+    ) -> AsyncGenerator[bytes, None]:
         """A reply of any length. One that is cut short raises, and never looks whole."""
-        response = await self.open("GET", path, timed=False, parameters=parameters)
+        response = await self.open(method, path, body, timed=False)
         try:
             async for chunk in self.wire.chunks(response):
                 yield chunk
@@ -123,7 +157,7 @@ class Session:
         path: str,
         body: Body = None,
         *,
-        parameters: Mapping[str, str | bool | None] | None = None,
+        parameters: Mapping[str, bool] | None = None,
         content_type: str | None = None,
         timed: bool = True,
         retry: bool = True,
@@ -136,10 +170,11 @@ class Session:
         url = self.url.copy_with(path=self._prefix + path)
         options: dict[str, Any] = {} if timed else {"timeout": self._untimed}
         if parameters:
-            options["params"] = {k: v for k, v in parameters.items() if v is not None}
+            options["params"] = parameters
         if content_type:
             options["headers"] = {"Content-Type": content_type}
         patience = self.patience()
+        may_have_applied = False
         while True:
             try:
                 response = await self.wire.send(method, url, body, **options)
@@ -148,8 +183,11 @@ class Session:
             if response.is_success:
                 return response
             refusal = problem(await self._read(response))
+            if method == "DELETE" and may_have_applied and isinstance(refusal, NotFoundError):
+                return response  # The attempt whose reply was lost has removed it.
             if not (retry and is_busy(refusal)):
                 raise refusal
+            may_have_applied |= refusal.status == 503
             await patience.wait_or_raise(refusal)
 
     async def _read(self, response: httpx.Response) -> httpx.Response:

@@ -9,6 +9,7 @@ the next, with no threads and no reordering. Lines are kept until a reply confir
 allows resuming, and it is why a request ends after so many bytes.
 """
 
+import json
 import time
 from collections.abc import AsyncIterator, Callable, Mapping
 from typing import Any
@@ -80,10 +81,10 @@ class Upload:
                 if not self._may_pass(failure):
                     raise failure
                 await patience.wait_or_raise(failure)
+                _blank_updates_of_deleted(self._unconfirmed)
         stored = self._result.upserted + self._result.updated + self._result.deleted
         if refresh and requests > 1 and stored:
-            # Deleting nothing changes no record, but refreshes as any write does.
-            await self._session.json("POST", f"{self._path}/delete", b'{"ids":[]}', timed=False)
+            await self._session.json("POST", f"{self._path}/refresh", timed=False)
 
     async def _send(self, body: AsyncIterator[bytes], refresh: bool) -> WinnowError | None:
         """Makes one request, and returns what cut it short."""
@@ -168,6 +169,22 @@ class Upload:
             lines_applied=applied,
             errors=(old.errors + sorted(ours + theirs, key=lambda e: e.line))[:MAX_ERRORS],
         )
+
+
+def _blank_updates_of_deleted(lines: list[bytes]) -> None:
+    """Makes lines safe to send again, when the server may have applied them already.
+
+    An update of a record that a later line deletes would be refused the second time, as the record
+    is gone. It has no lasting effect, so a blank line takes its place and keeps the numbering.
+    """
+    deleted: set[str] = set()
+    for i in reversed(range(len(lines))):
+        if b'"op":' in lines[i]:
+            fields = {k: v for k, v in json.loads(lines[i]).items() if v is not None}
+            if fields.get("op") == "delete" and fields.keys() == {"op", "id"}:
+                deleted.add(str(fields["id"]))
+            elif fields.get("op") == "update" and str(fields.get("id")) in deleted:
+                lines[i] = b"\n"
 
 
 def _id_of(row: object) -> str | None:

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import asyncio
 from collections.abc import Callable, Iterable, Sequence
-from contextlib import suppress
 from typing import Any
 from uuid import uuid4
 
@@ -15,11 +14,11 @@ from langchain_core.vectorstores import VectorStore
 from langchain_core.vectorstores.utils import maximal_marginal_relevance
 
 from ._blocking import Client
-from ._errors import NotFoundError
 from ._options import Filter
 from ._results import Hit, Record
 from ._rows import several
 from ._session import DEFAULT_URL
+from ._stores import client_for, missing_is_empty
 
 __all__ = ["WinnowVectorStore"]
 
@@ -48,7 +47,7 @@ class WinnowVectorStore(VectorStore):
         relevance_score_fn: Callable[[float], float] | None = None,
         client: Client | None = None,
     ) -> None:
-        self.collection = (client or Client(url, key)).collection(collection)
+        self.collection = client_for(url, key, client).collection(collection)
         self._embedding = embedding
         self._hybrid = hybrid
         self._relevance = relevance_score_fn
@@ -65,10 +64,11 @@ class WinnowVectorStore(VectorStore):
         metadatas: list[dict[str, Any]] | None = None,
         *,
         ids: list[str] | None = None,
+        batch_size: int = 1000,
         **kwargs: Any,
     ) -> WinnowVectorStore:
         store = cls(embedding, **kwargs)
-        store.add_texts(texts, metadatas, ids=ids)
+        store.add_texts(texts, metadatas, ids=ids, batch_size=batch_size)
         return store
 
     def add_texts(
@@ -103,19 +103,27 @@ class WinnowVectorStore(VectorStore):
         return [id for batch in batches for id in batch["ids"]]
 
     def delete(
-        self, ids: list[str] | None = None, *, filter: Filter | None = None, **kwargs: Any
+        self,
+        ids: list[str] | None = None,
+        *,
+        filter: Filter | None = None,
+        all: bool = False,
+        **kwargs: Any,
     ) -> bool:
-        """Deletes by ids or by filter. With neither it deletes all, as the base class lays down."""
-        with suppress(NotFoundError):
-            everything = ids is None and filter is None
-            self.collection.delete(ids, filter=filter, all=everything, **kwargs)
+        """Deletes by one of `ids`, `filter` and `all`.
+
+        The base class reads no ids as all of them, so that an unset variable would empty the store.
+        """
+        if ids is None and not (filter or all or kwargs):
+            raise ValueError("delete needs ids or a filter; to delete every document pass all=True")
+        with missing_is_empty():
+            self.collection.delete(ids, filter=filter or None, all=all, **kwargs)
         return True
 
     def get_by_ids(self, ids: Sequence[str], /) -> list[Document]:
-        try:
+        with missing_is_empty():
             return [_document(record) for record in self.collection.get(ids, include=_DOCUMENT)]
-        except NotFoundError:
-            return []
+        return []
 
     def similarity_search(self, query: str, k: int = 4, **kwargs: Any) -> list[Document]:
         return [document for document, _ in self.similarity_search_with_score(query, k, **kwargs)]
@@ -192,38 +200,38 @@ class WinnowVectorStore(VectorStore):
         scored = await self.asimilarity_search_with_score(query, k, **kwargs)
         return await asyncio.to_thread(self._as_relevance, scored, kwargs)
 
-    def _select_relevance_score_fn(self) -> Callable[[float], float]:
-        if self._relevance:
-            return self._relevance
-        try:
-            metric = self.collection.info().metric
-        except NotFoundError:
-            metric = "cosine"
-        return (lambda score: 1 / (1 - score)) if metric == "euclidean" else _clamped
-
     def _as_relevance(
         self, scored: list[tuple[Document, float]], options: dict[str, Any]
     ) -> list[tuple[Document, float]]:
-        if options.get("hybrid", self._hybrid) and not self._relevance:
+        if not scored:
+            return []
+        relevance = self._relevance or self._scale(max(score for _, score in scored), options)
+        return [(document, relevance(score)) for document, score in scored]
+
+    def _scale(self, best: float, options: dict[str, Any]) -> Callable[[float], float]:
+        """Maps the scores of one search, of which `best` is the highest, to the range 0 to 1."""
+        if options.get("hybrid", self._hybrid):
             # A fused score is at its highest for a record that leads both rankings.
             fusion = {"vector": 1, "text": 1, "constant": 60, **(options.get("fusion") or {})}
-            best = (fusion["vector"] + fusion["text"]) / (fusion["constant"] + 1)
-            return [(document, _clamped(score / best)) for document, score in scored]
-        relevance = self._select_relevance_score_fn()
-        return [(document, relevance(score)) for document, score in scored]
+            highest = (fusion["vector"] + fusion["text"]) / (fusion["constant"] + 1)
+        elif self.collection.info().metric == "euclidean":
+            return lambda score: 1 / (1 - score)
+        else:
+            # Dot products have no upper bound, and cutting them at 1 would make them all equal.
+            highest = max(1.0, best)
+        return lambda score: min(1.0, max(0.0, score / highest))
 
     def _ask(self, query: str, options: dict[str, Any]) -> dict[str, Any]:
         """A search's options, with the query's words among them if it is hybrid."""
-        rest = {name: value for name, value in options.items() if name != "hybrid"}
-        return {"text": query, **rest} if options.get("hybrid", self._hybrid) else rest
+        return {"text": query, **options} if options.get("hybrid", self._hybrid) else options
 
     def _search(
         self, vector: list[float], k: int, include: Sequence[str], options: dict[str, Any]
     ) -> list[Hit]:
-        try:
-            return self.collection.search(vector, k, include=include, **options) if k else []
-        except NotFoundError:
-            return []
+        fields = {name: value for name, value in options.items() if name != "hybrid"}
+        with missing_is_empty():
+            return self.collection.search(vector, k, include=include, **fields) if k else []
+        return []
 
 
 def _batches(
@@ -251,7 +259,3 @@ def _batches(
 
 def _document(record: Record) -> Document:
     return Document(id=record.id, page_content=record.text or "", metadata=record.metadata or {})
-
-
-def _clamped(score: float) -> float:
-    return min(1.0, max(0.0, score))

@@ -2,7 +2,6 @@
 
 import asyncio
 from collections.abc import Sequence
-from contextlib import suppress
 from typing import Any
 
 from llama_index.core.schema import BaseNode, MetadataMode, TextNode
@@ -17,10 +16,10 @@ from llama_index.core.vector_stores.utils import metadata_dict_to_node, node_to_
 from pydantic import PrivateAttr
 
 from ._blocking import Client, Collection
-from ._errors import NotFoundError
 from ._llama_filters import translate
 from ._results import Hit, Record
 from ._session import DEFAULT_URL
+from ._stores import client_for, missing_is_empty
 
 __all__ = ["WinnowVectorStore"]
 
@@ -52,9 +51,10 @@ class WinnowVectorStore(BasePydanticVectorStore):
         client: Client | None = None,
         **fields: Any,
     ) -> None:
+        client = client_for(url, key, client)
         # The key is no field, so that it stays out of what LlamaIndex serializes and logs.
-        super().__init__(**{"collection": collection, "url": url, **fields})
-        self._records = (client or Client(url, key)).collection(collection)
+        super().__init__(**{"collection": collection, "url": client.url, **fields})
+        self._records = client.collection(collection)
 
     @classmethod
     def class_name(cls) -> str:
@@ -74,17 +74,18 @@ class WinnowVectorStore(BasePydanticVectorStore):
         self, node_ids: list[str] | None = None, filters: MetadataFilters | None = None
     ) -> list[BaseNode]:
         """The nodes that have one of the ids and pass the filters, with their embeddings."""
-        try:
-            found = self._records.scan(_filter(filters, node_ids), include=(*_NODE, "vector"))
+        nodes: dict[str, BaseNode] = {}
+        with missing_is_empty():
+            found = self._records.scan(self._filter(filters, node_ids), include=(*_NODE, "vector"))
             nodes = {record.id: _node(record) for record in found}
-        except NotFoundError:
-            return []
         return [nodes[id] for id in dict.fromkeys(node_ids or nodes) if id in nodes]
 
     def delete(self, ref_doc_id: str, **delete_kwargs: Any) -> None:
         """Deletes the nodes that came from one document."""
-        with suppress(NotFoundError):
-            self._records.delete(filter={"ref_doc_id": {"$eq": ref_doc_id}})
+        # To a filter None means a missing key, and so would match every node without a source.
+        if ref_doc_id is not None:
+            with missing_is_empty():
+                self._records.delete(filter={"ref_doc_id": {"$eq": ref_doc_id}})
 
     def delete_nodes(
         self,
@@ -93,23 +94,25 @@ class WinnowVectorStore(BasePydanticVectorStore):
         **delete_kwargs: Any,
     ) -> None:
         """Deletes the nodes that have one of the ids and pass the filters; with neither, none."""
-        if filter := _filter(filters, node_ids):
-            with suppress(NotFoundError):
+        with missing_is_empty():
+            if filter := self._filter(filters, node_ids):
                 self._records.delete(filter=filter)
 
     def clear(self) -> None:
         """Deletes every node, and keeps the collection's settings."""
-        with suppress(NotFoundError):
+        with missing_is_empty():
             self._records.delete(all=True)
 
     def query(self, query: VectorStoreQuery, **kwargs: Any) -> VectorStoreQueryResult:
         """Similarities are Winnow's scores, of which the higher is the better."""
         mmr_threshold = kwargs.pop("mmr_threshold", query.mmr_threshold)
-        # A retriever passes an empty list of node ids when it means all of them.
-        filter = _filter(query.filters, query.node_ids or None, query.doc_ids, kwargs.get("filter"))
-        search = {**_ranking(query, mmr_threshold), **kwargs, "filter": filter, "include": _NODE}
+        search = {**_ranking(query, mmr_threshold), **kwargs, "include": _NODE}
         hits: list[Hit] = []
-        with suppress(NotFoundError):
+        with missing_is_empty():
+            # A retriever passes an empty list of node ids when it means all of them.
+            search["filter"] = self._filter(
+                query.filters, query.node_ids or None, query.doc_ids, kwargs.get("filter")
+            )
             hits = self._records.search(**search) if search["k"] else []
         return VectorStoreQueryResult(
             nodes=[_node(hit) for hit in hits],
@@ -142,6 +145,23 @@ class WinnowVectorStore(BasePydanticVectorStore):
     async def aquery(self, query: VectorStoreQuery, **kwargs: Any) -> VectorStoreQueryResult:
         return await asyncio.to_thread(self.query, query, **kwargs)
 
+    def _filter(
+        self,
+        filters: MetadataFilters | None,
+        node_ids: list[str] | None,
+        doc_ids: list[str] | None = None,
+        native: dict[str, Any] | None = None,
+    ) -> dict[str, Any] | None:
+        """The filter that all the given conditions make together, or None if there are none."""
+        conditions = [
+            None if filters is None else translate(filters, self._records),
+            None if node_ids is None else {"$id": {"$in": node_ids}},
+            None if doc_ids is None else {"ref_doc_id": {"$in": doc_ids}},
+            native,
+        ]
+        given = [condition for condition in conditions if condition]
+        return {"$and": given} if given else None
+
 
 def _ranking(query: VectorStoreQuery, mmr_threshold: float | None) -> dict[str, Any]:
     """The arguments of a search that follow from the query's mode."""
@@ -168,23 +188,6 @@ def _ranking(query: VectorStoreQuery, mmr_threshold: float | None) -> dict[str, 
             both = {"vector": needed("query_embedding"), "text": needed("query_str")}
             return {**both, "k": query.hybrid_top_k or k, "fusion": fusion}
     raise ValueError(f"Winnow has no query mode like {mode.value!r}")
-
-
-def _filter(
-    filters: MetadataFilters | None,
-    node_ids: list[str] | None,
-    doc_ids: list[str] | None = None,
-    native: dict[str, Any] | None = None,
-) -> dict[str, Any] | None:
-    """The filter that all the given conditions make together, or None if there are none."""
-    conditions = [
-        None if filters is None else translate(filters),
-        None if node_ids is None else {"$id": {"$in": node_ids}},
-        None if doc_ids is None else {"ref_doc_id": {"$in": doc_ids}},
-        native,
-    ]
-    given = [condition for condition in conditions if condition]
-    return {"$and": given} if given else None
 
 
 def _record(node: BaseNode) -> dict[str, Any]:
