@@ -34,27 +34,9 @@ public final class BulkResult extends Reply {
 
   /** The first hundred refused lines. */
   public List<LineError> errors() {
-    return WireJson.list(body.path("errors"), LineError::new);
+    return WireJson.list(body.path("errors"), WireJson.as(LineError.class));
   }
 
-  /** Why one line was refused. */
-  public static final class LineError extends Reply {
-    private LineError(JsonNode body) {
-      super(body);
-    }
-
-    /** Counted from 1. */
-    public long line() {
-      return body.path("line").asLong(0);
-    }
-
-    /** Empty if the line had no readable id. */
-    public Optional<String> id() {
-      return Optional.ofNullable(body.path("id").stringValue(null));
-    }
-
-    public String detail() {
-      return body.path("detail").asString("");
-    }
-  }
+  /** Why a line, counted from 1, was refused. The id is empty if the line had no readable one. */
+  public record LineError(long line, Optional<String> id, String detail) {}
 }

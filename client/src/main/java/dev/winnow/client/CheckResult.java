@@ -17,7 +17,7 @@ public final class CheckResult extends Reply {
 
   /** The files that were damaged, before any repair. Empty if all is well. */
   public List<DamagedFile> damaged() {
-    return WireJson.list(body.path("damaged"), DamagedFile::new);
+    return WireJson.list(body.path("damaged"), WireJson.as(DamagedFile.class));
   }
 
   /** Whether there was damage and a repair has removed all of it. */
@@ -30,6 +30,11 @@ public final class CheckResult extends Reply {
     return body.path("lost").asLong(0);
   }
 
+  /** Whether part of the log is gone, so that recent writes beyond {@link #lost()} may be too. */
+  public boolean lostUnknown() {
+    return body.path("lost_unknown").asBoolean(false);
+  }
+
   /** The first 1,000 lost records whose ids are known. */
   public List<String> lostIds() {
     return WireJson.list(body.path("lost_ids"), JsonNode::asString);
@@ -37,22 +42,9 @@ public final class CheckResult extends Reply {
 
   /** Where a repair put the damaged files, within the collection's directory on the server. */
   public Optional<String> setAside() {
-    return Optional.ofNullable(body.path("set_aside").stringValue(null));
+    return body.path("set_aside").stringValueOpt();
   }
 
-  /** One file and what is wrong with it. */
-  public static final class DamagedFile extends Reply {
-    private DamagedFile(JsonNode body) {
-      super(body);
-    }
-
-    /** Its path within the collection's directory. */
-    public String file() {
-      return body.path("file").asString("");
-    }
-
-    public String detail() {
-      return body.path("detail").asString("");
-    }
-  }
+  /** A file, by its path within the collection's directory, and what is wrong with it. */
+  public record DamagedFile(String file, String detail) {}
 }

@@ -7,7 +7,6 @@ import java.io.IOException;
 import java.io.InputStream;
 import java.io.InputStreamReader;
 import java.io.UncheckedIOException;
-import java.net.URLEncoder;
 import java.net.http.HttpRequest;
 import java.net.http.HttpRequest.BodyPublisher;
 import java.net.http.HttpRequest.BodyPublishers;
@@ -116,8 +115,7 @@ public final class CollectionClient {
    * crashes alike.
    */
   public ReplaceResult replace(Filter filter, List<Write> records) {
-    ObjectNode body = WireJson.of("filter", filter.body);
-    body.putArray("records").addAll(records.stream().<JsonNode>map(r -> r.body).toList());
+    ObjectNode body = WireJson.of("filter", filter.body).set("records", WireJson.array(records));
     return new ReplaceResult(postUntimed("/replace", body));
   }
 
@@ -126,7 +124,7 @@ public final class CollectionClient {
    * match. Returns how many there were.
    */
   public long update(Filter filter, Map<String, ? extends @Nullable Object> patch) {
-    ObjectNode body = WireJson.with(WireJson.of("filter", filter.body), "metadata", patch);
+    ObjectNode body = WireJson.of("filter", filter.body).set("metadata", WireJson.tree(patch));
     return postUntimed("/update", body).path("updated").asLong(0);
   }
 
@@ -141,8 +139,7 @@ public final class CollectionClient {
 
   /** Runs searches together, so that a page wanted twice is read once. Results keep their order. */
   public List<SearchResult> searchBatch(List<SearchRequest> searches) {
-    ObjectNode body = WireJson.object();
-    body.putArray("searches").addAll(searches.stream().<JsonNode>map(s -> s.body).toList());
+    ObjectNode body = WireJson.of("searches", WireJson.array(searches));
     return WireJson.list(post("/search/batch", body).path("results"), SearchResult::new);
   }
 
@@ -153,18 +150,8 @@ public final class CollectionClient {
 
   /** The records that exist among these ids: whole, unless parts are named. */
   public List<StoredRecord> get(Collection<String> ids, Include... parts) {
-    return get(WireJson.of("ids", ids), parts);
-  }
-
-  /** As {@link #get(Collection, Include...)}, with a choice of how vectors travel. */
-  public List<StoredRecord> get(Collection<String> ids, VectorFormat format, Include... parts) {
-    return get(WireJson.of("ids", ids).put("vector_format", format.wireName()), parts);
-  }
-
-  private List<StoredRecord> get(ObjectNode body, Include[] parts) {
-    if (parts.length > 0) {
-      body = WireJson.with(body, "include", Include.wireNames(parts));
-    }
+    Include[] wanted = parts.length == 0 ? Include.values() : parts;
+    ObjectNode body = WireJson.including(WireJson.of("ids", ids), wanted);
     return WireJson.list(post("/get", body).path("records"), StoredRecord::new);
   }
 
@@ -222,41 +209,37 @@ public final class CollectionClient {
 
   /** Verifies every checksum of the collection's files, while it serves. */
   public CheckResult check() {
-    return check(false);
-  }
-
-  private CheckResult check(boolean repair) {
-    return new CheckResult(postUntimed("/check", WireJson.of("repair", repair)));
+    return new CheckResult(postUntimed("/check", WireJson.object()));
   }
 
   /** Checks, and rebuilds what is damaged from what is intact. That may lose damaged records. */
   public CheckResult repair() {
-    return check(true);
+    return new CheckResult(postUntimed("/check", WireJson.of("repair", true)));
   }
 
   /** Every record, as NDJSON that {@link #bulk(InputStream, Refresh)} takes back. Close it. */
   public InputStream export() {
-    return transport.stream(transport.untimed(path + "/export"));
+    return export(WireJson.object());
   }
 
   /** As {@link #export()}, for the records that match. */
   public InputStream export(Filter filter) {
-    return export(filter, "");
+    return export(filter, VectorFormat.ARRAY);
   }
 
   /** As {@link #export(Filter)}, with a choice of how vectors are spelled. */
   public InputStream export(Filter filter, VectorFormat format) {
-    return export(filter, "&vector_format=" + format.wireName());
+    return export(WireJson.of("filter", filter.body).put("vector_format", WireJson.name(format)));
   }
 
-  private InputStream export(Filter filter, String moreParameters) {
-    String query = "?filter=" + URLEncoder.encode(filter.toString(), UTF_8) + moreParameters;
-    return transport.stream(transport.untimed(path + "/export" + query));
+  private InputStream export(JsonNode body) {
+    return transport.stream(Transport.withBody(transport.untimed(path + "/export"), "POST", body));
   }
 
   /** Every record, parsed as it arrives. Close it. A broken connection fails the traversal. */
   public Stream<StoredRecord> records() {
-    BufferedReader lines = new BufferedReader(new InputStreamReader(export(), UTF_8));
+    InputStream export = export(WireJson.of("vector_format", "base64"));
+    BufferedReader lines = new BufferedReader(new InputStreamReader(export, UTF_8));
     return lines
         .lines()
         .filter(line -> !line.isBlank())

@@ -3,8 +3,9 @@ package dev.winnow.client;
 import java.util.Locale;
 import java.util.Optional;
 import tools.jackson.databind.JsonNode;
+import tools.jackson.databind.node.ObjectNode;
 
-/** A collection's settings and size. */
+/** A collection's settings and size. To a token with a filter, every size is 0. */
 public final class CollectionInfo extends Reply {
   CollectionInfo(JsonNode body) {
     super(body);
@@ -26,29 +27,30 @@ public final class CollectionInfo extends Reply {
     return body.path("bits").asInt(0);
   }
 
-  /** How texts are split into words. A server that does not say uses {@code standard}. */
+  /** How texts are split into words. */
   public String analyzer() {
-    return body.path("analyzer").asString("standard");
+    return body.path("analyzer").asString();
   }
 
-  /** The mean recall that searches aim for, or NaN if the server has no such setting. */
+  /** The mean recall that searches aim for. */
   public double recall() {
-    return body.path("recall").asDouble(Double.NaN);
+    return body.path("recall").asDouble();
   }
 
   public OriginalsType originals() {
-    return OriginalsType.valueOf(
-        body.path("originals").asString("float32").toUpperCase(Locale.ROOT));
+    return OriginalsType.valueOf(body.path("originals").asString().toUpperCase(Locale.ROOT));
   }
 
   /** The settings with which to create a collection like this one. */
   public CollectionSettings settings() {
-    return CollectionSettings.of(this);
+    ObjectNode all = body.deepCopy().asObject();
+    return new CollectionSettings(
+        all.retain("dimensions", "metric", "bits", "analyzer", "recall", "originals"));
   }
 
   /** Empty before the server's first background check. */
   public Optional<RecallMeasurement> measuredRecall() {
-    return body.optional("measured_recall").map(RecallMeasurement::new);
+    return body.optional("measured_recall").map(WireJson.as(RecallMeasurement.class));
   }
 
   /** Live records. */

@@ -14,11 +14,11 @@ public final class FacetRequest extends Request {
 
   /** Counts only the records that match. */
   public FacetRequest filter(Filter filter) {
-    return new FacetRequest(WireJson.with(body, "filter", filter.body));
+    return new FacetRequest(with("filter", filter.body));
   }
 
   /** The most values to return. */
   public FacetRequest limit(int limit) {
-    return new FacetRequest(WireJson.with(body, "limit", limit));
+    return new FacetRequest(with("limit", limit));
   }
 }

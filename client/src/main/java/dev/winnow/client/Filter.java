@@ -4,7 +4,6 @@ import java.util.Collection;
 import java.util.List;
 import java.util.Map;
 import tools.jackson.core.JacksonException;
-import tools.jackson.databind.JsonNode;
 import tools.jackson.databind.node.ObjectNode;
 
 /**
@@ -113,7 +112,7 @@ public final class Filter extends Request {
   }
 
   public static Filter and(List<Filter> all) {
-    return combine("$and", all);
+    return new Filter(WireJson.of("$and", WireJson.array(all)));
   }
 
   public static Filter or(Filter... any) {
@@ -121,17 +120,11 @@ public final class Filter extends Request {
   }
 
   public static Filter or(List<Filter> any) {
-    return combine("$or", any);
+    return new Filter(WireJson.of("$or", WireJson.array(any)));
   }
 
   public static Filter not(Filter filter) {
     return new Filter(WireJson.of("$not", filter.body));
-  }
-
-  private static Filter combine(String operator, List<Filter> filters) {
-    ObjectNode body = WireJson.object();
-    body.putArray(operator).addAll(filters.stream().<JsonNode>map(f -> f.body).toList());
-    return new Filter(body);
   }
 
   private static Filter compare(String key, String operator, Object value) {

@@ -15,25 +15,21 @@ public final class Fusion extends Request {
 
   /** The weight of the ranking by vector. */
   public Fusion vector(double weight) {
-    return with("vector", weight);
+    return new Fusion(with("vector", weight));
   }
 
   /** The weight of the ranking by words. */
   public Fusion text(double weight) {
-    return with("text", weight);
+    return new Fusion(with("text", weight));
   }
 
   /** A large one favours records that are in both rankings, a small one the first of either. */
   public Fusion constant(double constant) {
-    return with("constant", constant);
+    return new Fusion(with("constant", constant));
   }
 
   /** How many of each ranking are fused. Pages that give the same depth never repeat a record. */
   public Fusion depth(int depth) {
-    return with("depth", depth);
-  }
-
-  private Fusion with(String field, Object value) {
-    return new Fusion(WireJson.with(body, field, value));
+    return new Fusion(with("depth", depth));
   }
 }

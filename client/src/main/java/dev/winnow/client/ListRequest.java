@@ -9,33 +9,25 @@ public final class ListRequest extends Request {
   }
 
   public static ListRequest all() {
-    return new ListRequest(WireJson.object());
+    return new ListRequest(WireJson.object()).include(Include.values());
   }
 
   public static ListRequest matching(Filter filter) {
-    return all().with("filter", filter.body);
+    return new ListRequest(all().with("filter", filter.body));
   }
 
   /** The most records in the page. */
   public ListRequest limit(int limit) {
-    return with("limit", limit);
+    return new ListRequest(with("limit", limit));
   }
 
   /** Goes on from an earlier page's {@link RecordPage#next()}. */
   public ListRequest after(String next) {
-    return with("after", next);
+    return new ListRequest(with("after", next));
   }
 
   /** What records carry beside their id; everything by default. */
   public ListRequest include(Include... parts) {
-    return with("include", Include.wireNames(parts));
-  }
-
-  public ListRequest vectorFormat(VectorFormat format) {
-    return with("vector_format", format.wireName());
-  }
-
-  private ListRequest with(String field, Object value) {
-    return new ListRequest(WireJson.with(body, field, value));
+    return new ListRequest(WireJson.including(body, parts));
   }
 }

@@ -1,7 +1,5 @@
 package dev.winnow.client;
 
-import java.util.Locale;
-
 /** How a collection scores a vector against a query. Higher is always better. */
 public enum Metric {
   /** The cosine of the angle between them. */
@@ -9,9 +7,5 @@ public enum Metric {
   /** Their inner product, whatever their lengths. */
   DOT,
   /** Their distance, negated. */
-  EUCLIDEAN;
-
-  String wireName() {
-    return name().toLowerCase(Locale.ROOT);
-  }
+  EUCLIDEAN
 }

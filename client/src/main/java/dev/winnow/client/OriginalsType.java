@@ -1,15 +1,9 @@
 package dev.winnow.client;
 
-import java.util.Locale;
-
 /** How a collection keeps its vectors on disk. */
 public enum OriginalsType {
   /** As they were given. */
   FLOAT32,
   /** In half the space. They are rounded once, on arrival, and refused if out of range. */
-  FLOAT16;
-
-  String wireName() {
-    return name().toLowerCase(Locale.ROOT);
-  }
+  FLOAT16
 }

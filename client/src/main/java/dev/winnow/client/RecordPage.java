@@ -16,6 +16,6 @@ public final class RecordPage extends Reply {
 
   /** What to pass to {@link ListRequest#after}. Empty on the last page. */
   public Optional<String> next() {
-    return Optional.ofNullable(body.path("next").stringValue(null));
+    return body.path("next").stringValueOpt();
   }
 }

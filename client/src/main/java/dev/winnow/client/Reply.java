@@ -8,20 +8,7 @@ import tools.jackson.databind.JsonNode;
  * A JSON object that a server sent. Replies are immutable. Fields that this client has no accessor
  * for are kept, and {@link #fields()} has them.
  */
-public abstract sealed class Reply
-    permits CheckResult,
-        CheckResult.DamagedFile,
-        BulkResult,
-        BulkResult.LineError,
-        CollectionInfo,
-        FacetValue,
-        RecallMeasurement,
-        RecordPage,
-        ReplaceResult,
-        SearchResult,
-        StoredRecord,
-        TuneResult,
-        TuneResult.Setting {
+public abstract class Reply {
   final JsonNode body;
 
   Reply(JsonNode body) {

@@ -7,21 +7,16 @@ import tools.jackson.databind.node.ObjectNode;
  * Something sent to a server as a JSON object. Requests are immutable, so threads may share them: a
  * method that sets a field returns a copy. Fields left unset take the server's defaults.
  */
-public abstract sealed class Request
-    permits CollectionSettings,
-        FacetRequest,
-        Filter,
-        Fusion,
-        ListRequest,
-        RerankRequest,
-        SearchRequest,
-        TokenRequest,
-        TuneRequest,
-        Write {
+public abstract class Request {
   final ObjectNode body;
 
   Request(ObjectNode body) {
     this.body = body;
+  }
+
+  /** A copy of the body with one field set. Nodes are shared, as none changes once built. */
+  final ObjectNode with(String field, @Nullable Object value) {
+    return WireJson.object().setAll(body).set(field, WireJson.tree(value));
   }
 
   /** The UTF-8 JSON that goes on the wire, on one line. */

@@ -16,33 +16,25 @@ public final class RerankRequest extends Request {
 
   /** Keeps only the best k. */
   public RerankRequest k(int k) {
-    return with("k", k);
+    return new RerankRequest(with("k", k));
   }
 
   /** What hits carry beside id and score; nothing by default. */
   public RerankRequest include(Include... parts) {
-    return with("include", Include.wireNames(parts));
-  }
-
-  public RerankRequest vectorFormat(VectorFormat format) {
-    return with("vector_format", format.wireName());
+    return new RerankRequest(WireJson.including(body, parts));
   }
 
   public RerankRequest prefetch(Prefetch prefetch) {
-    return with("prefetch", prefetch.wireName());
+    return new RerankRequest(with("prefetch", WireJson.name(prefetch)));
   }
 
   /** Has the server give up, with status 504, after this long. */
   public RerankRequest timeout(Duration timeout) {
-    return with("timeout_ms", WireJson.millis(timeout));
+    return new RerankRequest(with("timeout_ms", WireJson.millis(timeout)));
   }
 
   /** Whether the result carries {@link SearchResult#profile()}. */
   public RerankRequest profile(boolean profile) {
-    return with("profile", profile);
-  }
-
-  private RerankRequest with(String field, Object value) {
-    return new RerankRequest(WireJson.with(body, field, value));
+    return new RerankRequest(with("profile", profile));
   }
 }

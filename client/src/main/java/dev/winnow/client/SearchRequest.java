@@ -26,93 +26,85 @@ public final class SearchRequest extends Request {
 
   /** Hits wanted; 10 by default. */
   public SearchRequest k(int k) {
-    return with("k", k);
+    return new SearchRequest(with("k", k));
   }
 
   /** Skips this many hits, or groups. With k it may come to 10,000. */
   public SearchRequest offset(int offset) {
-    return with("offset", offset);
+    return new SearchRequest(with("offset", offset));
   }
 
   /** The recall to aim for in place of the collection's. Refused beside oversample, ef or exact. */
   public SearchRequest recall(double recall) {
-    return with("recall", recall);
+    return new SearchRequest(with("recall", recall));
   }
 
   /** Rescores k times this many candidates. */
   public SearchRequest oversample(double oversample) {
-    return with("oversample", oversample);
+    return new SearchRequest(with("oversample", oversample));
   }
 
   /** The graph search's width. */
   public SearchRequest ef(int ef) {
-    return with("ef", ef);
+    return new SearchRequest(with("ef", ef));
   }
 
   /** Whether to scan the full vectors instead of searching the graph. */
   public SearchRequest exact(boolean exact) {
-    return with("exact", exact);
+    return new SearchRequest(with("exact", exact));
   }
 
   /** Replaces any earlier filter; combine several with {@link Filter#and}. */
   public SearchRequest filter(Filter filter) {
-    return with("filter", filter.body);
+    return new SearchRequest(with("filter", filter.body));
   }
 
   /** Drops hits whose exact score is lower. Refused beside text. */
   public SearchRequest minScore(double minScore) {
-    return with("min_score", minScore);
+    return new SearchRequest(with("min_score", minScore));
   }
 
   /** What hits carry beside id and score; nothing by default. */
   public SearchRequest include(Include... parts) {
-    return with("include", Include.wireNames(parts));
+    return new SearchRequest(WireJson.including(body, parts));
   }
 
   /** Makes a vector search hybrid: its hits are fused with BM25's by reciprocal rank. */
   public SearchRequest text(String text) {
-    return with("text", text);
+    return new SearchRequest(with("text", text));
   }
 
   /** How a hybrid search weighs its two rankings. */
   public SearchRequest fusion(Fusion fusion) {
-    return with("fusion", fusion.body);
+    return new SearchRequest(with("fusion", fusion.body));
   }
 
   /** Returns the best hits of each of k groups that share a value of this metadata key. */
   public SearchRequest groupBy(String key) {
-    return with("group_by", key);
+    return new SearchRequest(with("group_by", key));
   }
 
   /** The most hits of each group; 1 by default. */
   public SearchRequest groupSize(int size) {
-    return with("group_size", size);
+    return new SearchRequest(with("group_size", size));
   }
 
   /** From 0, the default, to 1: how strongly to pass over near-copies of better hits. */
   public SearchRequest diversity(double diversity) {
-    return with("diversity", diversity);
-  }
-
-  public SearchRequest vectorFormat(VectorFormat format) {
-    return with("vector_format", format.wireName());
+    return new SearchRequest(with("diversity", diversity));
   }
 
   public SearchRequest prefetch(Prefetch prefetch) {
-    return with("prefetch", prefetch.wireName());
+    return new SearchRequest(with("prefetch", WireJson.name(prefetch)));
   }
 
   /** Has the server give up, with status 504, after this long. */
   public SearchRequest timeout(Duration timeout) {
-    return with("timeout_ms", WireJson.millis(timeout));
+    return new SearchRequest(with("timeout_ms", WireJson.millis(timeout)));
   }
 
   /** Whether the result carries {@link SearchResult#profile()}. */
   public SearchRequest profile(boolean profile) {
-    return with("profile", profile);
-  }
-
-  private SearchRequest with(String field, Object value) {
-    return new SearchRequest(WireJson.with(body, field, value));
+    return new SearchRequest(with("profile", profile));
   }
 }

@@ -14,15 +14,13 @@ public sealed class StoredRecord extends Reply permits Hit {
     return body.path("id").asString();
   }
 
-  /** A fresh copy of the vector, bit for bit as it was stored. */
+  /** A fresh copy of the vector as it is stored, so rounded if the collection keeps float16. */
   public final Optional<float[]> vector() {
-    return body.hasNonNull("vector")
-        ? Optional.of(WireJson.vector(body.get("vector")))
-        : Optional.empty();
+    return body.path("vector").stringValueOpt().map(WireJson::vector);
   }
 
   public final Optional<String> text() {
-    return Optional.ofNullable(body.path("text").stringValue(null));
+    return body.path("text").stringValueOpt();
   }
 
   public final Map<String, Object> metadata() {

@@ -17,7 +17,7 @@ public final class TokenRequest extends Request {
 
   /** A token that reads, writes, creates and drops these collections. */
   public static TokenRequest write(String... collections) {
-    return read(collections).with("access", "write");
+    return new TokenRequest(read(collections).with("access", "write"));
   }
 
   /** A token for the server's metrics and nothing else. */
@@ -25,17 +25,13 @@ public final class TokenRequest extends Request {
     return new TokenRequest(WireJson.of("access", "metrics"));
   }
 
-  /** Hides every record that does not match. For a read token only. */
+  /** Hides the records that do not match, for a read token. An empty filter is refused. */
   public TokenRequest filter(Filter filter) {
-    return with("filter", filter.body);
+    return new TokenRequest(with("filter", filter.body));
   }
 
   /** An hour by default. It is rounded up to whole seconds. */
   public TokenRequest expiresIn(Duration lifetime) {
-    return with("expires_in", lifetime.plusNanos(999_999_999).toSeconds());
-  }
-
-  private TokenRequest with(String field, Object value) {
-    return new TokenRequest(WireJson.with(body, field, value));
+    return new TokenRequest(with("expires_in", lifetime.plusNanos(999_999_999).toSeconds()));
   }
 }

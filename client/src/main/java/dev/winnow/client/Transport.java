@@ -49,11 +49,14 @@ final class Transport {
     return apiKey == null ? request : request.header("Authorization", "Bearer " + apiKey);
   }
 
+  static HttpRequest.Builder withBody(HttpRequest.Builder request, String method, JsonNode body) {
+    return request
+        .header("Content-Type", "application/json")
+        .method(method, BodyPublishers.ofByteArray(WireJson.bytes(body)));
+  }
+
   JsonNode json(HttpRequest.Builder request, String method, JsonNode body) {
-    return json(
-        request
-            .header("Content-Type", "application/json")
-            .method(method, BodyPublishers.ofByteArray(WireJson.bytes(body))));
+    return json(withBody(request, method, body));
   }
 
   JsonNode json(HttpRequest.Builder request) {

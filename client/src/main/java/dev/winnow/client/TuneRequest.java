@@ -15,24 +15,20 @@ public final class TuneRequest extends Request {
   }
 
   public TuneRequest k(int k) {
-    return with("k", k);
+    return new TuneRequest(with("k", k));
   }
 
   /** The queries to measure on. Without them the server samples stored records. */
   public TuneRequest queries(List<float[]> queries) {
-    return with("queries", queries.stream().map(WireJson::base64).toList());
+    return new TuneRequest(with("queries", queries.stream().map(WireJson::base64).toList()));
   }
 
   public TuneRequest filter(Filter filter) {
-    return with("filter", filter.body);
+    return new TuneRequest(with("filter", filter.body));
   }
 
   /** Whether the setting found becomes the collection's default. */
   public TuneRequest apply(boolean apply) {
-    return with("apply", apply);
-  }
-
-  private TuneRequest with(String field, Object value) {
-    return new TuneRequest(WireJson.with(body, field, value));
+    return new TuneRequest(with("apply", apply));
   }
 }

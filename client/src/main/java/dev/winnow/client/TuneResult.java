@@ -29,12 +29,12 @@ public final class TuneResult extends Reply {
   }
 
   public List<Setting> settings() {
-    return WireJson.list(body.path("settings"), Setting::new);
+    return WireJson.list(body.path("settings"), WireJson.as(Setting.class));
   }
 
   /** The cheapest setting that reached the target, if one did. */
   public Optional<Setting> best() {
-    return body.hasNonNull("best") ? Optional.of(new Setting(body.get("best"))) : Optional.empty();
+    return body.optional("best").filter(JsonNode::isObject).map(WireJson.as(Setting.class));
   }
 
   /** Whether {@link #best()} is now the collection's default. */
@@ -44,52 +44,24 @@ public final class TuneResult extends Reply {
 
   /** What would help, when no setting reached the target. */
   public Optional<String> advice() {
-    return Optional.ofNullable(body.path("advice").stringValue(null));
+    return body.path("advice").stringValueOpt();
   }
 
-  /** One setting and what it measured. */
-  public static final class Setting extends Reply {
-    private Setting(JsonNode body) {
-      super(body);
-    }
-
-    /** Standard errors within which an estimate is rescored; NaN if the server does not say. */
-    public double margin() {
-      return body.path("margin").asDouble(Double.NaN);
-    }
-
-    /** How far past its best the walk looks; NaN if the server does not say. */
-    public double gap() {
-      return body.path("gap").asDouble(Double.NaN);
-    }
-
-    public double oversample() {
-      return body.path("oversample").asDouble(0);
-    }
-
-    public int ef() {
-      return body.path("ef").asInt(0);
-    }
-
-    public int candidates() {
-      return body.path("candidates").asInt(0);
-    }
-
-    public double recall() {
-      return body.path("recall").asDouble(0);
-    }
-
-    /** Mean pages of full vectors that a query needed. */
-    public double pagesPerQuery() {
-      return body.path("pages_per_query").asDouble(0);
-    }
-
-    public double p50Ms() {
-      return body.path("p50_ms").asDouble(0);
-    }
-
-    public double p99Ms() {
-      return body.path("p99_ms").asDouble(0);
-    }
-  }
+  /**
+   * One setting and what it measured.
+   *
+   * @param margin standard errors within which an estimate is rescored
+   * @param gap how far past its best candidate the graph search looks
+   * @param pagesPerQuery mean pages of full vectors that a query needed
+   */
+  public record Setting(
+      double margin,
+      double gap,
+      double oversample,
+      int ef,
+      int candidates,
+      double recall,
+      double pagesPerQuery,
+      double p50Ms,
+      double p99Ms) {}
 }

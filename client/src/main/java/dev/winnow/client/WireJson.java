@@ -3,10 +3,12 @@ package dev.winnow.client;
 import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
 import java.time.Duration;
+import java.util.Arrays;
 import java.util.Base64;
 import java.util.Collections;
 import java.util.LinkedHashMap;
 import java.util.List;
+import java.util.Locale;
 import java.util.Map;
 import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
@@ -14,12 +16,15 @@ import tools.jackson.core.JacksonException;
 import tools.jackson.core.StreamReadFeature;
 import tools.jackson.core.type.TypeReference;
 import tools.jackson.databind.JsonNode;
+import tools.jackson.databind.PropertyNamingStrategies;
 import tools.jackson.databind.json.JsonMapper;
 import tools.jackson.databind.node.ObjectNode;
 
 /** Converts between Java values and their spelling on the wire. */
 final class WireJson {
   private static final JsonMapper MAPPER = JsonMapper.builder().build();
+  private static final JsonMapper SNAKE_CASE =
+      JsonMapper.builder().propertyNamingStrategy(PropertyNamingStrategies.SNAKE_CASE).build();
   private static final TypeReference<LinkedHashMap<String, Object>> MAP = new TypeReference<>() {};
 
   private WireJson() {}
@@ -28,9 +33,18 @@ final class WireJson {
     return MAPPER.createObjectNode();
   }
 
-  /** A copy of {@code base} with one field set. Nodes are shared, as none changes once built. */
-  static ObjectNode with(ObjectNode base, String field, @Nullable Object value) {
-    return object().setAll(base).set(field, tree(value));
+  /** A copy of a request that asks for these parts, and for vectors in the cheaper spelling. */
+  static ObjectNode including(ObjectNode request, Include... parts) {
+    ObjectNode copy = object().setAll(request).put("vector_format", "base64");
+    return copy.set("include", tree(Arrays.stream(parts).map(WireJson::name).toList()));
+  }
+
+  static String name(Enum<?> constant) {
+    return constant.name().toLowerCase(Locale.ROOT);
+  }
+
+  static JsonNode array(List<? extends Request> requests) {
+    return MAPPER.createArrayNode().addAll(requests.stream().<JsonNode>map(r -> r.body).toList());
   }
 
   static ObjectNode of(String field, @Nullable Object value) {
@@ -67,6 +81,11 @@ final class WireJson {
     return array.values().stream().map(element).toList();
   }
 
+  /** Reads part of a reply as a record, which skips the fields that it does not know. */
+  static <T extends Record> Function<JsonNode, T> as(Class<T> type) {
+    return node -> SNAKE_CASE.treeToValue(node, type);
+  }
+
   /** Rounded up, so that a short timeout does not become none. */
   static long millis(Duration duration) {
     return duration.plusNanos(999_999).toMillis();
@@ -78,18 +97,10 @@ final class WireJson {
     return Base64.getEncoder().encodeToString(bytes.array());
   }
 
-  static float[] vector(JsonNode node) {
-    if (node.isString()) {
-      byte[] bytes = Base64.getDecoder().decode(node.stringValue());
-      float[] vector = new float[bytes.length / Float.BYTES];
-      ByteBuffer.wrap(bytes).order(ByteOrder.LITTLE_ENDIAN).asFloatBuffer().get(vector);
-      return vector;
-    }
-    float[] vector = new float[node.size()];
-    for (int i = 0; i < vector.length; i++) {
-      // Through the decimal spelling, since narrowing a double would round twice.
-      vector[i] = Float.parseFloat(node.get(i).asString());
-    }
+  static float[] vector(String base64) {
+    byte[] bytes = Base64.getDecoder().decode(base64);
+    float[] vector = new float[bytes.length / Float.BYTES];
+    ByteBuffer.wrap(bytes).order(ByteOrder.LITTLE_ENDIAN).asFloatBuffer().get(vector);
     return vector;
   }
 }

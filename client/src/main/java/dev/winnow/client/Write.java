@@ -27,12 +27,12 @@ public final class Write extends Request {
 
   /** Sets the text. In an update, null removes it. */
   public Write text(@Nullable String text) {
-    return new Write(WireJson.with(body, "text", text));
+    return new Write(with("text", text));
   }
 
   /** Sets the metadata. In an update it is a JSON merge patch, so a null value removes its key. */
   public Write metadata(Map<String, ? extends @Nullable Object> metadata) {
-    return new Write(WireJson.with(body, "metadata", metadata));
+    return new Write(with("metadata", metadata));
   }
 
   public String id() {

@@ -14,6 +14,8 @@ import java.io.InputStream;
 import java.net.InetAddress;
 import java.net.InetSocketAddress;
 import java.net.Socket;
+import java.nio.file.Files;
+import java.nio.file.Path;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.List;
@@ -23,6 +25,7 @@ import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.Timeout;
+import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 
@@ -107,6 +110,27 @@ class WinnowClientTest {
     assertThat(problem.code()).isEqualTo("overloaded");
     assertThat(problem.retryAfter()).contains(Duration.ofSeconds(2));
     assertThat(problem.bulkResult().orElseThrow().linesApplied()).isEqualTo(7);
+  }
+
+  @Test
+  void aRedirectIsNotFollowedWithTheKey() {
+    handler =
+        exchange -> {
+          exchange.getResponseHeaders().add("Location", url + "/elsewhere");
+          reply(
+              exchange, exchange.getRequestURI().getPath().equals("/elsewhere") ? 200 : 307, "{}");
+        };
+    assertThatThrownBy(docs::count).hasMessageContaining("307");
+  }
+
+  @Test
+  void aFileOfAuthoritiesMustHoldACertificate(@TempDir Path dir) throws IOException {
+    for (String text : List.of("", "no certificate")) {
+      Path pem = Files.writeString(dir.resolve("ca.pem"), text);
+      assertThatIllegalArgumentException()
+          .isThrownBy(() -> WinnowClient.builder(url).caCert(pem))
+          .withMessageContaining("ca.pem holds no PEM certificate");
+    }
   }
 
   @Test

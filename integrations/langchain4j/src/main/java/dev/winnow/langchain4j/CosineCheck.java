@@ -3,7 +3,6 @@ package dev.winnow.langchain4j;
 import dev.winnow.client.CollectionClient;
 import dev.winnow.client.Hit;
 import dev.winnow.client.Metric;
-import dev.winnow.client.ProblemException;
 import java.util.List;
 
 /** Refuses a collection whose scores are not the cosines that LangChain4j expects. Thread-safe. */
@@ -19,26 +18,13 @@ final class CosineCheck {
   }
 
   void beforeSearch() {
-    if (hasAsked) {
-      return;
-    }
-    try {
-      Metric metric = collection.info().metric();
-      if (metric != Metric.COSINE) {
-        throw refusal("is " + metric);
-      }
-    } catch (ProblemException e) {
-      if (!e.code().equals("forbidden")) {
-        throw e;
-      }
+    if (!hasAsked && collection.info().metric() != Metric.COSINE) {
+      throw refusal("is " + collection.info().metric());
     }
     hasAsked = true;
   }
 
-  /**
-   * Judges by a hit, which must have its vector. A token with a filter may not ask for the metric,
-   * and an alias may have been switched since it was asked for.
-   */
+  /** Judges by a hit, with its vector, since an alias may have been switched since the asking. */
   void afterSearch(float[] query, List<Hit> hits) {
     if (!hits.isEmpty()) {
       float[] found = hits.getFirst().vector().orElseThrow();

@@ -17,7 +17,6 @@ import dev.winnow.client.ProblemException;
 import dev.winnow.client.RerankRequest;
 import dev.winnow.client.SearchRequest;
 import dev.winnow.client.StoredRecord;
-import dev.winnow.client.VectorFormat;
 import dev.winnow.client.Write;
 import java.util.AbstractList;
 import java.util.ArrayList;
@@ -144,19 +143,16 @@ public final class WinnowEmbeddingStore implements EmbeddingStore<TextSegment> {
   @Override
   public EmbeddingSearchResult<TextSegment> search(EmbeddingSearchRequest request) {
     List<EmbeddingMatch<TextSegment>> matches = new ArrayList<>();
-    unlessMissing(
-        () -> {
-          cosine.beforeSearch();
-          matches.addAll(nearest(request));
-        });
+    unlessMissing(() -> matches.addAll(nearest(request)));
     matches.removeIf(match -> match.score() < request.minScore());
     return new EmbeddingSearchResult<>(matches);
   }
 
   private List<EmbeddingMatch<TextSegment>> nearest(EmbeddingSearchRequest request) {
+    cosine.beforeSearch();
     SplitFilter filter = new SplitFilter(request.filter());
     float[] query = request.queryEmbedding().vector();
-    SearchRequest unfiltered = SearchRequest.near(query).vectorFormat(VectorFormat.BASE64);
+    SearchRequest unfiltered = SearchRequest.near(query);
     SearchRequest search = filter.remote().map(unfiltered::filter).orElse(unfiltered);
     int wanted = request.maxResults();
     if (!filter.hasLocalPart() && wanted <= maxHits) {
@@ -175,7 +171,7 @@ public final class WinnowEmbeddingStore implements EmbeddingStore<TextSegment> {
           return List.of();
         }
         RerankRequest whole = RerankRequest.of(query, ids).k(ids.size()).include(EVERYTHING);
-        return matches(query, collection.rerank(whole.vectorFormat(VectorFormat.BASE64)).hits());
+        return matches(query, collection.rerank(whole).hits());
       }
       if (k == maxHits) {
         return scan(request, filter);
@@ -205,12 +201,10 @@ public final class WinnowEmbeddingStore implements EmbeddingStore<TextSegment> {
    */
   private Stream<StoredRecord> matching(SplitFilter filter, Include... parts) {
     ListRequest pages = filter.remote().map(ListRequest::matching).orElseGet(ListRequest::all);
-    return collection
-        .listAll(pages.include(parts).vectorFormat(VectorFormat.BASE64))
-        .filter(filter::passesLocalPart);
+    return collection.listAll(pages.include(parts)).filter(filter::passesLocalPart);
   }
 
-  /** A collection that no write has created yet is an empty store. */
+  /** A collection that does not exist is an empty store. The warning shows up a misspelt name. */
   private static void unlessMissing(Runnable call) {
     try {
       call.run();
@@ -218,6 +212,8 @@ public final class WinnowEmbeddingStore implements EmbeddingStore<TextSegment> {
       if (!e.code().equals("not_found")) {
         throw e;
       }
+      System.getLogger(WinnowEmbeddingStore.class.getName())
+          .log(System.Logger.Level.WARNING, "the store is taken to be empty: " + e.detail());
     }
   }
 

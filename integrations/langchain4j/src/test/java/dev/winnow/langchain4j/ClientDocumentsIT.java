@@ -15,6 +15,7 @@ import dev.winnow.client.Hit;
 import dev.winnow.client.Include;
 import dev.winnow.client.ListRequest;
 import dev.winnow.client.RecordPage;
+import dev.winnow.client.Refresh;
 import dev.winnow.client.ReplaceResult;
 import dev.winnow.client.RerankRequest;
 import dev.winnow.client.ScopedToken;
@@ -122,20 +123,19 @@ class ClientDocumentsIT {
 
   @Test
   void vectorsTravelAsBase64() throws IOException {
-    VectorFormat base64 = VectorFormat.BASE64;
     RerankRequest rerank = RerankRequest.of(EAST, List.of("a#1")).include(Include.VECTOR);
     assertThat(
             List.of(
-                docs.search(NEAR.include(Include.VECTOR).vectorFormat(base64)).hits().getFirst(),
-                docs.rerank(rerank.vectorFormat(base64)).hits().getFirst(),
-                docs.get(List.of("a#1"), base64).getFirst(),
-                docs.list(ListRequest.all().vectorFormat(base64)).records().getFirst()))
+                docs.search(NEAR.include(Include.VECTOR)).hits().getFirst(),
+                docs.rerank(rerank).hits().getFirst(),
+                docs.get(List.of("a#1")).getFirst(),
+                docs.list(ListRequest.all()).records().getFirst()))
         .allSatisfy(
             record -> {
               assertThat(record.fields()).containsEntry("vector", "AACAPwAAAAA=");
               assertThat(record.vector().orElseThrow()).isEqualTo(EAST);
             });
-    try (InputStream export = docs.export(Filter.idPrefix("a#1"), base64)) {
+    try (InputStream export = docs.export(Filter.idPrefix("a#1"), VectorFormat.BASE64)) {
       assertThat(new String(export.readAllBytes(), UTF_8)).contains("AACAPwAAAAA=");
     }
   }
@@ -149,6 +149,31 @@ class ClientDocumentsIT {
     client.deleteAlias("current");
     assertThat(client.aliases()).isEmpty();
     assertThatIllegalArgumentException().isThrownBy(() -> client.deleteAlias("../collections/a"));
+  }
+
+  @Test
+  void anExportTakesAFilterOfAnyLength() throws IOException {
+    Filter filter = Filter.idIn(List.of("a#1", "x".repeat(400), "y".repeat(400)));
+    try (InputStream export = docs.export(Filter.or(Collections.nCopies(50, filter)))) {
+      assertThat(new String(export.readAllBytes(), UTF_8)).hasLineCount(1).contains("a#1");
+    }
+  }
+
+  @Test
+  void aRefreshShowsEarlierWrites() {
+    docs.bulk(List.of(Write.upsert("c#1", EAST)), Refresh.LATER);
+    docs.refresh();
+    assertThat(hits(NEAR)).contains("c#1");
+  }
+
+  @Test
+  void aTokensFilterMustRestrict() {
+    TokenRequest read = TokenRequest.read(docs.name());
+    for (Filter filter : List.of(Filter.of(Map.of()), Filter.eq("doc", null), Filter.and())) {
+      assertThatThrownBy(() -> server.client().createToken(read.filter(filter)))
+          .hasMessageContainingAll("filter", "400");
+    }
+    assertThatThrownBy(() -> read.filter(null)).isInstanceOf(NullPointerException.class);
   }
 
   @Test

@@ -16,8 +16,10 @@ import dev.winnow.client.Metric;
 import dev.winnow.client.TokenRequest;
 import dev.winnow.client.WinnowClient;
 import dev.winnow.client.Write;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
+import java.util.logging.Logger;
 import java.util.stream.IntStream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.RegisterExtension;
@@ -39,6 +41,16 @@ class WinnowEmbeddingStoreIT {
     store.removeAll();
     assertThat(search(null, 5)).isEmpty();
     assertThat(collection.exists()).isFalse();
+  }
+
+  @Test
+  void aSearchOfAMissingCollectionIsLogged() {
+    List<String> messages = new ArrayList<>();
+    Logger log = Logger.getLogger(WinnowEmbeddingStore.class.getName());
+    log.setFilter(record -> !messages.add(record.getMessage()));
+    search(null, 5);
+    log.setFilter(null);
+    assertThat(messages).singleElement().asString().contains(collection.name());
   }
 
   @Test
