@@ -2,6 +2,9 @@ package dev.winnow.opensearch;
 
 import dev.winnow.rerank.QueryTimeoutException;
 import java.io.IOException;
+import java.util.List;
+import java.util.function.Function;
+import java.util.function.Supplier;
 import org.apache.lucene.index.LeafReaderContext;
 import org.apache.lucene.search.FilterWeight;
 import org.apache.lucene.search.IndexSearcher;
@@ -19,15 +22,26 @@ import org.jspecify.annotations.Nullable;
  * time. It also starts the request's timeout only after rewriting.
  */
 final class DeferredQuery extends Query {
-  private record Result(Object readerId, Query hits) {}
+  private record Result(Object readerId, List<Query> filters, Query hits) {}
 
+  private final Function<List<Query>, Query> searchWithin;
+
+  /** The search under no enclosing filter, which is what identifies this query. */
   private final Query search;
+
+  private volatile Supplier<List<Query>> enclosingFilters = List::of;
 
   /** One request may ask for several weights, to count hits or to explain them. */
   private volatile @Nullable Result last;
 
-  DeferredQuery(Query search) {
-    this.search = search;
+  /** The function builds the search, given further filters that its hits must pass. */
+  DeferredQuery(Function<List<Query>, Query> searchWithin) {
+    this.searchWithin = searchWithin;
+    this.search = searchWithin.apply(List.of());
+  }
+
+  void setEnclosingFilters(Supplier<List<Query>> filters) {
+    enclosingFilters = filters;
   }
 
   @Override
@@ -45,10 +59,13 @@ final class DeferredQuery extends Query {
   private Query hits(IndexSearcher searcher) throws IOException {
     Object readerId = searcher.getTopReaderContext().id();
     Result result = last;
-    if (result == null || !result.readerId().equals(readerId)) {
+    List<Query> filters = enclosingFilters.get();
+    if (result == null
+        || !result.readerId().equals(readerId)
+        || !result.filters().equals(filters)) {
       try {
         // Not searcher.rewrite: its profiler's timer cannot nest, and the filter is rewritten too.
-        result = new Result(readerId, search.rewrite(searcher));
+        result = new Result(readerId, filters, searchWithin.apply(filters).rewrite(searcher));
       } catch (QueryTimeoutException e) {
         // OpenSearch checks again before each segment, and then reports the timeout its own way.
         return new MatchNoDocsQuery("timed out or cancelled");
@@ -60,7 +77,7 @@ final class DeferredQuery extends Query {
 
   @Override
   public void visit(QueryVisitor visitor) {
-    search.visit(visitor);
+    visitor.visitLeaf(this);
   }
 
   @Override

@@ -5,7 +5,11 @@ import dev.winnow.rerank.prefetch.Backoff;
 import dev.winnow.rerank.prefetch.Prefetcher;
 import dev.winnow.rerank.rescore.Rescorer;
 import dev.winnow.rerank.rescore.WinnowVectorQuery;
+import java.util.List;
 import java.util.concurrent.atomic.AtomicReference;
+import java.util.stream.Stream;
+import org.apache.lucene.search.BooleanClause.Occur;
+import org.apache.lucene.search.BooleanQuery;
 import org.apache.lucene.search.Query;
 import org.jspecify.annotations.Nullable;
 
@@ -27,19 +31,32 @@ final class NodeSearch {
   Query query(VectorFieldType field, VectorSearch search, @Nullable Query filter) {
     Backoff backoff =
         switch (search.prefetch()) {
-          case ADAPTIVE -> field.adaptiveBackoff();
-          case ALWAYS -> Backoff.always();
-          case NEVER -> Backoff.never();
+          case "always" -> Backoff.always();
+          case "never" -> Backoff.never();
+          default -> field.adaptiveBackoff();
         };
     return new DeferredQuery(
-        new WinnowVectorQuery(
-            field.name(),
-            search.vector().array(),
-            search.k(),
-            search.rule(field.shape(), filter != null),
-            filter,
-            new Rescorer(prefetcher, backoff),
-            this::count));
+        enclosing -> {
+          Query all = allOf(filter, enclosing);
+          return new WinnowVectorQuery(
+              field.name(),
+              search.vector().array(),
+              search.k(),
+              search.rule(field.shape(), all != null),
+              all,
+              new Rescorer(prefetcher, backoff),
+              this::count);
+        });
+  }
+
+  private static @Nullable Query allOf(@Nullable Query own, List<Query> enclosing) {
+    if (enclosing.isEmpty()) {
+      return own;
+    }
+    var all = new BooleanQuery.Builder();
+    Stream.concat(Stream.ofNullable(own), enclosing.stream())
+        .forEach(filter -> all.add(filter, Occur.FILTER));
+    return all.build();
   }
 
   private void count(Profile work) {

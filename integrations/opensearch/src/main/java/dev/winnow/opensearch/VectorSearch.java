@@ -5,6 +5,7 @@ import dev.winnow.rerank.SearchDepth;
 import dev.winnow.rerank.SearchRule;
 import java.io.IOException;
 import java.nio.FloatBuffer;
+import java.util.List;
 import org.jspecify.annotations.Nullable;
 import org.opensearch.core.common.io.stream.StreamInput;
 import org.opensearch.core.common.io.stream.StreamOutput;
@@ -22,12 +23,16 @@ record VectorSearch(
     @Nullable Double recall,
     @Nullable Double oversample,
     @Nullable Integer ef,
-    PrefetchSetting prefetch) {
+    String prefetch) {
   static final int DEFAULT_K = 10;
   static final int MAX_K = 10_000;
   static final int MAX_CANDIDATES = 100_000;
 
   VectorSearch {
+    if (!List.of("adaptive", "always", "never").contains(prefetch)) {
+      throw new IllegalArgumentException(
+          "[prefetch] must be adaptive, always or never, not [" + prefetch + "]");
+    }
     if (recall != null) {
       Effort.forRecall(recall);
       if (oversample != null || ef != null) {
@@ -48,7 +53,7 @@ record VectorSearch(
     int k = in.readVInt();
     Double oversample = in.readOptionalDouble();
     Integer ef = in.readOptionalVInt();
-    PrefetchSetting prefetch = PrefetchSetting.parse(in.readString());
+    String prefetch = in.readString();
     return oversample != null && oversample < 1
         ? new VectorSearch(field, vector, k, oversample, null, ef, prefetch)
         : new VectorSearch(field, vector, k, null, oversample, ef, prefetch);
@@ -58,11 +63,11 @@ record VectorSearch(
     out.writeString(field);
     out.writeFloatArray(vector.array());
     out.writeVInt(k);
-    // A recall is under 1 and an oversample is not, so they share a place. A query without a recall
-    // then still reaches nodes of an older plugin while a cluster is being upgraded.
+    // A recall is under 1 and an oversample is not, so they share a place. Nodes are upgraded
+    // one at a time, so a change to these bytes would fail searches in the meantime.
     out.writeOptionalDouble(recall != null ? recall : oversample);
     out.writeOptionalVInt(ef);
-    out.writeString(prefetch.text());
+    out.writeString(prefetch);
   }
 
   void writeTo(XContentBuilder out) throws IOException {
@@ -76,7 +81,7 @@ record VectorSearch(
     if (ef != null) {
       out.field("ef", ef);
     }
-    out.field("prefetch", prefetch.text());
+    out.field("prefetch", prefetch);
   }
 
   SearchRule rule(VectorShape shape, boolean filtered) {

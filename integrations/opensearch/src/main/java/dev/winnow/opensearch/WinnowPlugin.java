@@ -24,10 +24,12 @@ import org.opensearch.core.common.unit.ByteSizeValue;
 import org.opensearch.core.xcontent.NamedXContentRegistry;
 import org.opensearch.env.Environment;
 import org.opensearch.env.NodeEnvironment;
+import org.opensearch.index.IndexModule;
 import org.opensearch.index.IndexSettings;
 import org.opensearch.index.codec.AdditionalCodecs;
 import org.opensearch.index.mapper.Mapper;
 import org.opensearch.index.shard.IndexSettingProvider;
+import org.opensearch.monitor.os.OsProbe;
 import org.opensearch.plugins.ActionPlugin;
 import org.opensearch.plugins.EnginePlugin;
 import org.opensearch.plugins.MapperPlugin;
@@ -45,7 +47,7 @@ import org.opensearch.watcher.ResourceWatcherService;
 public final class WinnowPlugin extends Plugin
     implements ActionPlugin, EnginePlugin, MapperPlugin, SearchPlugin {
   private static final Setting<ByteSizeValue> RESIDENT_MEMORY =
-      bytesSetting("winnow.resident_memory", ResidentMemory.budget());
+      bytesSetting("winnow.resident_memory", 0); // See residentBudget for the default.
   private static final Setting<ByteSizeValue> MAX_BYTES_IN_FLIGHT =
       bytesSetting("winnow.prefetch.max_bytes_in_flight", Prefetcher.DEFAULT_MAX_BYTES_IN_FLIGHT);
   private static final Setting<Integer> HAND_OFF_RUNS =
@@ -76,13 +78,16 @@ public final class WinnowPlugin extends Plugin
   }
 
   /**
-   * The k-NN plugin may take half of the memory beyond the heap. Where it is installed, the default
-   * is therefore Winnow's usual share of the other half.
+   * By default two thirds of the memory beyond the heap, or one third beside the k-NN plugin, which
+   * may take half. OpenSearch is asked for the total, as it may deny a plugin the cgroup's files.
    */
   static long residentBudget(Settings node, ClusterSettings registered) {
-    long bytes = RESIDENT_MEMORY.get(node).getBytes();
-    boolean besideKnn = registered.get("knn.memory.circuit_breaker.limit") != null;
-    return besideKnn && !RESIDENT_MEMORY.exists(node) ? bytes / 2 : bytes;
+    if (RESIDENT_MEMORY.exists(node)) {
+      return RESIDENT_MEMORY.get(node).getBytes();
+    }
+    long total = OsProbe.getInstance().getTotalPhysicalMemorySize();
+    long third = Math.max(0, total - Runtime.getRuntime().maxMemory()) / 3;
+    return registered.get("knn.memory.circuit_breaker.limit") == null ? 2 * third : third;
   }
 
   @Override
@@ -107,6 +112,13 @@ public final class WinnowPlugin extends Plugin
     ResidentMemory.setBudget(residentBudget(environment.settings(), cluster.getClusterSettings()));
     mappings.start(cluster::state, resolver);
     return List.of(search);
+  }
+
+  @Override
+  public void onIndexModule(IndexModule index) {
+    if (WinnowCodec.isChosen(index.getSettings())) {
+      index.addSearchOperationListener(new EnclosingFilters());
+    }
   }
 
   @Override

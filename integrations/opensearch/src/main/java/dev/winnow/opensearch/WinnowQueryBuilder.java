@@ -55,7 +55,7 @@ final class WinnowQueryBuilder extends AbstractQueryBuilder<WinnowQueryBuilder> 
     Double recall = null;
     Double oversample = null;
     Integer ef = null;
-    PrefetchSetting prefetch = PrefetchSetting.ADAPTIVE;
+    String prefetch = "adaptive";
     QueryBuilder filter = null;
     float boost = DEFAULT_BOOST;
     String queryName = null;
@@ -70,9 +70,7 @@ final class WinnowQueryBuilder extends AbstractQueryBuilder<WinnowQueryBuilder> 
           case "recall" -> recall = number(parser);
           case "oversample" -> oversample = number(parser);
           case "ef" -> ef = integer(parser, VectorSearch.MAX_CANDIDATES);
-          case "prefetch" ->
-              prefetch =
-                  PrefetchSetting.parse(expect(parser, Token.VALUE_STRING, "a string").text());
+          case "prefetch" -> prefetch = expect(parser, Token.VALUE_STRING, "a string").text();
           case "filter" ->
               filter = parseInnerQueryBuilder(expect(parser, Token.START_OBJECT, "one query"));
           case "boost" -> boost = (float) number(parser);

@@ -29,14 +29,7 @@ final class DeferredQueryTest {
   private final Query nearestToX =
       node.query(
           field,
-          new VectorSearch(
-              "v",
-              FloatBuffer.wrap(new float[] {1, 0}),
-              1,
-              null,
-              null,
-              null,
-              PrefetchSetting.NEVER),
+          new VectorSearch("v", FloatBuffer.wrap(new float[] {1, 0}), 1, null, null, null, "never"),
           null);
   private IndexWriter writer;
 

@@ -84,12 +84,54 @@ final class QueryIT {
   }
 
   @Test
-  void itsOwnFilterAppliesBeforeTheNearestAreChosenAndABoolFilterAfter() {
+  void itsOwnFilterAndAnEnclosingBoolsApplyBeforeTheNearestAreChosen() {
     String blue = "{'term':{'colour':'blue'}}";
     assertThat(Api.ids(search(nearest(2, ",'filter':" + blue)))).containsExactly("1", "3");
     assertThat(Api.ids(search("{'bool':{'must':" + nearest(2, "") + ",'filter':" + blue + "}}")))
-        .containsExactly("1");
+        .containsExactly("1", "3");
     assertThat(Api.ids(search(nearest(2, ",'filter':{'term':{'colour':'pink'}}")))).isEmpty();
+  }
+
+  @Test
+  void theFilterOfAnAliasAppliesBeforeTheNearestAreChosen() {
+    api.call("PUT /shapes/_alias/red-shapes", "{'filter':{'term':{'colour':'red'}}}");
+    String body = "{'query':" + nearest(2, ",'_name':'near'") + "}";
+    for (String type : List.of("query_then_fetch", "dfs_query_then_fetch")) {
+      JsonNode result = api.call("POST /red-shapes/_search?search_type=" + type, body);
+      assertThat(Api.ids(result)).containsExactly("0", "2");
+      assertThat(result.at("/hits/hits/1/matched_queries/0").asString()).isEqualTo("near");
+    }
+
+    JsonNode parts =
+        api.search(
+            "red-shapes",
+            """
+            {'query':{'nested':{'path':'parts','inner_hits':{},
+              'query':{'winnow':{'field':'parts.v','vector':[1,0],'k':1}}}}}
+            """);
+    assertThat(Api.ids(parts)).containsExactly("0");
+    assertThat(parts.at("/hits/hits/0/inner_hits/parts/hits/total/value").asInt()).isEqualTo(1);
+  }
+
+  /** The security plugin wraps a request's query so, with one clause for each of a user's roles. */
+  @Test
+  void theClausesOfDocumentLevelSecurityApplyBeforeTheNearestAreChosen() {
+    String roles = "[{'term':{'colour':'blue'}},{'term':{'colour':'green'}}]";
+    String query = "{'bool':{'must':%s,'should':%s,'minimum_should_match':%s}}";
+    assertThat(Api.ids(search(query.formatted(nearest(2, ""), roles, 1))))
+        .containsExactly("1", "3");
+    assertThat(Api.ids(search(query.formatted(nearest(2, ""), roles, 0))))
+        .containsExactlyInAnyOrder("0", "1");
+  }
+
+  @Test
+  void eachQueryHasTheConditionsOfItsOwnBoolsAndNoOtherNearestQuery() {
+    String not = "{'bool':{'must':" + nearest(1, "") + ",'must_not':{'term':{'colour':'%s'}}}}";
+    String either =
+        "{'bool':{'should':[%s,%s]}}".formatted(not.formatted("red"), not.formatted("blue"));
+    assertThat(Api.ids(search(either))).containsExactly("0", "1");
+    String both = "{'bool':{'must':[%s,%s]}}".formatted(nearest(1, ""), nearest(2, ""));
+    assertThat(Api.ids(search(both))).containsExactly("0");
   }
 
   @Test

@@ -3,6 +3,10 @@ package dev.winnow.opensearch;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.winnow.rerank.format.ResidentMemory;
+import java.io.IOException;
+import java.io.InputStream;
+import java.util.ArrayList;
+import java.util.List;
 import java.util.Set;
 import org.junit.jupiter.api.Test;
 import org.opensearch.common.settings.ClusterSettings;
@@ -21,6 +25,33 @@ class WinnowPluginTest {
   void besideKnnTheDefaultBudgetIsHalved() {
     assertThat(budget(Settings.EMPTY, Set.of())).isPositive().isEqualTo(ResidentMemory.budget());
     assertThat(budget(Settings.EMPTY, Set.of(OF_KNN))).isEqualTo(ResidentMemory.budget() / 2);
+  }
+
+  /** Finding the machine's memory reads cgroup files, which OpenSearch may deny a plugin. */
+  @Test
+  void loadingThePluginDoesNotAskForTheMachinesMemory() throws ClassNotFoundException {
+    List<String> loaded = new ArrayList<>();
+    String plugin = WinnowPlugin.class.getName();
+    var loader =
+        new ClassLoader(getClass().getClassLoader()) {
+          @Override
+          protected Class<?> loadClass(String name, boolean resolve) throws ClassNotFoundException {
+            loaded.add(name);
+            if (!name.equals(plugin)) {
+              return super.loadClass(name, resolve);
+            }
+            try (InputStream in = getResourceAsStream(name.replace('.', '/') + ".class")) {
+              byte[] bytes = in.readAllBytes();
+              return defineClass(name, bytes, 0, bytes.length);
+            } catch (IOException e) {
+              throw new ClassNotFoundException(name, e);
+            }
+          }
+        };
+    Class.forName(plugin, true, loader);
+    assertThat(loaded)
+        .contains(Setting.class.getName())
+        .noneMatch(name -> name.matches(".*(ResidentMemory|OsProbe|ManagementFactory)"));
   }
 
   @Test
