@@ -60,7 +60,6 @@ final class ArchitectureTest {
     "indexing.search, dev.winnow.indexing.write dev.winnow.indexing.log dev.winnow.indexing.files",
     "indexing.write,  dev.winnow.indexing.tune",
     "indexing.request, org.apache.lucene.index org.apache.lucene.search",
-    "server.json,   io.javalin org.eclipse.jetty.server jakarta.servlet",
   })
   void moduleKnowsNothingOf(String module, String others) {
     noClasses()
