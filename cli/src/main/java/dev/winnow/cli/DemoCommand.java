@@ -1,6 +1,5 @@
 package dev.winnow.cli;
 
-import dev.winnow.cli.demo.DemoServer;
 import dev.winnow.cli.demo.GeneratedVectors;
 import dev.winnow.client.CollectionClient;
 import dev.winnow.client.CollectionInfo;

@@ -1,4 +1,4 @@
-/** The server and the vectors of {@code winnow demo}. */
+/** The vectors of {@code winnow demo}, which the long checks use too. */
 @NullMarked
 package dev.winnow.cli.demo;
 

@@ -4,16 +4,27 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import com.sun.net.httpserver.HttpsConfigurator;
+import com.sun.net.httpserver.HttpsServer;
 import dev.winnow.client.WinnowClient;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.net.InetAddress;
+import java.net.InetSocketAddress;
 import java.net.ServerSocket;
 import java.net.Socket;
+import java.nio.file.Path;
 import java.time.Duration;
+import java.util.ArrayList;
+import java.util.List;
+import javax.net.ssl.SSLContext;
+import javax.net.ssl.SSLHandshakeException;
+import org.apache.hc.core5.ssl.SSLContexts;
 import org.junit.jupiter.api.AutoClose;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.Timeout;
+import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 
@@ -81,6 +92,48 @@ class SearchConnectionTest {
         HELLO);
     assertThat(connection.send(new byte[] {END}).status()).isEqualTo(307);
     assertThat(exchange()).isEqualTo("hello");
+  }
+
+  @Test
+  @Tag("slow")
+  void tlsUsesTheClientsTrustAndChecksTheHostName(@TempDir Path directory) throws Exception {
+    SSLContext tls = selfSignedForLoopback(directory.resolve("store.p12"));
+    HttpsServer https = HttpsServer.create(new InetSocketAddress(listener.getInetAddress(), 0), 0);
+    https.setHttpsConfigurator(new HttpsConfigurator(tls));
+    https.start();
+    int port = https.getAddress().getPort();
+    try {
+      assertThat(statusFrom("https://127.0.0.1:" + port, tls)).isEqualTo(404);
+      assertThatThrownBy(() -> statusFrom("https://localhost:" + port, tls))
+          .hasCauseInstanceOf(SSLHandshakeException.class);
+      assertThatThrownBy(() -> statusFrom("https://127.0.0.1:" + port, SSLContext.getDefault()))
+          .hasCauseInstanceOf(SSLHandshakeException.class);
+    } finally {
+      https.stop(0);
+    }
+  }
+
+  private static int statusFrom(String url, SSLContext tls) throws IOException {
+    try (WinnowClient server = WinnowClient.builder(url).sslContext(tls).build()) {
+      return new SearchConnection(server, "docs", Duration.ofSeconds(30))
+          .send(new byte[0])
+          .status();
+    }
+  }
+
+  private static SSLContext selfSignedForLoopback(Path store) throws Exception {
+    String keytool = Path.of(System.getProperty("java.home"), "bin", "keytool").toString();
+    List<String> command = new ArrayList<>(List.of(keytool, "-keystore", store.toString()));
+    command.addAll(
+        List.of(
+            "-genkeypair -keyalg EC -storepass secret -dname CN=a -ext san=ip:127.0.0.1"
+                .split(" ", -1)));
+    assertThat(new ProcessBuilder(command).start().waitFor()).isZero();
+    char[] password = "secret".toCharArray();
+    return SSLContexts.custom()
+        .loadKeyMaterial(store, password, password)
+        .loadTrustMaterial(store, password)
+        .build();
   }
 
   private String exchange() throws IOException {

@@ -1,4 +1,4 @@
-package dev.winnow.cli.demo;
+package dev.winnow.cli;
 
 import dev.winnow.server.ServerOptions;
 import dev.winnow.server.WinnowServer;
@@ -16,11 +16,11 @@ import org.jspecify.annotations.Nullable;
  * A loopback server on a temporary directory, which closing removes. Thread-safe: a shutdown hook
  * may close it at any point, even while it starts.
  */
-public final class DemoServer implements Closeable {
+final class DemoServer implements Closeable {
   private @Nullable Path directory;
   private @Nullable WinnowServer server;
 
-  public synchronized URI start(int port) throws IOException {
+  synchronized URI start(int port) throws IOException {
     directory = Files.createTempDirectory("winnow-demo-");
     // The exact searches that recall is measured against would fill the slow-query log.
     server =
