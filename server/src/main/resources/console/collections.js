@@ -1,10 +1,11 @@
 // The list of collections, with the RAM that each needs against its size on disk.
 
 import {hashOf} from './address.js';
-import {hasKey, SERVER} from './api.js';
+import {SERVER} from './api.js';
 import {bar, byId, div, el, legend, link, table, tile, update} from './dom.js';
 import {bytes, percent, recall, whole} from './format.js';
 import {shortfall} from './recall.js';
+import {hasKey, token} from './session.js';
 
 const IN_RAM = {label: 'Needs RAM, and is in it', color: 'teal'};
 const EVICTED = {label: 'Needs RAM, and is not in it', color: 'amber'};
@@ -38,7 +39,7 @@ export function showCollections({collections, damaged, aliases}) {
     tile('On disk', bytes(sum('disk_bytes'))),
     tile('RAM as a share of disk', percent(sum('ram_bytes') / sum('disk_bytes'))));
   update(byId('troubles'),
-    ...damaged.map(each => damage(each, collections.some(({name}) => name === each.name))),
+    ...damaged.map(each => damageNotice(each, collections)),
     ...collections.filter(shortfall).map(collection =>
       div('warning', el('strong', {}, `${collection.name}: `), shortfall(collection))));
   update(byId('collection-table'), table(COLUMNS, rows), legend([IN_RAM, EVICTED, ON_DISK]));
@@ -58,9 +59,14 @@ function names({name, aliases}) {
   return div('names', open(name), aliases.length > 0 && div('note', ...others));
 }
 
-const damage = ({name, detail}, serving) => div('problem',
-  el('strong', {}, `${name} is ${serving ? 'damaged' : 'out of service'}: `), detail,
-  div('', 'To see what is damaged, run ', el('code', {}, `winnow check --collection ${name}`), '.'));
+/** A damaged collection that is also among `collections` still answers what it can. */
+export function damageNotice({name, detail}, collections) {
+  const state = collections.some(each => each.name === name) ? 'damaged' : 'out of service';
+  const command = `winnow check -c ${name} --url ${SERVER}`;
+  // A token with a filter may not check a collection.
+  return div('problem', el('strong', {}, `${name} is ${state}: `), detail,
+    !token()?.filter && div('', 'To see what is damaged, run ', el('code', {}, command), '.'));
+}
 
 function footprint({ram_bytes: ram, resident_bytes: resident, disk_bytes: disk}) {
   if (ram === undefined) return '–';

@@ -59,15 +59,3 @@ function swatch(part) {
   piece.style.background = color(part.color);
   return piece;
 }
-
-/** Runs a form's action with its button disabled. */
-export async function whileBusy(form, action) {
-  const button = form.querySelector('button');
-  if (button.disabled) return;
-  button.disabled = true;
-  try {
-    await action();
-  } finally {
-    button.disabled = false;
-  }
-}

@@ -1,11 +1,13 @@
 // Latency, page reads and backoff state, from /metrics. It polls only while the view is on screen.
 
-import {getText, Problem, within} from './api.js';
+import {collectionPath, forbidden, get, getText, within} from './api.js';
 import {lineChart, loadCharts} from './chart.js';
 import {byId, tile} from './dom.js';
 import {millis, short} from './format.js';
 import {between, sample} from './metrics.js';
 import {poll} from './poll.js';
+import {token} from './session.js';
+import {attempt} from './status.js';
 
 const WINDOW_SECONDS = 10;
 const HISTORY_SECONDS = 300;
@@ -13,7 +15,10 @@ const SCRAPE_SECONDS = 4;
 
 const clock = seconds => new Date(1000 * seconds).toLocaleTimeString('en-GB');
 
-export async function showLive({info: {name}, signal, attempt}) {
+export async function showLive({info: {name}, signal}) {
+  if (token()) {
+    throw forbidden('This token cannot read the live figures, which cover every collection. They need a key.');
+  }
   byId('live-tiles').replaceChildren();
   byId('live-failures').hidden = true;
   annotate('Waiting for the first figures…');
@@ -27,13 +32,17 @@ export async function showLive({info: {name}, signal, attempt}) {
   let points = [];
 
   async function scrape() {
-    const text = await getText('metrics', {signal: within(SCRAPE_SECONDS, signal)});
+    const limited = within(SCRAPE_SECONDS, signal);
+    const text = await getText('metrics', {signal: limited});
     const time = Date.now() / 1000;
     const own = sample(text, name, time);
+    // Collections past the first 100 share a label. A dropped one has no label either, and must
+    // not be shown with their traffic, so this request fails for it.
+    if (!own) await get(collectionPath(name), {signal: limited});
     const now = own ?? sample(text, '_other', time);
-    if (!now) throw new Problem(`The server has no metrics for ${name}. It may have been dropped.`);
-    // Counters fall when the server restarts, and a difference across that means nothing.
-    if (now.searches < samples.at(-1)?.searches) samples = [];
+    if (!now) return;
+    // A restart resets the counters and may change the label, so earlier samples no longer compare.
+    if (now.searches < samples.at(-1)?.searches || now.label !== samples.at(-1)?.label) samples = [];
     samples = samples.filter(earlier => earlier.time >= time - WINDOW_SECONDS);
     const recent = samples.length > 0 ? between(samples[0], now) : {};
     samples.push(now);
@@ -43,12 +52,11 @@ export async function showLive({info: {name}, signal, attempt}) {
   }
 
   poll(signal, async () => {
-    const failure = await attempt(scrape);
-    if (failure === null || signal.aborted) return true;
+    const failure = await attempt('view', signal, scrape);
+    if (failure === null || signal.aborted) return;
     samples = [];
     const last = points.at(-1);
     annotate(last ? `Stale: these figures are from ${clock(last.time)}.` : 'There are no figures.', true);
-    return failure.status !== 403;
   });
 }
 

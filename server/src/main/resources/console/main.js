@@ -1,13 +1,13 @@
-// Shows the view that the address names, once the server can supply it.
+// Shows the view that the address names, and keeps it in step with the server's collections.
 //
-// A view of one collection is a function of a visit: {collection, info, signal, attempt}.
-// `collection` is the name in the address, which may be an alias, and `info` is the server's
-// description. The signal aborts when the user leaves, so that a late reply never lands under
-// another collection's name.
+// A view of one collection is a function of {collection, info, signal}. `collection` is the name in
+// the address, which may be an alias, and `info` is the server's description. The signal aborts
+// when the user leaves or the name comes to mean another collection, so that a late reply never
+// appears under the wrong name. A view may return a function, which gets each later description.
 
-import {address, hashOf} from './address.js';
-import {forgetKey, get, hasFilteredToken, hasKey, Problem, rememberKey, within} from './api.js';
-import {showCollections, showFirstSteps} from './collections.js';
+import {address, claimAddress, hashOf, replaceAddress, saveScroll} from './address.js';
+import {collectionPath, forbidden, get, Problem, within} from './api.js';
+import {damageNotice, showCollections, showFirstSteps} from './collections.js';
 import {byId, el, update} from './dom.js';
 import {showLive} from './live.js';
 import {poll} from './poll.js';
@@ -15,6 +15,8 @@ import {showRecall} from './recall.js';
 import {showRecords} from './records.js';
 import {showReference} from './reference.js';
 import {showSearch} from './search.js';
+import {hasKey, keyAccepted, signIn, signOut, takeRefusal, token} from './session.js';
+import {attempt, report} from './status.js';
 
 const OF_ONE_COLLECTION = new Map([
   ['search', showSearch],
@@ -25,7 +27,10 @@ const OF_ONE_COLLECTION = new Map([
 ]);
 const LISTING_SECONDS = 15;
 
-let leave = new AbortController();
+/** Aborts when the address changes. */
+let visiting = new AbortController();
+/** The view of one collection that is on screen, as {subject, controller, onUpdate}, or null. */
+let opened = null;
 
 const currentView = () => (OF_ONE_COLLECTION.has(address().view) ? address().view : 'collections');
 
@@ -36,39 +41,30 @@ function reveal(view) {
   byId('forget-key').hidden = !hasKey();
 }
 
-function report(message) {
-  Object.assign(byId('problem'), {textContent: message, hidden: !message});
+function closeView() {
+  opened?.controller.abort();
+  opened = null;
+  report('view', null);
+  reveal(null);
 }
 
-/** Runs an action, and shows why it failed or clears the last failure. Returns the failure. */
-async function attempt(action) {
-  const {signal} = leave;
-  try {
-    await action();
-    if (!signal.aborted) report('');
-    return null;
-  } catch (error) {
-    if (signal.aborted) return error;
-    const refused = error.status === 401;
-    report(refused && !hasKey() ? '' : error.message);
-    if (refused) askForKey();
-    return error;
+async function openView(view, collection, info) {
+  const subject = `${info?.name}/${info?.dimensions}`;
+  if (opened?.subject === subject) {
+    opened.onUpdate?.(info);
+    return;
   }
-}
-
-/** Ends the current visit, and returns the signal of the next. */
-function startOver() {
-  leave.abort();
-  leave = new AbortController();
-  byId('picker').hidden = true;
-  return leave.signal;
-}
-
-function askForKey() {
-  startOver();
-  forgetKey();
-  reveal('key');
-  byId('key').focus();
+  closeView();
+  const opening = {subject, controller: new AbortController()};
+  opened = opening;
+  reveal(view);
+  try {
+    const {signal} = opening.controller;
+    opening.onUpdate = await OF_ONE_COLLECTION.get(view)({collection, info, signal});
+  } catch (error) {
+    if (opened === opening) closeView();
+    throw error;
+  }
 }
 
 /** Makes the top bar's links stay with a collection. */
@@ -82,81 +78,122 @@ function pointLinksAt(name) {
 function offer(names, chosen) {
   const option = name => el('option', {defaultSelected: name === chosen}, name);
   const prompt = el('option', {defaultSelected: true, disabled: true}, 'Choose…');
-  update(byId('collection'), ...(names.includes(chosen) ? [] : [prompt]), ...names.map(option));
-  byId('collection').selectedIndex = Math.max(0, names.indexOf(chosen));
+  const picker = byId('collection');
+  update(picker, ...(names.includes(chosen) ? [] : [prompt]), ...names.map(option));
+  // Setting it while the list is open would move the user's choice.
+  if (!opened) picker.selectedIndex = Math.max(0, names.indexOf(chosen));
   byId('picker').hidden = names.length === 0;
 }
 
-async function listing(signal) {
-  const init = {signal: within(LISTING_SECONDS, signal)};
-  return {...await get('collections', init), ...await get('aliases', init)};
-}
+const missing = name => (token()
+  ? forbidden(`This token opens no collection named ${name}.`)
+  : new Problem(`There is no collection named ${name}. It may have been dropped.`, 404));
 
-/** The collection behind a name. For one that is gone or damaged, the server's error says why. */
-async function describe(name, {collections, damaged, aliases}, signal) {
-  const target = aliases.find(each => each.alias === name)?.collection;
-  const among = list => list.find(each => each.name === (target ?? name));
-  if (among(collections)) return among(collections);
-  if (among(damaged)) throw new Problem(among(damaged).detail);
-  // A filtered token for an alias alone may search it, but is told nothing more about it.
-  if (target && hasFilteredToken()) return {name: target};
-  return get(`collections/${encodeURIComponent(name)}`, {signal});
-}
-
-/** Shows what the address names. Returns whether that follows the listing as it changes. */
-async function show(signal) {
+/** Lists the collections, and brings the page up to date with them. */
+async function refresh(signal) {
+  const all = {...await get('collections', {signal}), ...await get('aliases', {signal})};
+  keyAccepted();
+  claimAddress();
   const view = currentView();
   const {name, parameters} = address();
-  const all = await listing(signal);
   const names = [...all.collections.map(each => each.name), ...all.aliases.map(each => each.alias)];
   const collection = name || names[0];
   pointLinksAt(names.includes(name) ? name : '');
 
   if (view === 'collections' || (!collection && view !== 'api')) {
-    const isEmpty = names.length + all.damaged.length === 0;
-    reveal(isEmpty ? 'empty' : 'collections');
-    (isEmpty ? showFirstSteps : showCollections)(all);
-    return true;
+    showOverview(all, names.length + all.damaged.length === 0);
+    return;
   }
   offer(names, collection);
-  const info = collection && await describe(collection, all, signal);
-  history.replaceState(null, '', hashOf(view, collection, Object.fromEntries(parameters)));
+  const target = all.aliases.find(each => each.alias === collection)?.collection;
+  const isChosen = each => each.name === (target ?? collection);
+  const damage = all.damaged.find(isChosen);
+  const notices = [
+    damage && damageNotice(damage, all.collections),
+    target && el('p', {className: 'note'}, `${collection} is an alias of ${target}.`),
+  ];
+  update(byId('notices'), ...notices.filter(Boolean));
+
+  let info = all.collections.find(isChosen);
+  // The list leaves out a collection that a token opens only through an alias.
+  if (!info && target && !damage) info = await get(collectionPath(collection), {signal});
+  if (!info && collection) {
+    closeView();
+    if (damage) return;
+    throw missing(collection);
+  }
+  if (!name) replaceAddress(hashOf(view, collection, parameters));
   pointLinksAt(collection);
-  reveal(view);
-  await OF_ONE_COLLECTION.get(view)({collection, info, signal, attempt});
-  return false;
+  await openView(view, collection, info);
+}
+
+function showOverview(all, isEmpty) {
+  if (isEmpty && token()) {
+    reveal(null);
+    throw forbidden('None of this token’s collections exists yet.');
+  }
+  reveal(isEmpty ? 'empty' : 'collections');
+  (isEmpty ? showFirstSteps : showCollections)(all);
+}
+
+function leave() {
+  visiting.abort();
+  closeView();
+  report('page', null);
+  byId('picker').hidden = true;
+  byId('notices').replaceChildren();
 }
 
 function visit() {
-  const signal = startOver();
-  report('');
-  reveal(null);
+  leave();
+  visiting = new AbortController();
+  const {signal} = visiting;
+  claimAddress();
   pointLinksAt(address().name);
   poll(signal, async () => {
-    let follows;
-    const failure = await attempt(async () => {
-      follows = await show(signal);
-    });
-    return failure ? failure instanceof Problem && failure.mayPass : follows;
+    const failure = await attempt('page', signal, () => refresh(within(LISTING_SECONDS, signal)));
+    if (failure?.status === 401 && !signal.aborted) askForKey(failure.message);
   });
+}
+
+function askForKey(refusal) {
+  leave();
+  if (hasKey()) {
+    signOut(refusal);
+    claimAddress();
+    reload();
+    return;
+  }
+  const earlier = takeRefusal();
+  report('page', earlier && new Error(earlier));
+  reveal('key');
+  byId('key').focus();
+}
+
+/** Drops all that the page holds, also in hidden views, Swagger UI and requests under way. */
+function reload() {
+  // The old page stays on screen until the server sends the new one, which may take long.
+  document.body.hidden = true;
+  location.reload();
 }
 
 byId('collection').onchange = event => {
   location.hash = hashOf(currentView(), event.target.value);
 };
-byId('forget-key').onclick = () => {
-  report('');
-  askForKey();
-};
+byId('forget-key').onclick = () => askForKey();
 byId('key-form').onsubmit = event => {
   event.preventDefault();
   try {
-    rememberKey(byId('key').value.trim());
+    signIn(byId('key').value.trim());
     event.target.reset();
     visit();
   } catch (error) {
-    report(error.message);
+    report('page', error);
   }
 };
+history.scrollRestoration = 'manual';
+addEventListener('click', saveScroll, {capture: true});
 addEventListener('hashchange', visit);
+// A page that Back takes from the browser's cache may be from before a sign-out.
+addEventListener('pageshow', event => event.persisted && reload());
 visit();

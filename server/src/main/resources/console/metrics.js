@@ -1,4 +1,4 @@
-// Reads Prometheus text, and turns two scrapes into rates and percentiles. Touches no page.
+// Reads Prometheus text, and turns two scrapes into rates and percentiles.
 
 const SERIES = /^winnow_(\w+)\{(.*)\} (\S+)$/gm;
 const SEARCH_ROUTE = /\broute="[^"]*\/(search|search\/batch|rerank)"/;
@@ -16,7 +16,8 @@ export function sample(text, collection, time) {
   }
   if (buckets.length === 0) return null;
   buckets.sort(([a], [b]) => a - b);
-  return {time, values, buckets, searches: buckets.at(-1)[1], failures: failedSearches(text)};
+  const searches = buckets.at(-1)[1];
+  return {label: collection, time, values, buckets, searches, failures: failedSearches(text)};
 }
 
 /** The count for each error status. The server keeps these for all collections together. */

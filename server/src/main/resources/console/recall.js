@@ -1,10 +1,12 @@
 // The recall that a collection aims for and gets. Also runs tune, and draws recall against the
 // number of candidates rescored.
 
-import {get, post, typedJson, typedNumber} from './api.js';
+import {forbidden, post, typedJson, typedNumber} from './api.js';
 import {lineChart, loadCharts} from './chart.js';
-import {byId, card, div, el, empty, table, tile, whileBusy} from './dom.js';
+import {byId, card, div, el, empty, table, tile, update} from './dom.js';
 import {millis, recall, short, whole} from './format.js';
+import {token} from './session.js';
+import {report} from './status.js';
 
 const COLUMNS = [
   ['Margin', 'margin', short],
@@ -28,35 +30,59 @@ export function shortfall({recall: aim, tuned, measured_recall: measured}) {
     : null;
 }
 
-export function showRecall({collection, info, signal, attempt}) {
-  const form = byId('tune-form');
-  const result = byId('tune-result');
-  form.reset();
-  showStanding(info);
-  result.replaceChildren(empty('Measure how many of the true nearest records each search depth finds. '
-    + 'This scans the full vectors, so a large collection takes a while.'));
+/**
+ * By collection, the reply to each measurement that has not been shown yet. A measurement can take
+ * minutes and the server stops it if its request is aborted, so it outlasts the view.
+ */
+const measurements = new Map();
+
+export function showRecall({collection, info, signal}) {
+  if (token()?.filter) throw forbidden('A token with a filter cannot see or measure recall.');
+  const [form, result] = ['tune-form', 'tune-result'].map(byId);
+  const button = form.querySelector('button');
+
+  async function showMeasurement() {
+    button.disabled = true;
+    report('view', null);
+    result.replaceChildren(empty('Measuring… This goes on while you look at other views, '
+      + 'and stops if you reload or close the page.'));
+    const [outcome] = await Promise.allSettled([measurements.get(info.name)]);
+    if (signal.aborted) return;
+    measurements.delete(info.name);
+    button.disabled = false;
+    result.replaceChildren();
+    if (outcome.status === 'rejected') {
+      report('view', outcome.reason);
+      return;
+    }
+    byId('apply').checked = false;
+    draw(result, outcome.value, signal);
+  }
 
   form.onsubmit = event => {
     event.preventDefault();
-    whileBusy(form, () => attempt(async () => {
-      result.replaceChildren(empty('Measuring…'));
-      try {
-        await loadCharts();
-        const reply = await post(collection, 'tune', {
-          k: typedNumber(byId('tune-k').value),
-          target: typedNumber(byId('target').value),
-          filter: typedJson('filter', byId('tune-filter').value),
-          apply: byId('apply').checked,
-        }, signal);
-        byId('apply').checked = false;
-        if (reply.applied) showStanding(await get(`collections/${collection}`, {signal}));
-        draw(result, reply, signal);
-      } catch (error) {
-        if (!signal.aborted) result.replaceChildren();
-        throw error;
-      }
-    }));
+    if (button.disabled) return;
+    measurements.set(info.name, measure(collection));
+    showMeasurement();
   };
+  form.reset();
+  button.disabled = false;
+  showStanding(info);
+  result.replaceChildren(empty('Measure how many of the true nearest records each search depth finds. '
+    + 'This scans the full vectors, so a large collection takes a while.'));
+  if (measurements.has(info.name)) showMeasurement();
+  return showStanding;
+}
+
+async function measure(collection) {
+  const fields = {
+    k: typedNumber(byId('tune-k').value),
+    target: typedNumber(byId('target').value),
+    filter: typedJson('filter', byId('tune-filter').value),
+    apply: byId('apply').checked,
+  };
+  await loadCharts();
+  return post(collection, 'tune', fields);
 }
 
 function showStanding(info) {
@@ -69,7 +95,7 @@ function showStanding(info) {
     tuned ? `The stored default was tuned for k = ${whole(tuned.k)}, and is used in place of the target.` : '',
     tuned?.margin === undefined ? '' : `It does about as well as ${depth(tuned).toLowerCase()}.`,
   ];
-  byId('standing').replaceChildren(div('',
+  update(byId('standing'), div('',
     shortfall(info) && div('warning', shortfall(info), ' Measure below to see what would help.'),
     div('tiles',
       tile('Target recall', recall(info.recall)),

@@ -2,36 +2,53 @@
 
 import {address, hashOf, remember} from './address.js';
 import {post, typedJson} from './api.js';
-import {byId, card, div, empty, link, whileBusy} from './dom.js';
+import {byId, card, div, empty, link} from './dom.js';
 import {whole} from './format.js';
-import {near, PARTS, recordTable} from './stored.js';
+import {latestResult, PARTS, recordTable} from './results.js';
+import {token} from './session.js';
 
 const PAGE_SIZE = 50;
+/** The most ids that the server lists at once. */
+const MAX_IDS = 10000;
 
-export function showRecords({collection, signal, attempt}) {
+export function showRecords({collection, signal: viewSignal}) {
   const [form, box, result] = ['records-form', 'records-filter', 'records-result'].map(byId);
 
-  const browse = () => whileBusy(form, () => attempt(async () => {
-    const {filter: typed = '', after} = Object.fromEntries(address().parameters);
-    box.value = typed;
-    result.replaceChildren();
+  const browse = latestResult(result, viewSignal, async signal => {
+    const {filter: typed = '', after} = address().parameters;
     const filter = typedJson('filter', typed);
-    const [{records, next}, {count}] = await Promise.all([
-      post(collection, 'list', {filter, after: JSON.stringify(after), limit: PAGE_SIZE, include: PARTS}, signal),
-      post(collection, 'count', {filter}, signal),
+    const ask = (route, fields) => post(collection, route, {filter, ...fields}, signal);
+    const [{records, next}, {count}, firstIds] = await Promise.all([
+      ask('list', {after: JSON.stringify(after), limit: PAGE_SIZE, include: PARTS}),
+      ask('count'),
+      // The server only lists forwards, so a page's position and the page before come from these.
+      after !== undefined && ask('list', {limit: MAX_IDS, include: '[]'}),
     ]);
-    const page = (title, start) => link(hashOf('records', collection, {filter, after: start}), title);
-    result.replaceChildren(count === 0
-      ? empty(filter ? 'No record matches this filter.' : 'This collection has no records.')
-      : card(`${whole(count)} ${count === 1 ? 'record' : 'records'}`,
-        recordTable(records, near(collection, {filter})),
-        div('pages', after !== undefined && page('First page'), next !== undefined && page('Next page', next))));
-  }));
+    if (count === 0) return [empty(noRecords(filter))];
+
+    const start = firstIds ? firstIds.records.findIndex(({id}) => id === records[0]?.id) : 0;
+    const range = start >= 0 && records.length < count
+      ? `${whole(start + 1)}–${whole(start + records.length)} of `
+      : '';
+    const page = (title, id) => link(hashOf('records', collection, {filter, after: id}), title);
+    return [card(`${range}${whole(count)} ${count === 1 ? 'record' : 'records'}`,
+      recordTable(records, collection, {filter}),
+      div('pages',
+        after !== undefined && page('First page'),
+        start > 0 && page('Previous page', firstIds.records[start - PAGE_SIZE - 1]?.id),
+        next !== undefined && page('Next page', next)))];
+  });
 
   form.onsubmit = event => {
     event.preventDefault();
     remember({filter: box.value});
     browse();
   };
+  box.value = address().parameters.filter ?? '';
   browse();
+}
+
+function noRecords(filter) {
+  if (filter) return 'No record matches this filter.';
+  return token()?.filter ? 'No record matches this token’s filter.' : 'This collection has no records.';
 }

@@ -1,11 +1,12 @@
 // The search box, its hits, and where the search's time went.
 
-import {address, remember} from './address.js';
-import {hasFilteredToken, post, typedJson, typedNumber} from './api.js';
-import {bar, byId, card, div, el, empty, legend, tile, whileBusy} from './dom.js';
+import {address, hashOf, remember} from './address.js';
+import {post, typedJson, typedNumber} from './api.js';
+import {bar, byId, card, div, el, empty, legend, link, tile} from './dom.js';
 import {millis, whole} from './format.js';
-import {near, PARTS, recordTable} from './stored.js';
-import {randomVector, vectorJson} from './vectors.js';
+import {latestResult, PARTS, recordTable} from './results.js';
+import {token} from './session.js';
+import {looksLikeVector, randomVector, vectorJson} from './vectors.js';
 
 const HINTS = {text: 'words to look for', id: 'a stored record’s id', vector: '[0.12, -0.4, …] or base64'};
 
@@ -20,25 +21,28 @@ const COUNTS = {
   stalls: 'Stalls',
 };
 
-export function showSearch({collection, info, signal, attempt}) {
+export function showSearch({collection, info, signal: viewSignal}) {
   const [form, mode, box, filterBox, kBox, result] =
     ['search-form', 'mode', 'query', 'filter', 'k', 'search-result'].map(byId);
 
-  // The query is sent from the address, since a text box would rewrite the line ends in an id.
-  const search = ({by, query, filter, k}) => whileBusy(form, () => attempt(async () => {
-    result.replaceChildren();
+  const search = latestResult(result, viewSignal, async signal => {
+    // The query is taken from the address, since a text box would rewrite the line ends in an id.
+    const {by, query, filter, k} = inAddress();
+    if (by === 'text' && looksLikeVector(query, info.dimensions) && !address().parameters.words) {
+      return [vectorHint(collection, {query, filter, k})];
+    }
     const reply = await post(collection, 'search', {
       [by]: by === 'vector' ? vectorJson(query) : JSON.stringify(query),
       filter: typedJson('filter', filter),
       k: typedNumber(k),
       include: PARTS,
-      // A profile counts the records that such a token hides, so the server refuses it.
-      profile: hasFilteredToken() ? undefined : true,
+      // A profile counts work on the records that a token's filter hides, so the server refuses it.
+      profile: token()?.filter ? undefined : true,
     }, signal);
-    result.replaceChildren(stages(reply), hits(reply.hits, near(collection, {filter, k})));
-  }));
+    return [stages(reply), hits(reply.hits, collection, {filter, k})];
+  });
 
-  // A way in for someone who knows no id, in a collection with no text.
+  // Gives a first search to someone who knows no id, in a collection with no text.
   function searchAnywhere() {
     mode.value = 'vector';
     box.value = randomVector(info.dimensions).join(', ');
@@ -48,7 +52,7 @@ export function showSearch({collection, info, signal, attempt}) {
   form.onsubmit = event => {
     event.preventDefault();
     remember({by: mode.value, query: box.value, filter: filterBox.value, k: kBox.value});
-    search(inAddress());
+    search();
   };
   box.onkeydown = event => {
     if (event.key === 'Enter' && !event.shiftKey && !event.isComposing) {
@@ -65,14 +69,21 @@ export function showSearch({collection, info, signal, attempt}) {
   mode.onchange();
   result.replaceChildren(empty(
     'Search by words, near a stored record or near a vector that you paste. ',
-    info.dimensions && el('button', {className: 'link', onclick: searchAnywhere}, 'Try a random vector')));
-  if (asked.query) search(asked);
+    el('button', {className: 'link', onclick: searchAnywhere}, 'Try a random vector')));
+  if (asked.query) search();
 }
 
 function inAddress() {
-  const {by, query = '', filter = '', k = ''} = Object.fromEntries(address().parameters);
+  const {by, query = '', filter = '', k = ''} = address().parameters;
   return {by: Object.hasOwn(HINTS, by) ? by : 'text', query, filter, k};
 }
+
+const vectorHint = (collection, parameters) => div('warning',
+  'This looks like a vector, but the search is by text. ',
+  link(hashOf('search', collection, {...parameters, by: 'vector'}), 'Search by vector'),
+  ', or ',
+  link(hashOf('search', collection, {...parameters, by: 'text', words: 'true'}), 'as words'),
+  '.');
 
 function stages({took_ms: took, profile}) {
   if (!profile) return card(`Took ${millis(took)}`);
@@ -86,12 +97,12 @@ function stages({took_ms: took, profile}) {
     ({label: `${name} ${millis(ms)}`, share: ms / Math.max(took, staged), color}));
   const counts = Object.entries(COUNTS).map(([field, name]) => tile(name, whole(profile[field]), ''));
   return card(`Took ${millis(took)}`, bar(parts), legend(parts), div('tiles counts', ...counts),
-    profile.capped && div('note', 'A cap stopped this search while it was unsure, so it may have missed some hits.'));
+    profile.capped && div('note', 'This search reached its limit of candidates, so it may have missed some hits.'));
 }
 
-function hits(found, similar) {
+function hits(found, collection, parameters) {
   if (found.length === 0) return empty('No record matches. Try other words or a wider filter.');
-  return div('card', recordTable(found, similar, [
+  return div('card', recordTable(found, collection, parameters, [
     {title: 'Rank', figure: true, cell: (_, i) => whole(i + 1)},
     {title: 'Score', figure: true, cell: hit => hit.score.toPrecision(4)},
   ]));

@@ -1,6 +1,6 @@
 // Vectors as people paste them.
 
-import {Problem} from './api.js';
+import {invalid} from './api.js';
 
 export const randomVector = dimensions =>
   Array.from({length: dimensions}, () => Number((Math.random() - 0.5).toFixed(3)));
@@ -13,7 +13,7 @@ export function vectorJson(typed) {
   const text = typed.trim();
   if (/^[A-Za-z0-9+/]+=*$/.test(text) && Number.isNaN(Number(text))) return JSON.stringify(text);
   if (/\.\.\.|…/.test(text)) {
-    throw new Problem('This vector was printed with its middle left out. Print vector.tolist() instead.');
+    throw invalid('This vector was printed with its middle left out. Print vector.tolist() instead.');
   }
   // NumPy wraps each number of a list in its type, and puts an array's type after the brackets.
   const bare = text.replace(/\b(?:np|numpy)\.\w+\(([^()[\]]*)\)/g, '$1');
@@ -21,4 +21,16 @@ export function vectorJson(typed) {
   const numbers = inside.replace(/^\s*[[(]|[\])]\s*$/g, '');
   const words = numbers.split(/[\s,]+/).filter(word => word !== '');
   return JSON.stringify(words.map(word => (Number.isFinite(Number(word)) ? Number(word) : word)));
+}
+
+/** Whether text is more likely a pasted vector of these dimensions than words to look for. */
+export function looksLikeVector(text, dimensions) {
+  try {
+    const vector = JSON.parse(vectorJson(text));
+    if (typeof vector === 'string') return atob(vector).length === 4 * dimensions;
+    const isLong = vector.length >= Math.min(dimensions, 8) || text.includes('[');
+    return vector.length > 1 && isLong && vector.every(Number.isFinite);
+  } catch {
+    return false;
+  }
 }

@@ -141,20 +141,23 @@ final class Browser implements AutoCloseable {
 
   /** The value of a JavaScript expression, once any promise has settled. */
   JsonNode evaluate(String script) {
-    JsonNode reply =
-        call(
-            "Runtime.evaluate",
-            Map.of("expression", script, "returnByValue", true, "awaitPromise", true));
+    JsonNode reply = call("Runtime.evaluate", expression(script));
     assertThat(reply.has("exceptionDetails")).as("%s threw %s", script, reply).isFalse();
     return reply.get("result").path("value");
   }
 
-  /** The text of each visible element that matches. */
+  private static Map<String, ?> expression(String script) {
+    return Map.of("expression", script, "returnByValue", true, "awaitPromise", true);
+  }
+
+  /** The text of each visible element that matches. There is none while the page is replaced. */
   List<String> texts(String selector) {
     String script =
         "[...document.querySelectorAll(%s)].filter(e => e.checkVisibility()).map(e => e.textContent)"
             .formatted(JSON.writeValueAsString(selector));
-    return evaluate(script).valueStream().map(JsonNode::stringValue).toList();
+    JsonNode reply = send("Runtime.evaluate", expression(script));
+    assertThat(reply.path("result").has("exceptionDetails")).as("%s", reply).isFalse();
+    return reply.at("/result/result/value").valueStream().map(JsonNode::stringValue).toList();
   }
 
   /** Waits until a visible element that matches holds the text. */
@@ -179,6 +182,12 @@ final class Browser implements AutoCloseable {
             .formatted(visible(selector), JSON.writeValueAsString(value)));
   }
 
+  /** Replaces a field's text as a keyboard does, which React needs to notice the change. */
+  void type(String selector, String text) {
+    evaluate("(field => { field.focus(); field.select(); })(%s)".formatted(visible(selector)));
+    call("Input.insertText", Map.of("text", text));
+  }
+
   String value(String selector) {
     return evaluate(visible(selector) + ".value").stringValue();
   }
@@ -196,6 +205,12 @@ final class Browser implements AutoCloseable {
   }
 
   private JsonNode call(String method, Map<String, ?> parameters) {
+    JsonNode reply = send(method, parameters);
+    assertThat(reply.has("error")).as("%s failed: %s", method, reply).isFalse();
+    return reply.get("result");
+  }
+
+  private JsonNode send(String method, Map<String, ?> parameters) {
     int id = ++lastCall;
     var answer = new CompletableFuture<JsonNode>();
     calls.put(id, answer);
@@ -205,9 +220,7 @@ final class Browser implements AutoCloseable {
       message.put("sessionId", session);
     }
     socket.sendText(message.toString(), true).join();
-    JsonNode reply = answer.orTimeout(TestServer.PATIENCE.toSeconds(), SECONDS).join();
-    assertThat(reply.has("error")).as("%s failed: %s", method, reply).isFalse();
-    return reply.get("result");
+    return answer.orTimeout(TestServer.PATIENCE.toSeconds(), SECONDS).join();
   }
 
   @Override

@@ -53,6 +53,30 @@ class ConsoleAddressIT extends ConsoleFixture {
   }
 
   @Test
+  void backReturnsToTheSamePlaceInTheRecords() {
+    view("records/catalog");
+    browser.await("#records-result h2", "1–50 of 300 records");
+    browser.click(".pages a:last-child");
+    browser.await("#records-result h2", "51–100 of 300");
+    List<String> second = browser.texts("#records-result .stored.mono");
+    browser.click(".pages a:last-child");
+    browser.await("#records-result h2", "101–150 of 300");
+
+    browser.evaluate("scrollTo(0, 1500)");
+    browser.click("#records-result tr:nth-child(30) a");
+    hits();
+    browser.back();
+    browser.await("#records-result h2", "101–150 of 300");
+    assertThat(browser.evaluate("scrollY").intValue()).isEqualTo(1500);
+
+    assertThat(browser.texts(".pages a").get(1)).isEqualTo("Previous page");
+    browser.click(".pages a:nth-child(2)");
+    browser.await("#records-result h2", "51–100 of 300");
+    assertThat(browser.texts("#records-result .stored.mono")).isEqualTo(second);
+    assertThat(browser.evaluate("scrollY").intValue()).isZero();
+  }
+
+  @Test
   void theLinkOfADroppedCollectionExplainsAndOffersTheOthers() throws IOException {
     browser.open(api.server.url() + "/#search/dropped?query=tent");
     browser.await("#problem", "dropped");

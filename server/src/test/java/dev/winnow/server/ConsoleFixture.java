@@ -4,25 +4,29 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import java.io.IOException;
+import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.Random;
 import java.util.TreeMap;
-import org.junit.jupiter.api.AfterAll;
+import org.apache.lucene.util.IOUtils;
 import org.junit.jupiter.api.AfterEach;
-import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Tag;
-import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.api.extension.BeforeAllCallback;
+import org.junit.jupiter.api.extension.ExtendWith;
+import org.junit.jupiter.api.extension.ExtensionContext;
+import org.junit.jupiter.api.extension.ExtensionContext.Namespace;
 import tools.jackson.databind.json.JsonMapper;
 
 /**
- * A real browser and a real server with two collections. Each test starts on a newly loaded list of
+ * A real browser and a real server with two collections, shared by all tests. Each test starts on a newly loaded list of
  * them, signed in with the read key.
  */
 @Tag("slow")
+@ExtendWith(ConsoleFixture.Shared.class)
 abstract class ConsoleFixture {
   static final String API_KEY = "the-key-that-may-write-and-sign-tokens";
   static final String READ_KEY = "the-key-that-may-read";
@@ -34,9 +38,23 @@ abstract class ConsoleFixture {
   static Browser browser;
   static TestServer api;
 
-  @BeforeAll
-  static void start(@TempDir Path home, @TempDir Path data) throws IOException {
-    browser = Browser.start(home);
+  /** Starts the browser and the server for the first class, and stops them after the last. */
+  static final class Shared implements BeforeAllCallback {
+    @Override
+    public void beforeAll(ExtensionContext context) throws IOException {
+      if (api != null) {
+        return;
+      }
+      Path folder = Files.createTempDirectory("winnow-console");
+      AutoCloseable stop = () -> stop(folder);
+      context.getRoot().getStore(Namespace.GLOBAL).put(folder, stop);
+      start(folder);
+    }
+  }
+
+  private static void start(Path folder) throws IOException {
+    browser = Browser.start(Files.createDirectory(folder.resolve("browser")));
+    Path data = Files.createDirectory(folder.resolve("data"));
     api = TestServer.start(data, options -> options.apiKey(API_KEY).readKey(READ_KEY));
     load("catalog", products());
     Map<String, Object> metadata = new TreeMap<>(Map.of(MARKUP, MARKUP, "n", LONG_INTEGER));
@@ -80,24 +98,22 @@ abstract class ConsoleFixture {
     api.sendUnchecked("POST", "/collections/" + collection + "/bulk", body, AS_WRITER).expect(200);
   }
 
-  @AfterAll
-  static void stop() throws IOException {
+  private static void stop(Path folder) throws IOException {
     try (var _ = api;
         var _ = browser) {
-      // Closes whichever of the two started.
+      api = null;
+      browser = null;
     }
+    IOUtils.rm(folder);
   }
 
   @BeforeEach
   void openConsole() {
-    browser.faults.clear();
     browser.resize(1200, 720);
-    browser.open("about:blank");
+    browser.open(api.server.url() + "/health");
+    browser.evaluate("sessionStorage.clear()");
+    browser.faults.clear();
     browser.open(api.server.url() + "/#collections");
-    browser.await("#view-key, #view-collections", "");
-    if (browser.texts("#view-key").isEmpty()) {
-      browser.click("#forget-key");
-    }
     signIn(READ_KEY);
     browser.await("#collection-table", "catalog");
   }
@@ -115,6 +131,36 @@ abstract class ConsoleFixture {
   static void signIn(String key) {
     browser.fill("#key", key);
     browser.click("#key-form button");
+  }
+
+  static void signOut() {
+    browser.click("#forget-key");
+    browser.await("#view-key", "");
+  }
+
+  /** Signs in with a new read token, which lasts an hour. */
+  static void signInWithToken(String claims) {
+    signOut();
+    signIn(token("'expires_in':3600," + claims));
+    browser.await("#forget-key", "");
+  }
+
+  static String token(String claims) {
+    return api.post("/tokens", "{" + claims + "}", AS_WRITER).ok().get("token").stringValue();
+  }
+
+  static void drop(String path) {
+    api.call("DELETE", path, "", AS_WRITER).ok();
+  }
+
+  /** Sends an operation of the API view, with its example if the body is empty. */
+  static void tryOut(String operation, String body) {
+    browser.click(operation + " .opblock-summary-control");
+    browser.click(operation + " .try-out__btn");
+    if (!body.isEmpty()) {
+      browser.type(operation + " textarea", body);
+    }
+    browser.click(operation + " .execute");
   }
 
   static void search(String mode, String query, String filter) {

@@ -84,12 +84,45 @@ class ConsoleIT extends ConsoleFixture {
     browser.reload();
     browser.await(".pages", "First page");
     assertThat(browser.texts(ids)).isEqualTo(tents.subList(50, 60));
-    assertThat(browser.texts(".pages a")).hasSize(1);
+    assertThat(browser.texts(".pages a")).containsExactly("First page", "Previous page");
     browser.screenshot("records");
 
     view("records/notes");
     browser.await(ids, MARKUP);
     assertThat(browser.texts(".leak")).isEmpty();
+  }
+
+  @Test
+  void decimalsStayExactInEveryView() {
+    String exact = "12345678901234567.89";
+    String line = "{'id':'a','vector':[1,0],'text':'fox','metadata':{'n':" + exact + "}}";
+    api.post("/collections/prices/bulk", line, AS_WRITER).ok();
+    try {
+      view("search/prices?query=fox");
+      browser.await("#search-result", exact);
+      view("records/prices");
+      browser.await("#records-result", exact);
+      view("api/prices");
+      tryOut("[id$='-search']", "{\"text\": \"fox\", \"include\": [\"metadata\"]}");
+      browser.await("#reference .live-responses-table", exact);
+    } finally {
+      drop("/collections/prices");
+    }
+  }
+
+  @ParameterizedTest
+  @ValueSource(strings = {"[1.0, 0.25]", "AACAPwAAgD4="})
+  void aVectorInATextSearchGetsAHint(String vector) {
+    view("search/notes");
+    search("text", vector, "");
+    browser.await("#search-result .warning", "looks like a vector");
+    browser.click("#search-result .warning a");
+    browser.await(HIT_IDS, "plain");
+    assertThat(browser.value("#mode")).isEqualTo("vector");
+
+    search("text", "bold", "");
+    browser.await(HIT_IDS, "bold");
+    assertThat(browser.texts(".warning")).isEmpty();
   }
 
   @Test
@@ -123,9 +156,9 @@ class ConsoleIT extends ConsoleFixture {
     browser.await("#problem", "key");
     assertThat(api.get("/collections/catalog", AS_WRITER).ok().has("tuned")).isFalse();
 
-    browser.evaluate("sessionStorage.clear()");
-    browser.click("#tune-form button");
+    signOut();
     signIn(API_KEY);
+    view("recall/catalog");
     browser.click("#apply");
     browser.click("#tune-form button");
     browser.await("#tune-result", "now the collection’s default");
@@ -143,7 +176,7 @@ class ConsoleIT extends ConsoleFixture {
 
   @Test
   void aKeyCanBeForgottenAndAWrongOneIsRefused() throws IOException {
-    browser.click("#forget-key");
+    signOut();
     signIn("not-the-key");
     browser.await("#problem", "the key is wrong");
     assertThat(browser.texts("#collection-table")).isEmpty();
@@ -157,9 +190,7 @@ class ConsoleIT extends ConsoleFixture {
     view("api");
     browser.await("#reference", "/collections/{name}/search");
     browser.screenshot("api");
-    browser.click("#operations-Collections-listCollections .opblock-summary-control");
-    browser.click("#reference .try-out__btn");
-    browser.click("#reference .execute");
+    tryOut("#operations-Collections-listCollections", "");
     browser.await("#reference .live-responses-table", "catalog");
     assertThat(browser.texts("#reference").getFirst()).doesNotContain(READ_KEY, API_KEY);
   }
@@ -240,13 +271,11 @@ class ConsoleIT extends ConsoleFixture {
 
   @Test
   void theReferenceAsksForTheKeyAndItsExampleFitsTheCollection() {
-    browser.click("#forget-key");
+    signOut();
     browser.open("about:blank");
     browser.open(api.server.url() + "/#api/catalog");
     signIn(READ_KEY);
-    browser.click("[id$='-search'] .opblock-summary-control");
-    browser.click("#reference .try-out__btn");
-    browser.click("#reference .execute");
+    tryOut("[id$='-search']", "");
     browser.await("#reference .live-responses-table", "item-");
   }
 
@@ -267,7 +296,7 @@ class ConsoleIT extends ConsoleFixture {
       browser.resize(1200, 720);
       assertFits("collections/" + name, "#collection-table", name);
     } finally {
-      api.call("DELETE", "/collections/" + name, "", AS_WRITER).ok();
+      drop("/collections/" + name);
     }
   }
 

@@ -7,13 +7,18 @@ import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
+import java.util.Map;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
 import tools.jackson.databind.JsonNode;
 
 /** The console follows a server as its state changes, with no reload. */
 class ConsoleLiveIT extends ConsoleFixture {
+  private static final String CHECK_OF_NO_NAME = "winnow check(?! (--repair )?(-c|--collection) )";
+
   @Test
   void liveFiguresFollowTheTraffic() throws IOException {
     view("live/catalog");
@@ -72,6 +77,46 @@ class ConsoleLiveIT extends ConsoleFixture {
   }
 
   @Test
+  void liveAndRecallFollowAnAliasThatIsSwitched() {
+    load("spare", List.of(Map.of("id", "a", "vector", List.of(1, 0))));
+    api.call("PATCH", "/collections/spare", "{'recall':0.91}", AS_WRITER).ok();
+    try {
+      pointAliasAt("spare");
+      view("recall/current");
+      browser.await("#standing", "91.0%");
+      pointAliasAt("catalog");
+      TestServer.await("the new target", () -> !browser.texts("#standing strong").contains("91.0%"));
+
+      view("live/current");
+      browser.await("#live-note", "No recent searches");
+      pointAliasAt("spare");
+      TestServer.await(
+          "the new collection's traffic",
+          () -> {
+            api.post("/collections/spare/search", "{'vector':[1,0]}", AS_WRITER).expect(200);
+            return browser.texts("#live-tiles strong").stream().anyMatch(t -> t.endsWith(" ms"));
+          });
+    } finally {
+      drop("/aliases/current");
+      drop("/collections/spare");
+    }
+  }
+
+  private static void pointAliasAt(String collection) {
+    api.call("PUT", "/aliases/current", "{'collection':'" + collection + "'}", AS_WRITER).ok();
+  }
+
+  @ParameterizedTest
+  @ValueSource(strings = {"live", "recall"})
+  void aCollectionThatIsDroppedLeavesTheScreen(String name) {
+    load("passing", List.of(Map.of("id", "a", "vector", List.of(1, 0))));
+    view(name + "/passing");
+    drop("/collections/passing");
+    browser.await("#problem", "There is no collection named passing");
+    assertThat(browser.texts("#view-" + name)).isEmpty();
+  }
+
+  @Test
   void thePageMovesOnFromRecoveryAndFromAnEmptyServer(@TempDir Path data) throws IOException {
     var options = ServerOptions.builder(data).port(0).build();
     try (var fresh = new TestServer(new WinnowServer(options))) {
@@ -106,8 +151,33 @@ class ConsoleLiveIT extends ConsoleFixture {
       browser.await("#troubles", "broken is out of service: " + reason);
       browser.screenshot("damaged");
       browser.open(after.server.url() + "/#search/broken");
-      browser.await("#problem", reason);
+      browser.await("#notices", reason);
+      browser.await("#notices code", "winnow check -c broken --url " + after.server.url());
       browser.await("#collection", "sound");
+    }
+  }
+
+  @Test
+  void damageToACollectionThatStillServesIsShownInEveryView(@TempDir Path data) throws IOException {
+    try (var before = TestServer.start(data)) {
+      before.bulk("/collections/worn", "{'id':'a','vector':[1,0],'text':'fox'}").ok();
+      before.call("PUT", "/aliases/other", "{'collection':'worn'}").ok();
+    }
+    try (Stream<Path> files = Files.walk(data)) {
+      Path texts = files.filter(f -> f.toString().endsWith(".wcd")).findFirst().orElseThrow();
+      byte[] bytes = Files.readAllBytes(texts);
+      bytes[bytes.length - 1] ^= 1;
+      Files.write(texts, bytes);
+    }
+    try (var after = TestServer.start(data)) {
+      assertThat(after.post("/collections/worn/check", "{}").ok().get("damaged")).isNotEmpty();
+      for (String name : List.of("search", "records", "live", "recall", "api")) {
+        browser.open(after.server.url() + "/#" + name + "/other");
+        browser.await("#view-" + name, "");
+        browser.await("#notices", "worn is damaged");
+      }
+      browser.screenshot("notice");
+      assertThat(browser.texts("#notices").getFirst()).doesNotContainPattern(CHECK_OF_NO_NAME);
     }
   }
 }
