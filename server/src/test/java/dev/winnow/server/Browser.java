@@ -129,6 +129,11 @@ final class Browser implements AutoCloseable {
     TestServer.await("the page", () -> loads.get() > before);
   }
 
+  /** Chromium keeps 50 entries, and a full history can lose those that a test goes back to. */
+  void clearHistory() {
+    call("Page.resetNavigationHistory", Map.of());
+  }
+
   void back() {
     evaluate("new Promise(done => { onhashchange = () => done(); history.back(); })");
   }

@@ -22,8 +22,8 @@ import org.junit.jupiter.api.extension.ExtensionContext.Namespace;
 import tools.jackson.databind.json.JsonMapper;
 
 /**
- * A real browser and a real server with two collections, shared by all tests. Each test starts on a newly loaded list of
- * them, signed in with the read key.
+ * A real browser and a real server with two collections, shared by all tests. Each test starts on a
+ * newly loaded list of them, signed in with the read key.
  */
 @Tag("slow")
 @ExtendWith(ConsoleFixture.Shared.class)
@@ -112,6 +112,7 @@ abstract class ConsoleFixture {
     browser.resize(1200, 720);
     browser.open(api.server.url() + "/health");
     browser.evaluate("sessionStorage.clear()");
+    browser.clearHistory();
     browser.faults.clear();
     browser.open(api.server.url() + "/#collections");
     signIn(READ_KEY);
@@ -154,7 +155,8 @@ abstract class ConsoleFixture {
   }
 
   /** Sends an operation of the API view, with its example if the body is empty. */
-  static void tryOut(String operation, String body) {
+  static void tryOut(String operationId, String body) {
+    String operation = "#reference [id$='-" + operationId + "']";
     browser.click(operation + " .opblock-summary-control");
     browser.click(operation + " .try-out__btn");
     if (!body.isEmpty()) {

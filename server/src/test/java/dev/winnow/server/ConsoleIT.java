@@ -103,7 +103,7 @@ class ConsoleIT extends ConsoleFixture {
       view("records/prices");
       browser.await("#records-result", exact);
       view("api/prices");
-      tryOut("[id$='-search']", "{\"text\": \"fox\", \"include\": [\"metadata\"]}");
+      tryOut("search", "{\"text\": \"fox\", \"include\": [\"metadata\"]}");
       browser.await("#reference .live-responses-table", exact);
     } finally {
       drop("/collections/prices");
@@ -190,7 +190,7 @@ class ConsoleIT extends ConsoleFixture {
     view("api");
     browser.await("#reference", "/collections/{name}/search");
     browser.screenshot("api");
-    tryOut("#operations-Collections-listCollections", "");
+    tryOut("listCollections", "");
     browser.await("#reference .live-responses-table", "catalog");
     assertThat(browser.texts("#reference").getFirst()).doesNotContain(READ_KEY, API_KEY);
   }
@@ -275,7 +275,7 @@ class ConsoleIT extends ConsoleFixture {
     browser.open("about:blank");
     browser.open(api.server.url() + "/#api/catalog");
     signIn(READ_KEY);
-    tryOut("[id$='-search']", "");
+    tryOut("search", "");
     browser.await("#reference .live-responses-table", "item-");
   }
 

@@ -85,7 +85,8 @@ class ConsoleLiveIT extends ConsoleFixture {
       view("recall/current");
       browser.await("#standing", "91.0%");
       pointAliasAt("catalog");
-      TestServer.await("the new target", () -> !browser.texts("#standing strong").contains("91.0%"));
+      TestServer.await(
+          "the new target", () -> !browser.texts("#standing strong").contains("91.0%"));
 
       view("live/current");
       browser.await("#live-note", "No recent searches");

@@ -72,7 +72,8 @@ class ConsoleSlowServerIT extends ConsoleFixture {
     load(
         "tunable",
         List.of(
-            Map.of("id", "a", "vector", List.of(1, 0)), Map.of("id", "b", "vector", List.of(0, 1))));
+            Map.of("id", "a", "vector", List.of(1, 0)),
+            Map.of("id", "b", "vector", List.of(0, 1))));
     try {
       signOut();
       signIn(API_KEY);

@@ -72,9 +72,9 @@ class ConsoleTenantIT extends ConsoleFixture {
     view("search/notes?by=id&query=plain");
     browser.await(HIT_IDS, "bold");
     view("api/notes");
-    tryOut("[id$='-listRecords']", "{}");
+    tryOut("listRecords", "{}");
     browser.await("#reference .live-responses-table", "plain");
-    tryOut("[id$='Token']", "{\"collections\": [\"notes\"]}");
+    tryOut("createToken", "{\"collections\": [\"notes\"]}");
     browser.await("#reference .live-responses-table", "eyJ");
 
     signOut();
@@ -104,7 +104,7 @@ class ConsoleTenantIT extends ConsoleFixture {
   @Test
   void aKeyThatStopsWorkingInTheApiViewSignsOut() {
     view("api/notes");
-    tryOut("[id$='-listRecords']", "{}");
+    tryOut("listRecords", "{}");
     browser.await("#reference .live-responses-table", "plain");
     String expired = token("'collections':['notes'],'expires_in':1");
     TestServer.await(
@@ -121,7 +121,7 @@ class ConsoleTenantIT extends ConsoleFixture {
   void theExampleWorksWithAFilteredTokenForAnAlias() {
     signInWithToken("'collections':['shop'],'filter':{'kind':'tent'}");
     view("api/shop");
-    tryOut("[id$='-search']", "");
+    tryOut("search", "");
     browser.await("#reference .live-responses-table", "item-");
   }
 
@@ -131,7 +131,8 @@ class ConsoleTenantIT extends ConsoleFixture {
     "recall/catalog, cannot see or measure recall",
     "search/notes, This token opens no collection named notes"
   })
-  void aFilteredTokenIsToldCalmlyWhatItCannotSee(String address, String message) throws IOException {
+  void aFilteredTokenIsToldCalmlyWhatItCannotSee(String address, String message)
+      throws IOException {
     signInWithToken("'collections':['catalog'],'filter':{'kind':'tent'}");
     browser.open(api.server.url() + "/#" + address);
     browser.await("#problem.calm", message);
