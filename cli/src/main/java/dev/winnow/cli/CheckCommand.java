@@ -47,10 +47,10 @@ final class CheckCommand implements Callable<Integer> {
     if (result.damaged().isEmpty()) {
       return ExitCode.OK;
     }
-    boolean isLossUnknown = Boolean.TRUE.equals(result.fields().get("lost_unknown"));
+
     if (result.repaired()) {
       print("Repaired. Records lost: " + result.lost() + ".");
-      if (isLossUnknown) {
+      if (result.lostUnknown()) {
         print("An unknown number of recent writes may be lost too; send them again.");
       }
     } else if (repair) {
@@ -66,7 +66,7 @@ final class CheckCommand implements Callable<Integer> {
     result
         .setAside()
         .ifPresent(place -> print(kept + " are in " + place + " of the collection's directory."));
-    boolean isWhole = result.repaired() && result.lost() == 0 && !isLossUnknown;
+    boolean isWhole = result.repaired() && result.lost() == 0 && !result.lostUnknown();
     return isWhole ? ExitCode.OK : ExitCode.SOFTWARE;
   }
 

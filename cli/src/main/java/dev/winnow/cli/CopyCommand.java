@@ -57,7 +57,6 @@ final class CopyCommand implements Callable<Integer> {
   @Option(
       names = "--filter",
       paramLabel = "JSON",
-      converter = FilterJson.class,
       defaultValue = "{}",
       description = "Copy only the records that match.")
   private Filter filter;

@@ -1,14 +1,15 @@
 package dev.winnow.cli;
 
-import java.io.ByteArrayOutputStream;
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import java.io.BufferedReader;
 import java.io.IOException;
 import java.io.InputStream;
+import java.io.InputStreamReader;
 import java.io.OutputStream;
-import tools.jackson.core.JsonGenerator;
 import tools.jackson.core.JsonParser;
 import tools.jackson.core.JsonToken;
 import tools.jackson.core.StreamReadConstraints;
-import tools.jackson.core.exc.JacksonIOException;
 import tools.jackson.core.json.JsonFactory;
 import tools.jackson.databind.json.JsonMapper;
 
@@ -29,57 +30,34 @@ final class OpenSearchBulk {
 
   /** Converts {@code export}, whose vectors are arrays, and leaves {@code out} open. */
   static void convert(InputStream export, String index, OutputStream out) throws IOException {
-    ByteArrayOutputStream document = new ByteArrayOutputStream();
-    try (JsonParser records = JSON.createParser(export)) {
-      while (records.nextToken() != null) {
-        document.reset();
-        String id = copyAllButId(records, document);
-        var action = JSON.createObjectNode();
-        action.putObject("index").put("_index", index).put("_id", id);
-        out.write(JSON.writeValueAsBytes(action));
-        out.write('\n');
-        document.writeTo(out);
-        out.write('\n');
-      }
-    } catch (JacksonIOException e) {
-      throw e.getCause();
+    BufferedReader lines = new BufferedReader(new InputStreamReader(export, UTF_8));
+    for (String line; (line = lines.readLine()) != null; ) {
+      out.write(actionAndDocument(line, index).getBytes(UTF_8));
     }
   }
 
-  private static String copyAllButId(JsonParser record, OutputStream out) throws IOException {
-    String id = null;
-    try (JsonGenerator document = JSON.createGenerator(out)) {
-      document.writeStartObject();
-      for (String name; (name = record.nextName()) != null; ) {
+  /** Cuts the id out of the line's text, since parsing and printing a number could change it. */
+  private static String actionAndDocument(String line, String index) throws IOException {
+    try (JsonParser record = JSON.createParser(line)) {
+      record.nextToken();
+      while (record.nextToken() == JsonToken.PROPERTY_NAME) {
+        int start = (int) record.currentTokenLocation().getCharOffset();
         record.nextToken();
-        if (name.equals("id")) {
-          id = record.getString();
-        } else {
-          document.writeName(name);
-          copyValue(record, document);
+        if (record.currentName().equals("id")) {
+          var action = JSON.createObjectNode();
+          action.putObject("index").put("_index", index).put("_id", record.getString());
+          // The id takes one comma with it: the one after it or, if it is last, the one before.
+          boolean isLast = record.nextToken() == JsonToken.END_OBJECT;
+          int end = (int) record.currentTokenLocation().getCharOffset();
+          return action
+              + "\n"
+              + line.substring(0, isLast ? start - 1 : start)
+              + line.substring(end)
+              + "\n";
         }
-      }
-      document.writeEndObject();
-    }
-    if (id == null) {
-      throw new IOException("the server's export holds a record with no id");
-    }
-    return id;
-  }
-
-  /** Numbers are copied as they are spelled, since a trip through double could change them. */
-  private static void copyValue(JsonParser in, JsonGenerator out) {
-    int depth = 0;
-    for (JsonToken token = in.currentToken(); ; token = in.nextToken()) {
-      if (token.isNumeric()) {
-        out.writeNumber(in.getString());
-      } else {
-        out.copyCurrentEvent(in);
-      }
-      depth += token.isStructStart() ? 1 : token.isStructEnd() ? -1 : 0;
-      if (depth == 0) {
-        return;
+        record.skipChildren();
       }
     }
+    throw new IOException("the server's export holds a record with no id");
   }
 }

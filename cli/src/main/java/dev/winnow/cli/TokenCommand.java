@@ -47,7 +47,6 @@ final class TokenCommand implements Callable<Integer> {
   @Option(
       names = "--filter",
       paramLabel = "JSON",
-      converter = FilterJson.class,
       description = "Hide the records that do not match. With read only.")
   private @Nullable Filter filter;
 

@@ -59,11 +59,7 @@ final class TuneCommand implements Callable<Integer> {
       description = "Use at most this many of the file's queries. Default: ${DEFAULT-VALUE}.")
   private int limit;
 
-  @Option(
-      names = "--filter",
-      paramLabel = "JSON",
-      converter = FilterJson.class,
-      description = "Measure under this filter.")
+  @Option(names = "--filter", paramLabel = "JSON", description = "Measure under this filter.")
   private @Nullable Filter filter;
 
   @Option(names = "--apply", description = "Store the setting as the collection's default.")

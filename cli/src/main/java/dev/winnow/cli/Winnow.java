@@ -1,5 +1,6 @@
 package dev.winnow.cli;
 
+import dev.winnow.client.Filter;
 import java.time.Duration;
 import java.util.Objects;
 import java.util.logging.Level;
@@ -9,6 +10,7 @@ import picocli.CommandLine.Command;
 import picocli.CommandLine.HelpCommand;
 import picocli.CommandLine.IVersionProvider;
 import picocli.CommandLine.ScopeType;
+import picocli.CommandLine.TypeConversionException;
 
 /**
  * The {@code winnow} command.
@@ -61,10 +63,19 @@ public final class Winnow {
     return new CommandLine(new Winnow())
         .setCaseInsensitiveEnumValuesAllowed(true)
         .registerConverter(Duration.class, new Units.Time())
+        .registerConverter(Filter.class, Winnow::filter)
         // An argument such as "@vectors.npy" names a file of vectors, not a file of arguments.
         .setExpandAtFiles(false)
         .setParameterExceptionHandler(Failures::reportUsage)
         .setExecutionExceptionHandler((e, command, parsed) -> Failures.report(e, command));
+  }
+
+  private static Filter filter(String json) {
+    try {
+      return Filter.parse(json);
+    } catch (IllegalArgumentException e) {
+      throw new TypeConversionException(e.getMessage());
+    }
   }
 
   static final class Version implements IVersionProvider {

@@ -40,6 +40,7 @@ public final class Loader {
   private final RowReader reader;
   private final LoadOptions options;
   private final Sender sender;
+  private final TargetCollection target;
   private final Checkpoint checkpoint;
   private final RefusedRows refused;
   private final StoredSample sample;
@@ -50,19 +51,19 @@ public final class Loader {
   private long rowsDone;
   private long loaded;
 
-  private Loader(
-      RowReader reader,
-      LoadOptions options,
-      Sender sender,
-      Checkpoint checkpoint,
-      RefusedRows refused,
-      StoredSample sample) {
-    this.sample = sample;
+  /** Finds where to start, and moves the reader there. */
+  private Loader(RowReader reader, WinnowClient client, String name, LoadOptions options)
+      throws IOException, InterruptedException {
     this.reader = reader;
     this.options = options;
-    this.sender = sender;
-    this.checkpoint = checkpoint;
-    this.refused = refused;
+    CollectionClient collection = client.collection(name);
+    this.sender = new Sender(collection, options.retryTimeout, options.notes);
+    this.target = new TargetCollection(collection, sender, options);
+    this.checkpoint = Checkpoint.of(client.url() + " " + name, reader.files(), options);
+    Checkpoint.State start = start();
+    skip(reader, start.rows());
+    this.refused = new RefusedRows(start);
+    this.sample = new StoredSample(start.sample());
     this.firstRow = reader.rowsRead();
     this.rowsDone = firstRow;
     this.startShare = firstRow == 0 ? 0 : reader.progress();
@@ -77,19 +78,9 @@ public final class Loader {
    */
   public static LoadProgress load(WinnowClient client, String collectionName, LoadOptions options)
       throws IOException, InterruptedException {
-    CollectionClient collection = client.collection(collectionName);
     try (RowReader reader = RowReader.open(options.files, options.records, options.reading)) {
       checkRefusedFile(reader, options);
-      Sender sender = new Sender(collection, options.retryTimeout, options.notes);
-      TargetCollection destination = new TargetCollection(collection, sender, options);
-      Checkpoint checkpoint =
-          Checkpoint.of(client.url() + " " + collectionName, reader.files(), options);
-      Checkpoint.State start = start(checkpoint, destination, options);
-      skip(reader, start.rows());
-      try (RefusedRows refused = new RefusedRows(start)) {
-        StoredSample sample = new StoredSample(start.sample());
-        return new Loader(reader, options, sender, checkpoint, refused, sample).run(destination);
-      }
+      return new Loader(reader, client, collectionName, options).run();
     }
   }
 
@@ -128,9 +119,7 @@ public final class Loader {
     }
   }
 
-  private static Checkpoint.State start(
-      Checkpoint checkpoint, TargetCollection target, LoadOptions options)
-      throws InterruptedException {
+  private Checkpoint.State start() throws InterruptedException {
     Checkpoint.State saved = options.resumes ? checkpoint.read() : null;
     if (saved != null && target.holds(new StoredSample(saved.sample()))) {
       options.notes.accept("resuming after " + saved.rows() + " rows");
@@ -159,10 +148,11 @@ public final class Loader {
     }
   }
 
-  private LoadProgress run(TargetCollection destination) throws IOException, InterruptedException {
-    try (ExecutorService threads = Executors.newVirtualThreadPerTaskExecutor()) {
+  private LoadProgress run() throws IOException, InterruptedException {
+    try (refused;
+        ExecutorService threads = Executors.newVirtualThreadPerTaskExecutor()) {
       try {
-        sendAll(destination, threads);
+        sendAll(threads);
       } catch (IOException | RuntimeException e) {
         if (rowsDone == firstRow) {
           throw e;
@@ -178,20 +168,19 @@ public final class Loader {
     checkpoint.delete();
     LoadProgress result = progress(1);
     if (firstRow == 0) {
-      destination.noteReplacements(loaded);
+      target.noteReplacements(loaded);
     }
     return result;
   }
 
-  private void sendAll(TargetCollection destination, ExecutorService threads)
-      throws IOException, InterruptedException {
+  private void sendAll(ExecutorService threads) throws IOException, InterruptedException {
     RowBatch batch = RowBatch.read(reader, options.batchRows);
     while (true) {
       // One batch is read ahead, to know which request may be the last and must refresh.
       RowBatch next = batch.isLast ? null : RowBatch.read(reader, options.batchRows);
       boolean refreshes = next == null || next.lines.isEmpty();
       RowBatch current = batch;
-      destination.prepareFor(current, reader.declaredDistance());
+      target.prepareFor(current, reader.declaredDistance());
       while (underWay.size() >= (refreshes ? 1 : options.concurrency)
           || underWay.stream().anyMatch(request -> request.batch.sharesAnIdWith(current))) {
         finishOldest();

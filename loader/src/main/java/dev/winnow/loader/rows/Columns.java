@@ -219,7 +219,7 @@ final class Columns {
         .allMatch(i -> values.get(i).toString().equals("" + (first + i)));
   }
 
-  /** Sorts a row's values. Little is checked yet. */
+  /** Separates a row's id, vector and text from its metadata. {@link Parts} checks them. */
   Parts split(Map<String, Object> row, Place place) throws BadRowException {
     Object vectorValue;
     try {

@@ -186,7 +186,7 @@ record CsvLayout(
             && top.stream().noneMatch(Headerless::hasValues));
   }
 
-  /** {@code tea,0,1,2} may be a record as well as a header. Only a long count cannot be chance. */
+  /** {@code tea,0,1,2} may be a record as well as a header. A long count is taken for a header. */
   private static @Nullable Ambiguity ambiguityOfNumberedHeader(
       List<String> names, List<List<String>> sample, ReadOptions options) {
     List<String> run = ColumnNames.numbered(names).get("");

@@ -4,22 +4,26 @@ import java.nio.ByteBuffer;
 
 /** The kinds of number that binary matrix files hold. */
 enum Element {
-  FLOAT16(2),
-  FLOAT32(4),
-  FLOAT64(8),
-  INT8(1),
-  INT16(2),
-  INT32(4),
-  INT64(8),
-  UINT8(1),
-  UINT16(2),
-  UINT32(4),
-  UINT64(8);
+  FLOAT16("f2"),
+  FLOAT32("f4"),
+  FLOAT64("f8"),
+  INT8("i1"),
+  INT16("i2"),
+  INT32("i4"),
+  INT64("i8"),
+  UINT8("u1"),
+  UINT16("u2"),
+  UINT32("u4"),
+  UINT64("u8");
+
+  /** NumPy's code for the type, which ends in its size. */
+  final String code;
 
   final int bytes;
 
-  Element(int bytes) {
-    this.bytes = bytes;
+  Element(String code) {
+    this.code = code;
+    this.bytes = Integer.parseInt(code.substring(1));
   }
 
   /**
@@ -30,13 +34,6 @@ enum Element {
     if (this == FLOAT32) {
       float[] values = new float[count];
       row.asFloatBuffer().get(values);
-      return values;
-    }
-    if (this == FLOAT16) {
-      float[] values = new float[count];
-      for (int i = 0; i < count; i++) {
-        values[i] = Float.float16ToFloat(row.getShort());
-      }
       return values;
     }
     // Row numbers past 2^24 would not survive a float.

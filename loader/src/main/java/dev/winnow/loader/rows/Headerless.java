@@ -213,7 +213,7 @@ final class Headerless {
         && !most(index, Headerless::isFraction);
   }
 
-  /** A count from 0 starts again in the next file, so it is left to the rule for an index. */
+  /** A count from 0 starts again in the next file, so it is named as an index and gives no ids. */
   private String idName(int index) {
     List<String> cells = column(index);
     return IntStream.range(0, cells.size()).allMatch(i -> plainInteger(cells.get(i)).equals("" + i))

@@ -16,7 +16,7 @@ import tools.jackson.core.exc.JacksonIOException;
 
 /**
  * Top-level values one after another, or in an array. Each is a row, or holds rows where a {@link
- * JsonLayout} says. Nothing follows broken syntax.
+ * JsonLayout} says. Broken syntax ends the file, since the next row cannot be found.
  */
 final class JsonDocument extends JsonSource {
   /** A value that is read whole takes about a byte of heap for each character. */
@@ -42,7 +42,7 @@ final class JsonDocument extends JsonSource {
       boolean readsWhole,
       ReadOptions options) {
     super(text);
-    this.parser = LenientJson.READER.createParser(text);
+    this.parser = JsonTree.READER.createParser(text);
     this.isArray = isArray;
     this.layout = layout;
     this.readsWhole = readsWhole;

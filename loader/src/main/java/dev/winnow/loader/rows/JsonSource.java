@@ -65,7 +65,7 @@ abstract sealed class JsonSource extends TextSource permits JsonSource.Lines, Js
   private static boolean readFirstValues(
       TextInput text, boolean isArray, List<@Nullable Object> values) {
     int whole = 0;
-    try (JsonParser parser = LenientJson.READER.createParser(text.head())) {
+    try (JsonParser parser = JsonTree.READER.createParser(text.head())) {
       for (; whole < SAMPLE_VALUES && JsonDocument.nextValue(parser, isArray); whole++) {
         JsonTree.readInto(values, parser);
       }
@@ -149,7 +149,7 @@ abstract sealed class JsonSource extends TextSource permits JsonSource.Lines, Js
     private List<Object> parse(String content) throws BadRowException {
       List<Object> rows = new ArrayList<>(1);
       int end = content.length() - (content.endsWith("},") ? 1 : 0);
-      try (JsonParser parser = LenientJson.READER.createParser(content.substring(0, end))) {
+      try (JsonParser parser = JsonTree.READER.createParser(content.substring(0, end))) {
         while (parser.nextToken() != null) {
           rows.add(checked(JsonTree.read(parser)));
         }

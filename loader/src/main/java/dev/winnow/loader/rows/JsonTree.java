@@ -8,12 +8,36 @@ import java.util.Map;
 import org.jspecify.annotations.Nullable;
 import tools.jackson.core.JsonParser;
 import tools.jackson.core.JsonToken;
+import tools.jackson.core.StreamReadConstraints;
+import tools.jackson.core.StreamReadFeature;
+import tools.jackson.core.json.JsonFactory;
+import tools.jackson.core.json.JsonReadFeature;
+import tools.jackson.databind.DeserializationFeature;
+import tools.jackson.databind.ObjectReader;
+import tools.jackson.databind.json.JsonMapper;
 
 /**
  * Reads a JSON value into maps and lists. Unlike Jackson's binding, it leaves what it has read so
  * far if the text breaks off, and keeps every digit of the numbers in metadata.
  */
 final class JsonTree {
+  /** Takes NaN, as Python writes it, and the comments and last commas that people leave. */
+  static final ObjectReader READER =
+      JsonMapper.builder(
+              JsonFactory.builder()
+                  // The server takes keys of any length, so an export may have them.
+                  .streamReadConstraints(
+                      StreamReadConstraints.builder().maxNameLength(Integer.MAX_VALUE).build())
+                  .build())
+          .enable(
+              JsonReadFeature.ALLOW_NON_NUMERIC_NUMBERS,
+              JsonReadFeature.ALLOW_JAVA_COMMENTS,
+              JsonReadFeature.ALLOW_TRAILING_COMMA)
+          .enable(StreamReadFeature.STRICT_DUPLICATE_DETECTION)
+          .disable(DeserializationFeature.FAIL_ON_TRAILING_TOKENS)
+          .build()
+          .readerFor(Object.class);
+
   private final JsonParser parser;
   private final @Nullable Runnable afterEachPart;
 

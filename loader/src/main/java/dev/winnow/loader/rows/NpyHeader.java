@@ -92,25 +92,16 @@ record NpyHeader(Matrix matrix, boolean isColumnMajor, int bytes) {
   }
 
   private static Element element(String file, String code) throws BadFileException {
-    return switch (code) {
-      case "f2" -> Element.FLOAT16;
-      case "f4" -> Element.FLOAT32;
-      case "f8" -> Element.FLOAT64;
-      case "i1" -> Element.INT8;
-      case "i2" -> Element.INT16;
-      case "i4" -> Element.INT32;
-      case "i8" -> Element.INT64;
-      case "u1", "b1" -> Element.UINT8;
-      case "u2" -> Element.UINT16;
-      case "u4" -> Element.UINT32;
-      case "u8" -> Element.UINT64;
-      case "O" ->
-          throw new BadFileException(
-              file, "the array holds pickled Python objects; save numpy.stack(array) instead");
-      default ->
-          throw new BadFileException(
-              file,
-              "the array's dtype is %s; save array.astype('float32') instead".formatted(code));
-    };
+    for (Element element : Element.values()) {
+      // A boolean is one byte, 0 or 1.
+      if (element.code.equals(code.equals("b1") ? "u1" : code)) {
+        return element;
+      }
+    }
+    throw new BadFileException(
+        file,
+        code.equals("O")
+            ? "the array holds pickled Python objects; save numpy.stack(array) instead"
+            : "the array's dtype is %s; save array.astype('float32') instead".formatted(code));
   }
 }

@@ -99,7 +99,7 @@ final class PackedVectors {
     return Math.abs(value) > 1e-10 && Math.abs(value) < 1e10;
   }
 
-  private static ByteBuffer buffer(byte[] bytes) {
+  static ByteBuffer buffer(byte[] bytes) {
     return ByteBuffer.wrap(bytes).order(ByteOrder.LITTLE_ENDIAN);
   }
 }

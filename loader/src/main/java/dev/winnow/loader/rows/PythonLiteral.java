@@ -11,7 +11,7 @@ import tools.jackson.databind.ObjectReader;
 /** Reads a list or a dictionary in a CSV cell, written as JSON or as Python prints it. */
 final class PythonLiteral {
   private static final ObjectReader READER =
-      LenientJson.READER
+      JsonTree.READER
           .with(JsonReadFeature.ALLOW_SINGLE_QUOTES)
           .with(DeserializationFeature.FAIL_ON_TRAILING_TOKENS);
 

@@ -3,8 +3,6 @@ package dev.winnow.loader.rows;
 import java.lang.reflect.Array;
 import java.math.BigDecimal;
 import java.math.BigInteger;
-import java.nio.ByteBuffer;
-import java.nio.ByteOrder;
 import java.util.ArrayList;
 import java.util.Base64;
 import java.util.Collection;
@@ -127,7 +125,7 @@ final class Values {
           case double[] doubles -> doubles;
           case String text -> VectorText.parse(text);
           case byte[] bytes when bytes.length % Float.BYTES == 0 ->
-              Element.FLOAT32.decode(ByteBuffer.wrap(bytes).order(ByteOrder.LITTLE_ENDIAN));
+              Element.FLOAT32.decode(PackedVectors.buffer(bytes));
           case List<?> list when list.size() == 1 && list.getFirst() instanceof List<?> inner ->
               numbers(inner);
           case List<?> list

@@ -1,7 +1,5 @@
 package dev.winnow.loader.rows;
 
-import java.nio.ByteBuffer;
-import java.nio.ByteOrder;
 import java.util.Arrays;
 import java.util.Base64;
 import java.util.regex.Pattern;
@@ -34,7 +32,7 @@ final class VectorText {
     }
     byte[] bytes = base64(text);
     if (bytes != null && bytes.length % Float.BYTES == 0) {
-      return Element.FLOAT32.decode(ByteBuffer.wrap(bytes).order(ByteOrder.LITTLE_ENDIAN));
+      return Element.FLOAT32.decode(PackedVectors.buffer(bytes));
     }
     if (text.indexOf('(') >= 0) {
       text = WRAPPERS.matcher(text).replaceAll("");
