@@ -55,7 +55,9 @@ final class BulkServer implements AutoCloseable {
   private void collection(HttpExchange exchange) throws IOException {
     if (exchange.getRequestMethod().equals("PUT")) {
       ObjectNode given = (ObjectNode) JsonMapper.shared().readTree(exchange.getRequestBody());
-      settings = object().put("name", "c").put("metric", "cosine").put("bits", 1).setAll(given);
+      settings = object().put("name", "c").put("metric", "cosine").put("bits", 1);
+      settings.put("analyzer", "unicode").put("originals", "float32").put("recall", 0.98);
+      settings.setAll(given);
     }
     if (settings == null) {
       reply(exchange, 404, object().put("detail", "no such collection"));
