@@ -36,6 +36,21 @@ final class FilterParser {
     return filter(json, 1);
   }
 
+  /** Refuses what an unset variable turns into, anywhere in a filter that has been parsed. */
+  static void refuseUnset(JsonNode json, String name) {
+    if (json.isNull()
+        || (json.isObject() && json.isEmpty())
+        || (name.equals("$prefix") && json.asString().isEmpty())) {
+      throw new InvalidInputException(
+          "filter: %s has %s, which would not restrict; give it a value"
+              .formatted(Excerpt.of(name), Excerpt.of(json)));
+    }
+    if (json.isArray()) {
+      json.forEach(element -> refuseUnset(element, name));
+    }
+    json.forEachEntry((key, value) -> refuseUnset(value, key));
+  }
+
   private RecordFilter filter(JsonNode json, int depth) {
     checkDepth(depth);
     if (!json.isObject()) {

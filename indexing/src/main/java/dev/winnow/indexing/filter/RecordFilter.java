@@ -36,6 +36,34 @@ public sealed interface RecordFilter {
   }
 
   /**
+   * Reads a filter that confines a caller, such as a token's. A null, an empty object or an empty
+   * prefix in it is usually an unset variable, and would open other tenants' records.
+   *
+   * @throws InvalidInputException if it has one of those, or excludes no record
+   */
+  static RecordFilter parseScope(JsonNode json) {
+    RecordFilter filter = parse(json);
+    FilterParser.refuseUnset(json, "filter");
+    if (!Counterexamples.existFor(filter)) {
+      throw new InvalidInputException(
+          "filter would match every record; give a condition such as {\"tenant\": \"acme\"}");
+    }
+    return filter;
+  }
+
+  /**
+   * Checks the filter of a delete, an update or a replace.
+   *
+   * @throws InvalidInputException if it excludes no record, unless it is the one way to say so
+   */
+  static void checkChange(RecordFilter filter) {
+    if (!filter.equals(new IdPrefix("")) && !Counterexamples.existFor(filter)) {
+      throw new InvalidInputException(
+          "filter is empty or always true, and would match every record; if you mean that, write {\"$id\": {\"$prefix\": \"\"}}, or in a delete say \"all\": true");
+    }
+  }
+
+  /**
    * Whether a filter states no condition, as {@code {}} and {@code {"$and": [{}]}} do.
    *
    * <p>A default method would make {@link And} initialize this interface, while {@link #ALL}

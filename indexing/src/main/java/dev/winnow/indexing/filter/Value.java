@@ -8,10 +8,12 @@ import java.nio.charset.StandardCharsets;
 import java.time.Instant;
 import java.util.Arrays;
 import java.util.HexFormat;
+import java.util.Objects;
 import org.apache.lucene.util.NumericUtils;
 import org.jspecify.annotations.Nullable;
 import tools.jackson.databind.JsonNode;
 import tools.jackson.databind.node.JsonNodeFactory;
+import tools.jackson.databind.node.POJONode;
 
 /**
  * A string, number, boolean or instant in the form in which it is indexed. Two values are equal
@@ -56,6 +58,9 @@ public final class Value implements Comparable<Value> {
    *     surrogate pair
    */
   public static Value of(JsonNode scalar) {
+    if (scalar instanceof POJONode node && node.getPojo() instanceof Value value) {
+      return value;
+    }
     if (scalar.isString()) {
       return ofString(scalar.stringValue());
     }
@@ -70,8 +75,9 @@ public final class Value implements Comparable<Value> {
 
   /** The number or the instant that a range compares, or null if the node is neither. */
   static @Nullable Value ordered(JsonNode node) {
-    if (node.isNumber()) {
-      return ofNumber(node.numberValue());
+    if (node.isNumber() || node.isPojo()) {
+      Value value = of(node);
+      return value.isOrdered() ? value : null;
     }
     Instant instant = node.isString() ? Instants.parse(node.stringValue()) : null;
     return instant == null ? null : ofInstant(instant);
@@ -179,6 +185,16 @@ public final class Value implements Comparable<Value> {
       }
       default -> null;
     };
+  }
+
+  /** A node that {@link #of} turns into this value, even where it has no JSON. */
+  JsonNode toNode() {
+    return Objects.requireNonNullElse(toJson(), new POJONode(this));
+  }
+
+  /** The next number or instant above this one, for a step of 1, or below it, for -1. */
+  Value adjacent(int step) {
+    return new Value(new BigInteger(bytes).add(BigInteger.valueOf(step)).toByteArray());
   }
 
   boolean isInstant() {

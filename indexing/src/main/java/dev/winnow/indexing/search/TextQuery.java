@@ -44,7 +44,7 @@ final class TextQuery {
   }
 
   private List<QueryWord> words() throws IOException {
-    return QueryWord.in(text, analyzer, SearchLimits.MAX_WORDS);
+    return QueryWord.in(text, analyzer, 1, SearchLimits.MAX_WORDS);
   }
 
   /** The best n live records that pass the filter, best first. */

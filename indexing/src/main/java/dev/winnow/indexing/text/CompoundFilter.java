@@ -16,6 +16,9 @@ import org.apache.lucene.analysis.tokenattributes.TypeAttribute;
  * <pre>
  *   self.user_name  →  self.user_name  self  user_name  user  name
  *   ERR-1042        →  ERR-1042  ERR  1042
+ *   .NET            →  .NET  NET
+ *   count++         →  count++  count
+ *   C++             →  C++
  * </pre>
  *
  * Lucene's {@code WordDelimiterGraphFilter} has no levels, so it would lose {@code user_name} here.
@@ -40,10 +43,12 @@ final class CompoundFilter extends TokenFilter {
   private final OffsetAttribute offsets = addAttribute(OffsetAttribute.class);
   private final TypeAttribute type = addAttribute(TypeAttribute.class);
   private final Queue<Span> waiting = new ArrayDeque<>();
+  private final boolean keepsSymbols;
   private String text = "";
 
-  CompoundFilter(TokenStream tokenizer) {
+  CompoundFilter(TokenStream tokenizer, int version) {
     super(tokenizer);
+    keepsSymbols = version >= 2;
   }
 
   /** The text that the tokenizer is about to read, in which the joints between tokens are seen. */
@@ -82,7 +87,39 @@ final class CompoundFilter extends TokenFilter {
         return false;
       }
     }
-    return !hasJointAt(end);
+    return !hasJointAt(end) && !hasDotBefore(start) && symbolsAt(end) == 0;
+  }
+
+  /** True for .NET and .env, but not after another dot or a word. */
+  private boolean hasDotBefore(int start) {
+    return keepsSymbols
+        && text.startsWith(".", start - 1)
+        && Character.isLetter(text.charAt(start))
+        && !text.startsWith(".", start - 2)
+        && !isAsciiLetterOrDigit(start - 2);
+  }
+
+  /** How many symbols end the word: two in C++17, one in C# and A+, and none in a+b or page#2. */
+  private int symbolsAt(int end) {
+    if (!keepsSymbols || end == text.length() || !isSymbol(text.charAt(end))) {
+      return 0;
+    }
+    if (text.startsWith("++", end)) {
+      return 2;
+    }
+    return isAsciiLetterOrDigit(end + 1) ? 0 : 1;
+  }
+
+  private static boolean isSymbol(char c) {
+    return c == '+' || c == '#';
+  }
+
+  /** Only ASCII continues a word here, since Chinese and Japanese follow C# without a space. */
+  private boolean isAsciiLetterOrDigit(int at) {
+    return at >= 0
+        && at < text.length()
+        && text.charAt(at) < 0x80
+        && Character.isLetterOrDigit(text.charAt(at));
   }
 
   /** The tokenizer cuts at every hyphen, and at a dot between a letter and a digit. */
@@ -101,10 +138,27 @@ final class CompoundFilter extends TokenFilter {
       overran = !isWord() || offsets.startOffset() != end + 1;
       end = overran ? end : offsets.endOffset();
     }
-    waiting.add(new Span(start, end, LETTERS));
+    end += symbolsAt(end);
+    boolean dotted = hasDotBefore(start);
+    if (dotted) {
+      waiting.add(new Span(start - 1, end, LETTERS));
+    }
+    queue(start, end, dotted ? PART : LETTERS);
     queueParts(start, end, 0);
     if (overran) {
       waiting.add(new Span(offsets.startOffset(), offsets.endOffset(), type.type()));
+    }
+  }
+
+  /** Queues a word, and again without its symbols unless one letter is left: C++ is not C. */
+  private void queue(int start, int end, String wordType) {
+    waiting.add(new Span(start, end, wordType));
+    int bare = end;
+    while (bare > start && isSymbol(text.charAt(bare - 1))) {
+      bare--;
+    }
+    if (bare < end && (bare - start > 1 || Character.isDigit(text.charAt(start)))) {
+      waiting.add(new Span(start, bare, PART));
     }
   }
 
@@ -131,7 +185,7 @@ final class CompoundFilter extends TokenFilter {
     // The lone letters in "it's" and "l'eau" would match half of all records.
     int shortest = level == SEPARATORS.indexOf('\'') ? 2 : 1;
     if (end - start >= shortest) {
-      waiting.add(new Span(start, end, PART));
+      queue(start, end, PART);
       queueParts(start, end, level + 1);
     }
   }

@@ -8,6 +8,7 @@ import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
+import org.apache.lucene.analysis.Analyzer;
 import org.apache.lucene.analysis.TokenStream;
 import org.apache.lucene.analysis.cjk.CJKBigramFilter;
 import org.apache.lucene.analysis.tokenattributes.CharTermAttribute;
@@ -37,12 +38,12 @@ public final class QueryWord {
    *
    * @throws InvalidInputException if there are more than the limit
    */
-  public static List<QueryWord> in(String text, TextAnalyzer analyzer, int limit)
+  public static List<QueryWord> in(String text, TextAnalyzer analyzer, int version, int limit)
       throws IOException {
     Map<String, QueryWord> words = new LinkedHashMap<>();
     for (int start = 0, end; start < text.length(); start = end) {
       end = endOfPiece(text, start);
-      addWords(text.substring(start, end), analyzer, limit, words);
+      addWords(text.substring(start, end), analyzer.forQueries(version), limit, words);
     }
     return new ArrayList<>(words.values());
   }
@@ -62,9 +63,8 @@ public final class QueryWord {
   }
 
   private static void addWords(
-      String text, TextAnalyzer analyzer, int limit, Map<String, QueryWord> words)
-      throws IOException {
-    try (TokenStream tokens = analyzer.forQueries().tokenStream("", text)) {
+      String text, Analyzer analyzer, int limit, Map<String, QueryWord> words) throws IOException {
+    try (TokenStream tokens = analyzer.tokenStream("", text)) {
       CharTermAttribute term = tokens.addAttribute(CharTermAttribute.class);
       TypeAttribute type = tokens.addAttribute(TypeAttribute.class);
       PositionIncrementAttribute position = tokens.addAttribute(PositionIncrementAttribute.class);

@@ -46,8 +46,16 @@ public enum TextAnalyzer {
   TURKISH,
   YIDDISH;
 
-  private static final Map<TextAnalyzer, Analyzer> FOR_INDEXING = new ConcurrentHashMap<>();
-  private static final Map<TextAnalyzer, Analyzer> FOR_QUERIES = new ConcurrentHashMap<>();
+  /**
+   * The version of the rules that new collections get. A collection keeps its version for life,
+   * since its records are found only by the terms that they were indexed under. Version 2 made
+   * words of {@code C++}, {@code C#} and {@code .NET}.
+   */
+  public static final int VERSION = 2;
+
+  private record Variant(TextAnalyzer analyzer, int version, boolean indexing) {}
+
+  private static final Map<Variant, Analyzer> SHARED = new ConcurrentHashMap<>();
 
   /** The name in requests, replies and stored settings. */
   public String spelling() {
@@ -55,15 +63,24 @@ public enum TextAnalyzer {
   }
 
   /** The analyzer for records. It is shared and must not be closed. */
+  public Analyzer forIndexing(int version) {
+    return shared(version, true);
+  }
+
   public Analyzer forIndexing() {
-    return FOR_INDEXING.computeIfAbsent(this, _ -> create(true));
+    return forIndexing(1);
   }
 
-  Analyzer forQueries() {
-    return FOR_QUERIES.computeIfAbsent(this, _ -> create(false));
+  Analyzer forQueries(int version) {
+    return shared(version, false);
   }
 
-  private Analyzer create(boolean indexing) {
-    return this == STANDARD ? new StandardAnalyzer() : new UnicodeAnalyzer(this, indexing);
+  private Analyzer shared(int version, boolean indexing) {
+    return SHARED.computeIfAbsent(
+        new Variant(this, version, indexing),
+        _ ->
+            this == STANDARD
+                ? new StandardAnalyzer()
+                : new UnicodeAnalyzer(this, version, indexing));
   }
 }

@@ -32,9 +32,11 @@ final class UnicodeAnalyzer extends Analyzer {
           | CJKBigramFilter.HANGUL;
 
   private final TextAnalyzer language;
+  private final int version;
   private final boolean indexing;
 
-  UnicodeAnalyzer(TextAnalyzer language, boolean indexing) {
+  UnicodeAnalyzer(TextAnalyzer language, int version, boolean indexing) {
+    this.version = version;
     this.language = language;
     this.indexing = indexing;
   }
@@ -42,7 +44,7 @@ final class UnicodeAnalyzer extends Analyzer {
   @Override
   protected TokenStreamComponents createComponents(String field) {
     Tokenizer tokenizer = new StandardTokenizer();
-    CompoundFilter compounds = new CompoundFilter(tokenizer);
+    CompoundFilter compounds = new CompoundFilter(tokenizer, version);
     TokenStream pairs = new CJKBigramFilter(compounds, PAIRED_SCRIPTS, indexing);
     return new TokenStreamComponents(
         reader -> {

@@ -108,7 +108,7 @@ class TextSearchTest {
   @Test
   void aVeryLongTextKeepsAllItsWordsWhole() throws IOException {
     String text = "café ".repeat(20_000) + "𠮷".repeat(20_000) + " end";
-    List<QueryWord> words = QueryWord.in(text, TextAnalyzer.UNICODE, 3);
+    List<QueryWord> words = QueryWord.in(text, TextAnalyzer.UNICODE, TextAnalyzer.VERSION, 3);
     assertThat(words).extracting(QueryWord::term).containsExactly("cafe", "𠮷𠮷", "end");
     assertThat(words.getFirst().count()).isEqualTo(20_000);
   }

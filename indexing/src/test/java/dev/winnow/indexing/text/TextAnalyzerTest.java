@@ -37,7 +37,25 @@ class TextAnalyzerTest {
           PORTUGUESE | informações                | informaco inform
           """)
   void theTermsArePinned(TextAnalyzer analyzer, String text, String expected) throws IOException {
+    assertThat(String.join(" ", terms(analyzer, 1, text))).isEqualTo(expected);
     assertThat(String.join(" ", terms(analyzer, text))).isEqualTo(expected);
+  }
+
+  @ParameterizedTest
+  @CsvSource(
+      delimiter = '|',
+      textBlock =
+          """
+          UNICODE | C++, C# and (.NET)    | c c and net         | c++ c# and .net net
+          ENGLISH | C/C++17 F#. C#.NET    | c c 17 f c net      | c c++ 17 f# c# .net net
+          UNICODE | Objective-C++ count++ | objective-c objective c count | objective-c++ objective-c objective c++ count++ count
+          UNICODE | a+b page#2 5+ so...no | a b page 2 5 so no  | a b page 2 5+ 5 so no
+          UNICODE | 用C#写                 | 用 c 写              | 用 c# 写
+          """)
+  void symbolsBelongToWordsFromVersionTwo(
+      TextAnalyzer analyzer, String text, String first, String second) throws IOException {
+    assertThat(String.join(" ", terms(analyzer, 1, text))).isEqualTo(first);
+    assertThat(String.join(" ", terms(analyzer, 2, text))).isEqualTo(second);
   }
 
   /** A text that Lucene refused would already be in the log, and would fail every replay. */
@@ -47,7 +65,7 @@ class TextAnalyzerTest {
         List.of(
             "a", "B", "7", "-", ".", "_", "'", ":", " ", "é", "\u0301", "\u0000", "\u00ad", "ﷺ",
             "ß", "上", "𠮷", "ｶ", "ﾞ", "ー", "한", "ᄒ", "น้ำ", "ខ្មែរ", "👍", "\u200d", "\ufe0f", "ـ",
-            "ΐ", "ς");
+            "ΐ", "ς", "+", "#");
     Random random = new Random(5);
     for (TextAnalyzer analyzer : TextAnalyzer.values()) {
       for (int round = 0; round < (analyzer == UNICODE ? 2_000 : 50); round++) {
@@ -71,8 +89,13 @@ class TextAnalyzerTest {
   }
 
   private static List<String> terms(TextAnalyzer analyzer, String text) throws IOException {
+    return terms(analyzer, TextAnalyzer.VERSION, text);
+  }
+
+  private static List<String> terms(TextAnalyzer analyzer, int version, String text)
+      throws IOException {
     List<String> terms = new ArrayList<>();
-    try (TokenStream tokens = analyzer.forIndexing().tokenStream("text", text)) {
+    try (TokenStream tokens = analyzer.forIndexing(version).tokenStream("text", text)) {
       CharTermAttribute term = tokens.addAttribute(CharTermAttribute.class);
       OffsetAttribute offsets = tokens.addAttribute(OffsetAttribute.class);
       tokens.reset();
