@@ -49,7 +49,7 @@ record Claims(Grant grant, Instant notBefore, Instant expires) {
       switch (field) {
         case "collections" -> collections = collections(in);
         case "access" -> level = in.choice(Level.values());
-        case "filter" -> filter = in.filter();
+        case "filter" -> filter = RecordFilter.parseScope(in.object());
         case "exp" -> expires = time(in);
         case "nbf" -> notBefore = time(in);
         default -> in.parser().skipChildren();

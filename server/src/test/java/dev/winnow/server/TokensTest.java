@@ -151,7 +151,19 @@ class TokensTest {
   }
 
   @ParameterizedTest
-  @ValueSource(strings = "null")
+  @ValueSource(
+      strings = {
+        "null",
+        "{}",
+        "{'$and':[{}]}",
+        "{'$or':[{'t':1},{}]}",
+        "{'t':null}",
+        "{'t':{'$in':[1,null]}}",
+        "{'t':{'$nin':[]}}",
+        "{'$not':{'t':{'$in':[]}}}",
+        "{'$or':[{'t':1},{'t':{'$ne':1}}]}",
+        "{'$id':{'$prefix':''}}"
+      })
   void aFilterThatDoesNotRestrictIsRefusedWhoeverSignsIt(String filter) {
     String claims = "{'collections':['docs'],'filter':" + filter;
     api.post("/tokens", claims + "}", ADMIN).problem(400, "filter");
@@ -179,7 +191,7 @@ class TokensTest {
             "256",
             "{'collections':['a'],'expires_in':0}",
             "expires_in",
-            "{'collections':['a'],'access':'write','filter':{}}",
+            "{'collections':['a'],'access':'write','filter':{'t':1}}",
             "read only",
             "{'collections':['a'],'filter':{'t':{'$is':1}}}",
             "$is",
