@@ -1,5 +1,6 @@
 package dev.winnow.indexing.filter;
 
+import dev.winnow.indexing.model.HeapBudget;
 import com.github.benmanes.caffeine.cache.Cache;
 import com.github.benmanes.caffeine.cache.Caffeine;
 import dev.winnow.rerank.DocFilter;
@@ -26,7 +27,7 @@ import org.jspecify.annotations.Nullable;
  * entries go when it is closed.
  */
 public final class FilterCache {
-  private static final FilterCache SHARED = new FilterCache(Runtime.getRuntime().maxMemory() / 32);
+  private static final FilterCache SHARED = new FilterCache(HeapBudget.ofThisProcess().filterCacheBytes());
 
   /** An entry's key and digest, and its nodes in the cache and in its segment's set. */
   private static final int ENTRY_BYTES = 256;
@@ -53,7 +54,7 @@ public final class FilterCache {
             .build();
   }
 
-  /** The cache that all collections of this process share. It takes at most 1/32 of the heap. */
+  /** The cache that all collections of this process share. */
   public static FilterCache shared() {
     return SHARED;
   }

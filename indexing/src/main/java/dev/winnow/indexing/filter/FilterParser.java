@@ -308,7 +308,7 @@ final class FilterParser {
   private static Bound bound(String operator, JsonNode operand) {
     boolean inclusive = operator.endsWith("e");
     Value value = Value.ordered(operand);
-    if (value == null) {
+    if (value == null || (operand.isString() && Instants.isOnlyDigits(operand.stringValue()))) {
       throw new InvalidInputException(
           "%s takes a number or an ISO 8601 time such as \"2025-03-01T12:00:00Z\", not %s"
               .formatted(operator, Excerpt.of(operand)));

@@ -40,6 +40,10 @@ public final class MetadataFields {
   private static final int MAX_DECIMAL_DIGITS = 900;
 
   static final String TERMS = "metadata.terms";
+
+  /** Every record of format 3 has this term. No key's prefix starts with its byte. */
+  static final BytesRef ALL_INSTANTS_ARE_POINTS = new BytesRef(new byte[] {(byte) 0xFE});
+
   private static final String NUMBERS = "metadata.numbers";
   private static final String INSTANTS = "metadata.instants";
 
@@ -83,6 +87,7 @@ public final class MetadataFields {
   /** The fields for metadata that passed {@link #check}. */
   public static List<IndexableField> of(JsonNode metadata) {
     PackedTerms terms = new PackedTerms();
+    terms.add(ALL_INSTANTS_ARE_POINTS);
     MetadataFields builder = new MetadataFields(terms);
     builder.fields.add(new Field(TERMS, terms, TERMS_TYPE));
     builder.addProperties(null, metadata, 1, false, false);

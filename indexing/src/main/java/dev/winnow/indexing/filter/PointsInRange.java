@@ -53,9 +53,13 @@ final class PointsInRange implements IntersectVisitor {
 
   @Override
   public void visit(int doc, byte[] point) {
-    if (!isBelow(point) && !isAbove(point)) {
+    if (contains(point)) {
       docs.set(doc);
     }
+  }
+
+  boolean contains(byte[] point) {
+    return !isBelow(point) && !isAbove(point);
   }
 
   private boolean isBelow(byte[] point) {

@@ -1,5 +1,9 @@
 package dev.winnow.indexing.filter;
 
+import java.time.Instant;
+import com.github.benmanes.caffeine.cache.Cache;
+import com.github.benmanes.caffeine.cache.Caffeine;
+import org.apache.lucene.index.IndexReader.CacheKey;
 import dev.winnow.indexing.filter.Key.Mark;
 import dev.winnow.indexing.filter.RecordFilter.And;
 import dev.winnow.indexing.filter.RecordFilter.AnyElement;
@@ -37,6 +41,12 @@ import org.jspecify.annotations.Nullable;
  * records that pass the rest of the filter stay open.
  */
 public final class SegmentMatcher {
+  private record SegmentKey(CacheKey segment, String key) {}
+
+  /** Keys whose instants are known to be all points in a segment, which is so scanned only once. */
+  private static final Cache<SegmentKey, Boolean> ONLY_POINTS =
+      Caffeine.newBuilder().maximumSize(1_024).executor(Runnable::run).build();
+
   private final LeafReader reader;
   private final StoredRecords records;
   private final Runnable checkTimeout;
@@ -176,10 +186,39 @@ public final class SegmentMatcher {
       throws IOException {
     Value kind = Objects.requireNonNull(lower == null ? upper : lower).value();
     FixedBitSet docs = none();
+    if (upper != null && upper.value().isInstant() != kind.isInstant()) {
+      return docs;
+    }
+    PointsInRange range = new PointsInRange(key, lower, upper, docs);
     PointValues points = reader.getPointValues(MetadataFields.pointField(kind));
-    if (points != null && (upper == null || upper.value().isInstant() == kind.isInstant())) {
-      points.intersect(new PointsInRange(key, lower, upper, docs));
+    if (points != null) {
+      points.intersect(range);
       docs.and(marked(key, Mark.ofPoint(kind)));
+    }
+    if (kind.isInstant() && !terms.allHave(MetadataFields.ALL_INSTANTS_ARE_POINTS)) {
+      docs.or(instantsWithoutPoints(key, range));
+    }
+    return docs;
+  }
+
+  /** Finds the instants that formats 1 and 2 indexed only as strings, among the key's terms. */
+  private FixedBitSet instantsWithoutPoints(Key key, PointsInRange range) throws IOException {
+    var scanned = new SegmentKey(reader.getCoreCacheHelper().getKey(), key.path());
+    if (ONLY_POINTS.getIfPresent(scanned) != null) {
+      return none();
+    }
+    boolean[] found = {false};
+    FixedBitSet docs =
+        terms.docsWithAnyStartingWith(
+            key.term(Value.startOfStrings("")),
+            text -> {
+              Instant instant =
+                  Instants.mayLackPoint(text) ? Instants.parse(text.utf8ToString()) : null;
+              found[0] |= instant != null;
+              return instant != null && range.contains(key.point(Value.ofInstant(instant)));
+            });
+    if (!found[0]) {
+      ONLY_POINTS.put(scanned, true);
     }
     return docs;
   }

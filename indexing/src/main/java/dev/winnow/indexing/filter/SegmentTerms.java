@@ -1,5 +1,6 @@
 package dev.winnow.indexing.filter;
 
+import java.util.function.Predicate;
 import java.io.IOException;
 import org.apache.lucene.index.PostingsEnum;
 import org.apache.lucene.index.Terms;
@@ -16,6 +17,7 @@ final class SegmentTerms {
   private static final int TERMS_BETWEEN_TIMEOUT_CHECKS = 1_024;
 
   private final TermsEnum terms;
+  private final int docCount;
   private final int maxDoc;
   private final Runnable checkTimeout;
   private @Nullable PostingsEnum postings;
@@ -23,6 +25,7 @@ final class SegmentTerms {
 
   SegmentTerms(Terms field, int maxDoc, Runnable checkTimeout) throws IOException {
     terms = field.iterator();
+docCount = field.getDocCount();
     this.maxDoc = maxDoc;
     this.checkTimeout = checkTimeout;
   }
@@ -39,12 +42,24 @@ final class SegmentTerms {
     return docs;
   }
 
+  /** Whether every document that has the field has the term. */
+  boolean allHave(BytesRef term) throws IOException {
+    return docCount == (has(term) ? terms.docFreq() : 0);
+  }
+
   FixedBitSet docsWithAnyStartingWith(BytesRef prefix) throws IOException {
+    return docsWithAnyStartingWith(prefix, _ -> true);
+  }
+
+  /** The same among the terms whose ending, after the prefix, passes a test. */
+  FixedBitSet docsWithAnyStartingWith(BytesRef prefix, Predicate<BytesRef> ending) throws IOException {
     FixedBitSet docs = new FixedBitSet(maxDoc);
     BytesRef term = terms.seekCeil(prefix) == SeekStatus.END ? null : terms.term();
     for (; term != null && StringHelper.startsWith(term, prefix); term = terms.next()) {
       countTerm();
-      addCurrent(docs);
+      if (ending.test(new BytesRef(term.bytes, term.offset + prefix.length, term.length - prefix.length))) {
+        addCurrent(docs);
+      }
     }
     return docs;
   }

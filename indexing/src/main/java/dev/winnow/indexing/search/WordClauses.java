@@ -72,11 +72,13 @@ final class WordClauses {
   }
 
   private float highestScore(String word) throws IOException {
-    int records = searcher.getIndexReader().docFreq(new Term(DocumentLayout.TEXT, word));
-    if (records == 0) {
+    Term term = new Term(DocumentLayout.TEXT, word);
+    int records = searcher.getIndexReader().docFreq(term);
+    // In a scope, the score must not show whether a record outside it has the word.
+    if (records == 0 && !(searcher instanceof ScopedSearcher)) {
       return 0;
     }
-    TermStatistics rarity = new TermStatistics(new BytesRef(word), records, records);
+    TermStatistics rarity = searcher.termStatistics(term, records, records);
     return searcher
         .getSimilarity()
         .scorer(1, searcher.collectionStatistics(DocumentLayout.TEXT), rarity)

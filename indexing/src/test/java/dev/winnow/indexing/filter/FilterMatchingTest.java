@@ -1,5 +1,10 @@
 package dev.winnow.indexing.filter;
 
+import java.util.function.Consumer;
+import org.apache.lucene.document.Document;
+import org.apache.lucene.document.Field;
+import java.util.Map;
+import org.apache.lucene.util.BytesRef;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatIllegalArgumentException;
 
@@ -74,6 +79,77 @@ class FilterMatchingTest {
       assertThat(index.matching("{'t': {'$gt': '2025-02-28T19:00:00-05'}}")).containsExactly(2);
       assertThat(index.matching("{'t': {'$lt': '1970-01-01'}}")).containsExactly(3);
       assertThat(index.matching("{'t': '2025-03-01'}")).containsExactly(0);
+    }
+  }
+
+  private static final String[] ONE_INSTANT = {
+    "{'t': '2025-06-01T10:00:00Z'}",
+    "{'t': '20250601T100000Z'}",
+    "{'t': '20250601T1200+0200'}",
+    "{'t': '2025-06-01 12:00:00 +0200'}",
+    "{'t': '2025-06-01 10:00:00 UTC'}",
+    "{'t': '2025-06-01 12:00:00 +0200 CEST'}",
+    "{'t': '2025-06-01T12:00:00+02:00[Europe/Paris]'}",
+    "{'t': '2025-06-01T12:00[Europe/Paris]'}",
+    "{'t': ['2020-01-01', '20250601T100000Z']}",
+    "{'t': '20250601'}",
+    "{'t': '20251301'}",
+    "{'t': '20250601100000'}",
+    "{'t': '2025-06-01 10:00:00 CST'}",
+    "{'u': '20250601T100000Z'}"
+  };
+
+  @Test
+  void everySpellingOfAnInstantIsInItsRanges() throws IOException {
+    try (var index = new MetadataIndex(ONE_INSTANT)) {
+      assertSpellingsMatch(index);
+    }
+    assertThatIllegalArgumentException()
+        .isThrownBy(() -> JsonText.filter("{'order': {'$gt': '20250601'}}"));
+  }
+
+  @Test
+  void instantsThatAnEarlierFormatIndexedAsStringsAreInRangesToo() throws IOException {
+    int[] next = {0};
+    Consumer<Document> asFormatTwo =
+        document -> {
+          // The first record's spelling was always a point, and the others' were not.
+          JsonNode metadata = JsonText.tree(ONE_INSTANT[next[0]]);
+          if (next[0]++ > 0 && metadata.path("t").isString()) {
+            Key key = new Key("t");
+            PackedTerms terms = new PackedTerms();
+            terms.add(key.term(Key.Mark.EXISTS));
+            terms.add(key.term(Value.of(metadata.get("t"))));
+            ((Field) document.getField(MetadataFields.TERMS)).setTokenStream(terms);
+            document.removeFields("metadata.instants");
+          }
+        };
+    try (var index = new MetadataIndex(asFormatTwo, ONE_INSTANT)) {
+      assertSpellingsMatch(index);
+    }
+  }
+
+  private static void assertSpellingsMatch(MetadataIndex index) throws IOException {
+    String at = "{'$gte': '20250601T100000Z', '$lte': '2025-06-01 10:00 UTC'}";
+    Map<String, List<Integer>> expected =
+        Map.of(
+            "{'t': " + at + "}",
+            List.of(0, 1, 2, 3, 4, 5, 6, 7, 8),
+            "{'t': {'$elemMatch': " + at + "}}",
+            List.of(8),
+            "{'t': {'$lt': '2025-06-01T10:00Z'}}",
+            List.of(8, 9),
+            "{'t': {'$not': {'$gte': '2025-06-01'}}}",
+            List.of(10, 11, 12, 13),
+            "{'t': {'$gt': 0}}",
+            List.of());
+    for (String json : expected.keySet()) {
+      assertThat(index.matching(json)).as(json).isEqualTo(expected.get(json));
+      for (int doc = 0; doc < ONE_INSTANT.length; doc++) {
+        var record = new RecordMatcher(new BytesRef(), JsonText.tree(ONE_INSTANT[doc]), () -> {});
+        assertThat(record.matches(JsonText.filter(json)))
+            .isEqualTo(expected.get(json).contains(doc));
+      }
     }
   }
 

@@ -1,5 +1,6 @@
 package dev.winnow.indexing.filter;
 
+import java.util.function.Consumer;
 import dev.winnow.indexing.record.DocumentLayout;
 import dev.winnow.indexing.record.RecordFetcher;
 import dev.winnow.indexing.record.SegmentRecords;
@@ -27,6 +28,10 @@ final class MetadataIndex implements StoredRecords, AutoCloseable {
   private int recordsRead;
 
   MetadataIndex(String... documents) throws IOException {
+    this(_ -> {}, documents);
+  }
+
+  MetadataIndex(Consumer<Document> change, String... documents) throws IOException {
     Directory directory = new ByteBuffersDirectory();
     IndexWriterConfig config =
         new IndexWriterConfig()
@@ -38,6 +43,7 @@ final class MetadataIndex implements StoredRecords, AutoCloseable {
             DocumentLayout.document(
                 "r" + i, new float[] {1}, Metric.DOT, null, JsonText.object(documents[i]));
         document.removeField(DocumentLayout.VECTOR);
+        change.accept(document);
         writer.addDocument(document);
       }
     }

@@ -91,6 +91,21 @@ class CallerTest {
   }
 
   @Test
+  void textScoresInAScopeAreThoseOfItsRecordsAlone(@TempDir Path path) throws IOException {
+    try (SearchFixture own = new SearchFixture(path, 64, Metric.COSINE)) {
+      own.put("a", QUERY, "merger plan plan_b", "{'tenant': 'acme'}");
+      own.put("b", QUERY, "lunch plan", "{'tenant': 'acme'}");
+      own.flush();
+      var scoped = own.searcher.serving(new Caller(ACME, System.nanoTime(), () -> false, _ -> {}));
+      SearchSpec request = SearchSpec.builder().text("merger plan_b").build();
+      List<ScoredRecord> alone = own.searcher.search(request).hits();
+      own.put("c", QUERY, "merger merger and a longer text b", "{'tenant': 'other'}");
+      own.flush();
+      assertThat(scoped.search(request).hits()).hasSize(2).isEqualTo(alone);
+    }
+  }
+
+  @Test
   void aRecordOutsideTheScopeIsMissing() {
     List<String> ids = List.of("other1", "acme597", "never", "other599");
     GetOutcome got = acme.get(ids, RecordPart.ALL);
