@@ -73,19 +73,12 @@ public final class VectorCollection {
     this.damage = damage;
     disk = shared.disk();
     live = new LiveSettings(files);
-    CollectionSpec settings = live.manifest().settings();
     // Exports read cold pages. With the searches' backoff, that would make hot searches prefetch.
     fetcher = new RecordFetcher(shared.options().prefetcher());
 
     access = new CollectionAccess(name, files, shared, openCollections, damage, live, fetcher);
     onDemand = access.onDemand();
-    searcher =
-        new CollectionSearcher(
-            access,
-            settings.dimensions(),
-            settings.metric(),
-            settings.bits(),
-            shared.options().prefetcher());
+    searcher = new CollectionSearcher(access, shared.options().prefetcher());
   }
 
   /** Whether the collection has its files open now. */

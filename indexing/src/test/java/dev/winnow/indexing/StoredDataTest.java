@@ -75,6 +75,7 @@ class StoredDataTest {
 
   @TempDir Path temp;
   private TextAnalyzer analyzer;
+  private int analyzerVersion = TextAnalyzer.VERSION;
 
   /** Whole numbers, so that the files compress. */
   private static float[] vector(int seed) {
@@ -133,7 +134,8 @@ class StoredDataTest {
     }
     try (Catalog catalog = Catalog.open(temp, QUIET)) {
       VectorCollection halves = catalog.get("current");
-      assertThat(halves.settings()).isEqualTo(HALVES);
+      assertThat(halves.settings().byName()).isEqualTo(HALVES.byName());
+      assertThat(halves.settings().analyzerVersion()).isEqualTo(analyzerVersionOf(stored));
       assertThat(halves.measuredRecall().orElseThrow().queries()).isEqualTo(3);
       Model model = new Model();
       model.apply(FLUSHED);
@@ -166,6 +168,7 @@ class StoredDataTest {
   @MethodSource("formats")
   void theDataDirectoryOpensIsSearchedAndCanBeMerged(Path stored) throws IOException {
     analyzer = analyzerOf(stored);
+    analyzerVersion = analyzerVersionOf(stored);
     try (FileSystem zip = FileSystems.newFileSystem(stored.resolve("data.zip"))) {
       Samples.copy(zip.getPath("/"), temp);
     }
@@ -193,11 +196,16 @@ class StoredDataTest {
   @MethodSource("formats")
   void theSnapshotIsRestored(Path stored) throws IOException {
     analyzer = analyzerOf(stored);
+    analyzerVersion = analyzerVersionOf(stored);
     try (Catalog catalog = Catalog.open(temp, QUIET);
         InputStream in =
             new GZIPInputStream(Files.newInputStream(stored.resolve("snapshot.tar.gz")))) {
       assertSmall(catalog.restore("restored", in), List.of(FLUSHED));
     }
+  }
+
+  private static int analyzerVersionOf(Path stored) {
+    return stored.endsWith("v1") || stored.endsWith("v2") ? 1 : 2;
   }
 
   private static TextAnalyzer analyzerOf(Path stored) {
@@ -212,7 +220,13 @@ class StoredDataTest {
     assertThat(collection.settings())
         .isEqualTo(
             new CollectionSpec(
-                settings.dimensions(), settings.metric(), settings.bits(), analyzer));
+                settings.dimensions(),
+                settings.metric(),
+                settings.bits(),
+                analyzer,
+                analyzerVersion,
+                settings.originals(),
+                settings.recall()));
   }
 
   private static void assertBrowses(VectorCollection small) {

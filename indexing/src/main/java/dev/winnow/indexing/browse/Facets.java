@@ -132,7 +132,7 @@ public final class Facets {
       }
     }
     int[] docs = holders.build().distinct().toArray();
-    RecordFetcher fetcher = view.readers().fetcher(PrefetchMode.ADAPTIVE);
+    RecordFetcher fetcher = view.fetcher(PrefetchMode.ADAPTIVE);
     fetcher.readBodies(view.searcher(), docs, context, (body, _) -> fillIn(longStrings, body));
     List<ValueCount> counts = new ArrayList<>();
     for (Tally tally : tallies) {

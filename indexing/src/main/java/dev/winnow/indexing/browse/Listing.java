@@ -7,7 +7,6 @@ import dev.winnow.indexing.record.RecordPart;
 import dev.winnow.indexing.request.PrefetchMode;
 import dev.winnow.indexing.search.CollectionSearcher;
 import dev.winnow.indexing.search.ReadContext;
-import dev.winnow.indexing.search.ReplyFetcher;
 import java.io.IOException;
 import java.util.Arrays;
 import java.util.List;
@@ -31,15 +30,14 @@ public final class Listing {
     int[] docs = new FirstIds(view, request.after(), request.limit() + 1).among(request.filter());
     int size = howManyFit(view, docs, request);
     List<FetchedRecord> records =
-        new ReplyFetcher(view)
-            .records(Arrays.copyOf(docs, size), request.include(), PrefetchMode.ADAPTIVE);
+        view.records(Arrays.copyOf(docs, size), request.include(), PrefetchMode.ADAPTIVE);
     return new ListOutcome(records, size < docs.length ? records.getLast().id() : null);
   }
 
   private static int howManyFit(ReadContext view, int[] docs, ListSpec request) throws IOException {
     LeafColumns bodies = new LeafColumns(view.reader(), DocumentLayout.BODY);
     boolean withBody = RecordPart.needBody(request.include());
-    int vector = request.include().contains(RecordPart.VECTOR) ? view.space().vectorBytes() : 0;
+    int vector = request.include().contains(RecordPart.VECTOR) ? view.settings().vectorBytes() : 0;
     int limit = Math.min(docs.length, request.limit());
     int size = 0;
     for (long bytes = 0; size < limit && bytes < MAX_PAGE_BYTES; size++) {

@@ -66,7 +66,7 @@ public final class RecordScan {
       if ((matches == null || matches.get(nextDoc)) && (live == null || live.get(nextDoc))) {
         int doc = segment.docBase + nextDoc;
         docs.add(doc);
-        bytes += RECORD_BYTES + view.space().vectorBytes() + bodies.length(doc);
+        bytes += RECORD_BYTES + view.settings().vectorBytes() + bodies.length(doc);
       }
     }
     return docs.build().toArray();

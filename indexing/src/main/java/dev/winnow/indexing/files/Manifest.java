@@ -41,6 +41,7 @@ public record Manifest(
 
   public ObjectNode toJson() {
     ObjectNode json = StoredJson.MAPPER.valueToTree(settings.byName());
+    json.put("analyzer_version", settings.analyzerVersion());
     if (defaults != null) {
       ObjectNode tuned = json.putObject("search_defaults");
       tuned
@@ -71,6 +72,7 @@ public record Manifest(
               choice(json, "metric", Metric.class, source),
               json.required("bits").intValue(),
               choice(json, "analyzer", TextAnalyzer.class, source),
+              analyzerVersion(json, source),
               // Version 1 has neither of these two.
               json.has("originals")
                   ? choice(json, "originals", Precision.class, source)
@@ -81,6 +83,17 @@ public record Manifest(
     } catch (JacksonException | IllegalArgumentException e) {
       throw new CorruptIndexException("the settings are invalid: " + e.getMessage(), source, e);
     }
+  }
+
+  /** Formats 1 and 2 store none, and have the first. */
+  private static int analyzerVersion(JsonNode json, String source) {
+    int version = json.path("analyzer_version").asInt(1);
+    if (version > TextAnalyzer.VERSION) {
+      throw new StoreException.NewerFormat(
+          "the analyzer in %s is newer than this version of Winnow; upgrade Winnow"
+              .formatted(source));
+    }
+    return version;
   }
 
   private static SearchDefaults defaults(JsonNode tuned) {

@@ -1,8 +1,8 @@
 package dev.winnow.indexing.filter;
 
-import dev.winnow.indexing.model.HeapBudget;
 import com.github.benmanes.caffeine.cache.Cache;
 import com.github.benmanes.caffeine.cache.Caffeine;
+import dev.winnow.indexing.model.HeapBudget;
 import dev.winnow.rerank.DocFilter;
 import java.io.IOException;
 import java.util.Map;
@@ -27,7 +27,8 @@ import org.jspecify.annotations.Nullable;
  * entries go when it is closed.
  */
 public final class FilterCache {
-  private static final FilterCache SHARED = new FilterCache(HeapBudget.ofThisProcess().filterCacheBytes());
+  private static final FilterCache SHARED =
+      new FilterCache(HeapBudget.ofThisProcess().filterCacheBytes());
 
   /** An entry's key and digest, and its nodes in the cache and in its segment's set. */
   private static final int ENTRY_BYTES = 256;

@@ -1,13 +1,13 @@
 package dev.winnow.indexing.filter;
 
-import java.time.ZoneId;
-import org.apache.lucene.util.BytesRef;
 import java.time.DateTimeException;
 import java.time.Instant;
 import java.time.LocalDateTime;
+import java.time.ZoneId;
 import java.time.ZoneOffset;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
+import org.apache.lucene.util.BytesRef;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -20,9 +20,11 @@ final class Instants {
           + "(?:\\[([\\w/+:-]{1,64})\\])?";
   private static final String SECONDS = "(\\d\\d)(?:[.,](\\d{1,18}))?";
   private static final Pattern EXTENDED =
-      Pattern.compile("(\\d{4})-(\\d\\d)-(\\d\\d)(?:[Tt ](\\d\\d):(\\d\\d)(?::" + SECONDS + ")?" + ZONE + ")?");
+      Pattern.compile(
+          "(\\d{4})-(\\d\\d)-(\\d\\d)(?:[Tt ](\\d\\d):(\\d\\d)(?::" + SECONDS + ")?" + ZONE + ")?");
   private static final Pattern BASIC =
-      Pattern.compile("(\\d{4})(\\d\\d)(\\d\\d)(?:[Tt](\\d\\d)(\\d\\d)(?:" + SECONDS + ")?" + ZONE + ")?");
+      Pattern.compile(
+          "(\\d{4})(\\d\\d)(\\d\\d)(?:[Tt](\\d\\d)(\\d\\d)(?:" + SECONDS + ")?" + ZONE + ")?");
 
   private static final int BASIC_DATE_LENGTH = 8;
   private static final int EXTENDED_DATE_LENGTH = 10;
@@ -50,7 +52,8 @@ final class Instants {
               number(parts, 5),
               number(parts, 6),
               fraction == null ? 0 : Integer.parseInt(fraction + "00000000", 0, 9, 10))
-          .atZone(zone == null ? ZoneOffset.UTC : ZoneId.of(zone)).toInstant();
+          .atZone(zone == null ? ZoneOffset.UTC : ZoneId.of(zone))
+          .toInstant();
     } catch (DateTimeException notADate) {
       return null;
     }

@@ -1,9 +1,7 @@
 package dev.winnow.indexing.filter;
 
-import java.time.Instant;
 import com.github.benmanes.caffeine.cache.Cache;
 import com.github.benmanes.caffeine.cache.Caffeine;
-import org.apache.lucene.index.IndexReader.CacheKey;
 import dev.winnow.indexing.filter.Key.Mark;
 import dev.winnow.indexing.filter.RecordFilter.And;
 import dev.winnow.indexing.filter.RecordFilter.AnyElement;
@@ -21,8 +19,10 @@ import dev.winnow.indexing.filter.RecordFilter.Range;
 import dev.winnow.indexing.filter.RecordFilter.SingleValued;
 import dev.winnow.indexing.filter.RecordFilter.Size;
 import java.io.IOException;
+import java.time.Instant;
 import java.util.List;
 import java.util.Objects;
+import org.apache.lucene.index.IndexReader.CacheKey;
 import org.apache.lucene.index.LeafReader;
 import org.apache.lucene.index.PointValues;
 import org.apache.lucene.index.Terms;

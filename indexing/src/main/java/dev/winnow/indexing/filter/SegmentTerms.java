@@ -1,7 +1,7 @@
 package dev.winnow.indexing.filter;
 
-import java.util.function.Predicate;
 import java.io.IOException;
+import java.util.function.Predicate;
 import org.apache.lucene.index.PostingsEnum;
 import org.apache.lucene.index.Terms;
 import org.apache.lucene.index.TermsEnum;
@@ -25,7 +25,7 @@ final class SegmentTerms {
 
   SegmentTerms(Terms field, int maxDoc, Runnable checkTimeout) throws IOException {
     terms = field.iterator();
-docCount = field.getDocCount();
+    docCount = field.getDocCount();
     this.maxDoc = maxDoc;
     this.checkTimeout = checkTimeout;
   }
@@ -52,12 +52,14 @@ docCount = field.getDocCount();
   }
 
   /** The same among the terms whose ending, after the prefix, passes a test. */
-  FixedBitSet docsWithAnyStartingWith(BytesRef prefix, Predicate<BytesRef> ending) throws IOException {
+  FixedBitSet docsWithAnyStartingWith(BytesRef prefix, Predicate<BytesRef> ending)
+      throws IOException {
     FixedBitSet docs = new FixedBitSet(maxDoc);
     BytesRef term = terms.seekCeil(prefix) == SeekStatus.END ? null : terms.term();
     for (; term != null && StringHelper.startsWith(term, prefix); term = terms.next()) {
       countTerm();
-      if (ending.test(new BytesRef(term.bytes, term.offset + prefix.length, term.length - prefix.length))) {
+      if (ending.test(
+          new BytesRef(term.bytes, term.offset + prefix.length, term.length - prefix.length))) {
         addCurrent(docs);
       }
     }

@@ -21,6 +21,7 @@ import java.util.Set;
  * @param metric how vectors are compared
  * @param bits the size of the in-memory code for each dimension: 1, 2 or 4
  * @param analyzer how text is split into words
+ * @param analyzerVersion the version of its rules, which is no setting of the user's
  * @param originals how finely the full vectors are stored
  * @param recall the mean recall that searches aim for
  */
@@ -29,6 +30,7 @@ public record CollectionSpec(
     Metric metric,
     int bits,
     TextAnalyzer analyzer,
+    int analyzerVersion,
     Precision originals,
     double recall) {
   public static final int MAX_DIMENSIONS = 4096;
@@ -48,6 +50,17 @@ public record CollectionSpec(
     }
   }
 
+  /** A new collection's settings. */
+  public CollectionSpec(
+      int dimensions,
+      Metric metric,
+      int bits,
+      TextAnalyzer analyzer,
+      Precision originals,
+      double recall) {
+    this(dimensions, metric, bits, analyzer, TextAnalyzer.VERSION, originals, recall);
+  }
+
   /** A new collection's settings, with the default for each of the others. */
   public CollectionSpec(int dimensions, Metric metric, int bits) {
     this(dimensions, metric, bits, DEFAULT_ANALYZER);
@@ -63,8 +76,24 @@ public record CollectionSpec(
     InvalidInputException.check(() -> Effort.forRecall(recall));
   }
 
+  /** The heap for one vector's floats. */
+  public int vectorBytes() {
+    return dimensions * Float.BYTES;
+  }
+
+  /** Refuses a query that does not fit the collection's vectors. */
+  public void checkQuery(float[] vector) {
+    if (vector.length != dimensions) {
+      throw new InvalidInputException(
+          "vector has %d dimensions, but the collection has %d; use the model that made its records"
+              .formatted(vector.length, dimensions));
+    }
+    InvalidInputException.check(() -> metric.check(vector));
+  }
+
   public CollectionSpec withRecall(double recall) {
-    return new CollectionSpec(dimensions, metric, bits, analyzer, originals, recall);
+    return new CollectionSpec(
+        dimensions, metric, bits, analyzer, analyzerVersion, originals, recall);
   }
 
   /** Each setting as requests, replies and the stored manifest spell it: a string or a number. */

@@ -3,8 +3,8 @@ package dev.winnow.indexing.search;
 import dev.winnow.indexing.filter.RecordFilter;
 import dev.winnow.indexing.input.InvalidInputException;
 import dev.winnow.indexing.record.DocumentLayout;
-import dev.winnow.indexing.record.Ids;
 import dev.winnow.indexing.record.LiveMatches;
+import dev.winnow.indexing.record.RecordFetcher;
 import dev.winnow.indexing.record.RecordPart;
 import dev.winnow.indexing.request.Caller;
 import dev.winnow.indexing.request.GetOutcome;
@@ -18,14 +18,19 @@ import dev.winnow.indexing.request.SearchOutcome;
 import dev.winnow.indexing.request.SearchSpec;
 import dev.winnow.indexing.request.SearchTimeoutException;
 import dev.winnow.rerank.DocFilter;
-import dev.winnow.rerank.Metric;
 import dev.winnow.rerank.QueryContext;
 import dev.winnow.rerank.ScoredDocs;
 import dev.winnow.rerank.Shortlist;
+import dev.winnow.rerank.prefetch.Backoff;
 import dev.winnow.rerank.prefetch.Prefetcher;
+import dev.winnow.rerank.rescore.Rescorer;
 import java.io.IOException;
+import java.util.ArrayDeque;
+import java.util.ArrayList;
+import java.util.Iterator;
 import java.util.List;
 import java.util.Objects;
+import java.util.Queue;
 import java.util.Set;
 import java.util.function.Supplier;
 import org.apache.lucene.index.LeafReaderContext;
@@ -41,32 +46,38 @@ import org.jspecify.annotations.Nullable;
  * failed read is what {@link SearchSource#explain} makes of it.
  */
 public final class CollectionSearcher {
+  /** A search holds its filter's matches until it ends, so a batch runs this much at a time. */
+  private static final long MAX_FILTER_BYTES = 32 << 20;
+
   private final SearchSource source;
-  private final VectorSpace space;
-  private final Readers readers;
+  private final Prefetcher prefetcher;
+
+  // Apart, because one file being cached says nothing about the other.
+  private final Backoff vectorBackoff;
+  private final Backoff bodyBackoff;
+
   private final Supplier<Caller> callers;
 
   /** Borrows the source, and the process's prefetcher. */
-  public CollectionSearcher(
-      SearchSource source, int dimensions, Metric metric, int bits, Prefetcher prefetcher) {
-    this(
-        source,
-        new VectorSpace(dimensions, metric, bits),
-        new Readers(prefetcher),
-        Caller::unrestricted);
+  public CollectionSearcher(SearchSource source, Prefetcher prefetcher) {
+    this.source = source;
+    this.prefetcher = prefetcher;
+    vectorBackoff = Backoff.adaptive();
+    bodyBackoff = Backoff.adaptive();
+    callers = Caller::unrestricted;
   }
 
-  private CollectionSearcher(
-      SearchSource source, VectorSpace space, Readers readers, Supplier<Caller> callers) {
-    this.source = source;
-    this.space = space;
-    this.readers = readers;
-    this.callers = callers;
+  private CollectionSearcher(CollectionSearcher shared, Caller caller) {
+    source = shared.source;
+    prefetcher = shared.prefetcher;
+    vectorBackoff = shared.vectorBackoff;
+    bodyBackoff = shared.bodyBackoff;
+    callers = () -> caller;
   }
 
   /** This searcher for one request: every read keeps to the caller's scope, clock and budget. */
   public CollectionSearcher serving(Caller caller) {
-    return new CollectionSearcher(source, space, readers, () -> caller);
+    return new CollectionSearcher(this, caller);
   }
 
   /**
@@ -83,8 +94,7 @@ public final class CollectionSearcher {
           NearestVectors vectors = new NearestVectors(view);
           Search search = new Search(view, vectors, request);
           Ranking nearest = search.hasVector() ? vectors.find(search.vectorQuery()) : Ranking.EMPTY;
-          Ranking hits = search.rank(nearest);
-          return search.fetch(hits, new ReplyFetcher(view));
+          return search.finish(nearest);
         });
   }
 
@@ -102,16 +112,56 @@ public final class CollectionSearcher {
             .filter(Objects::nonNull)
             .min(Long::compare)
             .orElse(null);
-    return read(timeout, view -> MultiSearch.run(view, requests));
+    return read(timeout, view -> searchAll(view, requests));
+  }
+
+  /** Checks every request before any is run. */
+  private static List<SearchOutcome> searchAll(ReadContext read, List<SearchSpec> requests)
+      throws IOException {
+    NearestVectors vectors = new NearestVectors(read);
+    Queue<Search> waiting = new ArrayDeque<>();
+    for (SearchSpec request : requests) {
+      try {
+        waiting.add(new Search(read, vectors, request));
+      } catch (InvalidInputException e) {
+        throw new InvalidInputException("searches[" + waiting.size() + "]: " + e.getMessage(), e);
+      }
+    }
+    int bytesPerFilter = read.reader().maxDoc() / Byte.SIZE;
+    long filterBytes = waiting.stream().filter(Search::isFiltered).count() * bytesPerFilter;
+    if (filterBytes > 0) {
+      read.caller().reserve().accept(Math.min(filterBytes, MAX_FILTER_BYTES + bytesPerFilter));
+    }
+    List<SearchOutcome> outcomes = new ArrayList<>();
+    while (!waiting.isEmpty()) {
+      List<Search> searches = takeWhatFits(waiting, bytesPerFilter);
+      var queries = searches.stream().filter(Search::hasVector).map(Search::vectorQuery).toList();
+      Iterator<Ranking> found = vectors.findAll(queries).iterator();
+      for (Search search : searches) {
+        Ranking nearest = search.hasVector() ? found.next() : Ranking.EMPTY;
+        outcomes.add(search.finish(nearest));
+      }
+    }
+    return outcomes;
+  }
+
+  private static List<Search> takeWhatFits(Queue<Search> waiting, int bytesPerFilter) {
+    List<Search> taken = new ArrayList<>();
+    long bytes = 0;
+    while (!waiting.isEmpty() && bytes < MAX_FILTER_BYTES) {
+      taken.add(waiting.remove());
+      bytes += taken.getLast().isFiltered() ? bytesPerFilter : 0;
+    }
+    return taken;
   }
 
   /** Scores the given records exactly, with one batch of reads. */
   public RerankOutcome rerank(RerankSpec request) {
-    space.checkQuery(request.vector());
+    source.policy().settings().checkQuery(request.vector());
     return read(
         request.timeoutMillis(),
         view -> {
-          IdLookup found = IdLookup.of(view, request.ids());
+          ReadContext.Found found = view.find(request.ids());
           QueryContext work = view.newContext();
           Shortlist shortlist = new Shortlist(request.vector(), found.docs());
           ScoredDocs scored =
@@ -119,8 +169,7 @@ public final class CollectionSearcher {
                   .rescore(view.searcher(), DocumentLayout.VECTOR, shortlist, work);
           int k = Objects.requireNonNullElse(request.k(), found.docs().length);
           Ranking ranking = Ranking.best(scored, k, -1, view.ids());
-          SearchOutcome outcome =
-              new ReplyFetcher(view).hits(ranking, request.include(), request.prefetch(), work);
+          SearchOutcome outcome = view.hits(ranking, request.include(), request.prefetch(), work);
           return new RerankOutcome(outcome.hits(), found.missing(), outcome.profile());
         });
   }
@@ -131,10 +180,9 @@ public final class CollectionSearcher {
     return read(
         null,
         view -> {
-          IdLookup found = IdLookup.of(view, ids);
+          ReadContext.Found found = view.find(ids);
           return new GetOutcome(
-              new ReplyFetcher(view).records(found.docs(), include, PrefetchMode.ADAPTIVE),
-              found.missing());
+              view.records(found.docs(), include, PrefetchMode.ADAPTIVE), found.missing());
         });
   }
 
@@ -155,11 +203,6 @@ public final class CollectionSearcher {
         });
   }
 
-  /** What this collection's vectors are like. */
-  public VectorSpace space() {
-    return space;
-  }
-
   /** The write side, which keeps the tuned defaults. */
   public SearchSource source() {
     return source;
@@ -167,7 +210,7 @@ public final class CollectionSearcher {
 
   /** Whether adaptive searches now prefetch from the start, having lately waited for the disk. */
   public boolean isPrefetchEager() {
-    return readers.isEager();
+    return vectorBackoff.isEager();
   }
 
   /**
@@ -183,14 +226,28 @@ public final class CollectionSearcher {
     try {
       IndexSearcher view = source.acquire();
       try {
-        Ids ids = new Ids(view.getIndexReader());
-        return body.apply(
-            new ReadContext(view, ids, space, source.policy(), readers, caller, deadline));
+        return body.apply(new ReadContext(this, view, caller, deadline));
       } finally {
         source.release(view);
       }
     } catch (IOException e) {
       throw source.explain(e);
     }
+  }
+
+  Rescorer rescorer(PrefetchMode mode) {
+    return new Rescorer(prefetcher, backoff(mode, vectorBackoff));
+  }
+
+  RecordFetcher fetcher(PrefetchMode mode) {
+    return new RecordFetcher(prefetcher, backoff(mode, vectorBackoff), backoff(mode, bodyBackoff));
+  }
+
+  private static Backoff backoff(PrefetchMode mode, Backoff adaptive) {
+    return switch (mode) {
+      case ADAPTIVE -> adaptive;
+      case ALWAYS -> Backoff.always();
+      case NEVER -> Backoff.never();
+    };
   }
 }

@@ -5,14 +5,13 @@ import dev.winnow.indexing.request.SearchCancelledException;
 import dev.winnow.indexing.request.SearchTimeoutException;
 import dev.winnow.rerank.QueryContext;
 import java.util.concurrent.TimeUnit;
-import org.apache.lucene.index.QueryTimeout;
 import org.jspecify.annotations.Nullable;
 
 /**
  * Ends a read that is past its time limit, or whose caller has left. Every {@link QueryContext} of
  * the read consults it, and it throws the exception that says which happened. For one thread.
  */
-final class Deadline implements QueryTimeout {
+final class Deadline {
   /** Asking whether the caller has left may cost a system call, which most reads never pay. */
   private static final long POLL_NANOS = TimeUnit.MILLISECONDS.toNanos(100);
 
@@ -23,12 +22,6 @@ final class Deadline implements QueryTimeout {
   Deadline(Caller caller, @Nullable Long timeoutMillis) {
     this.caller = caller;
     this.timeoutMillis = timeoutMillis;
-  }
-
-  @Override
-  public boolean shouldExit() {
-    check();
-    return false;
   }
 
   void check() {

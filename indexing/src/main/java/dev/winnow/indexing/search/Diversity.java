@@ -26,7 +26,7 @@ final class Diversity {
   /** Up to {@code k + offset} of a pool, in the order taken and with their own scores. */
   static Ranking pick(ReadContext read, SearchSpec request, Ranking pool) throws IOException {
     boolean byWords = request.text() != null;
-    Metric metric = byWords ? Metric.COSINE : read.space().metric();
+    Metric metric = byWords ? Metric.COSINE : read.settings().metric();
     float[][] vectors = vectorsOf(pool, read, request.prefetch());
     if (metric == Metric.COSINE) {
       Arrays.stream(vectors).forEach(vector -> VectorUtil.l2normalize(vector, false));
@@ -62,7 +62,7 @@ final class Diversity {
 
   private static float[][] vectorsOf(Ranking pool, ReadContext read, PrefetchMode mode)
       throws IOException {
-    read.caller().reserve().accept((long) pool.size() * read.space().vectorBytes());
+    read.caller().reserve().accept((long) pool.size() * read.settings().vectorBytes());
     return read.rescorer(mode)
         .read(read.searcher(), DocumentLayout.VECTOR, pool.docs(), read.newContext());
   }

@@ -169,7 +169,7 @@ final class Grouping {
 
   private Value[] groupsOf(int[] docs) throws IOException {
     Value[] groups = new Value[docs.length];
-    RecordFetcher fetcher = read.readers().fetcher(request.prefetch());
+    RecordFetcher fetcher = read.fetcher(request.prefetch());
     fetcher.readBodies(
         read.searcher(),
         docs,

@@ -35,11 +35,10 @@ final class NearestVectors {
       @Nullable DocFilter filter,
       int hits,
       int leaveOut,
-      Manner manner,
+      RecallPolicy.Parameters parameters,
+      boolean exact,
+      PrefetchMode prefetch,
       QueryContext work) {}
-
-  /** How hard to look, and how to read. */
-  record Manner(RecallPolicy.Wishes wishes, boolean exact, PrefetchMode prefetch) {}
 
   /** Roughly what a candidate takes while its read is planned and it is scored. */
   private static final long CANDIDATE_BYTES = 64;
@@ -58,8 +57,8 @@ final class NearestVectors {
 
   /** The nearest documents, with their exact scores. */
   Ranking find(Query query) throws IOException {
-    PrefetchMode mode = query.manner().prefetch();
-    if (!query.manner().exact()) {
+    PrefetchMode mode = query.prefetch();
+    if (!query.exact()) {
       NearestQuery nearest = nearest(query);
       reserve(depthBytes(nearest));
       return best(query, search(mode).find(nearest, query.work()));
@@ -85,10 +84,10 @@ final class NearestVectors {
     for (PrefetchMode mode : PrefetchMode.values()) {
       List<Integer> together = new ArrayList<>();
       for (int i = 0; i < found.length; i++) {
-        Manner manner = queries.get(i).manner();
-        if (manner.prefetch() == mode && manner.exact()) {
+        Query query = queries.get(i);
+        if (query.prefetch() == mode && query.exact()) {
           found[i] = find(queries.get(i));
-        } else if (manner.prefetch() == mode) {
+        } else if (query.prefetch() == mode) {
           together.add(i);
         }
       }
@@ -103,7 +102,9 @@ final class NearestVectors {
     return List.of(found);
   }
 
-  /** What a fixed depth takes. An effort's lists follow its hits, which are charged already. */
+  /**
+   * The heap for a fixed depth. An adaptive search's lists grow with k, which is charged already.
+   */
   private long depthBytes(NearestQuery query) {
     if (!(query.rule() instanceof SearchDepth depth)) {
       return 0;
@@ -140,8 +141,7 @@ final class NearestVectors {
   }
 
   private NearestQuery nearest(Query query) {
-    SearchRule rule =
-        read.policy().rule(query.hits(), query.manner().wishes(), query.filter() != null);
+    SearchRule rule = read.policy().rule(query.hits(), query.parameters(), query.filter() != null);
     if (query.leaveOut() >= 0 && rule instanceof SearchDepth depth) {
       rule = new SearchDepth(depth.k() + 1, depth.candidates() + 1, depth.ef());
     }

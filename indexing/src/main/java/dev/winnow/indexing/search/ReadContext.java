@@ -2,34 +2,85 @@ package dev.winnow.indexing.search;
 
 import dev.winnow.indexing.filter.FilterCache;
 import dev.winnow.indexing.filter.RecordFilter;
+import dev.winnow.indexing.input.InvalidInputException;
 import dev.winnow.indexing.model.CollectionSpec;
+import dev.winnow.indexing.record.DocumentLayout;
+import dev.winnow.indexing.record.FetchedRecord;
 import dev.winnow.indexing.record.Ids;
+import dev.winnow.indexing.record.LeafColumns;
+import dev.winnow.indexing.record.RecordFetcher;
+import dev.winnow.indexing.record.RecordPart;
 import dev.winnow.indexing.record.SegmentRecords;
 import dev.winnow.indexing.request.Caller;
 import dev.winnow.indexing.request.PrefetchMode;
+import dev.winnow.indexing.request.ScoredRecord;
+import dev.winnow.indexing.request.SearchLimits;
+import dev.winnow.indexing.request.SearchOutcome;
+import dev.winnow.indexing.request.SearchProfile;
 import dev.winnow.rerank.DocFilter;
+import dev.winnow.rerank.Profile;
 import dev.winnow.rerank.QueryContext;
 import dev.winnow.rerank.rescore.Rescorer;
+import java.io.IOException;
+import java.util.ArrayList;
+import java.util.LinkedHashSet;
+import java.util.List;
+import java.util.Set;
+import java.util.stream.IntStream;
 import org.apache.lucene.index.IndexReader;
-import org.apache.lucene.index.QueryTimeout;
+import org.apache.lucene.index.LeafReaderContext;
+import org.apache.lucene.index.ReaderUtil;
 import org.apache.lucene.search.IndexSearcher;
 import org.jspecify.annotations.Nullable;
 
 /**
- * What the steps of one read share. For one thread.
- *
- * @param searcher one unchanging view of the records
- * @param ids that view's ids
- * @param deadline throws once the read is out of time, or its caller has left
+ * One read on one unchanging view of a collection: it filters, finds and fetches records within the
+ * caller's scope, deadline and memory budget. For one thread.
  */
-public record ReadContext(
-    IndexSearcher searcher,
-    Ids ids,
-    VectorSpace space,
-    RecallPolicy policy,
-    Readers readers,
-    Caller caller,
-    QueryTimeout deadline) {
+public final class ReadContext {
+  /** The documents of some ids, each once and in the order given, and the ids that have none. */
+  @SuppressWarnings("ArrayRecordComponent") // Never compared.
+  record Found(int[] docs, List<String> missing) {}
+
+  /** Roughly the objects that make up a record and its hit, without their contents. */
+  private static final int RECORD_BYTES = 256;
+
+  private final CollectionSearcher collection;
+  private final IndexSearcher searcher;
+  private final Ids ids;
+  private final RecallPolicy policy;
+  private final Caller caller;
+  private final Deadline deadline;
+
+  /** The text and metadata fetched so far. */
+  private long bodyBytes;
+
+  ReadContext(
+      CollectionSearcher collection, IndexSearcher searcher, Caller caller, Deadline deadline)
+      throws IOException {
+    this.collection = collection;
+    this.searcher = searcher;
+    this.caller = caller;
+    this.deadline = deadline;
+    ids = new Ids(searcher.getIndexReader());
+    policy = collection.source().policy();
+  }
+
+  public IndexSearcher searcher() {
+    return searcher;
+  }
+
+  public Ids ids() {
+    return ids;
+  }
+
+  public RecallPolicy policy() {
+    return policy;
+  }
+
+  public Caller caller() {
+    return caller;
+  }
 
   public CollectionSpec settings() {
     return policy.settings();
@@ -40,12 +91,26 @@ public record ReadContext(
   }
 
   public Rescorer rescorer(PrefetchMode mode) {
-    return readers.rescorer(mode);
+    return collection.rescorer(mode);
+  }
+
+  public RecordFetcher fetcher(PrefetchMode mode) {
+    return collection.fetcher(mode);
+  }
+
+  /** The searcher for BM25, whose word statistics cover the caller's scope. */
+  IndexSearcher textSearcher() {
+    DocFilter scope = matcher(RecordFilter.ALL);
+    return scope == null ? searcher : new ScopedSearcher(reader(), scope, deadline::check);
   }
 
   /** A fresh tally of work under the deadline. */
   public QueryContext newContext() {
-    return new QueryContext(deadline);
+    return new QueryContext(
+        () -> {
+          deadline.check();
+          return false;
+        });
   }
 
   /** The records that match and are in the caller's scope, or null if all are. It is cached. */
@@ -54,7 +119,104 @@ public record ReadContext(
     if (RecordFilter.isEmpty(narrowed)) {
       return null;
     }
-    SegmentRecords records = new SegmentRecords(readers.fetcher(PrefetchMode.ADAPTIVE));
-    return FilterCache.shared().matcher(narrowed, records, newContext()::checkTimeout);
+    SegmentRecords records = new SegmentRecords(fetcher(PrefetchMode.ADAPTIVE));
+    return FilterCache.shared().matcher(narrowed, records, deadline::check);
+  }
+
+  /** Finds records by id. One outside the caller's scope is missing. */
+  Found find(List<String> wanted) throws IOException {
+    DocFilter scope = matcher(RecordFilter.ALL);
+    List<LeafReaderContext> leaves = reader().leaves();
+    IntStream.Builder docs = IntStream.builder();
+    List<String> missing = new ArrayList<>();
+    for (String id : new LinkedHashSet<>(wanted)) {
+      deadline.check();
+      int doc = ids().find(id);
+      if (doc >= 0 && (scope == null || isIn(scope, doc, leaves))) {
+        docs.add(doc);
+      } else {
+        missing.add(id);
+      }
+    }
+    return new Found(docs.build().toArray(), missing);
+  }
+
+  private static boolean isIn(DocFilter scope, int doc, List<LeafReaderContext> leaves)
+      throws IOException {
+    LeafReaderContext leaf = leaves.get(ReaderUtil.subIndex(doc, leaves));
+    return scope.matches(leaf).get(doc - leaf.docBase);
+  }
+
+  /**
+   * Fetches records in the order given, within the limit on one reply, charging the caller first.
+   */
+  public List<FetchedRecord> records(int[] docs, Set<RecordPart> include, PrefetchMode mode)
+      throws IOException {
+    long bodies = RecordPart.needBody(include) ? bodyBytesOf(docs) : 0;
+    bodyBytes += bodies;
+    if (bodyBytes > SearchLimits.MAX_FETCH_BYTES) {
+      throw new InvalidInputException(
+          "the records hold %d bytes of text and metadata, and the limit for one reply is %d; ask for fewer"
+              .formatted(bodyBytes, SearchLimits.MAX_FETCH_BYTES));
+    }
+    long vector = include.contains(RecordPart.VECTOR) ? settings().vectorBytes() : 0;
+    long utf8 = bodies;
+    for (int doc : docs) {
+      utf8 += ids().of(doc).length;
+    }
+    // One character beyond Latin-1 makes a string take two bytes for each.
+    caller().reserve().accept(2 * utf8 + docs.length * (RECORD_BYTES + vector));
+    return fetcher(mode).fetch(searcher(), docs, include, newContext());
+  }
+
+  private long bodyBytesOf(int[] docs) throws IOException {
+    LeafColumns column = new LeafColumns(reader(), DocumentLayout.BODY);
+    long bytes = 0;
+    for (int doc : docs) {
+      bytes += column.length(doc);
+    }
+    return bytes;
+  }
+
+  /**
+   * Turns a ranking into hits. A read that is out of time fails here at the latest.
+   *
+   * @param work what it took to make the ranking
+   */
+  SearchOutcome hits(Ranking ranking, Set<RecordPart> include, PrefetchMode mode, QueryContext work)
+      throws IOException {
+    long start = System.nanoTime();
+    List<ScoredRecord> hits = new ArrayList<>(ranking.size());
+    for (FetchedRecord record : records(ranking.docs(), include, mode)) {
+      Ranking.Entry entry = ranking.entries().get(hits.size());
+      hits.add(
+          new ScoredRecord(
+              record.id(),
+              entry.score(),
+              entry.vectorScore(),
+              entry.textScore(),
+              record.vector(),
+              record.text(),
+              record.metadataJson()));
+    }
+    work.checkTimeout();
+    return new SearchOutcome(hits, profile(work, System.nanoTime() - start));
+  }
+
+  private static SearchProfile profile(QueryContext context, long fetchNanos) {
+    Profile work = context.profile();
+    return new SearchProfile(
+        work.candidates(),
+        work.visited(),
+        work.pages(),
+        work.runs(),
+        work.prefetchedPages(),
+        work.wastedPages(),
+        work.stalls(),
+        work.searchNanos(),
+        work.rescoreNanos(),
+        fetchNanos,
+        work.rounds(),
+        work.capped());
   }
 }

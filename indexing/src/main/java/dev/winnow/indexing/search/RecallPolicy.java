@@ -13,7 +13,7 @@ import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
 /**
- * What a collection has to say on how hard its searches look.
+ * Chooses how far a search goes, from its own parameters and the collection's settings.
  *
  * @param tuned the setting that tuning stored, if any
  * @param calibration the last background check, if any
@@ -21,24 +21,27 @@ import org.jspecify.annotations.Nullable;
 public record RecallPolicy(
     CollectionSpec settings, @Nullable SearchDefaults tuned, @Nullable Calibration calibration) {
 
-  /** What a search may say for itself. Null leaves a setting to the collection. */
-  public record Wishes(@Nullable Double oversample, @Nullable Integer ef, @Nullable Double recall) {
-    public static final Wishes NONE = new Wishes(null, null, null);
+  /** The search parameters that set its depth. Null leaves a setting to the collection. */
+  public record Parameters(
+      @Nullable Double oversample, @Nullable Integer ef, @Nullable Double recall) {
+    public static final Parameters NONE = new Parameters(null, null, null);
   }
 
   /**
    * The rule for some hits. The first that is present wins: the search's {@code oversample} or
    * {@code ef}, its {@code recall}, the collection's tuned setting, and the collection's recall.
    */
-  public SearchRule rule(int hits, Wishes wishes, boolean filtered) {
-    if (wishes.oversample() != null || wishes.ef() != null) {
-      SearchDepth depth = depth(hits, wishes.oversample(), wishes.ef());
-      return filtered && wishes.oversample() == null && tuned == null ? depth.forFilter() : depth;
+  public SearchRule rule(int hits, Parameters parameters, boolean filtered) {
+    if (parameters.oversample() != null || parameters.ef() != null) {
+      SearchDepth depth = depth(hits, parameters.oversample(), parameters.ef());
+      return filtered && parameters.oversample() == null && tuned == null
+          ? depth.forFilter()
+          : depth;
     }
-    if (wishes.recall() == null && tuned != null) {
+    if (parameters.recall() == null && tuned != null) {
       return tuned.effort() != null ? tuned.effort() : depth(hits, null, null);
     }
-    double target = Objects.requireNonNullElse(wishes.recall(), settings.recall());
+    double target = Objects.requireNonNullElse(parameters.recall(), settings.recall());
     return calibration == null
         ? Effort.forRecall(target)
         : calibration.effortFor(target, hits, filtered);
@@ -61,12 +64,14 @@ public record RecallPolicy(
     return SearchDepth.of(hits, oversample, ef, settings.dimensions(), settings.bits());
   }
 
-  /** The recall that searches without wishes are meant to reach. */
+  /** The recall that searches without parameters are meant to reach. */
   public double target() {
     return tuned != null && tuned.target() != null ? tuned.target() : settings.recall();
   }
 
-  /** What the last check says of searches without wishes, if it has measured them as they are. */
+  /**
+   * What the last check says of searches without parameters, if it has measured them as they are.
+   */
   public Optional<MeasuredRecall> measured() {
     return Optional.ofNullable(calibration)
         .map(last -> tuned != null ? last.tunedRecall() : last.measuredFor(settings.recall()));

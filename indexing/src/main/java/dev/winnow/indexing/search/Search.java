@@ -45,10 +45,14 @@ final class Search {
     text =
         request.text() == null
             ? null
-            : new TextQuery(read.searcher(), read.settings().analyzer(), request.text());
+            : new TextQuery(
+                read.textSearcher(),
+                read.settings().analyzer(),
+                read.settings().analyzerVersion(),
+                request.text());
     filter = read.matcher(eligible(request));
     if (request.id() != null) {
-      int[] found = IdLookup.of(read, List.of(request.id())).docs();
+      int[] found = read.find(List.of(request.id())).docs();
       if (found.length == 0) {
         throw new RecordNotFoundException(request.id());
       }
@@ -60,7 +64,7 @@ final class Search {
       origin = -1;
       vector = request.vector();
       if (vector != null) {
-        read.space().checkQuery(vector);
+        read.settings().checkQuery(vector);
       }
     }
     long entries = lengths.list() + (long) lengths.pool() * request.groupSize();
@@ -82,19 +86,31 @@ final class Search {
     return filter != null;
   }
 
-  /** The nearest vectors that {@link #rank} starts from. Only if {@link #hasVector}. */
+  /** The nearest vectors that {@link #finish} starts from. Only if {@link #hasVector}. */
   NearestVectors.Query vectorQuery() {
     return vectorQuery(lengths.list(), filter);
   }
 
   private NearestVectors.Query vectorQuery(int n, @Nullable DocFilter among) {
-    var wishes = new RecallPolicy.Wishes(lengths.oversample(), request.ef(), request.recall());
-    var manner = new NearestVectors.Manner(wishes, request.exact(), request.prefetch());
-    return new NearestVectors.Query(Objects.requireNonNull(vector), among, n, origin, manner, work);
+    var parameters =
+        new RecallPolicy.Parameters(lengths.oversample(), request.ef(), request.recall());
+    return new NearestVectors.Query(
+        Objects.requireNonNull(vector),
+        among,
+        n,
+        origin,
+        parameters,
+        request.exact(),
+        request.prefetch(),
+        work);
   }
 
-  /** Chooses the hits, and their order. */
-  Ranking rank(Ranking nearest) throws IOException {
+  /** Ranks the nearest vectors with the best texts, then groups, diversifies, pages and fetches. */
+  SearchOutcome finish(Ranking nearest) throws IOException {
+    return read.hits(rank(nearest), request.include(), request.prefetch(), work);
+  }
+
+  private Ranking rank(Ranking nearest) throws IOException {
     Ranking ranking = withWords(nearest, lengths.list(), filter, 0);
     if (request.groupBy() == null) {
       return pageOf(ranking);
@@ -108,10 +124,6 @@ final class Search {
     Ranking pool = ranking.page(0, lengths.pool());
     Ranking ordered = request.diversity() > 0 ? Diversity.pick(read, request, pool) : pool;
     return ordered.page(request.offset(), request.k());
-  }
-
-  SearchOutcome fetch(Ranking hits, ReplyFetcher reply) throws IOException {
-    return reply.hits(hits, request.include(), request.prefetch(), work);
   }
 
   private Ranking anotherRound(int n, DocFilter among, long ranksTaken) throws IOException {

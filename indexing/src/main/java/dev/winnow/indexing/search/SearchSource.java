@@ -5,14 +5,14 @@ import java.io.IOException;
 import java.io.UncheckedIOException;
 import org.apache.lucene.search.IndexSearcher;
 
-/** What the write side of a collection lends to its read side. Any thread may call. */
+/** Where a collection's searches get their views and settings. Any thread may call. */
 public interface SearchSource {
   /** A view with every visible write. The caller passes it to {@link #release} exactly once. */
   IndexSearcher acquire() throws IOException;
 
   void release(IndexSearcher searcher) throws IOException;
 
-  /** Hears of each search, as opposed to reads that a graph would not speed up. */
+  /** Called for each search, so that graphs get built. Other reads need none and do not call it. */
   default void noteSearch() {}
 
   /** What a read that failed in this way should throw. */

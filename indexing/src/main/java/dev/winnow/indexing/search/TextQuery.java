@@ -27,10 +27,13 @@ final class TextQuery {
 
   private final IndexSearcher searcher;
   private final TextAnalyzer analyzer;
+  private final int version;
   private final String text;
 
   /** Checks the text. */
-  TextQuery(IndexSearcher searcher, TextAnalyzer analyzer, String text) throws IOException {
+  TextQuery(IndexSearcher searcher, TextAnalyzer analyzer, int version, String text)
+      throws IOException {
+    this.version = version;
     this.searcher = searcher;
     this.analyzer = analyzer;
     this.text = text;
@@ -44,7 +47,7 @@ final class TextQuery {
   }
 
   private List<QueryWord> words() throws IOException {
-    return QueryWord.in(text, analyzer, 1, SearchLimits.MAX_WORDS);
+    return QueryWord.in(text, analyzer, version, SearchLimits.MAX_WORDS);
   }
 
   /** The best n live records that pass the filter, best first. */

@@ -1,6 +1,8 @@
 /**
  * Which records answer a search? {@link dev.winnow.indexing.search.CollectionSearcher} is the read
- * side of one collection.
+ * side of one collection. It opens a {@code ReadContext} on one view and takes a {@code Search}
+ * through its steps: candidates from {@code NearestVectors} and {@code TextQuery}, then fusion,
+ * groups, diversity and the page, and last the fetch.
  */
 @NullMarked
 package dev.winnow.indexing.search;

@@ -67,10 +67,6 @@ public enum TextAnalyzer {
     return shared(version, true);
   }
 
-  public Analyzer forIndexing() {
-    return forIndexing(1);
-  }
-
   Analyzer forQueries(int version) {
     return shared(version, false);
   }

@@ -8,6 +8,8 @@ import org.apache.lucene.analysis.TokenStream;
 import org.apache.lucene.analysis.Tokenizer;
 import org.apache.lucene.analysis.cjk.CJKBigramFilter;
 import org.apache.lucene.analysis.standard.StandardTokenizer;
+import org.jspecify.annotations.Nullable;
+import org.tartarus.snowball.SnowballStemmer;
 
 /**
  * Finds words in any script.
@@ -57,7 +59,23 @@ final class UnicodeAnalyzer extends Analyzer {
             throw new UncheckedIOException(e);
           }
         },
-        new WordFormFilter(pairs, Stemmers.of(language)));
+        new WordFormFilter(pairs, stemmer()));
+  }
+
+  /** A new stemmer, for one thread. Snowball names each class after its language. */
+  private @Nullable SnowballStemmer stemmer() {
+    if (language == TextAnalyzer.UNICODE) {
+      return null;
+    }
+    String name = language.name().charAt(0) + language.spelling().substring(1);
+    try {
+      return Class.forName("org.tartarus.snowball.ext." + name + "Stemmer")
+          .asSubclass(SnowballStemmer.class)
+          .getConstructor()
+          .newInstance();
+    } catch (ReflectiveOperationException e) {
+      throw new IllegalStateException("Lucene has no stemmer for " + name, e);
+    }
   }
 
   /** ASCII has nothing to fold but its case, so it never waits for ICU to load or to run. */

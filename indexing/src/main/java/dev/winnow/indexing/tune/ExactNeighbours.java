@@ -2,9 +2,9 @@ package dev.winnow.indexing.tune;
 
 import static dev.winnow.indexing.record.DocumentLayout.VECTOR;
 
+import dev.winnow.indexing.model.CollectionSpec;
 import dev.winnow.indexing.request.PrefetchMode;
 import dev.winnow.indexing.search.ReadContext;
-import dev.winnow.indexing.search.VectorSpace;
 import dev.winnow.rerank.Metric;
 import dev.winnow.rerank.Shortlist;
 import dev.winnow.rerank.rescore.Rescorer;
@@ -35,19 +35,19 @@ final class ExactNeighbours {
 
   /** The answers among {@code docs}, without those of queries that have nothing to find. */
   static List<RightAnswer> find(
-      ReadContext call, VectorSpace space, List<Query> queries, int[] docs, int k)
+      ReadContext call, CollectionSpec settings, List<Query> queries, int[] docs, int k)
       throws IOException {
     Rescorer rescorer = call.rescorer(PrefetchMode.ALWAYS);
     List<NeighborQueue> nearest = queries.stream().map(_ -> new NeighborQueue(k, false)).toList();
-    int blockSize = Math.min(4096, BLOCK_BYTES / (Float.BYTES * space.dimensions()));
+    int blockSize = Math.min(4096, BLOCK_BYTES / (Float.BYTES * settings.dimensions()));
     for (int from = 0; from < docs.length; from += blockSize) {
       int[] block = Arrays.copyOfRange(docs, from, Math.min(docs.length, from + blockSize));
       float[][] vectors = rescorer.read(call.searcher(), VECTOR, block, call.newContext());
-      if (space.metric() == Metric.COSINE) {
+      if (settings.metric() == Metric.COSINE) {
         Arrays.stream(vectors).forEach(VectorUtil::l2normalize);
       }
       for (int q = 0; q < queries.size(); q++) {
-        collect(space.metric(), queries.get(q), block, vectors, nearest.get(q));
+        collect(settings.metric(), queries.get(q), block, vectors, nearest.get(q));
       }
     }
     List<RightAnswer> answers = new ArrayList<>();

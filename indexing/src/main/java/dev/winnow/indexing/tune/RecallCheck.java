@@ -110,7 +110,7 @@ final class RecallCheck {
     climb(search, answer.apply(MANY_HITS), many);
     if (policy.tuned() != null) {
       RightAnswer right = answer.apply(tunedHits());
-      SearchRule rule = policy.rule(right.hits(), RecallPolicy.Wishes.NONE, false);
+      SearchRule rule = policy.rule(right.hits(), RecallPolicy.Parameters.NONE, false);
       tuned.add(recall(search, right, rule), right.hits());
     }
     queries++;

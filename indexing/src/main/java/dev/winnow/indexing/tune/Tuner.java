@@ -8,7 +8,6 @@ import dev.winnow.indexing.request.SearchDefaults;
 import dev.winnow.indexing.search.CollectionSearcher;
 import dev.winnow.indexing.search.ReadContext;
 import dev.winnow.indexing.search.SearchSource;
-import dev.winnow.indexing.search.VectorSpace;
 import dev.winnow.indexing.tune.ExactNeighbours.Query;
 import dev.winnow.indexing.tune.TuneOutcome.Setting;
 import dev.winnow.rerank.DocFilter;
@@ -37,12 +36,10 @@ public final class Tuner {
 
   private final ReadContext call;
   private final TuneSpec request;
-  private final VectorSpace space;
 
-  private Tuner(ReadContext call, TuneSpec request, VectorSpace space) {
+  private Tuner(ReadContext call, TuneSpec request) {
     this.call = call;
     this.request = request;
-    this.space = space;
   }
 
   /**
@@ -50,8 +47,7 @@ public final class Tuner {
    * reads every matching vector once and runs thousands of searches, so it takes seconds or more.
    */
   public static TuneOutcome tune(CollectionSearcher searcher, TuneSpec request) {
-    return searcher.read(
-        null, call -> new Tuner(call, request, searcher.space()).run(searcher.source()));
+    return searcher.read(null, call -> new Tuner(call, request).run(searcher.source()));
   }
 
   private TuneOutcome run(SearchSource source) throws IOException {
@@ -60,7 +56,8 @@ public final class Tuner {
     List<Query> queries = request.queries().isEmpty() ? sampledQueries() : givenQueries();
     DocFilter filter = call.matcher(request.filter());
     int[] docs = DocumentLayout.matchingDocs(call.reader(), filter);
-    List<RightAnswer> answers = ExactNeighbours.find(call, space, queries, docs, request.k());
+    List<RightAnswer> answers =
+        ExactNeighbours.find(call, call.settings(), queries, docs, request.k());
     if (answers.isEmpty()) {
       throw new InvalidInputException(
           RecordFilter.isEmpty(request.filter())
@@ -122,7 +119,7 @@ public final class Tuner {
     List<Query> queries = new ArrayList<>();
     for (float[] vector : request.queries()) {
       try {
-        space.checkQuery(vector);
+        call.settings().checkQuery(vector);
       } catch (InvalidInputException e) {
         throw new InvalidInputException("queries[" + queries.size() + "]: " + e.getMessage(), e);
       }
@@ -161,8 +158,8 @@ public final class Tuner {
     if (best.recall() >= request.target()) {
       remedies.add("give more queries, to narrow the margin");
     }
-    if (space.bits() < 4) {
-      remedies.add("load the records into a collection with bits = " + 2 * space.bits());
+    if (call.settings().bits() < 4) {
+      remedies.add("load the records into a collection with bits = " + 2 * call.settings().bits());
     }
     remedies.add("search with exact = true");
     return String.format(

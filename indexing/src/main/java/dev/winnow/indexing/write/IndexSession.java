@@ -65,7 +65,7 @@ public final class IndexSession {
         new CollectionMerges(
             name, settings, shared.merges(), activity::state, mergesFinished::incrementAndGet);
     IndexWriterConfig config =
-        new IndexWriterConfig(settings.analyzer().forIndexing())
+        new IndexWriterConfig(settings.analyzer().forIndexing(settings.analyzerVersion()))
             .setOpenMode(OpenMode.APPEND)
             .setIndexCommit(commit.getIndexCommit())
             .setCodec(DocumentLayout.codec(new GraphsInMerges(settings)))

@@ -1,10 +1,5 @@
 package dev.winnow.indexing.filter;
 
-import java.util.function.Consumer;
-import org.apache.lucene.document.Document;
-import org.apache.lucene.document.Field;
-import java.util.Map;
-import org.apache.lucene.util.BytesRef;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatIllegalArgumentException;
 
@@ -13,8 +8,13 @@ import java.math.BigDecimal;
 import java.util.ArrayList;
 import java.util.HexFormat;
 import java.util.List;
+import java.util.Map;
 import java.util.Random;
+import java.util.function.Consumer;
 import java.util.stream.IntStream;
+import org.apache.lucene.document.Document;
+import org.apache.lucene.document.Field;
+import org.apache.lucene.util.BytesRef;
 import org.junit.jupiter.api.Test;
 import tools.jackson.databind.JsonNode;
 

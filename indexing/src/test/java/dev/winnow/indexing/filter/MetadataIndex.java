@@ -1,6 +1,5 @@
 package dev.winnow.indexing.filter;
 
-import java.util.function.Consumer;
 import dev.winnow.indexing.record.DocumentLayout;
 import dev.winnow.indexing.record.RecordFetcher;
 import dev.winnow.indexing.record.SegmentRecords;
@@ -9,6 +8,7 @@ import dev.winnow.rerank.format.Winnow1VectorsFormat;
 import dev.winnow.rerank.prefetch.Prefetcher;
 import java.io.IOException;
 import java.util.List;
+import java.util.function.Consumer;
 import java.util.stream.IntStream;
 import org.apache.lucene.document.Document;
 import org.apache.lucene.index.DirectoryReader;

@@ -47,7 +47,7 @@ public final class SearchFixture implements SearchSource, AutoCloseable {
     this.metric = metric;
     settings = new CollectionSpec(dimensions, metric, 1);
     directory = new MMapDirectory(path);
-    searcher = new CollectionSearcher(this, dimensions, metric, 1, new Prefetcher());
+    searcher = new CollectionSearcher(this, new Prefetcher());
     open();
   }
 
@@ -55,7 +55,7 @@ public final class SearchFixture implements SearchSource, AutoCloseable {
     TieredMergePolicy policy = new TieredMergePolicy().setSegmentsPerTier(100);
     policy.setDeletesPctAllowed(50).setNoCFSRatio(0);
     IndexWriterConfig config =
-        new IndexWriterConfig(settings.analyzer().forIndexing())
+        new IndexWriterConfig(settings.analyzer().forIndexing(settings.analyzerVersion()))
             .setCodec(DocumentLayout.codec(new Winnow1VectorsFormat(1, 16, 100, GRAPH_THRESHOLD)))
             .setUseCompoundFile(false)
             .setRAMBufferSizeMB(256)

@@ -33,7 +33,8 @@ class TextQueryTest {
               return super.createWeight(query, mode, boost);
             }
           };
-      TextQuery query = new TextQuery(watched, TextAnalyzer.UNICODE, "red fox");
+      TextQuery query =
+          new TextQuery(watched, TextAnalyzer.UNICODE, TextAnalyzer.VERSION, "red fox");
       assertThat(weighed).isEmpty();
       assertThat(query.best(1, null, new QueryContext()).docs()).containsExactly(0);
       assertThat(weighed).isNotEmpty();

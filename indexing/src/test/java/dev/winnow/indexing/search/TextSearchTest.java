@@ -69,6 +69,8 @@ class TextSearchTest {
           SPANISH    | cancion      | las canciones          | cancha
           PORTUGUESE | informação   | as informações         | forma
           RUSSIAN    | книга        | много книгами          | князь
+          UNICODE    | C++          | a C++ developer        | Vitamin C
+          ENGLISH    | C#           | a C# developer         | C or C++
           STANDARD   | café         | Café                   | cafe
           """)
   void findsOneTextAndNotTheOther(TextAnalyzer analyzer, String query, String found, String other)
@@ -86,6 +88,7 @@ class TextSearchTest {
           getUserName   | getUserName        | getUserNameOrId
           user_name     | self.user_name     | userName user name
           settings.yaml | /etc/settings.yaml | yaml settings
+          .NET          | on .NET 8          | net net
           ERR-1042      | ERR-1042.log       | ERR 1042 ERR-1043
           """)
   void theWholeComesFirstEvenInALongTextAndThePartsFollow(String query, String whole, String parts)
@@ -122,14 +125,15 @@ class TextSearchTest {
   /** The positions of the texts that are found, best first. */
   private static List<Integer> search(TextAnalyzer analyzer, String query, String... texts)
       throws IOException {
-    IndexWriterConfig config = new IndexWriterConfig(analyzer.forIndexing());
+    IndexWriterConfig config = new IndexWriterConfig(analyzer.forIndexing(TextAnalyzer.VERSION));
     try (IndexWriter writer = new IndexWriter(new ByteBuffersDirectory(), config)) {
       for (String text : texts) {
         var record = DocumentLayout.document("id", new float[] {1}, Metric.DOT, text, null);
         writer.addDocument(List.of(record.getField(DocumentLayout.TEXT)));
       }
       try (DirectoryReader reader = DirectoryReader.open(writer)) {
-        TextQuery words = new TextQuery(new IndexSearcher(reader), analyzer, query);
+        TextQuery words =
+            new TextQuery(new IndexSearcher(reader), analyzer, TextAnalyzer.VERSION, query);
         return IntStream.of(words.best(10, null, new QueryContext()).docs()).boxed().toList();
       }
     }
