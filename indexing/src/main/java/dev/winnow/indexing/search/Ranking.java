@@ -1,13 +1,16 @@
 package dev.winnow.indexing.search;
 
 import dev.winnow.indexing.record.Ids;
+import dev.winnow.indexing.request.FusionSpec;
 import dev.winnow.rerank.ScoredDocs;
 import java.io.IOException;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.Collection;
 import java.util.Comparator;
+import java.util.HashMap;
 import java.util.List;
+import java.util.Map;
 import java.util.NavigableMap;
 import java.util.TreeMap;
 import org.apache.lucene.util.BytesRef;
@@ -110,5 +113,35 @@ record Ranking(List<Ranking.Entry> entries) {
       n++;
     }
     return page(0, n);
+  }
+
+  /**
+   * Reciprocal rank fusion, as if {@code ranksTaken} others came first in each ranking. One with a
+   * weight of 0 brings in no documents, but still gives its own score to the other's.
+   */
+  static Ranking fuse(FusionSpec how, Ranking nearest, Ranking byWords, long ranksTaken, Ids ids)
+      throws IOException {
+    Map<Integer, Entry> fused = new HashMap<>();
+    double place = how.constant() + ranksTaken;
+    for (Entry near : nearest.entries()) {
+      float earned = (float) (how.vectorWeight() / ++place);
+      fused.put(near.doc(), new Entry(near.doc(), earned, near.score(), null));
+    }
+    place = how.constant() + ranksTaken;
+    for (Entry text : byWords.entries()) {
+      float earned = (float) (how.textWeight() / ++place);
+      fused.merge(
+          text.doc(),
+          new Entry(text.doc(), earned, null, text.score()),
+          (near, _) ->
+              new Entry(text.doc(), near.score() + earned, near.vectorScore(), text.score()));
+    }
+    fused.values().removeIf(entry -> !isWeighted(how, entry));
+    return of(fused.values(), ids);
+  }
+
+  private static boolean isWeighted(FusionSpec how, Entry entry) {
+    return (entry.vectorScore() != null && how.vectorWeight() > 0)
+        || (entry.textScore() != null && how.textWeight() > 0);
   }
 }

@@ -147,6 +147,6 @@ final class Search {
       return byWords;
     }
     FusionSpec fusion = Objects.requireNonNullElse(request.fusion(), FusionSpec.DEFAULT);
-    return RankFusion.fuse(fusion, nearest, byWords, ranksTaken, read.ids());
+    return Ranking.fuse(fusion, nearest, byWords, ranksTaken, read.ids());
   }
 }

@@ -1,5 +1,6 @@
 package dev.winnow.indexing.search;
 
+import dev.winnow.indexing.record.DocumentLayout;
 import dev.winnow.indexing.record.Ids;
 import dev.winnow.indexing.record.LiveMatches;
 import dev.winnow.indexing.request.SearchLimits;
@@ -9,14 +10,23 @@ import dev.winnow.rerank.DocFilter;
 import dev.winnow.rerank.QueryContext;
 import dev.winnow.rerank.ScoredDocs;
 import java.io.IOException;
+import java.util.LinkedHashMap;
 import java.util.List;
+import java.util.Map;
 import org.apache.lucene.index.LeafReaderContext;
+import org.apache.lucene.index.Term;
+import org.apache.lucene.search.BooleanClause.Occur;
+import org.apache.lucene.search.BooleanQuery;
+import org.apache.lucene.search.BoostQuery;
 import org.apache.lucene.search.BulkScorer;
+import org.apache.lucene.search.ConstantScoreQuery;
 import org.apache.lucene.search.DocIdSetIterator;
 import org.apache.lucene.search.IndexSearcher;
 import org.apache.lucene.search.LeafCollector;
 import org.apache.lucene.search.Query;
 import org.apache.lucene.search.ScoreMode;
+import org.apache.lucene.search.TermQuery;
+import org.apache.lucene.search.TermStatistics;
 import org.apache.lucene.search.Weight;
 import org.apache.lucene.util.Bits;
 import org.jspecify.annotations.Nullable;
@@ -42,7 +52,7 @@ final class TextQuery {
 
   // Not kept: a weight takes over a kilobyte for each word, and a batch holds all its queries.
   private Weight weight() throws IOException {
-    Query anyWord = WordClauses.anyOf(words(), searcher);
+    Query anyWord = anyOf(words());
     return searcher.createWeight(searcher.rewrite(anyWord), ScoreMode.TOP_SCORES, 1);
   }
 
@@ -72,5 +82,65 @@ final class TextQuery {
       leafCollector.finish();
     }
     return collector.drain();
+  }
+
+  /** Every word gets a clause. Parts and other forms get theirs while Lucene's limit allows. */
+  private Query anyOf(List<QueryWord> words) throws IOException {
+    Map<Query, Float> weights = new LinkedHashMap<>();
+    for (QueryWord word : words) {
+      weights.put(query(word.term()), (float) word.count());
+    }
+    for (QueryWord word : words) {
+      addOtherForm(weights, word);
+      addParts(weights, word);
+    }
+    BooleanQuery.Builder any = new BooleanQuery.Builder();
+    weights.forEach((query, weight) -> any.add(new BoostQuery(query, weight), Occur.SHOULD));
+    return any.build();
+  }
+
+  private static void addOtherForm(Map<Query, Float> weights, QueryWord word) {
+    String other = word.otherForm();
+    if (other != null && weights.size() < SearchLimits.MAX_WORDS) {
+      weights.merge(query(word.term()), -word.count() / 2f, Float::sum);
+      weights.merge(query(other), word.count() / 2f, Float::sum);
+    }
+  }
+
+  /**
+   * The parts of a word such as {@code user_name} together weigh as much as one word. BM25 alone
+   * would still put a short text that has the parts above a long one that has the whole. So the
+   * whole also earns the most that its parts could, and always comes first.
+   */
+  private void addParts(Map<Query, Float> weights, QueryWord word) throws IOException {
+    List<String> parts = word.parts();
+    if (parts.isEmpty() || weights.size() + parts.size() >= SearchLimits.MAX_WORDS) {
+      return;
+    }
+    float weight = (float) word.count() / parts.size();
+    float mostForParts = 0;
+    for (String part : parts) {
+      weights.merge(query(part), weight, Float::sum);
+      mostForParts += weight * highestScore(part);
+    }
+    weights.merge(new ConstantScoreQuery(query(word.term())), mostForParts, Float::sum);
+  }
+
+  private float highestScore(String word) throws IOException {
+    Term term = new Term(DocumentLayout.TEXT, word);
+    int records = searcher.getIndexReader().docFreq(term);
+    // In a scope, the score must not show whether a record outside it has the word.
+    if (records == 0 && !(searcher instanceof ScopedSearcher)) {
+      return 0;
+    }
+    TermStatistics rarity = searcher.termStatistics(term, records, records);
+    return searcher
+        .getSimilarity()
+        .scorer(1, searcher.collectionStatistics(DocumentLayout.TEXT), rarity)
+        .score(Float.MAX_VALUE, 1);
+  }
+
+  private static Query query(String word) {
+    return new TermQuery(new Term(DocumentLayout.TEXT, word));
   }
 }
