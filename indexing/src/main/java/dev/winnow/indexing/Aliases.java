@@ -55,6 +55,13 @@ public final class Aliases {
    */
   public String put(String alias, String name) {
     synchronized (slots) {
+      slots.awaitUntil(
+          () -> {
+            // These lookups throw during a repair, which is too long to wait for.
+            var _ = slots.get(alias);
+            var _ = slots.get(resolve(name));
+            return !slots.isClaimed(alias) && !slots.isClaimed(resolve(name));
+          });
       if (slots.get(alias) != null) {
         throw new StoreException.Conflict(
             "%s is a collection, so it cannot be an alias too; choose another name, or delete it"

@@ -133,20 +133,16 @@ public final class Catalog implements AutoCloseable {
 
   /** The same, except that an existing collection may differ in the settings that are named. */
   public boolean create(String name, CollectionSpec settings, Set<String> leftOut) {
-    synchronized (slots) {
-      Optional<CollectionSpec> existing = find(name).map(VectorCollection::settings);
-      if (existing.isEmpty()) {
-        createEmpty(name, settings);
-        return true;
-      }
-      Optional<String> conflict = existing.get().conflictWith(settings, leftOut);
-      if (conflict.isPresent()) {
-        throw new StoreException.Conflict(
-            "collection %s exists with %s; delete it first, or choose another name"
-                .formatted(name, conflict.get()));
-      }
-      return false;
+    if (createIfMissing(name, settings)) {
+      return true;
     }
+    Optional<String> conflict = get(name).settings().conflictWith(settings, leftOut);
+    if (conflict.isPresent()) {
+      throw new StoreException.Conflict(
+          "collection %s exists with %s; delete it first, or choose another name"
+              .formatted(name, conflict.get()));
+    }
+    return false;
   }
 
   /** The collection, which is created with these settings only if it is missing. */
@@ -154,9 +150,8 @@ public final class Catalog implements AutoCloseable {
     return find(name)
         .orElseGet(
             () -> {
-              synchronized (slots) {
-                return find(name).orElseGet(() -> createEmpty(name, settings));
-              }
+              createIfMissing(name, settings);
+              return get(name);
             });
   }
 
@@ -207,21 +202,23 @@ public final class Catalog implements AutoCloseable {
 
   /** Deletes a collection and its files, also one that could not be opened. */
   public void drop(String name) {
-    synchronized (slots) {
-      aliases.requireDroppable(name);
-      Slot slot = slots.require(name);
-      if (slot instanceof InService(VectorCollection collection, _)) {
-        collection.end(
-            () -> new StoreException.NotFound("collection " + name + " has been deleted"), false);
-      }
-      slot.damage().end();
-      try {
-        data.remove(name);
-      } catch (IOException e) {
-        throw StoreFailures.explain("delete collection " + name, e, shared.disk());
-      } finally {
-        slots.reload(name);
-      }
+    slots.change(name, () -> aliases.requireDroppable(name), () -> remove(name));
+  }
+
+  private Slot remove(String name) {
+    Slot slot = slots.require(name);
+    if (slot instanceof InService(VectorCollection collection, _)) {
+      collection.end(
+          () -> new StoreException.NotFound("collection " + name + " has been deleted"), false);
+    }
+    slot.damage().end();
+    try {
+      data.remove(name);
+      return slot;
+    } catch (IOException e) {
+      throw StoreFailures.explain("delete collection " + name, e, shared.disk());
+    } finally {
+      slots.reload(name);
     }
   }
 
@@ -238,10 +235,7 @@ public final class Catalog implements AutoCloseable {
     CollectionFiles draft = data.draft();
     try {
       new SnapshotReader(archive, draft, shared.disk()).unpack();
-      synchronized (slots) {
-        requireUnused(name);
-        return install(draft, name);
-      }
+      return slots.change(name, () -> requireUnused(name), () -> install(draft, name));
     } finally {
       data.abandon(draft);
     }
@@ -300,22 +294,37 @@ public final class Catalog implements AutoCloseable {
   }
 
   private void closeCollections() {
-    synchronized (slots) {
-      try {
-        slots.all().values().forEach(slot -> slot.damage().end());
-        threads.forEach(collections(), each -> each.end(CollectionSlots::shuttingDown, true));
-      } finally {
-        data.close();
-      }
+    try {
+      slots.awaitNoClaims();
+      slots.all().values().forEach(slot -> slot.damage().end());
+      threads.forEach(collections(), each -> each.end(CollectionSlots::shuttingDown, true));
+    } finally {
+      data.close();
     }
   }
 
-  private VectorCollection createEmpty(String name, CollectionSpec settings) {
-    requireRoomFor(name);
+  private boolean createIfMissing(String name, CollectionSpec settings) {
+    return slots.change(
+        name,
+        () -> {
+          if (find(name).isEmpty()) {
+            requireCreatable(name);
+          }
+        },
+        () -> {
+          boolean missing = find(name).isEmpty();
+          if (missing) {
+            createEmpty(name, settings);
+          }
+          return missing;
+        });
+  }
+
+  private void createEmpty(String name, CollectionSpec settings) {
     CollectionFiles draft = data.draft();
     try {
       draft.createEmpty(Manifest.of(settings));
-      return install(draft, name);
+      install(draft, name);
     } catch (IOException e) {
       throw StoreFailures.explain("create collection " + name, e, shared.disk());
     } finally {
@@ -339,16 +348,16 @@ public final class Catalog implements AutoCloseable {
       throw new StoreException.Conflict(
           "collection " + name + " exists; restore under another name, or delete it first");
     }
-    requireRoomFor(name);
+    requireCreatable(name);
   }
 
-  private void requireRoomFor(String name) {
+  private void requireCreatable(String name) {
     if (aliases.has(name)) {
       throw new StoreException.Conflict(
           name + " is an alias; create the collection under another name, and switch the alias");
     }
     int limit = shared.options().limits().maxCollections();
-    if (slots.all().size() >= limit) {
+    if (slots.count() >= limit) {
       throw new StoreException.Conflict(
           "collection %s cannot be created: the limit of %d collections is reached; delete one, or raise --max-collections"
               .formatted(name, limit));

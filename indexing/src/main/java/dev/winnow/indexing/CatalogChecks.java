@@ -21,7 +21,6 @@ import dev.winnow.indexing.write.CatalogResources;
 import java.io.IOException;
 import java.util.List;
 import java.util.function.BooleanSupplier;
-import org.apache.lucene.util.IOSupplier;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
@@ -92,7 +91,7 @@ final class CatalogChecks {
    */
   private CheckOutcome reopen(String name, Slot old, CheckOutcome sound, boolean repair)
       throws IOException {
-    outOfService(name, old, () -> true);
+    slots.whileClosed(name, old, () -> true);
     if (!(slots.require(name) instanceof Unavailable slot)) {
       return sound;
     }
@@ -117,7 +116,7 @@ final class CatalogChecks {
     CheckOutcome outcome;
     try {
       outcome =
-          outOfService(
+          slots.whileClosed(
               name,
               slot,
               () -> {
@@ -147,33 +146,6 @@ final class CatalogChecks {
           files.root().resolve(outcome.setAside()));
     }
     return slots.require(name) instanceof InService ? outcome : outcome.unrepaired();
-  }
-
-  /** Closes the collection, runs the work on its files, and opens it afresh. */
-  private <T> T outOfService(String name, Slot slot, IOSupplier<T> work) throws IOException {
-    synchronized (slots) {
-      if (!slots.require(name).equals(slot)) {
-        throw changedMeanwhile(name);
-      }
-      slots.beginRepair(name, slot);
-    }
-    try {
-      if (slot instanceof InService(VectorCollection collection, _)) {
-        // Without a commit, which could merge away or rename the files that the check has named.
-        collection.end(() -> CollectionSlots.underRepair(name), false);
-      }
-      return work.get();
-    } finally {
-      synchronized (slots) {
-        slots.requireOpen();
-        slots.reload(name);
-      }
-    }
-  }
-
-  private static StoreException changedMeanwhile(String name) {
-    return new StoreException.Conflict(
-        "collection " + name + " was replaced or repaired during the check; check it again");
   }
 
   /** Indexes salvaged records through the usual write path, so that its memory limits hold. */

@@ -73,9 +73,13 @@ final class CollectionAccess implements SearchSource {
     return new OpenCollection(
         files,
         index,
-        new WritePath(settings, index, fetcher, shared),
+        new WritePath(settings, index, fetcher, shared, this::noteFailure),
         new BackgroundTasks(name, index, shared),
-        failure -> damage.note(StoreFailures.explain("index collection " + name, failure, false)));
+        this::noteFailure);
+  }
+
+  private void noteFailure(Throwable failure) {
+    damage.note(StoreFailures.explain("index collection " + name, failure, false));
   }
 
   OnDemandCollection onDemand() {
@@ -131,7 +135,7 @@ final class CollectionAccess implements SearchSource {
     return withOpen(
         "read",
         open -> {
-          IndexSearcher view = open.index().views().acquire();
+          IndexSearcher view = open.index().acquire();
           shared.cores().searchBegan();
           return view;
         });

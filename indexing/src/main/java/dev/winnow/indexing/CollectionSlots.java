@@ -10,19 +10,25 @@ import dev.winnow.indexing.write.CatalogResources;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.util.Collections;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
+import java.util.Set;
 import java.util.SortedMap;
 import java.util.TreeMap;
 import java.util.concurrent.ConcurrentSkipListMap;
+import java.util.function.BooleanSupplier;
+import java.util.function.Supplier;
+import org.apache.lucene.util.IOSupplier;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /**
  * What a catalog has under each name: a collection in service, or the reason why it is not. Reading
- * never waits. Whoever adds, replaces or removes a slot holds this object's monitor.
+ * never waits. Whoever changes an entry first claims its name. The monitor guards only the claims,
+ * so slow work on one name delays no other.
  */
 final class CollectionSlots {
   private static final Logger LOG = LoggerFactory.getLogger(CollectionSlots.class);
@@ -46,6 +52,7 @@ final class CollectionSlots {
   private final CatalogResources shared;
   private final OpenCollections open;
   private final Map<String, Slot> slots = new ConcurrentSkipListMap<>();
+  private final Set<String> claimed = new HashSet<>();
   private volatile boolean closed;
 
   CollectionSlots(DataDirectory data, CatalogResources shared, OpenCollections open) {
@@ -75,9 +82,87 @@ final class CollectionSlots {
     return slot;
   }
 
-  /** Keeps every other caller away from the collection's files until {@link #reload}. */
-  void beginRepair(String name, Slot slot) {
-    slots.put(name, new UnderRepair(slot.damage()));
+  /**
+   * Runs work that adds, replaces or removes one name's entry, after any other such work on it.
+   *
+   * @param precondition runs under the monitor, and throws to refuse
+   */
+  <T> T change(String name, Runnable precondition, Supplier<T> work) {
+    claim(name, precondition);
+    try {
+      return work.get();
+    } finally {
+      release(name);
+    }
+  }
+
+  private synchronized void claim(String name, Runnable precondition) {
+    // The lookup throws during a repair, which is too long to wait for.
+    awaitUntil(
+        () -> {
+          var _ = get(name);
+          return !isClaimed(name);
+        });
+    precondition.run();
+    claimed.add(name);
+  }
+
+  private synchronized void release(String name) {
+    claimed.remove(name);
+    notifyAll();
+  }
+
+  synchronized boolean isClaimed(String name) {
+    return claimed.contains(name);
+  }
+
+  synchronized void awaitNoClaims() {
+    awaitUntil(claimed::isEmpty);
+  }
+
+  /** Waits for a condition on the claims, and lets go of the monitor meanwhile. */
+  synchronized void awaitUntil(BooleanSupplier condition) {
+    try {
+      while (!condition.getAsBoolean()) {
+        wait();
+      }
+    } catch (InterruptedException e) {
+      Thread.currentThread().interrupt();
+      throw shuttingDown();
+    }
+  }
+
+  /** The number of collections, with those that are being created. */
+  synchronized long count() {
+    return slots.size() + claimed.stream().filter(name -> !slots.containsKey(name)).count();
+  }
+
+  /** Closes the collection, runs the work on its files, and opens it afresh. */
+  <T> T whileClosed(String name, Slot expected, IOSupplier<T> work) throws IOException {
+    claim(
+        name,
+        () -> {
+          if (!require(name).equals(expected)) {
+            throw new StoreException.Conflict(
+                "collection %s was replaced or repaired during the check; check it again"
+                    .formatted(name));
+          }
+          slots.put(name, new UnderRepair(expected.damage()));
+        });
+    try {
+      if (expected instanceof InService(VectorCollection collection, _)) {
+        // Without a commit, which could merge away or rename the files that the check has named.
+        collection.end(() -> underRepair(name), false);
+      }
+      return work.get();
+    } finally {
+      try {
+        requireOpen();
+        reload(name);
+      } finally {
+        release(name);
+      }
+    }
   }
 
   /** A live view, by name. */
@@ -182,13 +267,23 @@ final class CollectionSlots {
   }
 
   /** Tries again to open the collections whose trouble may have passed. */
-  synchronized void retryUnavailable() {
+  void retryUnavailable() {
     slots.forEach(
         (name, slot) -> {
-          if (slot instanceof Unavailable(StoreException reason, _) && mayPass(reason) && !closed) {
-            reload(name);
+          if (slot instanceof Unavailable(StoreException reason, _)
+              && mayPass(reason)
+              && tryClaim(name, slot)) {
+            try {
+              reload(name);
+            } finally {
+              release(name);
+            }
           }
         });
+  }
+
+  private synchronized boolean tryClaim(String name, Slot expected) {
+    return !closed && expected.equals(slots.get(name)) && claimed.add(name);
   }
 
   private static boolean mayPass(StoreException reason) {

@@ -7,7 +7,6 @@ import dev.winnow.indexing.disk.DiskSpace;
 import dev.winnow.indexing.files.CollectionFiles;
 import dev.winnow.indexing.files.SnapshotWriter;
 import dev.winnow.indexing.filter.RecordFilter;
-import dev.winnow.indexing.input.InvalidInputException;
 import dev.winnow.indexing.model.Change;
 import dev.winnow.indexing.model.CollectionSpec;
 import dev.winnow.indexing.model.CollectionStats;
@@ -24,7 +23,6 @@ import dev.winnow.indexing.search.CollectionSearcher;
 import dev.winnow.indexing.tune.RecallWatch;
 import dev.winnow.indexing.write.CatalogResources;
 import dev.winnow.indexing.write.DurableIndex;
-import dev.winnow.indexing.write.RecordCheck;
 import dev.winnow.indexing.write.WritePath;
 import java.io.IOException;
 import java.io.OutputStream;
@@ -131,17 +129,12 @@ public final class VectorCollection {
    * throws, none was applied.
    */
   public WriteResult write(List<? extends Change> list) {
-    return list.stream().allMatch(Change.Upsert.class::isInstance)
-        ? access.change("write to", writes -> writes.write(list))
-        : access.changeFound("write to", writes -> writes.write(list));
+    return access.changeFound("write to", writes -> writes.write(list));
   }
 
   /** Deletes the matching records and returns their number. The empty filter is refused. */
   public long delete(RecordFilter filter) {
-    if (RecordFilter.isEmpty(filter)) {
-      throw new InvalidInputException(
-          "filter is empty and would match every record; to delete them all, say \"all\": true");
-    }
+    RecordFilter.checkChange(filter);
     return access.changeFound("delete from", writes -> writes.delete(filter));
   }
 
@@ -150,7 +143,7 @@ public final class VectorCollection {
    * crashes find all of that done or none, and one bad record refuses it all.
    */
   public long replace(RecordFilter filter, List<Change.Upsert> records) {
-    RecordCheck.requireCondition(filter);
+    RecordFilter.checkChange(filter);
     return access.changeFound("write to", writes -> writes.replace(filter, records));
   }
 
@@ -159,7 +152,7 @@ public final class VectorCollection {
    * their number. Other writes wait meanwhile.
    */
   public long update(RecordFilter filter, ObjectNode patch) {
-    RecordCheck.requireCondition(filter);
+    RecordFilter.checkChange(filter);
     return access.changeFound("update", writes -> writes.update(filter, patch));
   }
 
@@ -233,7 +226,7 @@ public final class VectorCollection {
     return index.withCommit(
         () ->
             new SnapshotWriter(
-                live.manifest(), files.index(), index.lastCommit().files(true), disk));
+                name, live.manifest(), files.index(), index.lastCommit().files(true), disk));
   }
 
   /** Leaves a closed collection closed, which then needs no RAM. */

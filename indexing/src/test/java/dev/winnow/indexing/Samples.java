@@ -15,6 +15,8 @@ import dev.winnow.rerank.Metric;
 import java.io.ByteArrayOutputStream;
 import java.io.IOException;
 import java.io.UncheckedIOException;
+import java.lang.management.ManagementFactory;
+import java.lang.management.ThreadInfo;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
@@ -131,6 +133,17 @@ public final class Samples {
       }
     }
     return to;
+  }
+
+  /** Whether a thread is parked with no time limit, as on a lock or at a test's gate. */
+  static boolean isWaiting(Thread thread) {
+    return thread.getState() == Thread.State.WAITING;
+  }
+
+  /** Whether a thread waits for a lock or a monitor that the other holds. */
+  static boolean waitsFor(Thread thread, Thread holder) {
+    ThreadInfo info = ManagementFactory.getThreadMXBean().getThreadInfo(thread.threadId());
+    return info != null && info.getLockOwnerId() == holder.threadId();
   }
 
   static void await(String what, BooleanSupplier condition) throws InterruptedException {

@@ -12,6 +12,7 @@ import dev.winnow.indexing.browse.Facets;
 import dev.winnow.indexing.browse.ListSpec;
 import dev.winnow.indexing.browse.Listing;
 import dev.winnow.indexing.disk.DurableFiles;
+import dev.winnow.indexing.files.IndexCommits;
 import dev.winnow.indexing.filter.RecordFilter;
 import dev.winnow.indexing.model.Change;
 import dev.winnow.indexing.model.CollectionSpec;
@@ -25,6 +26,7 @@ import dev.winnow.indexing.tune.TuneSpec;
 import dev.winnow.indexing.tune.Tuner;
 import dev.winnow.rerank.Metric;
 import dev.winnow.rerank.format.Precision;
+import dev.winnow.rerank.format.Winnow1VectorsFormat;
 import java.io.IOException;
 import java.io.InputStream;
 import java.io.OutputStream;
@@ -32,16 +34,20 @@ import java.nio.file.FileSystem;
 import java.nio.file.FileSystems;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.time.Duration;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.stream.IntStream;
 import java.util.zip.GZIPInputStream;
 import java.util.zip.GZIPOutputStream;
+import org.apache.lucene.index.SegmentInfos;
+import org.apache.lucene.store.Directory;
 import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.MethodSource;
+import org.junit.jupiter.params.provider.ValueSource;
 
 /**
  * Opens the data that each released format wrote. {@code -Dwinnow.store.as=NAME} first adds this
@@ -154,6 +160,34 @@ class StoredDataTest {
     }
     Catalog.open(temp, QUIET).close();
     assertThat(Files.readString(temp.resolve("winnow.json"))).contains("\"format\" : 3");
+  }
+
+  @ParameterizedTest
+  @ValueSource(booleans = {true, false})
+  void aLoneSegmentOfFormat1IsRewritten(boolean byCompact) throws Exception {
+    try (FileSystem zip = FileSystems.newFileSystem(STORED.resolve("v1/data.zip"))) {
+      Samples.copy(zip.getPath("/"), temp);
+    }
+    assertThat(largeIsOutdated()).isTrue();
+    var options = byCompact ? QUIET : QUIET.withRefreshInterval(Duration.ofMillis(50));
+    try (Catalog catalog = Catalog.open(temp, options)) {
+      VectorCollection large = catalog.get("large");
+      if (byCompact) {
+        large.compact();
+      } else {
+        Samples.await("the rewrite", () -> large.stats().merges() > 0);
+      }
+      assertThat(contents(large)).hasSize(MERGED.size());
+    }
+    assertThat(largeIsOutdated()).isFalse();
+  }
+
+  private boolean largeIsOutdated() throws IOException {
+    try (Directory index = IndexCommits.mapped(temp.resolve("collections/large/index"))) {
+      SegmentInfos commit = SegmentInfos.readLatestCommit(index);
+      assertThat(commit.size()).isOne();
+      return Winnow1VectorsFormat.isOutdated(commit.info(0).info);
+    }
   }
 
   static List<Path> formatsFrom2() throws IOException {

@@ -5,6 +5,7 @@ import java.io.EOFException;
 import java.io.IOException;
 import java.nio.file.NoSuchFileException;
 import java.util.List;
+import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import org.apache.lucene.index.CorruptIndexException;
 import org.apache.lucene.index.IndexFormatTooNewException;
@@ -20,6 +21,9 @@ public final class StoreFailures {
 
   /** The system's messages may be translated, so a failure with this little left counts as full. */
   private static final long PRACTICALLY_FULL_BYTES = 1 << 20;
+
+  /** How an action names its collection. */
+  private static final Pattern COLLECTION = Pattern.compile(" collection (\\S+): $");
 
   private static final int MAX_CAUSES = 16;
 
@@ -102,9 +106,12 @@ public final class StoreFailures {
   }
 
   private static StoreException.Damaged damaged(String start, Throwable cause) {
+    Matcher named = COLLECTION.matcher(start);
     return new StoreException.Damaged(
         start
-            + "its data is damaged; run winnow check --repair, or restore it from a snapshot. "
+            + "its data is damaged; run winnow check -c "
+            + (named.find() ? named.group(1) : "NAME")
+            + " --repair, or restore it from a snapshot. "
             + cause,
         cause);
   }

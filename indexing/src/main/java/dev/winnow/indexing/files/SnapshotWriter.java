@@ -31,12 +31,15 @@ public final class SnapshotWriter implements Closeable {
 
   private record Part(FileChannel channel, long size) {}
 
+  private final String collection;
   private final Manifest manifest;
   private final DiskSpace disk;
   private final Map<String, Part> parts = new TreeMap<>();
 
-  public SnapshotWriter(Manifest manifest, Path index, Collection<String> names, DiskSpace disk)
+  public SnapshotWriter(
+      String collection, Manifest manifest, Path index, Collection<String> names, DiskSpace disk)
       throws IOException {
+    this.collection = collection;
     this.manifest = manifest;
     this.disk = disk;
     FileChannel channel = null;
@@ -56,7 +59,7 @@ public final class SnapshotWriter implements Closeable {
     OutputStream buffered = new BufferedOutputStream(out, BUFFER_BYTES);
     TarArchiveOutputStream tar = new TarArchiveOutputStream(buffered);
     tar.setBigNumberMode(TarArchiveOutputStream.BIGNUMBER_STAR);
-    byte[] settings = VersionedFile.encode(manifest.toJson());
+    byte[] settings = VersionedFile.encode(manifest.toJson().put("name", collection));
     begin(tar, MANIFEST, settings.length);
     tar.write(settings);
     tar.closeArchiveEntry();

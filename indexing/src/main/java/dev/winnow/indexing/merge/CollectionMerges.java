@@ -143,7 +143,7 @@ public final class CollectionMerges {
     }
     if (need.heapBytes() > supply.heapBytes()) {
       throw new StoreException.Conflict(
-          "compacting %s needs about %d bytes of heap, and merges may take %d, which is half; raise -Xmx"
+          "compacting %s needs about %d bytes of heap, and merges may take %d; raise -Xmx"
               .formatted(name, need.heapBytes(), supply.heapBytes()));
     }
   }

@@ -98,6 +98,13 @@ final class MergePlanner {
   /** The merge to start now, if any. */
   @Nullable Plan next(Room room) {
     List<SegmentSize> chosen = settle(room);
+    // Like a first graph, rewriting an old format waits until searches or a quiet spell call for
+    // it.
+    if (chosen.isEmpty()
+        && mayRebuild()
+        && (activity.searched() || activity.writes() != Writes.ARRIVING)) {
+      chosen = fitting(those(all, SegmentSize::outdated), room);
+    }
     if (!chosen.isEmpty()) {
       return new Plan(Kind.REBUILD, chosen);
     }

@@ -2,6 +2,7 @@ package dev.winnow.indexing.merge;
 
 import dev.winnow.indexing.cores.BackgroundThreads;
 import dev.winnow.indexing.cores.SpareCores;
+import dev.winnow.indexing.model.HeapBudget;
 import java.util.concurrent.Executor;
 import java.util.function.LongSupplier;
 
@@ -22,14 +23,18 @@ public final class MergeResources {
    * @param reserveBytes the free disk that merges leave alone
    */
   public MergeResources(
-      SpareCores cores, LongSupplier freeDiskBytes, long reserveBytes, int mergeThreads) {
+      SpareCores cores,
+      LongSupplier freeDiskBytes,
+      LongSupplier idBytes,
+      long reserveBytes,
+      int mergeThreads) {
     this(
         cores,
         new MergeRoom(
             freeDiskBytes,
             reserveBytes,
             MergeRoom::spareResidentBytes,
-            Runtime.getRuntime().maxMemory() / 2,
+            () -> HeapBudget.ofThisProcess().mergeBytes(idBytes.getAsLong()),
             Math.max(cores.total(), mergeThreads) + 2),
         mergeThreads);
   }

@@ -55,7 +55,7 @@ final class MergeRoom {
   private final LongSupplier freeDisk;
   private final long reserveBytes;
   private final LongSupplier freeMemory;
-  private final long heapBytes;
+  private final LongSupplier heapBytes;
   private final int maxBuilds;
   private final Set<Reservation> reservations = new HashSet<>();
 
@@ -70,7 +70,7 @@ final class MergeRoom {
       LongSupplier freeDisk,
       long reserveBytes,
       LongSupplier freeMemory,
-      long heapBytes,
+      LongSupplier heapBytes,
       int maxBuilds) {
     this.freeDisk = freeDisk;
     this.reserveBytes = reserveBytes;
@@ -90,7 +90,7 @@ final class MergeRoom {
 
   /** What a merge could have if it were the only one. */
   Supply whole(Purpose purpose) {
-    return new Supply(freeDisk(purpose), freeMemory.getAsLong(), heapBytes);
+    return new Supply(freeDisk(purpose), freeMemory.getAsLong(), heapBytes.getAsLong());
   }
 
   /** Returns null if the merge has to wait. */
@@ -103,7 +103,7 @@ final class MergeRoom {
         new Supply(
             whole.diskBytes - sum(other -> other.unwritten(promised.applyAsLong(other.need))),
             Math.max(0, whole.memoryBytes - sum(other -> other.need.memoryBytes) + overdraft),
-            Math.max(0, heapBytes - sum(other -> other.need.heapBytes) + overdraft / 8));
+            Math.max(0, whole.heapBytes - sum(other -> other.need.heapBytes) + overdraft / 8));
     long builds = sum(other -> Long.signum(other.need.memoryBytes));
     boolean crowded =
         need.memoryBytes > 0 && builds >= (purpose == Purpose.UPKEEP ? maxBuilds : 2L * maxBuilds);

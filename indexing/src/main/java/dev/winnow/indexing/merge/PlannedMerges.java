@@ -136,7 +136,10 @@ final class PlannedMerges extends MergePolicy {
     SegmentCommitInfo first = inputs.getFirst();
     boolean hasOldDeletions =
         wanted.getOrDefault(first, false) && context.numDeletesToMerge(first) > 0;
-    if (inputs.size() == 1 && !hasOldDeletions && !sizes.getFirst().lacksGraph()) {
+    if (inputs.size() == 1
+        && !hasOldDeletions
+        && !sizes.getFirst().outdated()
+        && !sizes.getFirst().lacksGraph()) {
       return null;
     }
     MergeSpecification chosen = new MergeSpecification();

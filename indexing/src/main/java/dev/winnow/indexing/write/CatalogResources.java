@@ -51,6 +51,10 @@ public record CatalogResources(
         cores,
         new IngestThreads(cores),
         new MergeResources(
-            cores, disk::freeBytes, options.minFreeDiskBytes(), options.mergeThreads()));
+            cores,
+            disk::freeBytes,
+            memory::idBytes,
+            options.minFreeDiskBytes(),
+            options.mergeThreads()));
   }
 }

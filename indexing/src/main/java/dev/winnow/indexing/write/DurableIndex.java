@@ -18,6 +18,7 @@ import java.util.function.LongConsumer;
 import org.apache.lucene.index.CorruptIndexException;
 import org.apache.lucene.index.DirectoryReader;
 import org.apache.lucene.index.SegmentInfos;
+import org.apache.lucene.search.IndexSearcher;
 import org.apache.lucene.store.Directory;
 import org.apache.lucene.util.IOFunction;
 import org.apache.lucene.util.IOSupplier;
@@ -78,9 +79,12 @@ public final class DurableIndex {
     IndexSession first = null;
     try (DirectoryReader commit = IndexCommits.openLastCommit(directory)) {
       log = WriteAheadLog.open(files.log(), IndexCommits.logGeneration(commit.getIndexCommit()));
-      first = startSession(commit);
-      session = first;
-      views = new SearcherPublisher(first, shared.options().searchExecutor());
+      // Held until the first view has flushed what the replay buffered.
+      try (var _ = log.bytes() == 0 ? null : shared.memory().reserveForReplay()) {
+        first = startSession(commit);
+        session = first;
+        views = new SearcherPublisher(first, shared.options().searchExecutor());
+      }
     } catch (IOException | RuntimeException | Error e) {
       if (first != null) {
         first.end();
@@ -90,8 +94,22 @@ public final class DurableIndex {
     }
   }
 
+  String name() {
+    return name;
+  }
+
   public SearcherPublisher views() {
     return views;
+  }
+
+  /** A view for a read. Fails if damage keeps acknowledged changes out of every view for good. */
+  public IndexSearcher acquire() throws IOException {
+    Throwable failure = session.failure();
+    if (StoreFailures.cause(failure, CorruptIndexException.class) != null
+        && !views.shows(views.appliedGroups())) {
+      throw new IOException("the index is damaged", failure);
+    }
+    return views.acquire();
   }
 
   public Activity activity() {

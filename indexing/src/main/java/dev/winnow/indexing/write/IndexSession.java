@@ -114,7 +114,15 @@ public final class IndexSession {
   }
 
   DirectoryReader openReader() throws IOException {
-    return DirectoryReader.open(writer);
+    return counted(DirectoryReader.open(writer));
+  }
+
+  /** Charges the ids of this session's newest view to the heap budget. */
+  synchronized DirectoryReader counted(DirectoryReader view) throws IOException {
+    if (!ended) {
+      memory.noteIds(this, DocumentLayout.ramBytes(view));
+    }
+    return view;
   }
 
   /** Merges to one segment without deleted records, and waits for that. */
@@ -166,10 +174,11 @@ public final class IndexSession {
    * Has a helper flush the largest buffer once enough is buffered, so that vectors are encoded
    * while more arrive. If the helpers fall behind, {@link IndexingMemory} makes writers flush.
    */
-  void flushInBackground() {
+  void limitBuffers() {
     if (hasFullBuffer() && flushQueued.compareAndSet(false, true)) {
       flushers.execute(this::flushLargestBuffer);
     }
+    memory.buffered(this);
   }
 
   private void flushLargestBuffer() {
@@ -217,8 +226,10 @@ public final class IndexSession {
 
   /** Aborts merges and drops all that is not committed. Open readers go on working. */
   void end() {
-    ended = true;
-    memory.forget(this);
+    synchronized (this) {
+      ended = true;
+      memory.forget(this);
+    }
     try {
       writer.rollback();
     } catch (IOException | RuntimeException e) {

@@ -4,6 +4,7 @@ import dev.winnow.indexing.model.StoreException;
 import java.time.Duration;
 import java.util.Comparator;
 import java.util.List;
+import java.util.Map;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.Semaphore;
@@ -22,10 +23,14 @@ public final class IndexingMemory {
    */
   static final Duration PATIENCE = Duration.ofMinutes(5);
 
+  /** A chunk of entries, one of the largest size, and what they are parsed into. */
+  private static final int REPLAY_BYTES = 8 << 20;
+
   private final long budgetBytes;
   private final int inFlightLimit;
   private final Semaphore inFlight;
   private final Set<IndexSession> buffering = ConcurrentHashMap.newKeySet();
+  private final Map<IndexSession, Long> ids = new ConcurrentHashMap<>();
   private final ReentrantLock flushing = new ReentrantLock();
 
   public IndexingMemory(long budgetBytes) {
@@ -53,6 +58,13 @@ public final class IndexingMemory {
     throw new StoreException.Busy("writes arrive faster than they can be indexed; retry shortly");
   }
 
+  /** Waits, however long it takes, until there is heap for one more replay of a log. */
+  Lease reserveForReplay() {
+    int permits = Math.min(REPLAY_BYTES, inFlightLimit);
+    inFlight.acquireUninterruptibly(permits);
+    return () -> inFlight.release(permits);
+  }
+
   /** Notes that a session has buffered more, and flushes until all buffers fit again. */
   void buffered(IndexSession session) {
     buffering.add(session);
@@ -77,7 +89,18 @@ public final class IndexingMemory {
     }
   }
 
+  /** Notes the heap that the ids of a session's newest view take. */
+  void noteIds(IndexSession session, long bytes) {
+    ids.put(session, bytes);
+  }
+
+  /** The heap that the ids of all open collections take. */
+  public long idBytes() {
+    return ids.values().stream().mapToLong(Long::longValue).sum();
+  }
+
   void forget(IndexSession session) {
+    ids.remove(session);
     buffering.remove(session);
   }
 

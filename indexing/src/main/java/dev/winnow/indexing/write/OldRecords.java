@@ -14,6 +14,7 @@ import java.util.Map;
 import java.util.Set;
 import java.util.TreeSet;
 import java.util.function.Predicate;
+import org.apache.lucene.index.CorruptIndexException;
 import org.apache.lucene.index.IndexReader;
 import org.apache.lucene.search.IndexSearcher;
 import org.jspecify.annotations.Nullable;
@@ -38,6 +39,9 @@ final class OldRecords {
   private final Predicate<String> isSuperseded;
   private final Map<String, FetchedRecord> batch = new HashMap<>();
   private int batchEnd;
+
+  /** The batch holds a damaged record, so its records are read singly and only that one fails. */
+  private boolean batchFailed;
 
   /** Skips the ids that are {@code isSuperseded}, whose latest version is not the view's. */
   OldRecords(
@@ -78,9 +82,18 @@ final class OldRecords {
   /** The record that a step patches, or null if there is none. Steps must come in order. */
   @Nullable FetchedRecord get(int step, String id) throws IOException {
     if (step >= batchEnd) {
-      fetchFrom(step);
+      try {
+        batchFailed = false;
+        fetchFrom(step);
+      } catch (CorruptIndexException e) {
+        batchFailed = true;
+      }
     }
-    return batch.get(id);
+    if (!batchFailed) {
+      return batch.get(id);
+    }
+    int doc = DocumentLayout.find(view.getIndexReader(), id);
+    return doc < 0 ? null : fetcher.fetch(view, new int[] {doc}, RecordPart.ALL).getFirst();
   }
 
   /** The number of records in memory. */

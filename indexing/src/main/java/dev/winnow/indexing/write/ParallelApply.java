@@ -77,6 +77,6 @@ final class ParallelApply {
             session.apply(entry);
           }
         });
-    session.flushInBackground();
+    session.limitBuffers();
   }
 }

@@ -87,7 +87,7 @@ public final class RecordCheck {
    * @throws InvalidInputException if such a collection would refuse the filter or any record
    */
   public static CollectionSpec inferSettings(RecordFilter filter, List<Change.Upsert> records) {
-    requireCondition(filter);
+    RecordFilter.checkChange(filter);
     try (IndexReader noRecords = new MultiReader()) {
       IdGuard.check(filter, noRecords);
     } catch (IOException e) {
@@ -107,14 +107,6 @@ public final class RecordCheck {
 
   static InvalidInputException refusal(int position, String detail) {
     return new InvalidInputException("records[" + position + "]: " + detail);
-  }
-
-  /** Refuses the empty filter, which is more often an unset variable than a wish. */
-  public static void requireCondition(RecordFilter filter) {
-    if (RecordFilter.isEmpty(filter)) {
-      throw new InvalidInputException(
-          "filter is empty and would match every record; if you mean that, write {\"$id\": {\"$prefix\": \"\"}}");
-    }
   }
 
   static void checkId(String id) {

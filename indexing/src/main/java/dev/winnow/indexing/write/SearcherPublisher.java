@@ -134,7 +134,7 @@ public final class SearcherPublisher extends ReferenceManager<IndexSearcher> {
     }
     viewSession = source;
     groupsAtRefresh = groups;
-    return reader == null ? null : new IndexSearcher(reader, executor);
+    return reader == null ? null : new IndexSearcher(source.counted(reader), executor);
   }
 
   @Override

@@ -22,6 +22,7 @@ import java.util.Objects;
 import java.util.Queue;
 import java.util.Set;
 import java.util.concurrent.ConcurrentLinkedQueue;
+import java.util.function.Consumer;
 import org.apache.lucene.index.IndexReader;
 import org.apache.lucene.search.IndexSearcher;
 import org.apache.lucene.util.IOFunction;
@@ -36,10 +37,16 @@ public final class WritePath {
   private final DurableIndex index;
   private final RecordFetcher fetcher;
   private final CatalogResources shared;
+  private final Consumer<Throwable> onDamage;
   private final Queue<PendingWrites> waiting = new ConcurrentLinkedQueue<>();
 
   public WritePath(
-      CollectionSpec settings, DurableIndex index, RecordFetcher fetcher, CatalogResources shared) {
+      CollectionSpec settings,
+      DurableIndex index,
+      RecordFetcher fetcher,
+      CatalogResources shared,
+      Consumer<Throwable> onDamage) {
+    this.onDamage = onDamage;
     this.settings = settings;
     this.index = index;
     this.fetcher = fetcher;
@@ -94,9 +101,7 @@ public final class WritePath {
         if (batch.addsData()) {
           shared.disk().requireSpare();
         }
-        T result = change.apply(batch);
-        shared.memory().buffered(index.session());
-        return result;
+        return change.apply(batch);
       }
     } finally {
       index.activity().writeEnded();
@@ -114,7 +119,8 @@ public final class WritePath {
         group.get(i).succeed(results.get(i));
       }
     } catch (IOException | RuntimeException | Error e) {
-      StoreException failure = StoreFailures.explain("write", e, shared.disk());
+      StoreException failure =
+          StoreFailures.explain("write to collection " + index.name(), e, shared.disk());
       group.forEach(batch -> batch.fail(failure));
     }
   }
@@ -130,7 +136,8 @@ public final class WritePath {
         .views()
         .read(
             before -> {
-              WriteResolver resolver = new WriteResolver(settings, log, fetcher, before, lookups);
+              WriteResolver resolver =
+                  new WriteResolver(settings, log, fetcher, before, lookups, onDamage);
               List<WriteResult> results = new ArrayList<>();
               for (PendingWrites batch : group) {
                 results.add(resolver.resolve(batch));

@@ -17,6 +17,8 @@ import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Set;
+import java.util.function.Consumer;
+import org.apache.lucene.index.CorruptIndexException;
 import org.apache.lucene.search.IndexSearcher;
 import org.jspecify.annotations.Nullable;
 import tools.jackson.databind.JsonNode;
@@ -35,6 +37,7 @@ public final class WriteResolver {
   private final RecordFetcher fetcher;
   private final IndexSearcher before;
   private final Set<String> lookups;
+  private final Consumer<Throwable> onDamage;
 
   /** Where this group logged the last version of each id that it looks up. */
   private final Map<String, Long> logged = new HashMap<>();
@@ -49,7 +52,9 @@ public final class WriteResolver {
       WriteAheadLog log,
       RecordFetcher fetcher,
       IndexSearcher before,
-      Set<String> lookups) {
+      Set<String> lookups,
+      Consumer<Throwable> onDamage) {
+    this.onDamage = onDamage;
     this.settings = settings;
     this.log = log;
     this.fetcher = fetcher;
@@ -74,10 +79,14 @@ public final class WriteResolver {
         case PendingWrites.Refuse(String id, String detail) ->
             failures.add(new WriteResult.Failure(i, id, detail));
         case PendingWrites.Patch(Change.Update update) -> {
-          FetchedRecord old = latest(i, update.id(), stored);
           try {
+            FetchedRecord old = latest(i, update.id(), stored);
             store(RecordCheck.admit(patched(old, update), settings));
             updated++;
+          } catch (CorruptIndexException e) {
+            onDamage.accept(e);
+            String detail = "the stored record is damaged, so it cannot be patched; upsert it";
+            failures.add(new WriteResult.Failure(i, update.id(), detail));
           } catch (InvalidInputException e) {
             failures.add(new WriteResult.Failure(i, update.id(), String.valueOf(e.getMessage())));
           }

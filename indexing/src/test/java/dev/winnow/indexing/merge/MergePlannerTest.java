@@ -34,7 +34,7 @@ class MergePlannerTest {
   private void add(long records, long dead, boolean scanned) {
     segments.add(
         new SegmentSize(
-            "_" + names++, records, records * RECORD_BYTES, dead * RECORD_BYTES, scanned));
+            "_" + names++, records, records * RECORD_BYTES, dead * RECORD_BYTES, scanned, false));
   }
 
   private MergePlanner planner(State state, Kind... underWay) {
