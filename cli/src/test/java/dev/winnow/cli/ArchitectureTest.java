@@ -52,14 +52,13 @@ final class ArchitectureTest {
     "rerank,   java.net.http",
     "indexing, java.net.http",
     "server,   org.apache.lucene dev.winnow.client dev.winnow.loader dev.winnow.loadgen dev.winnow.cli",
-    "server,   dev.winnow.indexing.log dev.winnow.indexing.merge dev.winnow.indexing.columns",
+    "server,   dev.winnow.indexing.write dev.winnow.indexing.merge",
     "loader,   org.apache.lucene dev.winnow.rerank dev.winnow.indexing dev.winnow.server",
     "loader,   dev.winnow.loadgen dev.winnow.cli",
     "loadgen,  dev.winnow.server dev.winnow.indexing dev.winnow.cli",
     // The read side and the write side meet only in the records' layout and in VectorCollection.
-    "indexing.search, dev.winnow.indexing.write dev.winnow.indexing.log dev.winnow.indexing.files",
+    "indexing.search, dev.winnow.indexing.write dev.winnow.indexing.store",
     "indexing.write,  dev.winnow.indexing.tune",
-    "indexing.request, org.apache.lucene.index org.apache.lucene.search",
   })
   void moduleKnowsNothingOf(String module, String others) {
     noClasses()

@@ -1,9 +1,9 @@
 package dev.winnow.indexing;
 
-import dev.winnow.indexing.disk.DiskSpace;
-import dev.winnow.indexing.disk.StoreFailures;
-import dev.winnow.indexing.files.AliasFiles;
 import dev.winnow.indexing.model.StoreException;
+import dev.winnow.indexing.store.AliasFiles;
+import dev.winnow.indexing.store.DiskSpace;
+import dev.winnow.indexing.store.StoreFailures;
 import java.io.IOException;
 import java.nio.file.NoSuchFileException;
 import java.util.Collections;

@@ -1,12 +1,12 @@
 package dev.winnow.indexing;
 
 import dev.winnow.indexing.check.KnownDamage;
-import dev.winnow.indexing.disk.StoreFailures;
-import dev.winnow.indexing.files.CollectionFiles;
-import dev.winnow.indexing.files.DataDirectory;
 import dev.winnow.indexing.model.StoreException;
-import dev.winnow.indexing.open.OpenCollections;
+import dev.winnow.indexing.store.CollectionFiles;
+import dev.winnow.indexing.store.DataDirectory;
+import dev.winnow.indexing.store.StoreFailures;
 import dev.winnow.indexing.write.CatalogResources;
+import dev.winnow.indexing.write.OpenCollections;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.util.Collections;

@@ -1,9 +1,9 @@
 package dev.winnow.indexing;
 
-import dev.winnow.indexing.files.CollectionFiles;
-import dev.winnow.indexing.files.Manifest;
-import dev.winnow.indexing.files.SpareCopies;
 import dev.winnow.indexing.search.RecallPolicy;
+import dev.winnow.indexing.store.CollectionFiles;
+import dev.winnow.indexing.store.Manifest;
+import dev.winnow.indexing.store.SpareCopies;
 import dev.winnow.indexing.write.DurableIndex;
 import java.io.IOException;
 import java.util.function.UnaryOperator;

@@ -1,13 +1,13 @@
 package dev.winnow.indexing;
 
-import dev.winnow.indexing.files.Manifest;
 import dev.winnow.indexing.merge.Activity;
-import dev.winnow.indexing.open.OnDemandCollection;
-import dev.winnow.indexing.open.OpenCollection;
-import dev.winnow.indexing.recall.Calibration;
-import dev.winnow.indexing.request.SearchDefaults;
+import dev.winnow.indexing.search.Calibration;
 import dev.winnow.indexing.search.RecallPolicy;
+import dev.winnow.indexing.search.SearchDefaults;
+import dev.winnow.indexing.store.Manifest;
 import dev.winnow.indexing.tune.RecallWatch;
+import dev.winnow.indexing.write.OnDemandCollection;
+import dev.winnow.indexing.write.OpenCollection;
 import java.io.IOException;
 import java.util.Objects;
 import java.util.function.UnaryOperator;

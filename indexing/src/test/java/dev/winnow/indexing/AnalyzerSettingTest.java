@@ -7,7 +7,7 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import dev.winnow.indexing.model.Change;
 import dev.winnow.indexing.model.CollectionSpec;
 import dev.winnow.indexing.model.StoreException;
-import dev.winnow.indexing.request.SearchSpec;
+import dev.winnow.indexing.search.SearchSpec;
 import dev.winnow.indexing.text.TextAnalyzer;
 import dev.winnow.rerank.Metric;
 import java.io.ByteArrayInputStream;

@@ -11,9 +11,9 @@ import static java.nio.charset.StandardCharsets.ISO_8859_1;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
-import dev.winnow.indexing.disk.DurableFiles;
-import dev.winnow.indexing.log.LogFormat;
 import dev.winnow.indexing.model.StoreException;
+import dev.winnow.indexing.store.DurableFiles;
+import dev.winnow.indexing.store.LogFormat;
 import java.io.IOException;
 import java.io.OutputStream;
 import java.nio.file.Files;

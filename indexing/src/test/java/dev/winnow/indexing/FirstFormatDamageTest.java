@@ -5,10 +5,10 @@ import static dev.winnow.indexing.Samples.contents;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
-import dev.winnow.indexing.disk.DurableFiles;
 import dev.winnow.indexing.model.StoreException;
 import dev.winnow.indexing.record.RecordPart;
 import dev.winnow.indexing.search.CollectionSearcher;
+import dev.winnow.indexing.store.DurableFiles;
 import java.io.IOException;
 import java.io.InputStream;
 import java.nio.file.Files;

@@ -7,9 +7,9 @@ import static dev.winnow.indexing.Samples.nearest;
 import static dev.winnow.indexing.Samples.upsert;
 import static org.assertj.core.api.Assertions.assertThat;
 
-import dev.winnow.indexing.files.IndexCommits;
 import dev.winnow.indexing.model.Change;
 import dev.winnow.indexing.model.StoreException;
+import dev.winnow.indexing.store.IndexCommits;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.util.HashSet;

@@ -9,8 +9,8 @@ import static dev.winnow.indexing.Samples.write;
 import static java.nio.charset.StandardCharsets.ISO_8859_1;
 import static org.assertj.core.api.Assertions.assertThat;
 
-import dev.winnow.indexing.disk.DurableFiles;
 import dev.winnow.indexing.model.WriteResult;
+import dev.winnow.indexing.store.DurableFiles;
 import java.io.ByteArrayInputStream;
 import java.io.ByteArrayOutputStream;
 import java.io.IOException;

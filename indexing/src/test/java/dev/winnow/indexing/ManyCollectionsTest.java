@@ -13,7 +13,7 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import dev.winnow.indexing.model.CatalogOptions;
 import dev.winnow.indexing.model.CollectionLimits;
 import dev.winnow.indexing.model.StoreException;
-import dev.winnow.indexing.open.OpenCollections;
+import dev.winnow.indexing.write.OpenCollections;
 import java.io.IOException;
 import java.io.InputStream;
 import java.io.UncheckedIOException;

@@ -6,11 +6,11 @@ import static org.assertj.core.api.Assertions.within;
 
 import dev.winnow.indexing.filter.RecordFilter;
 import dev.winnow.indexing.model.CollectionSpec;
-import dev.winnow.indexing.recall.Calibration;
-import dev.winnow.indexing.recall.MeasuredRecall;
-import dev.winnow.indexing.request.ScoredRecord;
-import dev.winnow.indexing.request.SearchDefaults;
-import dev.winnow.indexing.request.SearchSpec;
+import dev.winnow.indexing.search.Calibration;
+import dev.winnow.indexing.search.MeasuredRecall;
+import dev.winnow.indexing.search.ScoredRecord;
+import dev.winnow.indexing.search.SearchDefaults;
+import dev.winnow.indexing.search.SearchSpec;
 import dev.winnow.rerank.Metric;
 import java.io.IOException;
 import java.nio.file.Path;

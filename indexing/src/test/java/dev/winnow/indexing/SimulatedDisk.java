@@ -1,6 +1,6 @@
 package dev.winnow.indexing;
 
-import dev.winnow.indexing.disk.DurableFiles;
+import dev.winnow.indexing.store.DurableFiles;
 import java.io.FilterOutputStream;
 import java.io.IOException;
 import java.io.OutputStream;

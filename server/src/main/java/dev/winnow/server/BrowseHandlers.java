@@ -2,15 +2,15 @@ package dev.winnow.server;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
-import dev.winnow.indexing.browse.FacetSpec;
-import dev.winnow.indexing.browse.Facets;
-import dev.winnow.indexing.browse.ListOutcome;
-import dev.winnow.indexing.browse.ListSpec;
-import dev.winnow.indexing.browse.Listing;
-import dev.winnow.indexing.browse.ValueCount;
 import dev.winnow.indexing.filter.RecordFilter;
 import dev.winnow.indexing.record.VectorEncoding;
-import dev.winnow.indexing.request.GetOutcome;
+import dev.winnow.indexing.search.FacetSpec;
+import dev.winnow.indexing.search.Facets;
+import dev.winnow.indexing.search.GetOutcome;
+import dev.winnow.indexing.search.ListOutcome;
+import dev.winnow.indexing.search.ListSpec;
+import dev.winnow.indexing.search.Listing;
+import dev.winnow.indexing.search.ValueCount;
 import java.io.IOException;
 import java.util.List;
 import java.util.Objects;

@@ -3,7 +3,7 @@ package dev.winnow.server;
 import dev.winnow.indexing.filter.RecordFilter;
 import dev.winnow.indexing.record.RecordPart;
 import dev.winnow.indexing.record.VectorEncoding;
-import dev.winnow.indexing.request.SearchLimits;
+import dev.winnow.indexing.search.SearchLimits;
 import java.util.List;
 import java.util.Set;
 import org.jspecify.annotations.Nullable;

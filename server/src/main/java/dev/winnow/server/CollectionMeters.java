@@ -2,8 +2,8 @@ package dev.winnow.server;
 
 import dev.winnow.indexing.VectorCollection;
 import dev.winnow.indexing.model.CollectionStats;
-import dev.winnow.indexing.recall.MeasuredRecall;
-import dev.winnow.indexing.request.SearchProfile;
+import dev.winnow.indexing.search.MeasuredRecall;
+import dev.winnow.indexing.search.SearchProfile;
 import io.micrometer.core.instrument.Counter;
 import io.micrometer.core.instrument.Gauge;
 import io.micrometer.core.instrument.MeterRegistry;

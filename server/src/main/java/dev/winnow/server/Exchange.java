@@ -3,7 +3,7 @@ package dev.winnow.server;
 import dev.winnow.indexing.Catalog;
 import dev.winnow.indexing.VectorCollection;
 import dev.winnow.indexing.model.StoreException;
-import dev.winnow.indexing.request.Caller;
+import dev.winnow.indexing.search.Caller;
 import dev.winnow.indexing.search.CollectionSearcher;
 import dev.winnow.server.Problem.Kind;
 import io.javalin.http.Context;

@@ -1,7 +1,7 @@
 package dev.winnow.server;
 
 import dev.winnow.indexing.model.StoreException;
-import dev.winnow.indexing.request.SearchCancelledException;
+import dev.winnow.indexing.search.SearchCancelledException;
 import dev.winnow.server.Problem.Kind;
 import io.javalin.http.Context;
 import java.io.IOException;

@@ -2,8 +2,8 @@ package dev.winnow.server;
 
 import dev.winnow.indexing.input.InvalidInputException;
 import dev.winnow.indexing.model.StoreException;
-import dev.winnow.indexing.request.RecordNotFoundException;
-import dev.winnow.indexing.request.SearchTimeoutException;
+import dev.winnow.indexing.search.RecordNotFoundException;
+import dev.winnow.indexing.search.SearchTimeoutException;
 import java.util.Locale;
 import org.eclipse.jetty.http.HttpStatus;
 import tools.jackson.core.JsonGenerator;

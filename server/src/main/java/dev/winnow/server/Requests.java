@@ -1,20 +1,20 @@
 package dev.winnow.server;
 
-import static dev.winnow.indexing.request.SearchLimits.MAX_BATCH;
-import static dev.winnow.indexing.request.SearchLimits.MAX_CANDIDATES;
-import static dev.winnow.indexing.request.SearchLimits.MAX_IDS;
-import static dev.winnow.indexing.request.SearchLimits.MAX_K;
-import static dev.winnow.indexing.request.SearchLimits.MAX_TIMEOUT_MILLIS;
-import static dev.winnow.indexing.request.SearchLimits.MAX_TUNING_QUERIES;
+import static dev.winnow.indexing.search.SearchLimits.MAX_BATCH;
+import static dev.winnow.indexing.search.SearchLimits.MAX_CANDIDATES;
+import static dev.winnow.indexing.search.SearchLimits.MAX_IDS;
+import static dev.winnow.indexing.search.SearchLimits.MAX_K;
+import static dev.winnow.indexing.search.SearchLimits.MAX_TIMEOUT_MILLIS;
+import static dev.winnow.indexing.search.SearchLimits.MAX_TUNING_QUERIES;
 
 import dev.winnow.indexing.filter.RecordFilter;
 import dev.winnow.indexing.model.CollectionSpec;
 import dev.winnow.indexing.record.RecordPart;
 import dev.winnow.indexing.record.VectorEncoding;
-import dev.winnow.indexing.request.FusionSpec;
-import dev.winnow.indexing.request.PrefetchMode;
-import dev.winnow.indexing.request.RerankSpec;
-import dev.winnow.indexing.request.SearchSpec;
+import dev.winnow.indexing.search.FusionSpec;
+import dev.winnow.indexing.search.PrefetchMode;
+import dev.winnow.indexing.search.RerankSpec;
+import dev.winnow.indexing.search.SearchSpec;
 import dev.winnow.indexing.text.TextAnalyzer;
 import dev.winnow.indexing.tune.TuneSpec;
 import dev.winnow.rerank.Effort;

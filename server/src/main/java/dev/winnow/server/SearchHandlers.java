@@ -1,12 +1,12 @@
 package dev.winnow.server;
 
-import dev.winnow.indexing.request.RerankOutcome;
-import dev.winnow.indexing.request.SearchCancelledException;
-import dev.winnow.indexing.request.SearchOutcome;
-import dev.winnow.indexing.request.SearchProfile;
-import dev.winnow.indexing.request.SearchSpec;
-import dev.winnow.indexing.request.SearchTimeoutException;
 import dev.winnow.indexing.search.CollectionSearcher;
+import dev.winnow.indexing.search.RerankOutcome;
+import dev.winnow.indexing.search.SearchCancelledException;
+import dev.winnow.indexing.search.SearchOutcome;
+import dev.winnow.indexing.search.SearchProfile;
+import dev.winnow.indexing.search.SearchSpec;
+import dev.winnow.indexing.search.SearchTimeoutException;
 import dev.winnow.indexing.tune.TuneOutcome;
 import dev.winnow.indexing.tune.TuneSpec;
 import dev.winnow.indexing.tune.Tuner;

@@ -1,8 +1,8 @@
 package dev.winnow.server;
 
-import dev.winnow.indexing.request.RerankSpec;
-import dev.winnow.indexing.request.SearchProfile;
-import dev.winnow.indexing.request.SearchSpec;
+import dev.winnow.indexing.search.RerankSpec;
+import dev.winnow.indexing.search.SearchProfile;
+import dev.winnow.indexing.search.SearchSpec;
 import java.io.StringWriter;
 import java.time.Duration;
 import java.util.function.Consumer;

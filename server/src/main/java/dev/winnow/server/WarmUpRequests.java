@@ -1,7 +1,7 @@
 package dev.winnow.server;
 
 import dev.winnow.indexing.VectorCollection;
-import dev.winnow.indexing.request.SearchDefaults;
+import dev.winnow.indexing.search.SearchDefaults;
 import java.io.ByteArrayOutputStream;
 import java.io.IOException;
 import java.nio.ByteBuffer;

@@ -1,6 +1,6 @@
 package dev.winnow.server;
 
-import static dev.winnow.indexing.request.SearchLimits.MAX_IDS;
+import static dev.winnow.indexing.search.SearchLimits.MAX_IDS;
 
 import dev.winnow.indexing.VectorCollection;
 import dev.winnow.indexing.filter.RecordFilter;

@@ -4,9 +4,9 @@ import static dev.winnow.server.TestServer.record;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.winnow.indexing.Catalog;
-import dev.winnow.indexing.disk.StoreFailures;
 import dev.winnow.indexing.input.InvalidInputException;
 import dev.winnow.indexing.model.StoreException;
+import dev.winnow.indexing.store.StoreFailures;
 import dev.winnow.rerank.prefetch.Prefetcher;
 import io.javalin.http.HandlerType;
 import java.io.IOException;

@@ -6,7 +6,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.winnow.indexing.Catalog;
 import dev.winnow.indexing.model.CatalogOptions;
-import dev.winnow.indexing.request.SearchProfile;
+import dev.winnow.indexing.search.SearchProfile;
 import dev.winnow.rerank.prefetch.Prefetcher;
 import java.io.ByteArrayOutputStream;
 import java.io.IOException;

@@ -1,12 +1,12 @@
 package dev.winnow.indexing.check;
 
-import dev.winnow.indexing.disk.DurableFiles;
-import dev.winnow.indexing.disk.VersionedFile;
-import dev.winnow.indexing.files.CollectionFiles;
-import dev.winnow.indexing.files.IndexCommits;
-import dev.winnow.indexing.files.SpareCopies;
-import dev.winnow.indexing.log.WriteAheadLog;
 import dev.winnow.indexing.model.StoreException;
+import dev.winnow.indexing.store.CollectionFiles;
+import dev.winnow.indexing.store.DurableFiles;
+import dev.winnow.indexing.store.IndexCommits;
+import dev.winnow.indexing.store.SpareCopies;
+import dev.winnow.indexing.store.VersionedFile;
+import dev.winnow.indexing.store.WriteAheadLog;
 import java.io.EOFException;
 import java.io.IOException;
 import java.nio.file.Files;

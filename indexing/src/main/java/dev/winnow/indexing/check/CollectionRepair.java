@@ -1,16 +1,16 @@
 package dev.winnow.indexing.check;
 
-import dev.winnow.indexing.disk.DurableFiles;
-import dev.winnow.indexing.files.CollectionFiles;
-import dev.winnow.indexing.files.IndexCommits;
-import dev.winnow.indexing.files.Manifest;
-import dev.winnow.indexing.files.SpareCopies;
-import dev.winnow.indexing.log.LogEntry;
-import dev.winnow.indexing.log.LogSalvage;
-import dev.winnow.indexing.log.WriteAheadLog;
 import dev.winnow.indexing.model.Change;
 import dev.winnow.indexing.record.FetchedRecord;
 import dev.winnow.indexing.record.SegmentSalvage;
+import dev.winnow.indexing.store.CollectionFiles;
+import dev.winnow.indexing.store.DurableFiles;
+import dev.winnow.indexing.store.IndexCommits;
+import dev.winnow.indexing.store.LogEntry;
+import dev.winnow.indexing.store.LogSalvage;
+import dev.winnow.indexing.store.Manifest;
+import dev.winnow.indexing.store.SpareCopies;
+import dev.winnow.indexing.store.WriteAheadLog;
 import java.io.EOFException;
 import java.io.IOException;
 import java.nio.ByteBuffer;

@@ -1,9 +1,9 @@
 package dev.winnow.indexing.check;
 
-import dev.winnow.indexing.disk.VersionedFile;
-import dev.winnow.indexing.files.CollectionFiles;
 import dev.winnow.indexing.model.StoreException;
 import dev.winnow.indexing.record.StoredJson;
+import dev.winnow.indexing.store.CollectionFiles;
+import dev.winnow.indexing.store.VersionedFile;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;

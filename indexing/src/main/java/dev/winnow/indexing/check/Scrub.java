@@ -1,6 +1,6 @@
 package dev.winnow.indexing.check;
 
-import dev.winnow.indexing.files.CollectionFiles;
+import dev.winnow.indexing.store.CollectionFiles;
 import dev.winnow.rerank.os.ThreadPriority;
 import java.io.IOException;
 import java.nio.file.Files;

@@ -1,8 +1,8 @@
 package dev.winnow.indexing.check;
 
-import dev.winnow.indexing.disk.DurableFiles;
-import dev.winnow.indexing.files.CollectionFiles;
 import dev.winnow.indexing.record.StoredJson;
+import dev.winnow.indexing.store.CollectionFiles;
+import dev.winnow.indexing.store.DurableFiles;
 import java.io.Closeable;
 import java.io.IOException;
 import java.io.Writer;

@@ -10,7 +10,7 @@ import org.apache.lucene.util.RamUsageEstimator;
  * {@code $in} list so takes about as much heap as its JSON text, and no choice of values can make
  * it slow, as colliding hashes would.
  */
-public final class TermSet {
+final class TermSet {
   private final byte[] bytes;
 
   /** Member i lies between {@code offsets[i]} and {@code offsets[i + 1]}. */

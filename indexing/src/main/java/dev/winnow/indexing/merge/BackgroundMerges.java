@@ -1,6 +1,5 @@
 package dev.winnow.indexing.merge;
 
-import dev.winnow.indexing.cores.BackgroundThreads;
 import java.io.IOException;
 import java.util.Map;
 import java.util.concurrent.ConcurrentHashMap;

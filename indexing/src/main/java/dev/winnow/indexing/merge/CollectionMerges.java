@@ -1,10 +1,10 @@
 package dev.winnow.indexing.merge;
 
-import dev.winnow.indexing.disk.StoreFailures;
 import dev.winnow.indexing.merge.MergeRoom.Need;
 import dev.winnow.indexing.merge.MergeRoom.Purpose;
 import dev.winnow.indexing.model.CollectionSpec;
 import dev.winnow.indexing.model.StoreException;
+import dev.winnow.indexing.store.StoreFailures;
 import java.io.IOException;
 import java.time.Duration;
 import java.util.concurrent.locks.LockSupport;

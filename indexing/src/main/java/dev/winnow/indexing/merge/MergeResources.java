@@ -1,7 +1,5 @@
 package dev.winnow.indexing.merge;
 
-import dev.winnow.indexing.cores.BackgroundThreads;
-import dev.winnow.indexing.cores.SpareCores;
 import dev.winnow.indexing.model.HeapBudget;
 import java.util.concurrent.Executor;
 import java.util.function.LongSupplier;

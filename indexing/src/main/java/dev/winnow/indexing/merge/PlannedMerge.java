@@ -1,6 +1,5 @@
 package dev.winnow.indexing.merge;
 
-import dev.winnow.indexing.cores.SpareCores;
 import java.io.IOException;
 import java.util.List;
 import org.apache.lucene.index.MergePolicy.MergeAbortedException;

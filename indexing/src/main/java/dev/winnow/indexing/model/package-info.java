@@ -1,6 +1,6 @@
 /**
  * The values that callers exchange with a catalog and its collections: settings, changes, figures
- * and failures. Those of reads are in {@code request}.
+ * and failures. Those of reads are in {@code search}.
  */
 @NullMarked
 package dev.winnow.indexing.model;

@@ -1,8 +1,5 @@
 package dev.winnow.indexing.search;
 
-import dev.winnow.indexing.request.Caller;
-import dev.winnow.indexing.request.SearchCancelledException;
-import dev.winnow.indexing.request.SearchTimeoutException;
 import dev.winnow.rerank.QueryContext;
 import java.util.concurrent.TimeUnit;
 import org.jspecify.annotations.Nullable;

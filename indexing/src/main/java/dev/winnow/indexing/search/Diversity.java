@@ -1,8 +1,6 @@
 package dev.winnow.indexing.search;
 
 import dev.winnow.indexing.record.DocumentLayout;
-import dev.winnow.indexing.request.PrefetchMode;
-import dev.winnow.indexing.request.SearchSpec;
 import dev.winnow.rerank.Metric;
 import dev.winnow.rerank.QueryContext;
 import java.io.IOException;

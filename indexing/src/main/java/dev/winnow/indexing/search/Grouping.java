@@ -6,8 +6,6 @@ import dev.winnow.indexing.filter.Value;
 import dev.winnow.indexing.record.DocumentLayout;
 import dev.winnow.indexing.record.RecordFetcher;
 import dev.winnow.indexing.record.StoredJson;
-import dev.winnow.indexing.request.SearchLimits;
-import dev.winnow.indexing.request.SearchSpec;
 import dev.winnow.rerank.DocFilter;
 import dev.winnow.rerank.QueryContext;
 import java.io.IOException;

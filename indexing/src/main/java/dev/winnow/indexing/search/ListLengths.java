@@ -1,7 +1,5 @@
 package dev.winnow.indexing.search;
 
-import dev.winnow.indexing.request.SearchLimits;
-import dev.winnow.indexing.request.SearchSpec;
 import org.jspecify.annotations.Nullable;
 
 /**

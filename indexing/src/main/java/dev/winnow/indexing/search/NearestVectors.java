@@ -2,7 +2,6 @@ package dev.winnow.indexing.search;
 
 import static dev.winnow.indexing.record.DocumentLayout.VECTOR;
 
-import dev.winnow.indexing.request.PrefetchMode;
 import dev.winnow.rerank.DocFilter;
 import dev.winnow.rerank.NearestQuery;
 import dev.winnow.rerank.QueryContext;

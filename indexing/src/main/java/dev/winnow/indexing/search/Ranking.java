@@ -1,7 +1,6 @@
 package dev.winnow.indexing.search;
 
 import dev.winnow.indexing.record.Ids;
-import dev.winnow.indexing.request.FusionSpec;
 import dev.winnow.rerank.ScoredDocs;
 import java.io.IOException;
 import java.util.ArrayList;

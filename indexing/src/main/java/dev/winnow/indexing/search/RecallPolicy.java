@@ -1,10 +1,6 @@
 package dev.winnow.indexing.search;
 
 import dev.winnow.indexing.model.CollectionSpec;
-import dev.winnow.indexing.recall.Calibration;
-import dev.winnow.indexing.recall.MeasuredRecall;
-import dev.winnow.indexing.request.SearchDefaults;
-import dev.winnow.indexing.request.SearchLimits;
 import dev.winnow.rerank.Effort;
 import dev.winnow.rerank.SearchDepth;
 import dev.winnow.rerank.SearchRule;

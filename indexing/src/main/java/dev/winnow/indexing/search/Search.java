@@ -2,10 +2,6 @@ package dev.winnow.indexing.search;
 
 import dev.winnow.indexing.filter.RecordFilter;
 import dev.winnow.indexing.record.DocumentLayout;
-import dev.winnow.indexing.request.FusionSpec;
-import dev.winnow.indexing.request.RecordNotFoundException;
-import dev.winnow.indexing.request.SearchOutcome;
-import dev.winnow.indexing.request.SearchSpec;
 import dev.winnow.rerank.DocFilter;
 import dev.winnow.rerank.Profile;
 import dev.winnow.rerank.QueryContext;

@@ -1,6 +1,5 @@
 package dev.winnow.indexing.search;
 
-import dev.winnow.indexing.request.SearchDefaults;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import org.apache.lucene.search.IndexSearcher;

@@ -3,7 +3,6 @@ package dev.winnow.indexing.search;
 import dev.winnow.indexing.record.DocumentLayout;
 import dev.winnow.indexing.record.Ids;
 import dev.winnow.indexing.record.LiveMatches;
-import dev.winnow.indexing.request.SearchLimits;
 import dev.winnow.indexing.text.QueryWord;
 import dev.winnow.indexing.text.TextAnalyzer;
 import dev.winnow.rerank.DocFilter;

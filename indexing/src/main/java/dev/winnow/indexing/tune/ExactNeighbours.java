@@ -3,7 +3,7 @@ package dev.winnow.indexing.tune;
 import static dev.winnow.indexing.record.DocumentLayout.VECTOR;
 
 import dev.winnow.indexing.model.CollectionSpec;
-import dev.winnow.indexing.request.PrefetchMode;
+import dev.winnow.indexing.search.PrefetchMode;
 import dev.winnow.indexing.search.ReadContext;
 import dev.winnow.rerank.Metric;
 import dev.winnow.rerank.Shortlist;

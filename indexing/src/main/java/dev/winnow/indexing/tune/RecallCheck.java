@@ -1,10 +1,10 @@
 package dev.winnow.indexing.tune;
 
-import dev.winnow.indexing.recall.Calibration;
-import dev.winnow.indexing.recall.DataMark;
-import dev.winnow.indexing.recall.MeasuredRecall;
-import dev.winnow.indexing.recall.RecallCurve;
 import dev.winnow.indexing.record.DocumentLayout;
+import dev.winnow.indexing.search.Calibration;
+import dev.winnow.indexing.search.DataMark;
+import dev.winnow.indexing.search.MeasuredRecall;
+import dev.winnow.indexing.search.RecallCurve;
 import dev.winnow.indexing.search.RecallPolicy;
 import dev.winnow.rerank.Effort;
 import dev.winnow.rerank.NearestQuery;

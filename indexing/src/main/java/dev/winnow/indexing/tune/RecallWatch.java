@@ -1,12 +1,12 @@
 package dev.winnow.indexing.tune;
 
-import dev.winnow.indexing.cores.BackgroundThreads;
+import dev.winnow.indexing.merge.BackgroundThreads;
 import dev.winnow.indexing.model.CollectionSpec;
 import dev.winnow.indexing.model.StoreException;
-import dev.winnow.indexing.recall.Calibration;
-import dev.winnow.indexing.recall.MeasuredRecall;
-import dev.winnow.indexing.request.SearchDefaults;
+import dev.winnow.indexing.search.Calibration;
+import dev.winnow.indexing.search.MeasuredRecall;
 import dev.winnow.indexing.search.RecallPolicy;
+import dev.winnow.indexing.search.SearchDefaults;
 import dev.winnow.rerank.prefetch.Backoff;
 import dev.winnow.rerank.prefetch.Prefetcher;
 import dev.winnow.rerank.rescore.Rescorer;

@@ -1,9 +1,9 @@
 package dev.winnow.indexing.tune;
 
 import dev.winnow.indexing.record.DocumentLayout;
-import dev.winnow.indexing.request.PrefetchMode;
-import dev.winnow.indexing.request.SearchLimits;
+import dev.winnow.indexing.search.PrefetchMode;
 import dev.winnow.indexing.search.ReadContext;
+import dev.winnow.indexing.search.SearchLimits;
 import dev.winnow.rerank.DocFilter;
 import dev.winnow.rerank.QueryContext;
 import dev.winnow.rerank.ScoredDocs;

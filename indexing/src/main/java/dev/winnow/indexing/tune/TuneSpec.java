@@ -2,7 +2,7 @@ package dev.winnow.indexing.tune;
 
 import dev.winnow.indexing.filter.RecordFilter;
 import dev.winnow.indexing.input.InvalidInputException;
-import dev.winnow.indexing.request.SearchLimits;
+import dev.winnow.indexing.search.SearchLimits;
 import java.util.List;
 
 /**

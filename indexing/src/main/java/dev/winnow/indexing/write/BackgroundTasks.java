@@ -1,7 +1,7 @@
 package dev.winnow.indexing.write;
 
-import dev.winnow.indexing.disk.StoreFailures;
 import dev.winnow.indexing.merge.Activity;
+import dev.winnow.indexing.store.StoreFailures;
 import java.io.IOException;
 import java.time.Duration;
 import java.util.concurrent.Executor;

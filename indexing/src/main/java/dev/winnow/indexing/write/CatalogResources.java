@@ -1,10 +1,10 @@
 package dev.winnow.indexing.write;
 
-import dev.winnow.indexing.cores.IngestThreads;
-import dev.winnow.indexing.cores.SpareCores;
-import dev.winnow.indexing.disk.DiskSpace;
+import dev.winnow.indexing.merge.IngestThreads;
 import dev.winnow.indexing.merge.MergeResources;
+import dev.winnow.indexing.merge.SpareCores;
 import dev.winnow.indexing.model.CatalogOptions;
+import dev.winnow.indexing.store.DiskSpace;
 import java.nio.file.Path;
 import org.apache.lucene.store.Directory;
 import org.apache.lucene.util.IOFunction;

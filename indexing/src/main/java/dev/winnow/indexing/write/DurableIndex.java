@@ -1,14 +1,14 @@
 package dev.winnow.indexing.write;
 
-import dev.winnow.indexing.disk.DurableFiles;
-import dev.winnow.indexing.disk.StoreFailures;
-import dev.winnow.indexing.files.CollectionFiles;
-import dev.winnow.indexing.files.IndexCommits;
-import dev.winnow.indexing.files.SpareCopies;
-import dev.winnow.indexing.log.WriteAheadLog;
 import dev.winnow.indexing.merge.Activity;
 import dev.winnow.indexing.model.CollectionSpec;
 import dev.winnow.indexing.record.VerifyingDirectory;
+import dev.winnow.indexing.store.CollectionFiles;
+import dev.winnow.indexing.store.DurableFiles;
+import dev.winnow.indexing.store.IndexCommits;
+import dev.winnow.indexing.store.SpareCopies;
+import dev.winnow.indexing.store.StoreFailures;
+import dev.winnow.indexing.store.WriteAheadLog;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.NoSuchFileException;

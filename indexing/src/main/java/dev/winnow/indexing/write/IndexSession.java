@@ -1,13 +1,13 @@
 package dev.winnow.indexing.write;
 
-import dev.winnow.indexing.files.IndexCommits;
-import dev.winnow.indexing.log.LogEntry;
 import dev.winnow.indexing.merge.Activity;
 import dev.winnow.indexing.merge.CollectionMerges;
 import dev.winnow.indexing.merge.GraphsInMerges;
 import dev.winnow.indexing.model.CollectionSpec;
 import dev.winnow.indexing.record.DocumentLayout;
 import dev.winnow.indexing.record.StoredJson;
+import dev.winnow.indexing.store.IndexCommits;
+import dev.winnow.indexing.store.LogEntry;
 import java.io.IOException;
 import java.util.concurrent.Executor;
 import java.util.concurrent.atomic.AtomicBoolean;

@@ -1,7 +1,7 @@
 package dev.winnow.indexing.write;
 
-import dev.winnow.indexing.cores.IngestThreads;
-import dev.winnow.indexing.log.LogEntry;
+import dev.winnow.indexing.merge.IngestThreads;
+import dev.winnow.indexing.store.LogEntry;
 import java.io.IOException;
 import java.util.ArrayList;
 import java.util.List;

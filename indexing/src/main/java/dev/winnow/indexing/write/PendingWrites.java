@@ -1,12 +1,12 @@
 package dev.winnow.indexing.write;
 
-import dev.winnow.indexing.cores.IngestThreads;
 import dev.winnow.indexing.input.InvalidInputException;
-import dev.winnow.indexing.log.LogEntry;
+import dev.winnow.indexing.merge.IngestThreads;
 import dev.winnow.indexing.model.Change;
 import dev.winnow.indexing.model.CollectionSpec;
 import dev.winnow.indexing.model.StoreException;
 import dev.winnow.indexing.model.WriteResult;
+import dev.winnow.indexing.store.LogEntry;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.List;

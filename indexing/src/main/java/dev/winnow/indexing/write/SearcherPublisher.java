@@ -1,6 +1,6 @@
 package dev.winnow.indexing.write;
 
-import dev.winnow.indexing.log.LogEntry;
+import dev.winnow.indexing.store.LogEntry;
 import java.io.IOException;
 import java.util.Map;
 import java.util.concurrent.ConcurrentHashMap;

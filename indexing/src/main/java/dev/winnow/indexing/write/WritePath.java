@@ -1,11 +1,8 @@
 package dev.winnow.indexing.write;
 
-import dev.winnow.indexing.disk.StoreFailures;
 import dev.winnow.indexing.filter.Excerpt;
 import dev.winnow.indexing.filter.RecordFilter;
 import dev.winnow.indexing.input.InvalidInputException;
-import dev.winnow.indexing.log.LogEntry;
-import dev.winnow.indexing.log.WriteAheadLog;
 import dev.winnow.indexing.model.Change;
 import dev.winnow.indexing.model.CollectionSpec;
 import dev.winnow.indexing.model.StoreException;
@@ -14,6 +11,9 @@ import dev.winnow.indexing.record.DocumentLayout;
 import dev.winnow.indexing.record.FetchedRecord;
 import dev.winnow.indexing.record.RecordFetcher;
 import dev.winnow.indexing.record.RecordPart;
+import dev.winnow.indexing.store.LogEntry;
+import dev.winnow.indexing.store.StoreFailures;
+import dev.winnow.indexing.store.WriteAheadLog;
 import java.io.IOException;
 import java.util.ArrayList;
 import java.util.HashSet;

@@ -1,8 +1,6 @@
 package dev.winnow.indexing.write;
 
 import dev.winnow.indexing.input.InvalidInputException;
-import dev.winnow.indexing.log.LogEntry;
-import dev.winnow.indexing.log.WriteAheadLog;
 import dev.winnow.indexing.model.Change;
 import dev.winnow.indexing.model.CollectionSpec;
 import dev.winnow.indexing.model.WriteResult;
@@ -10,6 +8,8 @@ import dev.winnow.indexing.record.DocumentLayout;
 import dev.winnow.indexing.record.FetchedRecord;
 import dev.winnow.indexing.record.RecordFetcher;
 import dev.winnow.indexing.record.StoredJson;
+import dev.winnow.indexing.store.LogEntry;
+import dev.winnow.indexing.store.WriteAheadLog;
 import java.io.IOException;
 import java.util.ArrayList;
 import java.util.HashMap;
@@ -29,7 +29,7 @@ import tools.jackson.databind.node.ObjectNode;
  * can resolve to a large record, so records are never collected here: they go to the log at once,
  * and one that is patched again is read back from there.
  */
-public final class WriteResolver {
+final class WriteResolver {
   private static final long REMOVED = -1;
 
   private final CollectionSpec settings;

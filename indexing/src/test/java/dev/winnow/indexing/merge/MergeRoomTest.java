@@ -4,7 +4,6 @@ import static dev.winnow.rerank.format.Winnow1VectorsFormat.DEFAULT_GRAPH_THRESH
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
-import dev.winnow.indexing.cores.SpareCores;
 import dev.winnow.indexing.merge.Activity.State;
 import dev.winnow.indexing.merge.Activity.Writes;
 import dev.winnow.indexing.model.CollectionSpec;

@@ -8,8 +8,6 @@ import static org.assertj.core.api.Assertions.within;
 import dev.winnow.indexing.filter.JsonText;
 import dev.winnow.indexing.record.FetchedRecord;
 import dev.winnow.indexing.record.RecordPart;
-import dev.winnow.indexing.request.ScoredRecord;
-import dev.winnow.indexing.request.SearchSpec;
 import dev.winnow.rerank.Metric;
 import java.io.IOException;
 import java.nio.file.Path;

@@ -7,12 +7,12 @@ import static org.assertj.core.api.Assertions.within;
 
 import dev.winnow.indexing.filter.JsonText;
 import dev.winnow.indexing.filter.RecordFilter;
-import dev.winnow.indexing.request.Caller;
-import dev.winnow.indexing.request.SearchCancelledException;
-import dev.winnow.indexing.request.SearchDefaults;
-import dev.winnow.indexing.request.SearchSpec;
+import dev.winnow.indexing.search.Caller;
 import dev.winnow.indexing.search.Embeddings;
+import dev.winnow.indexing.search.SearchCancelledException;
+import dev.winnow.indexing.search.SearchDefaults;
 import dev.winnow.indexing.search.SearchFixture;
+import dev.winnow.indexing.search.SearchSpec;
 import dev.winnow.indexing.tune.TuneOutcome.Setting;
 import dev.winnow.rerank.Metric;
 import java.io.IOException;

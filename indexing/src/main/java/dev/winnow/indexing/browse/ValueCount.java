@@ -1,6 +1,0 @@
-package dev.winnow.indexing.browse;
-
-import tools.jackson.databind.JsonNode;
-
-/** A string, number or boolean, and how many records have it. */
-public record ValueCount(JsonNode value, int count) {}

@@ -1,6 +1,0 @@
-package dev.winnow.indexing.request;
-
-import java.util.List;
-
-/** The hits of one search, best first, and what they cost. */
-public record SearchOutcome(List<ScoredRecord> hits, SearchProfile profile) {}

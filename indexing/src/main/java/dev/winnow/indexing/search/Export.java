@@ -1,0 +1,63 @@
+package dev.winnow.indexing.search;
+
+import dev.winnow.indexing.record.ExportFormat;
+import dev.winnow.indexing.record.FetchedRecord;
+import dev.winnow.indexing.record.VectorEncoding;
+import java.io.BufferedOutputStream;
+import java.io.IOException;
+import java.io.OutputStream;
+import java.io.UncheckedIOException;
+import java.util.List;
+import java.util.function.Supplier;
+
+/** Streams records as NDJSON, in memory that does not grow with their number. */
+public final class Export {
+  private static final int BUFFER_BYTES = 64 << 10;
+
+  /**
+   * A batch may end in a record of the largest size, and its strings may take two bytes for each.
+   * That record's line is built in an array that doubles, and then copied.
+   */
+  private static final long HEAP_BYTES =
+      2L * (RecordScan.BATCH_BYTES + ExportFormat.MAX_RECORD_BYTES)
+          + 3L * ExportFormat.MAX_RECORD_BYTES
+          + BUFFER_BYTES;
+
+  private Export() {}
+
+  /**
+   * Writes the batches until one is empty, and flushes. All memory is charged before the first
+   * byte, so a refusal never cuts an export short.
+   *
+   * @return the number of records
+   * @throws UncheckedIOException if the stream fails; a plain one would pass for a failed read
+   */
+  public static long write(
+      ReadContext view,
+      Supplier<List<FetchedRecord>> batches,
+      VectorEncoding encoding,
+      OutputStream out) {
+    long matchBytes = view.reader().maxDoc() / Byte.SIZE;
+    view.caller().reserve().accept(HEAP_BYTES + matchBytes);
+    OutputStream buffered = new BufferedOutputStream(out, BUFFER_BYTES);
+    long count = 0;
+    try {
+      for (int written; (written = write(batches.get(), encoding, buffered)) > 0; ) {
+        count += written;
+      }
+      buffered.flush();
+    } catch (IOException e) {
+      throw new UncheckedIOException(e);
+    }
+    return count;
+  }
+
+  private static int write(List<FetchedRecord> batch, VectorEncoding encoding, OutputStream out)
+      throws IOException {
+    for (FetchedRecord record : batch) {
+      out.write(ExportFormat.line(record, encoding));
+      out.write('\n');
+    }
+    return batch.size();
+  }
+}

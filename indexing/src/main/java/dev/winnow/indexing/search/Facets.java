@@ -1,0 +1,168 @@
+package dev.winnow.indexing.search;
+
+import dev.winnow.indexing.filter.KeyValues;
+import dev.winnow.indexing.filter.MetadataValues;
+import dev.winnow.indexing.filter.Value;
+import dev.winnow.indexing.input.InvalidInputException;
+import dev.winnow.indexing.record.Body;
+import dev.winnow.indexing.record.LiveMatches;
+import dev.winnow.indexing.record.RecordFetcher;
+import dev.winnow.indexing.record.StoredJson;
+import dev.winnow.rerank.DocFilter;
+import dev.winnow.rerank.QueryContext;
+import java.io.IOException;
+import java.util.ArrayList;
+import java.util.Comparator;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.PriorityQueue;
+import java.util.stream.IntStream;
+import org.apache.lucene.index.LeafReaderContext;
+import org.apache.lucene.index.MultiBits;
+import org.apache.lucene.search.DocIdSetIterator;
+import org.apache.lucene.util.Bits;
+import org.apache.lucene.util.FixedBitSet;
+import org.jspecify.annotations.Nullable;
+import tools.jackson.databind.JsonNode;
+import tools.jackson.databind.node.NullNode;
+
+/**
+ * Counts a key's values exactly, from the terms that filters use. It finishes one value across all
+ * segments before it starts the next, so it holds only the commonest however many there are.
+ */
+public final class Facets {
+  private static final int STEPS_BETWEEN_CHECKS = 16_384;
+
+  /** Roughly what a value takes here and in the reply. Longer strings are charged when read. */
+  private static final long VALUE_BYTES = 640;
+
+  /** {@code doc} is one of the records that were counted. */
+  private record Tally(Value value, int count, int doc) {}
+
+  private static final Comparator<Tally> COMMONEST_FIRST =
+      Comparator.comparingInt(Tally::count).reversed().thenComparing(Tally::value);
+
+  private final ReadContext view;
+  private final FacetSpec request;
+  private final QueryContext context;
+  private long steps;
+  private long longStringChars;
+
+  private Facets(ReadContext view, FacetSpec request) {
+    this.view = view;
+    this.request = request;
+    context = view.newContext();
+  }
+
+  /** The values, commonest first. A record counts once for each different element of an array. */
+  public static List<ValueCount> count(CollectionSearcher searcher, FacetSpec request) {
+    return searcher.read(
+        null,
+        view -> {
+          Facets facets = new Facets(view, request);
+          return facets.withLongStrings(facets.commonest());
+        });
+  }
+
+  private List<Tally> commonest() throws IOException {
+    long bitSetBytes = view.reader().maxDoc() / Byte.SIZE;
+    view.caller().reserve().accept(bitSetBytes + request.limit() * VALUE_BYTES);
+    Bits counted = counted();
+    PriorityQueue<Tally> kept = new PriorityQueue<>(COMMONEST_FIRST.reversed());
+    KeyValues values = new KeyValues(view.reader(), request.key());
+    while (values.next()) {
+      step();
+      // Values come in the order that breaks ties, so a later one must beat the rarest kept.
+      int toBeat = kept.size() < request.limit() ? 0 : kept.element().count();
+      Tally tally = values.docCount() > toBeat ? tally(values, counted) : null;
+      if (tally != null && tally.count() > toBeat) {
+        kept.add(tally);
+        if (kept.size() > request.limit()) {
+          kept.remove();
+        }
+      }
+    }
+    return kept.stream().sorted(COMMONEST_FIRST).toList();
+  }
+
+  /** The live matches through the whole index, or null if that is every document. */
+  private @Nullable Bits counted() throws IOException {
+    DocFilter matcher = view.matcher(request.filter());
+    if (matcher == null) {
+      return MultiBits.getLiveDocs(view.reader());
+    }
+    FixedBitSet counted = new FixedBitSet(view.reader().maxDoc());
+    for (LeafReaderContext leaf : view.reader().leaves()) {
+      LiveMatches.forEach(leaf, matcher.matches(leaf), counted::set);
+    }
+    return counted;
+  }
+
+  private @Nullable Tally tally(KeyValues values, @Nullable Bits counted) throws IOException {
+    DocIdSetIterator docs = values.docs();
+    if (counted == null) {
+      return new Tally(values.value(), values.docCount(), docs.nextDoc());
+    }
+    int count = 0;
+    int last = -1;
+    for (int doc = docs.nextDoc(); doc != DocIdSetIterator.NO_MORE_DOCS; doc = docs.nextDoc()) {
+      step();
+      if (counted.get(doc)) {
+        count++;
+        last = doc;
+      }
+    }
+    return count == 0 ? null : new Tally(values.value(), count, last);
+  }
+
+  /** The index has only the hash of a long string, so that is read from a record that has it. */
+  private List<ValueCount> withLongStrings(List<Tally> tallies) throws IOException {
+    Map<Value, JsonNode> longStrings = new HashMap<>();
+    IntStream.Builder holders = IntStream.builder();
+    for (Tally tally : tallies) {
+      if (tally.value().toJson() == null) {
+        longStrings.put(tally.value(), NullNode.getInstance());
+        holders.add(tally.doc());
+      }
+    }
+    int[] docs = holders.build().distinct().toArray();
+    RecordFetcher fetcher = view.fetcher(PrefetchMode.ADAPTIVE);
+    fetcher.readBodies(view.searcher(), docs, context, (body, _) -> fillIn(longStrings, body));
+    List<ValueCount> counts = new ArrayList<>();
+    for (Tally tally : tallies) {
+      JsonNode value =
+          Objects.requireNonNullElse(longStrings.get(tally.value()), tally.value().toJson());
+      if (value.isNull()) {
+        throw new IllegalStateException(
+            "the index and the stored metadata disagree on " + request.key());
+      }
+      counts.add(new ValueCount(value, tally.count()));
+    }
+    return counts;
+  }
+
+  /** Keeps only the strings that are wanted, so the size of the records' texts does not matter. */
+  private void fillIn(Map<Value, JsonNode> longStrings, Body body) {
+    JsonNode metadata = StoredJson.readObject(Objects.requireNonNull(body.metadataJson()));
+    for (JsonNode value : MetadataValues.at(metadata, request.key())) {
+      if (longStrings.replace(Value.of(value), NullNode.getInstance(), value)) {
+        int chars = value.stringValue().length();
+        longStringChars += chars;
+        if (longStringChars > SearchLimits.MAX_FETCH_BYTES) {
+          throw new InvalidInputException(
+              "the values hold more than %d characters, the limit for one reply; lower limit"
+                  .formatted(SearchLimits.MAX_FETCH_BYTES));
+        }
+        view.caller().reserve().accept((long) chars * Character.BYTES);
+      }
+    }
+  }
+
+  private void step() {
+    if (++steps % STEPS_BETWEEN_CHECKS == 0) {
+      context.checkTimeout();
+    }
+  }
+}

@@ -1,0 +1,33 @@
+package dev.winnow.indexing.search;
+
+import dev.winnow.indexing.input.InvalidInputException;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * How a hybrid search joins its two rankings. A record at rank r (from 1) of a ranking earns that
+ * ranking's weight / (constant + r).
+ *
+ * @param depth how many of each ranking are fused, whatever the page; null for as many as it needs
+ */
+public record FusionSpec(
+    double vectorWeight, double textWeight, double constant, @Nullable Integer depth) {
+
+  /** The largest weight or constant. */
+  public static final int MAX_NUMBER = 10_000;
+
+  /** Plain reciprocal rank fusion. */
+  public static final FusionSpec DEFAULT = new FusionSpec(1, 1, 60, null);
+
+  /** Throws {@link InvalidInputException}, naming the field, if one is out of range. */
+  public FusionSpec {
+    SearchLimits.checkNumber("fusion.vector", vectorWeight, MAX_NUMBER);
+    SearchLimits.checkNumber("fusion.text", textWeight, MAX_NUMBER);
+    SearchLimits.checkNumber("fusion.constant", constant, MAX_NUMBER);
+    if (vectorWeight == 0 && textWeight == 0) {
+      throw new InvalidInputException("fusion.vector and fusion.text are both 0; raise either");
+    }
+    if (depth != null) {
+      SearchLimits.checkRange("fusion.depth", depth, SearchLimits.MAX_K);
+    }
+  }
+}

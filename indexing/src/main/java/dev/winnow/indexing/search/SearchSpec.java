@@ -1,0 +1,242 @@
+package dev.winnow.indexing.search;
+
+import dev.winnow.indexing.filter.MetadataFields;
+import dev.winnow.indexing.filter.RecordFilter;
+import dev.winnow.indexing.input.InvalidInputException;
+import dev.winnow.indexing.model.CollectionSpec;
+import dev.winnow.indexing.record.RecordPart;
+import java.util.Set;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * One search, checked as far as it can be without its collection. Build it with {@link #builder}.
+ *
+ * @param vector the query, which the caller must not change during the search
+ * @param id in place of a vector: search near this record and leave it out
+ * @param text words to rank by BM25; beside a vector or an id, the two rankings are fused
+ * @param k hits wanted, or groups
+ * @param offset how many hits, or groups, to skip first
+ * @param recall the recall to aim for; null for the collection's
+ * @param oversample k times this many candidates are rescored; null for the collection's default
+ * @param ef the graph search's width; null for the collection's default
+ * @param exact scan the full vectors instead of searching the codes
+ * @param minScore drop hits whose exact score is lower
+ * @param groupBy a metadata key: return the best hits of each of k groups
+ * @param groupSize the most hits of one group
+ * @param diversity from 0 to 1, how much to prefer hits that are unlike those before them
+ * @param fusion how a hybrid search joins its rankings; null for the default
+ * @param timeoutMillis fail with {@link SearchTimeoutException} after this long
+ */
+@SuppressWarnings("ArrayRecordComponent") // Boxing thousands of floats is not an option.
+public record SearchSpec(
+    float @Nullable [] vector,
+    @Nullable String id,
+    @Nullable String text,
+    int k,
+    int offset,
+    @Nullable Double recall,
+    @Nullable Double oversample,
+    @Nullable Integer ef,
+    boolean exact,
+    RecordFilter filter,
+    @Nullable Double minScore,
+    Set<RecordPart> include,
+    @Nullable String groupBy,
+    int groupSize,
+    double diversity,
+    @Nullable FusionSpec fusion,
+    PrefetchMode prefetch,
+    @Nullable Long timeoutMillis) {
+
+  /** The hits returned when {@code k} is not given. */
+  public static final int DEFAULT_K = 10;
+
+  /** Throws {@link IllegalArgumentException}, naming the field, if the parts do not fit. */
+  public SearchSpec {
+    if (vector != null && id != null) {
+      throw new InvalidInputException("give vector or id, not both");
+    }
+    if (vector == null && id == null && text == null) {
+      throw new InvalidInputException("a search needs a vector, an id or text");
+    }
+    SearchLimits.checkPage(k, offset, groupSize, diversity);
+    SearchLimits.checkDepth(k, oversample, ef);
+    if (recall != null) {
+      CollectionSpec.checkRecall(recall);
+      if (oversample != null || ef != null || exact) {
+        throw new InvalidInputException(
+            "recall lets the search choose how far to go, so it cannot go with oversample, ef or exact; remove either");
+      }
+    }
+    if (fusion != null && (text == null || (vector == null && id == null))) {
+      throw new InvalidInputException(
+          "fusion joins two rankings, so it needs text beside a vector or an id");
+    }
+    if (groupSize > 1 && groupBy == null) {
+      throw new InvalidInputException("group_size needs group_by, the key that makes the groups");
+    }
+    if (minScore != null && text != null) {
+      throw new InvalidInputException(
+          "min_score applies to exact vector scores, so it cannot go with text; remove either");
+    }
+    if (minScore != null && !Double.isFinite(minScore)) {
+      throw new InvalidInputException("min_score must be a finite number, not " + minScore);
+    }
+    if (groupBy != null) {
+      MetadataFields.checkKey("group_by", groupBy);
+    }
+    SearchLimits.checkTimeout(timeoutMillis);
+    include = Set.copyOf(include);
+  }
+
+  /** How many hits, or groups, there are up to the end of the page. */
+  public int pageEnd() {
+    return offset + k;
+  }
+
+  /** Whether it ranks both by vector and by words. */
+  public boolean isHybrid() {
+    return text != null && (vector != null || id != null);
+  }
+
+  public static Builder builder() {
+    return new Builder();
+  }
+
+  /** Collects the parts of a request. Null means the default. Not thread-safe. */
+  public static final class Builder {
+    private float @Nullable [] vector;
+    private @Nullable String id;
+    private @Nullable String text;
+    private int k = DEFAULT_K;
+    private int offset;
+    private @Nullable Double recall;
+    private @Nullable Double oversample;
+    private @Nullable Integer ef;
+    private boolean exact;
+    private RecordFilter filter = RecordFilter.ALL;
+    private @Nullable Double minScore;
+    private Set<RecordPart> include = Set.of();
+    private @Nullable String groupBy;
+    private int groupSize = 1;
+    private double diversity;
+    private @Nullable FusionSpec fusion;
+    private PrefetchMode prefetch = PrefetchMode.ADAPTIVE;
+    private @Nullable Long timeoutMillis;
+
+    private Builder() {}
+
+    public Builder vector(float @Nullable [] vector) {
+      this.vector = vector;
+      return this;
+    }
+
+    public Builder id(@Nullable String id) {
+      this.id = id;
+      return this;
+    }
+
+    public Builder text(@Nullable String text) {
+      this.text = text;
+      return this;
+    }
+
+    public Builder k(int k) {
+      this.k = k;
+      return this;
+    }
+
+    public Builder offset(int offset) {
+      this.offset = offset;
+      return this;
+    }
+
+    public Builder recall(@Nullable Double recall) {
+      this.recall = recall;
+      return this;
+    }
+
+    public Builder oversample(@Nullable Double oversample) {
+      this.oversample = oversample;
+      return this;
+    }
+
+    public Builder ef(@Nullable Integer ef) {
+      this.ef = ef;
+      return this;
+    }
+
+    public Builder exact(boolean exact) {
+      this.exact = exact;
+      return this;
+    }
+
+    public Builder filter(@Nullable RecordFilter filter) {
+      this.filter = filter == null ? RecordFilter.ALL : filter;
+      return this;
+    }
+
+    public Builder minScore(@Nullable Double minScore) {
+      this.minScore = minScore;
+      return this;
+    }
+
+    public Builder include(Set<RecordPart> include) {
+      this.include = include;
+      return this;
+    }
+
+    public Builder groupBy(@Nullable String groupBy) {
+      this.groupBy = groupBy;
+      return this;
+    }
+
+    public Builder groupSize(int groupSize) {
+      this.groupSize = groupSize;
+      return this;
+    }
+
+    public Builder diversity(double diversity) {
+      this.diversity = diversity;
+      return this;
+    }
+
+    public Builder fusion(@Nullable FusionSpec fusion) {
+      this.fusion = fusion;
+      return this;
+    }
+
+    public Builder prefetch(PrefetchMode prefetch) {
+      this.prefetch = prefetch;
+      return this;
+    }
+
+    public Builder timeoutMillis(@Nullable Long timeoutMillis) {
+      this.timeoutMillis = timeoutMillis;
+      return this;
+    }
+
+    /** Throws {@link IllegalArgumentException}, naming the field, if the parts do not fit. */
+    public SearchSpec build() {
+      return new SearchSpec(
+          vector,
+          id,
+          text,
+          k,
+          offset,
+          recall,
+          oversample,
+          ef,
+          exact,
+          filter,
+          minScore,
+          include,
+          groupBy,
+          groupSize,
+          diversity,
+          fusion,
+          prefetch,
+          timeoutMillis);
+    }
+  }
+}

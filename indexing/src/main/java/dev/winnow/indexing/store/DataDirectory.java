@@ -1,0 +1,133 @@
+package dev.winnow.indexing.store;
+
+import dev.winnow.indexing.input.InvalidInputException;
+import dev.winnow.indexing.model.StoreException;
+import dev.winnow.indexing.record.StoredJson;
+import java.io.Closeable;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.List;
+import java.util.UUID;
+import java.util.regex.Pattern;
+import org.apache.lucene.store.Directory;
+import org.apache.lucene.store.Lock;
+import org.apache.lucene.store.LockObtainFailedException;
+import org.apache.lucene.store.NIOFSDirectory;
+import org.apache.lucene.util.IOUtils;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/**
+ * A locked data directory. A collection is built in, and torn down in, a staging area, and enters
+ * or leaves by one rename: a crash leaves it whole or absent.
+ */
+public final class DataDirectory implements Closeable {
+  private static final Logger LOG = LoggerFactory.getLogger(DataDirectory.class);
+  private static final Pattern NAME = Pattern.compile("[a-z0-9][a-z0-9_-]{0,63}");
+  private static final int MAX_SHOWN_NAME = 80;
+
+  private final Path collections;
+  private final Path staging;
+  private final AliasFiles aliases;
+  private final Lock lock;
+
+  public DataDirectory(Path root) throws IOException {
+    collections = root.resolve("collections");
+    staging = collections.resolve(".staging");
+    aliases = new AliasFiles(root.resolve("aliases"));
+    Path marker = root.resolve("winnow.json");
+    if (Files.exists(marker)) {
+      VersionedFile.read(marker); // Refuses newer data before even the lock file is made.
+    }
+    DurableFiles.createDirectories(root);
+    try (Directory directory = new NIOFSDirectory(root)) {
+      lock = directory.obtainLock("winnow.lock");
+    } catch (LockObtainFailedException e) {
+      throw new StoreException.Conflict(
+          "another Winnow is using " + root + "; stop it, or choose another data directory");
+    }
+    try {
+      // Raised before any collection is touched, so that an older server refuses the directory.
+      if (Files.notExists(marker)
+          || VersionedFile.read(marker).path("format").intValue() < VersionedFile.FORMAT) {
+        VersionedFile.write(marker, StoredJson.MAPPER.createObjectNode());
+      }
+      DurableFiles.createDirectories(staging);
+      DurableFiles.list(staging).forEach(path -> abandon(new CollectionFiles(path)));
+    } catch (IOException | RuntimeException e) {
+      IOUtils.closeWhileHandlingException(lock);
+      throw e;
+    }
+  }
+
+  static boolean isName(String name) {
+    return NAME.matcher(name).matches();
+  }
+
+  public static void checkName(String name) {
+    if (!isName(name)) {
+      String shown = name.substring(0, Math.min(name.length(), MAX_SHOWN_NAME));
+      throw new InvalidInputException(
+          "collection name \"%s\" is not allowed; use 1 to 64 of a-z, 0-9, _ and -, starting with a letter or digit"
+              .formatted(shown.replaceAll("\\p{Cntrl}", "?")));
+    }
+  }
+
+  public List<String> names() throws IOException {
+    return DurableFiles.list(collections).stream()
+        .filter(Files::isDirectory)
+        .map(path -> path.getFileName().toString())
+        .filter(DataDirectory::isName)
+        .sorted()
+        .toList();
+  }
+
+  public CollectionFiles collection(String name) {
+    return new CollectionFiles(collections.resolve(name));
+  }
+
+  public AliasFiles aliases() {
+    return aliases;
+  }
+
+  /** An unused place in the staging area, not yet created. */
+  public CollectionFiles draft() {
+    return new CollectionFiles(staging.resolve(UUID.randomUUID().toString()));
+  }
+
+  /** Makes a draft, whose files are all synced, the collection of this name. */
+  public void install(CollectionFiles draft, String name) throws IOException {
+    DurableFiles.rename(draft.root(), collection(name).root());
+  }
+
+  public void remove(String name) throws IOException {
+    CollectionFiles doomed = draft();
+    if (Files.exists(collection(name).root())) {
+      DurableFiles.rename(collection(name).root(), doomed.root());
+    }
+    sync();
+    abandon(doomed);
+  }
+
+  /** Makes the set of collections durable, whatever an earlier crash or failure left half done. */
+  public void sync() throws IOException {
+    DurableFiles.syncDirectory(collections);
+  }
+
+  /** Deletes whatever is left of a draft. */
+  public void abandon(CollectionFiles draft) {
+    try {
+      if (Files.exists(draft.root())) {
+        IOUtils.rm(draft.root());
+      }
+    } catch (IOException e) {
+      LOG.warn("Could not delete {}; the next start will", draft.root(), e);
+    }
+  }
+
+  @Override
+  public void close() {
+    IOUtils.closeWhileHandlingException(lock);
+  }
+}

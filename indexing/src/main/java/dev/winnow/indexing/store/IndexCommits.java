@@ -1,0 +1,104 @@
+package dev.winnow.indexing.store;
+
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.NoSuchFileException;
+import java.nio.file.Path;
+import java.util.List;
+import java.util.Map;
+import org.apache.lucene.index.CorruptIndexException;
+import org.apache.lucene.index.DirectoryReader;
+import org.apache.lucene.index.IndexCommit;
+import org.apache.lucene.index.IndexFormatTooNewException;
+import org.apache.lucene.index.IndexWriter;
+import org.apache.lucene.index.IndexWriterConfig;
+import org.apache.lucene.index.IndexWriterConfig.OpenMode;
+import org.apache.lucene.index.SegmentInfos;
+import org.apache.lucene.store.Directory;
+import org.apache.lucene.store.MMapDirectory;
+import org.apache.lucene.store.NIOFSDirectory;
+import org.apache.lucene.store.NoLockFactory;
+import org.apache.lucene.util.IOFunction;
+
+/** Opens and writes Lucene commits, each marked with its format and its place in the log. */
+public final class IndexCommits {
+  /** Keys of a commit's user data. */
+  private static final String FORMAT_KEY = "winnow.format";
+
+  private static final String GENERATION_KEY = "winnow.log_generation";
+  private static final int FORMAT = 1;
+
+  private IndexCommits() {}
+
+  /** Takes no lock of its own: the catalog has locked the whole data directory. */
+  public static Directory mapped(Path path) throws IOException {
+    return new MMapDirectory(path, NoLockFactory.INSTANCE);
+  }
+
+  /** Gives an empty directory its first commit. */
+  static void createIndex(Directory directory) throws IOException {
+    IndexWriterConfig config = new IndexWriterConfig().setOpenMode(OpenMode.CREATE);
+    try (IndexWriter writer = new IndexWriter(directory, config.setCommitOnClose(false))) {
+      commit(writer, WriteAheadLog.FIRST_GENERATION);
+    }
+  }
+
+  /** Opens every segment of the last commit, which finds most damage and changes nothing. */
+  public static DirectoryReader openLastCommit(Directory directory) throws IOException {
+    return decode(directory, DirectoryReader::open);
+  }
+
+  /** Reads the last commit's list of segments, and neither opens nor maps them. */
+  public static SegmentInfos readLast(Path index) throws IOException {
+    if (!Files.isDirectory(index)) {
+      throw new NoSuchFileException(index.toString()); // Lucene would create it.
+    }
+    try (Directory directory = new NIOFSDirectory(index, NoLockFactory.INSTANCE)) {
+      return decode(directory, SegmentInfos::readLatestCommit);
+    }
+  }
+
+  private static <T> T decode(Directory directory, IOFunction<Directory, T> reading)
+      throws IOException {
+    try {
+      return reading.apply(directory);
+    } catch (IllegalArgumentException | IllegalStateException | IndexOutOfBoundsException e) {
+      // A codec or format that Lucene cannot find by its name is one that a later version added.
+      if (String.valueOf(e.getMessage()).contains("SPI class")
+          || String.valueOf(e.getMessage()).contains("Could not load codec")) {
+        throw StoreFailures.newerFormat("could not read the index: ", e);
+      }
+      throw new CorruptIndexException(e.toString(), directory.toString(), e);
+    }
+  }
+
+  /** The first generation of the log that a commit does not wholly contain. */
+  public static long logGeneration(IndexCommit commit) throws IOException {
+    return logGeneration(commit.getUserData(), commit.getSegmentsFileName());
+  }
+
+  /** As {@link #logGeneration(IndexCommit)}, for a commit that is not open. */
+  public static long logGeneration(SegmentInfos commit) throws IOException {
+    return logGeneration(commit.getUserData(), commit.getSegmentsFileName());
+  }
+
+  private static long logGeneration(Map<String, String> data, String file) throws IOException {
+    try {
+      int format = Integer.parseInt(data.getOrDefault(FORMAT_KEY, ""));
+      if (format > FORMAT) {
+        throw new IndexFormatTooNewException(file, format, FORMAT, FORMAT);
+      }
+      return Long.parseLong(data.getOrDefault(GENERATION_KEY, ""));
+    } catch (NumberFormatException e) {
+      throw new CorruptIndexException("not an index of Winnow's", file, e);
+    }
+  }
+
+  public static void commit(IndexWriter writer, long logGeneration) throws IOException {
+    writer.setLiveCommitData(
+        List.of(
+            Map.entry(FORMAT_KEY, Integer.toString(FORMAT)),
+            Map.entry(GENERATION_KEY, Long.toString(logGeneration))));
+    writer.commit();
+  }
+}

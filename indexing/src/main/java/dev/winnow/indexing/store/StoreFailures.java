@@ -1,0 +1,139 @@
+package dev.winnow.indexing.store;
+
+import dev.winnow.indexing.model.StoreException;
+import java.io.EOFException;
+import java.io.IOException;
+import java.nio.file.NoSuchFileException;
+import java.util.List;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+import org.apache.lucene.index.CorruptIndexException;
+import org.apache.lucene.index.IndexFormatTooNewException;
+import org.apache.lucene.index.IndexFormatTooOldException;
+import org.apache.lucene.index.IndexNotFoundException;
+import org.apache.lucene.store.AlreadyClosedException;
+import org.jspecify.annotations.Nullable;
+
+/** Turns what the file system and Lucene throw into the {@link StoreException} that fits. */
+public final class StoreFailures {
+  private static final Pattern NO_ROOM =
+      Pattern.compile("no space left|quota exceeded|not enough space", Pattern.CASE_INSENSITIVE);
+
+  /** The system's messages may be translated, so a failure with this little left counts as full. */
+  private static final long PRACTICALLY_FULL_BYTES = 1 << 20;
+
+  /** How an action names its collection. */
+  private static final Pattern COLLECTION = Pattern.compile(" collection (\\S+): $");
+
+  private static final int MAX_CAUSES = 16;
+
+  private StoreFailures() {}
+
+  /**
+   * Sorts a failure into the public family.
+   *
+   * @param action what was being done, to follow "could not"
+   */
+  public static StoreException explain(String action, Throwable failure, DiskSpace disk) {
+    return explain(action, failure, disk.freeBytes() < PRACTICALLY_FULL_BYTES);
+  }
+
+  public static StoreException explain(String action, Throwable failure, boolean diskIsFull) {
+    if (failure instanceof StoreException known) {
+      return known;
+    }
+    String start = "could not " + action + ": ";
+    Throwable newer = cause(failure, IndexFormatTooNewException.class);
+    if (newer != null) {
+      return newerFormat(start, newer);
+    }
+    Throwable damage = cause(failure, CorruptIndexException.class);
+    if (damage != null) {
+      return damaged(start, damage);
+    }
+    if (diskIsFull || saysNoRoom(failure)) {
+      return new StoreException.DiskFull(start + "the disk is full; make room and retry", failure);
+    }
+    Throwable io = cause(failure, IOException.class);
+    // A writer that another thread's failure closed may not know that failure.
+    if (io == null && cause(failure, AlreadyClosedException.class) == null) {
+      return new StoreException.Bug(
+          "%sthe server failed with %s; its log has the details"
+              .formatted(start, failure.getClass().getSimpleName()),
+          failure);
+    }
+    return new StoreException.IoFailure(start + (io == null ? failure : io), failure);
+  }
+
+  /**
+   * Like {@link #explain(String, Throwable, DiskSpace)}, where a missing or short file is damage
+   * and not a passing fault.
+   */
+  public static StoreException explainOpening(String action, Throwable failure, DiskSpace disk) {
+    String start = "could not " + action + ": ";
+    for (Class<? extends Throwable> kind :
+        List.of(
+            NoSuchFileException.class,
+            EOFException.class,
+            IndexNotFoundException.class,
+            IndexFormatTooOldException.class)) {
+      if (kind.isInstance(failure)) {
+        return damaged(start, failure);
+      }
+    }
+    return explain(action, failure, disk);
+  }
+
+  /** A failure of the same kind, whose message goes on to say what was done before it. */
+  public static StoreException withSequel(StoreException failure, String sequel) {
+    String message = failure.getMessage() + "; " + sequel;
+    return switch (failure) {
+      case StoreException.NotFound _ -> new StoreException.NotFound(message);
+      case StoreException.Conflict _ -> new StoreException.Conflict(message);
+      case StoreException.Busy _ -> new StoreException.Busy(message);
+      case StoreException.Closed _ -> new StoreException.Closed(message);
+      case StoreException.NewerFormat _ -> new StoreException.NewerFormat(message);
+      case StoreException.DiskFull _ -> new StoreException.DiskFull(message, failure);
+      case StoreException.Damaged _ -> new StoreException.Damaged(message, failure);
+      case StoreException.IoFailure _ -> new StoreException.IoFailure(message, failure);
+      case StoreException.Bug _ -> new StoreException.Bug(message, failure);
+    };
+  }
+
+  public static StoreException.NewerFormat newerFormat(String start, Throwable cause) {
+    return new StoreException.NewerFormat(
+        start + "it was written by a newer version of Winnow; upgrade. " + cause.getMessage());
+  }
+
+  private static StoreException.Damaged damaged(String start, Throwable cause) {
+    Matcher named = COLLECTION.matcher(start);
+    return new StoreException.Damaged(
+        start
+            + "its data is damaged; run winnow check -c "
+            + (named.find() ? named.group(1) : "NAME")
+            + " --repair, or restore it from a snapshot. "
+            + cause,
+        cause);
+  }
+
+  public static @Nullable Throwable cause(
+      @Nullable Throwable failure, Class<? extends Throwable> kind) {
+    Throwable cause = failure;
+    for (int i = 0; cause != null && i < MAX_CAUSES; i++, cause = cause.getCause()) {
+      if (kind.isInstance(cause)) {
+        return cause;
+      }
+    }
+    return null;
+  }
+
+  private static boolean saysNoRoom(Throwable failure) {
+    Throwable cause = failure;
+    for (int i = 0; cause != null && i < MAX_CAUSES; i++, cause = cause.getCause()) {
+      if (NO_ROOM.matcher(String.valueOf(cause.getMessage())).find()) {
+        return true;
+      }
+    }
+    return false;
+  }
+}
