@@ -6,7 +6,7 @@ import dev.winnow.client.Filter;
 import dev.winnow.client.Prefetch;
 import dev.winnow.client.SearchRequest;
 import dev.winnow.client.WinnowClient;
-import dev.winnow.loader.input.Role;
+import dev.winnow.loader.rows.Role;
 import dev.winnow.loader.rows.VectorFiles;
 import dev.winnow.loadgen.traffic.LoadGenerator;
 import dev.winnow.loadgen.traffic.Pace;

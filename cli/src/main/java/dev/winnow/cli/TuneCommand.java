@@ -6,7 +6,7 @@ import dev.winnow.client.Filter;
 import dev.winnow.client.TuneRequest;
 import dev.winnow.client.TuneResult;
 import dev.winnow.client.WinnowClient;
-import dev.winnow.loader.input.Role;
+import dev.winnow.loader.rows.Role;
 import dev.winnow.loader.rows.VectorFiles;
 import java.io.IOException;
 import java.io.PrintWriter;

@@ -100,7 +100,6 @@ class BenchCommandTest {
           --oversample NaN                   | 2 | --oversample must be at least 1
           --k 10 --ef 5                      | 2 | --ef must be at least --k
           --measure speed                    | 2 | --measure takes
-          --measure memory --engines lucene  | 2 | need the winnow engine
           --rebuild lucene --engines winnow  | 2 | --rebuild names lucene
           --build-only                       | 2 | --build-only needs --work
           --json ./missing/o.json            | 2 | cannot be written

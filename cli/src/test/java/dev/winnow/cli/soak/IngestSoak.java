@@ -2,7 +2,7 @@ package dev.winnow.cli.soak;
 
 import dev.winnow.cli.demo.GeneratedVectors;
 import dev.winnow.cli.process.ServerProcess;
-import dev.winnow.loader.input.Role;
+import dev.winnow.loader.rows.Role;
 import dev.winnow.loader.rows.VectorFiles;
 import dev.winnow.loadgen.traffic.Measurement;
 import dev.winnow.loadgen.traffic.Pace;

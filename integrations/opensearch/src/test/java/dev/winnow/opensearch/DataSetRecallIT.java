@@ -2,7 +2,7 @@ package dev.winnow.opensearch;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import dev.winnow.loader.input.Role;
+import dev.winnow.loader.rows.Role;
 import dev.winnow.loader.rows.VectorFiles;
 import java.io.IOException;
 import java.nio.file.Path;

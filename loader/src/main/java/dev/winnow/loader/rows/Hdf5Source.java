@@ -1,6 +1,5 @@
 package dev.winnow.loader.rows;
 
-import dev.winnow.loader.input.Role;
 import io.jhdf.HdfFile;
 import io.jhdf.api.Attribute;
 import io.jhdf.api.Dataset;

@@ -1,6 +1,5 @@
 package dev.winnow.loader.rows;
 
-import dev.winnow.loader.input.Role;
 import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.nio.ByteOrder;

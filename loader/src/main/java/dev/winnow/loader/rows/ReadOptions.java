@@ -1,6 +1,5 @@
 package dev.winnow.loader.rows;
 
-import dev.winnow.loader.input.Role;
 import java.nio.charset.Charset;
 import java.util.ArrayList;
 import java.util.Arrays;

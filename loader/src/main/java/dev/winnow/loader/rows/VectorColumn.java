@@ -1,6 +1,5 @@
 package dev.winnow.loader.rows;
 
-import dev.winnow.loader.input.Role;
 import java.text.Normalizer;
 import java.util.ArrayList;
 import java.util.List;

@@ -9,7 +9,6 @@ import static java.util.Map.entry;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
-import dev.winnow.loader.input.Role;
 import dev.winnow.loader.rows.SampleFiles.Outcome;
 import dev.winnow.loader.rows.SampleFiles.Seen;
 import java.io.IOException;

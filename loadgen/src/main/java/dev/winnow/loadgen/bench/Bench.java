@@ -2,7 +2,7 @@ package dev.winnow.loadgen.bench;
 
 import static dev.winnow.loadgen.bench.BenchOptions.require;
 
-import dev.winnow.loader.input.Role;
+import dev.winnow.loader.rows.Role;
 import dev.winnow.loader.rows.VectorFiles;
 import dev.winnow.loadgen.bench.IndexCache.Entry;
 import dev.winnow.loadgen.bench.OpenIndex.Setting;
@@ -47,10 +47,6 @@ public final class Bench {
     for (String name : options.rebuild) {
       require(used.contains(name), "--rebuild names " + name + ", but this run has only " + used);
     }
-    require(
-        used.contains(WinnowIndex.NAME)
-            || !(options.wants("first-cold") || options.wants("memory")),
-        "--measure first-cold and memory need the winnow engine");
   }
 
   private static IndexKind kindOf(String engine, List<IndexKind> kinds) {
@@ -88,7 +84,7 @@ public final class Bench {
         obtain(cache, report);
         return report;
       }
-      if (Stream.of("floor", "first-cold", "memory").anyMatch(options::wants)
+      if (options.wants("floor")
           || (options.wants("latency") && options.cold.stream().anyMatch(cold -> cold > 0))) {
         Residency.checkPossible(cache.root());
       }
@@ -100,8 +96,7 @@ public final class Bench {
       if (options.wants("indexing")) {
         report.indexing = compareBuilds(workload, cache.root());
       }
-      if (Stream.of("latency", "settings", "floor", "first-cold", "memory")
-          .anyMatch(options::wants)) {
+      if (Stream.of("latency", "settings", "floor").anyMatch(options::wants)) {
         measureSearches(workload, obtain(cache, report), report);
       }
       return report;
@@ -131,18 +126,11 @@ public final class Bench {
         open.add(index);
         List<Frontier.Point> frontier = workload.frontier(entry, index, progress);
         frontier.forEach(point -> report.addSetting(entry.kind().name(), point));
-        Setting setting = frontier.getFirst().setting();
+
         if (options.wants("floor") && open.size() == 1) {
           report.floor = DeviceFloor.measure(index, workload.workers());
         }
-        if (options.wants("memory") && index instanceof WinnowIndex) {
-          progress.accept("Measuring memory");
-          report.memory = MemoryUse.measure(entry.index(), workload, setting);
-        }
-        if (options.wants("first-cold") && index instanceof WinnowIndex) {
-          progress.accept("Measuring the first cold query");
-          report.firstCold = FirstCold.measure(index, workload, setting);
-        }
+
         if (options.wants("latency")) {
           latency.add(index, engines.getOrDefault(entry.kind(), List.of()), frontier);
         }

@@ -2,7 +2,6 @@ package dev.winnow.loadgen.bench;
 
 import java.nio.file.Path;
 import java.util.List;
-import java.util.Locale;
 import java.util.Set;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Option;
@@ -10,8 +9,7 @@ import picocli.CommandLine.Option;
 /** What {@code winnow bench} runs. The command mixes these options in. */
 public final class BenchOptions {
   private static final String DEFAULT = " Default: ${DEFAULT-VALUE}.";
-  private static final List<String> MEASURES =
-      List.of("latency", "settings", "floor", "first-cold", "memory", "indexing");
+  private static final List<String> MEASURES = List.of("latency", "settings", "floor", "indexing");
 
   @Option(names = "--base", required = true, paramLabel = "FILE", description = "Vectors to index.")
   Path base;
@@ -97,11 +95,8 @@ public final class BenchOptions {
       names = "--measure",
       split = ",",
       paramLabel = "WHAT",
-      description = "latency (the default), settings, floor, first-cold, memory, indexing.")
+      description = "latency (the default), settings, floor, indexing.")
   List<String> measures = List.of("latency");
-
-  @Option(names = "--hot-queries", paramLabel = "N", description = "For first-cold." + DEFAULT)
-  int hotQueries = 10_000;
 
   /** Where indexes are kept, or null for a directory that is deleted afterwards. */
   public @Nullable Path work() {
@@ -121,7 +116,7 @@ public final class BenchOptions {
   }
 
   boolean wants(String measure) {
-    return !buildOnly && measures.stream().anyMatch(m -> canonical(m).equals(measure));
+    return !buildOnly && measures.stream().anyMatch(measure::equalsIgnoreCase);
   }
 
   /** Refuses a senseless value with an {@link IllegalArgumentException} that names its option. */
@@ -134,7 +129,7 @@ public final class BenchOptions {
     requireRange("--k", k, Integer.MAX_VALUE);
     requireRange("--samples", samples, 10_000_000);
     requireRange("--rounds", rounds, Integer.MAX_VALUE);
-    requireRange("--hot-queries", hotQueries, Integer.MAX_VALUE);
+
     clients.forEach(count -> requireRange("--clients", count, 1024));
     cold.forEach(c -> require(c >= 0 && c <= 100, "--cold must be percentages, not " + c));
     require(targetRecall() > 0 && targetRecall() <= 1, "--recall must be above 0 and at most 1");
@@ -145,15 +140,13 @@ public final class BenchOptions {
         !engines.isEmpty() && !cold.isEmpty() && !clients.isEmpty(),
         "--engines, --cold and --clients each need a value");
     for (String name : measures) {
-      require(MEASURES.contains(canonical(name)), "--measure takes " + MEASURES + ", not " + name);
+      require(
+          MEASURES.stream().anyMatch(name::equalsIgnoreCase),
+          "--measure takes " + MEASURES + ", not " + name);
     }
   }
 
-  private static String canonical(String measure) {
-    return measure.replace('_', '-').toLowerCase(Locale.ROOT);
-  }
-
-  static void requireRange(String option, int value, int most) {
+  private static void requireRange(String option, int value, int most) {
     String range = most == Integer.MAX_VALUE ? "at least 1" : "1 to " + most;
     require(value >= 1 && value <= most, option + " must be " + range + ", not " + value);
   }

@@ -30,8 +30,6 @@ public final class BenchReport {
 
   @Nullable List<Indexing> indexing;
   @Nullable DeviceFloor floor;
-  @Nullable FirstCold firstCold;
-  @Nullable MemoryUse memory;
 
   record Setup(
       int vectors,
@@ -164,9 +162,7 @@ public final class BenchReport {
             .markdown("Settings")
         + buildTable(builds, build -> build).markdown("Indexes, as timed when each was built")
         + (indexing == null ? "" : indexingTable(indexing))
-        + (floor == null ? "" : floor.table())
-        + (firstCold == null ? "" : firstCold.table())
-        + (memory == null ? "" : memory.table());
+        + (floor == null ? "" : floor.table());
   }
 
   private String title() {
@@ -197,7 +193,7 @@ public final class BenchReport {
   }
 
   /** A figure, with the least and the most of its parts. */
-  static String spread(double figure, List<Double> parts) {
+  private static String spread(double figure, List<Double> parts) {
     String range = number(Collections.min(parts)) + "-" + number(Collections.max(parts));
     return number(figure) + " (" + range + ")";
   }

@@ -8,19 +8,19 @@ import java.util.Comparator;
 import java.util.List;
 
 /**
- * Picks the fastest of an engine's variants and settings in the current regime. They run in heats,
- * and one drops out once it trails by more than so few samples could explain. The race is brief:
- * those that it cannot tell apart are too close for the choice to matter.
+ * Picks the fastest of an engine's variants and settings in the current regime. They run in rounds,
+ * and one is dropped once its median trails by more than sampling noise. The time is limited, since
+ * it matters little which of two close contenders is picked.
  */
 final class Race {
-  private static final int HEAT_QUERIES_PER_CLIENT = 4;
-  private static final int FEWEST_HEATS = 2;
+  private static final int ROUND_QUERIES_PER_CLIENT = 4;
+  private static final int MIN_ROUNDS = 2;
   private static final Duration BUDGET = Duration.ofMillis(1500);
 
   /**
    * On time alone, a slow engine's setting would be picked from fewer samples than a fast one's.
    */
-  private static final int FEWEST_QUERIES_IN_BUDGET = 40;
+  private static final int MIN_QUERIES = 40;
 
   /** How far a single query's time strays from the median, as a fraction of it. */
   private static final double NOISE = 0.6;
@@ -37,19 +37,19 @@ final class Race {
   static Contender winner(List<Contender> field, Clients clients, int mostQueries) {
     List<Runner> runners = new ArrayList<>();
     field.forEach(contender -> runners.add(new Runner(contender, new QuerySamples())));
-    int heatSize = HEAT_QUERIES_PER_CLIENT * clients.count();
+    int roundSize = ROUND_QUERIES_PER_CLIENT * clients.count();
     long start = System.nanoTime();
     int position = 0;
-    for (int heat = 1; runners.size() > 1; heat++) {
+    for (int round = 1; runners.size() > 1; round++) {
       // No two get the same query, since the second would find the caches primed.
       for (Runner runner : runners) {
-        clients.run(runner.contender, position, position + heatSize, runner.samples);
-        position += heatSize;
+        clients.run(runner.contender, position, position + roundSize, runner.samples);
+        position += roundSize;
       }
       Runner leader = Collections.min(runners, Comparator.comparingDouble(Runner::median));
-      int each = heat * heatSize;
+      int each = round * roundSize;
       Duration elapsed = Duration.ofNanos(System.nanoTime() - start);
-      if (heat >= FEWEST_HEATS && isSpent(each, mostQueries, elapsed)) {
+      if (round >= MIN_ROUNDS && isSpent(each, mostQueries, elapsed)) {
         return leader.contender;
       }
       double cutoff = leader.median() * (1 + NOISE / Math.sqrt(each));
@@ -61,7 +61,6 @@ final class Race {
 
   /** Whether a race ends once every runner has had {@code each} queries. */
   static boolean isSpent(int each, int mostQueries, Duration elapsed) {
-    return each >= mostQueries
-        || (each >= FEWEST_QUERIES_IN_BUDGET && elapsed.compareTo(BUDGET) > 0);
+    return each >= mostQueries || (each >= MIN_QUERIES && elapsed.compareTo(BUDGET) > 0);
   }
 }

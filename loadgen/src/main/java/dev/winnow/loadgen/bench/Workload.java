@@ -35,7 +35,7 @@ record Workload(Dataset data, GroundTruth truth, BenchOptions options, Workers w
     return Math.ceilDiv(data.queries.length, 2);
   }
 
-  /** How many queries settings are found on. A lone query has to serve both ends. */
+  /** How many queries settings are found on. A single query is used for timing too. */
   private int tuningCount() {
     return Math.max(1, data.queries.length - queryCount());
   }

@@ -52,7 +52,6 @@ class BenchTest {
     options.cold = List.of(0);
     options.samples = QUERIES;
     options.rounds = 2;
-    options.hotQueries = 100;
   }
 
   private BenchReport run(String... measures) throws IOException {
@@ -185,21 +184,6 @@ class BenchTest {
                   .distinct())
           .hasSize(1);
     }
-  }
-
-  @Test
-  void theFirstColdQueryIsColdAndTheCandidateSearchNeedsNoFile() throws IOException {
-    options.engines = List.of("winnow");
-    dimensions = 1024;
-    options.oversample = 3.0;
-    BenchReport report = run("first-cold", "memory");
-
-    assertThat(report.firstCold.adaptiveMs()).hasSize(2);
-    assertThat(report.firstCold.alwaysMs()).hasSize(2);
-    assertThat(report.firstCold.pagesRead() * PageCache.pageSize())
-        .isGreaterThanOrEqualTo(30 * 4096);
-    assertThat(report.memory.claimedBytes()).isBetween(128.0, 400.0);
-    assertThat(report.memory.majorFaults()).isZero();
   }
 
   @Test

@@ -1,4 +1,4 @@
-package dev.winnow.loader.input;
+package dev.winnow.loader.rows;
 
 /** What a file is read for. It picks the dataset in a file that holds several, as HDF5 does. */
 public enum Role {
