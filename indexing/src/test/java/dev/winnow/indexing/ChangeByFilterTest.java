@@ -12,8 +12,8 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import dev.winnow.indexing.filter.RecordFilter;
-import dev.winnow.indexing.input.InvalidInputException;
 import dev.winnow.indexing.model.Change;
+import dev.winnow.indexing.model.InvalidInputException;
 import dev.winnow.indexing.model.StoreException;
 import java.io.ByteArrayInputStream;
 import java.io.ByteArrayOutputStream;

@@ -2,8 +2,8 @@ package dev.winnow.server;
 
 import dev.winnow.indexing.Catalog;
 import dev.winnow.indexing.VectorCollection;
-import dev.winnow.indexing.input.InvalidInputException;
 import dev.winnow.indexing.model.Change;
+import dev.winnow.indexing.model.InvalidInputException;
 import dev.winnow.indexing.model.WriteResult;
 import dev.winnow.indexing.write.RecordCheck;
 import dev.winnow.server.BulkRecords.Accepted;

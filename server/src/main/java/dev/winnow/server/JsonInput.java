@@ -3,7 +3,7 @@ package dev.winnow.server;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.winnow.indexing.filter.RecordFilter;
-import dev.winnow.indexing.input.InvalidInputException;
+import dev.winnow.indexing.model.InvalidInputException;
 import java.math.BigDecimal;
 import java.util.ArrayList;
 import java.util.List;

@@ -1,6 +1,6 @@
 package dev.winnow.server;
 
-import dev.winnow.indexing.input.InvalidInputException;
+import dev.winnow.indexing.model.InvalidInputException;
 import dev.winnow.indexing.model.StoreException;
 import dev.winnow.indexing.search.RecordNotFoundException;
 import dev.winnow.indexing.search.SearchTimeoutException;

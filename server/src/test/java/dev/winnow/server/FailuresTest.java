@@ -4,7 +4,7 @@ import static dev.winnow.server.TestServer.record;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.winnow.indexing.Catalog;
-import dev.winnow.indexing.input.InvalidInputException;
+import dev.winnow.indexing.model.InvalidInputException;
 import dev.winnow.indexing.model.StoreException;
 import dev.winnow.indexing.store.StoreFailures;
 import dev.winnow.rerank.prefetch.Prefetcher;

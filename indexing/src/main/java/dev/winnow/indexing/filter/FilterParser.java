@@ -13,7 +13,7 @@ import dev.winnow.indexing.filter.RecordFilter.Or;
 import dev.winnow.indexing.filter.RecordFilter.Prefix;
 import dev.winnow.indexing.filter.RecordFilter.Range;
 import dev.winnow.indexing.filter.RecordFilter.Size;
-import dev.winnow.indexing.input.InvalidInputException;
+import dev.winnow.indexing.model.InvalidInputException;
 import java.nio.charset.StandardCharsets;
 import java.util.ArrayList;
 import java.util.List;

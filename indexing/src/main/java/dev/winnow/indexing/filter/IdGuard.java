@@ -1,7 +1,7 @@
 package dev.winnow.indexing.filter;
 
 import dev.winnow.indexing.filter.Key.Mark;
-import dev.winnow.indexing.input.InvalidInputException;
+import dev.winnow.indexing.model.InvalidInputException;
 import java.io.IOException;
 import java.util.List;
 import org.apache.lucene.index.IndexReader;

@@ -2,7 +2,7 @@ package dev.winnow.indexing.filter;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
-import dev.winnow.indexing.input.InvalidInputException;
+import dev.winnow.indexing.model.InvalidInputException;
 import java.nio.ByteBuffer;
 import java.security.MessageDigest;
 import java.security.NoSuchAlgorithmException;

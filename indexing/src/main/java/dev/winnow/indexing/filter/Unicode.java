@@ -1,6 +1,6 @@
 package dev.winnow.indexing.filter;
 
-import dev.winnow.indexing.input.InvalidInputException;
+import dev.winnow.indexing.model.InvalidInputException;
 
 /** The one rule that every stored or searched string obeys: UTF-8 can carry it. */
 public final class Unicode {

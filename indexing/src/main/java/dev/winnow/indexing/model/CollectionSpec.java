@@ -1,6 +1,5 @@
 package dev.winnow.indexing.model;
 
-import dev.winnow.indexing.input.InvalidInputException;
 import dev.winnow.indexing.text.TextAnalyzer;
 import dev.winnow.rerank.Effort;
 import dev.winnow.rerank.Metric;

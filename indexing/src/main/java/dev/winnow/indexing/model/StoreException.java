@@ -1,6 +1,5 @@
 package dev.winnow.indexing.model;
 
-import dev.winnow.indexing.input.InvalidInputException;
 import org.jspecify.annotations.Nullable;
 
 /**

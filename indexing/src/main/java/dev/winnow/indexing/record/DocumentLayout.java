@@ -6,7 +6,7 @@ import dev.winnow.indexing.filter.Excerpt;
 import dev.winnow.indexing.filter.MetadataFields;
 import dev.winnow.indexing.filter.SegmentMatcher;
 import dev.winnow.indexing.filter.Unicode;
-import dev.winnow.indexing.input.InvalidInputException;
+import dev.winnow.indexing.model.InvalidInputException;
 import dev.winnow.rerank.DocFilter;
 import dev.winnow.rerank.Metric;
 import dev.winnow.rerank.prefetch.Backoff;

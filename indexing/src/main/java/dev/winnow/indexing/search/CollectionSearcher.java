@@ -1,7 +1,7 @@
 package dev.winnow.indexing.search;
 
 import dev.winnow.indexing.filter.RecordFilter;
-import dev.winnow.indexing.input.InvalidInputException;
+import dev.winnow.indexing.model.InvalidInputException;
 import dev.winnow.indexing.record.DocumentLayout;
 import dev.winnow.indexing.record.LiveMatches;
 import dev.winnow.indexing.record.RecordFetcher;

@@ -2,7 +2,7 @@ package dev.winnow.indexing.search;
 
 import dev.winnow.indexing.filter.MetadataFields;
 import dev.winnow.indexing.filter.RecordFilter;
-import dev.winnow.indexing.input.InvalidInputException;
+import dev.winnow.indexing.model.InvalidInputException;
 
 /** Asks for the commonest values of a metadata key among the records that match a filter. */
 public record FacetSpec(String key, RecordFilter filter, int limit) {

@@ -3,7 +3,7 @@ package dev.winnow.indexing.search;
 import dev.winnow.indexing.filter.KeyValues;
 import dev.winnow.indexing.filter.MetadataValues;
 import dev.winnow.indexing.filter.Value;
-import dev.winnow.indexing.input.InvalidInputException;
+import dev.winnow.indexing.model.InvalidInputException;
 import dev.winnow.indexing.record.Body;
 import dev.winnow.indexing.record.LiveMatches;
 import dev.winnow.indexing.record.RecordFetcher;

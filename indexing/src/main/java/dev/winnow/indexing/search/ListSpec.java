@@ -2,7 +2,7 @@ package dev.winnow.indexing.search;
 
 import dev.winnow.indexing.filter.RecordFilter;
 import dev.winnow.indexing.filter.Unicode;
-import dev.winnow.indexing.input.InvalidInputException;
+import dev.winnow.indexing.model.InvalidInputException;
 import dev.winnow.indexing.record.RecordPart;
 import java.util.Set;
 import org.jspecify.annotations.Nullable;

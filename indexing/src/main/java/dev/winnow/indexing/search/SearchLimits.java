@@ -1,6 +1,6 @@
 package dev.winnow.indexing.search;
 
-import dev.winnow.indexing.input.InvalidInputException;
+import dev.winnow.indexing.model.InvalidInputException;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 

@@ -2,8 +2,8 @@ package dev.winnow.indexing.search;
 
 import dev.winnow.indexing.filter.MetadataFields;
 import dev.winnow.indexing.filter.RecordFilter;
-import dev.winnow.indexing.input.InvalidInputException;
 import dev.winnow.indexing.model.CollectionSpec;
+import dev.winnow.indexing.model.InvalidInputException;
 import dev.winnow.indexing.record.RecordPart;
 import java.util.Set;
 import org.jspecify.annotations.Nullable;

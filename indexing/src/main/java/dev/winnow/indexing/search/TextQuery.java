@@ -1,5 +1,6 @@
 package dev.winnow.indexing.search;
 
+import dev.winnow.indexing.model.InvalidInputException;
 import dev.winnow.indexing.record.DocumentLayout;
 import dev.winnow.indexing.record.Ids;
 import dev.winnow.indexing.record.LiveMatches;
@@ -46,7 +47,10 @@ final class TextQuery {
     this.searcher = searcher;
     this.analyzer = analyzer;
     this.text = text;
-    words();
+    if (words().size() > SearchLimits.MAX_WORDS) {
+      throw new InvalidInputException(
+          "text has more than " + SearchLimits.MAX_WORDS + " different words; shorten it");
+    }
   }
 
   // Not kept: a weight takes over a kilobyte for each word, and a batch holds all its queries.

@@ -1,6 +1,6 @@
 package dev.winnow.indexing.store;
 
-import dev.winnow.indexing.input.InvalidInputException;
+import dev.winnow.indexing.model.InvalidInputException;
 import dev.winnow.indexing.model.StoreException;
 import dev.winnow.indexing.record.StoredJson;
 import java.io.Closeable;

@@ -3,8 +3,8 @@ package dev.winnow.indexing.store;
 import static java.nio.file.StandardOpenOption.CREATE_NEW;
 import static java.nio.file.StandardOpenOption.WRITE;
 
-import dev.winnow.indexing.input.InvalidInputException;
 import dev.winnow.indexing.model.CollectionSpec;
+import dev.winnow.indexing.model.InvalidInputException;
 import dev.winnow.indexing.model.StoreException;
 import dev.winnow.indexing.record.DocumentLayout;
 import java.io.IOException;

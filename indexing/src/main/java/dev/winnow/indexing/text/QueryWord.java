@@ -1,6 +1,5 @@
 package dev.winnow.indexing.text;
 
-import dev.winnow.indexing.input.InvalidInputException;
 import java.io.IOException;
 import java.util.ArrayList;
 import java.util.LinkedHashMap;
@@ -34,14 +33,13 @@ public final class QueryWord {
   }
 
   /**
-   * The different words of a text, in the order in which they first occur.
-   *
-   * @throws InvalidInputException if there are more than the limit
+   * The different words of a text, in the order in which they first occur. It stops at one more
+   * than {@code limit}, so that the caller can refuse the text.
    */
   public static List<QueryWord> in(String text, TextAnalyzer analyzer, int version, int limit)
       throws IOException {
     Map<String, QueryWord> words = new LinkedHashMap<>();
-    for (int start = 0, end; start < text.length(); start = end) {
+    for (int start = 0, end; start < text.length() && words.size() <= limit; start = end) {
       end = endOfPiece(text, start);
       addWords(text.substring(start, end), analyzer.forQueries(version), limit, words);
     }
@@ -70,7 +68,7 @@ public final class QueryWord {
       PositionIncrementAttribute position = tokens.addAttribute(PositionIncrementAttribute.class);
       tokens.reset();
       QueryWord word = null;
-      while (tokens.incrementToken()) {
+      while (words.size() <= limit && tokens.incrementToken()) {
         if (word != null && type.type().equals(CompoundFilter.PART)) {
           word.addPart(term.toString());
         } else if (word != null && position.getPositionIncrement() == 0) {
@@ -81,10 +79,6 @@ public final class QueryWord {
           if (type.type().equals(CJKBigramFilter.DOUBLE_TYPE)) {
             word.addIdeographs();
           }
-        }
-        if (words.size() > limit) {
-          throw new InvalidInputException(
-              "text has more than " + limit + " different words; shorten it");
         }
       }
       tokens.end();

@@ -1,9 +1,9 @@
 package dev.winnow.indexing.write;
 
-import dev.winnow.indexing.input.InvalidInputException;
 import dev.winnow.indexing.merge.IngestThreads;
 import dev.winnow.indexing.model.Change;
 import dev.winnow.indexing.model.CollectionSpec;
+import dev.winnow.indexing.model.InvalidInputException;
 import dev.winnow.indexing.model.StoreException;
 import dev.winnow.indexing.model.WriteResult;
 import dev.winnow.indexing.store.LogEntry;

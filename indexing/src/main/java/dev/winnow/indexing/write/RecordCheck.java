@@ -2,9 +2,9 @@ package dev.winnow.indexing.write;
 
 import dev.winnow.indexing.filter.IdGuard;
 import dev.winnow.indexing.filter.RecordFilter;
-import dev.winnow.indexing.input.InvalidInputException;
 import dev.winnow.indexing.model.Change;
 import dev.winnow.indexing.model.CollectionSpec;
+import dev.winnow.indexing.model.InvalidInputException;
 import dev.winnow.indexing.record.DocumentLayout;
 import dev.winnow.indexing.record.ExportFormat;
 import dev.winnow.indexing.record.StoredJson;

@@ -1,8 +1,8 @@
 package dev.winnow.indexing.write;
 
-import dev.winnow.indexing.input.InvalidInputException;
 import dev.winnow.indexing.model.Change;
 import dev.winnow.indexing.model.CollectionSpec;
+import dev.winnow.indexing.model.InvalidInputException;
 import dev.winnow.indexing.model.WriteResult;
 import dev.winnow.indexing.record.DocumentLayout;
 import dev.winnow.indexing.record.FetchedRecord;

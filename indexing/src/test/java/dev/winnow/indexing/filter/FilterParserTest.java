@@ -3,7 +3,7 @@ package dev.winnow.indexing.filter;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatIllegalArgumentException;
 
-import dev.winnow.indexing.input.InvalidInputException;
+import dev.winnow.indexing.model.InvalidInputException;
 import java.io.IOException;
 import java.util.List;
 import java.util.Random;

@@ -1,4 +1,4 @@
-package dev.winnow.indexing.input;
+package dev.winnow.indexing.model;
 
 import org.jspecify.annotations.Nullable;
 
