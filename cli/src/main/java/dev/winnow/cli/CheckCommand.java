@@ -5,22 +5,16 @@ import dev.winnow.client.CollectionClient;
 import dev.winnow.client.WinnowClient;
 import java.io.IOException;
 import java.util.List;
-import java.util.concurrent.Callable;
 import picocli.CommandLine.Command;
-import picocli.CommandLine.ExitCode;
 import picocli.CommandLine.Mixin;
-import picocli.CommandLine.Model.CommandSpec;
 import picocli.CommandLine.Option;
-import picocli.CommandLine.Spec;
 
 /** {@code winnow check}. */
 @Command(
     name = "check",
     description = "Verify every checksum of a collection while it serves. Exits with 1 on damage.")
-final class CheckCommand implements Callable<Integer> {
+final class CheckCommand extends Subcommand {
   private static final int SHOWN_IDS = 20;
-
-  @Spec private CommandSpec spec;
 
   @Mixin private ConnectionOptions server;
 
@@ -31,57 +25,48 @@ final class CheckCommand implements Callable<Integer> {
   private boolean repair;
 
   @Override
-  public Integer call() throws IOException {
+  boolean run() throws IOException {
     CheckResult result;
     try (WinnowClient client = server.client()) {
       CollectionClient collection = client.collection(server.collection());
       result = repair ? collection.repair() : collection.check();
     }
-    result.damaged().forEach(file -> print(file.file() + ": " + file.detail()));
-    print(
-        "Checked %d files of '%s': %s."
-            .formatted(
-                result.files(),
-                server.collection(),
-                result.damaged().isEmpty() ? "no damage" : result.damaged().size() + " damaged"));
+    result.damaged().forEach(file -> print("%s: %s", file.file(), file.detail()));
+    String verdict =
+        result.damaged().isEmpty() ? "no damage" : result.damaged().size() + " damaged";
+    print("Checked %d files of '%s': %s.", result.files(), server.collection(), verdict);
     if (result.damaged().isEmpty()) {
-      return ExitCode.OK;
+      return true;
     }
 
     if (result.repaired()) {
-      print("Repaired. Records lost: " + result.lost() + ".");
+      print("Repaired. Records lost: %d.", result.lost());
       if (result.lostUnknown()) {
         print("An unknown number of recent writes may be lost too; send them again.");
       }
     } else if (repair) {
       print("The collection could not be repaired; restore it from a backup.");
     } else {
-      print("Run '" + repairCommand() + "', or restore the collection from a backup.");
+      print("Run '%s', or restore the collection from a backup.", repairCommand());
     }
-    result.lostIds().stream().limit(SHOWN_IDS).forEach(id -> print("lost: " + id));
+    result.lostIds().stream().limit(SHOWN_IDS).forEach(id -> print("lost: %s", id));
     String kept =
         result.lostIds().isEmpty()
             ? "The damaged files"
             : "The damaged files and lost.ndjson, which lists every known id,";
     result
         .setAside()
-        .ifPresent(place -> print(kept + " are in " + place + " of the collection's directory."));
-    boolean isWhole = result.repaired() && result.lost() == 0 && !result.lostUnknown();
-    return isWhole ? ExitCode.OK : ExitCode.SOFTWARE;
+        .ifPresent(place -> print("%s are in %s of the collection's directory.", kept, place));
+    return result.repaired() && result.lost() == 0 && !result.lostUnknown();
   }
 
   /** Repeats the options that were given, so that it repairs this collection and no other. */
   private String repairCommand() {
     StringBuilder command = new StringBuilder("winnow check --repair -c " + server.collection());
     for (String option : List.of("--url", "--ca-cert")) {
-      Object value = spec.commandLine().getParseResult().matchedOptionValue(option, null);
+      Object value = command().getParseResult().matchedOptionValue(option, null);
       command.append(value == null ? "" : " " + option + " " + value);
     }
     return command.toString();
-  }
-
-  private void print(String line) {
-    spec.commandLine().getOut().println(Failures.printable(line));
-    spec.commandLine().getOut().flush();
   }
 }

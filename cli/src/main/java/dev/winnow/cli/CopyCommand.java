@@ -7,18 +7,11 @@ import dev.winnow.loader.Copier;
 import dev.winnow.loader.LoadProgress;
 import dev.winnow.loader.NewCollection;
 import java.io.IOException;
-import java.io.PrintWriter;
 import java.net.URI;
-import java.util.Locale;
-import java.util.concurrent.Callable;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
-import picocli.CommandLine.ExitCode;
 import picocli.CommandLine.Mixin;
-import picocli.CommandLine.Model.CommandSpec;
 import picocli.CommandLine.Option;
-import picocli.CommandLine.ParameterException;
-import picocli.CommandLine.Spec;
 
 /** {@code winnow copy}. */
 @Command(
@@ -27,8 +20,7 @@ import picocli.CommandLine.Spec;
       "Copy a collection's records and settings into another.",
       "A setting that is not given is the source's, whatever default is named below."
     })
-final class CopyCommand implements Callable<Integer> {
-  @Spec private CommandSpec spec;
+final class CopyCommand extends Subcommand {
   @Mixin private ServerAddress server;
 
   @Option(
@@ -64,31 +56,27 @@ final class CopyCommand implements Callable<Integer> {
   @Mixin private NewCollection overrides;
 
   @Override
-  public Integer call() throws IOException, InterruptedException {
-    overrides.check(spec.commandLine());
+  boolean run() throws IOException, InterruptedException {
+    overrides.check(command());
     LoadProgress result;
     try (var _ = new SoftHeapLimit();
         WinnowClient reader = server.client();
         WinnowClient writer = writer();
-        StatusLine status = new StatusLine(spec.commandLine().getErr())) {
+        StatusLine status = new StatusLine(err())) {
       CollectionClient source = reader.collection(from);
       CollectionClient target = writer.collection(to);
-      if (reader.url().equals(writer.url())
-          && target.exists()
-          && target.info().name().equals(source.info().name())) {
-        throw new ParameterException(spec.commandLine(), "--from and --to are the same collection");
-      }
+      boolean mayBeSame = reader.url().equals(writer.url()) && target.exists();
+      require(
+          !mayBeSame || !target.info().name().equals(source.info().name()),
+          "--from and --to are the same collection");
       result = new Copier(source, target, status::note).copy(filter, overrides, status::show);
     }
-    PrintWriter out = spec.commandLine().getOut();
     String records = result.loaded() == 1 ? "record" : "records";
-    out.printf(
-        Locale.ROOT, "Copied %,d %s from '%s' to '%s'.%n", result.loaded(), records, from, to);
+    print("Copied %,d %s from '%s' to '%s'.", result.loaded(), records, from, to);
     if (result.refused() > 0) {
-      out.printf(Locale.ROOT, "Refused %,d; the first are named above.%n", result.refused());
+      print("Refused %,d; the first are named above.", result.refused());
     }
-    out.flush();
-    return result.refused() == 0 ? ExitCode.OK : ExitCode.SOFTWARE;
+    return result.refused() == 0;
   }
 
   /** The source's key goes to no other server, which could use it to read or change the source. */
@@ -101,7 +89,7 @@ final class CopyCommand implements Callable<Integer> {
       return server.client();
     }
     if (key == null && ServerAddress.key() != null) {
-      spec.commandLine().getErr().println("WINNOW_TO_API_KEY is not set, so --to-url gets no key.");
+      err().println("WINNOW_TO_API_KEY is not set, so --to-url gets no key.");
     }
     return server.client(toUrl, key);
   }

@@ -1,6 +1,5 @@
 package dev.winnow.cli;
 
-import dev.winnow.cli.demo.GeneratedVectors;
 import dev.winnow.client.CollectionClient;
 import dev.winnow.client.CollectionInfo;
 import dev.winnow.client.Hit;
@@ -12,29 +11,21 @@ import dev.winnow.loadgen.traffic.LoadGenerator;
 import dev.winnow.loadgen.traffic.Measurement;
 import dev.winnow.loadgen.traffic.Report;
 import java.io.IOException;
-import java.io.PrintWriter;
 import java.net.URI;
 import java.time.Duration;
 import java.util.Locale;
 import java.util.Map;
-import java.util.concurrent.Callable;
 import java.util.stream.IntStream;
 import picocli.CommandLine.Command;
-import picocli.CommandLine.ExitCode;
-import picocli.CommandLine.Model.CommandSpec;
 import picocli.CommandLine.Option;
-import picocli.CommandLine.ParameterException;
-import picocli.CommandLine.Spec;
 
 /** {@code winnow demo}: the whole path, over HTTP, with nothing to download or set up. */
 @Command(
     name = "demo",
     description = "Start a server, load generated vectors, search them, and stop.")
-final class DemoCommand implements Callable<Integer> {
+final class DemoCommand extends Subcommand {
   private static final int DIMENSIONS = 384;
   private static final int QUERIES = 200;
-
-  @Spec private CommandSpec spec;
 
   @Option(names = "--keep", description = "Keep serving afterwards, until Ctrl-C.")
   private boolean keep;
@@ -61,16 +52,14 @@ final class DemoCommand implements Callable<Integer> {
   private double seconds;
 
   @Override
-  public Integer call() throws IOException, InterruptedException {
-    if (count < 1 || port < 0 || port > 65_535 || !(seconds >= 0.1 && seconds <= 3_600)) {
-      throw new ParameterException(
-          spec.commandLine(),
-          "--vectors must be at least 1, --port from 0 to 65535, and --duration from 0.1 to 3600");
-    }
+  boolean run() throws IOException, InterruptedException {
+    require(
+        count >= 1 && port >= 0 && port <= 65_535 && seconds >= 0.1 && seconds <= 3_600,
+        "--vectors must be at least 1, --port from 0 to 65535, and --duration from 0.1 to 3600");
     // The server's own log lines would bury the few that the demo is about.
     System.getProperties().putIfAbsent("org.slf4j.simpleLogger.defaultLogLevel", "warn");
     DemoServer server = new DemoServer();
-    try (ShutdownHook hook = ShutdownHook.closing(server, spec.commandLine())) {
+    try (ShutdownHook hook = ShutdownHook.closing(server, command())) {
       URI url = server.start(port);
       boolean succeeded;
       try (WinnowClient client = WinnowClient.create(url.toString())) {
@@ -81,11 +70,12 @@ final class DemoCommand implements Callable<Integer> {
         succeeded = measure(client, vectors);
       }
       if (keep && succeeded) {
-        out().printf("%nTry: curl %s/search -d '{\"id\": \"0\", \"k\": 3}'%n", url);
+        out().println();
+        print("Try: curl %s/search -d '{\"id\": \"0\", \"k\": 3}'", url);
         hook.announceAndWait(
             "Winnow is ready at " + url + " (Ctrl-C stops it and deletes the data)");
       }
-      return succeeded ? ExitCode.OK : ExitCode.SOFTWARE;
+      return succeeded;
     }
   }
 
@@ -97,14 +87,12 @@ final class DemoCommand implements Callable<Integer> {
     collection.bulk(
         () -> IntStream.range(0, count).mapToObj(row -> record(vectors, row)).iterator());
     CollectionInfo info = collection.compact();
-    out()
-        .printf(
-            Locale.ROOT,
-            "Indexed %,d vectors in %.1f s: %s in RAM, %s on disk%n",
-            info.count(),
-            (System.nanoTime() - start) / 1e9,
-            Units.bytes(info.ramBytes()),
-            Units.bytes(info.diskBytes()));
+    print(
+        "Indexed %,d vectors in %.1f s: %s in RAM, %s on disk",
+        info.count(),
+        (System.nanoTime() - start) / 1e9,
+        Units.bytes(info.ramBytes()),
+        Units.bytes(info.diskBytes()));
   }
 
   private static Write record(GeneratedVectors vectors, int row) {
@@ -116,10 +104,11 @@ final class DemoCommand implements Callable<Integer> {
 
   private void showSearch(CollectionClient collection, GeneratedVectors vectors) {
     SearchRequest search = SearchRequest.near(vectors.row(-1)).k(5).include(Include.TEXT);
-    out().printf("%nThe nearest hits to a new vector on topic %s:%n", GeneratedVectors.topicOf(-1));
+    out().println();
+    print("The nearest hits to a new vector on topic %s:", GeneratedVectors.topicOf(-1));
     out().println("        id   score  text");
     for (Hit hit : collection.search(search).hits()) {
-      out().printf(Locale.ROOT, "%10s  %.4f  %s%n", hit.id(), hit.score(), hit.text().orElse(""));
+      print("%10s  %.4f  %s", hit.id(), hit.score(), hit.text().orElse(""));
     }
     out().println();
   }
@@ -134,28 +123,11 @@ final class DemoCommand implements Callable<Integer> {
             .duration(duration)
             .run();
     Measurement run = report.measurement();
-    out()
-        .printf(
-            Locale.ROOT,
-            "%,d searches over HTTP from one client, %,d errors%n",
-            run.requests(),
-            run.errors());
-    report
-        .recall()
-        .ifPresent(
-            recall ->
-                out().printf(Locale.ROOT, "  recall@10  %.3f against exact search%n", recall));
-    out().printf(Locale.ROOT, "  p50        %.2f ms%n", run.latencyMs(50));
-    out().printf(Locale.ROOT, "  p99        %.2f ms%n", run.latencyMs(99));
+    print("%,d searches over HTTP from one client, %,d errors", run.requests(), run.errors());
+    report.recall().ifPresent(recall -> print("  recall@10  %.3f against exact search", recall));
+    print("  p50        %.2f ms", run.latencyMs(50));
+    print("  p99        %.2f ms", run.latencyMs(99));
     report.warnings().forEach(err()::println);
     return report.succeeded();
-  }
-
-  private PrintWriter out() {
-    return spec.commandLine().getOut();
-  }
-
-  private PrintWriter err() {
-    return spec.commandLine().getErr();
   }
 }

@@ -33,6 +33,11 @@ final class Destination {
     return file.toString().equals("-");
   }
 
+  static boolean isWritable(Path file) {
+    Path existing = Files.exists(file) ? file : file.toAbsolutePath().getParent();
+    return !Files.isDirectory(file) && existing != null && Files.isWritable(existing);
+  }
+
   static void write(Path file, Content content) throws IOException {
     if (isStandardStream(file) || file.equals(Path.of("/dev/stdout"))) {
       // System.out would swallow a full disk or a closed pipe.

@@ -4,26 +4,20 @@ import dev.winnow.client.WinnowClient;
 import java.io.IOException;
 import java.io.InputStream;
 import java.nio.file.Path;
-import java.util.concurrent.Callable;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
-import picocli.CommandLine.ExitCode;
 import picocli.CommandLine.Mixin;
-import picocli.CommandLine.Model.CommandSpec;
 import picocli.CommandLine.Option;
-import picocli.CommandLine.ParameterException;
 import picocli.CommandLine.Parameters;
-import picocli.CommandLine.Spec;
 
 /** {@code winnow export}. */
 @Command(name = "export", description = "Write every record of a collection, one on each line.")
-final class ExportCommand implements Callable<Integer> {
+final class ExportCommand extends Subcommand {
   enum Format {
     NDJSON,
     OPENSEARCH
   }
 
-  @Spec private CommandSpec spec;
   @Mixin private ConnectionOptions server;
 
   @Parameters(
@@ -47,10 +41,8 @@ final class ExportCommand implements Callable<Integer> {
   private @Nullable String index;
 
   @Override
-  public Integer call() throws IOException {
-    if (index != null && format != Format.OPENSEARCH) {
-      throw new ParameterException(spec.commandLine(), "--index needs --format opensearch");
-    }
+  boolean run() throws IOException {
+    require(index == null || format == Format.OPENSEARCH, "--index needs --format opensearch");
     String indexName = index == null ? server.collection() : index;
     try (var _ = new SoftHeapLimit();
         WinnowClient client = server.client();
@@ -62,6 +54,6 @@ final class ExportCommand implements Callable<Integer> {
             case OPENSEARCH -> out -> OpenSearchBulk.convert(records, indexName, out);
           });
     }
-    return ExitCode.OK;
+    return true;
   }
 }

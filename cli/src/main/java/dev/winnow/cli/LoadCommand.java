@@ -5,15 +5,9 @@ import dev.winnow.loader.LoadOptions;
 import dev.winnow.loader.LoadProgress;
 import dev.winnow.loader.Loader;
 import java.io.IOException;
-import java.io.PrintWriter;
-import java.util.Locale;
-import java.util.concurrent.Callable;
 import picocli.CommandLine.Command;
-import picocli.CommandLine.ExitCode;
 import picocli.CommandLine.Mixin;
-import picocli.CommandLine.Model.CommandSpec;
 import picocli.CommandLine.Option;
-import picocli.CommandLine.Spec;
 
 /** {@code winnow load}. */
 @Command(
@@ -27,8 +21,7 @@ import picocli.CommandLine.Spec;
       "  winnow load hits.json --text-column _source.title --dry-run",
       "  embed.py | winnow load -"
     })
-final class LoadCommand implements Callable<Integer> {
-  @Spec private CommandSpec spec;
+final class LoadCommand extends Subcommand {
 
   @Mixin private ConnectionOptions server;
   @Mixin private LoadOptions options;
@@ -40,42 +33,36 @@ final class LoadCommand implements Callable<Integer> {
   private boolean isDryRun;
 
   @Override
-  public Integer call() throws IOException, InterruptedException {
-    options.check(spec.commandLine());
+  boolean run() throws IOException, InterruptedException {
+    options.check(command());
     LoadProgress result;
     try (var _ = new SoftHeapLimit();
-        StatusLine status = new StatusLine(spec.commandLine().getErr())) {
+        StatusLine status = new StatusLine(err())) {
       options.reportTo(status::show, status::note);
       if (isDryRun) {
-        boolean isReadable = Loader.dryRun(options, spec.commandLine().getOut()::println);
-        return isReadable ? ExitCode.OK : ExitCode.SOFTWARE;
+        boolean isReadable = Loader.dryRun(options, out()::println);
+        return isReadable;
       }
       try (WinnowClient client = server.client()) {
         result = Loader.load(client, server.collection(), options);
       }
     }
     report(result);
-    return result.refused() == 0 ? ExitCode.OK : ExitCode.SOFTWARE;
+    return result.refused() == 0;
   }
 
   private void report(LoadProgress result) {
-    PrintWriter out = spec.commandLine().getOut();
-    out.printf(
-        Locale.ROOT,
-        "Loaded %,d %s into '%s' in %.1f s (%,.0f/s).%n",
+    print(
+        "Loaded %,d %s into '%s' in %.1f s (%,.0f/s).",
         result.loaded(),
         result.loaded() == 1 ? "record" : "records",
         server.collection(),
         result.elapsed().toMillis() / 1000.0,
         result.rowsPerSecond());
     if (result.refused() > 0) {
-      out.printf(
-          Locale.ROOT,
-          "Refused %,d %s, kept with the reasons in %s.%n",
-          result.refused(),
-          result.refused() == 1 ? "row" : "rows",
-          result.refusedFile());
+      print(
+          "Refused %,d %s, kept with the reasons in %s.",
+          result.refused(), result.refused() == 1 ? "row" : "rows", result.refusedFile());
     }
-    out.flush();
   }
 }

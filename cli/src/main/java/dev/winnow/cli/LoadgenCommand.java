@@ -13,31 +13,22 @@ import dev.winnow.loadgen.traffic.Pace;
 import dev.winnow.loadgen.traffic.Report;
 import dev.winnow.loadgen.traffic.Truth;
 import java.io.IOException;
-import java.io.PrintWriter;
-import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.List;
 import java.util.Objects;
-import java.util.concurrent.Callable;
 import java.util.function.UnaryOperator;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
-import picocli.CommandLine.ExitCode;
-import picocli.CommandLine.ITypeConverter;
 import picocli.CommandLine.Mixin;
-import picocli.CommandLine.Model.CommandSpec;
 import picocli.CommandLine.Option;
-import picocli.CommandLine.ParameterException;
-import picocli.CommandLine.Spec;
 
 /** {@code winnow loadgen}. It exits with 1 if any request failed, or a sweep found no rate. */
 @Command(name = "loadgen", description = "Measure a running server's latency and recall.")
-final class LoadgenCommand implements Callable<Integer> {
+final class LoadgenCommand extends Subcommand {
   private static final int DEFAULT_CONNECTIONS = 32;
   private static final double FIRST_SWEEP_RATE = 100;
 
-  @Spec private CommandSpec spec;
   @Mixin private ConnectionOptions server;
 
   @Option(
@@ -87,7 +78,7 @@ final class LoadgenCommand implements Callable<Integer> {
   private @Nullable Integer ef;
 
   @Option(names = "--filter", paramLabel = "JSON", description = "Search under this filter.")
-  private @Nullable String filter;
+  private @Nullable Filter filter;
 
   @Option(names = "--prefetch", paramLabel = "POLICY", description = "adaptive, always or never.")
   private @Nullable Prefetch prefetch;
@@ -119,21 +110,21 @@ final class LoadgenCommand implements Callable<Integer> {
   @Option(
       names = "--duration",
       paramLabel = "SECONDS",
-      converter = Seconds.class,
+      converter = Units.Seconds.class,
       description = "How long to measure; in a sweep, each step. Default: 10.")
   private Duration duration = Duration.ofSeconds(10);
 
   @Option(
       names = "--warmup",
       paramLabel = "SECONDS",
-      converter = Seconds.class,
+      converter = Units.Seconds.class,
       description = "Searches sent first and not counted. Default: 3.")
   private Duration warmUp = Duration.ofSeconds(3);
 
   @Option(
       names = "--timeout",
       paramLabel = "SECONDS",
-      converter = Seconds.class,
+      converter = Units.Seconds.class,
       description = "How long a search may take before it is an error. Default: 10.")
   private Duration timeout = Duration.ofSeconds(10);
 
@@ -156,31 +147,28 @@ final class LoadgenCommand implements Callable<Integer> {
   private @Nullable Path html;
 
   @Override
-  public Integer call() throws IOException, InterruptedException {
+  boolean run() throws IOException, InterruptedException {
     checkUsage();
     checkWritable(json);
     checkWritable(html);
     float[][] vectors = VectorFiles.readVectors(queries, Role.QUERIES, limit);
     Truth neighbours = readTruth();
-    PrintWriter err = spec.commandLine().getErr();
     Report report;
     try (WinnowClient client = server.client();
-        StatusLine status = new StatusLine(err)) {
+        StatusLine status = new StatusLine(err())) {
       report = generator(client, vectors).truth(neighbours).progress(status::show).run();
     }
     if (!isStdout(json) && !isStdout(html)) {
-      spec.commandLine().getOut().print(report.table());
-      spec.commandLine().getOut().flush();
+      out().append(report.table()).flush();
     }
-    report.warnings().forEach(warning -> err.println("warning: " + warning));
-    err.flush();
+    report.warnings().forEach(warning -> err().println("warning: " + warning));
     if (json != null) {
       Destination.write(json, out -> out.write(report.json().getBytes(UTF_8)));
     }
     if (html != null) {
       Destination.write(html, out -> out.write(report.html().getBytes(UTF_8)));
     }
-    return report.succeeded() ? ExitCode.OK : ExitCode.SOFTWARE;
+    return report.succeeded();
   }
 
   private void checkUsage() {
@@ -215,7 +203,7 @@ final class LoadgenCommand implements Callable<Integer> {
           .writes(writeRate)
           .writeInPlace(writeInPlace);
     } catch (IllegalArgumentException e) {
-      throw new ParameterException(spec.commandLine(), Failures.describe(e), e);
+      throw usageError(e);
     }
   }
 
@@ -231,9 +219,9 @@ final class LoadgenCommand implements Callable<Integer> {
   }
 
   private UnaryOperator<SearchRequest> searchOptions() {
-    Filter parsed = filter == null ? null : Filter.parse(filter);
+
     return search -> {
-      search = parsed == null ? search : search.filter(parsed);
+      search = filter == null ? search : search.filter(filter);
       search = oversample == null ? search : search.oversample(oversample);
       search = ef == null ? search : search.ef(ef);
       return prefetch == null ? search : search.prefetch(prefetch);
@@ -262,31 +250,12 @@ final class LoadgenCommand implements Callable<Integer> {
 
   /** Before the run, so that a typing mistake does not cost its results. */
   private static void checkWritable(@Nullable Path file) throws IOException {
-    if (file != null && !isStdout(file) && !isWritable(file)) {
+    if (file != null && !isStdout(file) && !Destination.isWritable(file)) {
       throw new IOException("cannot write " + file + "; name a file in a writable directory");
     }
   }
 
-  static boolean isWritable(Path file) {
-    Path existing = Files.exists(file) ? file : file.toAbsolutePath().getParent();
-    return !Files.isDirectory(file) && existing != null && Files.isWritable(existing);
-  }
-
   private static boolean isStdout(@Nullable Path file) {
     return file != null && Destination.isStandardStream(file);
-  }
-
-  private void require(boolean holds, String message) {
-    if (!holds) {
-      throw new ParameterException(spec.commandLine(), message);
-    }
-  }
-
-  /** A time, in seconds unless it has a unit. */
-  static final class Seconds implements ITypeConverter<Duration> {
-    @Override
-    public Duration convert(String text) {
-      return new Units.Time().convert(text.matches("[\\d.]+") ? text + "s" : text);
-    }
   }
 }

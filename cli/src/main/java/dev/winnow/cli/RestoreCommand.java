@@ -7,16 +7,11 @@ import java.io.IOException;
 import java.io.InputStream;
 import java.nio.file.Files;
 import java.nio.file.Path;
-import java.util.Locale;
-import java.util.concurrent.Callable;
 import org.apache.commons.compress.archivers.tar.TarArchiveInputStream;
 import picocli.CommandLine.Command;
-import picocli.CommandLine.ExitCode;
 import picocli.CommandLine.Mixin;
-import picocli.CommandLine.Model.CommandSpec;
 import picocli.CommandLine.ParameterException;
 import picocli.CommandLine.Parameters;
-import picocli.CommandLine.Spec;
 import tools.jackson.databind.json.JsonMapper;
 
 /** {@code winnow restore}. */
@@ -24,18 +19,17 @@ import tools.jackson.databind.json.JsonMapper;
     name = "restore",
     description =
         "Create a new collection from a backup, under the name that was saved unless -c gives another.")
-final class RestoreCommand implements Callable<Integer> {
+final class RestoreCommand extends Subcommand {
   /** Enough for the first entry, which holds the collection's name and settings. */
   private static final int HEAD_BYTES = 64 << 10;
 
-  @Spec private CommandSpec spec;
   @Mixin private ConnectionOptions server;
 
   @Parameters(paramLabel = "FILE", description = "The tar that backup wrote, or - for stdin.")
   private Path file;
 
   @Override
-  public Integer call() throws IOException {
+  boolean run() throws IOException {
     if (Files.isDirectory(file)) {
       throw new IOException(file + " is a directory; name the file that backup wrote");
     }
@@ -45,11 +39,9 @@ final class RestoreCommand implements Callable<Integer> {
         WinnowClient client = server.client()) {
       String name = server.hasCollection() ? server.collection() : savedName(archive);
       long count = client.collection(name).restore(archive).count();
-      spec.commandLine()
-          .getOut()
-          .printf(Locale.ROOT, "Restored %,d records into '%s'%n", count, name);
+      print("Restored %,d records into '%s'", count, name);
     }
-    return ExitCode.OK;
+    return true;
   }
 
   /** Reads the name from the archive's first entry, and leaves the archive unread. */
@@ -63,7 +55,7 @@ final class RestoreCommand implements Callable<Integer> {
       return new ConnectionOptions.CollectionName().convert(name);
     } catch (IOException | RuntimeException e) {
       throw new ParameterException(
-          spec.commandLine(),
+          command(),
           file + " does not say which collection it holds; name one with --collection",
           e);
     }

@@ -6,15 +6,10 @@ import java.io.IOException;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.List;
-import java.util.concurrent.Callable;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
-import picocli.CommandLine.ExitCode;
-import picocli.CommandLine.Model.CommandSpec;
 import picocli.CommandLine.Option;
-import picocli.CommandLine.ParameterException;
-import picocli.CommandLine.Spec;
 
 /** {@code winnow serve}. An option left unset keeps the server's own default. */
 @Command(
@@ -28,8 +23,7 @@ import picocli.CommandLine.Spec;
       "WINNOW_API_KEY_FILE and WINNOW_READ_KEY_FILE name files with one key on each line.",
       "A SIZE is like 512m or 4g, and a TIME like 250ms, 5s or 2m."
     })
-final class ServeCommand implements Callable<Integer> {
-  @Spec private CommandSpec spec;
+final class ServeCommand extends Subcommand {
 
   @Option(
       names = "--data",
@@ -206,17 +200,17 @@ final class ServeCommand implements Callable<Integer> {
   private @Nullable Duration warmUp;
 
   @Override
-  public Integer call() throws IOException, InterruptedException {
+  boolean run() throws IOException, InterruptedException {
     WinnowServer server;
     try {
       server = WinnowServer.start(options().build());
     } catch (IllegalArgumentException e) {
-      throw new ParameterException(spec.commandLine(), Failures.describe(e), e);
+      throw usageError(e);
     }
-    try (ShutdownHook hook = ShutdownHook.closing(server, spec.commandLine())) {
+    try (ShutdownHook hook = ShutdownHook.closing(server, command())) {
       hook.announceAndWait("Winnow is ready at " + server.url());
     }
-    return ExitCode.OK;
+    return true;
   }
 
   private ServerOptions.Builder options() {

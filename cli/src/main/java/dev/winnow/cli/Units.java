@@ -50,6 +50,14 @@ final class Units {
     }
   }
 
+  /** A {@link Time} in which a bare number is seconds. */
+  static final class Seconds implements ITypeConverter<Duration> {
+    @Override
+    public Duration convert(String text) {
+      return new Time().convert(text.matches("[\\d.]+") ? text + "s" : text);
+    }
+  }
+
   /**
    * A number of ms, s, m, h or d. The unit is required, since either guess would surprise someone.
    */

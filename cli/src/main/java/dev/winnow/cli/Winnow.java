@@ -12,14 +12,7 @@ import picocli.CommandLine.IVersionProvider;
 import picocli.CommandLine.ScopeType;
 import picocli.CommandLine.TypeConversionException;
 
-/**
- * The {@code winnow} command.
- *
- * <p>A subcommand is a {@code Callable<Integer>} that returns 0, or 1 if some rows were refused. It
- * writes results to its command line's {@code getOut()} and progress to {@code getErr()}. It throws
- * {@link CommandLine.ParameterException} for wrong usage (status 2) and any other exception for a
- * failure (status 1); {@link Failures} turns either into one line.
- */
+/** The {@code winnow} command, which runs a {@link Subcommand}. */
 @Command(
     name = "winnow",
     description = "Vector search for more embeddings than RAM.",

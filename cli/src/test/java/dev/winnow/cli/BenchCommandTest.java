@@ -96,7 +96,7 @@ class BenchCommandTest {
           --engines jvector                  | 2 | not in the distribution
           --cold 0,101                       | 2 | --cold must be percentages
           --bits 3                           | 2 | --bits must be 1, 2 or 4
-          --metric manhattan                 | 2 | --metric must be
+          --metric manhattan                 | 2 | Invalid value for option '--metric'
           --oversample NaN                   | 2 | --oversample must be at least 1
           --k 10 --ef 5                      | 2 | --ef must be at least --k
           --measure speed                    | 2 | --measure takes

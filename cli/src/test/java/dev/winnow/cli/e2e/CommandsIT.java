@@ -2,7 +2,7 @@ package dev.winnow.cli.e2e;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import dev.winnow.cli.demo.GeneratedVectors;
+import dev.winnow.cli.GeneratedVectors;
 import dev.winnow.cli.process.Child;
 import dev.winnow.cli.process.Child.Outcome;
 import dev.winnow.cli.process.ServerProcess;

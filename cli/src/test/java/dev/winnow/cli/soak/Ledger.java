@@ -1,6 +1,6 @@
 package dev.winnow.cli.soak;
 
-import dev.winnow.cli.demo.GeneratedVectors;
+import dev.winnow.cli.GeneratedVectors;
 import dev.winnow.client.StoredRecord;
 import dev.winnow.client.Write;
 import java.util.ArrayList;

@@ -2,7 +2,7 @@ package dev.winnow.cli.soak;
 
 import static java.nio.charset.StandardCharsets.US_ASCII;
 
-import dev.winnow.cli.demo.GeneratedVectors;
+import dev.winnow.cli.GeneratedVectors;
 import dev.winnow.cli.process.ServerProcess;
 import dev.winnow.cli.soak.Ledger.Line;
 import dev.winnow.client.BulkResult;

@@ -11,17 +11,18 @@ import org.jspecify.annotations.Nullable;
  * Rows that take two lines, an action with the id and then a document, as in the {@code _bulk}
  * request of Elasticsearch and OpenSearch. Each pair is joined as their search hits are.
  */
-final class ActionLines implements Source {
+final class ActionLines extends JsonSource {
   private static final Set<String> VERBS = Set.of("index", "create", "update", "delete");
 
   private record Action(String verb, @Nullable Object id) {}
 
-  private final Source lines;
+  private final JsonSource lines;
 
-  /** An action that came where a document was due. */
+  /** An action that was read in place of a missing document, and starts the next row. */
   private @Nullable Action early;
 
-  ActionLines(Source lines) {
+  ActionLines(JsonSource lines) {
+    super(lines.text);
     this.lines = lines;
   }
 
@@ -79,22 +80,7 @@ final class ActionLines implements Source {
   }
 
   @Override
-  public boolean isJson() {
-    return true;
-  }
-
-  @Override
   public Place place() {
     return lines.place();
-  }
-
-  @Override
-  public double progress() {
-    return lines.progress();
-  }
-
-  @Override
-  public void close() throws IOException {
-    lines.close();
   }
 }

@@ -7,7 +7,7 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 
 /** A matrix in Fortran order, read a band of rows at a time with one read for each column. */
-final class ColumnMajorSource extends CountedSource {
+final class ColumnMajorSource extends BinarySource {
   private static final int BAND_BYTES = 16 << 20;
 
   private final Matrix matrix;

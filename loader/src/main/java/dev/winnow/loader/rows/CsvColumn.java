@@ -192,7 +192,7 @@ final class CsvColumn {
   }
 
   private static boolean most(List<String> sample, Predicate<String> test) {
-    return sample.isEmpty() || 2 * sample.stream().filter(test).count() > sample.size();
+    return sample.isEmpty() || CsvLayout.most(sample, test);
   }
 
   private @Nullable Object parse(String text) {

@@ -103,7 +103,7 @@ record CsvLayout(
         && (names.isEmpty() || most(sample.getFirst(), CsvColumn::isNumber));
   }
 
-  static <T> boolean most(List<T> items, Predicate<T> test) {
+  static <T> boolean most(List<T> items, Predicate<? super T> test) {
     return 2 * items.stream().filter(test).count() > items.size();
   }
 
@@ -222,7 +222,7 @@ record CsvLayout(
     return cells.stream().anyMatch(cell -> cell.matches("(?s).*[;|\\t].*"));
   }
 
-  /** One telling name does not outrank a full row above it, since "text" may just be a value. */
+  /** Whether a later row is the better header. One known name is too few: "text" may be a value. */
   private static boolean outranks(List<String> cells, int evidence, List<String> above, int score) {
     boolean isFuller = filledWidth(cells) > filledWidth(above) || filled(cells) > filled(above) + 1;
     return evidence > 1

@@ -118,7 +118,7 @@ final class CsvSource extends TextSource {
     return areFloats ? at : -1;
   }
 
-  /** A cell without its escapes. A null counts unasked, as it may first come far into a file. */
+  /** A cell without its escapes. {@code \N} is null by default, as the sample may have none. */
   private String plain(String cell) {
     if (cell.equals(CopyText.NULL) && !Boolean.FALSE.equals(hasEscapes)) {
       return "";

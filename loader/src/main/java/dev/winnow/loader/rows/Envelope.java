@@ -10,7 +10,7 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * The objects that another store or an API wraps around a record's fields, as {@code _source} is in
- * a search hit. They show themselves by holding the vector or the text. Their fields become the
+ * a search hit. An object counts as one if it holds the vector or the text. Their fields become the
  * record's metadata, and the store's own fields beside them are left out.
  */
 final class Envelope {

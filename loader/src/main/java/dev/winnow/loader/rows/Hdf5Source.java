@@ -21,7 +21,7 @@ import java.util.Set;
 import java.util.stream.Stream;
 
 /** One two-dimensional dataset of an HDF5 file, read a band of rows at a time. */
-final class Hdf5Source extends CountedSource {
+final class Hdf5Source extends BinarySource {
   private static final int BAND_VALUES = 2 << 20;
   private static final int MAX_BAND_VALUES = 32 << 20;
   private static final int MAX_GROUP_DEPTH = 8;

@@ -96,6 +96,15 @@ final class Input implements Closeable {
     return bytes;
   }
 
+  /** As {@link #peek}, for bytes that the file must have. */
+  byte[] peekHeader(int count) throws IOException {
+    byte[] bytes = peek(count);
+    if (bytes.length < count) {
+      throw new BadFileException(name(), "the file is cut short inside its header");
+    }
+    return bytes;
+  }
+
   boolean startsWith(byte[] magic) throws IOException {
     return Arrays.equals(peek(magic.length), magic);
   }

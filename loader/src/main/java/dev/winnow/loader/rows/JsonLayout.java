@@ -119,8 +119,8 @@ record JsonLayout(FieldPath path, boolean isByColumn) {
 
   /** Whether the test holds for most of the first items that are not null. */
   static boolean most(Collection<?> items, Predicate<Object> test) {
-    List<?> first = items.stream().filter(Objects::nonNull).limit(SAMPLE_ITEMS).toList();
-    return 2 * first.stream().filter(test).count() > first.size();
+    return CsvLayout.most(
+        items.stream().filter(Objects::nonNull).limit(SAMPLE_ITEMS).toList(), test);
   }
 
   /**
@@ -218,7 +218,9 @@ record JsonLayout(FieldPath path, boolean isByColumn) {
               row -> holdsAVector("", row, 0) && in((Map<?, ?>) row, path.child("")).isEmpty());
     }
 
-    /** Whether there is a vector at any depth. A name holds for all that is below it. */
+    /**
+     * Whether there is a vector at any depth. A vector's name also applies to the values below it.
+     */
     boolean holdsAVector(String name, @Nullable Object value, int depth) {
       if (isVector(name, value)) {
         return true;

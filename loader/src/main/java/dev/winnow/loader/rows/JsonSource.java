@@ -13,7 +13,8 @@ import tools.jackson.core.JsonParser;
 import tools.jackson.core.exc.UnexpectedEndOfInputException;
 
 /** Rows in JSON: one on each line, or one after another in a document. */
-abstract sealed class JsonSource extends TextSource permits JsonSource.Lines, JsonDocument {
+abstract sealed class JsonSource extends TextSource
+    permits JsonSource.Lines, JsonDocument, ActionLines {
   private static final int SAMPLE_VALUES = 32;
 
   /** An object whose second line goes on with it, where JSON Lines would start another. */
@@ -51,7 +52,7 @@ abstract sealed class JsonSource extends TextSource permits JsonSource.Lines, Js
       return new JsonDocument(text, isArray, layout, true, options);
     }
     boolean continues = CONTINUED.matcher(text.head()).lookingAt() || first.equals("{");
-    Source rows =
+    JsonSource rows =
         isArray || continues
             ? new JsonDocument(text, isArray, null, false, options)
             : new Lines(text);
@@ -120,7 +121,7 @@ abstract sealed class JsonSource extends TextSource permits JsonSource.Lines, Js
     return true;
   }
 
-  /** JSON Lines. A broken line costs only itself. */
+  /** JSON Lines. A broken line is refused, and reading goes on with the next. */
   static final class Lines extends JsonSource {
     private final Queue<Object> restOfLine = new ArrayDeque<>();
 

@@ -6,7 +6,7 @@ import java.nio.ByteOrder;
 import org.jspecify.annotations.Nullable;
 
 /** A header and then row after row: {@code .npy} in C order, the {@code .fbin} family, and IDX. */
-final class MatrixSource extends CountedSource {
+final class MatrixSource extends BinarySource {
 
   private final Matrix matrix;
   private final byte[] buffer;
@@ -67,10 +67,8 @@ final class MatrixSource extends CountedSource {
   }
 
   private static ByteBuffer header(Input input, int bytes) throws IOException {
-    byte[] header = input.stream().readNBytes(bytes);
-    if (header.length < bytes) {
-      throw new BadFileException(input.name(), "the file is cut short inside its header");
-    }
+    byte[] header = input.peekHeader(bytes);
+    input.stream().skipNBytes(bytes);
     return ByteBuffer.wrap(header);
   }
 
@@ -93,10 +91,5 @@ final class MatrixSource extends CountedSource {
           place().toString(), "the file is cut short; its header declares " + matrix);
     }
     return matrix.element().decode(ByteBuffer.wrap(buffer).order(matrix.order()));
-  }
-
-  @Override
-  public void close() throws IOException {
-    input.close();
   }
 }

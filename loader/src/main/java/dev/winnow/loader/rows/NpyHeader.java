@@ -10,12 +10,8 @@ import java.util.regex.MatchResult;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 
-/**
- * The header of a NumPy file, versions 1 to 3.
- *
- * @param bytes the header's length, which is where the values start
- */
-record NpyHeader(Matrix matrix, boolean isColumnMajor, int bytes) {
+/** Reads the header of a NumPy file, versions 1 to 3. */
+final class NpyHeader {
   static final String MAGIC = "\u0093NUMPY";
 
   private static final int MAX_BYTES = 1 << 20;
@@ -24,22 +20,15 @@ record NpyHeader(Matrix matrix, boolean isColumnMajor, int bytes) {
   private static final Pattern FORTRAN = Pattern.compile("['\"]fortran_order['\"]\\s*:\\s*True");
   private static final Pattern COUNT = Pattern.compile("\\d{1,18}");
 
+  private NpyHeader() {}
+
   /** Opens a {@code .npy} file of which nothing has been read. */
   static Source open(Input input) throws IOException {
-    NpyHeader header = peek(input);
-    if (header.isColumnMajor()) {
-      return new ColumnMajorSource(input, header.matrix(), header.bytes());
-    }
-    input.stream().skipNBytes(header.bytes());
-    return new MatrixSource(input, header.matrix());
-  }
-
-  private static NpyHeader peek(Input input) throws IOException {
     String file = input.name();
     if (!input.startsWith(MAGIC.getBytes(ISO_8859_1))) {
       throw new BadFileException(file, "this is not a .npy file: it lacks NumPy's first bytes");
     }
-    ByteBuffer start = ByteBuffer.wrap(peek(input, 12)).order(ByteOrder.LITTLE_ENDIAN);
+    ByteBuffer start = ByteBuffer.wrap(input.peekHeader(12)).order(ByteOrder.LITTLE_ENDIAN);
     int version = start.get(6);
     long length =
         version == 1
@@ -48,16 +37,12 @@ record NpyHeader(Matrix matrix, boolean isColumnMajor, int bytes) {
     if (version < 1 || version > 3 || length > MAX_BYTES) {
       throw new BadFileException(file, "the header is damaged, or not of .npy version 1, 2 or 3");
     }
-    String text = new String(peek(input, (int) length), ISO_8859_1);
-    return new NpyHeader(matrix(file, text), FORTRAN.matcher(text).find(), (int) length);
-  }
-
-  private static byte[] peek(Input input, int count) throws IOException {
-    byte[] bytes = input.peek(count);
-    if (bytes.length < count) {
-      throw new BadFileException(input.name(), "the file is cut short inside its header");
+    String text = new String(input.peekHeader((int) length), ISO_8859_1);
+    if (FORTRAN.matcher(text).find()) {
+      return new ColumnMajorSource(input, matrix(file, text), length);
     }
-    return bytes;
+    input.stream().skipNBytes(length);
+    return new MatrixSource(input, matrix(file, text));
   }
 
   private static Matrix matrix(String file, String header) throws BadFileException {

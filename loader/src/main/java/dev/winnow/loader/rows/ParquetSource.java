@@ -33,7 +33,7 @@ import java.util.logging.Logger;
 import org.jspecify.annotations.Nullable;
 
 /** The rows of a Parquet file. Dates and times become ISO 8601 strings. */
-final class ParquetSource extends CountedSource {
+final class ParquetSource extends BinarySource {
   private static final byte[] MAGIC = "PAR1".getBytes(US_ASCII);
 
   /** Held, because a logger's level lasts only as long as a reference to it. */

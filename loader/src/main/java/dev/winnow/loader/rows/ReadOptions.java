@@ -48,7 +48,7 @@ public final class ReadOptions implements Cloneable {
       names = "--vector-dtype",
       paramLabel = "TYPE",
       description = "Of vectors as bytes or base64: float16, float32, float64, int8 or uint8.")
-  @Nullable Dtype vectorDtype;
+  @Nullable Element vectorDtype;
 
   @Option(
       names = "--text-column",
@@ -121,14 +121,6 @@ public final class ReadOptions implements Cloneable {
 
   /** Receives, on the reading thread, what was detected and what a user may want to correct. */
   public Consumer<String> notes = _ -> {};
-
-  enum Dtype {
-    FLOAT16,
-    FLOAT32,
-    FLOAT64,
-    INT8,
-    UINT8
-  }
 
   /** A copy, for a reader that assumes more of one file than the flags say. */
   ReadOptions with(Consumer<ReadOptions> change) {

@@ -12,7 +12,7 @@ import org.jspecify.annotations.Nullable;
 
 /** Where a file's rows have their vector: in one value at any depth, or in numbered columns. */
 final class VectorColumn {
-  /** Fewer numbers than this, deep in a row and under another name, are a place or a colour. */
+  /** A shorter nested list without a vector's name is likely a coordinate or a colour. */
   private static final int LEAST_UNNAMED_LENGTH = 4;
 
   private final RowSample sample;
@@ -27,7 +27,7 @@ final class VectorColumn {
     try {
       this.element =
           options.vectorDtype != null
-              ? Element.valueOf(options.vectorDtype.name())
+              ? options.vectorDtype
               : PackedVectors.elementOf(sample.values(paths.getFirst()));
     } catch (IllegalArgumentException e) {
       throw new BadFileException(sample.file(), String.valueOf(e.getMessage()));

@@ -1,5 +1,6 @@
 package dev.winnow.loadgen.bench;
 
+import dev.winnow.rerank.Metric;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.Set;
@@ -33,8 +34,8 @@ public final class BenchOptions {
   @Option(names = "--widen", paramLabel = "D", description = "Rotate vectors into D dimensions.")
   @Nullable Integer widen;
 
-  @Option(names = "--metric", description = "cosine, dot or euclidean." + DEFAULT)
-  String metric = "cosine";
+  @Option(names = "--metric", description = "cosine (the default), dot or euclidean.")
+  Metric metric = Metric.COSINE;
 
   @Option(names = "--bits", paramLabel = "N", description = "1, 2 or 4." + DEFAULT)
   int bits = 1;
@@ -104,7 +105,7 @@ public final class BenchOptions {
   }
 
   IndexSpec spec() {
-    return IndexSpec.of(metric, bits, segments);
+    return new IndexSpec(metric, bits, segments);
   }
 
   double targetRecall() {

@@ -98,7 +98,7 @@ public final class BenchReport {
             data.dimensions(),
             data.sourceVectors[0].length,
             data.queries.length,
-            options.metric.toLowerCase(Locale.ROOT),
+            options.metric.name().toLowerCase(Locale.ROOT),
             options.bits,
             options.segments,
             options.k,

@@ -19,14 +19,4 @@ public record IndexSpec(Metric metric, int bits, int segments) {
       throw new IllegalArgumentException("--segments must be at least 1, not " + segments);
     }
   }
-
-  /** The shape with the metric of that name, in any letter case. */
-  public static IndexSpec of(String metric, int bits, int segments) {
-    for (Metric known : Metric.values()) {
-      if (known.name().equalsIgnoreCase(metric)) {
-        return new IndexSpec(known, bits, segments);
-      }
-    }
-    throw new IllegalArgumentException("--metric must be cosine, dot or euclidean, not " + metric);
-  }
 }

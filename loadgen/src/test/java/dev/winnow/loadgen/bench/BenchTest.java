@@ -111,7 +111,7 @@ class BenchTest {
   @CsvSource({"COSINE,1,3", "DOT,2,1", "EUCLIDEAN,4,2"})
   void eachEngineFindsItsOwnSettingsForTheSameRecall(Metric metric, int bits, int segments)
       throws IOException {
-    options.metric = metric.name();
+    options.metric = metric;
     options.bits = bits;
     options.segments = segments;
     options.threads = 2;

@@ -1,4 +1,4 @@
-package dev.winnow.cli.demo;
+package dev.winnow.cli;
 
 import java.util.SplittableRandom;
 
