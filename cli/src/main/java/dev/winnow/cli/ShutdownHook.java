@@ -46,7 +46,7 @@ final class ShutdownHook implements Closeable {
     try {
       Runtime.getRuntime().removeShutdownHook(hook);
     } catch (IllegalStateException signalled) {
-      // The signal caused any failure of the command, so wait for the exit and report nothing.
+      // The JVM is shutting down, so exit blocks, and no failure caused by the signal is reported.
       Runtime.getRuntime().exit(ExitCode.SOFTWARE);
     }
   }

@@ -2,6 +2,7 @@ package dev.winnow.cli;
 
 import static com.tngtech.archunit.core.domain.JavaClass.Predicates.resideInAPackage;
 import static com.tngtech.archunit.core.domain.JavaClass.Predicates.resideInAnyPackage;
+import static com.tngtech.archunit.core.domain.JavaClass.Predicates.simpleName;
 import static com.tngtech.archunit.lang.syntax.ArchRuleDefinition.classes;
 import static com.tngtech.archunit.lang.syntax.ArchRuleDefinition.noClasses;
 import static com.tngtech.archunit.library.dependencies.SlicesRuleDefinition.slices;
@@ -34,7 +35,8 @@ final class ArchitectureTest {
     "indexing, dev.winnow.rerank org.apache.lucene tools.jackson org.slf4j org.apache.commons"
         + " com.github.benmanes.caffeine com.ibm.icu org.tartarus.snowball",
     "client,   tools.jackson",
-    "cli,      dev.winnow.server dev.winnow.loader dev.winnow.loadgen dev.winnow.client picocli tools.jackson",
+    "cli,      dev.winnow.server dev.winnow.loader dev.winnow.loadgen dev.winnow.client picocli"
+        + " tools.jackson org.apache.commons",
   })
   void moduleUsesOnly(String module, String others) {
     String allowed =
@@ -52,7 +54,6 @@ final class ArchitectureTest {
     "rerank,   java.net.http",
     "indexing, java.net.http",
     "server,   org.apache.lucene dev.winnow.client dev.winnow.loader dev.winnow.loadgen dev.winnow.cli",
-    "server,   dev.winnow.indexing.write dev.winnow.indexing.merge",
     "loader,   org.apache.lucene dev.winnow.rerank dev.winnow.indexing dev.winnow.server",
     "loader,   dev.winnow.loadgen dev.winnow.cli",
     "loadgen,  dev.winnow.server dev.winnow.indexing dev.winnow.cli",
@@ -67,6 +68,21 @@ final class ArchitectureTest {
         .should()
         .dependOnClassesThat()
         .resideInAnyPackage(packages(others))
+        .check(WINNOW);
+  }
+
+  /** A bulk request infers a new collection's settings, and is parsed on the ingest threads. */
+  @Test
+  void theServerWritesOnlyThroughACollection() {
+    noClasses()
+        .that()
+        .resideInAPackage("dev.winnow.server..")
+        .should()
+        .dependOnClassesThat(
+            resideInAnyPackage(packages("dev.winnow.indexing.write dev.winnow.indexing.merge"))
+                .and(
+                    DescribedPredicate.not(
+                        simpleName("RecordCheck").or(simpleName("IngestThreads")))))
         .check(WINNOW);
   }
 

@@ -15,8 +15,8 @@ import tools.jackson.core.JacksonException;
 import tools.jackson.databind.json.JsonMapper;
 
 /**
- * Notes how many rows of a load are dealt with. The file is named after all that determines those
- * rows, so that a changed input or option finds no checkpoint. Losing one costs only time.
+ * Records how many rows of a load are done. The file's name is a hash of the inputs and options, so
+ * that a changed input or option finds no checkpoint. Losing one costs only time.
  */
 final class Checkpoint {
   /** Part of the file's name, so that one in another layout is never found. */
@@ -83,6 +83,7 @@ final class Checkpoint {
   }
 
   void delete() throws IOException {
+    // Not deleteIfExists, which throws if the state folder is unusable.
     if (file != null && Files.exists(file)) {
       Files.delete(file);
     }

@@ -32,7 +32,10 @@ public final class Loader {
 
   private static final int REFUSALS_SHOWN = 5;
 
-  /** If this many rows are refused before one is stored, the fault is the whole input's. */
+  /**
+   * If this many rows are refused before one is stored, the whole input is wrong and the load
+   * stops.
+   */
   private static final int MAX_LEADING_REFUSALS = 1000;
 
   private record Request(RowBatch batch, Future<List<Refusal>> refusals) {}
@@ -45,7 +48,7 @@ public final class Loader {
   private final RefusedRows refused;
   private final StoredSample sample;
   private final long firstRow;
-  private final Queue<Request> underWay = new ArrayDeque<>();
+  private final Queue<Request> inFlight = new ArrayDeque<>();
   private final long startNanos = System.nanoTime();
   private final double startShare;
   private long rowsDone;
@@ -181,18 +184,18 @@ public final class Loader {
       boolean refreshes = next == null || next.lines.isEmpty();
       RowBatch current = batch;
       target.prepareFor(current, reader.declaredDistance());
-      while (underWay.size() >= (refreshes ? 1 : options.concurrency)
-          || underWay.stream().anyMatch(request -> request.batch.sharesAnIdWith(current))) {
+      while (inFlight.size() >= (refreshes ? 1 : options.concurrency)
+          || inFlight.stream().anyMatch(request -> request.batch.sharesAnIdWith(current))) {
         finishOldest();
       }
       Refresh refresh = refreshes ? Refresh.NOW : Refresh.LATER;
-      underWay.add(new Request(current, threads.submit(() -> sender.send(current, refresh))));
+      inFlight.add(new Request(current, threads.submit(() -> sender.send(current, refresh))));
       if (next == null) {
         break;
       }
       batch = next;
     }
-    while (!underWay.isEmpty()) {
+    while (!inFlight.isEmpty()) {
       finishOldest();
     }
     if (batch.failure != null) {
@@ -201,7 +204,7 @@ public final class Loader {
   }
 
   private void finishOldest() throws IOException, InterruptedException {
-    Request request = underWay.remove();
+    Request request = inFlight.remove();
     List<Refusal> refusals = new ArrayList<>(request.batch.unreadable);
     try {
       refusals.addAll(request.refusals.get());

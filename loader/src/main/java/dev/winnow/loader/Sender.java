@@ -26,7 +26,7 @@ final class Sender {
   private final CollectionClient collection;
   private final Duration retryTimeout;
   private final Consumer<String> notes;
-  private volatile String lastComplaint = "";
+  private volatile String lastMessage = "";
 
   Sender(CollectionClient collection, Duration retryTimeout, Consumer<String> notes) {
     this.collection = collection;
@@ -73,7 +73,7 @@ final class Sender {
 
   /**
    * Collects a reply's refusals and returns how many lines it accounts for. A reply lists only its
-   * first hundred, so the lines after those are sent again to learn their fate.
+   * first hundred, so the lines after those are sent again to learn which of them are refused.
    */
   private static int settle(RowBatch batch, int first, BulkResult reply, List<Refusal> refusals) {
     List<BulkResult.LineError> errors = reply.errors();
@@ -93,13 +93,13 @@ final class Sender {
     return (int) settled;
   }
 
-  /** The waiting since the server last took something. */
+  /** Exponential backoff, which starts again whenever the server accepts some lines. */
   private final class Retries {
     private Duration waited = Duration.ZERO;
     private long pauseMillis = FIRST_PAUSE_MILLIS;
 
     void pauseOrThrow(WinnowException failure) throws InterruptedException {
-      // Spread out, so that loaders turned away together do not return together.
+      // Jitter keeps loaders that were refused together from retrying together.
       Duration pause =
           Duration.ofMillis(ThreadLocalRandom.current().nextLong(pauseMillis / 2, pauseMillis));
       if (failure instanceof ProblemException problem) {
@@ -112,10 +112,10 @@ final class Sender {
       if (waited.compareTo(retryTimeout) > 0) {
         throw failure;
       }
-      String complaint = String.valueOf(failure.getMessage());
-      if (!complaint.equals(lastComplaint)) {
-        lastComplaint = complaint;
-        notes.accept("retrying: " + complaint);
+      String message = String.valueOf(failure.getMessage());
+      if (!message.equals(lastMessage)) {
+        lastMessage = message;
+        notes.accept("retrying: " + message);
       }
       Thread.sleep(pause);
       pauseMillis = Math.min(2 * pauseMillis, MAX_PAUSE_MILLIS);

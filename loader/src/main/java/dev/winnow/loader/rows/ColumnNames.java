@@ -141,8 +141,8 @@ final class ColumnNames {
   }
 
   /**
-   * How many of an id, a text and a vector these cells name. A vector counts double, and numbered
-   * columns count only where nothing else does.
+   * Scores a row as a header by whether it names an id, a text and a vector. A vector counts
+   * double, and numbered columns count only where nothing else does.
    */
   static int evidenceOfHeader(List<String> names, ReadOptions options) {
     // Bare numbers are names only if they count up from 0, as a DataFrame's columns do.

@@ -177,7 +177,7 @@ final class CsvColumn {
       return Kind.STRING;
     }
     Pattern number = mark != null && mark == ',' ? WITH_COMMA : WITH_POINT;
-    // A column that is empty so far counts as numbers, whose misfits stay strings.
+    // An empty sample counts as numbers. Later cells that are not numbers are stored as strings.
     if (most(sample, cell -> matches(number, cell))) {
       return Kind.NUMBER;
     }

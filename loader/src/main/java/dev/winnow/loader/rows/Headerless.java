@@ -20,8 +20,8 @@ final class Headerless {
       Pattern.compile("-?\\d{1,20}([.,]\\d*)?([eE][-+]?\\d\\d?)?");
   private static final int SAMPLE_ROWS = 100;
 
-  /** A column this many times larger than all other values would decide every search. */
-  private static final int SWAMPING = 10;
+  /** A column this many times larger than all other values would dominate every distance. */
+  private static final int DOMINANT_RATIO = 10;
 
   private final char separator;
   private final List<List<String>> records;
@@ -144,14 +144,14 @@ final class Headerless {
     return layout(at == 0 ? List.of("vector", idName(1)) : List.of(idName(0), "vector"), score);
   }
 
-  /** Integers beside columns of fractions are not part of the vector that those make. */
+  /** Decides whether the first column of an all-numeric table holds ids or a dimension. */
   private CsvLayout ofNumbers() {
     List<Integer> all = IntStream.range(0, width).boxed().toList();
     List<Integer> fractions =
         all.stream().filter(i -> column(i).stream().anyMatch(Headerless::isFraction)).toList();
     boolean standsOut = 2 * fractions.size() > width;
     List<Integer> surely = standsOut ? fractions : all.subList(1, width);
-    double limit = SWAMPING * surely.stream().mapToDouble(this::largest).max().orElse(0);
+    double limit = DOMINANT_RATIO * surely.stream().mapToDouble(this::largest).max().orElse(0);
     Set<Integer> inVector = Set.copyOf(surely);
     if (all.stream().anyMatch(i -> i > 0 && !inVector.contains(i) && largest(i) > limit)) {
       return unnamed(fractions, 1);
@@ -165,17 +165,17 @@ final class Headerless {
     if (fractions.contains(0) || 2 * first.length <= rows.size()) {
       return bare(null);
     }
-    boolean swamps = largest(0) > limit;
+    boolean dominates = largest(0) > limit;
     boolean rises = IntStream.range(1, first.length).allMatch(i -> first[i] > first[i - 1]);
     boolean isLong = first.length > 2;
-    if (standsOut && rises && first.length == rows.size() && (isLong || swamps)) {
+    if (standsOut && rises && first.length == rows.size() && (isLong || dominates)) {
       return idAndNumbers();
     }
     boolean counts = rises && first[first.length - 1] - first[0] == first.length - 1;
     boolean couldBeIds =
         standsOut
-            ? swamps || (first.length > 3 && isId(0))
-            : counts && isLong && (swamps || width > 8);
+            ? dominates || (first.length > 3 && isId(0))
+            : counts && isLong && (dominates || width > 8);
     if (couldBeIds) {
       return refusal(
           "the first column holds integers such as %s, which could be ids or a dimension; pass"

@@ -18,8 +18,8 @@ import org.apache.lucene.util.IOUtils;
 
 /** Measures every engine in every regime. Close it before the indexes that were added. */
 final class LatencyRun implements Closeable {
-  // Each index gets the same time to be compiled in, rather than the same number of queries: the
-  // faster an engine, the more its once-a-query code counts, and that is compiled last.
+  // Warm-up is by time rather than by queries. The JIT compiles once-per-query code last, and that
+  // code is a larger share of a fast engine's time.
   private static final Duration WARM_UP_TIME = Duration.ofSeconds(4);
   private static final int MAX_WARM_UP_QUERIES_PER_SAMPLE = 8;
 

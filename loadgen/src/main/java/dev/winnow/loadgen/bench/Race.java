@@ -17,9 +17,7 @@ final class Race {
   private static final int MIN_ROUNDS = 2;
   private static final Duration BUDGET = Duration.ofMillis(1500);
 
-  /**
-   * On time alone, a slow engine's setting would be picked from fewer samples than a fast one's.
-   */
+  /** Samples taken even past the budget, so that a slow engine is not judged on too few. */
   private static final int MIN_QUERIES = 40;
 
   /** How far a single query's time strays from the median, as a fraction of it. */

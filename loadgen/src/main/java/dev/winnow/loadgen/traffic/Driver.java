@@ -181,7 +181,8 @@ final class Driver implements AutoCloseable {
 
       private void closedLoop() throws InterruptedException {
         sleepUntil(0);
-        // Every client gets one search in, however short the run and busy the machine.
+        // Every client sends at least one search, even if the run has ended before its thread
+        // starts.
         long due = now();
         do {
           long replied = search(next.getAndIncrement(), due);

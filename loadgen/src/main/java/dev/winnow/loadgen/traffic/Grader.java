@@ -59,7 +59,7 @@ final class Grader {
     this.warn = warn;
   }
 
-  /** Null if there is nothing to grade. A server that fails now costs the recall, not the run. */
+  /** Null if there is nothing to grade. A server error ends the grading with a warning. */
   @Nullable Recall grade(Measurement run, Truth truth) {
     if (truth instanceof Truth.None) {
       return null;

@@ -43,7 +43,7 @@ public final class LoadGenerator {
   private boolean writeInPlace;
   private Consumer<String> progress = _ -> {};
 
-  /** A test that sends these queries in turn, round and round. */
+  /** A test that sends these queries in turn, repeatedly. */
   public LoadGenerator(WinnowClient server, String collection, float[][] queries) {
     require(queries.length > 0, "there are no queries");
     this.server = server;
@@ -185,7 +185,7 @@ public final class LoadGenerator {
       }
       next = search.next(rate, passed);
     }
-    // Whatever stopped the next step up decided the answer, so its warnings matter too.
+    // The slowest failed step bounds the result, so its warnings are reported too.
     if (report.highestRate().isPresent()) {
       lastFailure.forEach(report::warn);
     }

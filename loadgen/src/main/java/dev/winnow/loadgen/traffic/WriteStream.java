@@ -31,9 +31,9 @@ import org.jspecify.annotations.Nullable;
 /**
  * Upserts beside the searches, on a thread of its own, until it is closed.
  *
- * <p>It never invents a record. It exports some of the collection's own and writes them round and
- * round, either into a scratch collection that it drops at the end or back where they came from.
- * Either way the searched records, and so the truth, stay as they were.
+ * <p>It exports some of the collection's records and writes them repeatedly, either into a scratch
+ * collection that it drops at the end or back where they came from. Either way the searched
+ * records, and so the truth, stay as they were.
  */
 final class WriteStream implements AutoCloseable {
   private static final int MAX_SAMPLE_CHARS = 64 << 20;
