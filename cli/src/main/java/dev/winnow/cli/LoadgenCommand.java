@@ -17,7 +17,6 @@ import java.nio.file.Path;
 import java.time.Duration;
 import java.util.List;
 import java.util.Objects;
-import java.util.function.UnaryOperator;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
@@ -195,7 +194,7 @@ final class LoadgenCommand extends Subcommand {
       return new LoadGenerator(client, server.collection(), vectors)
           .k(k)
           .recall(recall)
-          .options(searchOptions())
+          .options(this::withOptions)
           .pace(pace())
           .duration(duration)
           .warmUp(warmUp)
@@ -218,14 +217,11 @@ final class LoadgenCommand extends Subcommand {
         : new Pace.Closed(Objects.requireNonNullElse(clients, 1));
   }
 
-  private UnaryOperator<SearchRequest> searchOptions() {
-
-    return search -> {
-      search = filter == null ? search : search.filter(filter);
-      search = oversample == null ? search : search.oversample(oversample);
-      search = ef == null ? search : search.ef(ef);
-      return prefetch == null ? search : search.prefetch(prefetch);
-    };
+  private SearchRequest withOptions(SearchRequest search) {
+    search = filter == null ? search : search.filter(filter);
+    search = oversample == null ? search : search.oversample(oversample);
+    search = ef == null ? search : search.ef(ef);
+    return prefetch == null ? search : search.prefetch(prefetch);
   }
 
   private Truth readTruth() throws IOException {

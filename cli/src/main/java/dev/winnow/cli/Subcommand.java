@@ -4,6 +4,7 @@ import java.io.IOException;
 import java.io.PrintWriter;
 import java.util.Locale;
 import java.util.concurrent.Callable;
+import org.jspecify.annotations.Nullable;
 import picocli.CommandLine;
 import picocli.CommandLine.ExitCode;
 import picocli.CommandLine.Model.CommandSpec;
@@ -39,7 +40,7 @@ abstract class Subcommand implements Callable<Integer> {
 
   /** Prints one line of results, the same in every locale. The values may come from a server. */
   @SuppressWarnings("AnnotateFormatMethod") // The annotation is not a dependency.
-  final void print(String format, Object... values) {
+  final void print(String format, @Nullable Object... values) {
     out().println(Failures.printable(String.format(Locale.ROOT, format, values)));
   }
 
