@@ -15,7 +15,6 @@ import dev.winnow.indexing.model.CollectionSpec;
 import dev.winnow.indexing.model.StoreException;
 import dev.winnow.indexing.record.RecordPart;
 import dev.winnow.indexing.search.PrefetchMode;
-import dev.winnow.indexing.search.RerankSpec;
 import dev.winnow.indexing.search.ScoredRecord;
 import dev.winnow.indexing.search.SearchSpec;
 import dev.winnow.rerank.Metric;
@@ -162,8 +161,14 @@ class FlippedBitTest {
   }
 
   private static List<String> rerank(VectorCollection collection) {
-    RerankSpec spec = new RerankSpec(QUERY, IDS, null, RecordPart.ALL, PrefetchMode.NEVER, null);
-    return describe(collection.searcher().rerank(spec).hits());
+    SearchSpec spec =
+        SearchSpec.builder()
+            .vector(QUERY)
+            .k(IDS.size())
+            .include(RecordPart.ALL)
+            .prefetch(PrefetchMode.NEVER)
+            .build();
+    return describe(collection.searcher().rerank(spec, IDS).hits());
   }
 
   private static long countAll(VectorCollection collection) {

@@ -12,10 +12,6 @@ import dev.winnow.indexing.model.Change;
 import dev.winnow.indexing.model.CollectionSpec;
 import dev.winnow.indexing.record.FetchedRecord;
 import dev.winnow.indexing.search.CollectionSearcher;
-import dev.winnow.indexing.search.FacetSpec;
-import dev.winnow.indexing.search.Facets;
-import dev.winnow.indexing.search.ListSpec;
-import dev.winnow.indexing.search.Listing;
 import dev.winnow.indexing.search.ScoredRecord;
 import dev.winnow.indexing.search.SearchDefaults;
 import dev.winnow.indexing.search.SearchSpec;
@@ -265,12 +261,12 @@ class StoredDataTest {
 
   private static void assertBrowses(VectorCollection small) {
     CollectionSearcher searcher = small.searcher();
-    assertThat(Listing.page(searcher, new ListSpec(RecordFilter.ALL, 10, "b", Set.of())).records())
+    assertThat(searcher.list(RecordFilter.ALL, 10, "b", Set.of()).records())
         .hasSize(2)
         .last()
         .extracting(FetchedRecord::id)
         .isEqualTo("文書");
-    assertThat(Facets.count(searcher, new FacetSpec("tags", RecordFilter.ALL, 3)))
+    assertThat(searcher.facet("tags", RecordFilter.ALL, 3))
         .extracting(counted -> counted.value().stringValue() + " x" + counted.count())
         .containsExactly("all x3", "t1 x1", "t2 x1");
     SearchSpec.Builder everything =

@@ -2,6 +2,7 @@ package dev.winnow.server;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import dev.winnow.indexing.filter.Excerpt;
 import dev.winnow.server.Problem.Kind;
 import jakarta.servlet.http.HttpServletRequest;
 import java.io.IOException;
@@ -119,7 +120,7 @@ final class AccessGuard {
       throw new Problem(
           Kind.FORBIDDEN,
           "the Host %s is not this server's; set WINNOW_API_KEY, or add it with --allowed-host"
-              .formatted(Excerpts.quoted(name)));
+              .formatted(Excerpt.of(name)));
     }
   }
 

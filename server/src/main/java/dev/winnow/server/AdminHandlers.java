@@ -1,31 +1,31 @@
 package dev.winnow.server;
 
-import java.util.Map;
-import tools.jackson.core.JsonGenerator;
+import java.util.List;
 
 /** The routes that decide who reaches which records: aliases and tokens. */
 final class AdminHandlers {
 
+  private record Alias(String alias, String collection) {}
+
   private AdminHandlers() {}
 
   static JsonObject listAliases(Exchange exchange) {
-    Map<String, String> aliases = exchange.catalog().aliases().all();
-    return json -> {
-      json.writeArrayPropertyStart("aliases");
-      aliases.forEach(
-          (alias, collection) -> {
-            if (exchange.granted().covers(alias)) {
-              write(json.writeStartObject(), alias, collection).writeEndObject();
-            }
-          });
-      json.writeEndArray();
-    };
+    List<Alias> aliases =
+        exchange.catalog().aliases().all().entrySet().stream()
+            .filter(entry -> exchange.granted().covers(entry.getKey()))
+            .map(entry -> new Alias(entry.getKey(), entry.getValue()))
+            .toList();
+    return json -> json.writePOJOProperty("aliases", aliases);
   }
 
-  static JsonObject putAlias(Exchange exchange, String target) {
+  static JsonObject putAlias(Exchange exchange, RequestBody request) {
+    if (!request.has("collection")) {
+      throw Problem.invalid("collection is missing; name the one that the alias is to stand for");
+    }
     String alias = exchange.pathPart("alias");
-    String collection = exchange.catalog().aliases().put(alias, target);
-    return json -> write(json, alias, collection);
+    String collection = exchange.catalog().aliases().put(alias, request.collection);
+    return json ->
+        json.writeStringProperty("alias", alias).writeStringProperty("collection", collection);
   }
 
   static JsonObject deleteAlias(Exchange exchange) {
@@ -39,17 +39,5 @@ final class AdminHandlers {
     return json ->
         json.writeStringProperty("token", issued.token())
             .writeStringProperty("expires_at", issued.expires().toString());
-  }
-
-  static String readAlias(JsonInput in) {
-    String collection = in.only("collection", in::string);
-    if (collection == null) {
-      throw Problem.invalid("collection is missing; name the one that the alias is to stand for");
-    }
-    return collection;
-  }
-
-  private static JsonGenerator write(JsonGenerator json, String alias, String collection) {
-    return json.writeStringProperty("alias", alias).writeStringProperty("collection", collection);
   }
 }

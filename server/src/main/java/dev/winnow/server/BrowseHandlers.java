@@ -2,41 +2,38 @@ package dev.winnow.server;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import dev.winnow.indexing.filter.Excerpt;
 import dev.winnow.indexing.filter.RecordFilter;
 import dev.winnow.indexing.record.VectorEncoding;
-import dev.winnow.indexing.search.FacetSpec;
-import dev.winnow.indexing.search.Facets;
 import dev.winnow.indexing.search.GetOutcome;
 import dev.winnow.indexing.search.ListOutcome;
-import dev.winnow.indexing.search.ListSpec;
-import dev.winnow.indexing.search.Listing;
 import dev.winnow.indexing.search.ValueCount;
 import java.io.IOException;
 import java.util.List;
-import java.util.Objects;
 
 /** The routes that read records without ranking them. */
 final class BrowseHandlers {
   private BrowseHandlers() {}
 
-  static JsonObject get(Exchange exchange, BrowseRequest request) {
-    List<String> ids = Requests.required("ids", request.ids);
-    GetOutcome result = exchange.read(searcher -> searcher.get(ids, request.include));
+  static JsonObject get(Exchange exchange, RequestBody request) {
+    request.require("ids");
+    GetOutcome result = exchange.read(searcher -> searcher.get(request.ids, request.include));
     return json -> {
       Replies.records(json, result.records(), request.encoding);
-      Replies.missing(json, result.missing());
+      json.writePOJOProperty("missing", result.missing());
     };
   }
 
-  static JsonObject count(Exchange exchange, BrowseRequest request) {
+  static JsonObject count(Exchange exchange, RequestBody request) {
     long count = exchange.read(searcher -> searcher.count(request.filter));
     return json -> json.writeNumberProperty("count", count);
   }
 
-  static JsonObject list(Exchange exchange, BrowseRequest request) {
-    int limit = Objects.requireNonNullElse(request.limit, ListSpec.DEFAULT_LIMIT);
-    var page = new ListSpec(request.filter, limit, request.after, request.include);
-    ListOutcome result = exchange.read(searcher -> Listing.page(searcher, page));
+  static JsonObject list(Exchange exchange, RequestBody request) {
+    ListOutcome result =
+        exchange.read(
+            searcher ->
+                searcher.list(request.filter, request.limit, request.after, request.include));
     return json -> {
       Replies.records(json, result.records(), request.encoding);
       if (result.next() != null) {
@@ -45,24 +42,15 @@ final class BrowseHandlers {
     };
   }
 
-  static JsonObject facet(Exchange exchange, BrowseRequest request) {
-    int limit = Objects.requireNonNullElse(request.limit, FacetSpec.DEFAULT_LIMIT);
-    var facet = new FacetSpec(Requests.required("key", request.key), request.filter, limit);
-    List<ValueCount> values = exchange.read(searcher -> Facets.count(searcher, facet));
-    return json -> {
-      json.writeArrayPropertyStart("values");
-      for (ValueCount counted : values) {
-        json.writeStartObject();
-        json.writeName("value").writeRawValue(counted.value().toString());
-        json.writeNumberProperty("count", counted.count());
-        json.writeEndObject();
-      }
-      json.writeEndArray();
-    };
+  static JsonObject facet(Exchange exchange, RequestBody request) {
+    request.require("key");
+    List<ValueCount> values =
+        exchange.read(searcher -> searcher.facet(request.key, request.filter, request.limit));
+    return json -> json.writePOJOProperty("values", values);
   }
 
   /** A GET has its fields in the URL. A POST has them in its body, where a filter may be longer. */
-  static void export(Exchange exchange, BrowseRequest request) throws IOException {
+  static void export(Exchange exchange, RequestBody request) throws IOException {
     String filter = exchange.parameters().text("filter");
     if (filter != null) {
       request.filter = filterParameter(filter);
@@ -95,8 +83,7 @@ final class BrowseHandlers {
       case "array" -> VectorEncoding.ARRAY;
       case "base64" -> VectorEncoding.BASE64;
       default ->
-          throw Problem.invalid(
-              "vector_format must be array or base64, not " + Excerpts.quoted(name));
+          throw Problem.invalid("vector_format must be array or base64, not " + Excerpt.of(name));
     };
   }
 }

@@ -36,10 +36,10 @@ final class BulkLoad {
   /** The most heap that a byte of JSON turns into, as in {@code [{},{},...]}. */
   private static final int WORST_EXPANSION = 32;
 
-  /** Enough lines to share among several threads, and few enough for their worst expansion. */
+  /** Lines are parsed once this much has arrived: enough to share among threads, in little heap. */
   private static final int PARSE_BYTES = 512 << 10;
 
-  /** What a line counts for besides its bytes, so that blank ones cannot pile up. */
+  /** Charged for each line besides its bytes, so that the budget bounds blank lines too. */
   private static final int LINE_BYTES = 8;
 
   private static final Refused TOO_LONG =
@@ -85,7 +85,7 @@ final class BulkLoad {
     BulkLines lines = new BulkLines(decoded, lineBuffer);
     try {
       while (lines.advance()) {
-        input.renewPatience();
+        input.resetAllowance();
         add(lines);
       }
     } finally {

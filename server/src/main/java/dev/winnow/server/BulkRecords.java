@@ -1,5 +1,6 @@
 package dev.winnow.server;
 
+import dev.winnow.indexing.filter.Excerpt;
 import dev.winnow.indexing.model.Change;
 import java.util.ArrayList;
 import java.util.List;
@@ -39,8 +40,8 @@ final class BulkRecords {
 
   record Refused(@Nullable String id, String detail) implements Entry {
     Refused {
-      id = id == null ? null : Excerpts.clipped(id, 512);
-      detail = Excerpts.ofMessage(detail);
+      id = id == null ? null : Excerpt.clipped(id, 512);
+      detail = Problem.clipped(detail);
     }
 
     @Override
@@ -88,7 +89,7 @@ final class BulkRecords {
           "the line is not valid JSON%s: %s; send one whole record on each line"
               .formatted(
                   e.getLocation() == null ? "" : " at column " + e.getLocation().getColumnNr(),
-                  JsonInput.describe(e));
+                  JsonParsers.describe(e));
       return List.of(new Refused(record == null || entries.size() > 1 ? null : record.id, detail));
     }
   }

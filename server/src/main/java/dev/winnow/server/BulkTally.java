@@ -65,16 +65,6 @@ final class BulkTally implements JsonObject {
     json.writeNumberProperty("deleted", deleted);
     json.writeNumberProperty("failed", failed);
     json.writeNumberProperty("lines_applied", linesApplied);
-    json.writeArrayPropertyStart("errors");
-    for (LineError error : errors) {
-      json.writeStartObject();
-      json.writeNumberProperty("line", error.line);
-      if (error.id != null) {
-        json.writeStringProperty("id", error.id);
-      }
-      json.writeStringProperty("detail", error.detail);
-      json.writeEndObject();
-    }
-    json.writeEndArray();
+    json.writePOJOProperty("errors", errors);
   }
 }

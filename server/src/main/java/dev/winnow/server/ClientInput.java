@@ -20,13 +20,13 @@ final class ClientInput extends InputStream {
   private final Duration idleTimeout;
   private final Lifecycle lifecycle;
   private Runnable beforeWaiting = () -> {};
-  private long patienceNanos;
+  private long allowanceNanos;
 
   ClientInput(InputStream wire, Duration idleTimeout, Lifecycle lifecycle) {
     this.wire = wire;
     this.idleTimeout = idleTimeout;
     this.lifecycle = lifecycle;
-    renewPatience();
+    resetAllowance();
   }
 
   /** Sets what to do, on the reading thread, whenever the client has nothing more just yet. */
@@ -37,8 +37,8 @@ final class ClientInput extends InputStream {
   /**
    * Resets the time that the client may take, so that a stream of whole lines may go on for ever.
    */
-  void renewPatience() {
-    patienceNanos = idleTimeout.toNanos();
+  void resetAllowance() {
+    allowanceNanos = idleTimeout.toNanos();
   }
 
   @Override
@@ -52,7 +52,7 @@ final class ClientInput extends InputStream {
     if (lifecycle.isCutOff()) {
       throw Problem.stopping();
     }
-    if (patienceNanos < 0) {
+    if (allowanceNanos < 0) {
       throw tooSlow();
     }
     try {
@@ -62,7 +62,7 @@ final class ClientInput extends InputStream {
       long start = System.nanoTime();
       int count = wire.read(into, offset, length);
       if (count > 0) {
-        patienceNanos += count * NANOS_EARNED_PER_BYTE - (System.nanoTime() - start);
+        allowanceNanos += count * NANOS_EARNED_PER_BYTE - (System.nanoTime() - start);
       }
       return count;
     } catch (IOException | HttpException.RuntimeException e) {

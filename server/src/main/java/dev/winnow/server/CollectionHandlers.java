@@ -3,14 +3,12 @@ package dev.winnow.server;
 import dev.winnow.indexing.Catalog;
 import dev.winnow.indexing.VectorCollection;
 import dev.winnow.indexing.check.CheckOutcome;
-import dev.winnow.indexing.check.Finding;
 import dev.winnow.indexing.model.StoreException;
 import java.io.IOException;
 import java.io.InputStream;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
-import java.util.Objects;
 import tools.jackson.core.JsonGenerator;
 
 /** The routes that deal with a collection as a whole. */
@@ -18,6 +16,8 @@ final class CollectionHandlers {
 
   /** The figures of one collection, which a list holds until its reply is out. */
   private static final int LISTED_BYTES = 256;
+
+  private record Damaged(String name, String detail) {}
 
   private CollectionHandlers() {}
 
@@ -37,21 +37,19 @@ final class CollectionHandlers {
         // It was dropped or taken for repair a moment ago, so it does not belong in the list.
       }
     }
-    Map<String, String> damaged = catalog.damaged();
-    damaged.keySet().removeIf(name -> !granted.covers(name));
-    if (!granted.allows(Access.READ)) {
-      damaged.replaceAll((_, _) -> "it is damaged or unavailable; ask the server's operator");
+    List<Damaged> damaged = new ArrayList<>();
+    for (Map.Entry<String, String> entry : catalog.damaged().entrySet()) {
+      if (granted.covers(entry.getKey())) {
+        String detail =
+            granted.allows(Access.READ)
+                ? Problem.clipped(entry.getValue())
+                : "it is damaged or unavailable; ask the server's operator";
+        damaged.add(new Damaged(entry.getKey(), detail));
+      }
     }
     return json -> {
       Replies.objects(json, "collections", collections);
-      json.writeArrayPropertyStart("damaged");
-      damaged.forEach(
-          (name, reason) ->
-              json.writeStartObject()
-                  .writeStringProperty("name", name)
-                  .writeStringProperty("detail", Excerpts.ofMessage(reason))
-                  .writeEndObject());
-      json.writeEndArray();
+      json.writePOJOProperty("damaged", damaged);
     };
   }
 
@@ -105,8 +103,8 @@ final class CollectionHandlers {
     return Replies.collection(restored);
   }
 
-  static JsonObject check(Exchange exchange, boolean repair) {
-    if (repair) {
+  static JsonObject check(Exchange exchange, RequestBody request) {
+    if (request.repair) {
       exchange.granted().require(Access.WRITE);
     }
     Catalog catalog = exchange.catalog();
@@ -115,31 +113,18 @@ final class CollectionHandlers {
             .aliases()
             .follow(
                 exchange.collectionName(),
-                name -> catalog.check(name, repair, exchange.caller().hasLeft()));
+                name -> catalog.check(name, request.repair, exchange.caller().hasLeft()));
     return json -> writeCheck(json, outcome);
-  }
-
-  static boolean wantsRepair(JsonInput in) {
-    return Objects.requireNonNullElse(in.only("repair", in::bool), false);
   }
 
   private static void writeCheck(JsonGenerator json, CheckOutcome outcome) {
     json.writeNumberProperty("files", outcome.files());
-    json.writeArrayPropertyStart("damaged");
-    for (Finding finding : outcome.damaged()) {
-      json.writeStartObject()
-          .writeStringProperty("file", finding.file())
-          .writeStringProperty("detail", Excerpts.ofMessage(finding.detail()))
-          .writeEndObject();
-    }
-    json.writeEndArray();
+    json.writePOJOProperty("damaged", outcome.damaged());
     json.writeBooleanProperty("repaired", outcome.repaired());
     json.writeNumberProperty("lost", outcome.lost());
     if (outcome.setAside() != null) {
       json.writeBooleanProperty("lost_unknown", outcome.lostUnknown());
-      json.writeArrayPropertyStart("lost_ids");
-      outcome.lostIds().forEach(json::writeString);
-      json.writeEndArray();
+      json.writePOJOProperty("lost_ids", outcome.lostIds());
       json.writeStringProperty("set_aside", outcome.setAside());
     }
   }

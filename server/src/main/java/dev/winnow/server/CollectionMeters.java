@@ -3,7 +3,8 @@ package dev.winnow.server;
 import dev.winnow.indexing.VectorCollection;
 import dev.winnow.indexing.model.CollectionStats;
 import dev.winnow.indexing.search.MeasuredRecall;
-import dev.winnow.indexing.search.SearchProfile;
+import dev.winnow.indexing.search.SearchOutcome;
+import dev.winnow.rerank.Profile;
 import io.micrometer.core.instrument.Counter;
 import io.micrometer.core.instrument.Gauge;
 import io.micrometer.core.instrument.MeterRegistry;
@@ -22,7 +23,7 @@ import org.jspecify.annotations.Nullable;
 
 /** The series under one {@code collection} label. Thread-safe once built. */
 final class CollectionMeters {
-  private record Work(Counter counter, ToLongFunction<SearchProfile> amount) {}
+  private record Work(Counter counter, ToLongFunction<Profile> amount) {}
 
   /** A counter that grows by as much as a figure of each collection does. */
   private record Total(Counter counter, ToLongFunction<CollectionStats> figure) {}
@@ -73,14 +74,14 @@ final class CollectionMeters {
     deletes = written("delete");
     refusals = counter("winnow.records.refused", "Records refused in bulk requests", tags);
 
-    work("candidates", "Vectors rescored", SearchProfile::candidates);
-    work("visited", "Codes scored", SearchProfile::visited);
-    work("pages", "Pages of full vectors needed", SearchProfile::pages);
-    work("runs", "Stretches of adjacent pages needed", SearchProfile::runs);
-    work("prefetched.pages", "Pages prefetched", SearchProfile::prefetchedPages);
-    work("wasted.pages", "Pages prefetched and never used", SearchProfile::wastedPages);
-    work("stalls", "Reads seen to wait for the disk", SearchProfile::stalls);
-    work("rounds", "Batches of full vectors read", SearchProfile::rounds);
+    work("candidates", "Vectors rescored", Profile::candidates);
+    work("visited", "Codes scored", Profile::visited);
+    work("pages", "Pages of full vectors needed", Profile::pages);
+    work("runs", "Stretches of adjacent pages needed", Profile::runs);
+    work("prefetched.pages", "Pages prefetched", Profile::prefetchedPages);
+    work("wasted.pages", "Pages prefetched and never used", Profile::wastedPages);
+    work("stalls", "Reads seen to wait for the disk", Profile::stalls);
+    work("rounds", "Batches of full vectors read", Profile::rounds);
     work("capped", "Searches that a cap stopped while unsure", p -> p.capped() ? 1 : 0);
     gauge("recall.target", "The recall that searches aim for", () -> recall.target);
     gauge("recall.measured", "The recall at the last background check", () -> recall.measured);
@@ -99,11 +100,12 @@ final class CollectionMeters {
     running("log.syncs", "Syncs of the write-ahead log", CollectionStats::logSyncs);
   }
 
-  void searched(long nanos, SearchProfile profile) {
+  void searched(long nanos, SearchOutcome outcome) {
+    Profile profile = outcome.profile();
     total.record(nanos, TimeUnit.NANOSECONDS);
     search.record(profile.searchNanos(), TimeUnit.NANOSECONDS);
     rescore.record(profile.rescoreNanos(), TimeUnit.NANOSECONDS);
-    fetch.record(profile.fetchNanos(), TimeUnit.NANOSECONDS);
+    fetch.record(outcome.fetchNanos(), TimeUnit.NANOSECONDS);
     for (Work each : work) {
       each.counter.increment((double) each.amount.applyAsLong(profile));
     }
@@ -165,7 +167,7 @@ final class CollectionMeters {
     return Counter.builder(name).description(help).tags(labels).register(registry);
   }
 
-  private void work(String name, String help, ToLongFunction<SearchProfile> amount) {
+  private void work(String name, String help, ToLongFunction<Profile> amount) {
     work.add(new Work(counter("winnow.search." + name, help, tags), amount));
   }
 

@@ -2,6 +2,7 @@ package dev.winnow.server;
 
 import dev.winnow.indexing.Catalog;
 import dev.winnow.indexing.VectorCollection;
+import dev.winnow.indexing.filter.Excerpt;
 import dev.winnow.indexing.model.StoreException;
 import dev.winnow.indexing.search.Caller;
 import dev.winnow.indexing.search.CollectionSearcher;
@@ -178,23 +179,9 @@ final class Exchange implements AutoCloseable {
         header("Accept-Encoding", "gzip");
         throw new Problem(
             Kind.UNSUPPORTED_ENCODING,
-            "Content-Encoding " + Excerpts.quoted(encoding) + " is unknown; use gzip or none");
+            "Content-Encoding " + Excerpt.of(encoding) + " is unknown; use gzip or none");
       }
     };
-  }
-
-  /**
-   * Answers a JSON request. The permit is taken after the body has arrived and released before the
-   * reply is sent, so that a slow client never holds one.
-   */
-  <T> void answer(Gate gate, JsonInput.Shape<T> shape, Function<T, JsonObject> handler)
-      throws IOException {
-    Supplier<T> request = receiveJson(shape);
-    JsonObject reply;
-    try (var _ = gate.enter()) {
-      reply = handler.apply(request.get());
-    }
-    reply(200, reply);
   }
 
   /** Receives the whole body, and returns the step that parses it, which may be taken once. */

@@ -1,5 +1,6 @@
 package dev.winnow.server;
 
+import dev.winnow.indexing.filter.Excerpt;
 import dev.winnow.indexing.filter.RecordFilter;
 import java.util.List;
 
@@ -40,7 +41,7 @@ final class Grant {
       throw new Problem(
           Problem.Kind.FORBIDDEN,
           "the token is not for the collection %s, but for %s"
-              .formatted(Excerpts.quoted(name), String.join(", ", collections)));
+              .formatted(Excerpt.of(name), String.join(", ", collections)));
     }
   }
 

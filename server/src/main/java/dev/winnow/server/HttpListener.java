@@ -5,6 +5,10 @@ import io.javalin.compression.CompressionStrategy;
 import io.javalin.config.JavalinConfig;
 import io.javalin.util.JavalinException;
 import java.io.IOException;
+import java.net.Inet6Address;
+import java.net.InetAddress;
+import java.net.URI;
+import java.net.UnknownHostException;
 import java.util.function.Consumer;
 import org.eclipse.jetty.http.UriCompliance;
 import org.eclipse.jetty.server.ConnectionFactory;
@@ -17,29 +21,30 @@ import org.eclipse.jetty.server.SslConnectionFactory;
 import org.eclipse.jetty.util.ssl.SslContextFactory;
 import org.eclipse.jetty.util.thread.QueuedThreadPool;
 import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
 
 /** The port, the connections and the threads: all that is particular to Jetty's set-up. */
 final class HttpListener {
   /** Replies up to this size, such as a thousand hits, go out in one write with their length. */
   private static final int REPLY_BUFFER_BYTES = 64 << 10;
 
+  private static final Logger LOG = LoggerFactory.getLogger(WinnowServer.class);
+
+  /** Where a client on this machine reaches the port. */
+  final URI url;
+
   private final Javalin app;
   private final QueuedThreadPool threads;
-  private final int port;
 
-  private HttpListener(Javalin app, QueuedThreadPool threads) {
-    this.app = app;
-    this.threads = threads;
-    this.port = app.port();
-  }
-
-  static HttpListener start(Endpoint endpoint, int maxThreads, Consumer<JavalinConfig> routes)
+  HttpListener(ServerOptions options, int maxThreads, Consumer<JavalinConfig> routes)
       throws IOException {
-    SslContextFactory.Server tls = endpoint.tls() == null ? null : endpoint.tls().serverContext();
+    InetAddress address = address(options);
+    SslContextFactory.Server tls = options.tls == null ? null : options.tls.serverContext();
     // Platform threads, because a search waits in page faults, which would pin a virtual one.
-    var threads = new QueuedThreadPool(maxThreads, 8);
+    threads = new QueuedThreadPool(maxThreads, 8);
     threads.setName("winnow-http");
-    Javalin app =
+    app =
         Javalin.create(
             config -> {
               config.startup.showJavalinBanner = false;
@@ -50,11 +55,11 @@ final class HttpListener {
               config.jetty.modifyServer(HttpListener::configure);
               config.jetty.modifyServletContextHandler(
                   handler -> handler.setErrorHandler(new ProtocolErrors()));
-              config.jetty.addConnector((server, _) -> connector(server, endpoint, tls));
+              config.jetty.addConnector((server, _) -> connector(server, options, address, tls));
               routes.accept(config);
             });
     try {
-      return new HttpListener(app.start(), threads);
+      url = url(options, address, app.start().port());
     } catch (JavalinException e) {
       app.stop();
       Throwable cause = e;
@@ -63,7 +68,7 @@ final class HttpListener {
       }
       throw new IOException(
           "cannot listen on %s port %d: %s; choose another with --port or --host"
-              .formatted(endpoint.host(), endpoint.port(), cause.getMessage()),
+              .formatted(options.host, options.port, cause.getMessage()),
           e);
     }
   }
@@ -74,7 +79,10 @@ final class HttpListener {
   }
 
   private static ServerConnector connector(
-      Server server, Endpoint endpoint, SslContextFactory.@Nullable Server tls) {
+      Server server,
+      ServerOptions options,
+      InetAddress address,
+      SslContextFactory.@Nullable Server tls) {
     var http = new HttpConfiguration();
     http.setSendServerVersion(false);
     http.setUriCompliance(UriCompliance.DEFAULT);
@@ -91,15 +99,15 @@ final class HttpListener {
       protocols = new ConnectionFactory[] {new SslConnectionFactory(tls, "http/1.1"), protocols[0]};
     }
     var connector = new ServerConnector(server, protocols);
-    connector.setHost(endpoint.address().getHostAddress());
-    connector.setPort(endpoint.port());
-    connector.setIdleTimeout(endpoint.idleTimeout().toMillis());
+    connector.setHost(address.getHostAddress());
+    connector.setPort(options.port);
+    connector.setIdleTimeout(options.idleTimeout.toMillis());
     connector.setAcceptQueueSize(1_024);
     return connector;
   }
 
   int port() {
-    return port;
+    return url.getPort();
   }
 
   /** Makes every read or write that is waiting for a client fail at once. */
@@ -120,5 +128,37 @@ final class HttpListener {
       threads.setStopTimeout(0);
     }
     app.stop();
+  }
+
+  /** Resolves the host, and refuses a public address unless there is a key or a waiver. */
+  static InetAddress address(ServerOptions options) {
+    InetAddress address;
+    try {
+      address = InetAddress.getByName(options.host);
+    } catch (UnknownHostException e) {
+      throw new IllegalArgumentException(
+          "the host " + options.host + " is unknown; give an address such as 127.0.0.1", e);
+    }
+    if (!address.isLoopbackAddress() && !options.hasKey()) {
+      if (!options.allowUnauthenticated) {
+        throw new IllegalArgumentException(
+            "listening on %s would let anyone who reaches it read and delete everything;"
+                    .formatted(options.host)
+                + " set WINNOW_API_KEY, or pass --allow-unauthenticated");
+      }
+      LOG.warn("listening on {} with no key: anyone who reaches it has full access", options.host);
+    }
+    return address;
+  }
+
+  private static URI url(ServerOptions options, InetAddress address, int port) {
+    String host = options.host;
+    if (address.isAnyLocalAddress()) {
+      host = address instanceof Inet6Address ? "::1" : ServerOptions.DEFAULT_HOST;
+    }
+    if (host.contains(":") && !host.startsWith("[")) {
+      host = "[" + host + "]";
+    }
+    return URI.create((options.tls == null ? "http://" : "https://") + host + ":" + port);
   }
 }

@@ -1,5 +1,6 @@
 package dev.winnow.server;
 
+import dev.winnow.indexing.filter.Excerpt;
 import dev.winnow.rerank.prefetch.Prefetcher;
 import dev.winnow.server.Problem.Kind;
 import io.javalin.config.JavalinConfig;
@@ -8,21 +9,17 @@ import io.javalin.http.HandlerType;
 import io.javalin.http.NotFoundResponse;
 import io.javalin.router.InternalRouter;
 import java.io.IOException;
-import java.net.Inet6Address;
-import java.net.InetAddress;
-import java.net.URI;
 import java.time.Duration;
 import java.util.List;
 import java.util.function.Consumer;
 import java.util.function.UnaryOperator;
 import java.util.stream.Stream;
-import javax.net.ssl.SSLSocketFactory;
 
 /**
  * One port with its routes, limits and metrics. A server has one, and two more while it warms up.
  * Only the probes and the static files answer until its lifecycle is given a catalog.
  */
-final class HttpService {
+final class HttpService implements AutoCloseable {
   /** How long a cancelled request has to send its 503 before the port closes. */
   static final Duration STOP_GRACE = Duration.ofSeconds(2);
 
@@ -31,10 +28,9 @@ final class HttpService {
   final Capacity capacity;
   final List<Route> routes;
   final HttpListener listener;
-  final URI url;
+  final ServerOptions options;
   private final ServerMetrics metrics;
   private final FailureReplies failures;
-  private final Duration idleTimeout;
 
   /**
    * Binds the port.
@@ -43,11 +39,11 @@ final class HttpService {
    */
   HttpService(
       ServerOptions options,
-      Endpoint endpoint,
       Prefetcher prefetcher,
       Consumer<String> slowLog,
       UnaryOperator<List<Route>> chosen)
       throws IOException {
+    this.options = options;
     guard = new AccessGuard(options);
     capacity = Capacity.of(options);
     metrics = new ServerMetrics(capacity, prefetcher);
@@ -57,30 +53,13 @@ final class HttpService {
         chosen.apply(Routes.all(capacity, metrics, slowQueries, guard.tokens, options.autoCreate));
 
     failures = new FailureReplies(lifecycle, metrics);
-    idleTimeout = options.idleTimeout;
+
     try {
-      listener = HttpListener.start(endpoint, capacity.threads(), this::register);
+      listener = new HttpListener(options, capacity.threads(), this::register);
     } catch (IOException | RuntimeException e) {
       metrics.close();
       throw e;
     }
-    url = url(endpoint, listener.port());
-  }
-
-  /** Starts the services that a warm-up talks to. */
-  static WarmUpServer.Factory warmUpServers(ServerOptions options, Prefetcher prefetcher) {
-    InetAddress loopback = InetAddress.getLoopbackAddress();
-    var endpoint =
-        new Endpoint(loopback.getHostAddress(), loopback, 0, options.idleTimeout, options.tls);
-
-    return (catalog, writable) -> {
-      SSLSocketFactory tls = options.tls == null ? null : options.tls.trustingSockets();
-      UnaryOperator<List<Route>> chosen =
-          all -> all.stream().filter(route -> writable || route.access().isReadOnly()).toList();
-      var service = new HttpService(options, endpoint, prefetcher, _ -> {}, chosen);
-      service.lifecycle.serve(catalog);
-      return new WarmUpServer(service.url, service.guard.ownKey(), tls, service::stop);
-    };
   }
 
   private void register(JavalinConfig config) {
@@ -117,22 +96,23 @@ final class HttpService {
     if (methods.isEmpty()) {
       throw new Problem(
           Kind.NOT_FOUND,
-          "there is no route " + Excerpts.quoted(path) + "; /openapi.json lists them all");
+          "there is no route " + Excerpt.of(path) + "; /openapi.json lists them all");
     }
     exchange.header("Allow", String.join(", ", methods));
     throw new Problem(
         Kind.METHOD_NOT_ALLOWED,
         "%s does not take the method %s; use %s"
             .formatted(
-                Excerpts.quoted(path),
-                Excerpts.quoted(context.req().getMethod()),
+                Excerpt.of(path),
+                Excerpt.of(context.req().getMethod()),
                 String.join(" or ", methods)));
   }
 
   /** Takes a request through the checks to its handler, and answers any failure. */
   private void dispatch(Route route, Context context) {
     lifecycle.requestBegan();
-    try (var exchange = new Exchange(context, lifecycle, idleTimeout, capacity.requestMemory())) {
+    try (var exchange =
+        new Exchange(context, lifecycle, options.idleTimeout, capacity.requestMemory())) {
       int status;
       try {
         admit(route, context, exchange);
@@ -157,20 +137,10 @@ final class HttpService {
   }
 
   /** Ends the searches that still run, and closes the port. */
-  void stop() {
+  @Override
+  public void close() {
     lifecycle.cutOff();
     listener.stop(lifecycle.awaitQuiet(STOP_GRACE));
     metrics.close();
-  }
-
-  private static URI url(Endpoint endpoint, int port) {
-    String host = endpoint.host();
-    if (endpoint.address().isAnyLocalAddress()) {
-      host = endpoint.address() instanceof Inet6Address ? "::1" : ServerOptions.DEFAULT_HOST;
-    }
-    if (host.contains(":") && !host.startsWith("[")) {
-      host = "[" + host + "]";
-    }
-    return URI.create((endpoint.tls() == null ? "http://" : "https://") + host + ":" + port);
   }
 }

@@ -2,6 +2,7 @@ package dev.winnow.server;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import dev.winnow.indexing.filter.Excerpt;
 import dev.winnow.indexing.filter.RecordFilter;
 import dev.winnow.indexing.model.InvalidInputException;
 import java.math.BigDecimal;
@@ -27,7 +28,7 @@ import tools.jackson.databind.node.ObjectNode;
 /**
  * Strict, streaming reads of a request's JSON. Each read takes the value that the parser stands on
  * and throws a {@link Problem} naming the field, the value and what would do. Broken syntax is a
- * {@link JacksonException}, which {@link #describe} puts into words. Not thread-safe.
+ * {@link JacksonException}, which {@link JsonParsers#describe} puts into words. Not thread-safe.
  */
 final class JsonInput implements AutoCloseable {
   /** Bounds the heap that one body's trees can take; four full {@code $in} lists fit. */
@@ -99,7 +100,7 @@ final class JsonInput implements AutoCloseable {
           "the body is not valid JSON"
               + (at == null ? "" : " at line " + at.getLineNr() + ", column " + at.getColumnNr())
               + ": "
-              + describe(e));
+              + JsonParsers.describe(e));
     }
   }
 
@@ -130,10 +131,6 @@ final class JsonInput implements AutoCloseable {
       }
     }
     return true;
-  }
-
-  static String describe(JacksonException broken) {
-    return JsonParsers.describe(broken);
   }
 
   JsonParser parser() {
@@ -179,19 +176,10 @@ final class JsonInput implements AutoCloseable {
     return null;
   }
 
-  /** Reads an object that may have only this field; null if it is left out. */
-  <T> @Nullable T only(String name, Supplier<T> reader) {
-    T value = null;
-    while (nextField(List.of(name)) != null) {
-      value = reader.get();
-    }
-    return value;
-  }
-
   Problem unknownField(List<String> known) {
     return Problem.invalid(
         "unknown field "
-            + Excerpts.quoted(field)
+            + Excerpt.of(field)
             + (known.isEmpty() ? "; this route takes none" : "; use " + String.join(", ", known)));
   }
 
@@ -394,8 +382,8 @@ final class JsonInput implements AutoCloseable {
     return switch (parser.currentToken()) {
       case START_OBJECT -> "an object";
       case START_ARRAY -> "an array";
-      case VALUE_STRING -> Excerpts.quoted(parser.getString());
-      default -> Excerpts.clipped(parser.getString(), 64);
+      case VALUE_STRING -> Excerpt.of(parser.getString());
+      default -> Excerpt.clipped(parser.getString(), 64);
     };
   }
 

@@ -1,17 +1,22 @@
 package dev.winnow.server;
 
+import com.fasterxml.jackson.annotation.JsonInclude;
 import java.io.OutputStream;
 import tools.jackson.core.JsonGenerator;
-import tools.jackson.core.ObjectWriteContext;
 import tools.jackson.core.StreamWriteFeature;
-import tools.jackson.core.json.JsonFactory;
 import tools.jackson.core.json.JsonWriteFeature;
+import tools.jackson.databind.PropertyNamingStrategies;
+import tools.jackson.databind.json.JsonMapper;
 
 /** A JSON object that writes itself, with no tree in between. */
 @FunctionalInterface
 interface JsonObject {
-  JsonFactory WRITERS =
-      JsonFactory.builder()
+  /** Records passed to {@code writePOJOProperty} get snake-case names, and lose their nulls. */
+  JsonMapper MAPPER =
+      JsonMapper.builder()
+          .propertyNamingStrategy(PropertyNamingStrategies.SNAKE_CASE)
+          .changeDefaultPropertyInclusion(
+              all -> all.withValueInclusion(JsonInclude.Include.NON_NULL))
           .enable(StreamWriteFeature.USE_FAST_DOUBLE_WRITER)
           // A flush would commit the reply before its length is known.
           .disable(StreamWriteFeature.FLUSH_PASSED_TO_STREAM)
@@ -26,7 +31,7 @@ interface JsonObject {
 
   /** Writes the object and a newline, and leaves the stream open and unflushed. */
   default void writeTo(OutputStream out) {
-    try (JsonGenerator json = WRITERS.createGenerator(ObjectWriteContext.empty(), out)) {
+    try (JsonGenerator json = MAPPER.createGenerator(out)) {
       json.writeStartObject();
       writeFields(json);
       json.writeEndObject();

@@ -1,5 +1,6 @@
 package dev.winnow.server;
 
+import dev.winnow.indexing.filter.Excerpt;
 import dev.winnow.indexing.model.InvalidInputException;
 import dev.winnow.indexing.model.StoreException;
 import dev.winnow.indexing.search.RecordNotFoundException;
@@ -61,7 +62,12 @@ final class Problem extends RuntimeException {
     super(detail, null, false, false);
     this.kind = kind;
     this.status = status;
-    this.detail = Excerpts.ofMessage(detail);
+    this.detail = clipped(detail);
+  }
+
+  /** A message of bounded length, in well-formed Unicode. */
+  static String clipped(String message) {
+    return Excerpt.clipped(message, 1_000);
   }
 
   static Problem invalid(String detail) {

@@ -2,6 +2,7 @@ package dev.winnow.server;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import dev.winnow.indexing.filter.Excerpt;
 import java.net.URLDecoder;
 import java.util.HashMap;
 import java.util.List;
@@ -28,8 +29,7 @@ record QueryParameters(Map<String, String> values) {
       if (!known.contains(name)) {
         throw Problem.invalid(
             "unknown query parameter %s; this route takes %s"
-                .formatted(
-                    Excerpts.quoted(name), known.isEmpty() ? "none" : String.join(", ", known)));
+                .formatted(Excerpt.of(name), known.isEmpty() ? "none" : String.join(", ", known)));
       }
       if (values.put(name, parts.length == 2 ? decode(parts[1]) : "") != null) {
         throw Problem.invalid("the query parameter " + name + " is given twice; give it once");
@@ -46,7 +46,7 @@ record QueryParameters(Map<String, String> values) {
       return URLDecoder.decode(encoded, UTF_8);
     } catch (IllegalArgumentException _) {
       throw Problem.invalid(
-          "the query string has a malformed escape in " + Excerpts.quoted(encoded) + "; % is %25");
+          "the query string has a malformed escape in " + Excerpt.of(encoded) + "; % is %25");
     }
   }
 
@@ -64,6 +64,6 @@ record QueryParameters(Map<String, String> values) {
     if (value.isEmpty() || value.equalsIgnoreCase("true")) {
       return true;
     }
-    throw Problem.invalid("refresh must be true or false, not " + Excerpts.quoted(value));
+    throw Problem.invalid("refresh must be true or false, not " + Excerpt.of(value));
   }
 }

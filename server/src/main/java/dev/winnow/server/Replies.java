@@ -2,12 +2,14 @@ package dev.winnow.server;
 
 import dev.winnow.indexing.VectorCollection;
 import dev.winnow.indexing.model.CollectionStats;
+import dev.winnow.indexing.record.ExportFormat;
 import dev.winnow.indexing.record.FetchedRecord;
 import dev.winnow.indexing.record.VectorEncoding;
 import dev.winnow.indexing.search.ScoredRecord;
-import dev.winnow.indexing.search.SearchProfile;
+import dev.winnow.indexing.search.SearchOutcome;
 import dev.winnow.indexing.tune.TuneOutcome;
 import dev.winnow.rerank.Effort;
+import dev.winnow.rerank.Profile;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 import tools.jackson.core.JsonGenerator;
@@ -21,14 +23,9 @@ final class Replies {
 
   private Replies() {}
 
-  static void hits(
-      JsonGenerator json,
-      List<ScoredRecord> hits,
-      VectorEncoding encoding,
-      long nanos,
-      @Nullable SearchProfile profile) {
+  static void hits(JsonGenerator json, RequestBody request, SearchOutcome outcome, long nanos) {
     json.writeArrayPropertyStart("hits");
-    for (ScoredRecord hit : hits) {
+    for (ScoredRecord hit : outcome.hits()) {
       json.writeStartObject();
       json.writeName(ID).writeString(hit.id());
       json.writeName(SCORE).writeNumber(hit.score());
@@ -38,13 +35,16 @@ final class Replies {
       if (hit.textScore() != null) {
         json.writeNumberProperty("text_score", hit.textScore());
       }
-      parts(json, encoding, hit.vector(), hit.text(), hit.metadataJson());
+      ExportFormat.writeParts(json, request.encoding, hit.vector(), hit.text(), hit.metadataJson());
       json.writeEndObject();
     }
     json.writeEndArray();
     millis(json, "took_ms", nanos);
-    if (profile != null) {
-      profile(json, profile);
+    if (request.profile) {
+      profile(json, outcome);
+    }
+    if (request.has("ids")) {
+      json.writePOJOProperty("missing", outcome.missing());
     }
   }
 
@@ -53,27 +53,11 @@ final class Replies {
     for (FetchedRecord record : records) {
       json.writeStartObject();
       json.writeName(ID).writeString(record.id());
-      parts(json, encoding, record.vector(), record.text(), record.metadataJson());
+      ExportFormat.writeParts(
+          json, encoding, record.vector(), record.text(), record.metadataJson());
       json.writeEndObject();
     }
     json.writeEndArray();
-  }
-
-  private static void parts(
-      JsonGenerator json,
-      VectorEncoding encoding,
-      float @Nullable [] vector,
-      @Nullable String text,
-      @Nullable String metadataJson) {
-    if (vector != null) {
-      encoding.write(json.writeName("vector"), vector);
-    }
-    if (text != null) {
-      json.writeStringProperty("text", text);
-    }
-    if (metadataJson != null) {
-      json.writeName("metadata").writeRawValue(metadataJson);
-    }
   }
 
   static void objects(JsonGenerator json, String name, List<JsonObject> objects) {
@@ -85,13 +69,8 @@ final class Replies {
     json.writeEndArray();
   }
 
-  static void missing(JsonGenerator json, List<String> ids) {
-    json.writeArrayPropertyStart("missing");
-    ids.forEach(json::writeString);
-    json.writeEndArray();
-  }
-
-  static void profile(JsonGenerator json, SearchProfile profile) {
+  static void profile(JsonGenerator json, SearchOutcome outcome) {
+    Profile profile = outcome.profile();
     json.writeObjectPropertyStart("profile");
     json.writeNumberProperty("candidates", profile.candidates());
     json.writeNumberProperty("visited", profile.visited());
@@ -104,7 +83,7 @@ final class Replies {
     json.writeBooleanProperty("capped", profile.capped());
     millis(json, "search_ms", profile.searchNanos());
     millis(json, "rescore_ms", profile.rescoreNanos());
-    millis(json, "fetch_ms", profile.fetchNanos());
+    millis(json, "fetch_ms", outcome.fetchNanos());
     json.writeEndObject();
   }
 

@@ -7,11 +7,20 @@ import static dev.winnow.server.Access.NONE;
 import static dev.winnow.server.Access.READ;
 import static dev.winnow.server.Access.SCOPED_READ;
 import static dev.winnow.server.Access.WRITE;
-import static dev.winnow.server.BrowseRequest.COUNT_FIELDS;
-import static dev.winnow.server.BrowseRequest.EXPORT_FIELDS;
-import static dev.winnow.server.BrowseRequest.FACET_FIELDS;
-import static dev.winnow.server.BrowseRequest.GET_FIELDS;
-import static dev.winnow.server.BrowseRequest.LIST_FIELDS;
+import static dev.winnow.server.RequestBody.ALIAS;
+import static dev.winnow.server.RequestBody.BATCH;
+import static dev.winnow.server.RequestBody.CHECK;
+import static dev.winnow.server.RequestBody.COUNT;
+import static dev.winnow.server.RequestBody.DELETE_RECORDS;
+import static dev.winnow.server.RequestBody.EMPTY;
+import static dev.winnow.server.RequestBody.EXPORT;
+import static dev.winnow.server.RequestBody.FACET;
+import static dev.winnow.server.RequestBody.GET_IDS;
+import static dev.winnow.server.RequestBody.LIST;
+import static dev.winnow.server.RequestBody.REPLACE;
+import static dev.winnow.server.RequestBody.RERANK;
+import static dev.winnow.server.RequestBody.SEARCH;
+import static dev.winnow.server.RequestBody.UPDATE;
 import static io.javalin.http.HandlerType.DELETE;
 import static io.javalin.http.HandlerType.GET;
 import static io.javalin.http.HandlerType.PATCH;
@@ -52,61 +61,34 @@ final class Routes {
     // The router tries paths in order, so the one that must be quickest comes first.
     List<Route> ofEachCollection =
         List.of(
-            route(POST, "/search", SCOPED_READ, json(reads, Requests::search, search::search)),
-            route(POST, "/search/batch", SCOPED_READ, json(reads, Requests::batch, search::batch)),
-            route(POST, "/rerank", SCOPED_READ, json(reads, Requests::rerank, search::rerank)),
+            route(POST, "/search", SCOPED_READ, json(reads, SEARCH, search::search)),
+            route(POST, "/search/batch", SCOPED_READ, json(reads, BATCH, search::batch)),
+            route(POST, "/rerank", SCOPED_READ, json(reads, RERANK, search::rerank)),
             route(POST, "/tune", READ, json(jobs, Requests::tune, search::tune)),
             route(POST, "/bulk", WRITE, upload(capacity.streams(), write::bulk), "refresh"),
-            route(POST, "/get", SCOPED_READ, json(reads, fields(GET_FIELDS), BrowseHandlers::get)),
-            route(
-                POST,
-                "/count",
-                SCOPED_READ,
-                json(reads, fields(COUNT_FIELDS), BrowseHandlers::count)),
-            route(
-                POST, "/list", SCOPED_READ, json(reads, fields(LIST_FIELDS), BrowseHandlers::list)),
-            route(
-                POST,
-                "/facet",
-                SCOPED_READ,
-                json(reads, fields(FACET_FIELDS), BrowseHandlers::facet)),
-            route(POST, "/delete", WRITE, json(writes, Requests::delete, write::delete), "refresh"),
-            route(
-                POST,
-                "/replace",
-                WRITE,
-                json(writes, WriteHandlers::readReplace, write::replace),
-                "refresh"),
-            route(
-                POST,
-                "/update",
-                WRITE,
-                json(writes, WriteHandlers::readUpdate, write::update),
-                "refresh"),
+            route(POST, "/get", SCOPED_READ, json(reads, GET_IDS, BrowseHandlers::get)),
+            route(POST, "/count", SCOPED_READ, json(reads, COUNT, BrowseHandlers::count)),
+            route(POST, "/list", SCOPED_READ, json(reads, LIST, BrowseHandlers::list)),
+            route(POST, "/facet", SCOPED_READ, json(reads, FACET, BrowseHandlers::facet)),
+            route(POST, "/delete", WRITE, json(writes, DELETE_RECORDS, write::delete), "refresh"),
+            route(POST, "/replace", WRITE, json(writes, REPLACE, write::replace), "refresh"),
+            route(POST, "/update", WRITE, json(writes, UPDATE, write::update), "refresh"),
             route(POST, "/refresh", WRITE, noBody(writes, WriteHandlers::refresh)),
             route(
                 GET,
                 "/export",
                 SCOPED_READ,
-                download(jobs, List.of(), BrowseHandlers::export),
+                download(jobs, EMPTY, BrowseHandlers::export),
                 "filter",
                 "vector_format"),
-            route(
-                POST,
-                "/export",
-                SCOPED_READ,
-                download(jobs, EXPORT_FIELDS, BrowseHandlers::export)),
+            route(POST, "/export", SCOPED_READ, download(jobs, EXPORT, BrowseHandlers::export)),
             route(POST, "/compact", WRITE, noBody(jobs, CollectionHandlers::compact)),
-            route(
-                POST,
-                "/check",
-                READ,
-                json(jobs, CollectionHandlers::wantsRepair, CollectionHandlers::check)),
+            route(POST, "/check", READ, json(jobs, CHECK, CollectionHandlers::check)),
             route(
                 GET,
                 "/snapshot",
                 READ,
-                download(jobs, List.of(), (exchange, _) -> CollectionHandlers.snapshot(exchange))),
+                download(jobs, EMPTY, (exchange, _) -> CollectionHandlers.snapshot(exchange))),
             route(PUT, "/snapshot", WRITE, upload(jobs, CollectionHandlers::restore)));
 
     List<Route> routes = new ArrayList<>();
@@ -117,9 +99,9 @@ final class Routes {
     Route.Handler create = json(writes, Requests::settings, CollectionHandlers::create);
     Route.Handler change = json(writes, Requests::recall, CollectionHandlers::change);
     Route.Handler drop = noBody(writes, exchange -> CollectionHandlers.drop(exchange, metrics));
-    Route.Handler putAlias = json(writes, AdminHandlers::readAlias, AdminHandlers::putAlias);
+    Route.Handler putAlias = json(writes, ALIAS, AdminHandlers::putAlias);
     Route.Handler scrape =
-        download(capacity.scrapes(), List.of(), (exchange, _) -> scrape(exchange, metrics));
+        download(capacity.scrapes(), EMPTY, (exchange, _) -> scrape(exchange, metrics));
     // Someone waits for a token in order to search, so it must not queue behind writes.
     Route.Handler token =
         json(reads, in -> tokens.issue(Claims.requested(in)), AdminHandlers::token);
@@ -147,13 +129,29 @@ final class Routes {
     return new Route(method, path, access, List.of(parameters), handler);
   }
 
+  /**
+   * Answers a JSON request. The permit is taken after the body has arrived and released before the
+   * reply is sent, so that a slow client never holds one.
+   */
   private static <T> Route.Handler json(
       Gate gate, JsonInput.Shape<T> shape, BiFunction<Exchange, T, JsonObject> handler) {
-    return exchange -> exchange.answer(gate, shape, request -> handler.apply(exchange, request));
+    return exchange -> {
+      Supplier<T> request = exchange.receiveJson(shape);
+      JsonObject reply;
+      try (var _ = gate.enter()) {
+        reply = handler.apply(exchange, request.get());
+      }
+      exchange.reply(200, reply);
+    };
+  }
+
+  private static Route.Handler json(
+      Gate gate, List<String> fields, BiFunction<Exchange, RequestBody, JsonObject> handler) {
+    return json(gate, in -> new RequestBody(in, fields), handler);
   }
 
   private static Route.Handler noBody(Gate gate, Function<Exchange, JsonObject> handler) {
-    return json(gate, Requests::nothing, (exchange, _) -> handler.apply(exchange));
+    return json(gate, EMPTY, (exchange, _) -> handler.apply(exchange));
   }
 
   private static Route.Handler atOnce(Function<Exchange, JsonObject> handler) {
@@ -171,19 +169,15 @@ final class Routes {
     };
   }
 
-  /** The same holds for a reply of any length. */
+  /** A reply of any length is produced as it is sent, so the permit is held meanwhile. */
   private static Route.Handler download(
-      Gate gate, List<String> fields, IOBiConsumer<Exchange, BrowseRequest> handler) {
+      Gate gate, List<String> fields, IOBiConsumer<Exchange, RequestBody> handler) {
     return exchange -> {
-      Supplier<BrowseRequest> request = exchange.receiveJson(fields(fields));
+      Supplier<RequestBody> request = exchange.receiveJson(in -> new RequestBody(in, fields));
       try (var _ = gate.enter()) {
         handler.accept(exchange, request.get());
       }
     };
-  }
-
-  private static JsonInput.Shape<BrowseRequest> fields(List<String> fields) {
-    return in -> BrowseRequest.read(in, fields);
   }
 
   private static void ready(Exchange exchange) throws IOException {

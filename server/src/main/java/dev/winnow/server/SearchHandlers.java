@@ -1,18 +1,16 @@
 package dev.winnow.server;
 
 import dev.winnow.indexing.search.CollectionSearcher;
-import dev.winnow.indexing.search.RerankOutcome;
 import dev.winnow.indexing.search.SearchCancelledException;
 import dev.winnow.indexing.search.SearchOutcome;
-import dev.winnow.indexing.search.SearchProfile;
 import dev.winnow.indexing.search.SearchSpec;
 import dev.winnow.indexing.search.SearchTimeoutException;
 import dev.winnow.indexing.tune.TuneOutcome;
 import dev.winnow.indexing.tune.TuneSpec;
 import dev.winnow.indexing.tune.Tuner;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.function.Function;
-import java.util.stream.IntStream;
 
 /** The routes that rank. Each search is counted in the metrics and, if slow, logged. */
 final class SearchHandlers {
@@ -24,52 +22,28 @@ final class SearchHandlers {
     this.slowQueries = slowQueries;
   }
 
-  JsonObject search(Exchange exchange, Requests.Search search) {
-    admitProfile(exchange, search.profile());
-    SearchOutcome result =
-        timed(
-            exchange,
-            List.of(SlowQueryLog.of(search)),
-            searcher -> searcher.search(search.request()));
-    return hits(exchange, search, result, exchange.elapsedNanos());
+  JsonObject search(Exchange exchange, RequestBody request) {
+    SearchSpec spec = request.spec();
+    return run(exchange, List.of(request), searcher -> List.of(searcher.search(spec))).getFirst();
   }
 
-  JsonObject batch(Exchange exchange, List<Requests.Search> searches) {
-    admitProfile(exchange, searches.stream().anyMatch(Requests.Search::profile));
-    List<SearchSpec> requests = searches.stream().map(Requests.Search::request).toList();
-    List<JsonObject> described = searches.stream().map(SlowQueryLog::of).toList();
-    List<SearchOutcome> results =
-        timed(exchange, described, searcher -> searcher.searchAll(requests));
+  JsonObject batch(Exchange exchange, RequestBody request) {
+    request.require("searches");
+    List<SearchSpec> specs = request.searches.stream().map(RequestBody::spec).toList();
+    List<JsonObject> results =
+        run(exchange, request.searches, searcher -> searcher.searchAll(specs));
     long nanos = exchange.elapsedNanos();
-    List<JsonObject> replies =
-        IntStream.range(0, searches.size())
-            .mapToObj(i -> hits(exchange, searches.get(i), results.get(i), nanos))
-            .toList();
     return json -> {
-      Replies.objects(json, "results", replies);
+      Replies.objects(json, "results", results);
       Replies.millis(json, "took_ms", nanos);
     };
   }
 
-  private JsonObject hits(
-      Exchange exchange, Requests.Search search, SearchOutcome result, long nanos) {
-    finish(exchange, SlowQueryLog.of(search), nanos, result.profile());
-    SearchProfile shown = search.profile() ? result.profile() : null;
-    return json -> Replies.hits(json, result.hits(), search.encoding(), nanos, shown);
-  }
-
-  JsonObject rerank(Exchange exchange, Requests.Rerank rerank) {
-    admitProfile(exchange, rerank.profile());
-    JsonObject described = SlowQueryLog.of(rerank.request());
-    RerankOutcome result =
-        timed(exchange, List.of(described), searcher -> searcher.rerank(rerank.request()));
-    long nanos = exchange.elapsedNanos();
-    finish(exchange, described, nanos, result.profile());
-    SearchProfile shown = rerank.profile() ? result.profile() : null;
-    return json -> {
-      Replies.hits(json, result.hits(), rerank.encoding(), nanos, shown);
-      Replies.missing(json, result.missing());
-    };
+  JsonObject rerank(Exchange exchange, RequestBody request) {
+    request.require("vector", "ids");
+    SearchSpec spec = request.spec();
+    return run(exchange, List.of(request), searcher -> List.of(searcher.rerank(spec, request.ids)))
+        .getFirst();
   }
 
   JsonObject tune(Exchange exchange, TuneSpec request) {
@@ -80,31 +54,37 @@ final class SearchHandlers {
     return json -> Replies.tuning(json, result);
   }
 
-  /** A profile counts work on all records, also on those that a token's filter hides. */
-  private static void admitProfile(Exchange exchange, boolean wanted) {
-    if (wanted) {
+  /**
+   * Runs searches, counts and logs each whether it ends or is cut short, and returns the replies.
+   */
+  private List<JsonObject> run(
+      Exchange exchange,
+      List<RequestBody> requests,
+      Function<CollectionSearcher, List<SearchOutcome>> searches) {
+    if (requests.stream().anyMatch(request -> request.profile)) {
+      // A profile counts work on all records, also on those that a token's filter hides.
       exchange.granted().require(Access.READ);
     }
-  }
-
-  /** Runs searches. If they are cut short, that shows in the histogram and the slow log too. */
-  private <T> T timed(
-      Exchange exchange, List<JsonObject> searches, Function<CollectionSearcher, T> run) {
+    List<SearchOutcome> outcomes;
     try {
-      return exchange.read(run);
+      outcomes = exchange.read(searches);
     } catch (SearchTimeoutException | SearchCancelledException e) {
       long nanos = exchange.elapsedNanos();
-      for (JsonObject search : searches) {
+      for (RequestBody request : requests) {
         metrics.of(exchange.readFrom()).cutShort(nanos);
         slowQueries.cutShort(
-            exchange.readFrom(), search, nanos, e instanceof SearchTimeoutException);
+            exchange.readFrom(), request, nanos, e instanceof SearchTimeoutException);
       }
       throw e;
     }
-  }
-
-  private void finish(Exchange exchange, JsonObject search, long nanos, SearchProfile profile) {
-    metrics.of(exchange.readFrom()).searched(nanos, profile);
-    slowQueries.searched(exchange.readFrom(), search, nanos, profile);
+    long nanos = exchange.elapsedNanos();
+    List<JsonObject> replies = new ArrayList<>();
+    for (RequestBody request : requests) {
+      SearchOutcome outcome = outcomes.get(replies.size());
+      metrics.of(exchange.readFrom()).searched(nanos, outcome);
+      slowQueries.searched(exchange.readFrom(), request, nanos, outcome);
+      replies.add(json -> Replies.hits(json, request, outcome, nanos));
+    }
+    return replies;
   }
 }

@@ -3,6 +3,7 @@ package dev.winnow.server;
 import dev.winnow.indexing.model.CatalogOptions;
 import dev.winnow.indexing.model.HeapBudget;
 import dev.winnow.rerank.prefetch.Prefetcher;
+import java.net.InetAddress;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.List;
@@ -16,7 +17,7 @@ import org.jspecify.annotations.Nullable;
  * <p>This is not a record, so that an option can be added without breaking callers, and so that no
  * generated {@code toString} prints a key.
  */
-public final class ServerOptions {
+public final class ServerOptions implements Cloneable {
   /** The address listened on unless another is chosen: loopback only. */
   public static final String DEFAULT_HOST = "127.0.0.1";
 
@@ -24,58 +25,53 @@ public final class ServerOptions {
   public static final int DEFAULT_PORT = 7333;
 
   final Path dataDirectory;
-  final String host;
-  final int port;
-  final @Nullable String apiKey;
-  final @Nullable String readKey;
-  final @Nullable Path apiKeyFile;
-  final @Nullable Path readKeyFile;
-  final boolean allowUnauthenticated;
-  final boolean autoCreate;
-  final List<String> allowedHosts;
-  final @Nullable TlsFiles tls;
-  final int maxConcurrentSearches;
-  final int maxQueuedSearches;
-  final long bulkMemoryBytes;
-  final long requestMemoryBytes;
-  final long maxBytesInFlight;
-  final int handOffRuns;
-  final OptionalLong residentMemoryBytes;
-  final Duration slowQueryThreshold;
-  final Duration idleTimeout;
-  final Duration drainTimeout;
-  final Duration warmUp;
-  final CatalogOptions catalog;
+  String host = DEFAULT_HOST;
+  int port = DEFAULT_PORT;
+  @Nullable String apiKey;
+  @Nullable String readKey;
+  @Nullable Path apiKeyFile;
+  @Nullable Path readKeyFile;
+  boolean allowUnauthenticated;
+  boolean autoCreate = true;
+  List<String> allowedHosts = List.of();
+  @Nullable TlsFiles tls;
+  int maxConcurrentSearches = Math.max(8, 4 * Runtime.getRuntime().availableProcessors());
+  int maxQueuedSearches = 64;
+  long bulkMemoryBytes = HeapBudget.ofThisProcess().bulkBytes();
+  long requestMemoryBytes = HeapBudget.ofThisProcess().requestBytes();
+  long maxBytesInFlight = Prefetcher.DEFAULT_MAX_BYTES_IN_FLIGHT;
+  int handOffRuns = Prefetcher.DEFAULT_HAND_OFF_RUNS;
+  OptionalLong residentMemoryBytes = OptionalLong.empty();
+  Duration slowQueryThreshold = Duration.ofMillis(500);
+  Duration idleTimeout = Duration.ofSeconds(60);
+  Duration drainTimeout = Duration.ofSeconds(5);
+  Duration warmUp = Duration.ofSeconds(8);
+  CatalogOptions catalog = CatalogOptions.defaults();
 
-  private ServerOptions(Builder builder) {
-    dataDirectory = builder.dataDirectory;
-    host = builder.host;
-    port = builder.port;
-    apiKey = builder.apiKey;
-    readKey = builder.readKey;
-    apiKeyFile = builder.apiKeyFile;
-    readKeyFile = builder.readKeyFile;
-    allowUnauthenticated = builder.allowUnauthenticated;
-    autoCreate = builder.autoCreate;
-    allowedHosts = builder.allowedHosts;
-    tls = builder.tls;
-    maxConcurrentSearches = builder.maxConcurrentSearches;
-    maxQueuedSearches = builder.maxQueuedSearches;
-    bulkMemoryBytes = builder.bulkMemoryBytes;
-    requestMemoryBytes = builder.requestMemoryBytes;
-    maxBytesInFlight = builder.maxBytesInFlight;
-    handOffRuns = builder.handOffRuns;
-    residentMemoryBytes = builder.residentMemoryBytes;
-    slowQueryThreshold = builder.slowQueryThreshold;
-    idleTimeout = builder.idleTimeout;
-    drainTimeout = builder.drainTimeout;
-    warmUp = builder.warmUp;
-    catalog = builder.catalog;
+  private ServerOptions(Path dataDirectory) {
+    this.dataDirectory = Objects.requireNonNull(dataDirectory);
   }
 
   /** Starts from the defaults, with collections kept under a directory that is made if missing. */
   public static Builder builder(Path dataDirectory) {
     return new Builder(dataDirectory);
+  }
+
+  /** A copy that later calls to the builder do not change. */
+  private ServerOptions copy() {
+    try {
+      return (ServerOptions) clone();
+    } catch (CloneNotSupportedException e) {
+      throw new AssertionError(e);
+    }
+  }
+
+  /** The same options on a free loopback port. */
+  ServerOptions onLoopback() {
+    ServerOptions copy = copy();
+    copy.host = InetAddress.getLoopbackAddress().getHostAddress();
+    copy.port = 0;
+    return copy;
   }
 
   boolean hasKey() {
@@ -87,50 +83,28 @@ public final class ServerOptions {
    * IllegalArgumentException} with a message fit to show to the user.
    */
   public static final class Builder {
-    private final Path dataDirectory;
-    private String host = DEFAULT_HOST;
-    private int port = DEFAULT_PORT;
-    private @Nullable String apiKey;
-    private @Nullable String readKey;
-    private @Nullable Path apiKeyFile;
-    private @Nullable Path readKeyFile;
-    private boolean allowUnauthenticated;
-    private boolean autoCreate = true;
-    private List<String> allowedHosts = List.of();
-    private @Nullable TlsFiles tls;
-    private int maxConcurrentSearches = Math.max(8, 4 * Runtime.getRuntime().availableProcessors());
-    private int maxQueuedSearches = 64;
-    private long bulkMemoryBytes = HeapBudget.ofThisProcess().bulkBytes();
-    private long requestMemoryBytes = HeapBudget.ofThisProcess().requestBytes();
-    private long maxBytesInFlight = Prefetcher.DEFAULT_MAX_BYTES_IN_FLIGHT;
-    private int handOffRuns = Prefetcher.DEFAULT_HAND_OFF_RUNS;
-    private OptionalLong residentMemoryBytes = OptionalLong.empty();
-    private Duration slowQueryThreshold = Duration.ofMillis(500);
-    private Duration idleTimeout = Duration.ofSeconds(60);
-    private Duration drainTimeout = Duration.ofSeconds(5);
-    private Duration warmUp = Duration.ofSeconds(8);
-    private CatalogOptions catalog = CatalogOptions.defaults();
+    private final ServerOptions options;
 
     private Builder(Path dataDirectory) {
-      this.dataDirectory = Objects.requireNonNull(dataDirectory);
+      options = new ServerOptions(dataDirectory);
     }
 
     /** The address to listen on. One that is not loopback needs a key, or an explicit waiver. */
     public Builder host(String host) {
       require(!host.isBlank(), "the host is empty; give an address such as " + DEFAULT_HOST);
-      this.host = host;
+      options.host = host;
       return this;
     }
 
     /** The port to listen on; 0 picks a free one, which {@link WinnowServer#port()} tells. */
     public Builder port(int port) {
-      this.port = (int) within("the port", port, 0, 65_535);
+      options.port = (int) within("the port", port, 0, 65_535);
       return this;
     }
 
     /** The bearer key that may do everything; null or empty for none. */
     public Builder apiKey(@Nullable String key) {
-      apiKey = usableKey("the API key", key);
+      options.apiKey = usableKey("the API key", key);
       return this;
     }
 
@@ -139,7 +113,7 @@ public final class ServerOptions {
      * server takes no writes.
      */
     public Builder readKey(@Nullable String key) {
-      readKey = usableKey("the read key", key);
+      options.readKey = usableKey("the read key", key);
       return this;
     }
 
@@ -148,19 +122,19 @@ public final class ServerOptions {
      * changes. All are accepted, and the first signs tokens. Null for none.
      */
     public Builder apiKeyFile(@Nullable Path file) {
-      apiKeyFile = file;
+      options.apiKeyFile = file;
       return this;
     }
 
     /** The same in place of {@link #readKey}. */
     public Builder readKeyFile(@Nullable Path file) {
-      readKeyFile = file;
+      options.readKeyFile = file;
       return this;
     }
 
     /** Allows listening beyond loopback with no key set. */
     public Builder allowUnauthenticated(boolean allow) {
-      allowUnauthenticated = allow;
+      options.allowUnauthenticated = allow;
       return this;
     }
 
@@ -169,31 +143,32 @@ public final class ServerOptions {
      * {@code localhost}, the name it listens on and IP addresses.
      */
     public Builder allowedHosts(List<String> names) {
-      allowedHosts = List.copyOf(names);
+      options.allowedHosts = List.copyOf(names);
       return this;
     }
 
     /** Whether a write creates a missing collection, as by default, or is a 404. */
     public Builder autoCreate(boolean create) {
-      autoCreate = create;
+      options.autoCreate = create;
       return this;
     }
 
     /** Serves HTTPS instead of HTTP, from a PEM certificate chain and its unencrypted PEM key. */
     public Builder tls(Path certificate, Path privateKey) {
-      tls = new TlsFiles(certificate, privateKey);
+      options.tls = new TlsFiles(certificate, privateKey);
       return this;
     }
 
     /** How many searches may run at once. The default is four for each processor, at least 8. */
     public Builder maxConcurrentSearches(int searches) {
-      maxConcurrentSearches = (int) within("the bound on concurrent searches", searches, 1, 4_096);
+      options.maxConcurrentSearches =
+          (int) within("the bound on concurrent searches", searches, 1, 4_096);
       return this;
     }
 
     /** How many more searches may wait briefly for a permit before 429 is the reply. Default 64. */
     public Builder maxQueuedSearches(int searches) {
-      maxQueuedSearches = (int) within("the bound on queued searches", searches, 0, 4_096);
+      options.maxQueuedSearches = (int) within("the bound on queued searches", searches, 0, 4_096);
       return this;
     }
 
@@ -202,7 +177,8 @@ public final class ServerOptions {
      * a sixteenth of the heap, at most 256 MiB.
      */
     public Builder bulkMemoryBytes(long bytes) {
-      bulkMemoryBytes = within("the bulk memory budget in bytes", bytes, 4L << 20, 1L << 40);
+      options.bulkMemoryBytes =
+          within("the bulk memory budget in bytes", bytes, 4L << 20, 1L << 40);
       return this;
     }
 
@@ -212,44 +188,45 @@ public final class ServerOptions {
      * most 1 GiB.
      */
     public Builder requestMemoryBytes(long bytes) {
-      requestMemoryBytes = within("the request memory budget in bytes", bytes, 1L << 20, 1L << 40);
+      options.requestMemoryBytes =
+          within("the request memory budget in bytes", bytes, 1L << 20, 1L << 40);
       return this;
     }
 
     /** The cap, for the whole server, on vector bytes prefetched and not yet scored. */
     public Builder maxBytesInFlight(long bytes) {
-      maxBytesInFlight = within("the cap on bytes in flight", bytes, 1, 1L << 50);
+      options.maxBytesInFlight = within("the cap on bytes in flight", bytes, 1, 1L << 50);
       return this;
     }
 
     /** The number of page runs past which a query's prefetch calls go to other threads. */
     public Builder handOffRuns(int runs) {
-      handOffRuns = (int) within("the hand-off size", runs, 1, Integer.MAX_VALUE);
+      options.handOffRuns = (int) within("the hand-off size", runs, 1, Integer.MAX_VALUE);
       return this;
     }
 
     /** The off-heap budget for codes and graphs. It holds for the whole process. */
     public Builder residentMemoryBytes(long bytes) {
-      residentMemoryBytes =
+      options.residentMemoryBytes =
           OptionalLong.of(within("the resident memory budget in bytes", bytes, 0, Long.MAX_VALUE));
       return this;
     }
 
     /** Searches that take at least this long are logged with their profile. Default 500 ms. */
     public Builder slowQueryThreshold(Duration threshold) {
-      slowQueryThreshold = within("the slow-query threshold", threshold, Duration.ZERO);
+      options.slowQueryThreshold = within("the slow-query threshold", threshold, Duration.ZERO);
       return this;
     }
 
     /** How long a client may send or take nothing before it is cut off. Default 60 s. */
     public Builder idleTimeout(Duration timeout) {
-      idleTimeout = within("the idle timeout", timeout, Duration.ofMillis(1));
+      options.idleTimeout = within("the idle timeout", timeout, Duration.ofMillis(1));
       return this;
     }
 
     /** How long {@link WinnowServer#close()} lets running requests finish. Default 5 s. */
     public Builder drainTimeout(Duration timeout) {
-      drainTimeout = within("the drain timeout", timeout, Duration.ZERO);
+      options.drainTimeout = within("the drain timeout", timeout, Duration.ZERO);
       return this;
     }
 
@@ -258,64 +235,65 @@ public final class ServerOptions {
      * A server with few records takes less. Default 8 s; zero for none.
      */
     public Builder warmUp(Duration limit) {
-      warmUp = within("the warm-up", limit, Duration.ZERO);
+      options.warmUp = within("the warm-up", limit, Duration.ZERO);
       return this;
     }
 
     /** The heap, for all collections together, of writes on their way to a segment. */
     public Builder indexingMemoryBytes(long bytes) {
-      catalog = catalog.withIndexingMemoryBytes(bytes);
+      options.catalog = options.catalog.withIndexingMemoryBytes(bytes);
       return this;
     }
 
     /** With less free disk than this, only deletes are accepted. */
     public Builder minFreeDiskBytes(long bytes) {
-      catalog = catalog.withMinFreeDiskBytes(bytes);
+      options.catalog = options.catalog.withMinFreeDiskBytes(bytes);
       return this;
     }
 
     /** How long a write-ahead log may grow before a background commit empties it. */
     public Builder commitInterval(Duration interval) {
-      catalog = catalog.withCommitInterval(interval);
+      options.catalog = options.catalog.withCommitInterval(interval);
       return this;
     }
 
     /** How large a write-ahead log may grow before a background commit empties it. */
     public Builder maxLogBytes(long bytes) {
-      catalog = catalog.withMaxLogBytes(bytes);
+      options.catalog = options.catalog.withMaxLogBytes(bytes);
       return this;
     }
 
     /** The number of collections past which no more can be created. */
     public Builder maxCollections(int collections) {
-      catalog = catalog.withLimits(catalog.limits().withMaxCollections(collections));
+      options.catalog =
+          options.catalog.withLimits(options.catalog.limits().withMaxCollections(collections));
       return this;
     }
 
     /** How fast stored files are verified in the background; 0 turns that off. */
     public Builder scrubBytesPerSecond(long bytes) {
-      catalog = catalog.withScrubBytesPerSecond(bytes);
+      options.catalog = options.catalog.withScrubBytesPerSecond(bytes);
       return this;
     }
 
     /** How many merges one collection runs at a time. */
     public Builder mergeThreads(int threads) {
-      catalog = catalog.withMergeThreads(threads);
+      options.catalog = options.catalog.withMergeThreads(threads);
       return this;
     }
 
     /** Returns the options, or throws {@link IllegalArgumentException} if they conflict. */
     public ServerOptions build() {
       require(
-          apiKey == null || !apiKey.equals(readKey),
+          options.apiKey == null || !options.apiKey.equals(options.readKey),
           "the read key equals the API key, so it could write; choose two different keys");
       require(
-          apiKey == null || apiKeyFile == null,
+          options.apiKey == null || options.apiKeyFile == null,
           "set WINNOW_API_KEY or WINNOW_API_KEY_FILE, not both");
       require(
-          readKey == null || readKeyFile == null,
+          options.readKey == null || options.readKeyFile == null,
           "set WINNOW_READ_KEY or WINNOW_READ_KEY_FILE, not both");
-      return new ServerOptions(this);
+      return options.copy();
     }
 
     private static @Nullable String usableKey(String what, @Nullable String key) {

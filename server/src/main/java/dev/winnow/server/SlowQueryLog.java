@@ -1,7 +1,7 @@
 package dev.winnow.server;
 
-import dev.winnow.indexing.search.RerankSpec;
-import dev.winnow.indexing.search.SearchProfile;
+import dev.winnow.indexing.filter.Excerpt;
+import dev.winnow.indexing.search.SearchOutcome;
 import dev.winnow.indexing.search.SearchSpec;
 import java.io.StringWriter;
 import java.time.Duration;
@@ -33,45 +33,42 @@ final class SlowQueryLog {
     this.log = log;
   }
 
-  /** What a line says of a search. Nothing is worked out unless the line is written. */
-  static JsonObject of(Requests.Search search) {
-    return json -> {
-      SearchSpec request = search.request();
-      json.writeNumberProperty("k", request.k());
-      json.writeBooleanProperty("exact", request.exact());
-      json.writeStringProperty("prefetch", JsonInput.spelling(request.prefetch()));
-      excerpt(json, "id", request.id());
-      excerpt(json, "text", request.text());
-      excerpt(json, "group_by", request.groupBy());
-      excerpt(json, "filter", search.filter());
-    };
-  }
-
-  static JsonObject of(RerankSpec rerank) {
-    return json -> json.writeNumberProperty("rerank_ids", rerank.ids().size());
-  }
-
-  void searched(String collection, JsonObject search, long nanos, SearchProfile profile) {
+  void searched(String collection, RequestBody search, long nanos, SearchOutcome outcome) {
     if (nanos >= thresholdNanos) {
-      write(collection, nanos, search, json -> Replies.profile(json, profile));
+      write(collection, nanos, search, json -> Replies.profile(json, outcome));
     }
   }
 
   /** A search that timed out was too slow for its sender, whatever the threshold. */
-  void cutShort(String collection, JsonObject search, long nanos, boolean timedOut) {
+  void cutShort(String collection, RequestBody search, long nanos, boolean timedOut) {
     if (timedOut || nanos >= thresholdNanos) {
       String cause = timedOut ? "timeout" : "client_left";
       write(collection, nanos, search, json -> json.writeStringProperty("cut_short", cause));
     }
   }
 
+  private static void describe(JsonGenerator json, RequestBody request) {
+    if (request.has("ids")) {
+      json.writeNumberProperty("rerank_ids", request.ids.size());
+      return;
+    }
+    SearchSpec search = request.spec();
+    json.writeNumberProperty("k", search.k());
+    json.writeBooleanProperty("exact", search.exact());
+    json.writeStringProperty("prefetch", JsonInput.spelling(search.prefetch()));
+    excerpt(json, "id", search.id());
+    excerpt(json, "text", search.text());
+    excerpt(json, "group_by", search.groupBy());
+    excerpt(json, "filter", request.filterExcerpt);
+  }
+
   private static void excerpt(JsonGenerator json, String name, @Nullable String value) {
     if (value != null) {
-      json.writeStringProperty(name, Excerpts.clipped(value, MAX_TEXT_CHARS));
+      json.writeStringProperty(name, Excerpt.clipped(value, MAX_TEXT_CHARS));
     }
   }
 
-  private void write(String collection, long nanos, JsonObject request, JsonObject outcome) {
+  private void write(String collection, long nanos, RequestBody request, JsonObject outcome) {
     long skippedBefore = throttle.claimLine();
     if (skippedBefore < 0) {
       return;
@@ -81,7 +78,7 @@ final class SlowQueryLog {
       json.writeStartObject();
       json.writeStringProperty("collection", collection);
       Replies.millis(json, "took_ms", nanos);
-      request.writeFields(json);
+      describe(json, request);
       outcome.writeFields(json);
       if (skippedBefore > 0) {
         json.writeNumberProperty("skipped_before", skippedBefore);

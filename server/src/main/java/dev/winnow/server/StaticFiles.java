@@ -1,5 +1,6 @@
 package dev.winnow.server;
 
+import dev.winnow.indexing.filter.Excerpt;
 import dev.winnow.server.Problem.Kind;
 import java.io.IOException;
 import java.io.InputStream;
@@ -87,6 +88,6 @@ final class StaticFiles {
   }
 
   private static Problem missing(String name) {
-    return new Problem(Kind.NOT_FOUND, "the console has no file " + Excerpts.quoted(name));
+    return new Problem(Kind.NOT_FOUND, "the console has no file " + Excerpt.of(name));
   }
 }

@@ -57,16 +57,23 @@ final class WarmUp {
    */
   record Summary(int requests, int refused, int writes) {}
 
+  /** Starts the services that the requests go to. */
+  @FunctionalInterface
+  interface Servers {
+    /** Serves the catalog, and without {@code writable} leaves out every route that changes it. */
+    HttpService open(Catalog catalog, boolean writable) throws IOException;
+  }
+
   private final LongSupplier clock;
   private final long startNanos;
   private final Catalog catalog;
-  private final WarmUpServer.Factory servers;
+  private final Servers servers;
   private final Duration time;
   private final WarmUpClient client;
   private int writes;
 
   /** Prepares a warm-up of this length, which counts from now on a clock of nanoseconds. */
-  WarmUp(Catalog catalog, WarmUpServer.Factory servers, Duration time, LongSupplier clock) {
+  WarmUp(Catalog catalog, Servers servers, Duration time, LongSupplier clock) {
     this.clock = clock;
     this.startNanos = clock.getAsLong();
     this.catalog = catalog;
@@ -87,7 +94,7 @@ final class WarmUp {
   Summary run(boolean mayWrite) {
     List<VectorCollection> largest = largest();
     if (time.isPositive() && !largest.isEmpty()) {
-      try (WarmUpServer server = servers.open(catalog, false)) {
+      try (HttpService server = servers.open(catalog, false)) {
         List<WarmUpRequests> real =
             largest.stream().map(c -> new WarmUpRequests(client, server, c)).toList();
         real.getFirst().read();
@@ -111,7 +118,7 @@ final class WarmUp {
       catalog.withScratch(
           scratch -> {
             VectorCollection collection = scratch.getOrCreate("default", model.settings());
-            try (WarmUpServer server = servers.open(scratch, true)) {
+            try (HttpService server = servers.open(scratch, true)) {
               writeBetweenReads(new WarmUpRequests(client, server, collection), real);
             }
           });

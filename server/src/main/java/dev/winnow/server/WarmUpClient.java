@@ -8,6 +8,8 @@ import java.net.Proxy;
 import java.net.SocketTimeoutException;
 import java.util.function.LongSupplier;
 import javax.net.ssl.HttpsURLConnection;
+import javax.net.ssl.SSLSocketFactory;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Posts to warm-up servers until a deadline, and counts what it sent. For one thread.
@@ -21,6 +23,7 @@ final class WarmUpClient {
 
   private final LongSupplier clock;
   private final long deadlineNanos;
+  private @Nullable SSLSocketFactory sockets;
   private int answered;
   private int refused;
 
@@ -34,20 +37,25 @@ final class WarmUpClient {
    *
    * @throws SocketTimeoutException at the deadline. The connection is closed, which ends the work.
    */
-  byte[] post(WarmUpServer server, String path, byte[] body) throws IOException {
+  byte[] post(HttpService server, String path, byte[] body) throws IOException {
     int millisLeft = Math.clamp((deadlineNanos - clock.getAsLong()) / 1_000_000, 0, 1 << 30);
     if (millisLeft == 0) {
       throw new SocketTimeoutException("the warm-up is over");
     }
     var http =
-        (HttpURLConnection) server.url().resolve(path).toURL().openConnection(Proxy.NO_PROXY);
-    if (http instanceof HttpsURLConnection https && server.tls() != null) {
-      https.setSSLSocketFactory(server.tls());
+        (HttpURLConnection)
+            server.listener.url.resolve(path).toURL().openConnection(Proxy.NO_PROXY);
+    if (http instanceof HttpsURLConnection https && server.options.tls != null) {
+      if (sockets == null) {
+        sockets = server.options.tls.trustingSockets();
+      }
+      https.setSSLSocketFactory(sockets);
       // Only the server's own certificate is trusted, and it need not name the loopback address.
       https.setHostnameVerifier((_, _) -> true);
     }
-    if (server.key() != null) {
-      http.setRequestProperty("Authorization", "Bearer " + server.key());
+    String key = server.guard.ownKey();
+    if (key != null) {
+      http.setRequestProperty("Authorization", "Bearer " + key);
     }
     http.setRequestProperty("Content-Type", "application/json");
     http.setConnectTimeout(millisLeft);

@@ -35,13 +35,13 @@ final class WarmUpRequests {
   private static final int WRITTEN_IDS = 400;
 
   private final WarmUpClient client;
-  private final WarmUpServer server;
+  private final HttpService server;
   private final String name;
   private final int dimensions;
   private final int usualK;
   private final SplittableRandom random = new SplittableRandom();
 
-  WarmUpRequests(WarmUpClient client, WarmUpServer server, VectorCollection collection) {
+  WarmUpRequests(WarmUpClient client, HttpService server, VectorCollection collection) {
     this.client = client;
     this.server = server;
     this.name = collection.name();

@@ -8,9 +8,7 @@ import dev.winnow.rerank.format.ResidentMemory;
 import dev.winnow.rerank.prefetch.Prefetcher;
 import java.io.Closeable;
 import java.io.IOException;
-import java.net.InetAddress;
 import java.net.URI;
-import java.net.UnknownHostException;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.List;
@@ -19,6 +17,7 @@ import java.util.concurrent.SynchronousQueue;
 import java.util.concurrent.ThreadPoolExecutor;
 import java.util.concurrent.TimeUnit;
 import java.util.function.BiFunction;
+import java.util.function.UnaryOperator;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -39,12 +38,10 @@ public final class WinnowServer implements Closeable {
 
   /** Binds the port. Only the probes and the static files answer until {@link #recover}. */
   WinnowServer(ServerOptions options) throws IOException {
-    InetAddress address = address(options);
+
     this.options = options;
     prefetcher = new Prefetcher(options.maxBytesInFlight, options.handOffRuns);
-    var endpoint =
-        new Endpoint(options.host, address, options.port, options.idleTimeout, options.tls);
-    service = new HttpService(options, endpoint, prefetcher, SLOW_LOG::warn, all -> all);
+    service = new HttpService(options, prefetcher, SLOW_LOG::warn, all -> all);
   }
 
   /**
@@ -94,7 +91,7 @@ public final class WinnowServer implements Closeable {
       long start = System.nanoTime();
 
       WarmUp.Summary done =
-          new WarmUp(recovered, warmUpServers(), time, System::nanoTime)
+          new WarmUp(recovered, this::warmUpServer, time, System::nanoTime)
               .run(service.guard.allowsWrites());
       long millis = (System.nanoTime() - start) / 1_000_000;
       LOG.info(
@@ -105,8 +102,16 @@ public final class WinnowServer implements Closeable {
     }
   }
 
-  WarmUpServer.Factory warmUpServers() {
-    return HttpService.warmUpServers(options, prefetcher);
+  /**
+   * A second service on a free loopback port. It runs the same code with the same keys and TLS, but
+   * has metrics of its own and no slow-query log.
+   */
+  HttpService warmUpServer(Catalog served, boolean writable) throws IOException {
+    UnaryOperator<List<Route>> chosen =
+        all -> all.stream().filter(route -> writable || route.access().isReadOnly()).toList();
+    var second = new HttpService(options.onLoopback(), prefetcher, _ -> {}, chosen);
+    second.lifecycle.serve(served);
+    return second;
   }
 
   /** The port listened on. */
@@ -116,7 +121,7 @@ public final class WinnowServer implements Closeable {
 
   /** Where a client on this machine reaches the server, such as {@code http://127.0.0.1:7333}. */
   public URI url() {
-    return service.url;
+    return service.listener.url;
   }
 
   /**
@@ -146,7 +151,7 @@ public final class WinnowServer implements Closeable {
     } catch (StoreException e) {
       throw new IOException(e.getMessage(), e);
     } finally {
-      service.stop();
+      service.close();
       prefetchThreads.shutdown();
     }
   }
@@ -157,26 +162,6 @@ public final class WinnowServer implements Closeable {
 
   Capacity capacity() {
     return service.capacity;
-  }
-
-  static InetAddress address(ServerOptions options) {
-    InetAddress address;
-    try {
-      address = InetAddress.getByName(options.host);
-    } catch (UnknownHostException e) {
-      throw new IllegalArgumentException(
-          "the host " + options.host + " is unknown; give an address such as 127.0.0.1", e);
-    }
-    if (!address.isLoopbackAddress() && !options.hasKey()) {
-      if (!options.allowUnauthenticated) {
-        throw new IllegalArgumentException(
-            "listening on %s would let anyone who reaches it read and delete everything;"
-                    .formatted(options.host)
-                + " set WINNOW_API_KEY, or pass --allow-unauthenticated");
-      }
-      LOG.warn("listening on {} with no key: anyone who reaches it has full access", options.host);
-    }
-    return address;
   }
 
   /** There is no queue: when every thread is busy, a search issues its own prefetches. */

@@ -1,27 +1,17 @@
 package dev.winnow.server;
 
-import static dev.winnow.indexing.search.SearchLimits.MAX_IDS;
-
 import dev.winnow.indexing.VectorCollection;
-import dev.winnow.indexing.filter.RecordFilter;
 import dev.winnow.indexing.model.Change;
 import dev.winnow.indexing.write.RecordCheck;
 import java.io.IOException;
 import java.io.InputStream;
 import java.util.List;
-import tools.jackson.databind.node.ObjectNode;
 
 /** The routes that change records. */
 final class WriteHandlers {
-  static final List<String> REPLACE_FIELDS = List.of("filter", "records");
-  static final List<String> UPDATE_FIELDS = List.of("filter", "metadata");
 
   /** An update holds a few records at a time, and one of 1 MiB takes several times that. */
   private static final int UPDATE_HEAP_BYTES = 4 << 20;
-
-  record Replace(RecordFilter filter, List<BulkRecords.Accepted> records) {}
-
-  record Update(RecordFilter filter, ObjectNode patch) {}
 
   private final MemoryBudget bulkMemory;
   private final ServerMetrics metrics;
@@ -52,16 +42,26 @@ final class WriteHandlers {
     return exchange.tally();
   }
 
-  JsonObject delete(Exchange exchange, Requests.Delete delete) {
+  JsonObject delete(Exchange exchange, RequestBody request) {
+    long given = RequestBody.DELETE_RECORDS.stream().filter(request::has).count();
+    if (given != 1) {
+      throw Problem.invalid(
+          given == 0
+              ? "one of ids, filter and \"all\": true is required"
+              : "give only one of ids, filter and all");
+    }
+    // A null filter is probably a caller's bug, and ignoring it would widen the request.
+    if (request.filterIsNull && request.has("all")) {
+      throw Problem.invalid("filter is null beside all; remove it to delete every record");
+    }
     VectorCollection collection = exchange.collection();
-    long deleted =
-        switch (delete) {
-          // An id that no record could have is simply not found, as in a get.
-          case Requests.Delete.Ids(List<String> ids) ->
-              collection.write(ids.stream().map(Change.Delete::new).toList()).deleted();
-          case Requests.Delete.Matching(RecordFilter filter) -> collection.delete(filter);
-          case Requests.Delete.All() -> collection.deleteAll();
-        };
+    long deleted;
+    if (request.has("ids")) {
+      // An id that no record could have is simply not found, as in a get.
+      deleted = collection.write(request.ids.stream().map(Change.Delete::new).toList()).deleted();
+    } else {
+      deleted = request.has("all") ? collection.deleteAll() : collection.delete(request.filter);
+    }
     metrics.of(collection.name()).written(0, 0, deleted);
     return finish(
         exchange,
@@ -71,7 +71,8 @@ final class WriteHandlers {
   }
 
   /** As with bulk, records create a missing collection, unless the request will be refused. */
-  JsonObject replace(Exchange exchange, Replace replace) {
+  JsonObject replace(Exchange exchange, RequestBody replace) {
+    replace.require("filter", "records");
     List<Change.Upsert> records =
         replace.records.stream().map(record -> (Change.Upsert) record.write()).toList();
     String name = exchange.collectionName();
@@ -92,10 +93,11 @@ final class WriteHandlers {
             .formatted(deleted, upserted));
   }
 
-  JsonObject update(Exchange exchange, Update update) {
+  JsonObject update(Exchange exchange, RequestBody update) {
+    update.require("filter", "metadata");
     VectorCollection collection = exchange.collection();
     exchange.reserve(UPDATE_HEAP_BYTES);
-    long updated = collection.update(update.filter, update.patch);
+    long updated = collection.update(update.filter, update.metadata);
     metrics.of(collection.name()).written(0, updated, 0);
     return finish(
         exchange,
@@ -120,31 +122,5 @@ final class WriteHandlers {
           collection.refresh();
           return _ -> {};
         });
-  }
-
-  static Replace readReplace(JsonInput in) {
-    RecordFilter filter = null;
-    List<BulkRecords.Accepted> records = null;
-    for (String field; (field = in.nextField(REPLACE_FIELDS)) != null; ) {
-      if (field.equals("filter")) {
-        filter = in.filter();
-      } else {
-        records = in.list(MAX_IDS, () -> BulkRecords.readUpsert(in));
-      }
-    }
-    return new Replace(Requests.required("filter", filter), Requests.required("records", records));
-  }
-
-  static Update readUpdate(JsonInput in) {
-    RecordFilter filter = null;
-    ObjectNode patch = null;
-    for (String field; (field = in.nextField(UPDATE_FIELDS)) != null; ) {
-      if (field.equals("filter")) {
-        filter = in.filter();
-      } else {
-        patch = in.object();
-      }
-    }
-    return new Update(Requests.required("filter", filter), Requests.required("metadata", patch));
   }
 }

@@ -4,8 +4,8 @@
  * <pre>
  * HttpListener   Jetty's port and threads
  * HttpService    asks AccessGuard who calls; FailureReplies answers whatever is thrown
- * Routes         names the route's gate, parser and handler
- * Exchange       receives the body, takes a permit, parses, calls the handler and replies
+ * Routes         names the route's gate, fields and handler, and takes the gate's permit
+ * Exchange       receives the body, which RequestBody parses, and sends the reply
  * ...Handlers    call the collection; a bulk body goes through BulkLoad
  * </pre>
  *

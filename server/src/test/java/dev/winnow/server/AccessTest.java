@@ -96,7 +96,7 @@ class AccessTest {
         List.of(
             ServerOptions.builder(data).apiKey("key"),
             ServerOptions.builder(data).allowUnauthenticated(true))) {
-      assertThat(WinnowServer.address(allowed.host("0.0.0.0").build()).isAnyLocalAddress())
+      assertThat(HttpListener.address(allowed.host("0.0.0.0").build()).isAnyLocalAddress())
           .isTrue();
     }
   }

@@ -13,7 +13,6 @@ import dev.winnow.rerank.Metric;
 import dev.winnow.rerank.prefetch.Prefetcher;
 import io.javalin.http.HandlerType;
 import java.io.IOException;
-import java.net.InetAddress;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
@@ -107,18 +106,15 @@ class AliasRoutesTest {
                         collection.refresh();
                       });
       var route = new Route(HandlerType.GET, "/name", Access.READ, List.of(), overtaken);
-      var endpoint =
-          new Endpoint("localhost", InetAddress.getLoopbackAddress(), 0, TestServer.PATIENCE, null);
-      ServerOptions options = ServerOptions.builder(data).build();
-      var service =
-          new HttpService(options, endpoint, new Prefetcher(), _ -> {}, _ -> List.of(route));
+      ServerOptions options = ServerOptions.builder(data).port(0).build();
+      var service = new HttpService(options, new Prefetcher(), _ -> {}, _ -> List.of(route));
       service.lifecycle.serve(catalog);
       try (var _ = new CapturedLog();
           var wire = new Wire(service.listener.port())) {
         String text = wire.head("GET /name").reply().expect(200).text();
         assertThat(text).contains(begun ? "v1" : "v2").doesNotContain(begun ? "v2" : "v1");
       } finally {
-        service.stop();
+        service.close();
       }
     }
   }

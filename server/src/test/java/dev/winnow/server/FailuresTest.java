@@ -10,7 +10,6 @@ import dev.winnow.indexing.store.StoreFailures;
 import dev.winnow.rerank.prefetch.Prefetcher;
 import io.javalin.http.HandlerType;
 import java.io.IOException;
-import java.net.InetAddress;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
@@ -50,11 +49,8 @@ class FailuresTest {
           throw failure;
         };
     var route = new Route(HandlerType.GET, "/fail", Access.NONE, List.of(), failing);
-    var endpoint =
-        new Endpoint("localhost", InetAddress.getLoopbackAddress(), 0, TestServer.PATIENCE, null);
-    ServerOptions options = ServerOptions.builder(data).build();
-    var service =
-        new HttpService(options, endpoint, new Prefetcher(), _ -> {}, _ -> List.of(route));
+    ServerOptions options = ServerOptions.builder(data).port(0).build();
+    var service = new HttpService(options, new Prefetcher(), _ -> {}, _ -> List.of(route));
     try (var log = new CapturedLog();
         var wire = new Wire(service.listener.port())) {
       HttpReply reply = wire.head("GET /fail").reply();
@@ -64,7 +60,7 @@ class FailuresTest {
         assertThat(reply.text()).doesNotContain(CAUSE);
       }
     } finally {
-      service.stop();
+      service.close();
     }
   }
 
@@ -75,11 +71,8 @@ class FailuresTest {
           throw new StoreException.Damaged(CAUSE, null);
         };
     var route = new Route(HandlerType.GET, "/fail", Access.NONE, List.of(), failing);
-    var endpoint =
-        new Endpoint("localhost", InetAddress.getLoopbackAddress(), 0, TestServer.PATIENCE, null);
-    ServerOptions options = ServerOptions.builder(data).build();
-    var service =
-        new HttpService(options, endpoint, new Prefetcher(), _ -> {}, _ -> List.of(route));
+    ServerOptions options = ServerOptions.builder(data).port(0).build();
+    var service = new HttpService(options, new Prefetcher(), _ -> {}, _ -> List.of(route));
     try (var log = new CapturedLog();
         var wire = new Wire(service.listener.port())) {
       wire.head("GET /fail").reply().problem(503);
@@ -87,7 +80,7 @@ class FailuresTest {
       wire.head("GET /fail").reply().problem(503);
       assertThat(log.text()).containsOnlyOnce("GET /fail failed");
     } finally {
-      service.stop();
+      service.close();
     }
   }
 

@@ -2,8 +2,7 @@ package dev.winnow.server;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import java.net.InetAddress;
-import java.time.Duration;
+import java.nio.file.Path;
 import java.util.concurrent.CompletableFuture;
 import org.junit.jupiter.api.Test;
 
@@ -14,9 +13,8 @@ class HttpListenerTest {
     var stopped = new CompletableFuture<Boolean>();
     var interrupted = new CompletableFuture<Boolean>();
     HttpListener listener =
-        HttpListener.start(
-            new Endpoint(
-                "127.0.0.1", InetAddress.getLoopbackAddress(), 0, Duration.ofMinutes(1), null),
+        new HttpListener(
+            ServerOptions.builder(Path.of("unused")).port(0).build(),
             16,
             config ->
                 config.routes.get(

@@ -6,7 +6,8 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.winnow.indexing.Catalog;
 import dev.winnow.indexing.model.CatalogOptions;
-import dev.winnow.indexing.search.SearchProfile;
+import dev.winnow.indexing.search.SearchOutcome;
+import dev.winnow.rerank.Profile;
 import dev.winnow.rerank.prefetch.Prefetcher;
 import java.io.ByteArrayOutputStream;
 import java.io.IOException;
@@ -23,8 +24,8 @@ import tools.jackson.databind.JsonNode;
 import tools.jackson.databind.json.JsonMapper;
 
 class MonitoringTest extends SharedServerTest {
-  private static final SearchProfile PROFILE =
-      new SearchProfile(1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 1, false);
+  private static final SearchOutcome OUTCOME =
+      new SearchOutcome(List.of(), List.of(), Profile.ofPages(3, 4, 5, 6, 7), 10);
 
   @Test
   void metricsFollowACollectionUntilItIsDropped() {
@@ -117,18 +118,20 @@ class MonitoringTest extends SharedServerTest {
             "{'text':'a\\nWARN forged \\u001b[2J\\u2028é','filter':{'t':'"
                 + "x".repeat(9_999)
                 + "'}}");
-    Requests.Search search = JsonInput.readBody(body, body.length, _ -> {}, Requests::search);
+    RequestBody search =
+        JsonInput.readBody(
+            body, body.length, _ -> {}, in -> new RequestBody(in, RequestBody.SEARCH));
 
-    log.searched("docs", SlowQueryLog.of(search), 4_999_999, PROFILE);
+    log.searched("docs", search, 4_999_999, OUTCOME);
     assertThat(lines).isEmpty();
-    log.searched("docs", SlowQueryLog.of(search), 5_000_000, PROFILE);
+    log.searched("docs", search, 5_000_000, OUTCOME);
     assertThat(lines).singleElement().asString().matches("[ -~]{1,1500}");
     JsonNode line = JsonMapper.shared().readTree(lines.getFirst());
-    assertThat(line.get("text").stringValue()).isEqualTo(search.request().text());
+    assertThat(line.get("text").stringValue()).isEqualTo(search.spec().text());
     assertThat(line.at("/profile/stalls").intValue()).isEqualTo(7);
 
     for (int i = 0; i < 10_000; i++) {
-      log.searched("docs", SlowQueryLog.of(search), 5_000_000, PROFILE);
+      log.searched("docs", search, 5_000_000, OUTCOME);
     }
     assertThat(lines).hasSizeBetween(10, 1_000);
   }

@@ -52,28 +52,28 @@ class ProtocolTest extends SharedServerTest {
   void theOpenApiFileHasEveryRequestFieldAndNoOther() {
     Map.of(
             "CollectionSettings", Requests.SETTINGS_FIELDS,
-            "SearchRequest", Requests.SEARCH_FIELDS,
-            "BatchRequest", List.of("searches"),
-            "RerankRequest", Requests.RERANK_FIELDS,
+            "SearchRequest", RequestBody.SEARCH,
+            "BatchRequest", RequestBody.BATCH,
+            "RerankRequest", RequestBody.RERANK,
             "TuneRequest", Requests.TUNE_FIELDS,
-            "GetRequest", BrowseRequest.GET_FIELDS,
-            "CountRequest", BrowseRequest.COUNT_FIELDS,
-            "DeleteRequest", Requests.DELETE_FIELDS,
+            "GetRequest", RequestBody.GET_IDS,
+            "CountRequest", RequestBody.COUNT,
+            "DeleteRequest", RequestBody.DELETE_RECORDS,
             "BulkLine", BulkRecords.FIELDS)
         .forEach(ProtocolTest::assertSchemaHas);
     Map.of(
             "ReplaceRequest",
-            WriteHandlers.REPLACE_FIELDS,
+            RequestBody.REPLACE,
             "UpdateRequest",
-            WriteHandlers.UPDATE_FIELDS,
+            RequestBody.UPDATE,
             "Fusion",
-            Requests.FUSION_FIELDS,
+            RequestBody.FUSION,
             "ListRequest",
-            BrowseRequest.LIST_FIELDS,
+            RequestBody.LIST,
             "ExportRequest",
-            BrowseRequest.EXPORT_FIELDS,
+            RequestBody.EXPORT,
             "FacetRequest",
-            BrowseRequest.FACET_FIELDS)
+            RequestBody.FACET)
         .forEach(ProtocolTest::assertSchemaHas);
     assertThat(Problem.Kind.values())
         .allSatisfy(

@@ -45,14 +45,14 @@ class WarmUpTest {
     server.recover(
         (directory, options) -> {
           Catalog catalog = Catalog.open(directory, options);
-          done.set(warmUp(catalog, server.warmUpServers(), mayWrite));
+          done.set(warmUp(catalog, server::warmUpServer, mayWrite));
           return catalog;
         });
     return done.get();
   }
 
   private static WarmUp.Summary warmUp(
-      Catalog catalog, WarmUpServer.Factory warmUpServers, boolean mayWrite) {
+      Catalog catalog, WarmUp.Servers warmUpServers, boolean mayWrite) {
     var nanos = new AtomicLong();
     LongSupplier clock = () -> nanos.addAndGet(STEP.toNanos());
     return new WarmUp(catalog, warmUpServers, STEP.multipliedBy(STEPS), clock).run(mayWrite);
@@ -93,10 +93,10 @@ class WarmUpTest {
     load(data);
     try (var server = new WinnowServer(options().build());
         Catalog catalog = Catalog.open(data, CatalogOptions.defaults());
-        WarmUpServer warm = server.warmUpServers().open(catalog, false);
+        HttpService warm = server.warmUpServer(catalog, false);
         HttpClient http = HttpClient.newHttpClient()) {
       var delete =
-          HttpRequest.newBuilder(warm.url().resolve("/delete"))
+          HttpRequest.newBuilder(warm.listener.url.resolve("/delete"))
               .POST(HttpRequest.BodyPublishers.ofString("{\"all\": true}"));
       assertThat(http.send(delete.build(), HttpResponse.BodyHandlers.discarding()).statusCode())
           .isEqualTo(404);
@@ -110,11 +110,11 @@ class WarmUpTest {
     try (var log = new CapturedLog();
         var server = new WinnowServer(options().build());
         Catalog catalog = Catalog.open(data, full)) {
-      WarmUp.Summary done = warmUp(catalog, server.warmUpServers(), true);
+      WarmUp.Summary done = warmUp(catalog, server::warmUpServer, true);
       assertThat(done.writes()).isLessThanOrEqualTo(1);
       assertThat(done.requests() - done.refused()).isGreaterThanOrEqualTo(25);
 
-      WarmUpServer.Factory noPort =
+      WarmUp.Servers noPort =
           (_, _) -> {
             throw new IOException("no free port");
           };

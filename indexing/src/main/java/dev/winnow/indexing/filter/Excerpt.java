@@ -1,5 +1,6 @@
 package dev.winnow.indexing.filter;
 
+import java.nio.charset.StandardCharsets;
 import tools.jackson.databind.JsonNode;
 
 /** Quotes a user's value in an error message: short, on one line, and valid Unicode. */
@@ -25,6 +26,13 @@ public final class Excerpt {
     return quoted.append(at < string.length() ? "...\"" : "\"").toString();
   }
 
+  /** The start of a text, without quotes. */
+  public static String clipped(String text, int maxChars) {
+    String kept = text.length() <= maxChars ? text : text.substring(0, maxChars) + "...";
+    // Strict JSON parsers reject half a surrogate pair; the round trip makes it a question mark.
+    return new String(kept.getBytes(StandardCharsets.UTF_8), StandardCharsets.UTF_8);
+  }
+
   static String of(JsonNode json) {
     return switch (json.getNodeType()) {
       case STRING -> of(json.stringValue());
@@ -32,10 +40,7 @@ public final class Excerpt {
       case OBJECT -> json.isEmpty() ? "{}" : "an object";
       case NULL, MISSING -> "null";
       case BINARY, POJO -> "a Java object";
-      case NUMBER, BOOLEAN -> {
-        String text = json.toString();
-        yield text.length() <= LONGEST ? text : text.substring(0, LONGEST) + "...";
-      }
+      case NUMBER, BOOLEAN -> clipped(json.toString(), LONGEST);
     };
   }
 }

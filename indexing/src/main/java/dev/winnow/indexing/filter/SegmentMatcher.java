@@ -36,9 +36,10 @@ import org.jspecify.annotations.Nullable;
  * query is built, so Lucene's limit on clauses does not apply. For one thread.
  *
  * <p>The index lacks three things: which element of an array a value is in, how a hashed string
- * starts, and the lengths of arrays in records of format 1. So it gives a {@link Verdict}, and the
- * records that this leaves open are read, each once, and decided by a {@link RecordMatcher}. Only
- * records that pass the rest of the filter stay open.
+ * starts, and the lengths of arrays in records of format 1. So matching has two phases, as in
+ * Lucene. The index gives an {@link Approximation}, and a {@link RecordMatcher} confirms its
+ * uncertain documents, reading each once. Documents that fail the rest of the filter are never
+ * read.
  */
 public final class SegmentMatcher {
   private record SegmentKey(CacheKey segment, String key) {}
@@ -63,10 +64,10 @@ public final class SegmentMatcher {
 
   /** A new set of the matching documents, deleted ones included. */
   public FixedBitSet matches(RecordFilter filter) throws IOException {
-    Verdict verdict = verdict(filter);
-    FixedBitSet docs = verdict.sure();
-    if (!verdict.isExact()) {
-      FixedBitSet open = verdict.possible();
+    Approximation approximation = approximate(filter);
+    FixedBitSet docs = approximation.certain();
+    if (!approximation.isExact()) {
+      FixedBitSet open = approximation.possible();
       open.andNot(docs);
       records.read(
           reader,
@@ -80,93 +81,97 @@ public final class SegmentMatcher {
     return docs;
   }
 
-  private Verdict verdict(RecordFilter filter) throws IOException {
+  private Approximation approximate(RecordFilter filter) throws IOException {
     checkTimeout.run();
     return switch (filter) {
-      case And(List<RecordFilter> clauses) -> all(clauses, this::verdict);
-      case Or(List<RecordFilter> clauses) -> any(clauses, this::verdict);
-      case Not(RecordFilter clause) -> verdict(clause).negated();
-      case IdIn(TermSet ids) -> Verdict.exactly(ids().docsWithAny(BytesRef.EMPTY_BYTES, ids));
+      case And(List<RecordFilter> clauses) -> all(clauses, this::approximate);
+      case Or(List<RecordFilter> clauses) -> any(clauses, this::approximate);
+      case Not(RecordFilter clause) -> approximate(clause).negated();
+      case IdIn(TermSet ids) -> Approximation.exactly(ids().docsWithAny(BytesRef.EMPTY_BYTES, ids));
       case IdPrefix(String prefix) ->
-          Verdict.exactly(ids().docsWithAnyStartingWith(new BytesRef(prefix)));
-      case OnKey condition -> verdict(new Key(condition.key()), condition);
+          Approximation.exactly(ids().docsWithAnyStartingWith(new BytesRef(prefix)));
+      case OnKey condition -> approximate(new Key(condition.key()), condition);
     };
   }
 
-  private Verdict verdict(Key key, OnKey condition) throws IOException {
+  private Approximation approximate(Key key, OnKey condition) throws IOException {
     return switch (condition) {
-      case Exists _ -> Verdict.exactly(marked(key, Mark.EXISTS));
+      case Exists _ -> Approximation.exactly(marked(key, Mark.EXISTS));
       case SingleValued _ ->
-          Verdict.exactly(without(marked(key, Mark.EXISTS), marked(key, Mark.COMPOUND)));
-      case In in -> Verdict.exactly(terms.docsWithAny(key.termPrefix(), in.values()));
-      case Range range -> Verdict.exactly(range(key, range.lower(), range.upper()));
+          Approximation.exactly(without(marked(key, Mark.EXISTS), marked(key, Mark.COMPOUND)));
+      case In in -> Approximation.exactly(terms.docsWithAny(key.termPrefix(), in.values()));
+      case Range range -> Approximation.exactly(range(key, range.lower(), range.upper()));
       case Prefix prefix ->
-          Verdict.between(
+          Approximation.between(
               terms.docsWithAnyStartingWith(key.term(Value.startOfStrings(prefix.prefix()))),
               withType(key, Value.HASHED_STRING));
       case Size size ->
-          Verdict.between(
+          Approximation.between(
               terms.docsWith(key.term(Value.ofLength(size.length()))),
               without(marked(key, Mark.COMPOUND), withType(key, Value.LENGTH)));
       case AnyElement any -> anyElement(key, any.condition());
       case AnyObject any ->
-          Verdict.between(none(), inArrays(key, necessary(any.condition(), key, true)));
+          Approximation.between(none(), inArrays(key, necessary(any.condition(), key, true)));
     };
   }
 
-  private Verdict all(List<RecordFilter> clauses, IOFunction<RecordFilter, Verdict> judge)
+  private Approximation all(
+      List<RecordFilter> clauses, IOFunction<RecordFilter, Approximation> evaluate)
       throws IOException {
-    Verdict all = clauses.isEmpty() ? everything() : judge.apply(clauses.getFirst());
+    Approximation all = clauses.isEmpty() ? everything() : evaluate.apply(clauses.getFirst());
     for (int i = 1; i < clauses.size() && !all.possible().scanIsEmpty(); i++) {
-      all.and(judge.apply(clauses.get(i)));
+      all.and(evaluate.apply(clauses.get(i)));
     }
     return all;
   }
 
-  private Verdict any(List<RecordFilter> clauses, IOFunction<RecordFilter, Verdict> judge)
+  private Approximation any(
+      List<RecordFilter> clauses, IOFunction<RecordFilter, Approximation> evaluate)
       throws IOException {
-    Verdict any = clauses.isEmpty() ? Verdict.exactly(none()) : judge.apply(clauses.getFirst());
+    Approximation any =
+        clauses.isEmpty() ? Approximation.exactly(none()) : evaluate.apply(clauses.getFirst());
     for (int i = 1; i < clauses.size(); i++) {
-      any.or(judge.apply(clauses.get(i)));
+      any.or(evaluate.apply(clauses.get(i)));
     }
     return any;
   }
 
   /** One comparison, or one range, needs no reading where the key has just one flat array. */
-  private Verdict anyElement(Key key, RecordFilter condition) throws IOException {
-    Verdict byOneValue =
+  private Approximation anyElement(Key key, RecordFilter condition) throws IOException {
+    Approximation byOneValue =
         switch (condition) {
-          case Range range -> Verdict.exactly(pointsBetween(key, range.lower(), range.upper()));
-          case In _, Prefix _ -> verdict(key, (OnKey) condition);
-          default -> Verdict.between(none(), necessary(condition, key, false).possible());
+          case Range range ->
+              Approximation.exactly(pointsBetween(key, range.lower(), range.upper()));
+          case In _, Prefix _ -> approximate(key, (OnKey) condition);
+          default -> Approximation.between(none(), necessary(condition, key, false).possible());
         };
     FixedBitSet flat = without(withType(key, Value.LENGTH), marked(key, Mark.SCATTERED));
-    flat.and(byOneValue.sure());
-    return Verdict.between(flat, inArrays(key, byOneValue));
+    flat.and(byOneValue.certain());
+    return Approximation.between(flat, inArrays(key, byOneValue));
   }
 
   /**
    * What a record must have if one element of its array meets the condition. Only {@link
-   * Verdict#possible} has a meaning in the result.
+   * Approximation#possible} has a meaning in the result.
    *
    * @param ofObject whether the condition names the element's keys, or is on the element itself
    */
-  private Verdict necessary(RecordFilter condition, Key array, boolean ofObject)
+  private Approximation necessary(RecordFilter condition, Key array, boolean ofObject)
       throws IOException {
     checkTimeout.run();
     return switch (condition) {
       case And and -> all(and.clauses(), clause -> necessary(clause, array, ofObject));
       case Or or -> any(or.clauses(), clause -> necessary(clause, array, ofObject));
-      case OnKey on when ofObject -> verdict(array.child(on.key()), on);
-      case In _, Prefix _, Range _ -> verdict(array, (OnKey) condition);
+      case OnKey on when ofObject -> approximate(array.child(on.key()), on);
+      case In _, Prefix _, Range _ -> approximate(array, (OnKey) condition);
       // That one element lacks something, or is an array, says nothing of the record's terms.
       default -> everything();
     };
   }
 
-  private FixedBitSet inArrays(Key key, Verdict verdict) throws IOException {
+  private FixedBitSet inArrays(Key key, Approximation approximation) throws IOException {
     FixedBitSet docs = marked(key, Mark.COMPOUND);
-    docs.and(verdict.possible());
+    docs.and(approximation.possible());
     return docs;
   }
 
@@ -244,8 +249,8 @@ public final class SegmentMatcher {
     return docs;
   }
 
-  private Verdict everything() {
-    return Verdict.exactly(none()).negated();
+  private Approximation everything() {
+    return Approximation.exactly(none()).negated();
   }
 
   private FixedBitSet none() {

@@ -21,11 +21,6 @@ public final class Unicode {
     }
   }
 
-  /** Whether the string has no half of a surrogate pair. */
-  public static boolean isWellFormed(String string) {
-    return loneSurrogate(string) < 0;
-  }
-
   private static int loneSurrogate(String string) {
     int at = 0;
     while (at < string.length()) {

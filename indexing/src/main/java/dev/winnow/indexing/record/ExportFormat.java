@@ -30,18 +30,28 @@ public final class ExportFormat {
     ByteArrayOutputStream line = new ByteArrayOutputStream();
     try (JsonGenerator json = StoredJson.MAPPER.createGenerator(line)) {
       json.writeStartObject().writeStringProperty("id", record.id());
-      if (record.vector() != null) {
-        encoding.write(json.writeName("vector"), record.vector());
-      }
-      if (record.text() != null) {
-        json.writeStringProperty("text", record.text());
-      }
-      if (record.metadataJson() != null) {
-        json.writeName("metadata").writeRawValue(record.metadataJson());
-      }
+      writeParts(json, encoding, record.vector(), record.text(), record.metadataJson());
       json.writeEndObject();
     }
     return line.toByteArray();
+  }
+
+  /** Writes the parts that are present as properties. Replies spell them as an export does. */
+  public static void writeParts(
+      JsonGenerator json,
+      VectorEncoding encoding,
+      float @Nullable [] vector,
+      @Nullable String text,
+      @Nullable String metadataJson) {
+    if (vector != null) {
+      encoding.write(json.writeName("vector"), vector);
+    }
+    if (text != null) {
+      json.writeStringProperty("text", text);
+    }
+    if (metadataJson != null) {
+      json.writeName("metadata").writeRawValue(metadataJson);
+    }
   }
 
   /** A cheap upper bound on the line's length, so that only large records need be serialized. */

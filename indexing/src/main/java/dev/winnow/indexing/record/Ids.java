@@ -1,6 +1,5 @@
 package dev.winnow.indexing.record;
 
-import dev.winnow.indexing.filter.Unicode;
 import java.io.IOException;
 import java.util.List;
 import org.apache.lucene.index.IndexReader;
@@ -12,6 +11,7 @@ import org.apache.lucene.index.TermsEnum;
 import org.apache.lucene.search.DocIdSetIterator;
 import org.apache.lucene.util.Bits;
 import org.apache.lucene.util.BytesRef;
+import org.apache.lucene.util.UnicodeUtil;
 import org.jspecify.annotations.Nullable;
 
 /** From ids to documents and back, in one view of the index. For one thread. */
@@ -39,7 +39,7 @@ public final class Ids {
   /** The live document with this id, or -1. */
   public int find(String id) throws IOException {
     // Encoding would turn half a surrogate pair into U+FFFD, which may be another record's id.
-    if (!Unicode.isWellFormed(id)) {
+    if (!UnicodeUtil.validUTF16String(id)) {
       return -1;
     }
     BytesRef term = new BytesRef(id);

@@ -10,7 +10,7 @@ import java.util.function.LongConsumer;
  *
  * @param scope the records that exist for this caller; any other behaves as a missing one
  * @param arrivedNanos when the request arrived, by {@link System#nanoTime}. A time limit counts
- *     from then, so it covers any wait for a turn.
+ *     from then, so it covers any wait in the queue.
  * @param hasLeft whether nobody waits for the answer any more, which ends the read with {@link
  *     SearchCancelledException}. It is asked about ten times a second, so it may make a system
  *     call.

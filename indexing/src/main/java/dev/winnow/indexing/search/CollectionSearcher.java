@@ -1,5 +1,6 @@
 package dev.winnow.indexing.search;
 
+import dev.winnow.indexing.filter.MetadataFields;
 import dev.winnow.indexing.filter.RecordFilter;
 import dev.winnow.indexing.model.InvalidInputException;
 import dev.winnow.indexing.record.DocumentLayout;
@@ -41,7 +42,7 @@ public final class CollectionSearcher {
   private final SearchSource source;
   private final Prefetcher prefetcher;
 
-  // Apart, because one file being cached says nothing about the other.
+  // Vectors and bodies lie in different files, so one may be cached while the other is cold.
   private final Backoff vectorBackoff;
   private final Backoff bodyBackoff;
 
@@ -144,23 +145,48 @@ public final class CollectionSearcher {
     return taken;
   }
 
-  /** Scores the given records exactly, with one batch of reads. */
-  public RerankOutcome rerank(RerankSpec request) {
-    source.policy().settings().checkQuery(request.vector());
+  /**
+   * Scores the given records exactly, with one batch of reads. An id that is repeated counts once.
+   *
+   * @param request gives the vector, k, the parts to include, the prefetch mode and the time limit
+   */
+  public SearchOutcome rerank(SearchSpec request, List<String> ids) {
+    SearchLimits.checkIds(ids);
+    float[] vector = Objects.requireNonNull(request.vector());
+    source.policy().settings().checkQuery(vector);
     return read(
         request.timeoutMillis(),
         view -> {
-          ReadContext.Found found = view.find(request.ids());
+          ReadContext.Found found = view.find(ids);
           QueryContext work = view.newContext();
-          Shortlist shortlist = new Shortlist(request.vector(), found.docs());
+          Shortlist shortlist = new Shortlist(vector, found.docs());
           ScoredDocs scored =
               view.rescorer(request.prefetch())
                   .rescore(view.searcher(), DocumentLayout.VECTOR, shortlist, work);
-          int k = Objects.requireNonNullElse(request.k(), found.docs().length);
-          Ranking ranking = Ranking.best(scored, k, -1, view.ids());
-          SearchOutcome outcome = view.hits(ranking, request.include(), request.prefetch(), work);
-          return new RerankOutcome(outcome.hits(), found.missing(), outcome.profile());
+          Ranking ranking = Ranking.best(scored, request.k(), -1, view.ids());
+          return view.hits(request, ranking, found.missing(), work);
         });
+  }
+
+  /**
+   * One page of the records that match, by id in UTF-8 order.
+   *
+   * @param after the page starts behind this id, which need not be stored; null for the first page
+   */
+  public ListOutcome list(
+      RecordFilter filter, int limit, @Nullable String after, Set<RecordPart> include) {
+    SearchLimits.checkLimit(limit);
+    return read(null, view -> new Listing(view, after, limit).page(filter, include));
+  }
+
+  /**
+   * The commonest values of a metadata key among the records that match, commonest first. A record
+   * counts once for each different element of an array.
+   */
+  public List<ValueCount> facet(String key, RecordFilter filter, int limit) {
+    MetadataFields.checkKey("key", key);
+    SearchLimits.checkLimit(limit);
+    return read(null, view -> new Facets(view, key, limit).count(filter));
   }
 
   /** Reads records by id, with one batch of reads. */

@@ -2,6 +2,7 @@ package dev.winnow.indexing.search;
 
 import dev.winnow.indexing.filter.KeyValues;
 import dev.winnow.indexing.filter.MetadataValues;
+import dev.winnow.indexing.filter.RecordFilter;
 import dev.winnow.indexing.filter.Value;
 import dev.winnow.indexing.model.InvalidInputException;
 import dev.winnow.indexing.record.Body;
@@ -9,7 +10,6 @@ import dev.winnow.indexing.record.LiveMatches;
 import dev.winnow.indexing.record.RecordFetcher;
 import dev.winnow.indexing.record.StoredJson;
 import dev.winnow.rerank.DocFilter;
-import dev.winnow.rerank.QueryContext;
 import java.io.IOException;
 import java.util.ArrayList;
 import java.util.Comparator;
@@ -32,8 +32,7 @@ import tools.jackson.databind.node.NullNode;
  * Counts a key's values exactly, from the terms that filters use. It finishes one value across all
  * segments before it starts the next, so it holds only the commonest however many there are.
  */
-public final class Facets {
-  private static final int STEPS_BETWEEN_CHECKS = 16_384;
+final class Facets {
 
   /** Roughly what a value takes here and in the reply. Longer strings are charged when read. */
   private static final long VALUE_BYTES = 640;
@@ -45,51 +44,40 @@ public final class Facets {
       Comparator.comparingInt(Tally::count).reversed().thenComparing(Tally::value);
 
   private final ReadContext view;
-  private final FacetSpec request;
-  private final QueryContext context;
-  private long steps;
+  private final String key;
+  private final int limit;
   private long longStringChars;
 
-  private Facets(ReadContext view, FacetSpec request) {
+  Facets(ReadContext view, String key, int limit) {
     this.view = view;
-    this.request = request;
-    context = view.newContext();
+    this.key = key;
+    this.limit = limit;
   }
 
-  /** The values, commonest first. A record counts once for each different element of an array. */
-  public static List<ValueCount> count(CollectionSearcher searcher, FacetSpec request) {
-    return searcher.read(
-        null,
-        view -> {
-          Facets facets = new Facets(view, request);
-          return facets.withLongStrings(facets.commonest());
-        });
-  }
-
-  private List<Tally> commonest() throws IOException {
+  List<ValueCount> count(RecordFilter filter) throws IOException {
     long bitSetBytes = view.reader().maxDoc() / Byte.SIZE;
-    view.caller().reserve().accept(bitSetBytes + request.limit() * VALUE_BYTES);
-    Bits counted = counted();
+    view.caller().reserve().accept(bitSetBytes + limit * VALUE_BYTES);
+    Bits counted = counted(filter);
     PriorityQueue<Tally> kept = new PriorityQueue<>(COMMONEST_FIRST.reversed());
-    KeyValues values = new KeyValues(view.reader(), request.key());
+    KeyValues values = new KeyValues(view.reader(), key);
     while (values.next()) {
-      step();
+      view.step();
       // Values come in the order that breaks ties, so a later one must beat the rarest kept.
-      int toBeat = kept.size() < request.limit() ? 0 : kept.element().count();
+      int toBeat = kept.size() < limit ? 0 : kept.element().count();
       Tally tally = values.docCount() > toBeat ? tally(values, counted) : null;
       if (tally != null && tally.count() > toBeat) {
         kept.add(tally);
-        if (kept.size() > request.limit()) {
+        if (kept.size() > limit) {
           kept.remove();
         }
       }
     }
-    return kept.stream().sorted(COMMONEST_FIRST).toList();
+    return withLongStrings(kept.stream().sorted(COMMONEST_FIRST).toList());
   }
 
   /** The live matches through the whole index, or null if that is every document. */
-  private @Nullable Bits counted() throws IOException {
-    DocFilter matcher = view.matcher(request.filter());
+  private @Nullable Bits counted(RecordFilter filter) throws IOException {
+    DocFilter matcher = view.matcher(filter);
     if (matcher == null) {
       return MultiBits.getLiveDocs(view.reader());
     }
@@ -108,7 +96,7 @@ public final class Facets {
     int count = 0;
     int last = -1;
     for (int doc = docs.nextDoc(); doc != DocIdSetIterator.NO_MORE_DOCS; doc = docs.nextDoc()) {
-      step();
+      view.step();
       if (counted.get(doc)) {
         count++;
         last = doc;
@@ -129,14 +117,14 @@ public final class Facets {
     }
     int[] docs = holders.build().distinct().toArray();
     RecordFetcher fetcher = view.fetcher(PrefetchMode.ADAPTIVE);
-    fetcher.readBodies(view.searcher(), docs, context, (body, _) -> fillIn(longStrings, body));
+    fetcher.readBodies(
+        view.searcher(), docs, view.newContext(), (body, _) -> fillIn(longStrings, body));
     List<ValueCount> counts = new ArrayList<>();
     for (Tally tally : tallies) {
       JsonNode value =
           Objects.requireNonNullElse(longStrings.get(tally.value()), tally.value().toJson());
       if (value.isNull()) {
-        throw new IllegalStateException(
-            "the index and the stored metadata disagree on " + request.key());
+        throw new IllegalStateException("the index and the stored metadata disagree on " + key);
       }
       counts.add(new ValueCount(value, tally.count()));
     }
@@ -146,7 +134,7 @@ public final class Facets {
   /** Keeps only the strings that are wanted, so the size of the records' texts does not matter. */
   private void fillIn(Map<Value, JsonNode> longStrings, Body body) {
     JsonNode metadata = StoredJson.readObject(Objects.requireNonNull(body.metadataJson()));
-    for (JsonNode value : MetadataValues.at(metadata, request.key())) {
+    for (JsonNode value : MetadataValues.at(metadata, key)) {
       if (longStrings.replace(Value.of(value), NullNode.getInstance(), value)) {
         int chars = value.stringValue().length();
         longStringChars += chars;
@@ -157,12 +145,6 @@ public final class Facets {
         }
         view.caller().reserve().accept((long) chars * Character.BYTES);
       }
-    }
-  }
-
-  private void step() {
-    if (++steps % STEPS_BETWEEN_CHECKS == 0) {
-      context.checkTimeout();
     }
   }
 }

@@ -12,7 +12,6 @@ import dev.winnow.indexing.record.RecordFetcher;
 import dev.winnow.indexing.record.RecordPart;
 import dev.winnow.indexing.record.SegmentRecords;
 import dev.winnow.rerank.DocFilter;
-import dev.winnow.rerank.Profile;
 import dev.winnow.rerank.QueryContext;
 import dev.winnow.rerank.rescore.Rescorer;
 import java.io.IOException;
@@ -39,6 +38,8 @@ public final class ReadContext {
   /** Roughly the objects that make up a record and its hit, without their contents. */
   private static final int RECORD_BYTES = 256;
 
+  private static final int STEPS_BETWEEN_CHECKS = 4_096;
+
   private final CollectionSearcher collection;
   private final IndexSearcher searcher;
   private final Ids ids;
@@ -48,6 +49,8 @@ public final class ReadContext {
 
   /** The text and metadata fetched so far. */
   private long bodyBytes;
+
+  private long steps;
 
   ReadContext(
       CollectionSearcher collection, IndexSearcher searcher, Caller caller, Deadline deadline)
@@ -98,13 +101,24 @@ public final class ReadContext {
     return scope == null ? searcher : new ScopedSearcher(reader(), scope, deadline::check);
   }
 
-  /** A fresh tally of work under the deadline. */
+  /** A context with this read's deadline and an empty profile. */
   public QueryContext newContext() {
     return new QueryContext(
         () -> {
           deadline.check();
           return false;
         });
+  }
+
+  /** Counts one turn of a tight loop, and checks the deadline every few thousand. */
+  void step() {
+    if (++steps % STEPS_BETWEEN_CHECKS == 0) {
+      deadline.check();
+    }
+  }
+
+  long steps() {
+    return steps;
   }
 
   /** The records that match and are in the caller's scope, or null if all are. It is cached. */
@@ -177,11 +191,11 @@ public final class ReadContext {
    *
    * @param work what it took to make the ranking
    */
-  SearchOutcome hits(Ranking ranking, Set<RecordPart> include, PrefetchMode mode, QueryContext work)
+  SearchOutcome hits(SearchSpec request, Ranking ranking, List<String> missing, QueryContext work)
       throws IOException {
     long start = System.nanoTime();
     List<ScoredRecord> hits = new ArrayList<>(ranking.size());
-    for (FetchedRecord record : records(ranking.docs(), include, mode)) {
+    for (FetchedRecord record : records(ranking.docs(), request.include(), request.prefetch())) {
       Ranking.Entry entry = ranking.entries().get(hits.size());
       hits.add(
           new ScoredRecord(
@@ -194,23 +208,6 @@ public final class ReadContext {
               record.metadataJson()));
     }
     work.checkTimeout();
-    return new SearchOutcome(hits, profile(work, System.nanoTime() - start));
-  }
-
-  private static SearchProfile profile(QueryContext context, long fetchNanos) {
-    Profile work = context.profile();
-    return new SearchProfile(
-        work.candidates(),
-        work.visited(),
-        work.pages(),
-        work.runs(),
-        work.prefetchedPages(),
-        work.wastedPages(),
-        work.stalls(),
-        work.searchNanos(),
-        work.rescoreNanos(),
-        fetchNanos,
-        work.rounds(),
-        work.capped());
+    return new SearchOutcome(hits, missing, work.profile(), System.nanoTime() - start);
   }
 }

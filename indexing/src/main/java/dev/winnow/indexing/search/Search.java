@@ -103,7 +103,7 @@ final class Search {
 
   /** Ranks the nearest vectors with the best texts, then groups, diversifies, pages and fetches. */
   SearchOutcome finish(Ranking nearest) throws IOException {
-    return read.hits(rank(nearest), request.include(), request.prefetch(), work);
+    return read.hits(request, rank(nearest), List.of(), work);
   }
 
   private Ranking rank(Ranking nearest) throws IOException {

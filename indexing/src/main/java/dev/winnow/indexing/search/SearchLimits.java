@@ -50,7 +50,7 @@ public final class SearchLimits {
     }
   }
 
-  public static void checkIds(List<String> ids) {
+  static void checkIds(List<String> ids) {
     if (ids.size() > MAX_IDS) {
       throw new InvalidInputException(
           "ids has %d entries, and the limit is %d; split the request"
@@ -58,7 +58,7 @@ public final class SearchLimits {
     }
   }
 
-  public static void checkBatch(List<SearchSpec> searches) {
+  static void checkBatch(List<SearchSpec> searches) {
     if (searches.size() > MAX_BATCH) {
       throw new InvalidInputException(
           "searches has %d entries, and the limit is %d; split the batch"
@@ -79,7 +79,7 @@ public final class SearchLimits {
   }
 
   /** Checks the length of a list of records or values. */
-  public static void checkLimit(int limit) {
+  static void checkLimit(int limit) {
     checkRange("limit", limit, MAX_K);
   }
 

@@ -2,7 +2,6 @@ package dev.winnow.indexing.search;
 
 import dev.winnow.indexing.model.InvalidInputException;
 import dev.winnow.indexing.record.DocumentLayout;
-import dev.winnow.indexing.record.Ids;
 import dev.winnow.indexing.record.LiveMatches;
 import dev.winnow.indexing.text.QueryWord;
 import dev.winnow.indexing.text.TextAnalyzer;
@@ -21,12 +20,18 @@ import org.apache.lucene.search.BoostQuery;
 import org.apache.lucene.search.BulkScorer;
 import org.apache.lucene.search.ConstantScoreQuery;
 import org.apache.lucene.search.DocIdSetIterator;
+import org.apache.lucene.search.FieldDoc;
 import org.apache.lucene.search.IndexSearcher;
 import org.apache.lucene.search.LeafCollector;
 import org.apache.lucene.search.Query;
+import org.apache.lucene.search.ScoreDoc;
 import org.apache.lucene.search.ScoreMode;
+import org.apache.lucene.search.Sort;
+import org.apache.lucene.search.SortField;
 import org.apache.lucene.search.TermQuery;
 import org.apache.lucene.search.TermStatistics;
+import org.apache.lucene.search.TopFieldCollector;
+import org.apache.lucene.search.TopFieldCollectorManager;
 import org.apache.lucene.search.Weight;
 import org.apache.lucene.util.Bits;
 import org.jspecify.annotations.Nullable;
@@ -34,6 +39,10 @@ import org.jspecify.annotations.Nullable;
 /** BM25 over the records that have any of some words. The words are never read as syntax. */
 final class TextQuery {
   private static final int DOCS_BETWEEN_TIMEOUT_CHECKS = 1 << 15;
+
+  /** Ties go by id, not by document number, so that a longer list starts with the shorter one. */
+  private static final Sort BEST_FIRST =
+      new Sort(SortField.FIELD_SCORE, new SortField(DocumentLayout.ID, SortField.Type.STRING_VAL));
 
   private final IndexSearcher searcher;
   private final TextAnalyzer analyzer;
@@ -53,7 +62,8 @@ final class TextQuery {
     }
   }
 
-  // Not kept: a weight takes over a kilobyte for each word, and a batch holds all its queries.
+  // A weight takes over a kilobyte for each word and a batch holds all its queries, so it is
+  // rebuilt.
   private Weight weight() throws IOException {
     Query anyWord = anyOf(words());
     return searcher.createWeight(searcher.rewrite(anyWord), ScoreMode.TOP_SCORES, 1);
@@ -66,7 +76,7 @@ final class TextQuery {
   /** The best n live records that pass the filter, best first. */
   ScoredDocs best(int n, @Nullable DocFilter filter, QueryContext context) throws IOException {
     Weight weight = weight();
-    BestTexts collector = new BestTexts(n, new Ids(searcher.getIndexReader()));
+    TopFieldCollector collector = new TopFieldCollectorManager(BEST_FIRST, n, n).newCollector();
     for (LeafReaderContext leaf : searcher.getIndexReader().leaves()) {
       BulkScorer scorer = weight.bulkScorer(leaf);
       if (scorer == null) {
@@ -84,7 +94,14 @@ final class TextQuery {
       }
       leafCollector.finish();
     }
-    return collector.drain();
+    ScoreDoc[] best = collector.topDocs().scoreDocs;
+    int[] docs = new int[best.length];
+    float[] scores = new float[best.length];
+    for (int i = 0; i < best.length; i++) {
+      docs[i] = best[i].doc;
+      scores[i] = (float) ((FieldDoc) best[i]).fields[0];
+    }
+    return new ScoredDocs(docs, scores);
   }
 
   /** Every word gets a clause. Parts and other forms get theirs while Lucene's limit allows. */

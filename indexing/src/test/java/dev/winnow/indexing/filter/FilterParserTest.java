@@ -9,6 +9,7 @@ import java.util.List;
 import java.util.Random;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;
+import org.apache.lucene.util.UnicodeUtil;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
@@ -176,7 +177,7 @@ class FilterParserTest {
         } catch (IllegalArgumentException e) {
           assertThat(e).as("%s", text).isExactlyInstanceOf(InvalidInputException.class);
           assertThat(e.getMessage()).startsWith("filter").hasSizeLessThan(500);
-          assertThat(Unicode.isWellFormed(e.getMessage())).isTrue();
+          assertThat(UnicodeUtil.validUTF16String(e.getMessage())).isTrue();
           refused++;
           continue;
         }

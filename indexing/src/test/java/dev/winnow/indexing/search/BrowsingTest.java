@@ -68,8 +68,7 @@ class BrowsingTest {
     List<String> ids = new ArrayList<>();
     String after = null;
     while (true) {
-      ListOutcome page =
-          Listing.page(searcher, new ListSpec(JsonText.filter(filter), limit, after, Set.of()));
+      ListOutcome page = searcher.list(JsonText.filter(filter), limit, after, Set.of());
       page.records().forEach(record -> ids.add(record.id()));
       if (page.next() == null) {
         return ids;
@@ -85,8 +84,7 @@ class BrowsingTest {
   }
 
   private String next(String after, int limit) {
-    return Listing.page(index.searcher, new ListSpec(RecordFilter.ALL, limit, after, Set.of()))
-        .next();
+    return index.searcher.list(RecordFilter.ALL, limit, after, Set.of()).next();
   }
 
   @Test
@@ -172,9 +170,8 @@ class BrowsingTest {
             index.searcher.read(
                 null,
                 view -> {
-                  FirstIds ids = new FirstIds(view, after, 20);
-                  ids.among(JsonText.filter(filter));
-                  return ids.steps();
+                  new Listing(view, after, 19).page(JsonText.filter(filter), Set.of());
+                  return view.steps();
                 });
         assertThat(steps).as("%s after %s", filter, after).isBetween(20L, 200L);
       }
@@ -187,8 +184,7 @@ class BrowsingTest {
       index.put("r" + i, VECTOR, " ".repeat(1_000_000), null);
     }
     index.flush();
-    ListOutcome page =
-        Listing.page(index.searcher, new ListSpec(RecordFilter.ALL, 100, null, RecordPart.ALL));
+    ListOutcome page = index.searcher.list(RecordFilter.ALL, 100, null, RecordPart.ALL);
     assertThat(page.records()).hasSize(17);
     assertThat(page.next()).isEqualTo("r26");
     assertThat(batches(index.searcher)).hasSize(20).allMatch(batch -> batch.size() == 1);
@@ -257,7 +253,7 @@ class BrowsingTest {
 
   private static List<String> facet(
       CollectionSearcher searcher, String key, String filter, int limit) {
-    return Facets.count(searcher, new FacetSpec(key, JsonText.filter(filter), limit)).stream()
+    return searcher.facet(key, JsonText.filter(filter), limit).stream()
         .map(counted -> counted.value() + " x" + counted.count())
         .toList();
   }

@@ -111,8 +111,7 @@ class CallerTest {
     GetOutcome got = acme.get(ids, RecordPart.ALL);
     assertThat(got.records()).extracting(FetchedRecord::id).containsExactly("acme597");
     assertThat(got.missing()).containsExactly("other1", "never", "other599");
-    RerankOutcome reranked =
-        acme.rerank(new RerankSpec(QUERY, ids, null, Set.of(), PrefetchMode.ADAPTIVE, null));
+    SearchOutcome reranked = acme.rerank(SearchSpec.builder().vector(QUERY).build(), ids);
     assertThat(reranked.hits()).extracting(ScoredRecord::id).containsExactly("acme597");
     assertThat(reranked.missing()).isEqualTo(got.missing());
     assertThatExceptionOfType(RecordNotFoundException.class)

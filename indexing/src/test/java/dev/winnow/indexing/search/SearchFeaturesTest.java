@@ -215,18 +215,17 @@ class SearchFeaturesTest {
   @Test
   void rerankScoresWhatIsStoredAndListsWhatIsNot() {
     List<String> ids = List.of("r2999", "deleted", "bare", "r1", "r1", "r1500", "never");
-    RerankOutcome all = rerank(ids, null);
+    SearchOutcome all = rerank(ids, 10);
     assertThat(all.missing()).containsExactly("deleted", "never");
     assertThat(all.hits()).hasSize(4).first().extracting(ScoredRecord::id).isEqualTo("bare");
     assertThat(all.hits()).isSubsetOf(index.hits(near().k(10_000).exact(true)));
     assertThat(all.profile().prefetchedPages()).isEqualTo(all.profile().pages()).isPositive();
     assertThat(rerank(ids, 2).hits()).isEqualTo(all.hits().subList(0, 2));
-    assertThat(rerank(List.of(), null).hits()).isEmpty();
+    assertThat(rerank(List.of(), 10).hits()).isEmpty();
   }
 
-  private static RerankOutcome rerank(List<String> ids, Integer k) {
-    return index.searcher.rerank(
-        new RerankSpec(QUERY, ids, k, Set.of(), PrefetchMode.ALWAYS, null));
+  private static SearchOutcome rerank(List<String> ids, int k) {
+    return index.searcher.rerank(near().k(k).prefetch(PrefetchMode.ALWAYS).build(), ids);
   }
 
   @Test

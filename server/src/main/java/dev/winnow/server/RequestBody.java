@@ -1,0 +1,203 @@
+package dev.winnow.server;
+
+import static dev.winnow.indexing.search.SearchLimits.MAX_BATCH;
+import static dev.winnow.indexing.search.SearchLimits.MAX_CANDIDATES;
+import static dev.winnow.indexing.search.SearchLimits.MAX_IDS;
+import static dev.winnow.indexing.search.SearchLimits.MAX_K;
+import static dev.winnow.indexing.search.SearchLimits.MAX_TIMEOUT_MILLIS;
+
+import dev.winnow.indexing.filter.RecordFilter;
+import dev.winnow.indexing.record.RecordPart;
+import dev.winnow.indexing.record.VectorEncoding;
+import dev.winnow.indexing.search.FusionSpec;
+import dev.winnow.indexing.search.PrefetchMode;
+import dev.winnow.indexing.search.SearchSpec;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Set;
+import org.jspecify.annotations.Nullable;
+import tools.jackson.databind.node.JsonNodeFactory;
+import tools.jackson.databind.node.ObjectNode;
+
+/**
+ * The fields of a JSON request. A field has one meaning in the whole API, so there is one parser,
+ * and each route names the fields that it takes. A null counts as left out.
+ */
+final class RequestBody {
+  static final List<String> SEARCH =
+      List.of(
+          "vector",
+          "k",
+          "offset",
+          "id",
+          "text",
+          "filter",
+          "include",
+          "recall",
+          "oversample",
+          "ef",
+          "exact",
+          "min_score",
+          "group_by",
+          "group_size",
+          "diversity",
+          "fusion",
+          "vector_format",
+          "prefetch",
+          "timeout_ms",
+          "profile");
+  static final List<String> FUSION = List.of("vector", "text", "constant", "depth");
+  static final List<String> BATCH = List.of("searches");
+  static final List<String> RERANK =
+      List.of(
+          "vector", "ids", "k", "include", "vector_format", "prefetch", "timeout_ms", "profile");
+  static final List<String> GET_IDS = List.of("ids", "include", "vector_format");
+  static final List<String> COUNT = List.of("filter");
+  static final List<String> LIST = List.of("filter", "limit", "after", "include", "vector_format");
+  static final List<String> FACET = List.of("key", "filter", "limit");
+  static final List<String> EXPORT = List.of("filter", "vector_format");
+  static final List<String> DELETE_RECORDS = List.of("ids", "filter", "all");
+  static final List<String> REPLACE = List.of("filter", "records");
+  static final List<String> UPDATE = List.of("filter", "metadata");
+  static final List<String> CHECK = List.of("repair");
+  static final List<String> ALIAS = List.of("collection");
+
+  /** Any field is refused, since its sender would expect it to narrow what is about to be done. */
+  static final List<String> EMPTY = List.of();
+
+  RecordFilter filter = RecordFilter.ALL;
+
+  /** The start of the filter as it was spelled, for the slow-query log. */
+  @Nullable String filterExcerpt;
+
+  boolean filterIsNull;
+  Set<RecordPart> include = RecordPart.ALL;
+  VectorEncoding encoding = VectorEncoding.ARRAY;
+  List<String> ids = List.of();
+  List<RequestBody> searches = List.of();
+  List<BulkRecords.Accepted> records = List.of();
+  ObjectNode metadata = JsonNodeFactory.instance.objectNode();
+  int limit = 100;
+  @Nullable String after;
+  String key = "";
+  String collection = "";
+  boolean profile;
+  boolean repair;
+
+  private final Set<String> given = new HashSet<>();
+  private final SearchSpec.Builder search = SearchSpec.builder();
+  private @Nullable SearchSpec spec;
+
+  /** Reads the object that the parser stands on, which may have these fields and no others. */
+  RequestBody(JsonInput in, List<String> fields) {
+    in.requireObject();
+    for (String field; (field = in.nextField()) != null; ) {
+      if (!fields.contains(field)) {
+        throw in.unknownField(fields);
+      }
+      if (in.isNull()) {
+        filterIsNull |= field.equals("filter");
+      } else {
+        given.add(field);
+        read(field, in);
+      }
+    }
+  }
+
+  private void read(String field, JsonInput in) {
+    switch (field) {
+      case "vector" -> search.vector(VectorReader.read(in));
+      case "k" -> search.k(in.integer(1, MAX_K));
+      case "offset" -> search.offset(in.integer(0, MAX_K - 1));
+      case "id" -> search.id(in.id());
+      case "text" -> search.text(in.string());
+      case "recall" -> search.recall(in.number());
+      case "oversample" -> search.oversample(in.number());
+      case "ef" -> search.ef(in.integer(1, MAX_CANDIDATES));
+      case "exact" -> search.exact(in.bool());
+      case "min_score" -> search.minScore(in.number());
+      case "group_by" -> search.groupBy(in.string());
+      case "group_size" -> search.groupSize(in.integer(1, MAX_K));
+      case "diversity" -> search.diversity(in.number());
+      case "fusion" -> search.fusion(fusion(in));
+      case "prefetch" -> search.prefetch(in.choice(PrefetchMode.values()));
+      case "timeout_ms" -> search.timeoutMillis((long) in.integer(1, MAX_TIMEOUT_MILLIS));
+      case "filter" -> {
+        filter = in.filter();
+        filterExcerpt = in.filterExcerpt();
+      }
+      case "include" -> include = Set.copyOf(in.list(16, () -> in.choice(RecordPart.values())));
+      case "vector_format" -> encoding = in.choice(VectorEncoding.values());
+      case "profile" -> profile = in.bool();
+      case "searches" -> searches = in.list(MAX_BATCH, () -> searchOfBatch(in));
+      case "ids" -> ids = in.list(MAX_IDS, in::id);
+      case "limit" -> limit = in.integer(1, MAX_K);
+      case "after" -> after = in.id();
+      case "key" -> key = in.string();
+      case "records" -> records = in.list(MAX_IDS, () -> BulkRecords.readUpsert(in));
+      case "metadata" -> metadata = in.object();
+      case "collection" -> collection = in.string();
+      case "repair" -> repair = in.bool();
+      case "all" -> {
+        if (!in.bool()) {
+          throw in.mismatch("true, or left out");
+        }
+      }
+      default -> throw new IllegalStateException("no parser for the field " + field);
+    }
+  }
+
+  /** Checks the search while the list is being read, so that a refusal names its position. */
+  private static RequestBody searchOfBatch(JsonInput in) {
+    var body = new RequestBody(in, SEARCH);
+    var _ = body.spec();
+    return body;
+  }
+
+  private static FusionSpec fusion(JsonInput in) {
+    in.requireObject();
+    double vector = FusionSpec.DEFAULT.vectorWeight();
+    double text = FusionSpec.DEFAULT.textWeight();
+    double constant = FusionSpec.DEFAULT.constant();
+    Integer depth = null;
+    try {
+      for (String field; (field = in.nextField(FUSION)) != null; ) {
+        switch (field) {
+          case "vector" -> vector = in.number();
+          case "text" -> text = in.number();
+          case "constant" -> constant = in.number();
+          case "depth" -> depth = in.integer(1, MAX_K);
+          default -> throw in.unknownField(FUSION);
+        }
+      }
+    } catch (Problem e) {
+      // A search has a vector and a text of its own, so the name alone would mislead.
+      throw Problem.invalid("fusion: " + e.getMessage());
+    }
+    return new FusionSpec(vector, text, constant, depth);
+  }
+
+  boolean has(String field) {
+    return given.contains(field);
+  }
+
+  /** Throws a 400 unless each of these fields was given. */
+  void require(String... fields) {
+    for (String field : fields) {
+      if (!has(field)) {
+        throw Problem.invalid(field + " is required");
+      }
+    }
+  }
+
+  /** The search that the fields describe; a 400 if they do not fit together. */
+  SearchSpec spec() {
+    if (spec == null) {
+      if (has("ids") && !has("k")) {
+        search.k(MAX_K); // A rerank returns all of its candidates.
+      }
+      spec = search.filter(filter).include(has("include") ? include : Set.of()).build();
+    }
+    return spec;
+  }
+}
