@@ -13,7 +13,6 @@ import dev.winnow.indexing.model.InvalidInputException;
 import dev.winnow.indexing.model.StoreException;
 import dev.winnow.indexing.store.CollectionFiles;
 import dev.winnow.indexing.store.DataDirectory;
-import dev.winnow.indexing.store.DiskSpace;
 import dev.winnow.indexing.store.IndexCommits;
 import dev.winnow.indexing.store.Manifest;
 import dev.winnow.indexing.store.SnapshotReader;
@@ -21,8 +20,7 @@ import dev.winnow.indexing.store.StoreFailures;
 import dev.winnow.indexing.tune.RecallWatch;
 import dev.winnow.indexing.write.BackgroundTasks;
 import dev.winnow.indexing.write.CatalogResources;
-import dev.winnow.indexing.write.IndexingMemory;
-import dev.winnow.indexing.write.OpenCollections;
+import dev.winnow.indexing.write.OpenIndexes;
 import dev.winnow.rerank.format.ResidentMemory;
 import java.io.IOException;
 import java.io.InputStream;
@@ -50,7 +48,7 @@ public final class Catalog implements AutoCloseable {
 
   private final DataDirectory data;
   private final CatalogResources shared;
-  private final OpenCollections open;
+  private final OpenIndexes open;
   private final CollectionSlots slots;
   private final Aliases aliases;
   private final CatalogChecks checks;
@@ -61,12 +59,12 @@ public final class Catalog implements AutoCloseable {
   private Catalog(DataDirectory data, CatalogResources shared) {
     this.data = data;
     this.shared = shared;
-    open = new OpenCollections(shared.options().limits());
-    slots = new CollectionSlots(data, shared, open);
-    int limit = shared.options().limits().maxCollections();
-    aliases = new Aliases(data.aliases(), slots, shared.disk(), limit);
-    checks = new CatalogChecks(data, shared, open, slots);
-    scrub = new Scrub(checks::scrubTargets, shared.options().scrubBytesPerSecond());
+    open = shared.openIndexes;
+    slots = new CollectionSlots(data, shared);
+    int limit = shared.options.limits().maxCollections();
+    aliases = new Aliases(data.aliases(), slots, shared.disk, limit);
+    checks = new CatalogChecks(data, shared, slots);
+    scrub = new Scrub(checks::scrubTargets, shared.options.scrubBytesPerSecond());
     recallWatch =
         new RecallWatch(
             () ->
@@ -74,7 +72,7 @@ public final class Catalog implements AutoCloseable {
                     .filter(VectorCollection::isOpen)
                     .map(VectorCollection::watched)
                     .toList(),
-            shared.options().prefetcher());
+            shared.options.prefetcher());
   }
 
   /**
@@ -93,9 +91,7 @@ public final class Catalog implements AutoCloseable {
     DataDirectory data = null;
     try {
       data = new DataDirectory(root);
-      DiskSpace disk = new DiskSpace(root, options.minFreeDiskBytes());
-      IndexingMemory memory = new IndexingMemory(options.indexingMemoryBytes());
-      Catalog catalog = new Catalog(data, new CatalogResources(options, disk, memory, directories));
+      Catalog catalog = new Catalog(data, new CatalogResources(root, options, directories));
       catalog.start();
       return catalog;
     } catch (IOException e) {
@@ -208,15 +204,17 @@ public final class Catalog implements AutoCloseable {
   private Slot remove(String name) {
     Slot slot = slots.require(name);
     if (slot instanceof InService(VectorCollection collection, _)) {
-      collection.end(
-          () -> new StoreException.NotFound("collection " + name + " has been deleted"), false);
+      collection
+          .handle()
+          .end(
+              () -> new StoreException.NotFound("collection " + name + " has been deleted"), false);
     }
     slot.damage().end();
     try {
       data.remove(name);
       return slot;
     } catch (IOException e) {
-      throw StoreFailures.explain("delete collection " + name, e, shared.disk());
+      throw StoreFailures.explain("delete collection " + name, e, shared.disk);
     } finally {
       slots.reload(name);
     }
@@ -234,7 +232,7 @@ public final class Catalog implements AutoCloseable {
     requireUnused(name);
     CollectionFiles draft = data.draft();
     try {
-      new SnapshotReader(archive, draft, shared.disk()).unpack();
+      new SnapshotReader(archive, draft, shared.disk).unpack();
       return slots.change(name, () -> requireUnused(name), () -> install(draft, name));
     } finally {
       data.abandon(draft);
@@ -253,7 +251,7 @@ public final class Catalog implements AutoCloseable {
    */
   public void withScratch(ScratchWork work) throws IOException {
     CollectionFiles draft = data.draft();
-    try (Catalog scratch = open(draft.root(), shared.options())) {
+    try (Catalog scratch = open(draft.root(), shared.options)) {
       work.run(scratch);
     } finally {
       data.abandon(draft);
@@ -262,7 +260,7 @@ public final class Catalog implements AutoCloseable {
 
   /** The threads that help with writes, for callers that have their own share of that work. */
   public IngestThreads ingestThreads() {
-    return shared.ingest();
+    return shared.ingest;
   }
 
   public CatalogStats stats() {
@@ -270,12 +268,12 @@ public final class Catalog implements AutoCloseable {
         collections().size(),
         open.size(),
         damaged().size(),
-        shared.disk().freeBytes(),
-        shared.memory().usedBytes(),
-        shared.options().indexingMemoryBytes(),
+        shared.disk.freeBytes(),
+        shared.throttle.usedBytes(),
+        shared.options.indexingMemoryBytes(),
         ResidentMemory.usedBytes(),
         ResidentMemory.budget(),
-        OpenCollections.mappedFiles(),
+        OpenIndexes.mappedFiles(),
         scrub.passes());
   }
 
@@ -297,7 +295,8 @@ public final class Catalog implements AutoCloseable {
     try {
       slots.awaitNoClaims();
       slots.all().values().forEach(slot -> slot.damage().end());
-      threads.forEach(collections(), each -> each.end(CollectionSlots::shuttingDown, true));
+      threads.forEach(
+          collections(), each -> each.handle().end(CollectionSlots::shuttingDown, true));
     } finally {
       data.close();
     }
@@ -326,7 +325,7 @@ public final class Catalog implements AutoCloseable {
       draft.createEmpty(Manifest.of(settings));
       install(draft, name);
     } catch (IOException e) {
-      throw StoreFailures.explain("create collection " + name, e, shared.disk());
+      throw StoreFailures.explain("create collection " + name, e, shared.disk);
     } finally {
       data.abandon(draft);
     }
@@ -336,7 +335,7 @@ public final class Catalog implements AutoCloseable {
     try {
       data.install(draft, name);
     } catch (IOException e) {
-      throw StoreFailures.explain("create collection " + name, e, shared.disk());
+      throw StoreFailures.explain("create collection " + name, e, shared.disk);
     } finally {
       slots.reload(name);
     }
@@ -356,7 +355,7 @@ public final class Catalog implements AutoCloseable {
       throw new StoreException.Conflict(
           name + " is an alias; create the collection under another name, and switch the alias");
     }
-    int limit = shared.options().limits().maxCollections();
+    int limit = shared.options.limits().maxCollections();
     if (slots.count() >= limit) {
       throw new StoreException.Conflict(
           "collection %s cannot be created: the limit of %d collections is reached; delete one, or raise --max-collections"

@@ -17,7 +17,6 @@ import dev.winnow.indexing.store.CollectionFiles;
 import dev.winnow.indexing.store.DataDirectory;
 import dev.winnow.indexing.store.StoreFailures;
 import dev.winnow.indexing.write.CatalogResources;
-import dev.winnow.indexing.write.OpenCollections;
 import java.io.IOException;
 import java.util.List;
 import java.util.function.BooleanSupplier;
@@ -30,14 +29,13 @@ final class CatalogChecks {
 
   private final DataDirectory data;
   private final CatalogResources shared;
-  private final OpenCollections open;
+
   private final CollectionSlots slots;
 
-  CatalogChecks(
-      DataDirectory data, CatalogResources shared, OpenCollections open, CollectionSlots slots) {
+  CatalogChecks(DataDirectory data, CatalogResources shared, CollectionSlots slots) {
     this.data = data;
     this.shared = shared;
-    this.open = open;
+
     this.slots = slots;
   }
 
@@ -74,7 +72,7 @@ final class CatalogChecks {
           : reopen(name, slot, found, repair);
     } catch (IOException e) {
       throw StoreFailures.explain(
-          (repair ? "repair" : "check") + " collection " + name, e, shared.disk());
+          (repair ? "repair" : "check") + " collection " + name, e, shared.disk);
     }
   }
 
@@ -108,7 +106,7 @@ final class CatalogChecks {
     CollectionFiles files = data.collection(name);
     long needed = CollectionRepair.diskBytesNeeded(files, found.damaged());
     if (needed > 0) {
-      shared.disk().requireSpare(needed);
+      shared.disk.requireSpare(needed);
     }
     CollectionFiles scratch = data.draft();
     CollectionRepair repair =
@@ -133,7 +131,7 @@ final class CatalogChecks {
       }
       LOG.error("In collection {}, {}", name, done);
       throw StoreFailures.withSequel(
-          StoreFailures.explain("repair collection " + name, e, shared.disk()), done);
+          StoreFailures.explain("repair collection " + name, e, shared.disk), done);
     } finally {
       data.abandon(scratch);
     }
@@ -153,7 +151,7 @@ final class CatalogChecks {
     private final VectorCollection collection;
 
     Scratch(String name, CollectionFiles files) throws IOException {
-      collection = new VectorCollection(name, files, shared, open, new KnownDamage(name, files));
+      collection = new VectorCollection(name, files, shared, new KnownDamage(name, files));
     }
 
     @Override
@@ -170,7 +168,7 @@ final class CatalogChecks {
 
     @Override
     public void close() {
-      collection.end(CollectionSlots::shuttingDown, false);
+      collection.handle().end(CollectionSlots::shuttingDown, false);
     }
   }
 }

@@ -6,7 +6,6 @@ import dev.winnow.indexing.store.CollectionFiles;
 import dev.winnow.indexing.store.DataDirectory;
 import dev.winnow.indexing.store.StoreFailures;
 import dev.winnow.indexing.write.CatalogResources;
-import dev.winnow.indexing.write.OpenCollections;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.util.Collections;
@@ -50,15 +49,14 @@ final class CollectionSlots {
 
   private final DataDirectory data;
   private final CatalogResources shared;
-  private final OpenCollections open;
+
   private final Map<String, Slot> slots = new ConcurrentSkipListMap<>();
   private final Set<String> claimed = new HashSet<>();
   private volatile boolean closed;
 
-  CollectionSlots(DataDirectory data, CatalogResources shared, OpenCollections open) {
+  CollectionSlots(DataDirectory data, CatalogResources shared) {
     this.data = data;
     this.shared = shared;
-    this.open = open;
   }
 
   /** The slot, or null if the name is free. Throws while the collection is being repaired. */
@@ -152,7 +150,7 @@ final class CollectionSlots {
     try {
       if (expected instanceof InService(VectorCollection collection, _)) {
         // Without a commit, which could merge away or rename the files that the check has named.
-        collection.end(() -> underRepair(name), false);
+        collection.handle().end(() -> underRepair(name), false);
       }
       return work.get();
     } finally {
@@ -213,13 +211,13 @@ final class CollectionSlots {
             .sorted(Map.Entry.<VectorCollection, Long>comparingByValue().reversed())
             .map(Map.Entry::getKey)
             .toList();
-    for (int i = 0; i < largestFirst.size() && open.isBelowHalf(); i++) {
+    for (int i = 0; i < largestFirst.size() && shared.openIndexes.isBelowHalf(); i++) {
       VectorCollection collection = largestFirst.get(i);
       if (i >= OPENED_AT_START && collection.stats().diskBytes() < SLOW_TO_OPEN_BYTES) {
         break;
       }
       try {
-        collection.open();
+        collection.handle().run(_ -> {});
       } catch (IOException | RuntimeException e) {
         refuse(collection.name(), e, Objects.requireNonNull(slots.get(collection.name())).damage());
       }
@@ -249,9 +247,9 @@ final class CollectionSlots {
       if (now) {
         data.sync(); // The rename that put it there may have failed to sync.
       }
-      VectorCollection collection = new VectorCollection(name, files, shared, open, damage);
-      if (now || collection.hasLogToReplay()) {
-        collection.open();
+      VectorCollection collection = new VectorCollection(name, files, shared, damage);
+      if (now || collection.handle().hadLog()) {
+        collection.handle().run(_ -> {});
       }
       slots.put(name, new InService(collection, damage));
     } catch (IOException | RuntimeException e) {
@@ -261,7 +259,7 @@ final class CollectionSlots {
 
   private void refuse(String name, Exception failure, KnownDamage damage) {
     StoreException reason =
-        StoreFailures.explainOpening("open collection " + name, failure, shared.disk());
+        StoreFailures.explainOpening("open collection " + name, failure, shared.disk);
     LOG.error("{}", reason.getMessage(), failure);
     slots.put(name, new Unavailable(reason, damage));
   }

@@ -2,6 +2,7 @@ package dev.winnow.indexing;
 
 import dev.winnow.indexing.check.KnownDamage;
 import dev.winnow.indexing.filter.RecordFilter;
+import dev.winnow.indexing.merge.Activity;
 import dev.winnow.indexing.model.Change;
 import dev.winnow.indexing.model.CollectionSpec;
 import dev.winnow.indexing.model.CollectionStats;
@@ -9,27 +10,35 @@ import dev.winnow.indexing.model.StoreException;
 import dev.winnow.indexing.model.WriteResult;
 import dev.winnow.indexing.record.RecordFetcher;
 import dev.winnow.indexing.record.VectorEncoding;
+import dev.winnow.indexing.search.Calibration;
 import dev.winnow.indexing.search.Caller;
 import dev.winnow.indexing.search.CollectionSearcher;
 import dev.winnow.indexing.search.Export;
 import dev.winnow.indexing.search.MeasuredRecall;
+import dev.winnow.indexing.search.RecallPolicy;
 import dev.winnow.indexing.search.RecordScan;
 import dev.winnow.indexing.search.SearchDefaults;
+import dev.winnow.indexing.search.SearchSource;
 import dev.winnow.indexing.store.CollectionFiles;
-import dev.winnow.indexing.store.DiskSpace;
+import dev.winnow.indexing.store.Manifest;
 import dev.winnow.indexing.store.SnapshotWriter;
+import dev.winnow.indexing.store.StoreFailures;
 import dev.winnow.indexing.tune.RecallWatch;
 import dev.winnow.indexing.write.CatalogResources;
+import dev.winnow.indexing.write.CollectionWriter;
 import dev.winnow.indexing.write.DurableIndex;
-import dev.winnow.indexing.write.OnDemandCollection;
-import dev.winnow.indexing.write.OpenCollections;
-import dev.winnow.indexing.write.WritePath;
+import dev.winnow.indexing.write.IndexHandle;
+import dev.winnow.indexing.write.SearcherPublisher;
 import java.io.IOException;
 import java.io.OutputStream;
 import java.io.UncheckedIOException;
 import java.util.List;
+import java.util.Objects;
 import java.util.Optional;
-import java.util.function.Supplier;
+import org.apache.lucene.search.IndexSearcher;
+import org.apache.lucene.util.IOConsumer;
+import org.apache.lucene.util.IOFunction;
+import org.apache.lucene.util.IOSupplier;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -50,38 +59,34 @@ public final class VectorCollection {
   private static final Logger LOG = LoggerFactory.getLogger(VectorCollection.class);
 
   private final String name;
-  private final CollectionFiles files;
-  private final DiskSpace disk;
+  private final CatalogResources shared;
   private final KnownDamage damage;
   private final RecordFetcher fetcher;
-  private final CollectionAccess access;
-  private final OnDemandCollection onDemand;
+  private final IndexHandle handle;
+  private final CollectionWriter writer;
   private final CollectionSearcher searcher;
-  private final LiveSettings live;
 
-  VectorCollection(
-      String name,
-      CollectionFiles files,
-      CatalogResources shared,
-      OpenCollections openCollections,
-      KnownDamage damage)
+  VectorCollection(String name, CollectionFiles files, CatalogResources shared, KnownDamage damage)
       throws IOException {
     this.name = name;
-    this.files = files;
+    this.shared = shared;
     this.damage = damage;
-    disk = shared.disk();
-    live = new LiveSettings(files);
     // Exports read cold pages. With the searches' backoff, that would make hot searches prefetch.
-    fetcher = new RecordFetcher(shared.options().prefetcher());
-
-    access = new CollectionAccess(name, files, shared, openCollections, damage, live, fetcher);
-    onDemand = access.onDemand();
-    searcher = new CollectionSearcher(access, shared.options().prefetcher());
+    fetcher = new RecordFetcher(shared.options.prefetcher());
+    handle =
+        new IndexHandle(
+            name,
+            files,
+            shared,
+            failure ->
+                damage.note(StoreFailures.explain("index collection " + name, failure, false)));
+    writer = new CollectionWriter(handle, fetcher);
+    searcher = new CollectionSearcher(new Source(), shared.options.prefetcher());
   }
 
   /** Whether the collection has its files open now. */
   public boolean isOpen() {
-    return onDemand.isOpen();
+    return handle.ifOpen() != null;
   }
 
   public String name() {
@@ -89,34 +94,38 @@ public final class VectorCollection {
   }
 
   public CollectionSpec settings() {
-    return live.manifest().settings();
+    return handle.manifest().settings();
   }
 
   /** The setting that tuning stored, if any. */
   public Optional<SearchDefaults> searchDefaults() {
-    return Optional.ofNullable(live.manifest().defaults());
+    return Optional.ofNullable(handle.manifest().defaults());
   }
 
   /** Sets the recall that searches aim for, durably, and drops any tuned setting. */
   public void setRecall(double recall) {
     CollectionSpec.checkRecall(recall);
-    access.run(
-        "set the recall of", open -> live.change(open.index(), now -> now.withRecall(recall)));
-    RecallWatch.warnIfShort(name, live.policy());
+    call("set the recall of", () -> handle.updateManifest(now -> now.withRecall(recall)));
+    RecallWatch.warnIfShort(name, policy());
   }
 
   /** The tuned setting's target if there is one, and else the collection's recall. */
   public double targetRecall() {
-    return live.policy().target();
+    return policy().target();
   }
 
   /** The recall of searches without settings of their own, once a background check has found it. */
   public Optional<MeasuredRecall> measuredRecall() {
-    return live.policy().measured();
+    return policy().measured();
   }
 
   RecallWatch.Watched watched() {
-    return new WatchedCollection(name, onDemand, live);
+    return new Source();
+  }
+
+  private RecallPolicy policy() {
+    Manifest now = handle.manifest();
+    return new RecallPolicy(now.settings(), now.defaults(), now.calibration());
   }
 
   /** Search, rerank, get, count and tune. It never waits for a write. */
@@ -129,13 +138,13 @@ public final class VectorCollection {
    * throws, none was applied.
    */
   public WriteResult write(List<? extends Change> list) {
-    return access.changeFound("write to", writes -> writes.write(list));
+    return change("write to", () -> writer.write(list));
   }
 
   /** Deletes the matching records and returns their number. The empty filter is refused. */
   public long delete(RecordFilter filter) {
     RecordFilter.checkChange(filter);
-    return access.changeFound("delete from", writes -> writes.delete(filter));
+    return change("delete from", () -> writer.replace(filter, List.of()));
   }
 
   /**
@@ -144,7 +153,7 @@ public final class VectorCollection {
    */
   public long replace(RecordFilter filter, List<Change.Upsert> records) {
     RecordFilter.checkChange(filter);
-    return access.changeFound("write to", writes -> writes.replace(filter, records));
+    return change("write to", () -> writer.replace(filter, records));
   }
 
   /**
@@ -153,12 +162,12 @@ public final class VectorCollection {
    */
   public long update(RecordFilter filter, ObjectNode patch) {
     RecordFilter.checkChange(filter);
-    return access.changeFound("update", writes -> writes.update(filter, patch));
+    return change("update", () -> writer.update(filter, patch));
   }
 
   /** Deletes every record and returns their number. */
   public long deleteAll() {
-    return access.change("delete from", WritePath::deleteAll);
+    return call("delete from", writer::deleteAll);
   }
 
   /**
@@ -166,7 +175,7 @@ public final class VectorCollection {
    * throws, those changes are still on disk, and appear once the cause is gone.
    */
   public void refresh() {
-    access.run("refresh", open -> open.writes().refresh());
+    run("refresh", writer::refresh);
   }
 
   /**
@@ -174,7 +183,7 @@ public final class VectorCollection {
    * Blocks until done, while searches and writes go on.
    */
   public void compact() {
-    access.run("compact", open -> open.writes().compact());
+    run("compact", DurableIndex::compact);
   }
 
   /**
@@ -194,7 +203,7 @@ public final class VectorCollection {
               null,
               view -> {
                 RecordScan scan = new RecordScan(view, fetcher, filter);
-                return Export.write(view, () -> access.call("export", scan::next), encoding, out);
+                return Export.write(view, () -> call("export", scan::next), encoding, out);
               });
     } catch (UncheckedIOException streamFailure) {
       throw streamFailure.getCause();
@@ -215,51 +224,122 @@ public final class VectorCollection {
    * @throws IOException only if the stream fails
    */
   public void snapshot(OutputStream out) throws IOException {
-    try (SnapshotWriter snapshot = access.withOpen("snapshot", open -> pinCommit(open.index()))) {
+    try (SnapshotWriter snapshot =
+        call("snapshot", () -> handle.use(index -> index.snapshot(handle.manifest())))) {
       snapshot.writeTo(out);
     } catch (StoreException e) {
       throw damage.note(e);
     }
   }
 
-  private SnapshotWriter pinCommit(DurableIndex index) throws IOException {
-    return index.withCommit(
-        () ->
-            new SnapshotWriter(
-                name, live.manifest(), files.index(), index.lastCommit().files(true), disk));
-  }
-
   /** Leaves a closed collection closed, which then needs no RAM. */
   public CollectionStats stats() {
-    return access.call("measure", () -> onDemand.stats(searcher.isPrefetchEager()));
+    return call("measure", () -> handle.stats(searcher.isPrefetchEager()));
   }
 
   /** Brings the files on disk up to date for a check. What keeps it from that, the check finds. */
   void commitIfPossible() {
     try {
       if (isOpen()) {
-        access.run("commit", open -> open.index().commit());
+        run("commit", DurableIndex::commit);
       }
     } catch (StoreException.Damaged | StoreException.DiskFull | StoreException.IoFailure e) {
       LOG.debug("Collection {} is checked as last committed", name, e);
     }
   }
 
-  boolean hasLogToReplay() {
-    return onDemand.hadLog();
-  }
-
-  /** Opens the collection ahead of its first use. A failure leaves its directory as it was. */
-  void open() throws IOException {
-    onDemand.use(_ -> true);
+  IndexHandle handle() {
+    return handle;
   }
 
   /**
-   * Closes the collection for good. Calls under way, and later ones, get this reason.
-   *
-   * @param commit whether to spare the next opening a replay
+   * Runs a change that finds its records by filter or by id, unless known damage may mislead it.
    */
-  void end(Supplier<StoreException> reason, boolean commit) {
-    onDemand.end(reason, commit);
+  private <T> T change(String verb, IOSupplier<T> work) {
+    handle.requireInService();
+    damage.requireSoundIndexes();
+    return call(verb, work);
+  }
+
+  private void run(String verb, IOConsumer<DurableIndex> work) {
+    call(
+        verb,
+        () -> {
+          handle.run(work);
+          return true;
+        });
+  }
+
+  /** Turns any failure of the store into a {@link StoreException}, and remembers damage. */
+  private <T> T call(String verb, IOSupplier<T> work) {
+    handle.requireInService();
+    try {
+      return work.get();
+    } catch (IOException | UncheckedIOException | IllegalStateException | StoreException e) {
+      // Lucene reports a writer that another thread's failure closed as an IllegalStateException.
+      handle.requireInService();
+      throw damage.note(StoreFailures.explain(verb + " collection " + name, e, shared.disk));
+    }
+  }
+
+  /** All that searches and the background recall check see of the write side. */
+  private final class Source implements SearchSource, RecallWatch.Watched {
+    @Override
+    public IndexSearcher acquire() {
+      IndexSearcher view = call("read", () -> handle.use(DurableIndex::acquire));
+      shared.cores.searchBegan();
+      return view;
+    }
+
+    @Override
+    public void noteSearch() {
+      run("read", index -> index.activity().noteSearch());
+    }
+
+    @Override
+    public void release(IndexSearcher view) {
+      shared.cores.searchEnded();
+      SearcherPublisher.releaseQuickly(view);
+    }
+
+    @Override
+    public RuntimeException explain(IOException failure) {
+      return damage.note(StoreFailures.explain("read collection " + name, failure, false));
+    }
+
+    @Override
+    public String name() {
+      return name;
+    }
+
+    @Override
+    public RecallPolicy policy() {
+      return VectorCollection.this.policy();
+    }
+
+    @Override
+    public void storeDefaults(SearchDefaults defaults) {
+      call("store the defaults of", () -> handle.updateManifest(now -> now.withDefaults(defaults)));
+    }
+
+    @Override
+    public boolean isSettled() {
+      DurableIndex index = handle.ifOpen();
+      return index != null
+          && index.activity().state().writes() != Activity.Writes.ARRIVING
+          && index.mergesRunning() == 0;
+    }
+
+    @Override
+    public boolean peek(IOFunction<IndexSearcher, Boolean> work) throws IOException {
+      DurableIndex index = handle.ifOpen();
+      return index != null && index.views().read(work);
+    }
+
+    @Override
+    public void store(Calibration result, @Nullable SearchDefaults tuned) throws IOException {
+      handle.updateManifest(
+          now -> Objects.equals(now.defaults(), tuned) ? now.withCalibration(result) : now);
+    }
   }
 }

@@ -22,13 +22,13 @@ import java.io.IOException;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.ArrayList;
-import java.util.Arrays;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Executors;
 import java.util.concurrent.Future;
 import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.concurrent.atomic.AtomicLong;
 import java.util.function.Predicate;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.BeforeEach;
@@ -86,7 +86,8 @@ class BackgroundWorkTest {
         Thread writer = Thread.ofPlatform().start(() -> write(collection, write));
         writers.add(writer);
         reached.join();
-        await("the writer to queue", () -> isInWriteLock(writer));
+        Thread first = writers.getFirst();
+        await("the writer to queue", () -> writer.equals(first) || Samples.waitsFor(writer, first));
       }
 
       collection.refresh();
@@ -99,10 +100,6 @@ class BackgroundWorkTest {
       assertThat(collection.stats().logSyncs()).isEqualTo(3);
       assertThat(contents(collection)).hasSize(10);
     }
-  }
-
-  private static boolean isInWriteLock(Thread thread) {
-    return List.of(thread.getStackTrace()).toString().contains("DurableIndex.exclusively");
   }
 
   @Test
@@ -167,6 +164,7 @@ class BackgroundWorkTest {
         Catalog.open(temp.resolve("real"), QUIET.withIndexingMemoryBytes(budget))) {
       CollectionSpec settings = new CollectionSpec(512, Metric.DOT, 1);
       List<Future<?>> clients = new ArrayList<>();
+      AtomicLong peak = new AtomicLong();
       for (int c = 0; c < 6; c++) {
         VectorCollection collection = catalog.getOrCreate("c" + c, settings);
         // Each fits the budget alone; together they are three times as much.
@@ -175,12 +173,15 @@ class BackgroundWorkTest {
                 () -> {
                   for (int from = 0; from < 1000; from += 100) {
                     collection.write(range(from, from + 100, 512));
+                    peak.accumulateAndGet(catalog.stats().indexingBytes(), Math::max);
                   }
                 }));
       }
       for (Future<?> client : clients) {
         client.get();
       }
+      // Until it is flushed for, a write that is being indexed counts in flight and in a buffer.
+      assertThat(peak.get()).isBetween(budget / 8, budget + budget / 2);
       assertThat(catalog.stats().indexingBytes()).isLessThanOrEqualTo(budget);
       for (VectorCollection collection : catalog.collections()) {
         collection.refresh();
@@ -206,7 +207,7 @@ class BackgroundWorkTest {
                   });
       // One merge of six segments is stuck, and as many as may wait for it do.
       await("backpressure", () -> collection.stats().segments() >= 6 + 64);
-      await("the writer to wait", () -> Arrays.toString(writer.getStackTrace()).contains(".pace("));
+      await("the writer to wait", () -> writer.getState() == Thread.State.TIMED_WAITING);
       CollectionStats stalled = collection.stats();
       assertThat(stalled.segments()).isEqualTo(6 + 64);
       assertThat(stalled.mergesRunning()).isOne();

@@ -118,21 +118,19 @@ class ChangeByFilterTest {
     CompletableFuture<Void> gate = new CompletableFuture<>();
     disk.beforeEach(
         operation -> {
-          boolean applying = stackHas(Thread.currentThread(), "IndexSession.apply");
+          boolean applying =
+              Thread.currentThread().getName().equals("replacer")
+                  && !operation.path().toString().endsWith(".log");
           if (operation.kind().equals("write") && applying && reached.complete(null)) {
             gate.join();
           }
         });
-    Thread writer = Thread.ofPlatform().start(() -> collection.replace(DOCUMENT, large));
+    Thread writer =
+        Thread.ofPlatform().name("replacer").start(() -> collection.replace(DOCUMENT, large));
     reached.join();
     Thread refresher = Thread.ofPlatform().start(collection::compact);
     try {
-      Samples.await(
-          "the refresh to wait",
-          () ->
-              refresher.getState() == Thread.State.BLOCKED
-                  && stackHas(refresher, "refreshIfNeeded"));
-      assertThat(stackHas(refresher, "SearcherPublisher.reopen")).isFalse();
+      Samples.await("the refresh to wait", () -> Samples.waitsFor(refresher, writer));
       assertThat(collection.searcher().count(filter("{'edition': 0}"))).isEqualTo(CHUNKS);
     } finally {
       gate.complete(null);
@@ -140,10 +138,6 @@ class ChangeByFilterTest {
     writer.join();
     refresher.join();
     assertOneWholeEdition(collection);
-  }
-
-  private static boolean stackHas(Thread thread, String method) {
-    return List.of(thread.getStackTrace()).toString().contains(method);
   }
 
   @Test

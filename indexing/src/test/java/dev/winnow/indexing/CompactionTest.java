@@ -16,7 +16,6 @@ import java.io.IOException;
 import java.io.OutputStream;
 import java.nio.file.Path;
 import java.util.HexFormat;
-import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Future;
 import java.util.concurrent.FutureTask;
@@ -70,9 +69,9 @@ class CompactionTest {
               collection.snapshot(OutputStream.nullOutputStream());
               return null;
             });
-    Thread.ofPlatform().start(otherCommit);
+    Thread committer = Thread.ofPlatform().start(otherCommit);
     reached.join();
-    Future<?> compaction = compactUntil("DurableIndex.betweenCommits");
+    Future<?> compaction = compactBehind(committer);
 
     gate.complete(null);
 
@@ -101,11 +100,11 @@ class CompactionTest {
     write(collection, record("r" + records, records));
   }
 
-  /** Starts a compaction and returns once it has got as far as a method. */
-  private Future<?> compactUntil(String method) throws InterruptedException {
+  /** Starts a compaction and returns once its commit waits for that of another thread. */
+  private Future<?> compactBehind(Thread committer) throws InterruptedException {
     FutureTask<Void> compaction = new FutureTask<>(collection::compact, null);
     Thread thread = Thread.ofPlatform().start(compaction);
-    await(method, () -> List.of(thread.getStackTrace()).toString().contains(method));
+    await("the compaction to queue", () -> Samples.waitsFor(thread, committer));
     return compaction;
   }
 

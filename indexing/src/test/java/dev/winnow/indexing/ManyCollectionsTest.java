@@ -13,13 +13,12 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import dev.winnow.indexing.model.CatalogOptions;
 import dev.winnow.indexing.model.CollectionLimits;
 import dev.winnow.indexing.model.StoreException;
-import dev.winnow.indexing.write.OpenCollections;
+import dev.winnow.indexing.write.OpenIndexes;
 import java.io.IOException;
 import java.io.InputStream;
 import java.io.UncheckedIOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
-import java.time.Duration;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
@@ -41,7 +40,7 @@ class ManyCollectionsTest {
 
   private static CatalogOptions limits(int maxOpen, long furtherMappings) {
     return QUIET.withLimits(
-        new CollectionLimits(NO_LIMIT, maxOpen, OpenCollections.mappedFiles() + furtherMappings));
+        new CollectionLimits(NO_LIMIT, maxOpen, OpenIndexes.mappedFiles() + furtherMappings));
   }
 
   private static void fill(VectorCollection tenant, int segments) {
@@ -86,13 +85,32 @@ class ManyCollectionsTest {
   }
 
   @Test
-  void workThatFallsDueEverywhereAtOnceSharesAFixedNumberOfThreads() {
-    Set<Thread> used = ConcurrentHashMap.newKeySet();
-    CatalogThreads threads = new CatalogThreads();
-    threads.forEach(
-        IntStream.range(0, 1000).boxed().toList(), _ -> used.add(Thread.currentThread()));
-    assertThat(used).hasSizeLessThanOrEqualTo(CatalogThreads.WORKERS);
-    assertThat(threads.finishWith(() -> {}, Duration.ofMinutes(1))).isTrue();
+  void commitsThatFallDueEverywhereAtOnceShareABoundedNumberOfThreads() throws Exception {
+    SimulatedDisk disk = new SimulatedDisk(root.resolve("live"));
+    Set<Thread> committers = ConcurrentHashMap.newKeySet();
+    CompletableFuture<Void> gate = new CompletableFuture<>();
+    try (Catalog catalog =
+        Catalog.open(disk.root(), limits(NO_LIMIT, NO_LIMIT).withMaxLogBytes(1))) {
+      disk.beforeEach(
+          operation -> {
+            if (operation.kind().equals("sync") && operation.path().toString().endsWith(".si")) {
+              committers.add(Thread.currentThread());
+              gate.join();
+            }
+          });
+      try {
+        for (int n = 0; n < CatalogThreads.WORKERS + 4; n++) {
+          write(catalog.getOrCreate("t" + n, FOUR), record("a", n));
+        }
+        Samples.await("every worker to commit", () -> committers.size() >= CatalogThreads.WORKERS);
+      } finally {
+        gate.complete(null);
+      }
+      Samples.await(
+          "empty logs",
+          () -> catalog.collections().stream().allMatch(t -> t.stats().logBytes() == 0));
+      assertThat(committers).hasSize(CatalogThreads.WORKERS);
+    }
   }
 
   @Test

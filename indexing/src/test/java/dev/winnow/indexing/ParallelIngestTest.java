@@ -65,9 +65,7 @@ class ParallelIngestTest {
       disk.beforeEach(
           operation -> {
             if (operation.kind().equals("write")
-                && List.of(new Throwable().getStackTrace())
-                    .toString()
-                    .contains("flushNextBuffer")) {
+                && Thread.currentThread().getName().equals("winnow-ingest")) {
               reached.complete(null);
               gate.join();
             }

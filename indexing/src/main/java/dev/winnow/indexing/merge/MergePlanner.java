@@ -30,8 +30,10 @@ final class MergePlanner {
   /** Fewer, larger segments search faster. This stays within one 16 GiB mapping. */
   static final long MAX_SEGMENT_BYTES = 12L << 30;
 
-  /** Each segment of a pile takes mappings, and is looked into for every id that is written. */
-  static final int MAX_PILE_SEGMENTS = 256;
+  /**
+   * Of flat segments, those without a graph. Each takes mappings, and a seek for every id written.
+   */
+  static final int MAX_FLAT_SEGMENTS = 256;
 
   /**
    * The records that may wait for a graph beside searches: about half a millisecond of scanning.
@@ -41,8 +43,11 @@ final class MergePlanner {
   /** A graph on fewer is hardly faster than a scan. */
   private static final int FIRST_GRAPH_RECORDS = 2 * DEFAULT_GRAPH_THRESHOLD;
 
-  /** Segments under this many records are joined even in a pile. That seldom builds a graph. */
-  private static final int CRUMB_RECORDS = DEFAULT_GRAPH_THRESHOLD / 8;
+  /**
+   * Segments under this many records are joined even during a bulk load. That seldom builds a
+   * graph.
+   */
+  private static final int TINY_RECORDS = DEFAULT_GRAPH_THRESHOLD / 8;
 
   /** Writing a smaller segment takes as long, so all that are smaller count as this large. */
   private static final long FLOOR_BYTES = 256 << 10;
@@ -57,11 +62,11 @@ final class MergePlanner {
   /** Merges of different kinds run side by side, so that a short one never waits for a long one. */
   enum Kind {
     /** Joins small segments that have no graph. */
-    CRUMBS,
+    TINY,
     /** Gives recent records a graph, for searches that are scanning them. */
     FIRST_GRAPH,
     /** Gives the flushes of a long load a graph. */
-    PILE,
+    BULK_GRAPH,
     /** Joins segments that have graphs, drops deleted records, or settles the collection. */
     REBUILD
   }
@@ -69,7 +74,7 @@ final class MergePlanner {
   record Plan(Kind kind, List<SegmentSize> segments) {}
 
   /** Whether a merge with such a result would have room, if no other merge ran. */
-  interface Room {
+  interface Capacity {
     boolean fits(long records, long bytes);
   }
 
@@ -96,27 +101,27 @@ final class MergePlanner {
   }
 
   /** The merge to start now, if any. */
-  @Nullable Plan next(Room room) {
-    List<SegmentSize> chosen = settle(room);
+  @Nullable Plan next(Capacity capacity) {
+    List<SegmentSize> chosen = settle(capacity);
     // Like a first graph, rewriting an old format waits until searches or a quiet spell call for
     // it.
     if (chosen.isEmpty()
         && mayRebuild()
         && (activity.searched() || activity.writes() != Writes.ARRIVING)) {
-      chosen = fitting(those(all, SegmentSize::outdated), room);
+      chosen = fitting(those(all, SegmentSize::outdated), capacity);
     }
     if (!chosen.isEmpty()) {
       return new Plan(Kind.REBUILD, chosen);
     }
-    Plan plan = giveGraph(room);
+    Plan plan = giveGraph(capacity);
     if (plan != null) {
       return plan;
     }
-    chosen = underWay.contains(Kind.CRUMBS) ? List.of() : grow(crumbs(), room);
+    chosen = underWay.contains(Kind.TINY) ? List.of() : grow(tinySegments(), capacity);
     if (!chosen.isEmpty()) {
-      return new Plan(Kind.CRUMBS, chosen);
+      return new Plan(Kind.TINY, chosen);
     }
-    chosen = mayRebuild() ? rebuild(room) : List.of();
+    chosen = mayRebuild() ? rebuild(capacity) : List.of();
     return chosen.isEmpty() ? null : new Plan(Kind.REBUILD, chosen);
   }
 
@@ -129,11 +134,11 @@ final class MergePlanner {
     if (activity.searched() && underWay.contains(Kind.FIRST_GRAPH)) {
       backlog = (double) SegmentSize.records(scanned) / MAX_WAITING_RECORDS;
     }
-    if (underWay.contains(Kind.PILE)) {
-      backlog = Math.max(backlog, pileFill());
+    if (underWay.contains(Kind.BULK_GRAPH)) {
+      backlog = Math.max(backlog, flatFill());
     }
-    if (underWay.contains(Kind.CRUMBS)) {
-      backlog = Math.max(backlog, (double) crumbs().size() / MAX_WAITING_SEGMENTS);
+    if (underWay.contains(Kind.TINY)) {
+      backlog = Math.max(backlog, (double) tinySegments().size() / MAX_WAITING_SEGMENTS);
     }
     if (!mayRebuild()) {
       int growing = those(graphed, segment -> segment.bytes() < MAX_SEGMENT_BYTES / 2).size();
@@ -143,60 +148,62 @@ final class MergePlanner {
   }
 
   /** Waits for the merges under way, since it may want their results too. */
-  private List<SegmentSize> settle(Room room) {
+  private List<SegmentSize> settle(Capacity capacity) {
     if (activity.writes() == Writes.ARRIVING || !underWay.isEmpty()) {
       return List.of();
     }
     double share = activity.writes() == Writes.PAUSED ? SHARE_WHEN_PAUSED : SHARE_WHEN_ENDED;
-    List<SegmentSize> joined = join(fitting(all, room), share);
-    return joined.isEmpty() ? rewrite(all, share, room) : joined;
+    List<SegmentSize> joined = join(fitting(all, capacity), share);
+    return joined.isEmpty() ? rewrite(all, share, capacity) : joined;
   }
 
-  private @Nullable Plan giveGraph(Room room) {
+  private @Nullable Plan giveGraph(Capacity capacity) {
     boolean forSearches =
         activity.searched()
             && !underWay.contains(Kind.FIRST_GRAPH)
             && SegmentSize.records(scanned) >= FIRST_GRAPH_RECORDS;
-    if (!forSearches && (underWay.contains(Kind.PILE) || pileFill() < 1)) {
+    if (!forSearches && (underWay.contains(Kind.BULK_GRAPH) || flatFill() < 1)) {
       return null;
     }
-    List<SegmentSize> chosen = fitting(scanned, room);
+    List<SegmentSize> chosen = fitting(scanned, capacity);
     if (chosen.size() < 2 && chosen.stream().noneMatch(SegmentSize::lacksGraph)) {
       return null;
     }
-    // The first search after a long load finds a pile. Later writes must not queue behind it.
-    boolean pile = !forSearches || SegmentSize.records(chosen) > 4L * MAX_WAITING_RECORDS;
-    return new Plan(pile ? Kind.PILE : Kind.FIRST_GRAPH, chosen);
+    // The first search after a long load finds a long merge to do. It gets a kind of its own, so
+    // that later writes do not queue behind it.
+    boolean bulk = !forSearches || SegmentSize.records(chosen) > 4L * MAX_WAITING_RECORDS;
+    return new Plan(bulk ? Kind.BULK_GRAPH : Kind.FIRST_GRAPH, chosen);
   }
 
-  private double pileFill() {
+  private double flatFill() {
     return Math.max(
-        (double) scanned.size() / MAX_PILE_SEGMENTS,
+        (double) scanned.size() / MAX_FLAT_SEGMENTS,
         (double) SegmentSize.bytes(scanned) / MAX_SEGMENT_BYTES);
   }
 
-  private List<SegmentSize> crumbs() {
-    return those(all, MergePlanner::isCrumb);
+  private List<SegmentSize> tinySegments() {
+    return those(all, MergePlanner::isTiny);
   }
 
-  static boolean isCrumb(SegmentSize segment) {
-    return segment.scanned() && segment.records() < CRUMB_RECORDS;
+  static boolean isTiny(SegmentSize segment) {
+    return segment.scanned() && segment.records() < TINY_RECORDS;
   }
 
   private boolean mayRebuild() {
     return Collections.frequency(underWay, Kind.REBUILD) < maxRebuilds;
   }
 
-  private List<SegmentSize> rebuild(Room room) {
-    List<SegmentSize> grown = grow(graphed, room);
+  private List<SegmentSize> rebuild(Capacity capacity) {
+    List<SegmentSize> grown = grow(graphed, capacity);
     // Searches step over deleted records, so beside them a segment is rewritten sooner.
-    return grown.isEmpty() ? rewrite(graphed, activity.searched() ? 0.5 : 1, room) : grown;
+    return grown.isEmpty() ? rewrite(graphed, activity.searched() ? 0.5 : 1, capacity) : grown;
   }
 
   /** Where a segment cannot grow sixfold for lack of room, doubling is enough. */
-  private static List<SegmentSize> grow(List<SegmentSize> ascending, Room room) {
-    List<SegmentSize> fitting = fitting(ascending, room);
-    boolean full = fitting.size() < ascending.size() && fits(ascending.get(fitting.size()), room);
+  private static List<SegmentSize> grow(List<SegmentSize> ascending, Capacity capacity) {
+    List<SegmentSize> fitting = fitting(ascending, capacity);
+    boolean full =
+        fitting.size() < ascending.size() && fits(ascending.get(fitting.size()), capacity);
     List<SegmentSize> joined = join(fitting, full ? 1 : SHARE_WHILE_WRITING);
     return joined.size() < 2 ? List.of() : joined;
   }
@@ -216,10 +223,11 @@ final class MergePlanner {
   }
 
   /** One segment that is worth writing again on its own. */
-  private static List<SegmentSize> rewrite(List<SegmentSize> segments, double share, Room room) {
+  private static List<SegmentSize> rewrite(
+      List<SegmentSize> segments, double share, Capacity capacity) {
     return segments.stream()
         .filter(segment -> isWorthRewriting(segment, 0, share))
-        .filter(segment -> room.fits(segment.records(), segment.bytes()))
+        .filter(segment -> capacity.fits(segment.records(), segment.bytes()))
         .limit(1)
         .toList();
   }
@@ -233,13 +241,13 @@ final class MergePlanner {
   }
 
   /** As many of the first segments as one merge can take. */
-  private static List<SegmentSize> fitting(List<SegmentSize> segments, Room room) {
+  private static List<SegmentSize> fitting(List<SegmentSize> segments, Capacity capacity) {
     long records = 0;
     long bytes = 0;
     for (int i = 0; i < segments.size(); i++) {
       records += segments.get(i).records();
       bytes += segments.get(i).bytes();
-      if (bytes > MAX_SEGMENT_BYTES || !room.fits(records, bytes)) {
+      if (bytes > MAX_SEGMENT_BYTES || !capacity.fits(records, bytes)) {
         return segments.subList(0, i);
       }
     }
@@ -247,8 +255,8 @@ final class MergePlanner {
   }
 
   /** Whether there is room to merge this segment with another like it. */
-  private static boolean fits(SegmentSize segment, Room room) {
-    return fitting(List.of(segment, segment), room).size() == 2;
+  private static boolean fits(SegmentSize segment, Capacity capacity) {
+    return fitting(List.of(segment, segment), capacity).size() == 2;
   }
 
   private static List<SegmentSize> those(List<SegmentSize> segments, Predicate<SegmentSize> test) {

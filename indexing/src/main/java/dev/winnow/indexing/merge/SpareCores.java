@@ -1,23 +1,22 @@
 package dev.winnow.indexing.merge;
 
 import java.time.Duration;
-import java.util.ArrayDeque;
-import java.util.HashMap;
-import java.util.Map;
-import java.util.Queue;
-import java.util.concurrent.TimeUnit;
+import java.util.List;
+import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.concurrent.atomic.AtomicInteger;
+import java.util.concurrent.locks.LockSupport;
 import java.util.function.LongSupplier;
 
 /**
- * Counts the cores that searches leave, and lets that many threads of long jobs run.
+ * Counts the cores that searches leave, and lets that many threads build graphs.
  *
  * <p>A low priority is not enough: a search that wakes on a busy core may still wait out the other
- * thread's time slice. So long jobs keep off as many cores as searches have lately used at once.
- * They always keep one, and share what they have in turns, so none of them starves.
+ * thread's time slice. So graph builders keep off as many cores as searches have lately used at
+ * once, but always keep one.
  *
- * <p>A turn is never given back. It lapses when its thread blocks, ends or stops asking, so a
- * thread that waits for another cannot keep that other from running. Thread-safe.
+ * <p>When builders outnumber the spare cores, the clock alone says which of them run: round robin,
+ * a time slice each. None holds a permit, so one that waits for another cannot block it.
+ * Thread-safe.
  */
 public final class SpareCores {
   /** From a few searches a second upwards, their cores stay free between them. */
@@ -26,25 +25,16 @@ public final class SpareCores {
   /** How long a thread runs before it lets a waiting one have its core. */
   static final Duration SLICE = Duration.ofMillis(50);
 
-  private static final long LAPSE_NANOS = 4 * SLICE.toNanos();
-  private static final long RECHECK_NANOS = TimeUnit.MILLISECONDS.toNanos(1);
-  private static final long POLL_MILLIS = 2;
+  private static final long POLL_NANOS = Duration.ofMillis(2).toNanos();
 
   private record Peak(int searches, long at) {}
-
-  private record Turn(long began, long renewed) {}
 
   private final int cores;
   private final LongSupplier clock;
   private final AtomicInteger searching = new AtomicInteger();
   private volatile Peak peak = new Peak(0, 0);
 
-  /** Each thread's own turn, so that frequent calls need not take the lock. */
-  @SuppressWarnings("ThreadLocalUsage") // A turn belongs to one instance.
-  private final ThreadLocal<Turn> ownTurn = new ThreadLocal<>();
-
-  private final Map<Thread, Turn> running = new HashMap<>();
-  private final Queue<Thread> waiting = new ArrayDeque<>();
+  private final List<Thread> builders = new CopyOnWriteArrayList<>();
 
   public SpareCores(int cores) {
     this(cores, System::nanoTime);
@@ -83,56 +73,34 @@ public final class SpareCores {
     return now - last.at < DEMAND_WINDOW.toNanos() ? last.searches : 0;
   }
 
-  /**
-   * Returns when the calling thread may compute for a few milliseconds more. The caller must hold
-   * no lock that a search or a write needs.
-   */
-  public void awaitTurn() {
-    Turn turn = ownTurn.get();
-    if (turn == null || clock.getAsLong() - turn.renewed >= RECHECK_NANOS) {
-      ownTurn.set(renewOrQueue(Thread.currentThread()));
-    }
-  }
-
-  private synchronized Turn renewOrQueue(Thread thread) {
-    Turn held = running.remove(thread);
-    long now = clock.getAsLong();
-    Turn turn =
-        held != null && hasFreeCore() && (waiting.isEmpty() || now - held.began < SLICE.toNanos())
-            ? new Turn(held.began, now)
-            : queue(thread);
-    running.put(thread, turn);
-    return turn;
-  }
-
-  private Turn queue(Thread thread) {
-    waiting.add(thread);
-    notifyAll();
+  /** Runs a task, with the calling thread counted as a builder meanwhile. */
+  void build(Runnable task) {
+    builders.add(Thread.currentThread());
     try {
-      while (!thread.equals(waiting.peek()) || !hasFreeCore()) {
-        // Nothing signals that a turn has lapsed, so the first in line looks now and then.
-        wait(thread.equals(waiting.peek()) ? POLL_MILLIS : 0);
-      }
-    } catch (InterruptedException e) {
-      thread.interrupt();
+      task.run();
     } finally {
-      waiting.remove(thread);
-      notifyAll();
+      builders.remove(Thread.currentThread());
     }
-    long now = clock.getAsLong();
-    return new Turn(now, now);
   }
 
-  private boolean hasFreeCore() {
-    long now = clock.getAsLong();
-    running
-        .entrySet()
-        .removeIf(turn -> isIdle(turn.getKey()) || now - turn.getValue().renewed > LAPSE_NANOS);
-    return running.size() < count();
+  /** Like {@link #build}, for optional help, which starts only once a core is unused. */
+  void help(Runnable task) {
+    while (builders.size() >= count()) {
+      LockSupport.parkNanos(POLL_NANOS);
+    }
+    build(task);
   }
 
-  private static boolean isIdle(Thread thread) {
-    Thread.State state = thread.getState();
-    return state != Thread.State.RUNNABLE && state != Thread.State.BLOCKED;
+  /** Pauses a builder until its time slice. It must hold no lock that a search or write needs. */
+  void awaitSlice() {
+    while (!mayRun(Thread.currentThread())) {
+      LockSupport.parkNanos(POLL_NANOS);
+    }
+  }
+
+  boolean mayRun(Thread thread) {
+    int rank = builders.indexOf(thread);
+    long slice = clock.getAsLong() / SLICE.toNanos();
+    return rank < 0 || Math.floorMod(rank - slice, Math.max(1, builders.size())) < count();
   }
 }

@@ -1,9 +1,9 @@
 /**
  * Which segments are merged, when, and on which threads.
  *
- * <p>{@code MergePlanner} holds the rules and is the place to start. {@code PlannedMerges} applies
- * them for Lucene, {@code MergeRoom} grants each merge its disk and memory, and {@code
- * BackgroundMerges} runs it.
+ * <p>{@code MergePlanner} holds the rules and is the place to start. {@code WinnowMergePolicy}
+ * applies them for Lucene, {@code MergeBudget} grants each merge its disk and memory, and {@code
+ * SharedMergeScheduler} runs it.
  */
 @NullMarked
 package dev.winnow.indexing.merge;

@@ -33,7 +33,7 @@ public sealed interface LogEntry {
   /** Removes every record. */
   record Clear() implements LogEntry {}
 
-  /** Starts a unit: the entries from here on count only if an {@link End} follows them. */
+  /** Starts a transaction: the entries from here on count only if an {@link End} follows them. */
   record Begin() implements LogEntry {}
 
   record End() implements LogEntry {}

@@ -31,7 +31,7 @@ public final class LogFormat {
 
   private static final int MAGIC = 'W' | 'N' << 8 | 'L' << 16 | 'G' << 24;
 
-  /** Version 2 added the entries that begin and end a unit. */
+  /** Version 2 added the entries that begin and end a transaction. */
   private static final int VERSION = 2;
 
   private static final int OLDEST_VERSION = 1;

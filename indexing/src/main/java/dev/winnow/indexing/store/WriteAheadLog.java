@@ -11,6 +11,7 @@ import java.nio.ByteBuffer;
 import java.nio.channels.FileChannel;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.List;
 import java.util.Locale;
 import java.util.Map;
 import java.util.NavigableMap;
@@ -39,7 +40,7 @@ public final class WriteAheadLog implements Closeable {
   private static final int BUFFER_BYTES = 128 << 10;
   private static final int LOOKUP_BUFFER_BYTES = 8 << 10;
 
-  private enum Unit {
+  private enum Transaction {
     NONE,
     /** Begun, but with no entry yet. One that stays so leaves nothing in the log. */
     EMPTY,
@@ -54,7 +55,7 @@ public final class WriteAheadLog implements Closeable {
   private long generation;
   private long synced;
   private long written;
-  private Unit unit = Unit.NONE;
+  private Transaction transaction = Transaction.NONE;
 
   /**
    * Null when the file may hold bytes past {@link #synced} that have to go before any more come.
@@ -107,6 +108,19 @@ public final class WriteAheadLog implements Closeable {
     return lengths;
   }
 
+  /** Whether the log is one sound, empty file of this generation, as a commit leaves it. */
+  public static boolean isEmpty(Path directory, long generation) {
+    try {
+      List<Path> files = DurableFiles.list(directory);
+      return files.size() == 1
+          && Files.size(files.getFirst()) == HEADER_BYTES
+          && LogReader.header(files.getFirst(), generation)
+              .equals(new Header(generation, HEADER_BYTES, false));
+    } catch (IOException e) {
+      return false; // Opening the log will say what is wrong.
+    }
+  }
+
   /** Runs {@link #verify} and, only if all is well, drops a torn tail. */
   public static WriteAheadLog open(Path directory, long firstGeneration) throws IOException {
     NavigableMap<Long, Long> lengths = verify(directory, firstGeneration);
@@ -134,12 +148,13 @@ public final class WriteAheadLog implements Closeable {
         reader.next();
       }
       // The header may lag behind the last sync, so later entries count too. No sync falls within a
-      // unit, so one that does not end was never acknowledged.
+      // transaction, so one that does not end was never acknowledged.
       long intact = reader.position();
-      boolean inUnit = false;
+      boolean inTransaction = false;
       for (LogEntry entry; (entry = reader.tryNext()) != null; ) {
-        inUnit = entry instanceof LogEntry.Begin || (inUnit && !(entry instanceof LogEntry.End));
-        if (!inUnit) {
+        inTransaction =
+            entry instanceof LogEntry.Begin || (inTransaction && !(entry instanceof LogEntry.End));
+        if (!inTransaction) {
           intact = reader.position();
         }
       }
@@ -153,24 +168,26 @@ public final class WriteAheadLog implements Closeable {
     return written + (buffer == null ? 0 : buffer.position());
   }
 
-  /** Makes a crash keep all or none of the entries from here to {@link #endUnit}. */
-  public void beginUnit() {
-    unit = Unit.EMPTY;
+  /** Makes a crash keep all or none of the entries from here to {@link #endTransaction}. */
+  public void beginTransaction() {
+    transaction = Transaction.EMPTY;
   }
 
-  /** Ends the unit, if one was begun. It must end before the next {@link #sync}. */
-  public void endUnit() throws IOException {
-    if (unit == Unit.OPEN) {
+  /** Ends the transaction, before the next {@link #sync}. Returns whether there was one to end. */
+  public boolean endTransaction() throws IOException {
+    boolean open = transaction == Transaction.OPEN;
+    if (open) {
       appendFrame(new LogEntry.End());
     }
-    unit = Unit.NONE;
+    transaction = Transaction.NONE;
+    return open;
   }
 
   /** Adds an entry, which counts for nothing until {@link #sync}, and returns its position. */
   public long append(LogEntry entry) throws IOException {
-    if (unit == Unit.EMPTY) {
+    if (transaction == Transaction.EMPTY) {
       appendFrame(new LogEntry.Begin());
-      unit = Unit.OPEN;
+      transaction = Transaction.OPEN;
     }
     return appendFrame(entry);
   }
@@ -212,7 +229,7 @@ public final class WriteAheadLog implements Closeable {
 
   /** Forgets the entries appended since the last sync. */
   public void discardUnsynced() {
-    unit = Unit.NONE;
+    transaction = Transaction.NONE;
     buffer = null;
     written = synced;
     closeChannel();

@@ -32,26 +32,26 @@ public final class BackgroundTasks {
   private volatile long mergesPublished;
   private volatile Situation lastAsked;
 
-  public BackgroundTasks(String name, DurableIndex index, CatalogResources shared) {
+  BackgroundTasks(String name, DurableIndex index, CatalogResources shared) {
     this.name = name;
     this.index = index;
     this.shared = shared;
-    refresh = new Chore("refresh", shared.options().refreshInterval(), this::publish);
-    commit = new Chore("commit", shared.options().commitInterval(), index::commit);
-    merge = new Chore("merge", shared.options().refreshInterval().dividedBy(2), this::startMerges);
+    refresh = new Chore("refresh", shared.options.refreshInterval(), this::publish);
+    commit = new Chore("commit", shared.options.commitInterval(), index::commit);
+    merge = new Chore("merge", shared.options.refreshInterval().dividedBy(2), this::startMerges);
     // Opening has asked for the merges that any collection gets, but not for settling.
     lastAsked = new Situation(new Activity.State(false, Activity.Writes.ARRIVING), 0, 0);
   }
 
   /** Starts what is due on the workers, and never blocks. */
-  public void tick(Executor workers) {
-    SearcherPublisher views = index.views();
+  void tick(Executor workers) {
+
     boolean merged = index.merges() != mergesPublished;
-    boolean stale = !views.shows(views.appliedGroups()) || !index.session().isHealthy();
+    boolean stale = !index.views().isCurrent() || !index.session().isHealthy();
     refresh.tick(merged || stale, merged, workers);
-    commit.tick(index.needsCommit(), index.logBytes() >= shared.options().maxLogBytes(), workers);
+    commit.tick(index.needsCommit(), index.logBytes() >= shared.options.maxLogBytes(), workers);
     boolean changed = !situation().equals(lastAsked);
-    merge.tick(changed || index.session().isWaitingForRoom(), changed, workers);
+    merge.tick(changed || index.session().merges.hasDeferredMerges(), changed, workers);
   }
 
   private Situation situation() {
@@ -117,7 +117,7 @@ public final class BackgroundTasks {
         notBefore = System.nanoTime() + RETRY.toNanos();
         if (!index.isClosed()) {
           String message =
-              StoreFailures.explain(verb + " collection " + name, e, shared.disk()).getMessage();
+              StoreFailures.explain(verb + " collection " + name, e, shared.disk).getMessage();
           // One stack trace is enough for a failure that recurs at every retry.
           LOG.warn(message, failing ? null : e);
         }

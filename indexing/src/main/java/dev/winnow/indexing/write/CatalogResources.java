@@ -5,56 +5,32 @@ import dev.winnow.indexing.merge.MergeResources;
 import dev.winnow.indexing.merge.SpareCores;
 import dev.winnow.indexing.model.CatalogOptions;
 import dev.winnow.indexing.store.DiskSpace;
+import java.io.IOException;
 import java.nio.file.Path;
 import org.apache.lucene.store.Directory;
 import org.apache.lucene.util.IOFunction;
 
-/**
- * What a catalog lends to each of its collections.
- *
- * @param directories opens an index directory; tests wrap it to inject faults
- */
-public record CatalogResources(
-    CatalogOptions options,
-    DiskSpace disk,
-    IndexingMemory memory,
-    IOFunction<Path, Directory> directories,
-    SpareCores cores,
-    IngestThreads ingest,
-    MergeResources merges) {
+/** What a catalog lends to each of its collections. */
+public final class CatalogResources {
+  public final CatalogOptions options;
+  public final DiskSpace disk;
+  public final OpenIndexes openIndexes;
+  public final WriteThrottle throttle;
+  public final SpareCores cores = new SpareCores(Runtime.getRuntime().availableProcessors());
+  public final IngestThreads ingest = new IngestThreads(cores);
+  final MergeResources merges;
 
-  /** With threads for all of this machine's processors. */
+  /** Opens an index directory. Tests wrap it to inject faults. */
+  final IOFunction<Path, Directory> directories;
+
   public CatalogResources(
-      CatalogOptions options,
-      DiskSpace disk,
-      IndexingMemory memory,
-      IOFunction<Path, Directory> directories) {
-    this(
-        options,
-        disk,
-        memory,
-        directories,
-        new SpareCores(Runtime.getRuntime().availableProcessors()));
-  }
-
-  private CatalogResources(
-      CatalogOptions options,
-      DiskSpace disk,
-      IndexingMemory memory,
-      IOFunction<Path, Directory> directories,
-      SpareCores cores) {
-    this(
-        options,
-        disk,
-        memory,
-        directories,
-        cores,
-        new IngestThreads(cores),
-        new MergeResources(
-            cores,
-            disk::freeBytes,
-            memory::idBytes,
-            options.minFreeDiskBytes(),
-            options.mergeThreads()));
+      Path root, CatalogOptions options, IOFunction<Path, Directory> directories)
+      throws IOException {
+    this.options = options;
+    this.directories = directories;
+    disk = new DiskSpace(root, options.minFreeDiskBytes());
+    openIndexes = new OpenIndexes(options.limits());
+    throttle = new WriteThrottle(options.indexingMemoryBytes(), openIndexes, disk);
+    merges = new MergeResources(cores, disk, throttle::idBytes, options);
   }
 }

@@ -6,15 +6,18 @@ import dev.winnow.indexing.record.VerifyingDirectory;
 import dev.winnow.indexing.store.CollectionFiles;
 import dev.winnow.indexing.store.DurableFiles;
 import dev.winnow.indexing.store.IndexCommits;
+import dev.winnow.indexing.store.Manifest;
+import dev.winnow.indexing.store.SnapshotWriter;
 import dev.winnow.indexing.store.SpareCopies;
 import dev.winnow.indexing.store.StoreFailures;
 import dev.winnow.indexing.store.WriteAheadLog;
 import java.io.IOException;
+import java.nio.ByteBuffer;
 import java.nio.file.Files;
 import java.nio.file.NoSuchFileException;
+import java.util.Map;
 import java.util.concurrent.atomic.AtomicLong;
 import java.util.concurrent.locks.ReentrantLock;
-import java.util.function.LongConsumer;
 import org.apache.lucene.index.CorruptIndexException;
 import org.apache.lucene.index.DirectoryReader;
 import org.apache.lucene.index.SegmentInfos;
@@ -25,6 +28,7 @@ import org.apache.lucene.util.IOSupplier;
 import org.apache.lucene.util.IOUtils;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
+import tools.jackson.databind.node.ObjectNode;
 
 /**
  * A Lucene index behind a write-ahead log. The last commit plus the log is the truth; the index
@@ -37,12 +41,23 @@ import org.slf4j.LoggerFactory;
  * </pre>
  *
  * <p>So nothing is visible before it is durable, and a first application and a replay are the same
- * code on the same bytes. Thread-safe. Locks are taken in the order commit, write, refresh;
- * searches take none, and the slow parts of commits and refreshes run outside the write lock.
+ * code on the same bytes. Changes, refreshes and commits each begin with {@link #recoverIfFailed}.
+ *
+ * <p>Thread-safe. The write lock guards the log and the replacement of a session. The commit lock
+ * is taken before it and covers the slow part of a commit, so that writes go on. Searches take
+ * neither.
  */
 public final class DurableIndex {
   private static final Logger LOG = LoggerFactory.getLogger(DurableIndex.class);
 
+  /** Counts that go on from one opening of a collection to the next. */
+  static final class Totals {
+    final AtomicLong merges = new AtomicLong();
+    final AtomicLong commits = new AtomicLong();
+    final AtomicLong syncs = new AtomicLong();
+  }
+
+  final BackgroundTasks tasks;
   private final String name;
   private final CollectionSpec settings;
   private final CollectionFiles files;
@@ -57,33 +72,36 @@ public final class DurableIndex {
   private final ReentrantLock writeLock = new ReentrantLock(true);
 
   private final Activity activity;
-  private final AtomicLong merges = new AtomicLong();
-  private final AtomicLong commits = new AtomicLong();
-  private final AtomicLong syncs = new AtomicLong();
+  private final Totals totals;
   private volatile IndexSession session;
   private volatile boolean closed;
 
   /** Recovers. Data that is damaged or too new is found before anything is written. */
-  public DurableIndex(
-      String name, CollectionSpec settings, CollectionFiles files, CatalogResources shared)
+  DurableIndex(
+      String name,
+      CollectionSpec settings,
+      CollectionFiles files,
+      CatalogResources shared,
+      Totals totals)
       throws IOException {
     this.name = name;
+    this.totals = totals;
     this.settings = settings;
     this.files = files;
     this.shared = shared;
-    activity = new Activity(shared.options().refreshInterval());
+    activity = new Activity(shared.options.refreshInterval());
     if (!Files.isDirectory(files.index())) {
       throw new NoSuchFileException(files.index().toString()); // Lucene would create it.
     }
-    directory = new VerifyingDirectory(shared.directories().apply(files.index()));
+    directory = new VerifyingDirectory(shared.directories.apply(files.index()));
     IndexSession first = null;
     try (DirectoryReader commit = IndexCommits.openLastCommit(directory)) {
       log = WriteAheadLog.open(files.log(), IndexCommits.logGeneration(commit.getIndexCommit()));
       // Held until the first view has flushed what the replay buffered.
-      try (var _ = log.bytes() == 0 ? null : shared.memory().reserveForReplay()) {
+      try (var _ = log.bytes() == 0 ? null : shared.throttle.admitReplay()) {
         first = startSession(commit);
         session = first;
-        views = new SearcherPublisher(first, shared.options().searchExecutor());
+        views = new SearcherPublisher(first, shared.options.searchExecutor());
       }
     } catch (IOException | RuntimeException | Error e) {
       if (first != null) {
@@ -92,10 +110,7 @@ public final class DurableIndex {
       IOUtils.closeWhileHandlingException(directory);
       throw e;
     }
-  }
-
-  String name() {
-    return name;
+    tasks = new BackgroundTasks(name, this, shared);
   }
 
   public SearcherPublisher views() {
@@ -104,12 +119,17 @@ public final class DurableIndex {
 
   /** A view for a read. Fails if damage keeps acknowledged changes out of every view for good. */
   public IndexSearcher acquire() throws IOException {
-    Throwable failure = session.failure();
-    if (StoreFailures.cause(failure, CorruptIndexException.class) != null
-        && !views.shows(views.appliedGroups())) {
-      throw new IOException("the index is damaged", failure);
+    if (!views.isCurrent()) {
+      requireUndamaged();
     }
     return views.acquire();
+  }
+
+  private void requireUndamaged() throws IOException {
+    Throwable failure = session.failure();
+    if (StoreFailures.cause(failure, CorruptIndexException.class) != null) {
+      throw new IOException("the index is damaged", failure);
+    }
   }
 
   public Activity activity() {
@@ -117,67 +137,94 @@ public final class DurableIndex {
   }
 
   /** The present session, which may have failed. */
-  public IndexSession session() {
+  IndexSession session() {
     return session;
   }
 
-  /** Runs under the write lock. */
-  <T> T exclusively(IOSupplier<T> action) throws IOException {
-    writeLock.lock();
+  /** The session, replaced first if it has failed. Never call this from within a refresh. */
+  private IndexSession recoverIfFailed() throws IOException {
+    ensureOpen();
+    IndexSession current = session;
+    return current.isHealthy() ? current : withWriteLock(this::recover);
+  }
+
+  private IndexSession recover() throws IOException {
+    ensureOpen();
+    if (!session.isHealthy()) {
+      requireUndamaged(); // A new session's next merge would only find the damage again.
+      Throwable failure = session.failure();
+      session.end();
+      try (DirectoryReader commit = IndexCommits.openLastCommit(directory)) {
+        IndexSession next = startSession(commit);
+        views.follow(next);
+        session = next;
+      }
+      LOG.warn("Collection {} takes writes again after: {}", name, String.valueOf(failure));
+    }
+    return session;
+  }
+
+  private IndexSession startSession(DirectoryReader commit) throws IOException {
+    // A crash can leave the commit's name unsynced, and the log that it replaces is deleted below.
+    DurableFiles.syncDirectory(files.index());
+    long generation = IndexCommits.logGeneration(commit.getIndexCommit());
+    IndexSession next = new IndexSession(name, settings, commit, shared, totals.merges, activity);
     try {
-      return action.get();
-    } finally {
-      writeLock.unlock();
+      log.dropBefore(generation);
+      ParallelApply entries = new ParallelApply(next, shared.ingest, Map.of());
+      log.replay(generation, entries::add);
+      entries.finish();
+      next.startMerges();
+      return next;
+    } catch (IOException | RuntimeException | Error e) {
+      next.end();
+      throw e;
     }
   }
 
   /**
    * Lets the caller append to the log, then syncs and applies what it appended. If this returns,
    * all of that is durable, even if the index failed to take it. If it throws, none is applied. A
-   * crash before it returns may keep the first entries only.
+   * crash before it returns may keep the first entries only, unless the caller began a transaction:
+   * of that, a crash keeps and a search sees all or nothing.
+   *
+   * @param parsed metadata that the caller has as trees already, by its JSON
    */
-  <T> T change(IOFunction<WriteAheadLog, T> appender) throws IOException {
-    return change(appender, this::apply);
-  }
-
-  /** Like {@link #change}, but a crash keeps, and a search sees, all of the entries or none. */
-  <T> T changeAtomically(IOFunction<WriteAheadLog, T> appender) throws IOException {
-    return change(
-        log -> {
-          log.beginUnit();
-          return appender.apply(log);
-        },
-        start -> views.betweenRefreshes(() -> apply(start)));
-  }
-
-  private <T> T change(IOFunction<WriteAheadLog, T> appender, LongConsumer applyFrom)
+  <T> T change(Map<ByteBuffer, ObjectNode> parsed, IOFunction<WriteAheadLog, T> appender)
       throws IOException {
-    return exclusively(
-        () -> {
-          healthySession();
-          long start = log.position();
-          T result;
-          try {
-            result = appender.apply(log);
-            log.endUnit();
-            if (log.position() == start) {
-              return result;
-            }
-            log.sync();
-          } catch (IOException | RuntimeException | Error e) {
-            log.discardUnsynced();
-            throw e;
-          }
-          syncs.incrementAndGet();
-          applyFrom.accept(start);
+    writeLock.lock();
+    try {
+      recoverIfFailed();
+      long start = log.position();
+      T result;
+      boolean transaction;
+      try {
+        result = appender.apply(log);
+        transaction = log.endTransaction();
+        if (log.position() == start) {
           return result;
-        });
+        }
+        log.sync();
+      } catch (IOException | RuntimeException | Error e) {
+        log.discardUnsynced();
+        throw e;
+      }
+      totals.syncs.incrementAndGet();
+      if (transaction) {
+        views.betweenRefreshes(() -> apply(start, parsed));
+      } else {
+        apply(start, parsed);
+      }
+      return result;
+    } finally {
+      writeLock.unlock();
+    }
   }
 
-  private void apply(long start) {
+  private void apply(long start, Map<ByteBuffer, ObjectNode> parsed) {
     IndexSession target = session;
     try {
-      ParallelApply entries = new ParallelApply(target, shared.ingest());
+      ParallelApply entries = new ParallelApply(target, shared.ingest, parsed);
       log.replayTail(
           start,
           entry -> {
@@ -194,20 +241,20 @@ public final class DurableIndex {
   }
 
   /** Makes every change that has returned visible. */
-  public void refresh() throws IOException {
-    if (!views.shows(views.appliedGroups())) {
+  void refresh() throws IOException {
+    if (!views.isCurrent()) {
       publish();
     }
   }
 
   /** Like {@link #refresh}, and also takes up finished merges. */
-  public void publish() throws IOException {
-    healthySession();
+  void publish() throws IOException {
+    recoverIfFailed();
     try {
       views.maybeRefreshBlocking();
     } catch (IllegalStateException e) {
-      // Another thread, perhaps a merge, has just ended the session. Its trouble may be over.
-      healthySession();
+      // Another thread, perhaps a merge, has just ended the session. A new one may succeed.
+      recoverIfFailed();
       views.maybeRefreshBlocking();
     }
   }
@@ -217,56 +264,76 @@ public final class DurableIndex {
    * part of a later change, which a replay completes.
    */
   public void commit() throws IOException {
-    betweenCommits(
-        () -> {
-          record Cut(IndexSession session, long generation) {}
-          Cut cut = exclusively(() -> new Cut(healthySession(), log.roll()));
-          commit(cut.session(), cut.generation());
-          return true;
-        });
+    withCommitLock(() -> commit(withWriteLock(this::checkpoint)));
   }
 
-  public SegmentInfos lastCommit() throws IOException {
-    return SegmentInfos.readLatestCommit(directory);
+  /** A session that has every entry before this generation of the log. */
+  private record Checkpoint(IndexSession session, long generation) {}
+
+  private Checkpoint checkpoint() throws IOException {
+    return new Checkpoint(recoverIfFailed(), log.roll());
   }
 
-  /**
-   * Makes a commit that is whole without the log, and runs the action before any later commit can
-   * delete its files.
-   */
-  public <T> T withCommit(IOSupplier<T> action) throws IOException {
-    return betweenCommits(
+  /** Returns whether there was anything to commit. */
+  private boolean commit(Checkpoint checkpoint) throws IOException {
+    if (!needsCommit()) {
+      return false;
+    }
+    try {
+      checkpoint.session.commit(checkpoint.generation);
+      DurableFiles.syncDirectory(files.index());
+    } catch (IOException | RuntimeException | Error e) {
+      // After a failed sync the kernel may have dropped the data, and would call a retry a success.
+      checkpoint.session.fail(e);
+      throw e;
+    }
+    totals.commits.incrementAndGet();
+    log.dropBefore(checkpoint.generation);
+    SpareCopies.update(files);
+    return true;
+  }
+
+  boolean needsCommit() {
+    IndexSession current = session;
+    return log.bytes() > 0 || !current.isHealthy() || current.hasUncommittedChanges();
+  }
+
+  /** Makes a commit that is whole without the log, and holds its files open for a snapshot. */
+  public SnapshotWriter snapshot(Manifest manifest) throws IOException {
+    return withCommitLock(
         () -> {
           // Writes wait only for the second commit, which has just what arrived during the first.
           commit();
-          exclusively(
-              () -> {
-                commit(healthySession(), log.roll());
-                return true;
-              });
-          return action.get();
+          withWriteLock(() -> commit(checkpoint()));
+          var names = SegmentInfos.readLatestCommit(directory).files(true);
+          return new SnapshotWriter(name, manifest, files.index(), names, shared.disk);
         });
   }
 
-  private void commit(IndexSession source, long generation) throws IOException {
-    if (needsCommit()) {
-      try {
-        source.commit(generation);
-        DurableFiles.syncDirectory(files.index());
-      } catch (IOException | RuntimeException | Error e) {
-        // After a failed sync the kernel may have dropped the data and would call a retry a
-        // success.
-        source.fail(e);
-        throw e;
-      }
-      commits.incrementAndGet();
-      log.dropBefore(generation);
-      SpareCopies.update(files);
+  /** Merges to one segment and commits it, so that no file holds a deleted record. */
+  public void compact() throws IOException {
+    publish();
+    IndexSession merging = recoverIfFailed();
+    merging.compact();
+    publish();
+    commit();
+    if (!merging.equals(session)) {
+      // Its successor started from an earlier commit, which may lack the merge.
+      throw new IOException("the index writer failed meanwhile; retry", merging.failure());
+    }
+  }
+
+  <T> T withWriteLock(IOSupplier<T> action) throws IOException {
+    writeLock.lock();
+    try {
+      return action.get();
+    } finally {
+      writeLock.unlock();
     }
   }
 
   /** Runs while no commit does, and not after {@link #close}. */
-  public <T> T betweenCommits(IOSupplier<T> action) throws IOException {
+  <T> T withCommitLock(IOSupplier<T> action) throws IOException {
     commitLock.lock();
     try {
       ensureOpen();
@@ -276,76 +343,23 @@ public final class DurableIndex {
     }
   }
 
-  boolean needsCommit() {
-    IndexSession current = session;
-    return log.bytes() > 0 || !current.isHealthy() || current.hasUncommittedChanges();
-  }
-
-  /** The session, replaced first if it has failed. Never call this from within a refresh. */
-  public IndexSession healthySession() throws IOException {
-    ensureOpen();
-    IndexSession current = session;
-    return current.isHealthy() ? current : exclusively(this::recover);
-  }
-
-  private IndexSession recover() throws IOException {
-    ensureOpen();
-    if (!session.isHealthy()) {
-      Throwable failure = session.failure();
-      if (StoreFailures.cause(failure, CorruptIndexException.class) != null) {
-        // The next merge would only find it again.
-        throw new IOException("the index is damaged", failure);
-      }
-      session.end();
-      try (DirectoryReader commit = IndexCommits.openLastCommit(directory)) {
-        IndexSession next = startSession(commit);
-        views.follow(next);
-        session = next;
-      }
-      LOG.warn("Collection {} takes writes again after: {}", name, String.valueOf(failure));
-    }
-    return session;
-  }
-
-  private IndexSession startSession(DirectoryReader commit) throws IOException {
-    // A crash can leave the commit's name unsynced, and the log that it replaces is deleted below.
-    DurableFiles.syncDirectory(files.index());
-    long generation = IndexCommits.logGeneration(commit.getIndexCommit());
-    IndexSession next = new IndexSession(name, settings, commit, shared, merges, activity);
-    try {
-      log.dropBefore(generation);
-      ParallelApply entries = new ParallelApply(next, shared.ingest());
-      log.replay(generation, entries::add);
-      entries.finish();
-      next.startMerges();
-      return next;
-    } catch (IOException | RuntimeException | Error e) {
-      next.end();
-      throw e;
-    }
-  }
-
-  public long logBytes() {
+  long logBytes() {
     return log.bytes();
   }
 
-  public long merges() {
-    return merges.get();
+  long merges() {
+    return totals.merges.get();
   }
 
-  public long commits() {
-    return commits.get();
+  public int mergesRunning() {
+    return session.merges.mergesRunning();
   }
 
-  public long syncs() {
-    return syncs.get();
-  }
-
-  public boolean isClosed() {
+  boolean isClosed() {
     return closed;
   }
 
-  private void ensureOpen() throws IOException {
+  void ensureOpen() throws IOException {
     if (closed) {
       throw new IOException("the collection is closed");
     }
@@ -357,13 +371,13 @@ public final class DurableIndex {
    *
    * @param commit whether to spare the next start a replay
    */
-  public void close(boolean commit) {
+  void close(boolean commit) {
     closed = true;
     commitLock.lock();
     writeLock.lock();
     try {
       if (commit && session.isHealthy()) {
-        commit(session, log.roll());
+        commit(new Checkpoint(session, log.roll()));
       }
     } catch (IOException | RuntimeException e) {
       LOG.warn("Collection {} closes uncommitted; the next start will replay its log", name, e);

@@ -1,14 +1,17 @@
 package dev.winnow.indexing.write;
 
 import dev.winnow.indexing.merge.Activity;
-import dev.winnow.indexing.merge.CollectionMerges;
-import dev.winnow.indexing.merge.GraphsInMerges;
+import dev.winnow.indexing.merge.MergeTimeGraphVectorsFormat;
+import dev.winnow.indexing.merge.WinnowMergePolicy;
 import dev.winnow.indexing.model.CollectionSpec;
 import dev.winnow.indexing.record.DocumentLayout;
 import dev.winnow.indexing.record.StoredJson;
 import dev.winnow.indexing.store.IndexCommits;
 import dev.winnow.indexing.store.LogEntry;
 import java.io.IOException;
+import java.nio.ByteBuffer;
+import java.util.Map;
+import java.util.Objects;
 import java.util.concurrent.Executor;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.concurrent.atomic.AtomicLong;
@@ -22,13 +25,14 @@ import org.apache.lucene.store.AlreadyClosedException;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
+import tools.jackson.databind.node.ObjectNode;
 
 /**
  * The life of one {@link IndexWriter}. It ends at the first failure of any kind, because after that
  * nobody can say what the writer holds; the next session starts from the last commit and the log.
  * Thread-safe, but {@link #apply} runs only on behalf of the holder of the write lock.
  */
-public final class IndexSession {
+final class IndexSession {
   private static final Logger LOG = LoggerFactory.getLogger(IndexSession.class);
 
   /** The buffer that is flushed as one segment during a load, memory permitting. */
@@ -36,9 +40,9 @@ public final class IndexSession {
 
   private final String name;
   private final CollectionSpec settings;
-  private final IndexingMemory memory;
+  private final WriteThrottle throttle;
   private final Executor flushers;
-  private final CollectionMerges merges;
+  final WinnowMergePolicy merges;
   private final IndexWriter writer;
   private final AtomicBoolean flushQueued = new AtomicBoolean();
 
@@ -47,6 +51,7 @@ public final class IndexSession {
 
   private volatile @Nullable Throwable failure;
   private volatile boolean ended;
+  private volatile long idBytes;
 
   /** Starts from an open commit, whose segments it shares; the caller closes that reader. */
   IndexSession(
@@ -59,36 +64,38 @@ public final class IndexSession {
       throws IOException {
     this.name = name;
     this.settings = settings;
-    memory = shared.memory();
-    flushers = shared.ingest();
-    merges =
-        new CollectionMerges(
-            name, settings, shared.merges(), activity::state, mergesFinished::incrementAndGet);
+    throttle = shared.throttle;
+    flushers = shared.ingest;
+    merges = new WinnowMergePolicy(name, settings.dimensions(), shared.merges, activity::state);
     IndexWriterConfig config =
         new IndexWriterConfig(settings.analyzer().forIndexing(settings.analyzerVersion()))
             .setOpenMode(OpenMode.APPEND)
             .setIndexCommit(commit.getIndexCommit())
-            .setCodec(DocumentLayout.codec(new GraphsInMerges(settings)))
+            .setCodec(DocumentLayout.codec(new MergeTimeGraphVectorsFormat(settings)))
             // Vectors are page-aligned only in a file of their own.
             .setUseCompoundFile(false)
             .setCommitOnClose(false)
-            // A writer must not spend its turn at the write lock on a refresh's flushes.
+            // Or a thread that holds the write lock would help with a refresh's flushes.
             .setCheckPendingFlushUpdate(false)
-            .setRAMBufferSizeMB(Math.min(memory.bufferLimitBytes() / (double) (1 << 20), 1024));
-    writer = new IndexWriter(commit.directory(), merges.configure(config));
+            .setRAMBufferSizeMB(Math.min(throttle.bufferLimitBytes / (double) (1 << 20), 1024));
+    merges.configure(config, mergesFinished::incrementAndGet);
+    writer = new IndexWriter(commit.directory(), config);
+    throttle.sessions.add(this);
   }
 
-  void apply(LogEntry entry) throws IOException {
+  /** Indexes an entry. Its metadata is parsed only if {@code parsed} lacks those bytes. */
+  void apply(LogEntry entry, Map<ByteBuffer, ObjectNode> parsed) throws IOException {
     switch (entry) {
-      case LogEntry.Put(String id, float[] vector, String text, byte[] metadata) ->
-          writer.updateDocument(
-              DocumentLayout.idTerm(id),
-              DocumentLayout.document(
-                  id,
-                  vector,
-                  settings.metric(),
-                  text,
-                  metadata == null ? null : StoredJson.readObject(metadata)));
+      case LogEntry.Put(String id, float[] vector, String text, byte[] json) -> {
+        ObjectNode metadata =
+            json == null
+                ? null
+                : Objects.requireNonNullElseGet(
+                    parsed.get(ByteBuffer.wrap(json)), () -> StoredJson.readObject(json));
+        writer.updateDocument(
+            DocumentLayout.idTerm(id),
+            DocumentLayout.document(id, vector, settings.metric(), text, metadata));
+      }
       case LogEntry.Remove(String id) -> writer.deleteDocuments(DocumentLayout.idTerm(id));
       case LogEntry.Clear _ -> clear();
       case LogEntry.Begin _, LogEntry.End _ -> {}
@@ -118,17 +125,19 @@ public final class IndexSession {
   }
 
   /** Charges the ids of this session's newest view to the heap budget. */
-  synchronized DirectoryReader counted(DirectoryReader view) throws IOException {
-    if (!ended) {
-      memory.noteIds(this, DocumentLayout.ramBytes(view));
-    }
+  DirectoryReader counted(DirectoryReader view) throws IOException {
+    idBytes = DocumentLayout.ramBytes(view);
     return view;
   }
 
+  long idBytes() {
+    return idBytes;
+  }
+
   /** Merges to one segment without deleted records, and waits for that. */
-  public void mergeAll() throws IOException {
+  void compact() throws IOException {
     try {
-      merges.compact(writer, IndexingMemory.PATIENCE);
+      merges.compact(writer, WriteThrottle.PATIENCE);
     } catch (IOException e) {
       fail(e); // The merge thread is about to do the same, but the caller may be quicker.
       throw e;
@@ -138,19 +147,6 @@ public final class IndexSession {
   /** Starts the merges that are due, also those that settle a quiet collection. */
   void startMerges() throws IOException {
     writer.maybeMerge();
-  }
-
-  /** Holds the sender of this many writes back while merges are behind. */
-  void awaitMerges(int writes) {
-    merges.pace(writes, IndexingMemory.PATIENCE);
-  }
-
-  boolean isWaitingForRoom() {
-    return merges.isWaitingForRoom();
-  }
-
-  public int mergesRunning() {
-    return merges.underWay();
   }
 
   long bufferedBytes() {
@@ -172,13 +168,13 @@ public final class IndexSession {
 
   /**
    * Has a helper flush the largest buffer once enough is buffered, so that vectors are encoded
-   * while more arrive. If the helpers fall behind, {@link IndexingMemory} makes writers flush.
+   * while more arrive. If the helpers fall behind, {@link WriteThrottle} makes writers flush.
    */
   void limitBuffers() {
     if (hasFullBuffer() && flushQueued.compareAndSet(false, true)) {
       flushers.execute(this::flushLargestBuffer);
     }
-    memory.buffered(this);
+    throttle.flushOverBudget();
   }
 
   private void flushLargestBuffer() {
@@ -198,7 +194,7 @@ public final class IndexSession {
   private boolean hasFullBuffer() {
     try {
       long filling = writer.ramBytesUsed() - writer.getFlushingBytes();
-      return filling >= Math.min(MAX_FLUSH_BYTES, memory.bufferLimitBytes() / 3);
+      return filling >= Math.min(MAX_FLUSH_BYTES, throttle.bufferLimitBytes / 3);
     } catch (AlreadyClosedException e) {
       return false;
     }
@@ -215,7 +211,7 @@ public final class IndexSession {
   }
 
   /** What ended this session, if anything has gone wrong. */
-  public @Nullable Throwable failure() {
+  @Nullable Throwable failure() {
     Throwable tragedy = writer.getTragicException();
     return tragedy != null ? tragedy : failure;
   }
@@ -226,16 +222,14 @@ public final class IndexSession {
 
   /** Aborts merges and drops all that is not committed. Open readers go on working. */
   void end() {
-    synchronized (this) {
-      ended = true;
-      memory.forget(this);
-    }
+    ended = true;
+    throttle.sessions.remove(this);
     try {
       writer.rollback();
     } catch (IOException | RuntimeException e) {
       LOG.warn("Could not clean up after an index writer; the next one will", e);
     } finally {
-      merges.close();
+      merges.releaseAll();
     }
   }
 }

@@ -35,7 +35,7 @@ final class OldRecords {
 
   private final RecordFetcher fetcher;
   private final IndexSearcher view;
-  private final List<PendingWrites.Step> steps;
+  private final List<WriteBatch.Step> steps;
   private final Predicate<String> isSuperseded;
   private final Map<String, FetchedRecord> batch = new HashMap<>();
   private int batchEnd;
@@ -47,7 +47,7 @@ final class OldRecords {
   OldRecords(
       RecordFetcher fetcher,
       IndexSearcher view,
-      List<PendingWrites.Step> steps,
+      List<WriteBatch.Step> steps,
       Predicate<String> isSuperseded) {
     this.fetcher = fetcher;
     this.view = view;
@@ -109,7 +109,7 @@ final class OldRecords {
     long bytes = 0;
     batchEnd = first;
     while (batchEnd < steps.size() && docs.size() < BATCH_RECORDS && bytes < BATCH_BYTES) {
-      if (steps.get(batchEnd++) instanceof PendingWrites.Patch(Change.Update update)
+      if (steps.get(batchEnd++) instanceof WriteBatch.Patch(Change.Update update)
           && !isSuperseded.test(update.id())) {
         int doc = ids.find(update.id());
         if (doc >= 0 && docs.add(doc)) {

@@ -3,9 +3,12 @@ package dev.winnow.indexing.write;
 import dev.winnow.indexing.merge.IngestThreads;
 import dev.winnow.indexing.store.LogEntry;
 import java.io.IOException;
+import java.nio.ByteBuffer;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Map;
 import java.util.stream.Stream;
+import tools.jackson.databind.node.ObjectNode;
 
 /**
  * Feeds log entries to a session on several threads. The entries of one id go to one thread, in
@@ -24,13 +27,15 @@ final class ParallelApply {
 
   private final IndexSession session;
   private final IngestThreads threads;
+  private final Map<ByteBuffer, ObjectNode> parsed;
   private final List<Pending> chunk = new ArrayList<>();
   private long heapBytes;
 
   /** Vectors do not count: here they are only copied, and are encoded when they are flushed. */
   private long workBytes;
 
-  ParallelApply(IndexSession session, IngestThreads threads) {
+  ParallelApply(IndexSession session, IngestThreads threads, Map<ByteBuffer, ObjectNode> parsed) {
+    this.parsed = parsed;
     this.session = session;
     this.threads = threads;
   }
@@ -47,7 +52,7 @@ final class ParallelApply {
       case LogEntry.Remove remove -> hold(remove.id(), remove, 0);
       case LogEntry.Clear clear -> {
         finish();
-        session.apply(clear);
+        session.apply(clear, parsed);
       }
       case LogEntry.Begin _, LogEntry.End _ -> {}
     }
@@ -74,7 +79,7 @@ final class ParallelApply {
         parts,
         part -> {
           for (LogEntry entry : part) {
-            session.apply(entry);
+            session.apply(entry, parsed);
           }
         });
     session.limitBuffers();

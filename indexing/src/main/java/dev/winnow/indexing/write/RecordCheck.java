@@ -17,7 +17,7 @@ import org.apache.lucene.index.IndexReader;
 import org.apache.lucene.index.MultiReader;
 import org.jspecify.annotations.Nullable;
 import tools.jackson.core.JacksonException;
-import tools.jackson.databind.node.ObjectNode;
+import tools.jackson.databind.JsonNode;
 
 /** The one gate in front of the log: what passes can be indexed, replayed and exported. */
 public final class RecordCheck {
@@ -109,8 +109,18 @@ public final class RecordCheck {
     return new InvalidInputException("records[" + position + "]: " + detail);
   }
 
-  static void checkId(String id) {
-    DocumentLayout.check(id, null, null);
+  /**
+   * Whether parsing a checked tree's JSON is sure to give the same values again. It may not for
+   * floats, or for numbers so long that the parser could refuse them.
+   */
+  static boolean readsBackEqual(JsonNode node) {
+    if (node.isContainer()) {
+      return node.valueStream().allMatch(RecordCheck::readsBackEqual);
+    }
+    if (node.isBigDecimal()) {
+      return node.decimalValue().scale() > 0 && node.decimalValue().scale() < 100;
+    }
+    return node.isString() || node.isBoolean() || node.isNull() || node.isInt() || node.isLong();
   }
 
   private static byte @Nullable [] metadataBytes(Change.Upsert record) {
@@ -119,11 +129,9 @@ public final class RecordCheck {
     }
     try {
       byte[] bytes = StoredJson.MAPPER.writeValueAsBytes(record.metadata());
-      // Lucene gets the metadata as parsed from the log. If that differs from what the caller
-      // gave, it needs a check of its own.
-      ObjectNode readBack = StoredJson.readObject(bytes);
-      if (!readBack.equals(record.metadata())) {
-        DocumentLayout.check(record.id(), null, readBack);
+      if (!readsBackEqual(record.metadata())) {
+        // Lucene will get the tree that is parsed from the log, so that needs a check of its own.
+        DocumentLayout.check(record.id(), null, StoredJson.readObject(bytes));
       }
       return bytes;
     } catch (JacksonException e) {

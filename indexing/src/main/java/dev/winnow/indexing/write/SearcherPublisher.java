@@ -91,14 +91,14 @@ public final class SearcherPublisher extends ReferenceManager<IndexSearcher> {
     return appliedGroups.get();
   }
 
-  /** Whether the current view has this many groups. */
-  boolean shows(long groups) {
-    return visibleGroups >= groups;
+  /** Whether the current view has every change that has returned. */
+  boolean isCurrent() {
+    return visibleGroups >= appliedGroups.get();
   }
 
   /** Whether the current view has the last change to this id. Under the write lock. */
   boolean shows(String id) {
-    return shows(lastUntrackedGroup) && !unseen.containsKey(id);
+    return visibleGroups >= lastUntrackedGroup && !unseen.containsKey(id);
   }
 
   /** Applies a group so that every view has all of it or none. Under the write lock. */

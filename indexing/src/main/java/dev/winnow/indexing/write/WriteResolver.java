@@ -62,23 +62,23 @@ final class WriteResolver {
     this.lookups = lookups;
   }
 
-  WriteResult resolve(PendingWrites batch) throws IOException {
+  WriteResult resolve(WriteBatch batch) throws IOException {
     int upserted = 0;
     int updated = 0;
     int deleted = 0;
     List<WriteResult.Failure> failures = new ArrayList<>();
-    List<PendingWrites.Step> steps = batch.steps();
+    List<WriteBatch.Step> steps = batch.steps;
     OldRecords stored = new OldRecords(fetcher, before, steps, logged::containsKey);
     for (int i = 0; i < steps.size(); i++) {
       switch (steps.get(i)) {
-        case PendingWrites.Store(LogEntry.Put put) -> {
+        case WriteBatch.Store(LogEntry.Put put, _) -> {
           store(put);
           upserted++;
         }
-        case PendingWrites.Remove(String id) -> deleted += remove(id) ? 1 : 0;
-        case PendingWrites.Refuse(String id, String detail) ->
+        case WriteBatch.Remove(String id) -> deleted += remove(id) ? 1 : 0;
+        case WriteBatch.Refuse(String id, String detail) ->
             failures.add(new WriteResult.Failure(i, id, detail));
-        case PendingWrites.Patch(Change.Update update) -> {
+        case WriteBatch.Patch(Change.Update update) -> {
           try {
             FetchedRecord old = latest(i, update.id(), stored);
             store(RecordCheck.admit(patched(old, update), settings));

@@ -1,6 +1,6 @@
 package dev.winnow.indexing.merge;
 
-import static dev.winnow.indexing.merge.MergePlanner.MAX_PILE_SEGMENTS;
+import static dev.winnow.indexing.merge.MergePlanner.MAX_FLAT_SEGMENTS;
 import static dev.winnow.indexing.merge.MergePlanner.MAX_SEGMENT_BYTES;
 import static dev.winnow.indexing.merge.MergePlanner.MAX_WAITING_RECORDS;
 import static dev.winnow.rerank.format.Winnow1VectorsFormat.DEFAULT_GRAPH_THRESHOLD;
@@ -26,7 +26,7 @@ class MergePlannerTest {
   private static final State ENDED = new State(false, Writes.ENDED);
 
   private final List<SegmentSize> segments = new ArrayList<>();
-  private MergePlanner.Room room = (_, _) -> true;
+  private MergePlanner.Capacity room = (_, _) -> true;
   private int names;
   private long recordsRewritten;
   private long recordsLinked;
@@ -78,7 +78,7 @@ class MergePlannerTest {
   void aHugeLoadPilesUpOnlySoFarAndEndsInFullSegments() {
     for (int flush = 0; flush < 1_000; flush++) {
       load(10_000, 10_000, LOADING);
-      assertThat(segments.size()).isLessThan(MAX_PILE_SEGMENTS + 4);
+      assertThat(segments.size()).isLessThan(MAX_FLAT_SEGMENTS + 4);
     }
     merge(ENDED);
     assertThat(segments).hasSize(4).allMatch(segment -> segment.bytes() <= MAX_SEGMENT_BYTES);
@@ -154,17 +154,17 @@ class MergePlannerTest {
   @Test
   void newRecordsGetTheirGraphBesideALongMerge() {
     load(500_000, 10_000, LOADING);
-    assertThat(planner(SERVING).next(room).kind()).isEqualTo(Kind.PILE);
+    assertThat(planner(SERVING).next(room).kind()).isEqualTo(Kind.BULK_GRAPH);
     segments.clear();
     load(20_000, 10_000, LOADING);
-    assertThat(planner(SERVING, Kind.PILE, Kind.REBUILD, Kind.REBUILD).next(room).kind())
+    assertThat(planner(SERVING, Kind.BULK_GRAPH, Kind.REBUILD, Kind.REBUILD).next(room).kind())
         .isEqualTo(Kind.FIRST_GRAPH);
   }
 
   @Test
-  void aSecondPileDoesNotStandInTheWayOfNewRecords() {
+  void aSecondBulkMergeDoesNotStandInTheWayOfNewRecords() {
     load(500_000, 10_000, LOADING);
-    assertThat(planner(SERVING, Kind.PILE).next(room).kind()).isEqualTo(Kind.PILE);
+    assertThat(planner(SERVING, Kind.BULK_GRAPH).next(room).kind()).isEqualTo(Kind.BULK_GRAPH);
   }
 
   @Test
@@ -173,7 +173,7 @@ class MergePlannerTest {
     assertThat(planner(SERVING, Kind.FIRST_GRAPH).backlog()).isEqualTo(1);
     assertThat(planner(LOADING, Kind.FIRST_GRAPH).backlog()).as("nobody scans them").isZero();
     assertThat(planner(SERVING).backlog()).as("waiting would not help").isZero();
-    assertThat(planner(LOADING, Kind.PILE).backlog()).isBetween(0.001, 0.01);
+    assertThat(planner(LOADING, Kind.BULK_GRAPH).backlog()).isBetween(0.001, 0.01);
   }
 
   @Test

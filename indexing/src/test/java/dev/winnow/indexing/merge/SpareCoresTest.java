@@ -3,12 +3,15 @@ package dev.winnow.indexing.merge;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import java.time.Duration;
+import java.util.ArrayList;
+import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.atomic.AtomicLong;
+import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.Timeout;
 
-/** The clock moves only when a test moves it, so no turn lapses by chance. */
+/** The clock moves only when a test moves it. */
 @Timeout(value = 60, threadMode = Timeout.ThreadMode.SEPARATE_THREAD)
 class SpareCoresTest {
   private final AtomicLong clock = new AtomicLong();
@@ -21,21 +24,27 @@ class SpareCoresTest {
     return spare;
   }
 
-  /** Returns once the other thread has its turn or waits for it. This thread never blocks. */
-  private static CompletableFuture<Void> askOnAnotherThread(SpareCores spare) {
-    CompletableFuture<Void> granted = new CompletableFuture<>();
-    Thread thread =
-        Thread.ofPlatform()
-            .daemon()
-            .start(
-                () -> {
-                  spare.awaitTurn();
-                  granted.complete(null);
-                });
-    while (!granted.isDone() && thread.getState() != Thread.State.TIMED_WAITING) {
-      Thread.onSpinWait();
+  private final CompletableFuture<Void> gate = new CompletableFuture<>();
+
+  @AfterEach
+  void openGate() {
+    gate.complete(null);
+  }
+
+  /** Threads that count as builders until the gate opens. */
+  private List<Thread> builders(SpareCores spare, int count) {
+    List<Thread> threads = new ArrayList<>();
+    for (int i = 0; i < count; i++) {
+      CompletableFuture<Void> began = new CompletableFuture<>();
+      Runnable task =
+          () -> {
+            began.complete(null);
+            gate.join();
+          };
+      threads.add(Thread.ofPlatform().daemon().start(() -> spare.build(task)));
+      began.join();
     }
-    return granted;
+    return threads;
   }
 
   @Test
@@ -50,31 +59,35 @@ class SpareCoresTest {
   }
 
   @Test
-  void withoutSearchesEveryCoreGetsATurn() {
+  void withoutSearchesEveryCoreRunsABuilder() {
     SpareCores spare = withSearches(2, 0);
-    spare.awaitTurn();
-    assertThat(askOnAnotherThread(spare)).isDone();
+    assertThat(builders(spare, 2)).allMatch(spare::mayRun);
   }
 
   @Test
-  void amongAnyNumberOfSearchesOneThreadRunsAndTheOthersTakeTurns() {
+  void amongAnyNumberOfSearchesOneBuilderRunsAndEachGetsASlice() {
     SpareCores spare = withSearches(2, 100);
-    spare.awaitTurn();
-    CompletableFuture<Void> other = askOnAnotherThread(spare);
-    clock.addAndGet(SpareCores.SLICE.toNanos() / 2);
-    spare.awaitTurn();
-    assertThat(other).isNotDone();
-
-    clock.addAndGet(SpareCores.SLICE.toNanos() / 2);
-    spare.awaitTurn();
-    assertThat(other).as("this thread went on only after the other had run").isDone();
+    List<Thread> builders = builders(spare, 3);
+    for (Thread expected : builders) {
+      assertThat(builders).filteredOn(spare::mayRun).containsExactly(expected);
+      clock.addAndGet(SpareCores.SLICE.toNanos());
+    }
   }
 
   @Test
-  void aThreadThatWaitsForAnotherLeavesItTheCore() {
+  void aHelperStartsOnlyOnceACoreIsUnused() {
     SpareCores spare = withSearches(2, 1);
-    spare.awaitTurn();
-    CompletableFuture<Void> other = askOnAnotherThread(spare);
-    assertThat(other).isNotDone().succeedsWithin(Duration.ofSeconds(50));
+    builders(spare, 1);
+    CompletableFuture<Void> helped = new CompletableFuture<>();
+    Thread helper =
+        Thread.ofPlatform().daemon().start(() -> spare.help(() -> helped.complete(null)));
+    while (helper.isAlive() && helper.getState() != Thread.State.TIMED_WAITING) {
+      Thread.onSpinWait();
+    }
+    assertThat(helped).isNotDone();
+
+    spare.searchEnded();
+    clock.addAndGet(SpareCores.DEMAND_WINDOW.toNanos());
+    assertThat(helped).succeedsWithin(Duration.ofSeconds(50));
   }
 }

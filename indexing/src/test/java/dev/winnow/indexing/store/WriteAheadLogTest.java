@@ -107,10 +107,10 @@ class WriteAheadLogTest {
     Path file = directory.resolve("000000000001.log");
     byte[] synced = Files.readAllBytes(file);
     try (WriteAheadLog log = WriteAheadLog.open(directory, 1)) {
-      log.beginUnit();
+      log.beginTransaction();
       log.append(entry(9));
       log.append(entry(10));
-      log.endUnit();
+      log.endTransaction();
       log.sync();
     }
     byte[] longer = Files.readAllBytes(file);

@@ -22,10 +22,10 @@ class OldRecordsTest {
   void aBatchEndsAtItsCountOrItsBytes(int textLength, int mostHeld, @TempDir Path path)
       throws IOException {
     try (SearchFixture index = new SearchFixture(path, 2, Metric.COSINE)) {
-      List<PendingWrites.Step> steps = new ArrayList<>();
+      List<WriteBatch.Step> steps = new ArrayList<>();
       for (int i = 0; i < 40; i++) {
         index.put("r" + i, new float[] {1, i}, " ".repeat(textLength), null);
-        steps.add(new PendingWrites.Patch(new Change.Update("r" + i, null, null, null)));
+        steps.add(new WriteBatch.Patch(new Change.Update("r" + i, null, null, null)));
       }
       index.flush();
       IndexSearcher view = index.acquire();

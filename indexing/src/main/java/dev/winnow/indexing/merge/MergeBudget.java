@@ -13,7 +13,7 @@ import org.jspecify.annotations.Nullable;
  * it starts, so that two cannot count on the same bytes. Writes do not ask here: if they take the
  * disk that a merge was promised, it is the merge that gives up. Thread-safe.
  */
-final class MergeRoom {
+final class MergeBudget {
   /** A merge writes its result beside its inputs, and the vector format needs scratch files. */
   private static final double SPACE_FACTOR = 1.5;
 
@@ -66,7 +66,7 @@ final class MergeRoom {
    * @param heapBytes the heap that merges may take together
    * @param maxBuilds the graphs that upkeep may build at a time
    */
-  MergeRoom(
+  MergeBudget(
       LongSupplier freeDisk,
       long reserveBytes,
       LongSupplier freeMemory,
@@ -147,7 +147,7 @@ final class MergeRoom {
 
     @Override
     public void close() {
-      synchronized (MergeRoom.this) {
+      synchronized (MergeBudget.this) {
         reservations.remove(this);
       }
     }

@@ -17,7 +17,7 @@ import java.util.concurrent.Executor;
  * behind, requests close collections themselves, which slows them to the pace of the disk.
  * Thread-safe.
  */
-public final class OpenCollections {
+public final class OpenIndexes {
   private static final double TRIMMED_SHARE = 7 / 8.0;
 
   /** Collections in use cannot be closed. They may overshoot the limit on mappings this far. */
@@ -30,9 +30,11 @@ public final class OpenCollections {
           .orElseThrow();
 
   private final CollectionLimits limits;
-  private final Set<OnDemandCollection> members = ConcurrentHashMap.newKeySet();
 
-  public OpenCollections(CollectionLimits limits) {
+  /** Each handle adds itself on opening, and removes itself on closing. */
+  final Set<IndexHandle> members = ConcurrentHashMap.newKeySet();
+
+  OpenIndexes(CollectionLimits limits) {
     this.limits = limits;
   }
 
@@ -65,7 +67,7 @@ public final class OpenCollections {
    *
    * @throws StoreException.Busy if the process would come close to the kernel's limit
    */
-  public void makeRoom() {
+  void makeRoom() {
     closeIdleDownTo(1);
     long mapped = mappedFiles();
     if (mapped > REFUSED_SHARE * limits.maxMappedFiles()) {
@@ -79,7 +81,7 @@ public final class OpenCollections {
     if (!exceeds(share)) {
       return;
     }
-    record Candidate(OnDemandCollection collection, double idleness) {}
+    record Candidate(IndexHandle collection, double idleness) {}
     List<Candidate> idlestFirst =
         members.stream()
             .map(member -> new Candidate(member, member.idleness()))
@@ -93,13 +95,5 @@ public final class OpenCollections {
   private boolean exceeds(double share) {
     return members.size() >= Math.ceil(share * limits.maxOpen())
         || mappedFiles() > share * limits.maxMappedFiles();
-  }
-
-  void add(OnDemandCollection collection) {
-    members.add(collection);
-  }
-
-  void remove(OnDemandCollection collection) {
-    members.remove(collection);
   }
 }

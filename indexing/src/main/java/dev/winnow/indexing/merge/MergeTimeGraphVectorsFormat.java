@@ -5,7 +5,6 @@ import static dev.winnow.rerank.format.Winnow1VectorsFormat.DEFAULT_GRAPH_THRESH
 import static dev.winnow.rerank.format.Winnow1VectorsFormat.DEFAULT_MAX_CONN;
 
 import dev.winnow.indexing.model.CollectionSpec;
-import dev.winnow.rerank.format.VectorFootprint;
 import dev.winnow.rerank.format.Winnow1VectorsFormat;
 import java.io.IOException;
 import org.apache.lucene.codecs.KnnVectorsFormat;
@@ -19,15 +18,15 @@ import org.apache.lucene.store.IOContext;
  * Winnow's vector format, except that a flush builds no graph however large it is. A refresh would
  * have to wait for that graph, and the next merge would throw it away.
  */
-public final class GraphsInMerges extends KnnVectorsFormat {
+public final class MergeTimeGraphVectorsFormat extends KnnVectorsFormat {
   private final KnnVectorsFormat flushed;
   private final KnnVectorsFormat merged;
 
-  public GraphsInMerges(CollectionSpec settings) {
+  public MergeTimeGraphVectorsFormat(CollectionSpec settings) {
     this(format(settings, Integer.MAX_VALUE), format(settings, DEFAULT_GRAPH_THRESHOLD));
   }
 
-  private GraphsInMerges(KnnVectorsFormat flushed, KnnVectorsFormat merged) {
+  private MergeTimeGraphVectorsFormat(KnnVectorsFormat flushed, KnnVectorsFormat merged) {
     super(merged.getName());
     this.flushed = flushed;
     this.merged = merged;
@@ -37,11 +36,6 @@ public final class GraphsInMerges extends KnnVectorsFormat {
     return new Winnow1VectorsFormat(
             settings.bits(), DEFAULT_MAX_CONN, DEFAULT_BEAM_WIDTH, graphThreshold)
         .with(settings.originals());
-  }
-
-  /** The memory that a merge takes to write this many vectors with a graph. */
-  static long buildBytes(CollectionSpec settings, long vectors) {
-    return VectorFootprint.buildBytes(vectors, settings.dimensions());
   }
 
   @Override

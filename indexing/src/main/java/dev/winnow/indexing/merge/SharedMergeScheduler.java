@@ -1,10 +1,7 @@
 package dev.winnow.indexing.merge;
 
 import java.io.IOException;
-import java.util.Map;
-import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.Executor;
-import java.util.concurrent.ExecutorService;
 import org.apache.lucene.index.MergePolicy.OneMerge;
 import org.apache.lucene.index.MergeScheduler;
 import org.apache.lucene.index.MergeTrigger;
@@ -14,27 +11,26 @@ import org.slf4j.LoggerFactory;
 
 /**
  * Runs one collection's merges on the catalog's threads. A merge that builds no graph is short, and
- * queues with those of other collections. One that does gets a thread, and a helper for each
- * further core.
+ * queues with those of other collections. One that does gets a thread, and helpers while cores are
+ * spare.
  *
  * <p>Lucene's own scheduler has threads for each index, and when they fall behind it stalls
  * whichever thread happens to flush, with its locks held. Here nothing stalls inside Lucene.
  */
-final class BackgroundMerges extends MergeScheduler {
-  private static final Logger LOG = LoggerFactory.getLogger(BackgroundMerges.class);
+final class SharedMergeScheduler extends MergeScheduler {
+  private static final Logger LOG = LoggerFactory.getLogger(SharedMergeScheduler.class);
 
   private final String collection;
   private final String threadName;
   private final MergeResources resources;
   private final Runnable afterEach;
-  private final Map<OneMerge, ExecutorService> helpers = new ConcurrentHashMap<>();
 
   /**
    * Starts no thread yet.
    *
    * @param afterEach told of each merge whose result is in the index
    */
-  BackgroundMerges(String collection, MergeResources resources, Runnable afterEach) {
+  SharedMergeScheduler(String collection, MergeResources resources, Runnable afterEach) {
     this.collection = collection;
     this.threadName = "winnow-merge-" + collection;
     this.resources = resources;
@@ -48,9 +44,9 @@ final class BackgroundMerges extends MergeScheduler {
   }
 
   private void startNext(MergeSource source) {
-    PlannedMerge merge;
+    ReservedMerge merge;
     try {
-      merge = (PlannedMerge) source.getNextMerge();
+      merge = (ReservedMerge) source.getNextMerge();
     } catch (IllegalStateException e) {
       return; // The writer has failed, and has dropped its merges.
     }
@@ -59,25 +55,14 @@ final class BackgroundMerges extends MergeScheduler {
     }
     merge(source, MergeTrigger.EXPLICIT);
     if (merge.buildsGraph()) {
-      BackgroundThreads.named(threadName).newThread(() -> runWithHelpers(source, merge)).start();
+      Runnable build = () -> resources.cores.build(() -> run(source, merge));
+      BackgroundThreads.named(threadName).newThread(build).start();
     } else {
       run(source, merge);
     }
   }
 
-  private void runWithHelpers(MergeSource source, PlannedMerge merge) {
-    ExecutorService pool =
-        BackgroundThreads.pool(threadName, Math.max(1, resources.cores.total() - 1));
-    helpers.put(merge, pool);
-    try {
-      run(source, merge);
-    } finally {
-      helpers.remove(merge);
-      pool.shutdown();
-    }
-  }
-
-  private void run(MergeSource source, PlannedMerge merge) {
+  private void run(MergeSource source, ReservedMerge merge) {
     Thread thread = Thread.currentThread();
     String idleName = thread.getName();
     thread.setName(threadName);
@@ -99,21 +84,15 @@ final class BackgroundMerges extends MergeScheduler {
 
   @Override
   public Executor getIntraMergeExecutor(OneMerge merge) {
-    ExecutorService pool = helpers.get(merge);
-    if (pool == null) {
+    if (!((ReservedMerge) merge).buildsGraph()) {
       return Runnable::run;
     }
-    // A helper takes up no work before it has a core, or the merge would wait for that work.
-    return task ->
-        pool.execute(
-            () -> {
-              resources.cores.awaitTurn();
-              task.run();
-            });
+    // The merge's own thread does every task that no helper has begun, so it never waits for one.
+    return task -> resources.helpers.execute(() -> resources.cores.help(task));
   }
 
   @Override
   public Directory wrapForMerge(OneMerge merge, Directory directory) {
-    return ((PlannedMerge) merge).metered(directory);
+    return ((ReservedMerge) merge).metered(directory);
   }
 }

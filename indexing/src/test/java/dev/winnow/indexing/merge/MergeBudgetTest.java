@@ -9,6 +9,7 @@ import dev.winnow.indexing.merge.Activity.Writes;
 import dev.winnow.indexing.model.CollectionSpec;
 import dev.winnow.indexing.model.StoreException;
 import dev.winnow.rerank.Metric;
+import dev.winnow.rerank.format.VectorFootprint;
 import java.io.IOException;
 import java.time.Duration;
 import java.util.ArrayList;
@@ -32,7 +33,7 @@ import org.junit.jupiter.api.Timeout;
 
 /** Real index writers merge within a disk and a memory that the test dictates. */
 @Timeout(value = 120, threadMode = Timeout.ThreadMode.SEPARATE_THREAD)
-class MergeRoomTest {
+class MergeBudgetTest {
   private static final int MIB = 1 << 20;
   private static final CollectionSpec SETTINGS = new CollectionSpec(1024, Metric.DOT, 1);
   private static final Duration PATIENT = Duration.ofMinutes(1);
@@ -41,16 +42,16 @@ class MergeRoomTest {
   private final AtomicLong memory = new AtomicLong(1L << 40);
   private final MergeResources resources =
       new MergeResources(
-          new SpareCores(2), new MergeRoom(disk::get, 0, memory::get, () -> 6 * MIB, 4), 1);
+          new SpareCores(2), new MergeBudget(disk::get, 0, memory::get, () -> 6 * MIB, 4), 1);
   private final List<Index> indexes = new ArrayList<>();
 
   /** A quiet collection of three equal segments, whose merges wait at a gate. */
   private final class Index {
     final CompletableFuture<Void> reached = new CompletableFuture<>();
     final CompletableFuture<Void> gate = new CompletableFuture<>();
-    final CollectionMerges merges =
-        new CollectionMerges(
-            "c", SETTINGS, resources, () -> new State(false, Writes.PAUSED), () -> {});
+    final WinnowMergePolicy merges =
+        new WinnowMergePolicy(
+            "c", SETTINGS.dimensions(), resources, () -> new State(false, Writes.PAUSED));
     final IndexWriter writer;
     private final List<BinaryDocValuesField> record;
 
@@ -66,7 +67,7 @@ class MergeRoomTest {
               return super.createOutput(name, context);
             }
           };
-      writer = new IndexWriter(directory, merges.configure(new IndexWriterConfig()));
+      writer = new IndexWriter(directory, merges.configure(new IndexWriterConfig(), () -> {}));
       indexes.add(this);
       byte[] value = new byte[bytesEach / recordsEach];
       new Random(1).nextBytes(value);
@@ -111,14 +112,14 @@ class MergeRoomTest {
     Index index = new Index(4, MIB);
     disk.set(2 * MIB);
     assertThat(index.settle()).isEqualTo(3);
-    assertThat(index.merges.isWaitingForRoom()).isTrue();
+    assertThat(index.merges.hasDeferredMerges()).isTrue();
     assertThatThrownBy(() -> index.merges.compact(index.writer, PATIENT))
         .isInstanceOf(StoreException.DiskFull.class)
         .hasMessageContaining("the disk has " + 2 * MIB);
 
     disk.set(5 * MIB);
     assertThat(index.settle()).isOne();
-    assertThat(index.merges.isWaitingForRoom()).isFalse();
+    assertThat(index.merges.hasDeferredMerges()).isFalse();
   }
 
   @Test
@@ -130,7 +131,7 @@ class MergeRoomTest {
   @Test
   void twoCollectionsDoNotCountOnTheSameMemory() throws Exception {
     int records = DEFAULT_GRAPH_THRESHOLD - 1;
-    memory.set(GraphsInMerges.buildBytes(SETTINGS, 3L * records) + 1);
+    memory.set(VectorFootprint.buildBytes(3L * records, SETTINGS.dimensions()) + 1);
     secondWaitsForFirst(new Index(records, MIB), new Index(records, MIB));
   }
 
@@ -138,7 +139,7 @@ class MergeRoomTest {
     first.writer.maybeMerge();
     first.reached.join();
     assertThat(second.settle()).isEqualTo(3);
-    assertThat(second.merges.isWaitingForRoom()).isTrue();
+    assertThat(second.merges.hasDeferredMerges()).isTrue();
     assertThatThrownBy(() -> second.merges.compact(second.writer, Duration.ZERO))
         .isInstanceOf(StoreException.Busy.class);
 
@@ -148,7 +149,7 @@ class MergeRoomTest {
   }
 
   @Test
-  void crumbsAreJoinedWhileALongMergeHasBeenPromisedTheDisk() throws Exception {
+  void tinySegmentsAreJoinedWhileALongMergeHasBeenPromisedTheDisk() throws Exception {
     Index slow = new Index(4, 4 * MIB);
     slow.writer.maybeMerge();
     slow.reached.join();
@@ -170,13 +171,12 @@ class MergeRoomTest {
     written.addSegments(70, 4);
 
     assertThat(written.settle()).isEqualTo(73);
-    assertThatThrownBy(() -> written.merges.pace(1, Duration.ZERO))
-        .isInstanceOf(StoreException.Busy.class);
+    assertThat(written.merges.backlog()).isGreaterThanOrEqualTo(1);
 
     disk.set(100 * MIB);
     slow.finish();
     assertThat(written.settle()).isOne();
-    written.merges.pace(1, Duration.ZERO);
+    assertThat(written.merges.backlog()).isZero();
   }
 
   @Test
@@ -205,7 +205,7 @@ class MergeRoomTest {
     index.reached.join();
     disk.set(MIB);
     assertThat(index.finish()).isEqualTo(3);
-    assertThat(index.merges.isWaitingForRoom()).isTrue();
+    assertThat(index.merges.hasDeferredMerges()).isTrue();
 
     disk.set(100 * MIB);
     assertThat(index.settle()).isOne();

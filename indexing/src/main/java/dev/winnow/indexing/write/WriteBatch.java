@@ -6,19 +6,24 @@ import dev.winnow.indexing.model.CollectionSpec;
 import dev.winnow.indexing.model.InvalidInputException;
 import dev.winnow.indexing.model.StoreException;
 import dev.winnow.indexing.model.WriteResult;
+import dev.winnow.indexing.record.DocumentLayout;
 import dev.winnow.indexing.store.LogEntry;
+import java.nio.ByteBuffer;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
+import java.util.HashMap;
 import java.util.List;
+import java.util.Map;
 import java.util.Queue;
 import org.jspecify.annotations.Nullable;
 import tools.jackson.databind.JsonNode;
+import tools.jackson.databind.node.ObjectNode;
 
 /**
  * One caller's list of writes, checked as far as that is possible without the write lock. It is
  * finished under that lock, perhaps by another caller's thread.
  */
-final class PendingWrites {
+final class WriteBatch {
   /** What a write costs on the heap besides its vector, text, metadata and id. */
   private static final int WRITE_OVERHEAD_BYTES = 512;
 
@@ -28,7 +33,8 @@ final class PendingWrites {
   /** What is left to do for one write. */
   sealed interface Step {}
 
-  record Store(LogEntry.Put put) implements Step {}
+  /** A checked record, with its metadata's tree if that can be indexed as it is. */
+  record Store(LogEntry.Put put, @Nullable ObjectNode metadata) implements Step {}
 
   record Patch(Change.Update update) implements Step {}
 
@@ -36,24 +42,31 @@ final class PendingWrites {
 
   record Refuse(String id, String detail) implements Step {}
 
-  private final List<Step> steps;
-  private final List<String> lookups = new ArrayList<>();
-  private boolean addsData;
+  final List<Step> steps;
+
+  /** The ids whose present state decides what their writes do. */
+  final List<String> lookups = new ArrayList<>();
+
+  /** The metadata of the upserts by its JSON, so that indexing need not parse it again. */
+  final Map<ByteBuffer, ObjectNode> parsed = new HashMap<>();
+
   private @Nullable WriteResult result;
   private @Nullable StoreException failure;
 
-  PendingWrites(List<? extends Change> writes, CollectionSpec settings, IngestThreads threads) {
+  WriteBatch(List<? extends Change> writes, CollectionSpec settings, IngestThreads threads) {
     // Checking a vector is quick; it is metadata that takes time, about as 16 bytes of JSON a
     // value.
-    long work = 16 * writes.stream().mapToLong(PendingWrites::metadataValues).sum();
+    long work = 16 * writes.stream().mapToLong(WriteBatch::metadataValues).sum();
     steps = threads.map(writes, work, write -> check(write, settings));
     for (Step step : steps) {
       switch (step) {
         case Patch patch -> lookups.add(patch.update.id());
         case Remove remove -> lookups.add(remove.id);
+        case Store(LogEntry.Put put, ObjectNode metadata)
+            when metadata != null && put.metadata() != null ->
+            parsed.put(ByteBuffer.wrap(put.metadata()), metadata);
         case Store _, Refuse _ -> {}
       }
-      addsData |= step instanceof Store || step instanceof Patch;
     }
   }
 
@@ -94,20 +107,20 @@ final class PendingWrites {
   private static Step check(Change write, CollectionSpec settings) {
     try {
       if (!(write instanceof Change.Upsert)) {
-        RecordCheck.checkId(write.id());
+        DocumentLayout.check(write.id(), null, null);
       }
       return switch (write) {
-        case Change.Upsert upsert -> new Store(RecordCheck.admit(upsert, settings));
+        case Change.Upsert upsert -> {
+          LogEntry.Put put = RecordCheck.admit(upsert, settings);
+          ObjectNode tree = upsert.metadata();
+          yield new Store(put, tree != null && RecordCheck.readsBackEqual(tree) ? tree : null);
+        }
         case Change.Update update -> new Patch(update);
         case Change.Delete delete -> new Remove(delete.id());
       };
     } catch (InvalidInputException e) {
       return new Refuse(write.id(), String.valueOf(e.getMessage()));
     }
-  }
-
-  List<Step> steps() {
-    return steps;
   }
 
   /**
@@ -124,15 +137,6 @@ final class PendingWrites {
       puts.add(((Store) step).put);
     }
     return puts;
-  }
-
-  /** The ids whose present state decides what their writes do. */
-  List<String> lookups() {
-    return lookups;
-  }
-
-  boolean addsData() {
-    return addsData;
   }
 
   void succeed(WriteResult result) {

@@ -12,8 +12,10 @@ import org.apache.lucene.store.IndexOutput;
 import org.apache.lucene.store.RateLimitedIndexOutput;
 import org.apache.lucene.store.RateLimiter;
 
-/** A merge that holds its room until it ends, and gives way to searches and writes meanwhile. */
-final class PlannedMerge extends OneMerge {
+/**
+ * A merge that holds its reservation until it ends, and gives way to searches and writes meanwhile.
+ */
+final class ReservedMerge extends OneMerge {
   private static final long CHECK_BYTES = 1 << 20;
 
   /** Ends a merge as any abort does: the index is as it was, and its writer goes on. */
@@ -27,16 +29,16 @@ final class PlannedMerge extends OneMerge {
 
   private final MergePlanner.Kind kind;
   private final boolean buildsGraph;
-  private final MergeRoom.Reservation reservation;
+  private final MergeBudget.Reservation reservation;
   private final SpareCores cores;
   private volatile boolean outOfDisk;
   private volatile boolean ended;
 
-  PlannedMerge(
+  ReservedMerge(
       List<SegmentCommitInfo> segments,
       MergePlanner.Kind kind,
       boolean buildsGraph,
-      MergeRoom.Reservation reservation,
+      MergeBudget.Reservation reservation,
       SpareCores cores) {
     super(segments);
     this.kind = kind;
@@ -61,11 +63,11 @@ final class PlannedMerge extends OneMerge {
     return ended;
   }
 
-  /** The vector format calls this often, from every thread that works on the graph. */
+  /** Lucene's only call from within a running merge, made often by every thread on the graph. */
   @Override
   public void checkAborted() throws MergeAbortedException {
     if (buildsGraph && !isAborted()) {
-      cores.awaitTurn();
+      cores.awaitSlice();
     }
     if (outOfDisk) {
       throw new OutOfDisk();

@@ -1,0 +1,209 @@
+package dev.winnow.indexing.merge;
+
+import static dev.winnow.rerank.format.Winnow1VectorsFormat.DEFAULT_GRAPH_THRESHOLD;
+
+import dev.winnow.indexing.merge.Activity.Writes;
+import dev.winnow.indexing.merge.MergeBudget.Need;
+import dev.winnow.indexing.merge.MergeBudget.Purpose;
+import dev.winnow.indexing.merge.MergePlanner.Kind;
+import dev.winnow.indexing.merge.MergePlanner.Plan;
+import dev.winnow.rerank.format.VectorFootprint;
+import java.io.IOException;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.concurrent.CopyOnWriteArrayList;
+import java.util.function.Supplier;
+import java.util.stream.Stream;
+import org.apache.lucene.index.IndexWriter;
+import org.apache.lucene.index.IndexWriterConfig;
+import org.apache.lucene.index.MergePolicy;
+import org.apache.lucene.index.MergeTrigger;
+import org.apache.lucene.index.SegmentCommitInfo;
+import org.apache.lucene.index.SegmentInfos;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Starts the merges that the {@link MergePlanner} chooses, and defers those for which the {@link
+ * MergeBudget} has no reservation yet. It serves one index writer. Lucene calls it under that
+ * writer's lock; the other methods take no lock.
+ */
+public final class WinnowMergePolicy extends MergePolicy {
+  /** The graph builder's tables, and the new segment's ids while the old ones are still open. */
+  private static final int HEAP_BYTES_PER_RECORD = 100;
+
+  /**
+   * What the last {@link #findMerges} left undone.
+   *
+   * @param segments those that no running merge has
+   * @param queued the merges that wait for other merges' reservations
+   * @param deferred whether any merge waits for disk or memory, whoever holds it
+   */
+  private record Remainder(List<SegmentSize> segments, List<Kind> queued, boolean deferred) {}
+
+  private final String collection;
+  private final int dimensions;
+  private final MergeResources resources;
+  private final Supplier<Activity.State> activity;
+  private final List<ReservedMerge> started = new CopyOnWriteArrayList<>();
+  private volatile Remainder remainder = new Remainder(List.of(), List.of(), false);
+
+  public WinnowMergePolicy(
+      String collection,
+      int dimensions,
+      MergeResources resources,
+      Supplier<Activity.State> activity) {
+    super(/* defaultNoCFSRatio= */ 0, /* defaultMaxCFSSegmentSize= */ 0);
+    this.collection = collection;
+    this.dimensions = dimensions;
+    this.resources = resources;
+    this.activity = activity;
+  }
+
+  /** Installs this policy and its scheduler, which reports each finished merge to the callback. */
+  public IndexWriterConfig configure(IndexWriterConfig config, Runnable afterEach) {
+    return config
+        .setMergePolicy(this)
+        .setMergeScheduler(new SharedMergeScheduler(collection, resources, afterEach))
+        // A refresh or a commit never waits for a merge.
+        .setMaxFullFlushMergeWaitMillis(0)
+        // Opening a segment loads its codes, graph and ids. Having a warmer at all makes the merge
+        // thread do that, where otherwise the next refresh would.
+        .setMergedSegmentWarmer(_ -> {});
+  }
+
+  @Override
+  public @Nullable MergeSpecification findMerges(
+      MergeTrigger trigger, SegmentInfos segments, MergeContext context) throws IOException {
+    Map<SegmentSize, SegmentCommitInfo> candidates = new HashMap<>();
+    for (SegmentCommitInfo segment : segments) {
+      if (!context.getMergingSegments().contains(segment)) {
+        candidates.put(SegmentSize.of(segment, context.numDeletesToMerge(segment)), segment);
+      }
+    }
+    Activity.State state = activity.get();
+    if (trigger != MergeTrigger.EXPLICIT) {
+      // Records may still be buffered, so only the explicit call after a refresh may settle.
+      state = new Activity.State(state.searched(), Writes.ARRIVING);
+    }
+    MergeBudget.Supply supply = resources.budget.whole(Purpose.UPKEEP);
+    MergeSpecification chosen = new MergeSpecification();
+    List<SegmentSize> unmerged = new ArrayList<>(candidates.keySet());
+    List<Kind> queued = new ArrayList<>();
+    while (true) {
+      MergePlanner planner = planner(List.copyOf(candidates.keySet()), queued, state);
+      Plan plan = planner.next((records, bytes) -> supply.covers(need(records, bytes)));
+      if (plan == null) {
+        boolean tooLarge = planner.next((_, _) -> true) != null;
+        remainder = new Remainder(unmerged, queued, tooLarge || !queued.isEmpty());
+        return chosen.merges.isEmpty() ? null : chosen;
+      }
+      boolean urgent = plan.kind() == Kind.TINY || plan.kind() == Kind.FIRST_GRAPH;
+      List<SegmentCommitInfo> inputs =
+          plan.segments().stream().map(s -> Objects.requireNonNull(candidates.get(s))).toList();
+      List<SegmentSize> taken = new ArrayList<>(plan.segments());
+      if (start(plan, inputs, urgent ? Purpose.URGENT : Purpose.UPKEEP, chosen)) {
+        unmerged.removeAll(taken);
+      } else {
+        if (!urgent && queued.isEmpty()) {
+          // This merge may wait for long, so its tiny segments stay available to a small one.
+          taken.removeIf(MergePlanner::isTiny);
+        }
+        queued.add(plan.kind());
+      }
+      taken.forEach(candidates::remove);
+    }
+  }
+
+  /** Only a {@link Compaction} forces merges. */
+  @Override
+  public @Nullable MergeSpecification findForcedMerges(
+      SegmentInfos segments,
+      int maxCount,
+      Map<SegmentCommitInfo, Boolean> wanted,
+      MergeContext context) {
+    return null;
+  }
+
+  @Override
+  public @Nullable MergeSpecification findForcedDeletesMerges(
+      SegmentInfos segments, MergeContext context) {
+    return null;
+  }
+
+  /**
+   * Merges to one segment without deleted records. Waits for that, and before it for the disk and
+   * memory that other merges have reserved.
+   *
+   * @throws StoreException if the merge cannot fit; the writer is unharmed
+   */
+  public synchronized void compact(IndexWriter writer, Duration patience) throws IOException {
+    new Compaction(collection, this, resources.budget).run(writer, patience);
+  }
+
+  /** Adds the merge to {@code chosen} if it gets its reservation. */
+  boolean start(
+      Plan plan, List<SegmentCommitInfo> inputs, Purpose purpose, MergeSpecification chosen) {
+    Need need = need(plan.segments());
+    MergeBudget.Reservation reservation = resources.budget.tryReserve(need, purpose);
+    if (reservation == null) {
+      return false;
+    }
+    var merge =
+        new ReservedMerge(
+            inputs, plan.kind(), need.memoryBytes() > 0, reservation, resources.cores);
+    started.removeIf(ReservedMerge::hasEnded);
+    started.add(merge);
+    chosen.add(merge);
+    return true;
+  }
+
+  Need need(List<SegmentSize> segments) {
+    return need(SegmentSize.records(segments), SegmentSize.bytes(segments));
+  }
+
+  private Need need(long records, long bytes) {
+    return records < DEFAULT_GRAPH_THRESHOLD
+        ? new Need(bytes, 0, 0)
+        : new Need(
+            bytes,
+            VectorFootprint.buildBytes(records, dimensions),
+            records * HEAP_BYTES_PER_RECORD);
+  }
+
+  /** A queued merge counts as under way, since its reservation will come. */
+  private MergePlanner planner(List<SegmentSize> free, List<Kind> queued, Activity.State state) {
+    List<Kind> underWay = Stream.concat(running(), queued.stream()).toList();
+    return new MergePlanner(free, underWay, state, resources.rebuildsPerCollection);
+  }
+
+  private Stream<Kind> running() {
+    return started.stream().filter(merge -> !merge.hasEnded()).map(ReservedMerge::kind);
+  }
+
+  /** The merges that have been chosen and have not ended. */
+  public int mergesRunning() {
+    return (int) running().count();
+  }
+
+  /** How far merges are behind: 0 if nothing waits for them, and 1 or more if writes must stop. */
+  public double backlog() {
+    Remainder last = remainder;
+    return last.queued.isEmpty() && mergesRunning() == 0
+        ? 0
+        : planner(last.segments, last.queued, activity.get()).backlog();
+  }
+
+  /** Whether a merge waits for disk or memory, which may come without any change to this index. */
+  public boolean hasDeferredMerges() {
+    return remainder.deferred || started.stream().anyMatch(ReservedMerge::ranOutOfDisk);
+  }
+
+  /** Gives back every reservation, after the writer has closed or failed. */
+  public void releaseAll() {
+    started.forEach(ReservedMerge::release);
+  }
+}
