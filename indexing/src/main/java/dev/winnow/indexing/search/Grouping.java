@@ -26,8 +26,8 @@ import tools.jackson.databind.JsonNode;
  *
  * <p>One large group can fill any list of a fixed length. So the search runs in rounds, each with
  * the groups found so far filtered out, until there are enough. Then the groups of the page that
- * still have room are searched in the same way, without the hits that they have. Every round adds a
- * hit or proves that there is none.
+ * are not yet full are searched in the same way, without the hits that they have. Every round adds
+ * a hit or proves that there is none.
  */
 final class Grouping {
   /** The fewest bodies that are read together. A list is seldom needed to its end. */
@@ -56,7 +56,7 @@ final class Grouping {
   private final Map<Integer, Value> groupOfLeader = new HashMap<>();
   private long ranksTaken;
 
-  /** Whether the first list is all that there is to choose from. */
+  /** Whether no further round may run: the depth is fixed, or the first list held every match. */
   private boolean hasOneList;
 
   /** Takes as {@code eligible} only documents that have a single value under the key. */
@@ -87,8 +87,8 @@ final class Grouping {
     while (more && groups.size() < lengths.pool()) {
       n = longer(n, lengths.pool() * request.groupSize());
       RecordFilter unseen = new RecordFilter.Not(new RecordFilter.In(key, groups.keySet()));
-      int room = (lengths.pool() - groups.size()) * request.groupSize();
-      more = take(rounds.next(n, eligibleAnd(unseen, List.of()), ranksTaken), n, room);
+      int vacancies = (lengths.pool() - groups.size()) * request.groupSize();
+      more = take(rounds.next(n, eligibleAnd(unseen, List.of()), ranksTaken), n, vacancies);
     }
     return Ranking.of(groups.values().stream().map(List::getFirst).toList(), read.ids());
   }
@@ -122,10 +122,10 @@ final class Grouping {
         return;
       }
       List<Ranking.Entry> taken = open.stream().flatMap(group -> hitsOf(group).stream()).toList();
-      int room = open.size() * request.groupSize() - taken.size();
-      n = longer(Math.max(n, room), room);
+      int vacancies = open.size() * request.groupSize() - taken.size();
+      n = longer(Math.max(n, vacancies), vacancies);
       DocFilter among = eligibleAnd(new RecordFilter.In(key, open), taken);
-      more = take(rounds.next(n, among, ranksTaken), n, room);
+      more = take(rounds.next(n, among, ranksTaken), n, vacancies);
     }
   }
 
@@ -134,16 +134,16 @@ final class Grouping {
   }
 
   /**
-   * Gives up to {@code room} hits of a round to their groups.
+   * Gives up to {@code vacancies} hits of a round to their groups.
    *
    * @param n how many the round sought
    * @return whether another round could find more
    */
-  private boolean take(Ranking round, int n, int room) throws IOException {
+  private boolean take(Ranking round, int n, int vacancies) throws IOException {
     int taken = 0;
     int from = 0;
-    while (from < round.size() && taken < room) {
-      Ranking batch = round.page(from, Math.max(MIN_BATCH, from + room - taken));
+    while (from < round.size() && taken < vacancies) {
+      Ranking batch = round.page(from, Math.max(MIN_BATCH, from + vacancies - taken));
       Value[] groupOf = groupsOf(batch.docs());
       for (int i = 0; i < groupOf.length; i++) {
         taken += offer(groupOf[i], batch.entries().get(i)) ? 1 : 0;

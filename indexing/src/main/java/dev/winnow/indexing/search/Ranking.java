@@ -66,7 +66,7 @@ record Ranking(List<Ranking.Entry> entries) {
     return new Ranking(best);
   }
 
-  /** Holds no more than n, since a whole collection may tie. */
+  /** The first n of some tied documents by id. It keeps only n, since all documents may tie. */
   private static Collection<Integer> firstById(
       int[] docs, int from, int to, int n, int leaveOut, Ids ids) throws IOException {
     NavigableMap<BytesRef, Integer> first = new TreeMap<>();

@@ -10,6 +10,7 @@ import dev.winnow.indexing.filter.RecordFilter;
 import dev.winnow.indexing.model.CatalogOptions;
 import dev.winnow.indexing.model.Change;
 import dev.winnow.indexing.model.CollectionSpec;
+import dev.winnow.indexing.model.InvalidInputException;
 import dev.winnow.indexing.record.FetchedRecord;
 import dev.winnow.indexing.record.RecordPart;
 import dev.winnow.rerank.Metric;
@@ -124,10 +125,16 @@ class ModelAgreementTest {
   private void deleteByFilter() {
     JsonNode filter = JsonText.tree(generator.filter());
     List<Change.Upsert> doomed = matching(filter);
-    assertThat(collection.delete(RecordFilter.parse(filter)))
-        .as("%s", filter)
-        .isEqualTo(doomed.size());
-    doomed.forEach(record -> model.remove(record.id()));
+    try {
+      assertThat(collection.delete(RecordFilter.parse(filter)))
+          .as("%s", filter)
+          .isEqualTo(doomed.size());
+      doomed.forEach(record -> model.remove(record.id()));
+    } catch (InvalidInputException refusal) {
+      // A random filter may be always true, and only such a one may be refused.
+      assertThat(refusal).hasMessageContaining("always true");
+      assertThat(doomed).as("%s", filter).hasSize(model.size());
+    }
   }
 
   private static JsonNode metadataOf(Change.Upsert record) {
