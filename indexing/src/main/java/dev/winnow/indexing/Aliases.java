@@ -1,28 +1,37 @@
 package dev.winnow.indexing;
 
 import dev.winnow.indexing.model.StoreException;
-import dev.winnow.indexing.store.AliasFiles;
+import dev.winnow.indexing.record.StoredJson;
+import dev.winnow.indexing.store.DataDirectory;
 import dev.winnow.indexing.store.DiskSpace;
+import dev.winnow.indexing.store.DurableFiles;
 import dev.winnow.indexing.store.StoreFailures;
+import dev.winnow.indexing.store.VersionedFile;
 import java.io.IOException;
+import java.nio.file.Files;
 import java.nio.file.NoSuchFileException;
+import java.nio.file.Path;
 import java.util.Collections;
 import java.util.Map;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.ConcurrentSkipListMap;
 import java.util.function.Function;
+import org.apache.lucene.index.CorruptIndexException;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /**
  * A catalog's second names for collections. Thread-safe. Resolving one never waits; a change holds
- * the monitor of the slots, so that no collection comes or goes meanwhile.
+ * the monitor of the registry, so that no collection comes or goes meanwhile. Each alias has a file
+ * of its own, so a switch costs the same however many there are, and damage costs one alias.
  */
 public final class Aliases {
   private static final Logger LOG = LoggerFactory.getLogger(Aliases.class);
 
-  private final AliasFiles files;
-  private final CollectionSlots slots;
+  private static final String SUFFIX = ".json";
+
+  private final Path directory;
+  private final CollectionRegistry registry;
   private final DiskSpace disk;
   private final int limit;
   private final Map<String, String> collections = new ConcurrentSkipListMap<>();
@@ -30,15 +39,28 @@ public final class Aliases {
   /** These names stay taken, or a write to one would create a collection in the alias's place. */
   private final Map<String, StoreException> unreadable = new ConcurrentHashMap<>();
 
-  Aliases(AliasFiles files, CollectionSlots slots, DiskSpace disk, int limit) {
-    this.files = files;
-    this.slots = slots;
+  Aliases(Path directory, CollectionRegistry registry, DiskSpace disk, int limit) {
+    this.directory = directory;
+    this.registry = registry;
     this.disk = disk;
     this.limit = limit;
   }
 
   void loadAll() throws IOException {
-    files.names().forEach(this::load);
+    if (Files.exists(directory)) {
+      // A crash may have left a switch renamed but not synced, and it is about to be served.
+      DurableFiles.syncDirectory(directory);
+      DurableFiles.list(directory).stream()
+          .map(path -> path.getFileName().toString())
+          .filter(file -> file.endsWith(SUFFIX))
+          .map(file -> file.substring(0, file.length() - SUFFIX.length()))
+          .filter(DataDirectory::isName)
+          .forEach(this::load);
+    }
+  }
+
+  private Path file(String alias) {
+    return directory.resolve(alias + SUFFIX);
   }
 
   /** Each alias with its collection, in name order. A live view. */
@@ -54,21 +76,15 @@ public final class Aliases {
    * @throws StoreException.Conflict if a collection has the alias's name, or the limit is reached
    */
   public String put(String alias, String name) {
-    synchronized (slots) {
-      slots.awaitUntil(
-          () -> {
-            // These lookups throw during a repair, which is too long to wait for.
-            var _ = slots.get(alias);
-            var _ = slots.get(resolve(name));
-            return !slots.isClaimed(alias) && !slots.isClaimed(resolve(name));
-          });
-      if (slots.get(alias) != null) {
+    synchronized (registry) {
+      registry.awaitUntil(() -> registry.isUnclaimed(alias) && registry.isUnclaimed(resolve(name)));
+      if (registry.get(alias) != null) {
         throw new StoreException.Conflict(
             "%s is a collection, so it cannot be an alias too; choose another name, or delete it"
                 .formatted(alias));
       }
       String collection = resolve(name);
-      if (slots.require(collection) instanceof CollectionSlots.Unavailable unavailable) {
+      if (registry.require(collection) instanceof CollectionRegistry.Unavailable unavailable) {
         throw unavailable.reason();
       }
       if (!has(alias) && collections.size() + unreadable.size() >= limit) {
@@ -77,7 +93,9 @@ public final class Aliases {
                 .formatted(alias, limit));
       }
       try {
-        files.write(alias, collection);
+        DurableFiles.createDirectories(directory);
+        VersionedFile.write(
+            file(alias), StoredJson.MAPPER.createObjectNode().put("collection", collection));
       } catch (IOException e) {
         throw StoreFailures.explain("store alias " + alias, e, disk);
       } finally {
@@ -89,14 +107,15 @@ public final class Aliases {
 
   /** Removes an alias, durably, and leaves its collection. */
   public void remove(String alias) {
-    synchronized (slots) {
-      boolean isCollection = slots.get(alias) != null;
+    synchronized (registry) {
+      boolean isCollection = registry.get(alias) != null;
       if (!has(alias)) {
         throw new StoreException.NotFound(
             "there is no alias " + alias + (isCollection ? "; that is a collection" : ""));
       }
       try {
-        files.delete(alias);
+        Files.deleteIfExists(file(alias));
+        DurableFiles.syncDirectory(directory);
       } catch (IOException e) {
         throw StoreFailures.explain("delete alias " + alias, e, disk);
       } finally {
@@ -156,7 +175,11 @@ public final class Aliases {
   /** Serves what the disk has, which after a failed change may be the old state or the new. */
   private void load(String alias) {
     try {
-      collections.put(alias, files.read(alias));
+      String collection = VersionedFile.read(file(alias)).path("collection").stringValue("");
+      if (!DataDirectory.isName(collection)) {
+        throw new CorruptIndexException("the file names no collection", file(alias).toString());
+      }
+      collections.put(alias, collection);
       unreadable.remove(alias);
     } catch (NoSuchFileException e) {
       collections.remove(alias);

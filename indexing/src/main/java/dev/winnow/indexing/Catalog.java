@@ -1,8 +1,9 @@
 package dev.winnow.indexing;
 
-import dev.winnow.indexing.CollectionSlots.InService;
-import dev.winnow.indexing.CollectionSlots.Slot;
-import dev.winnow.indexing.CollectionSlots.Unavailable;
+import dev.winnow.indexing.CollectionRegistry.Claim;
+import dev.winnow.indexing.CollectionRegistry.InService;
+import dev.winnow.indexing.CollectionRegistry.State;
+import dev.winnow.indexing.CollectionRegistry.Unavailable;
 import dev.winnow.indexing.check.CheckOutcome;
 import dev.winnow.indexing.check.Scrub;
 import dev.winnow.indexing.merge.IngestThreads;
@@ -32,6 +33,7 @@ import java.util.Set;
 import java.util.SortedMap;
 import java.util.function.BooleanSupplier;
 import org.apache.lucene.store.Directory;
+import org.apache.lucene.util.IOConsumer;
 import org.apache.lucene.util.IOFunction;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -49,7 +51,7 @@ public final class Catalog implements AutoCloseable {
   private final DataDirectory data;
   private final CatalogResources shared;
   private final OpenIndexes open;
-  private final CollectionSlots slots;
+  private final CollectionRegistry registry;
   private final Aliases aliases;
   private final CatalogChecks checks;
   private final Scrub scrub;
@@ -60,10 +62,10 @@ public final class Catalog implements AutoCloseable {
     this.data = data;
     this.shared = shared;
     open = shared.openIndexes;
-    slots = new CollectionSlots(data, shared);
+    registry = new CollectionRegistry(data, shared);
     int limit = shared.options.limits().maxCollections();
-    aliases = new Aliases(data.aliases(), slots, shared.disk, limit);
-    checks = new CatalogChecks(data, shared, slots);
+    aliases = new Aliases(data.aliases(), registry, shared.disk, limit);
+    checks = new CatalogChecks(data, shared, registry);
     scrub = new Scrub(checks::scrubTargets, shared.options.scrubBytesPerSecond());
     recallWatch =
         new RecallWatch(
@@ -104,10 +106,10 @@ public final class Catalog implements AutoCloseable {
 
   private void start() throws IOException {
     aliases.loadAll();
-    slots.loadAll(threads);
+    registry.loadAll(threads);
     threads.every(TICK, () -> open.tick(threads.workers()));
     threads.every(TICK, open::trim);
-    threads.every(BackgroundTasks.RETRY, slots::retryUnavailable);
+    threads.every(BackgroundTasks.RETRY, registry::retryUnavailable);
     scrub.start();
     recallWatch.start();
   }
@@ -153,16 +155,16 @@ public final class Catalog implements AutoCloseable {
 
   /** The collection. Throws {@link StoreException.NotFound}, or whatever kept it from opening. */
   public VectorCollection get(String name) {
-    return find(name).orElseThrow(() -> CollectionSlots.notFound(name));
+    return find(name).orElseThrow(() -> CollectionRegistry.notFound(name));
   }
 
   /** Like {@link #get}, but empty for a missing collection. */
   public Optional<VectorCollection> find(String name) {
-    return switch (slots.get(aliases.resolve(name))) {
+    return switch (registry.get(aliases.resolve(name))) {
       case null -> Optional.empty();
       case InService(VectorCollection collection, _) -> Optional.of(collection);
       case Unavailable(StoreException reason, _) -> throw reason;
-      case CollectionSlots.UnderRepair _ -> throw CollectionSlots.underRepair(name);
+      case CollectionRegistry.UnderRepair _ -> throw CollectionRegistry.underRepair(name);
     };
   }
 
@@ -173,17 +175,17 @@ public final class Catalog implements AutoCloseable {
 
   /** The collections in service, by name. */
   public List<VectorCollection> collections() {
-    return slots.inService();
+    return registry.inService();
   }
 
   /** The collections that could not be opened, each with the reason. */
   public SortedMap<String, StoreException> unavailable() {
-    return slots.unavailable();
+    return registry.unavailable();
   }
 
   /** The collections that could not be opened or have damaged files, each with the reason. */
   public SortedMap<String, String> damaged() {
-    return slots.damaged();
+    return registry.damaged();
   }
 
   /**
@@ -198,25 +200,26 @@ public final class Catalog implements AutoCloseable {
 
   /** Deletes a collection and its files, also one that could not be opened. */
   public void drop(String name) {
-    slots.change(name, () -> aliases.requireDroppable(name), () -> remove(name));
+    try (Claim claim = registry.claim(name, () -> aliases.requireDroppable(name))) {
+      remove(name, claim);
+    }
   }
 
-  private Slot remove(String name) {
-    Slot slot = slots.require(name);
-    if (slot instanceof InService(VectorCollection collection, _)) {
+  private void remove(String name, Claim claim) {
+    State state = registry.require(name);
+    if (state instanceof InService(VectorCollection collection, _)) {
       collection
           .handle()
           .end(
               () -> new StoreException.NotFound("collection " + name + " has been deleted"), false);
     }
-    slot.damage().end();
+    state.damage().end();
     try {
       data.remove(name);
-      return slot;
     } catch (IOException e) {
       throw StoreFailures.explain("delete collection " + name, e, shared.disk);
     } finally {
-      slots.reload(name);
+      claim.reload();
     }
   }
 
@@ -233,26 +236,22 @@ public final class Catalog implements AutoCloseable {
     CollectionFiles draft = data.draft();
     try {
       new SnapshotReader(archive, draft, shared.disk).unpack();
-      return slots.change(name, () -> requireUnused(name), () -> install(draft, name));
+      try (Claim claim = registry.claim(name, () -> requireUnused(name))) {
+        return install(draft, name, claim);
+      }
     } finally {
       data.abandon(draft);
     }
-  }
-
-  /** Work on a scratch catalog. */
-  @FunctionalInterface
-  public interface ScratchWork {
-    void run(Catalog scratch) throws IOException;
   }
 
   /**
    * Lends an empty catalog with the same options. Its files are deleted when the work ends, or
    * after a crash by the next start.
    */
-  public void withScratch(ScratchWork work) throws IOException {
+  public void withScratch(IOConsumer<Catalog> work) throws IOException {
     CollectionFiles draft = data.draft();
     try (Catalog scratch = open(draft.root(), shared.options)) {
-      work.run(scratch);
+      work.accept(scratch);
     } finally {
       data.abandon(draft);
     }
@@ -286,44 +285,37 @@ public final class Catalog implements AutoCloseable {
   public synchronized void close() {
     scrub.close();
     recallWatch.close();
-    if (slots.stopServing() && !threads.finishWith(this::closeCollections, CLOSE_PATIENCE)) {
+    if (registry.stopServing() && !threads.finishWith(this::closeCollections, CLOSE_PATIENCE)) {
       LOG.warn("Some collections are still closing; the next start will replay their logs");
     }
   }
 
   private void closeCollections() {
     try {
-      slots.awaitNoClaims();
-      slots.all().values().forEach(slot -> slot.damage().end());
+      registry.awaitNoClaims();
+      registry.all().values().forEach(state -> state.damage().end());
       threads.forEach(
-          collections(), each -> each.handle().end(CollectionSlots::shuttingDown, true));
+          collections(), each -> each.handle().end(CollectionRegistry::shuttingDown, true));
     } finally {
       data.close();
     }
   }
 
   private boolean createIfMissing(String name, CollectionSpec settings) {
-    return slots.change(
-        name,
+    Runnable precondition =
         () -> {
           if (find(name).isEmpty()) {
             requireCreatable(name);
           }
-        },
-        () -> {
-          boolean missing = find(name).isEmpty();
-          if (missing) {
-            createEmpty(name, settings);
-          }
-          return missing;
-        });
-  }
-
-  private void createEmpty(String name, CollectionSpec settings) {
+        };
     CollectionFiles draft = data.draft();
-    try {
+    try (Claim claim = registry.claim(name, precondition)) {
+      if (find(name).isPresent()) {
+        return false;
+      }
       draft.createEmpty(Manifest.of(settings));
-      install(draft, name);
+      install(draft, name, claim);
+      return true;
     } catch (IOException e) {
       throw StoreFailures.explain("create collection " + name, e, shared.disk);
     } finally {
@@ -331,19 +323,19 @@ public final class Catalog implements AutoCloseable {
     }
   }
 
-  private VectorCollection install(CollectionFiles draft, String name) {
+  private VectorCollection install(CollectionFiles draft, String name, Claim claim) {
     try {
       data.install(draft, name);
     } catch (IOException e) {
       throw StoreFailures.explain("create collection " + name, e, shared.disk);
     } finally {
-      slots.reload(name);
+      claim.reload();
     }
     return get(name);
   }
 
   private void requireUnused(String name) {
-    if (slots.get(name) != null) {
+    if (registry.get(name) != null) {
       throw new StoreException.Conflict(
           "collection " + name + " exists; restore under another name, or delete it first");
     }
@@ -356,7 +348,7 @@ public final class Catalog implements AutoCloseable {
           name + " is an alias; create the collection under another name, and switch the alias");
     }
     int limit = shared.options.limits().maxCollections();
-    if (slots.count() >= limit) {
+    if (registry.count() >= limit) {
       throw new StoreException.Conflict(
           "collection %s cannot be created: the limit of %d collections is reached; delete one, or raise --max-collections"
               .formatted(name, limit));

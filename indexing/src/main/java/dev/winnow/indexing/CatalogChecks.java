@@ -1,16 +1,15 @@
 package dev.winnow.indexing;
 
-import dev.winnow.indexing.CollectionSlots.InService;
-import dev.winnow.indexing.CollectionSlots.Slot;
-import dev.winnow.indexing.CollectionSlots.Unavailable;
+import dev.winnow.indexing.CollectionRegistry.Claim;
+import dev.winnow.indexing.CollectionRegistry.InService;
+import dev.winnow.indexing.CollectionRegistry.State;
+import dev.winnow.indexing.CollectionRegistry.Unavailable;
 import dev.winnow.indexing.check.CheckOutcome;
 import dev.winnow.indexing.check.CollectionCheck;
 import dev.winnow.indexing.check.CollectionRepair;
 import dev.winnow.indexing.check.Finding;
 import dev.winnow.indexing.check.KnownDamage;
-import dev.winnow.indexing.check.Replacement;
 import dev.winnow.indexing.check.Scrub;
-import dev.winnow.indexing.model.Change;
 import dev.winnow.indexing.model.StoreException;
 import dev.winnow.indexing.search.SearchCancelledException;
 import dev.winnow.indexing.store.CollectionFiles;
@@ -20,59 +19,65 @@ import dev.winnow.indexing.write.CatalogResources;
 import java.io.IOException;
 import java.util.List;
 import java.util.function.BooleanSupplier;
-import org.slf4j.Logger;
-import org.slf4j.LoggerFactory;
 
-/** Runs a catalog's checks and repairs, and takes a collection out of service for the latter. */
+/**
+ * Runs a catalog's checks and repairs. Files are verified while the collection serves, with no lock
+ * held. Whatever then reopens or repairs it happens under one claim on its name.
+ */
 final class CatalogChecks {
-  private static final Logger LOG = LoggerFactory.getLogger(CatalogChecks.class);
 
   private final DataDirectory data;
   private final CatalogResources shared;
 
-  private final CollectionSlots slots;
+  private final CollectionRegistry registry;
 
-  CatalogChecks(DataDirectory data, CatalogResources shared, CollectionSlots slots) {
+  CatalogChecks(DataDirectory data, CatalogResources shared, CollectionRegistry registry) {
     this.data = data;
     this.shared = shared;
 
-    this.slots = slots;
+    this.registry = registry;
   }
 
   /** The collections for a scrub. Those out of service are reported already. */
   List<Scrub.Target> scrubTargets() {
-    return slots.all().entrySet().stream()
-        .filter(slot -> slot.getValue() instanceof InService)
+    return registry.all().entrySet().stream()
+        .filter(state -> state.getValue() instanceof InService)
         .map(
-            slot ->
+            state ->
                 new Scrub.Target(
-                    slot.getKey(), data.collection(slot.getKey()), slot.getValue().damage()))
+                    state.getKey(), data.collection(state.getKey()), state.getValue().damage()))
         .toList();
   }
 
   CheckOutcome check(String name, boolean repair, BooleanSupplier hasLeft) {
-    Slot slot = slots.require(name);
+    State state = registry.require(name);
     try {
-      if (slot instanceof InService(VectorCollection collection, _)) {
+      if (state instanceof InService(VectorCollection collection, _)) {
         collection.commitIfPossible();
       }
-      List<Finding> known = slot.damage().findings();
+      List<Finding> known = state.damage().findings();
       CheckOutcome found =
           new CollectionCheck(() -> checkCancelled(hasLeft)).all(data.collection(name));
-      if (!slots.require(name).equals(slot)) {
-        throw new StoreException.Conflict(
-            "collection " + name + " was replaced or repaired during the check; check it again");
+      requireUnchanged(name, state);
+      state.damage().replace(known, found.damaged());
+      boolean sound = found.damaged().isEmpty();
+      boolean hadFailed = !known.isEmpty() || state instanceof Unavailable;
+      if (sound ? !hadFailed : !repair) {
+        return found;
       }
-      slot.damage().replace(known, found.damaged());
-      if (!found.damaged().isEmpty()) {
-        return repair ? repair(name, slot, found) : found;
+      try (Claim claim = registry.claim(name, () -> requireUnchanged(name, state))) {
+        return sound ? reopen(name, claim, found, repair) : repair(name, claim, found);
       }
-      return known.isEmpty() && slot instanceof InService
-          ? found
-          : reopen(name, slot, found, repair);
     } catch (IOException e) {
       throw StoreFailures.explain(
           (repair ? "repair" : "check") + " collection " + name, e, shared.disk);
+    }
+  }
+
+  private void requireUnchanged(String name, State expected) {
+    if (!registry.require(name).equals(expected)) {
+      throw new StoreException.Conflict(
+          "collection " + name + " was replaced or repaired during the check; check it again");
     }
   }
 
@@ -80,95 +85,50 @@ final class CatalogChecks {
     if (hasLeft.getAsBoolean()) {
       throw new SearchCancelledException();
     }
-    slots.requireOpen();
+    registry.requireOpen();
   }
 
   /**
    * Reopens a collection that had failed but whose files are sound now: the operator has restored
    * them, or the bad one was never committed. If it does not open, the reason is the finding.
    */
-  private CheckOutcome reopen(String name, Slot old, CheckOutcome sound, boolean repair)
+  private CheckOutcome reopen(String name, Claim claim, CheckOutcome sound, boolean repair)
       throws IOException {
-    slots.whileClosed(name, old, () -> true);
-    if (!(slots.require(name) instanceof Unavailable slot)) {
+    claim.suspend();
+    claim.reload();
+    if (!(registry.require(name) instanceof Unavailable state)) {
       return sound;
     }
-    CheckOutcome found = CheckOutcome.found(sound.files(), List.of(Finding.from(slot.reason())));
-    if (!(slot.reason() instanceof StoreException.Damaged)) {
+    CheckOutcome found = CheckOutcome.found(sound.files(), List.of(Finding.from(state.reason())));
+    if (!(state.reason() instanceof StoreException.Damaged)) {
       return found; // A full disk or a newer format, which no repair should touch.
     }
-    slot.damage().replace(List.of(), found.damaged());
-    return repair ? repair(name, slot, found) : found;
+    state.damage().replace(List.of(), found.damaged());
+    return repair ? repair(name, claim, found) : found;
   }
 
   /** Goes on if the client leaves, since stopping would only throw the work away. */
-  private CheckOutcome repair(String name, Slot slot, CheckOutcome found) throws IOException {
+  private CheckOutcome repair(String name, Claim claim, CheckOutcome found) throws IOException {
     CollectionFiles files = data.collection(name);
     long needed = CollectionRepair.diskBytesNeeded(files, found.damaged());
     if (needed > 0) {
       shared.disk.requireSpare(needed);
     }
+    KnownDamage damage = claim.suspend();
     CollectionFiles scratch = data.draft();
-    CollectionRepair repair =
-        new CollectionRepair(files, scratch, () -> new Scratch(name, scratch), slots::requireOpen);
     CheckOutcome outcome;
     try {
       outcome =
-          slots.whileClosed(
-              name,
-              slot,
-              () -> {
-                CheckOutcome mended = repair.run(found);
-                if (mended.repaired()) {
-                  slot.damage().replace(slot.damage().findings(), List.of());
-                }
-                return mended;
-              });
-    } catch (IOException | RuntimeException | Error e) {
-      String done = repair.describeUnfinished();
-      if (done == null) {
-        throw e;
+          new CollectionRepair(name, files, scratch, shared, registry::requireOpen).run(found);
+      if (outcome.repaired()) {
+        damage.replace(damage.findings(), List.of());
       }
-      LOG.error("In collection {}, {}", name, done);
-      throw StoreFailures.withSequel(
-          StoreFailures.explain("repair collection " + name, e, shared.disk), done);
     } finally {
       data.abandon(scratch);
+      if (registry.isOpen()) {
+        claim.reload();
+      }
     }
-    if (outcome.setAside() != null) {
-      LOG.warn(
-          "The repair of collection {} lost {} records{}; the damaged files are in {}",
-          name,
-          outcome.lost(),
-          outcome.lostUnknown() ? " and an unknown number of writes" : "",
-          files.root().resolve(outcome.setAside()));
-    }
-    return slots.require(name) instanceof InService ? outcome : outcome.unrepaired();
-  }
-
-  /** Indexes salvaged records through the usual write path, so that its memory limits hold. */
-  private final class Scratch implements Replacement {
-    private final VectorCollection collection;
-
-    Scratch(String name, CollectionFiles files) throws IOException {
-      collection = new VectorCollection(name, files, shared, new KnownDamage(name, files));
-    }
-
-    @Override
-    public List<String> store(List<Change.Upsert> records) {
-      return collection.write(records).failures().stream()
-          .map(failure -> records.get(failure.index()).id())
-          .toList();
-    }
-
-    @Override
-    public void finish() {
-      collection.compact();
-    }
-
-    @Override
-    public void close() {
-      collection.handle().end(CollectionSlots::shuttingDown, false);
-    }
+    return registry.require(name) instanceof InService ? outcome : outcome.unrepaired();
   }
 }

@@ -1,7 +1,10 @@
 package dev.winnow.indexing.check;
 
 import dev.winnow.indexing.model.Change;
+import dev.winnow.indexing.model.StoreException;
+import dev.winnow.indexing.model.WriteResult;
 import dev.winnow.indexing.record.FetchedRecord;
+import dev.winnow.indexing.record.RecordFetcher;
 import dev.winnow.indexing.record.SegmentSalvage;
 import dev.winnow.indexing.store.CollectionFiles;
 import dev.winnow.indexing.store.DurableFiles;
@@ -10,7 +13,12 @@ import dev.winnow.indexing.store.LogEntry;
 import dev.winnow.indexing.store.LogSalvage;
 import dev.winnow.indexing.store.Manifest;
 import dev.winnow.indexing.store.SpareCopies;
+import dev.winnow.indexing.store.StoreFailures;
 import dev.winnow.indexing.store.WriteAheadLog;
+import dev.winnow.indexing.write.CatalogResources;
+import dev.winnow.indexing.write.CollectionWriter;
+import dev.winnow.indexing.write.DurableIndex;
+import dev.winnow.indexing.write.IndexHandle;
 import java.io.EOFException;
 import java.io.IOException;
 import java.nio.ByteBuffer;
@@ -35,7 +43,6 @@ import org.apache.lucene.store.NoLockFactory;
 import org.apache.lucene.util.BytesRef;
 import org.apache.lucene.util.BytesRefHash;
 import org.apache.lucene.util.IOConsumer;
-import org.apache.lucene.util.IOSupplier;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -59,9 +66,10 @@ public final class CollectionRepair {
   /** Rebuilt records pass through a log and flushed segments before they are merged into one. */
   private static final double DISK_PER_REBUILT_BYTE = 2.5;
 
+  private final String collection;
   private final CollectionFiles files;
   private final CollectionFiles scratch;
-  private final IOSupplier<Replacement> replacements;
+  private final CatalogResources shared;
   private final Runnable checkCancelled;
   private final SetAside aside;
   private final List<Change.Upsert> batch = new ArrayList<>();
@@ -71,17 +79,18 @@ public final class CollectionRepair {
    * Prepares a repair.
    *
    * @param scratch an unused place on the same file system, which the caller deletes afterwards
-   * @param replacements opens the empty collection that this will have laid out there
    * @param checkCancelled may throw, to stop before the next change
    */
   public CollectionRepair(
+      String collection,
       CollectionFiles files,
       CollectionFiles scratch,
-      IOSupplier<Replacement> replacements,
+      CatalogResources shared,
       Runnable checkCancelled) {
+    this.collection = collection;
     this.files = files;
     this.scratch = scratch;
-    this.replacements = replacements;
+    this.shared = shared;
     this.checkCancelled = checkCancelled;
     aside = new SetAside(files);
   }
@@ -113,41 +122,59 @@ public final class CollectionRepair {
 
   /** Mends what a check has found. Stops early if settings or commit have no intact copy. */
   public CheckOutcome run(CheckOutcome found) throws IOException {
+    CheckOutcome outcome;
     try (aside) {
-      Set<String> remaining = new TreeSet<>();
-      for (Finding finding : found.damaged()) {
-        if (!restoreSpare(files.root().resolve(finding.file()))) {
-          remaining.add(finding.file());
-        }
+      boolean repaired = mend(found);
+      outcome = aside.outcome(found.files(), found.damaged(), repaired);
+    } catch (IOException | RuntimeException | Error e) {
+      String done = aside.describeUnfinished();
+      if (done == null) {
+        throw e;
       }
-      if (remaining.stream().anyMatch(CollectionRepair::isNeededToReadTheRest)) {
-        return aside.outcome(found.files(), found.damaged(), false);
-      }
-      // These throw for data of a newer version, before any of it is rewritten.
-      Manifest manifest = files.readManifest();
-      SegmentInfos commit = IndexCommits.readLast(files.index());
-      long generation = IndexCommits.logGeneration(commit);
-
-      if (remaining.stream().anyMatch(file -> file.startsWith(Finding.LOG))) {
-        rewriteLog(generation);
-      }
-      List<SegmentCommitInfo> broken = new ArrayList<>();
-      for (SegmentCommitInfo segment : commit) {
-        if (segment.files().stream().anyMatch(name -> remaining.contains(Finding.INDEX + name))) {
-          broken.add(segment);
-        }
-      }
-      if (!broken.isEmpty()) {
-        rebuild(manifest, commit, broken);
-        swapIn(commit, broken);
-      }
-      return aside.outcome(found.files(), found.damaged(), true);
+      LOG.error("In collection {}, {}", collection, done);
+      throw StoreFailures.withSequel(
+          StoreFailures.explain("repair collection " + collection, e, shared.disk), done);
     }
+    if (outcome.setAside() != null) {
+      LOG.warn(
+          "The repair of collection {} lost {} records{}; the damaged files are in {}",
+          collection,
+          outcome.lost(),
+          outcome.lostUnknown() ? " and an unknown number of writes" : "",
+          aside.directory());
+    }
+    return outcome;
   }
 
-  /** Tells the user what a failed repair had already changed. Null if it changed nothing. */
-  public @Nullable String describeUnfinished() {
-    return aside.describeUnfinished();
+  private boolean mend(CheckOutcome found) throws IOException {
+    Set<String> remaining = new TreeSet<>();
+    for (Finding finding : found.damaged()) {
+      if (!restoreSpare(files.root().resolve(finding.file()))) {
+        remaining.add(finding.file());
+      }
+    }
+    if (remaining.stream().anyMatch(CollectionRepair::isNeededToReadTheRest)) {
+      return false;
+    }
+    // These throw for data of a newer version, before any of it is rewritten.
+    Manifest manifest = files.readManifest();
+    SegmentInfos commit = IndexCommits.readLast(files.index());
+    long generation = IndexCommits.logGeneration(commit);
+
+    if (remaining.stream().anyMatch(file -> file.startsWith(Finding.LOG))) {
+      rewriteLog(generation);
+    }
+    List<SegmentCommitInfo> broken = new ArrayList<>();
+    for (SegmentCommitInfo segment : commit) {
+      if (segment.files().stream().anyMatch(name -> remaining.contains(Finding.INDEX + name))) {
+        broken.add(segment);
+      }
+    }
+    if (!broken.isEmpty()) {
+      rebuild(manifest, commit, broken);
+      swapIn(commit, broken);
+    }
+    return true;
   }
 
   private static boolean isNeededToReadTheRest(String file) {
@@ -198,8 +225,10 @@ public final class CollectionRepair {
     empty.counter = commit.counter; // So that the new segment's name is one the collection lacks.
     replaceCommit(empty, scratch.index());
 
-    try (Directory damaged = new SalvageDirectory(files.index(), aside.directory());
-        Replacement replacement = replacements.get()) {
+    // Through the usual write path, so that its memory limits hold.
+    IndexHandle rebuilt = new IndexHandle(collection, scratch, shared, _ -> {});
+    var replacement = new CollectionWriter(rebuilt, new RecordFetcher(shared.options.prefetcher()));
+    try (Directory damaged = new SalvageDirectory(files.index(), aside.directory())) {
       for (SegmentCommitInfo segment : broken) {
         try (SegmentSalvage records = openIfPossible(damaged, segment)) {
           if (records == null) {
@@ -212,7 +241,9 @@ public final class CollectionRepair {
         }
       }
       flush(replacement);
-      replacement.finish();
+      rebuilt.run(DurableIndex::compact);
+    } finally {
+      rebuilt.end(() -> new StoreException.Closed("the repair has ended"), false);
     }
     aside.sync();
   }
@@ -268,7 +299,7 @@ public final class CollectionRepair {
     return id -> !replaced.get(ids.find(id));
   }
 
-  private void add(FetchedRecord record, Replacement replacement) throws IOException {
+  private void add(FetchedRecord record, CollectionWriter replacement) throws IOException {
     float[] vector = Objects.requireNonNull(record.vector());
     batch.add(new Change.Upsert(record.id(), vector, record.text(), record.metadata()));
     batchBytes +=
@@ -280,10 +311,10 @@ public final class CollectionRepair {
     }
   }
 
-  private void flush(Replacement replacement) throws IOException {
+  private void flush(CollectionWriter replacement) throws IOException {
     checkCancelled.run();
-    for (String refused : replacement.store(List.copyOf(batch))) {
-      aside.lose(refused);
+    for (WriteResult.Failure refused : replacement.write(batch).failures()) {
+      aside.lose(refused.id());
     }
     batch.clear();
     batchBytes = 0;

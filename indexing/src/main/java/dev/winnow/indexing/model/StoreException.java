@@ -6,17 +6,14 @@ import org.jspecify.annotations.Nullable;
  * Why the store could not do what it was asked. Messages are written for the user and name the
  * remedy. Bad input is not in this family: it is an {@link InvalidInputException}.
  */
+@SuppressWarnings("serial") // Never serialized.
 public abstract sealed class StoreException extends RuntimeException {
-  private static final long serialVersionUID = 1;
-
   private StoreException(String message, @Nullable Throwable cause) {
     super(message, cause);
   }
 
   /** There is no such collection, or it was dropped during the call. */
   public static final class NotFound extends StoreException {
-    private static final long serialVersionUID = 1;
-
     public NotFound(String message) {
       super(message, null);
     }
@@ -24,8 +21,6 @@ public abstract sealed class StoreException extends RuntimeException {
 
   /** The name is taken, or another process holds the data directory. */
   public static final class Conflict extends StoreException {
-    private static final long serialVersionUID = 1;
-
     public Conflict(String message) {
       super(message, null);
     }
@@ -33,8 +28,6 @@ public abstract sealed class StoreException extends RuntimeException {
 
   /** Writes arrive faster than they can be indexed. Nothing was written; retry shortly. */
   public static final class Busy extends StoreException {
-    private static final long serialVersionUID = 1;
-
     public Busy(String message) {
       super(message, null);
     }
@@ -42,8 +35,6 @@ public abstract sealed class StoreException extends RuntimeException {
 
   /** The catalog is shutting down. */
   public static final class Closed extends StoreException {
-    private static final long serialVersionUID = 1;
-
     public Closed(String message) {
       super(message, null);
     }
@@ -51,8 +42,6 @@ public abstract sealed class StoreException extends RuntimeException {
 
   /** There is no room to write. Searches go on, and writes work again once there is. */
   public static final class DiskFull extends StoreException {
-    private static final long serialVersionUID = 1;
-
     public DiskFull(String message, @Nullable Throwable cause) {
       super(message, cause);
     }
@@ -60,8 +49,6 @@ public abstract sealed class StoreException extends RuntimeException {
 
   /** Stored data fails its checks. It is left as it was found. */
   public static final class Damaged extends StoreException {
-    private static final long serialVersionUID = 1;
-
     public Damaged(String message, @Nullable Throwable cause) {
       super(message, cause);
     }
@@ -69,8 +56,6 @@ public abstract sealed class StoreException extends RuntimeException {
 
   /** The data was written by a newer Winnow. It is left as it was found. */
   public static final class NewerFormat extends StoreException {
-    private static final long serialVersionUID = 1;
-
     public NewerFormat(String message) {
       super(message, null);
     }
@@ -78,8 +63,6 @@ public abstract sealed class StoreException extends RuntimeException {
 
   /** The disk reported an error other than being full. A retry may succeed. */
   public static final class IoFailure extends StoreException {
-    private static final long serialVersionUID = 1;
-
     public IoFailure(String message, @Nullable Throwable cause) {
       super(message, cause);
     }
@@ -87,8 +70,6 @@ public abstract sealed class StoreException extends RuntimeException {
 
   /** Neither the disk nor the input explains the failure, so Winnow is at fault. See the cause. */
   public static final class Bug extends StoreException {
-    private static final long serialVersionUID = 1;
-
     public Bug(String message, Throwable cause) {
       super(message, cause);
     }

@@ -29,13 +29,13 @@ public final class DataDirectory implements Closeable {
 
   private final Path collections;
   private final Path staging;
-  private final AliasFiles aliases;
+  private final Path aliases;
   private final Lock lock;
 
   public DataDirectory(Path root) throws IOException {
     collections = root.resolve("collections");
     staging = collections.resolve(".staging");
-    aliases = new AliasFiles(root.resolve("aliases"));
+    aliases = root.resolve("aliases");
     Path marker = root.resolve("winnow.json");
     if (Files.exists(marker)) {
       VersionedFile.read(marker); // Refuses newer data before even the lock file is made.
@@ -61,7 +61,7 @@ public final class DataDirectory implements Closeable {
     }
   }
 
-  static boolean isName(String name) {
+  public static boolean isName(String name) {
     return NAME.matcher(name).matches();
   }
 
@@ -87,7 +87,7 @@ public final class DataDirectory implements Closeable {
     return new CollectionFiles(collections.resolve(name));
   }
 
-  public AliasFiles aliases() {
+  public Path aliases() {
     return aliases;
   }
 

@@ -5,8 +5,10 @@ import java.io.EOFException;
 import java.io.IOException;
 import java.nio.file.NoSuchFileException;
 import java.util.List;
+import java.util.Objects;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
+import java.util.stream.Stream;
 import org.apache.lucene.index.CorruptIndexException;
 import org.apache.lucene.index.IndexFormatTooNewException;
 import org.apache.lucene.index.IndexFormatTooOldException;
@@ -118,22 +120,18 @@ public final class StoreFailures {
 
   public static @Nullable Throwable cause(
       @Nullable Throwable failure, Class<? extends Throwable> kind) {
-    Throwable cause = failure;
-    for (int i = 0; cause != null && i < MAX_CAUSES; i++, cause = cause.getCause()) {
-      if (kind.isInstance(cause)) {
-        return cause;
-      }
-    }
-    return null;
+    return causes(failure).filter(kind::isInstance).findFirst().orElse(null);
   }
 
   private static boolean saysNoRoom(Throwable failure) {
-    Throwable cause = failure;
-    for (int i = 0; cause != null && i < MAX_CAUSES; i++, cause = cause.getCause()) {
-      if (NO_ROOM.matcher(String.valueOf(cause.getMessage())).find()) {
-        return true;
-      }
-    }
-    return false;
+    return causes(failure)
+        .map(cause -> String.valueOf(cause.getMessage()))
+        .anyMatch(NO_ROOM.asPredicate());
+  }
+
+  private static Stream<Throwable> causes(@Nullable Throwable failure) {
+    return failure == null
+        ? Stream.empty()
+        : Stream.iterate(failure, Objects::nonNull, Throwable::getCause).limit(MAX_CAUSES);
   }
 }

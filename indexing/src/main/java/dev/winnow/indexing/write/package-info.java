@@ -1,10 +1,10 @@
 /**
  * The write side of a collection.
  *
- * <p>A write is checked and resolved to whole records ({@code WriteResolver}), appended to the log
- * and synced, and only then read back from the log into Lucene ({@code IndexSession}). {@code
- * DurableIndex} orders those steps and recovers from their failures, and {@code SearcherPublisher}
- * publishes the result to searches.
+ * <p>{@code CollectionWriter} takes a write past the {@code WriteThrottle}, checks it and resolves
+ * it to whole records. {@code DurableIndex} appends those to the log, syncs, and only then reads
+ * them back into Lucene ({@code IndexSession}). {@code SearcherPublisher} publishes the result to
+ * searches, and {@code IndexHandle} opens and closes all of that on demand.
  */
 @NullMarked
 package dev.winnow.indexing.write;

@@ -18,8 +18,6 @@ import java.util.SortedMap;
 import java.util.TreeMap;
 import java.util.concurrent.ConcurrentSkipListMap;
 import java.util.function.BooleanSupplier;
-import java.util.function.Supplier;
-import org.apache.lucene.util.IOSupplier;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -29,89 +27,121 @@ import org.slf4j.LoggerFactory;
  * never waits. Whoever changes an entry first claims its name. The monitor guards only the claims,
  * so slow work on one name delays no other.
  */
-final class CollectionSlots {
-  private static final Logger LOG = LoggerFactory.getLogger(CollectionSlots.class);
+final class CollectionRegistry {
+  private static final Logger LOG = LoggerFactory.getLogger(CollectionRegistry.class);
 
   /** Start-up opens this many of the largest collections, and any that is slow to open. */
   private static final int OPENED_AT_START = 100;
 
   private static final long SLOW_TO_OPEN_BYTES = 64 << 20;
 
-  sealed interface Slot {
+  sealed interface State {
     KnownDamage damage();
   }
 
-  record InService(VectorCollection collection, KnownDamage damage) implements Slot {}
+  record InService(VectorCollection collection, KnownDamage damage) implements State {}
 
-  record Unavailable(StoreException reason, KnownDamage damage) implements Slot {}
+  record Unavailable(StoreException reason, KnownDamage damage) implements State {}
 
-  record UnderRepair(KnownDamage damage) implements Slot {}
+  record UnderRepair(KnownDamage damage) implements State {}
 
   private final DataDirectory data;
   private final CatalogResources shared;
 
-  private final Map<String, Slot> slots = new ConcurrentSkipListMap<>();
+  private final Map<String, State> states = new ConcurrentSkipListMap<>();
   private final Set<String> claimed = new HashSet<>();
   private volatile boolean closed;
 
-  CollectionSlots(DataDirectory data, CatalogResources shared) {
+  CollectionRegistry(DataDirectory data, CatalogResources shared) {
     this.data = data;
     this.shared = shared;
   }
 
-  /** The slot, or null if the name is free. Throws while the collection is being repaired. */
-  @Nullable Slot get(String name) {
+  /** The state, or null if the name is free. Throws while the collection is being repaired. */
+  @Nullable State get(String name) {
     requireOpen();
-    Slot slot = slots.get(name);
-    if (slot == null) {
+    State state = states.get(name);
+    if (state == null) {
       DataDirectory.checkName(name);
-    } else if (slot instanceof UnderRepair) {
+    } else if (state instanceof UnderRepair) {
       throw underRepair(name);
     }
-    return slot;
+    return state;
   }
 
   /** Like {@link #get}, but throws for a free name. */
-  Slot require(String name) {
-    Slot slot = get(name);
-    if (slot == null) {
+  State require(String name) {
+    State state = get(name);
+    if (state == null) {
       throw notFound(name);
     }
-    return slot;
+    return state;
+  }
+
+  /** The sole right to change one name's state, until it is closed. */
+  final class Claim implements AutoCloseable {
+    private final String name;
+
+    private Claim(String name) {
+      this.name = name;
+    }
+
+    /** Closes the collection and refuses its callers until {@link #reload}. Returns its damage. */
+    KnownDamage suspend() {
+      State old;
+      synchronized (CollectionRegistry.this) {
+        old = require(name);
+        states.put(name, new UnderRepair(old.damage()));
+        CollectionRegistry.this.notifyAll();
+      }
+      if (old instanceof InService(VectorCollection collection, _)) {
+        // Without a commit, which could merge away or rename the files that a check has named.
+        collection.handle().end(() -> underRepair(name), false);
+      }
+      return old.damage();
+    }
+
+    /**
+     * Opens the collection that the disk has under this name, or frees the name if it has none. A
+     * collection that was in service under it must have been ended.
+     */
+    void reload() {
+      State old = states.get(name);
+      if (old != null) {
+        old.damage().end();
+      }
+      if (Files.notExists(data.collection(name).root())) {
+        states.remove(name);
+      } else {
+        load(name, true);
+      }
+    }
+
+    @Override
+    public void close() {
+      synchronized (CollectionRegistry.this) {
+        claimed.remove(name);
+        CollectionRegistry.this.notifyAll();
+      }
+    }
   }
 
   /**
-   * Runs work that adds, replaces or removes one name's entry, after any other such work on it.
+   * Waits for any other claim on the name, and takes its own.
    *
    * @param precondition runs under the monitor, and throws to refuse
    */
-  <T> T change(String name, Runnable precondition, Supplier<T> work) {
-    claim(name, precondition);
-    try {
-      return work.get();
-    } finally {
-      release(name);
-    }
-  }
-
-  private synchronized void claim(String name, Runnable precondition) {
-    // The lookup throws during a repair, which is too long to wait for.
-    awaitUntil(
-        () -> {
-          var _ = get(name);
-          return !isClaimed(name);
-        });
+  synchronized Claim claim(String name, Runnable precondition) {
+    awaitUntil(() -> isUnclaimed(name));
     precondition.run();
     claimed.add(name);
+    return new Claim(name);
   }
 
-  private synchronized void release(String name) {
-    claimed.remove(name);
-    notifyAll();
-  }
-
-  synchronized boolean isClaimed(String name) {
-    return claimed.contains(name);
+  /** Throws during a repair, which is too long to wait for. */
+  synchronized boolean isUnclaimed(String name) {
+    var _ = get(name);
+    return !claimed.contains(name);
   }
 
   synchronized void awaitNoClaims() {
@@ -132,54 +162,26 @@ final class CollectionSlots {
 
   /** The number of collections, with those that are being created. */
   synchronized long count() {
-    return slots.size() + claimed.stream().filter(name -> !slots.containsKey(name)).count();
-  }
-
-  /** Closes the collection, runs the work on its files, and opens it afresh. */
-  <T> T whileClosed(String name, Slot expected, IOSupplier<T> work) throws IOException {
-    claim(
-        name,
-        () -> {
-          if (!require(name).equals(expected)) {
-            throw new StoreException.Conflict(
-                "collection %s was replaced or repaired during the check; check it again"
-                    .formatted(name));
-          }
-          slots.put(name, new UnderRepair(expected.damage()));
-        });
-    try {
-      if (expected instanceof InService(VectorCollection collection, _)) {
-        // Without a commit, which could merge away or rename the files that the check has named.
-        collection.handle().end(() -> underRepair(name), false);
-      }
-      return work.get();
-    } finally {
-      try {
-        requireOpen();
-        reload(name);
-      } finally {
-        release(name);
-      }
-    }
+    return states.size() + claimed.stream().filter(name -> !states.containsKey(name)).count();
   }
 
   /** A live view, by name. */
-  Map<String, Slot> all() {
-    return Collections.unmodifiableMap(slots);
+  Map<String, State> all() {
+    return Collections.unmodifiableMap(states);
   }
 
   List<VectorCollection> inService() {
-    return slots.values().stream()
+    return states.values().stream()
         .filter(InService.class::isInstance)
-        .map(slot -> ((InService) slot).collection())
+        .map(state -> ((InService) state).collection())
         .toList();
   }
 
   SortedMap<String, StoreException> unavailable() {
     SortedMap<String, StoreException> reasons = new TreeMap<>();
-    slots.forEach(
-        (name, slot) -> {
-          if (slot instanceof Unavailable(StoreException reason, _)) {
+    states.forEach(
+        (name, state) -> {
+          if (state instanceof Unavailable(StoreException reason, _)) {
             reasons.put(name, reason);
           }
         });
@@ -188,12 +190,12 @@ final class CollectionSlots {
 
   SortedMap<String, String> damaged() {
     SortedMap<String, String> reasons = new TreeMap<>();
-    slots.forEach(
-        (name, slot) -> {
+    states.forEach(
+        (name, state) -> {
           String reason =
-              slot instanceof Unavailable(StoreException refusal, _)
+              state instanceof Unavailable(StoreException refusal, _)
                   ? refusal.getMessage()
-                  : slot.damage().describe();
+                  : state.damage().describe();
           if (reason != null) {
             reasons.put(name, reason);
           }
@@ -201,7 +203,7 @@ final class CollectionSlots {
     return reasons;
   }
 
-  /** Fills the slots at start-up. Most of a great many collections stay closed until used. */
+  /** Fills the states at start-up. Most of a great many collections stay closed until used. */
   void loadAll(CatalogThreads threads) throws IOException {
     data.sync();
     threads.forEach(data.names(), name -> load(name, false));
@@ -219,24 +221,9 @@ final class CollectionSlots {
       try {
         collection.handle().run(_ -> {});
       } catch (IOException | RuntimeException e) {
-        refuse(collection.name(), e, Objects.requireNonNull(slots.get(collection.name())).damage());
+        refuse(
+            collection.name(), e, Objects.requireNonNull(states.get(collection.name())).damage());
       }
-    }
-  }
-
-  /**
-   * Opens the collection that the disk has under this name, or frees the name if it has none. A
-   * collection that was in service under it must have been ended.
-   */
-  void reload(String name) {
-    Slot old = slots.get(name);
-    if (old != null) {
-      old.damage().end();
-    }
-    if (Files.notExists(data.collection(name).root())) {
-      slots.remove(name);
-    } else {
-      load(name, true);
     }
   }
 
@@ -251,7 +238,7 @@ final class CollectionSlots {
       if (now || collection.handle().hadLog()) {
         collection.handle().run(_ -> {});
       }
-      slots.put(name, new InService(collection, damage));
+      states.put(name, new InService(collection, damage));
     } catch (IOException | RuntimeException e) {
       refuse(name, e, damage);
     }
@@ -261,33 +248,35 @@ final class CollectionSlots {
     StoreException reason =
         StoreFailures.explainOpening("open collection " + name, failure, shared.disk);
     LOG.error("{}", reason.getMessage(), failure);
-    slots.put(name, new Unavailable(reason, damage));
+    states.put(name, new Unavailable(reason, damage));
   }
 
   /** Tries again to open the collections whose trouble may have passed. */
   void retryUnavailable() {
-    slots.forEach(
-        (name, slot) -> {
-          if (slot instanceof Unavailable(StoreException reason, _)
+    states.forEach(
+        (name, state) -> {
+          if (state instanceof Unavailable(StoreException reason, _)
               && mayPass(reason)
-              && tryClaim(name, slot)) {
-            try {
-              reload(name);
-            } finally {
-              release(name);
+              && tryClaim(name, state)) {
+            try (Claim claim = new Claim(name)) {
+              claim.reload();
             }
           }
         });
   }
 
-  private synchronized boolean tryClaim(String name, Slot expected) {
-    return !closed && expected.equals(slots.get(name)) && claimed.add(name);
+  private synchronized boolean tryClaim(String name, State expected) {
+    return !closed && expected.equals(states.get(name)) && claimed.add(name);
   }
 
   private static boolean mayPass(StoreException reason) {
     return reason instanceof StoreException.DiskFull
         || reason instanceof StoreException.IoFailure
         || reason instanceof StoreException.Busy;
+  }
+
+  boolean isOpen() {
+    return !closed;
   }
 
   void requireOpen() {
