@@ -10,7 +10,7 @@ public final class Activity {
   /** How long a collection has gone without writes. */
   public enum Writes {
     ARRIVING,
-    /** For half a refresh interval: a load has ended, or only stopped for breath. */
+    /** For half a refresh interval: a load has ended, or is between two batches. */
     PAUSED,
     /** For fifteen refresh intervals. */
     ENDED

@@ -11,7 +11,7 @@ import org.jspecify.annotations.Nullable;
 /**
  * The disk and memory that all of a catalog's merges share. A merge reserves what it needs before
  * it starts, so that two cannot count on the same bytes. Writes do not ask here: if they take the
- * disk that a merge was promised, it is the merge that gives up. Thread-safe.
+ * disk that a merge was promised, the merge is aborted. Thread-safe.
  */
 final class MergeBudget {
   /** A merge writes its result beside its inputs, and the vector format needs scratch files. */

@@ -20,15 +20,15 @@ public final class BackgroundTasks {
 
   private static final Logger LOG = LoggerFactory.getLogger(BackgroundTasks.class);
 
-  /** What the choice of merges depends on, apart from flushes, which ask by themselves. */
+  /** What the choice of merges depends on, apart from flushes, after which Lucene asks anyway. */
   private record Situation(Activity.State activity, long quietAfterGroups, long merges) {}
 
   private final String name;
   private final DurableIndex index;
   private final CatalogResources shared;
-  private final Chore refresh;
-  private final Chore commit;
-  private final Chore merge;
+  private final Task refresh;
+  private final Task commit;
+  private final Task merge;
   private volatile long mergesPublished;
   private volatile Situation lastAsked;
 
@@ -36,10 +36,10 @@ public final class BackgroundTasks {
     this.name = name;
     this.index = index;
     this.shared = shared;
-    refresh = new Chore("refresh", shared.options.refreshInterval(), this::publish);
-    commit = new Chore("commit", shared.options.commitInterval(), index::commit);
-    merge = new Chore("merge", shared.options.refreshInterval().dividedBy(2), this::startMerges);
-    // Opening has asked for the merges that any collection gets, but not for settling.
+    refresh = new Task("refresh", shared.options.refreshInterval(), this::publish);
+    commit = new Task("commit", shared.options.commitInterval(), index::commit);
+    merge = new Task("merge", shared.options.refreshInterval().dividedBy(2), this::startMerges);
+    // Opening has started the ordinary merges, so the next request is due once writes pause.
     lastAsked = new Situation(new Activity.State(false, Activity.Writes.ARRIVING), 0, 0);
   }
 
@@ -79,7 +79,7 @@ public final class BackgroundTasks {
   }
 
   /** Work that is done once it has been needed for a while, or at once when it is urgent. */
-  private final class Chore {
+  private final class Task {
     private final String verb;
     private final Duration delay;
     private final IORunnable work;
@@ -89,7 +89,7 @@ public final class BackgroundTasks {
     private volatile boolean failing;
     private volatile long notBefore = System.nanoTime();
 
-    Chore(String verb, Duration delay, IORunnable work) {
+    Task(String verb, Duration delay, IORunnable work) {
       this.verb = verb;
       this.delay = delay;
       this.work = work;

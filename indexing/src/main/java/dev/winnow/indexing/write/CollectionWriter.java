@@ -55,10 +55,13 @@ public final class CollectionWriter {
           waiting.add(batch);
           return index.withWriteLock(
               () -> {
-                if (!batch.isFinished()) {
-                  commitWaiting(index);
-                }
-                return batch.outcome();
+                if (!batch.result.isDone()) {
+          commitWaiting(index);
+        }
+        if (batch.result.isCompletedExceptionally()) {
+          throw (StoreException) batch.result.exceptionNow();
+        }
+        return batch.result.resultNow();
               });
         });
   }
@@ -104,12 +107,12 @@ public final class CollectionWriter {
     try {
       List<WriteResult> results = index.change(parsed, log -> resolve(index, group, log));
       for (int i = 0; i < group.size(); i++) {
-        group.get(i).succeed(results.get(i));
+        group.get(i).result.complete(results.get(i));
       }
     } catch (IOException | RuntimeException | Error e) {
       StoreException failure =
           StoreFailures.explain("write to collection " + handle.name, e, shared.disk);
-      group.forEach(batch -> batch.fail(failure));
+      group.forEach(batch -> batch.result.completeExceptionally(failure));
     }
   }
 
@@ -142,7 +145,7 @@ public final class CollectionWriter {
           IndexReader reader = view.getIndexReader();
           // The log gets the ids that match now, never the filter, so a replay removes the same.
           long deleted =
-              FilterMatches.forEachBatch(
+              OldRecords.forEachMatch(
                   reader,
                   filter,
                   docs -> {
@@ -171,7 +174,7 @@ public final class CollectionWriter {
       IndexSearcher view, RecordFilter filter, ObjectNode patch, WriteAheadLog log)
       throws IOException {
     long start = log.position();
-    return FilterMatches.forEachBatch(
+    return OldRecords.forEachMatch(
         view.getIndexReader(),
         filter,
         docs -> {

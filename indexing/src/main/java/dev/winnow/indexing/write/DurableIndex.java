@@ -359,7 +359,7 @@ public final class DurableIndex {
     return closed;
   }
 
-  void ensureOpen() throws IOException {
+  private void ensureOpen() throws IOException {
     if (closed) {
       throw new IOException("the collection is closed");
     }

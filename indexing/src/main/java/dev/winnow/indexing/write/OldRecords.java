@@ -1,5 +1,13 @@
 package dev.winnow.indexing.write;
 
+import dev.winnow.indexing.filter.IdGuard;
+import dev.winnow.indexing.filter.RecordFilter;
+import dev.winnow.indexing.record.LiveMatches;
+import java.util.Arrays;
+import org.apache.lucene.index.LeafReaderContext;
+import org.apache.lucene.search.DocIdSetIterator;
+import org.apache.lucene.util.BitSetIterator;
+import org.apache.lucene.util.IOConsumer;
 import dev.winnow.indexing.model.Change;
 import dev.winnow.indexing.record.DocumentLayout;
 import dev.winnow.indexing.record.FetchedRecord;
@@ -19,13 +27,15 @@ import org.apache.lucene.index.IndexReader;
 import org.apache.lucene.search.IndexSearcher;
 import org.jspecify.annotations.Nullable;
 
-/** Reads the records that one list of writes patches, a bounded batch at a time. For one thread. */
+/**
+ * Reads the stored records that writes change, a bounded batch at a time. An instance serves the patches of one list of writes, on one thread.
+ */
 final class OldRecords {
   /** Records fetched together: enough to overlap their reads. */
-  static final int BATCH_RECORDS = 32;
+  private static final int BATCH_RECORDS = 32;
 
   /** Of text and metadata. The record that passes it is its batch's last. */
-  static final int BATCH_BYTES = 512 << 10;
+  private static final int BATCH_BYTES = 512 << 10;
 
   /** A full batch, and then a record of the largest size. */
   private static final long MAX_BATCH_BYTES = BATCH_BYTES + (1 << 20);
@@ -77,6 +87,38 @@ final class OldRecords {
     }
     return HEAP_PER_BYTE * Math.min(bytes, MAX_BATCH_BYTES)
         + Math.min(records, BATCH_RECORDS) * dimensions * Float.BYTES;
+  }
+
+  /**
+   * Passes on the matching documents a few at a time, in ascending order, and returns their number.
+   * Refuses a filter that is probably a slip.
+   */
+  static long forEachMatch(IndexReader reader, RecordFilter filter, IOConsumer<int[]> action)
+      throws IOException {
+    IdGuard.check(filter, reader);
+    long count = 0;
+    int[] batch = new int[BATCH_RECORDS];
+    int filled = 0;
+    long bytes = 0;
+    LeafColumns bodies = new LeafColumns(reader, DocumentLayout.BODY);
+    for (LeafReaderContext leaf : reader.leaves()) {
+      var matches = DocumentLayout.matcher(leaf.reader(), () -> {}).matches(filter);
+      BitSetIterator docs = new BitSetIterator(LiveMatches.of(leaf, matches), 0);
+      for (int doc = docs.nextDoc(); doc != DocIdSetIterator.NO_MORE_DOCS; doc = docs.nextDoc()) {
+        count++;
+        batch[filled++] = leaf.docBase + doc;
+        bytes += bodies.length(leaf.docBase + doc);
+        if (filled == batch.length || bytes >= BATCH_BYTES) {
+          action.accept(Arrays.copyOf(batch, filled));
+          filled = 0;
+          bytes = 0;
+        }
+      }
+    }
+    if (filled > 0) {
+      action.accept(Arrays.copyOf(batch, filled));
+    }
+    return count;
   }
 
   /** The record that a step patches, or null if there is none. Steps must come in order. */

@@ -1,5 +1,6 @@
 package dev.winnow.indexing.write;
 
+import java.util.concurrent.CompletableFuture;
 import dev.winnow.indexing.merge.IngestThreads;
 import dev.winnow.indexing.model.Change;
 import dev.winnow.indexing.model.CollectionSpec;
@@ -50,8 +51,8 @@ final class WriteBatch {
   /** The metadata of the upserts by its JSON, so that indexing need not parse it again. */
   final Map<ByteBuffer, ObjectNode> parsed = new HashMap<>();
 
-  private @Nullable WriteResult result;
-  private @Nullable StoreException failure;
+  /** Completed under the write lock. A failure is a {@link StoreException}. */
+  final CompletableFuture<WriteResult> result = new CompletableFuture<>();
 
   WriteBatch(List<? extends Change> writes, CollectionSpec settings, IngestThreads threads) {
     // Checking a vector is quick; it is metadata that takes time, about as 16 bytes of JSON a
@@ -139,22 +140,5 @@ final class WriteBatch {
     return puts;
   }
 
-  void succeed(WriteResult result) {
-    this.result = result;
-  }
-
-  void fail(StoreException failure) {
-    this.failure = failure;
-  }
-
-  boolean isFinished() {
-    return result != null || failure != null;
-  }
-
-  WriteResult outcome() {
-    if (result != null) {
-      return result;
-    }
-    throw failure != null ? failure : new IllegalStateException("the batch is not finished");
-  }
+  
 }
