@@ -169,8 +169,9 @@ class RepairTest {
       assertThat(catalog.damaged()).isEmpty();
       assertThat(get(collection, "r51").records()).hasSize(1);
       assertThatThrownBy(() -> get(collection, "r50")).isInstanceOf(StoreException.Damaged.class);
-      assertThatThrownBy(() -> write(collection, patch("r50", "{'a': 1}")))
-          .isInstanceOf(StoreException.Damaged.class);
+      assertThat(write(collection, patch("r50", "{'a': 1}")).failures())
+          .singleElement()
+          .satisfies(failure -> assertThat(failure.detail()).contains("damaged"));
       assertThatThrownBy(() -> contents(collection)).isInstanceOf(StoreException.Damaged.class);
     }
     try (Catalog catalog = Catalog.open(root, QUIET)) {

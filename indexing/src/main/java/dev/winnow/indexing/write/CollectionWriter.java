@@ -56,12 +56,12 @@ public final class CollectionWriter {
           return index.withWriteLock(
               () -> {
                 if (!batch.result.isDone()) {
-          commitWaiting(index);
-        }
-        if (batch.result.isCompletedExceptionally()) {
-          throw (StoreException) batch.result.exceptionNow();
-        }
-        return batch.result.resultNow();
+                  commitWaiting(index);
+                }
+                if (batch.result.isCompletedExceptionally()) {
+                  throw (StoreException) batch.result.exceptionNow();
+                }
+                return batch.result.resultNow();
               });
         });
   }

@@ -2,20 +2,16 @@ package dev.winnow.indexing.write;
 
 import dev.winnow.indexing.filter.IdGuard;
 import dev.winnow.indexing.filter.RecordFilter;
-import dev.winnow.indexing.record.LiveMatches;
-import java.util.Arrays;
-import org.apache.lucene.index.LeafReaderContext;
-import org.apache.lucene.search.DocIdSetIterator;
-import org.apache.lucene.util.BitSetIterator;
-import org.apache.lucene.util.IOConsumer;
 import dev.winnow.indexing.model.Change;
 import dev.winnow.indexing.record.DocumentLayout;
 import dev.winnow.indexing.record.FetchedRecord;
 import dev.winnow.indexing.record.Ids;
 import dev.winnow.indexing.record.LeafColumns;
+import dev.winnow.indexing.record.LiveMatches;
 import dev.winnow.indexing.record.RecordFetcher;
 import dev.winnow.indexing.record.RecordPart;
 import java.io.IOException;
+import java.util.Arrays;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -24,11 +20,16 @@ import java.util.TreeSet;
 import java.util.function.Predicate;
 import org.apache.lucene.index.CorruptIndexException;
 import org.apache.lucene.index.IndexReader;
+import org.apache.lucene.index.LeafReaderContext;
+import org.apache.lucene.search.DocIdSetIterator;
 import org.apache.lucene.search.IndexSearcher;
+import org.apache.lucene.util.BitSetIterator;
+import org.apache.lucene.util.IOConsumer;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Reads the stored records that writes change, a bounded batch at a time. An instance serves the patches of one list of writes, on one thread.
+ * Reads the stored records that writes change, a bounded batch at a time. An instance serves the
+ * patches of one list of writes, on one thread.
  */
 final class OldRecords {
   /** Records fetched together: enough to overlap their reads. */

@@ -1,6 +1,5 @@
 package dev.winnow.indexing.write;
 
-import java.util.concurrent.CompletableFuture;
 import dev.winnow.indexing.merge.IngestThreads;
 import dev.winnow.indexing.model.Change;
 import dev.winnow.indexing.model.CollectionSpec;
@@ -16,6 +15,7 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Queue;
+import java.util.concurrent.CompletableFuture;
 import org.jspecify.annotations.Nullable;
 import tools.jackson.databind.JsonNode;
 import tools.jackson.databind.node.ObjectNode;
@@ -139,6 +139,4 @@ final class WriteBatch {
     }
     return puts;
   }
-
-  
 }
