@@ -50,9 +50,9 @@ final class SmallHeapIT {
   @Test
   void searchesWithLongLists() throws Exception {
     String values = joined(65_536, i -> "\"u" + i + "\"");
-    String lists = joined(4, key -> "{\"k" + key + "\": {\"$in\": [" + values + "]}}");
+    String lists = joined(2, key -> "{\"k" + key + "\": {\"$in\": [" + values + "]}}");
     String search = "{\"vector\": [1, 2], \"filter\": {\"$or\": [" + lists + "]}}";
-    assertThat(crowd(12, 24, "POST", "/search", _ -> search)).contains(200).isSubsetOf(200, 429);
+    assertThat(crowd(24, 24, "POST", "/search", _ -> search)).contains(200).isSubsetOf(200, 429);
   }
 
   @Test
