@@ -65,6 +65,7 @@ public final class VectorCollection {
   private final IndexHandle handle;
   private final CollectionWriter writer;
   private final CollectionSearcher searcher;
+  private final Source source = new Source();
 
   VectorCollection(String name, CollectionFiles files, CatalogResources shared, KnownDamage damage)
       throws IOException {
@@ -81,7 +82,7 @@ public final class VectorCollection {
             failure ->
                 damage.note(StoreFailures.explain("index collection " + name, failure, false)));
     writer = new CollectionWriter(handle, fetcher);
-    searcher = new CollectionSearcher(new Source(), shared.options.prefetcher());
+    searcher = new CollectionSearcher(source, shared.options.prefetcher());
   }
 
   /** Whether the collection has its files open now. */
@@ -120,7 +121,7 @@ public final class VectorCollection {
   }
 
   RecallWatch.Watched watched() {
-    return new Source();
+    return source;
   }
 
   private RecallPolicy policy() {
