@@ -71,7 +71,7 @@ class AsyncCollection:
         return read_info(await self._session.json("PUT", self._path, settings))
 
     async def configure(self, *, recall: float) -> CollectionInfo:
-        """Sets the recall that searches aim for, which clears a tuned default."""
+        """Sets the recall that searches aim for."""
         return read_info(await self._session.json("PATCH", self._path, _body(recall=recall)))
 
     async def info(self) -> CollectionInfo:
@@ -271,7 +271,7 @@ class AsyncCollection:
         filter: Filter | None = None,
         apply: bool | None = None,
     ) -> TuneResult:
-        """Measures recall at ever greater depths. `apply` stores the cheapest that is enough."""
+        """Calibrates against exact answers. `apply` makes `target` the collection's recall."""
         vectors = None
         if queries is not None:
             vectors = [encode_vector(query).decode() for query in matrix_rows(queries)]

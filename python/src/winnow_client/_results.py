@@ -113,12 +113,13 @@ class FacetValue:
 
 @dataclass(frozen=True)
 class MeasuredRecall:
-    """The outcome of the last background check of a collection's recall."""
+    """The outcome of the last calibration. `source` is "queries", "records" or "tune"."""
 
     k: int
     recall: float
     queries: int
     at: str
+    source: str
 
 
 @dataclass(frozen=True)
@@ -141,7 +142,6 @@ class CollectionInfo:
     recall: float | None = None
     measured_recall: MeasuredRecall | None = None
     backoff: str | None = None
-    tuned: dict[str, Any] | None = None
 
 
 def read_info(reply: Mapping[str, Any]) -> CollectionInfo:

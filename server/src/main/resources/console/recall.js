@@ -22,8 +22,7 @@ const COLUMNS = [
 ].map(([title, field, format]) => ({title, figure: true, cell: row => format(row[field])}));
 
 /** Says that a collection's searches find less than they aim for, or is null. */
-export function shortfall({recall: aim, tuned, measured_recall: measured}) {
-  const target = tuned?.target ?? aim;
+export function shortfall({recall: target, measured_recall: measured}) {
   return measured?.recall < target
     ? `Recall falls short. Searches find ${recall(measured.recall)} of the true nearest `
       + `${whole(measured.k)}, and the target is ${recall(target)}.`
@@ -85,31 +84,23 @@ async function measure(collection) {
   return post(collection, 'tune', fields);
 }
 
+const SOURCES = {queries: 'recent queries', records: 'stored records', tune: 'tuning queries'};
+
 function showStanding(info) {
-  const {measured_recall: measured, tuned} = info;
-  const notes = [
-    measured
-      ? `The last background check, at ${new Date(measured.at).toLocaleString('en-GB')}, `
-        + `measured recall at ${whole(measured.k)} over ${whole(measured.queries)} queries.`
-      : 'No background check has measured this collection yet.',
-    tuned ? `The stored default was tuned for k = ${whole(tuned.k)}, and is used in place of the target.` : '',
-    tuned?.margin === undefined ? '' : `It does about as well as ${depth(tuned).toLowerCase()}.`,
-  ];
+  const {measured_recall: measured} = info;
+  const note = measured
+    ? `The last calibration, at ${new Date(measured.at).toLocaleString('en-GB')}, `
+      + `measured recall at ${whole(measured.k)} over ${whole(measured.queries)} ${SOURCES[measured.source]}.`
+    : 'This collection has not been calibrated yet.';
   update(byId('standing'), div('',
     shortfall(info) && div('warning', shortfall(info), ' Measure below to see what would help.'),
     div('tiles',
       tile('Target recall', recall(info.recall)),
-      tile('Measured recall', recall(measured?.recall)),
-      tile('Stored default', tuned ? effort(tuned) : 'None')),
-    el('p', {className: 'note'}, notes.join(' '))));
+      tile('Measured recall', recall(measured?.recall))),
+    el('p', {className: 'note'}, note)));
 }
 
-const depth = ({oversample, ef}) => `Oversample ${short(oversample)} with ef ${whole(ef)}`;
-
-/** A default that an older server stored is a fixed depth, with no margin. */
-const effort = setting => (setting.margin === undefined
-  ? depth(setting)
-  : `Margin ${short(setting.margin)} with gap ${short(setting.gap)}`);
+const effort = ({margin, gap}) => `Margin ${short(margin)} with gap ${short(gap)}`;
 
 function draw(result, {k, target, queries, settings, best, applied, advice}, signal) {
   const verdict = best
@@ -117,7 +108,7 @@ function draw(result, {k, target, queries, settings, best, applied, advice}, sig
     : `No setting reaches ${recall(target)}`;
   const notes = [
     `Recall at ${whole(k)}, over ${whole(queries)} queries.`,
-    applied ? 'This is now the collection’s default.' : '',
+    applied ? 'That is now the collection’s recall.' : '',
     advice ?? '',
   ];
   const plot = div('');

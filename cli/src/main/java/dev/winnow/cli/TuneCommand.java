@@ -24,7 +24,9 @@ import picocli.CommandLine.ParameterException;
 import picocli.CommandLine.Spec;
 
 /** {@code winnow tune}. It exits with 1 when no setting reaches the target. */
-@Command(name = "tune", description = "Find the cheapest search setting that reaches a recall.")
+@Command(
+    name = "tune",
+    description = "Calibrate a collection on your queries, against exact answers.")
 final class TuneCommand implements Callable<Integer> {
   /** As base64, this many queries of 4,096 dimensions still fit in one request. */
   private static final int DEFAULT_LIMIT = 500;
@@ -35,9 +37,8 @@ final class TuneCommand implements Callable<Integer> {
   @Option(
       names = "--target",
       paramLabel = "RECALL",
-      defaultValue = "0.97",
-      description = "The recall to reach, above 0 and at most 1. Default: ${DEFAULT-VALUE}.")
-  private double target;
+      description = "The recall to reach, above 0 and at most 1. Default: the collection's.")
+  private @Nullable Double target;
 
   @Option(
       names = {"-k", "--k"},
@@ -62,7 +63,9 @@ final class TuneCommand implements Callable<Integer> {
   @Option(names = "--filter", paramLabel = "JSON", description = "Measure under this filter.")
   private @Nullable Filter filter;
 
-  @Option(names = "--apply", description = "Store the setting as the collection's default.")
+  @Option(
+      names = "--apply",
+      description = "Make the target the collection's recall, and keep the calibration.")
   private boolean apply;
 
   @Option(names = "--json", paramLabel = "OUT", description = "Also write the result as JSON.")
@@ -85,10 +88,13 @@ final class TuneCommand implements Callable<Integer> {
   }
 
   private TuneRequest request() throws IOException {
-    require(target > 0 && target <= 1, "--target is a recall above 0 and at most 1, such as 0.97");
+    require(
+        target == null || (target > 0 && target <= 1),
+        "--target is a recall above 0 and at most 1, such as 0.97");
     require(k >= 1, "--k must be at least 1");
     require(limit >= 1, "--limit must be at least 1");
-    TuneRequest request = TuneRequest.target(target).k(k).apply(apply);
+    TuneRequest request =
+        (target == null ? TuneRequest.ownRecall() : TuneRequest.target(target)).k(k).apply(apply);
     request = filter == null ? request : request.filter(filter);
     return queries == null
         ? request
@@ -134,8 +140,8 @@ final class TuneCommand implements Callable<Integer> {
           "* is the cheapest that reaches %s. %s%n",
           result.target(),
           result.applied()
-              ? "It is now the collection's default."
-              : "--apply makes it the collection's default.");
+              ? "That is now the collection's recall."
+              : "--apply makes that the collection's recall.");
     }
   }
 }

@@ -60,7 +60,7 @@ public final class CollectionClient {
     return new CollectionInfo(transport.json(transport.timed(path)));
   }
 
-  /** Sets the mean recall that searches aim for, from 0.5 to 0.999, and clears a tuned depth. */
+  /** Sets the mean recall that searches aim for, from 0.5 to 0.999. */
   public CollectionInfo setRecall(double recall) {
     return new CollectionInfo(
         transport.json(transport.timed(path), "PATCH", WireJson.of("recall", recall)));

@@ -48,7 +48,7 @@ public final class CollectionInfo extends Reply {
         all.retain("dimensions", "metric", "bits", "analyzer", "recall", "originals"));
   }
 
-  /** Empty before the server's first background check. */
+  /** Empty before the server's first calibration. */
   public Optional<RecallMeasurement> measuredRecall() {
     return body.optional("measured_recall").map(WireJson.as(RecallMeasurement.class));
   }

@@ -9,6 +9,11 @@ public final class TuneRequest extends Request {
     super(body);
   }
 
+  /** Tunes for the collection's own recall. */
+  public static TuneRequest ownRecall() {
+    return new TuneRequest(WireJson.of("apply", false));
+  }
+
   /** Tunes for a recall between 0 and 1. */
   public static TuneRequest target(double recall) {
     return new TuneRequest(WireJson.of("target", recall));

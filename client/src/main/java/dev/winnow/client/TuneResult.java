@@ -37,7 +37,7 @@ public final class TuneResult extends Reply {
     return body.optional("best").filter(JsonNode::isObject).map(WireJson.as(Setting.class));
   }
 
-  /** Whether {@link #best()} is now the collection's default. */
+  /** Whether the target is now the collection's recall, with this calibration. */
   public boolean applied() {
     return body.path("applied").asBoolean(false);
   }

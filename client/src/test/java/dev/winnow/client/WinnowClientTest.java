@@ -62,7 +62,8 @@ class WinnowClientTest {
     handler = exchange -> reply(exchange, 200, "{'name': 'docs'}");
     assertThat(docs.info().measuredRecall()).isEmpty();
 
-    String measured = "{'k': 10, 'recall': 0.97, 'queries': 200, 'at': '2026-03-01T12:00:00Z'}";
+    String measured =
+        "{'k': 10, 'recall': 0.97, 'queries': 200, 'at': '2026-03-01T12:00:00Z', 'source': 'tune'}";
     handler = exchange -> reply(exchange, 200, "{'measured_recall': " + measured + "}");
     assertThat(docs.info().measuredRecall().orElseThrow())
         .extracting(

@@ -18,7 +18,7 @@ import dev.winnow.indexing.store.IndexCommits;
 import dev.winnow.indexing.store.Manifest;
 import dev.winnow.indexing.store.SnapshotReader;
 import dev.winnow.indexing.store.StoreFailures;
-import dev.winnow.indexing.tune.RecallWatch;
+import dev.winnow.indexing.tune.CalibrationScheduler;
 import dev.winnow.indexing.write.BackgroundTasks;
 import dev.winnow.indexing.write.CatalogResources;
 import dev.winnow.indexing.write.OpenIndexes;
@@ -55,7 +55,7 @@ public final class Catalog implements AutoCloseable {
   private final Aliases aliases;
   private final CatalogChecks checks;
   private final Scrub scrub;
-  private final RecallWatch recallWatch;
+  private final CalibrationScheduler calibrations;
   private final CatalogThreads threads = new CatalogThreads();
 
   private Catalog(DataDirectory data, CatalogResources shared) {
@@ -67,13 +67,14 @@ public final class Catalog implements AutoCloseable {
     aliases = new Aliases(data.aliases(), registry, shared.disk, limit);
     checks = new CatalogChecks(data, shared, registry);
     scrub = new Scrub(checks::scrubTargets, shared.options.scrubBytesPerSecond());
-    recallWatch =
-        new RecallWatch(
+    calibrations =
+        new CalibrationScheduler(
             () ->
                 collections().stream()
                     .filter(VectorCollection::isOpen)
-                    .map(VectorCollection::watched)
+                    .map(VectorCollection::calibrationSubject)
                     .toList(),
+            shared.cores::hasIdle,
             shared.options.prefetcher());
   }
 
@@ -111,12 +112,12 @@ public final class Catalog implements AutoCloseable {
     threads.every(TICK, open::trim);
     threads.every(BackgroundTasks.RETRY, registry::retryUnavailable);
     scrub.start();
-    recallWatch.start();
+    calibrations.start();
   }
 
-  /** Finishes the background recall checks that are due, at full speed on the calling thread. */
-  public void checkRecallNow() {
-    recallWatch.checkNow();
+  /** Finishes the calibrations that are due, at full speed on the calling thread. */
+  public void calibrateNow() {
+    calibrations.runNow();
   }
 
   /**
@@ -284,7 +285,7 @@ public final class Catalog implements AutoCloseable {
   @Override
   public synchronized void close() {
     scrub.close();
-    recallWatch.close();
+    calibrations.close();
     if (registry.stopServing() && !threads.finishWith(this::closeCollections, CLOSE_PATIENCE)) {
       LOG.warn("Some collections are still closing; the next start will replay their logs");
     }

@@ -16,14 +16,14 @@ import dev.winnow.indexing.search.CollectionSearcher;
 import dev.winnow.indexing.search.Export;
 import dev.winnow.indexing.search.MeasuredRecall;
 import dev.winnow.indexing.search.RecallPolicy;
+import dev.winnow.indexing.search.RecentQueries;
 import dev.winnow.indexing.search.RecordScan;
-import dev.winnow.indexing.search.SearchDefaults;
 import dev.winnow.indexing.search.SearchSource;
 import dev.winnow.indexing.store.CollectionFiles;
 import dev.winnow.indexing.store.Manifest;
 import dev.winnow.indexing.store.SnapshotWriter;
 import dev.winnow.indexing.store.StoreFailures;
-import dev.winnow.indexing.tune.RecallWatch;
+import dev.winnow.indexing.tune.CalibrationScheduler;
 import dev.winnow.indexing.write.CatalogResources;
 import dev.winnow.indexing.write.CollectionWriter;
 import dev.winnow.indexing.write.DurableIndex;
@@ -98,35 +98,25 @@ public final class VectorCollection {
     return handle.manifest().settings();
   }
 
-  /** The setting that tuning stored, if any. */
-  public Optional<SearchDefaults> searchDefaults() {
-    return Optional.ofNullable(handle.manifest().defaults());
-  }
-
-  /** Sets the recall that searches aim for, durably, and drops any tuned setting. */
+  /** Sets the recall that searches aim for, durably. */
   public void setRecall(double recall) {
     CollectionSpec.checkRecall(recall);
     call("set the recall of", () -> handle.updateManifest(now -> now.withRecall(recall)));
-    RecallWatch.warnIfShort(name, policy());
+    CalibrationScheduler.warnIfShort(name, policy());
   }
 
-  /** The tuned setting's target if there is one, and else the collection's recall. */
-  public double targetRecall() {
-    return policy().target();
-  }
-
-  /** The recall of searches without settings of their own, once a background check has found it. */
+  /** The recall of searches without settings of their own, once a calibration has found it. */
   public Optional<MeasuredRecall> measuredRecall() {
     return policy().measured();
   }
 
-  RecallWatch.Watched watched() {
+  CalibrationScheduler.Subject calibrationSubject() {
     return source;
   }
 
   private RecallPolicy policy() {
     Manifest now = handle.manifest();
-    return new RecallPolicy(now.settings(), now.defaults(), now.calibration());
+    return new RecallPolicy(now.settings(), now.calibration());
   }
 
   /** Search, rerank, get, count and tune. It never waits for a write. */
@@ -283,8 +273,13 @@ public final class VectorCollection {
     }
   }
 
-  /** All that searches and the background recall check see of the write side. */
-  private final class Source implements SearchSource, RecallWatch.Watched {
+  /** All that searches and calibration see of the write side. */
+  private final class Source implements SearchSource, CalibrationScheduler.Subject {
+    @Override
+    public RecentQueries recentQueries() {
+      return searcher.recentQueries();
+    }
+
     @Override
     public IndexSearcher acquire() {
       IndexSearcher view = call("read", () -> handle.use(DurableIndex::acquire));
@@ -319,8 +314,10 @@ public final class VectorCollection {
     }
 
     @Override
-    public void storeDefaults(SearchDefaults defaults) {
-      call("store the defaults of", () -> handle.updateManifest(now -> now.withDefaults(defaults)));
+    public void applyTuning(double recall, Calibration calibration) {
+      call(
+          "store the calibration of",
+          () -> handle.updateManifest(now -> now.withRecall(recall).withCalibration(calibration)));
     }
 
     @Override
@@ -338,9 +335,9 @@ public final class VectorCollection {
     }
 
     @Override
-    public void store(Calibration result, @Nullable SearchDefaults tuned) throws IOException {
+    public void store(Calibration result, @Nullable Calibration replaced) throws IOException {
       handle.updateManifest(
-          now -> Objects.equals(now.defaults(), tuned) ? now.withCalibration(result) : now);
+          now -> Objects.equals(now.calibration(), replaced) ? now.withCalibration(result) : now);
     }
   }
 }

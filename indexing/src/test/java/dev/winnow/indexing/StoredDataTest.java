@@ -11,9 +11,9 @@ import dev.winnow.indexing.filter.RecordFilter;
 import dev.winnow.indexing.model.Change;
 import dev.winnow.indexing.model.CollectionSpec;
 import dev.winnow.indexing.record.FetchedRecord;
+import dev.winnow.indexing.search.Calibration;
 import dev.winnow.indexing.search.CollectionSearcher;
 import dev.winnow.indexing.search.ScoredRecord;
-import dev.winnow.indexing.search.SearchDefaults;
 import dev.winnow.indexing.search.SearchSpec;
 import dev.winnow.indexing.store.DurableFiles;
 import dev.winnow.indexing.store.IndexCommits;
@@ -123,7 +123,7 @@ class StoredDataTest {
     VectorCollection halves = catalog.getOrCreate("halves", HALVES);
     halves.write(FLUSHED);
     halves.compact();
-    catalog.checkRecallNow();
+    catalog.calibrateNow();
     halves.replace(filter("{'n': 3}"), List.of((Change.Upsert) described("d", 4)));
     catalog.aliases().put("current", "halves");
   }
@@ -138,13 +138,20 @@ class StoredDataTest {
       VectorCollection halves = catalog.get("current");
       assertThat(halves.settings().byName()).isEqualTo(HALVES.byName());
       assertThat(halves.settings().analyzerVersion()).isEqualTo(analyzerVersionOf(stored));
-      assertThat(halves.measuredRecall().orElseThrow().queries()).isEqualTo(3);
+
       Model model = new Model();
       model.apply(FLUSHED);
       model.apply(List.of(new Change.Delete("c"), described("d", 4)));
       assertThat(contents(halves)).isEqualTo(model.contents());
       assertThat(Samples.nearest(halves, vector(-2))).startsWith("b");
-      assertThat(catalog.get("large").searchDefaults().orElseThrow().effort()).isNotNull();
+      // Format 2 measured another kind of search, so its calibrations are made again.
+      assertThat(
+              catalog
+                  .get("large")
+                  .measuredRecall()
+                  .filter(m -> m.source() == Calibration.Source.TUNE)
+                  .isPresent())
+          .isEqualTo(!stored.endsWith("v2"));
     }
   }
 
@@ -210,8 +217,9 @@ class StoredDataTest {
       assertSmall(small, List.of(FLUSHED, LOGGED));
 
       VectorCollection large = catalog.get("large");
-      assertHolds(large, LARGE, List.of(MERGED));
-      assertThat(large.searchDefaults().map(SearchDefaults::k)).contains(5);
+      // Formats 1 and 2 were stored with a tuned setting that names no target.
+      boolean named = !stored.endsWith("v1") && !stored.endsWith("v2");
+      assertHolds(large, named ? LARGE.withRecall(0.99) : LARGE, List.of(MERGED));
       assertVectorsFindThemselves(large);
       large.write(FLUSHED);
       large.refresh(); // The stored segment and one in this build's format, searched as one.

@@ -50,9 +50,6 @@ public final class Copier {
     // This also refuses a bad filter before anything is created.
     long expected = sender.call(() -> source.count(filter));
     sender.call(() -> target.create(overrides.applyTo(original.settings())));
-    if (original.fields().containsKey("tuned")) {
-      notes.accept("the tuned search depth is not copied, since it was measured on the source");
-    }
 
     long copied = 0;
     long refused = 0;

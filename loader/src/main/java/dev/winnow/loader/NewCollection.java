@@ -21,7 +21,8 @@ public final class NewCollection {
   @Option(
       names = "--bits",
       paramLabel = "N",
-      description = "Of a new collection: 1 (the default), 2 or 4 bits in RAM for each dimension.")
+      description =
+          "Of a new collection: 1, 2 or 4 bits in RAM for each dimension. Default: by width.")
   @Nullable Integer bits;
 
   @Option(

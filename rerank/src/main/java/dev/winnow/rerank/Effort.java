@@ -1,31 +1,34 @@
 package dev.winnow.rerank;
 
 /**
- * How sure a search must be before it stops. Both numbers are relative to what the search meets, so
- * one effort gives about the same recall on different data, and an easy query ends early.
+ * How far a search goes. The margin and the gap are relative to what the search meets, so one
+ * effort gives about the same recall on different data, and an easy query ends early. The caps
+ * bound the slowest queries.
  *
  * @param margin a vector is read from disk if its estimate comes within this many standard errors
  *     of the kth best score
  * @param gap the graph is walked until the nearest node whose links have not been followed is this
  *     much further than the kth best, as a share of the distances around it
+ * @param visits the cap on the codes that walks score, for each of k + 100 and in one segment of
+ *     100,000 vectors. It grows with the size and the number of the segments
+ * @param reads the cap on the vectors that are read beyond k, for each of k + 100
  */
-public record Effort(double margin, double gap) implements SearchRule {
+public record Effort(double margin, double gap, double visits, double reads) implements SearchRule {
   public static final double DEFAULT_RECALL = 0.98;
   public static final double MIN_RECALL = 0.5;
   public static final double MAX_RECALL = 0.999;
 
-  private static final double MAX_MARGIN = 10;
-  private static final double MAX_GAP = 10;
-
   public Effort {
-    if (!(margin >= 0 && margin <= MAX_MARGIN && gap >= 0 && gap <= MAX_GAP)) {
+    if (!(margin >= -10 && margin <= 10 && gap >= 0 && gap <= 10 && visits > 0 && reads >= 0)) {
       throw new IllegalArgumentException(
-          "margin and gap must be from 0 to 10, not " + margin + " and " + gap);
+          "margin must be from -10 to 10, gap from 0 to 10 and the caps positive, not %s, %s, %s and %s"
+              .formatted(margin, gap, visits, reads));
     }
   }
 
   /**
-   * The effort that gives at least this mean recall on most data, without any measurement.
+   * The effort that gives about this mean recall on hard data, and more on easy data, without any
+   * measurement. Its caps are several times what hard data needs.
    *
    * @throws IllegalArgumentException if it is not from {@link #MIN_RECALL} to {@link #MAX_RECALL}
    */
@@ -34,7 +37,9 @@ public record Effort(double margin, double gap) implements SearchRule {
       throw new IllegalArgumentException(
           "recall must be from 0.5 to 0.999, such as 0.98, not " + recall);
     }
-    return forNines(nines(recall));
+    double nines = nines(recall);
+    double growth = 1 + nines * nines;
+    return new Effort(0.2 + 0.8 * nines, 0.1 * nines, 100 * growth, 8 * growth);
   }
 
   /** A recall as its number of nines: 1 for 0.9, 2 for 0.99, and so on. */
@@ -42,8 +47,17 @@ public record Effort(double margin, double gap) implements SearchRule {
     return -Math.log10(1 - recall);
   }
 
-  /** As {@link #forRecall}, on a scale from 0 that goes past its range, for calibrating. */
-  public static Effort forNines(double nines) {
-    return new Effort(0.2 + 0.8 * nines, 0.08 * nines);
+  /** The larger of each of the two efforts' numbers. */
+  public Effort atLeast(Effort other) {
+    return new Effort(
+        Math.max(margin, other.margin),
+        Math.max(gap, other.gap),
+        Math.max(visits, other.visits),
+        Math.max(reads, other.reads));
+  }
+
+  /** This effort with caps no tighter than those of {@code other}. */
+  public Effort withCapsOf(Effort other) {
+    return new Effort(margin, gap, Math.max(visits, other.visits), Math.max(reads, other.reads));
   }
 }

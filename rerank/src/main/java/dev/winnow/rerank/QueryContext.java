@@ -38,14 +38,4 @@ public final class QueryContext {
   public QueryContext withSameDeadline() {
     return new QueryContext(timeout);
   }
-
-  /** The batches of full vectors that were read, each after the one before was scored. */
-  public int rounds() {
-    return profile.rounds();
-  }
-
-  /** Whether a cap on visits, reads or rounds stopped the search while it was still unsure. */
-  public boolean isCapped() {
-    return profile.capped();
-  }
 }

@@ -26,11 +26,6 @@ public record SearchDepth(int k, int candidates, int ef) implements SearchRule {
     ef = Math.max(ef, candidates);
   }
 
-  /** A depth at which any of the candidates may be wanted. */
-  public SearchDepth(int candidates, int ef) {
-    this(candidates, candidates, ef);
-  }
-
   /** The depth for {@code k} hits, with defaults for what is null. */
   public static SearchDepth of(
       int k, @Nullable Double oversample, @Nullable Integer ef, int dimensions, int bits) {

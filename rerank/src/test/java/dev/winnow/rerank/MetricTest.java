@@ -42,7 +42,7 @@ class MetricTest {
     assertThat(SearchDepth.of(10, 1.1, 5, 384, 1)).isEqualTo(new SearchDepth(10, 11, 11));
     assertThat(SearchDepth.of(10, 3.0, 100, 384, 1)).isEqualTo(new SearchDepth(10, 30, 100));
     assertThat(new SearchDepth(10, 90, 160).forFilter()).isEqualTo(new SearchDepth(10, 180, 180));
-    assertThat(new SearchDepth(60_000, 1).forFilter().candidates()).isEqualTo(100_000);
+    assertThat(new SearchDepth(1, 60_000, 1).forFilter().candidates()).isEqualTo(100_000);
     assertThat(SearchDepth.of(10_000, null, null, 33, 1).candidates()).isEqualTo(100_000);
   }
 }

@@ -34,7 +34,7 @@ final class CollectionMeters {
 
     static Recall of(VectorCollection collection) {
       return new Recall(
-          collection.targetRecall(),
+          collection.settings().recall(),
           collection.measuredRecall().map(MeasuredRecall::recall).orElse(Double.NaN));
     }
 
@@ -84,7 +84,7 @@ final class CollectionMeters {
     work("rounds", "Batches of full vectors read", Profile::rounds);
     work("capped", "Searches that a cap stopped while unsure", p -> p.capped() ? 1 : 0);
     gauge("recall.target", "The recall that searches aim for", () -> recall.target);
-    gauge("recall.measured", "The recall at the last background check", () -> recall.measured);
+    gauge("recall.measured", "The recall at the last calibration", () -> recall.measured);
 
     sum("records", "Live records", CollectionStats::count);
     sum("records.deleted", "Deleted records not yet merged away", CollectionStats::deleted);

@@ -8,10 +8,8 @@ import dev.winnow.indexing.record.VectorEncoding;
 import dev.winnow.indexing.search.ScoredRecord;
 import dev.winnow.indexing.search.SearchOutcome;
 import dev.winnow.indexing.tune.TuneOutcome;
-import dev.winnow.rerank.Effort;
 import dev.winnow.rerank.Profile;
 import java.util.List;
-import org.jspecify.annotations.Nullable;
 import tools.jackson.core.JsonGenerator;
 import tools.jackson.core.SerializableString;
 import tools.jackson.core.io.SerializedString;
@@ -109,16 +107,10 @@ final class Replies {
     }
   }
 
-  private static void effort(JsonGenerator json, @Nullable Effort effort) {
-    if (effort != null) {
-      json.writeNumberProperty("margin", effort.margin());
-      json.writeNumberProperty("gap", effort.gap());
-    }
-  }
-
   private static void setting(JsonGenerator json, TuneOutcome.Setting setting) {
     json.writeStartObject();
-    effort(json, setting.effort());
+    json.writeNumberProperty("margin", setting.effort().margin());
+    json.writeNumberProperty("gap", setting.effort().gap());
     json.writeNumberProperty("oversample", setting.oversample());
     json.writeNumberProperty("ef", setting.ef());
     json.writeNumberProperty("candidates", setting.candidates());
@@ -151,7 +143,7 @@ final class Replies {
   /** Takes the collection's figures now, so that writing them cannot fail. */
   static JsonObject collection(VectorCollection collection) {
     CollectionStats stats = collection.stats();
-    var tuned = collection.searchDefaults();
+
     var measured = collection.measuredRecall();
     return json -> {
       settings(collection).writeFields(json);
@@ -163,24 +155,13 @@ final class Replies {
       json.writeNumberProperty("disk_bytes", stats.diskBytes());
       json.writeNumberProperty("log_bytes", stats.logBytes());
       json.writeStringProperty("backoff", stats.prefetchEager() ? "eager" : "quiet");
-      if (tuned.isPresent()) {
-        json.writeObjectPropertyStart("tuned");
-        json.writeNumberProperty("k", tuned.get().k());
-        json.writeNumberProperty("oversample", tuned.get().oversample());
-        json.writeNumberProperty("ef", tuned.get().ef());
-        effort(json, tuned.get().effort());
-        Double target = tuned.get().target();
-        if (target != null) {
-          json.writeNumberProperty("target", target);
-        }
-        json.writeEndObject();
-      }
       if (measured.isPresent()) {
         json.writeObjectPropertyStart("measured_recall");
         json.writeNumberProperty("k", measured.get().k());
         json.writeNumberProperty("recall", measured.get().recall());
         json.writeNumberProperty("queries", measured.get().queries());
         json.writeStringProperty("at", measured.get().at().toString());
+        json.writeStringProperty("source", measured.get().source().wireName());
         json.writeEndObject();
       }
     };

@@ -11,6 +11,7 @@ import dev.winnow.indexing.tune.TuneSpec;
 import dev.winnow.rerank.Effort;
 import dev.winnow.rerank.Metric;
 import dev.winnow.rerank.format.Precision;
+import dev.winnow.rerank.format.Winnow1VectorsFormat;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Set;
@@ -31,7 +32,7 @@ final class Requests {
   static Settings settings(JsonInput in) {
     Integer dimensions = null;
     Metric metric = Metric.COSINE;
-    int bits = 1;
+    Integer bits = null;
     TextAnalyzer analyzer = CollectionSpec.DEFAULT_ANALYZER;
     Precision originals = Precision.FLOAT32;
     double recall = Effort.DEFAULT_RECALL;
@@ -49,10 +50,10 @@ final class Requests {
         default -> throw in.unknownField(SETTINGS_FIELDS);
       }
     }
+    int width = required("dimensions", dimensions);
+    int codeBits = bits == null ? Winnow1VectorsFormat.defaultBits(width) : bits;
     return new Settings(
-        new CollectionSpec(
-            required("dimensions", dimensions), metric, bits, analyzer, originals, recall),
-        leftOut);
+        new CollectionSpec(width, metric, codeBits, analyzer, originals, recall), leftOut);
   }
 
   /** The one setting that can be changed once a collection exists. */
@@ -81,7 +82,7 @@ final class Requests {
 
   static TuneSpec tune(JsonInput in) {
     int k = SearchSpec.DEFAULT_K;
-    double target = TuneSpec.DEFAULT_TARGET;
+    Double target = null;
     List<float[]> queries = List.of();
     RecordFilter filter = RecordFilter.ALL;
     boolean apply = false;

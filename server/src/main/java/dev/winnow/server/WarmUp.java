@@ -94,6 +94,7 @@ final class WarmUp {
   Summary run(boolean mayWrite) {
     List<VectorCollection> largest = largest();
     if (time.isPositive() && !largest.isEmpty()) {
+      largest.forEach(collection -> collection.searcher().recentQueries().setPaused(true));
       try (HttpService server = servers.open(catalog, false)) {
         List<WarmUpRequests> real =
             largest.stream().map(c -> new WarmUpRequests(client, server, c)).toList();
@@ -107,6 +108,8 @@ final class WarmUp {
         // The time ran out within a round, as it usually does.
       } catch (IOException | RuntimeException e) {
         LOG.warn("the warm-up ended early, so the first requests may be slow", e);
+      } finally {
+        largest.forEach(collection -> collection.searcher().recentQueries().setPaused(false));
       }
     }
     return new Summary(client.answered(), client.refused(), writes);

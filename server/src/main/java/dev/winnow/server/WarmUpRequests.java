@@ -1,7 +1,6 @@
 package dev.winnow.server;
 
 import dev.winnow.indexing.VectorCollection;
-import dev.winnow.indexing.search.SearchDefaults;
 import java.io.ByteArrayOutputStream;
 import java.io.IOException;
 import java.nio.ByteBuffer;
@@ -38,7 +37,7 @@ final class WarmUpRequests {
   private final HttpService server;
   private final String name;
   private final int dimensions;
-  private final int usualK;
+
   private final SplittableRandom random = new SplittableRandom();
 
   WarmUpRequests(WarmUpClient client, HttpService server, VectorCollection collection) {
@@ -46,7 +45,6 @@ final class WarmUpRequests {
     this.server = server;
     this.name = collection.name();
     this.dimensions = collection.settings().dimensions();
-    this.usualK = collection.searchDefaults().map(SearchDefaults::k).orElse(100);
   }
 
   /** Finds some records at random, and asks for what is near them, in every way. */
@@ -59,7 +57,7 @@ final class WarmUpRequests {
     for (int kind = 0; kind < KINDS && !records.isEmpty(); kind++) {
       JsonNode record = records.get(kind % records.size());
       String vector = base64(JSON.treeToValue(record.path("vector"), float[].class));
-      post("/search", Map.of("vector", vector, "k", kind % 3 == 0 ? 10 : usualK));
+      post("/search", Map.of("vector", vector, "k", kind % 3 == 0 ? 10 : 100));
       readInOneWay(kind, record, vector, ids);
     }
   }
@@ -76,7 +74,7 @@ final class WarmUpRequests {
       case 5 -> post("/search", Map.of("vector", vector, "text", wordsOf(record)));
       case 6 -> post("/search", Map.of("id", ids.getLast(), "profile", true));
       // With every page cached, nothing else would reach the prefetcher.
-      case 7 -> post("/search", Map.of("vector", vector, "k", usualK, "prefetch", "always"));
+      case 7 -> post("/search", Map.of("vector", vector, "k", 100, "prefetch", "always"));
       case 8 -> post("/search/batch", Map.of("searches", List.of(Map.of("vector", vector))));
       case 9 -> post("/rerank", Map.of("vector", vector, "ids", ids));
       case 10 -> post("/get", Map.of("ids", ids.subList(0, 1)));

@@ -154,24 +154,27 @@ class ConsoleIT extends ConsoleFixture {
     browser.click("#apply");
     browser.click("#tune-form button");
     browser.await("#problem", "key");
-    assertThat(api.get("/collections/catalog", AS_WRITER).ok().has("tuned")).isFalse();
+    assertThat(
+            api.get("/collections/catalog", AS_WRITER)
+                .ok()
+                .at("/measured_recall/source")
+                .asString(""))
+        .isNotEqualTo("tune");
 
     signOut();
     signIn(API_KEY);
     view("recall/catalog");
     browser.click("#apply");
     browser.click("#tune-form button");
-    browser.await("#tune-result", "now the collection’s default");
-    JsonNode tuned = api.get("/collections/catalog", AS_WRITER).ok().get("tuned");
-    String stored = "with ef " + tuned.get("ef").intValue();
-    browser.await("#standing", stored);
+    browser.await("#tune-result", "now the collection’s recall");
+    browser.await("#standing", "tuning queries");
 
     browser.click("#apply");
     browser.fill("#collection", "notes");
-    browser.await("#standing", "None");
+    browser.await("#tune-result", "Measure how many");
     assertThat(browser.texts("#apply:checked")).isEmpty();
     browser.back();
-    browser.await("#standing", stored);
+    browser.await("#standing", "tuning queries");
   }
 
   @Test
@@ -240,7 +243,7 @@ class ConsoleIT extends ConsoleFixture {
             Promise.all([import('./console/collections.js'), import('./console/recall.js')])
               .then(([{showCollections}, {showRecall}]) => {
                 const measured = (name, recall) => ({name, recall: 0.98,
-                  measured_recall: {k: 10, recall, queries: 200, at: '2026-03-01T12:00:00Z'}});
+                  measured_recall: {k: 10, recall, queries: 200, source: 'records', at: '2026-03-01T12:00:00Z'}});
                 const collections = [measured('met', 0.98), measured('short', 0.912)];
                 showCollections({collections, damaged: [], aliases: []});
                 showRecall({info: collections[1]});

@@ -85,9 +85,15 @@ class ConsoleSlowServerIT extends ConsoleFixture {
         view("collections");
       }
       TestServer.await(
-          "the stored default", () -> api.get("/collections/tunable", AS_WRITER).ok().has("tuned"));
+          "the stored calibration",
+          () ->
+              api.get("/collections/tunable", AS_WRITER)
+                  .ok()
+                  .at("/measured_recall/source")
+                  .asString("")
+                  .equals("tune"));
       view("recall/tunable");
-      browser.await("#tune-result", "now the collection’s default");
+      browser.await("#tune-result", "now the collection’s recall");
     } finally {
       drop("/collections/tunable");
     }

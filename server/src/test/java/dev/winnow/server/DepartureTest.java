@@ -78,7 +78,8 @@ class DepartureTest {
     await("its end", () -> longJobs.running() == 0);
     await("its count", () -> count("/tune", 499) + count("/tune", 200) > givenUp);
     assertThat(count("/tune", 200)).isZero();
-    assertThat(api.get("/collections/default").ok().has("tuned")).isFalse();
+    assertThat(api.get("/collections/default").ok().at("/measured_recall/source").asString(""))
+        .isNotEqualTo("tune");
   }
 
   @ParameterizedTest

@@ -3,7 +3,10 @@ package dev.winnow.server;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import java.util.List;
+import java.util.Map;
 import java.util.Random;
+import java.util.function.Supplier;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import tools.jackson.databind.JsonNode;
 
@@ -37,32 +40,82 @@ class RecallTest extends SharedServerTest {
   }
 
   @Test
-  void aSearchsOwnSettingsComeFirstThenTheTunedOneThenTheCollectionsRecall() {
-    String at = loaded(", 'recall': 0.6", 600);
+  void aSearchsOwnSettingsComeFirstThenTheCollectionsRecall() {
+    String at = loaded(", 'recall': 0.6, 'bits': 1", 600);
     int low = reads(at, "");
     int high = reads(at, ", 'recall': 0.999");
     assertThat(low).isLessThan(high / 2);
     assertThat(profile(at, "").get("rounds").intValue()).isBetween(1, 3);
     assertThat(profile(at, "").get("capped").booleanValue()).isFalse();
 
-    JsonNode best =
-        api.post(
-                at + "/tune",
-                "{'target': 0.97, 'queries': [" + query.substring(10) + "], 'apply': true}")
-            .ok()
-            .get("best");
-    JsonNode tuned = api.get(at).ok().get("tuned");
-    assertThat(tuned.get("target").doubleValue()).isEqualTo(0.97);
-    assertThat(tuned.get("margin")).isEqualTo(best.get("margin"));
-    assertThat(tuned.get("oversample")).isEqualTo(best.get("oversample"));
-    assertThat(reads(at, "")).isNotEqualTo(low);
-    assertThat(reads(at, ", 'recall': 0.6")).isEqualTo(low);
     assertThat(reads(at, ", 'oversample': 3")).isEqualTo(30);
 
     JsonNode changed = api.call("PATCH", at, "{'recall': 0.999}").ok();
     assertThat(changed.get("recall").doubleValue()).isEqualTo(0.999);
-    assertThat(changed.has("tuned")).isFalse();
-    assertThat(reads(at, "")).isEqualTo(high);
+    assertThat(reads(at, "")).isGreaterThan(2 * low);
+  }
+
+  @Test
+  void tuneAimsForTheCollectionsRecallAndApplyReplacesIt() {
+    String at = loaded(", 'recall': 0.6", 600);
+    assertThat(api.post(at + "/tune", "{}").ok().get("target").doubleValue()).isEqualTo(0.6);
+    api.post(at + "/tune", "{'apply': true, 'filter': {'a': 1}}").problem(400, "cannot go with");
+
+    api.post(at + "/tune", "{'target': 0.95, 'apply': true}").ok();
+    JsonNode info = api.get(at).ok();
+    assertThat(info.get("recall").doubleValue()).isEqualTo(0.95);
+    assertThat(info.at("/measured_recall/source").stringValue()).isEqualTo("tune");
+  }
+
+  @Test
+  void narrowVectorsGetMoreBits() {
+    Map.of(128, 4, 384, 2, 768, 1)
+        .forEach(
+            (dimensions, bits) -> {
+              String settings = "{'dimensions': " + dimensions + "}";
+              assertThat(api.call("PUT", api.fresh(), settings).ok().get("bits").intValue())
+                  .isEqualTo(bits);
+            });
+  }
+
+  @Test
+  @Tag("slow")
+  void aRunningServerCalibratesAGraphOnItsRecordsAndThenOnRealQueries() {
+    String at = loaded(", 'recall': 0.8", 20_000);
+    api.post(at + "/compact", "").ok();
+    Supplier<String> source = () -> api.get(at).ok().at("/measured_recall/source").asString("");
+    TestServer.await("a calibration on records", () -> source.get().equals("records"));
+
+    Supplier<String> fresh =
+        () ->
+            "{'profile': true, 'vector': '"
+                + TestServer.base64(TestServer.randomVector(random, DIMENSIONS))
+                + "'";
+    for (int i = 0; i < 120; i++) {
+      api.post(at + "/search", fresh.get() + "}").ok();
+    }
+    TestServer.await("a calibration on queries", () -> source.get().equals("queries"));
+
+    long found = 0;
+    long visited = 0;
+    for (int i = 0; i < 100; i++) {
+      String search = fresh.get();
+      JsonNode reply = api.post(at + "/search", search + "}").ok();
+      double tenth =
+          api.post(at + "/search", search + ", 'exact': true}")
+              .ok()
+              .at("/hits/9/score")
+              .doubleValue();
+      found +=
+          reply
+              .get("hits")
+              .valueStream()
+              .filter(hit -> hit.get("score").doubleValue() >= tenth)
+              .count();
+      visited += reply.at("/profile/visited").longValue();
+    }
+    assertThat(found / 1000.0).isBetween(0.76, 0.88);
+    assertThat(visited / 100).as("a walk, not a scan").isLessThan(5000);
   }
 
   @Test

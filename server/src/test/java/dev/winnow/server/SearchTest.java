@@ -210,7 +210,7 @@ class SearchTest extends SharedServerTest {
     assertThat(tuned.get("applied").booleanValue()).isTrue();
     assertThat(tuned.at("/best/recall").doubleValue()).isGreaterThanOrEqualTo(0.9);
     assertThat(tuned.get("settings")).contains(tuned.get("best"));
-    assertThat(api.get(MANY).ok().at("/tuned/oversample")).isEqualTo(tuned.at("/best/oversample"));
+    assertThat(api.get(MANY).ok().get("recall").doubleValue()).isEqualTo(0.9);
     assertThat(api.post("/tune", "{'k':1,'queries':[[1,1,0,0]]}").ok().get("queries").intValue())
         .isEqualTo(1);
     api.post("/tune", "{'target':97}").problem(400, "target");

@@ -122,7 +122,7 @@ final class CommandsIT {
     JsonNode result = JSON.readTree(json);
     assertThat(result.at("/best/recall").asDouble()).isGreaterThanOrEqualTo(0.9);
     assertThat(table)
-        .contains("Recall@5", "now the collection's default")
+        .contains("Recall@5", "now the collection's recall")
         .containsPattern(
             String.format(
                 Locale.ROOT,

@@ -2,7 +2,9 @@ package dev.winnow.indexing.merge;
 
 import static dev.winnow.rerank.format.Winnow1VectorsFormat.DEFAULT_GRAPH_THRESHOLD;
 
+import com.sun.management.OperatingSystemMXBean;
 import dev.winnow.indexing.merge.Activity.Writes;
+import java.lang.management.ManagementFactory;
 import java.util.Collections;
 import java.util.Comparator;
 import java.util.List;
@@ -27,8 +29,15 @@ import org.jspecify.annotations.Nullable;
  * bounds how often it is rewritten.
  */
 final class MergePlanner {
-  /** Fewer, larger segments search faster. This stays within one 16 GiB mapping. */
-  static final long MAX_SEGMENT_BYTES = 12L << 30;
+  /**
+   * Each segment costs a search a walk, so they grow with the machine: to twice its RAM, where the
+   * merge budget allows. Past the upper limit, rewriting one for its deletions would take hours.
+   */
+  static final long MAX_SEGMENT_BYTES =
+      Math.clamp(
+          2 * ManagementFactory.getPlatformMXBean(OperatingSystemMXBean.class).getTotalMemorySize(),
+          12L << 30,
+          64L << 30);
 
   /**
    * Of flat segments, those without a graph. Each takes mappings, and a seek for every id written.

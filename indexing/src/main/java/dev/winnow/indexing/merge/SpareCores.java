@@ -68,6 +68,11 @@ public final class SpareCores {
     return Math.max(1, cores - Math.max(searching.get(), recentPeak(clock.getAsLong())));
   }
 
+  /** Whether there is a core that neither searches nor graph builders use. */
+  public boolean hasIdle() {
+    return Math.max(searching.get(), recentPeak(clock.getAsLong())) + builders.size() < cores;
+  }
+
   private int recentPeak(long now) {
     Peak last = peak;
     return now - last.at < DEMAND_WINDOW.toNanos() ? last.searches : 0;

@@ -1,50 +1,55 @@
 package dev.winnow.indexing.search;
 
-import dev.winnow.rerank.Effort;
+import dev.winnow.rerank.recall.RecallCurve;
 import java.time.Instant;
-import org.jspecify.annotations.Nullable;
+import java.util.List;
+import java.util.Locale;
+import org.apache.lucene.index.IndexReader;
 
 /**
- * What a background check found. It is stored with the collection's settings.
+ * The efforts that give each recall on one collection. It is stored with the collection's settings.
  *
- * @param few the curve for a short list of hits
- * @param many the curve for a long one
- * @param tunedRecall what the tuned setting gave, if the collection had one and still has it
- * @param complete false for the early result of a check that has more queries to run
- * @param mark the data when the check began
+ * @param curves in ascending order of k
+ * @param mark the data when the calibration began
  */
 public record Calibration(
-    RecallCurve few,
-    RecallCurve many,
-    @Nullable MeasuredRecall tunedRecall,
-    int queries,
-    boolean complete,
-    Instant at,
-    DataMark mark) {
+    List<RecallCurve> curves, Source source, int queries, Instant at, DataMark mark) {
+  /** Where the queries came from, the least telling first. */
+  public enum Source {
+    /** Stored records, each hidden from its own search. */
+    RECORDS,
+    /** Recent searches. */
+    QUERIES,
+    /** A request to tune. */
+    TUNE;
 
-  /**
-   * The effort that gives {@code hits} the target recall here.
-   *
-   * @param filtered such searches are harder than the check's, so they get no relief
-   */
-  public Effort effortFor(double target, int hits, boolean filtered) {
-    double place = Math.log((double) hits / few.k()) / Math.log((double) many.k() / few.k());
-    double weight = Math.clamp(place, 0, 1);
-    double nines = (1 - weight) * few.ninesFor(target) + weight * many.ninesFor(target);
-    return Effort.forNines(filtered ? Math.max(nines, Effort.nines(target)) : nines);
+    public String wireName() {
+      return name().toLowerCase(Locale.ROOT);
+    }
   }
 
-  /**
-   * What searches that aim for {@code target} get: the short list's, unless the long falls short.
-   */
+  /** Once this share of the records has changed, the efforts may be too small. */
+  private static final double OUTDATING_CHANGE = 0.4;
+
+  public Calibration {
+    curves = List.copyOf(curves);
+  }
+
+  /** Whether it still speaks for the collection. */
+  public boolean holdsFor(IndexReader reader) {
+    return mark.changedShare(reader) < OUTDATING_CHANGE;
+  }
+
+  /** What searches that aim for {@code target} get: that of ten hits, unless more fall short. */
   public MeasuredRecall measuredFor(double target) {
-    double ofMany = many.recallFor(target);
-    RecallCurve shown = ofMany < target && ofMany < few.recallFor(target) ? many : few;
-    return new MeasuredRecall(shown.k(), shown.recallFor(target), queries, at);
-  }
-
-  /** The same, for when the tuned setting has changed. */
-  public Calibration withoutTunedRecall() {
-    return new Calibration(few, many, null, queries, complete, at, mark);
+    RecallCurve shown =
+        curves.stream().filter(curve -> curve.k() >= 10).findFirst().orElse(curves.getLast());
+    for (RecallCurve curve : curves) {
+      double recall = curve.pointFor(target).recall();
+      if (curve.k() > shown.k() && recall < Math.min(target, shown.pointFor(target).recall())) {
+        shown = curve;
+      }
+    }
+    return new MeasuredRecall(shown.k(), shown.pointFor(target).recall(), queries, at, source);
   }
 }

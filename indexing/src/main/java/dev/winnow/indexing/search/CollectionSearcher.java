@@ -46,6 +46,7 @@ public final class CollectionSearcher {
   private final Backoff vectorBackoff;
   private final Backoff bodyBackoff;
 
+  private final RecentQueries recentQueries;
   private final Supplier<Caller> callers;
 
   /** Borrows the source, and the process's prefetcher. */
@@ -54,6 +55,7 @@ public final class CollectionSearcher {
     this.prefetcher = prefetcher;
     vectorBackoff = Backoff.adaptive();
     bodyBackoff = Backoff.adaptive();
+    recentQueries = new RecentQueries();
     callers = Caller::unrestricted;
   }
 
@@ -62,6 +64,7 @@ public final class CollectionSearcher {
     prefetcher = shared.prefetcher;
     vectorBackoff = shared.vectorBackoff;
     bodyBackoff = shared.bodyBackoff;
+    recentQueries = shared.recentQueries;
     callers = () -> caller;
   }
 
@@ -218,7 +221,11 @@ public final class CollectionSearcher {
         });
   }
 
-  /** The write side, which keeps the tuned defaults. */
+  public RecentQueries recentQueries() {
+    return recentQueries;
+  }
+
+  /** The write side, which keeps the calibration. */
   public SearchSource source() {
     return source;
   }

@@ -11,8 +11,6 @@ import org.apache.lucene.index.SegmentReader;
  * was replaced, or has been given another code and other links by a merge.
  */
 public record DataMark(long newestSegment, long records) {
-  /** The share of the records that must differ before a measurement is out of date. */
-  private static final double ENOUGH_CHANGE = 0.25;
 
   public static DataMark of(IndexReader reader) {
     long newest = reader.leaves().stream().mapToLong(DataMark::number).max().orElse(-1);
@@ -24,13 +22,12 @@ public record DataMark(long newestSegment, long records) {
     return Long.parseLong(name.substring(1), Character.MAX_RADIX);
   }
 
-  /** Whether so much has been written, merged or deleted since that recall may differ. */
-  public boolean isOutdatedBy(IndexReader reader) {
-    long unchanged =
-        reader.leaves().stream()
-            .filter(leaf -> number(leaf) <= newestSegment)
-            .mapToLong(leaf -> leaf.reader().numDocs())
-            .sum();
-    return unchanged < (1 - ENOUGH_CHANGE) * Math.max(records, reader.numDocs());
+  /** The share of the records that have been written, merged or deleted since. */
+  public double changedShare(IndexReader reader) {
+    long unchanged = 0;
+    for (LeafReaderContext leaf : reader.leaves()) {
+      unchanged += number(leaf) <= newestSegment ? leaf.reader().numDocs() : 0;
+    }
+    return 1 - (double) unchanged / Math.max(1, Math.max(records, reader.numDocs()));
   }
 }

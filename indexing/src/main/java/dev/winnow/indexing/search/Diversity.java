@@ -62,7 +62,7 @@ final class Diversity {
       throws IOException {
     read.caller().reserve().accept((long) pool.size() * read.settings().vectorBytes());
     return read.rescorer(mode)
-        .read(read.searcher(), DocumentLayout.VECTOR, pool.docs(), read.newContext());
+        .readVerified(read.searcher(), DocumentLayout.VECTOR, pool.docs(), read.newContext());
   }
 
   private static float likeness(Metric metric, float[] a, float[] b) {

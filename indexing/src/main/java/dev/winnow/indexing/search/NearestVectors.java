@@ -140,7 +140,7 @@ final class NearestVectors {
   }
 
   private NearestQuery nearest(Query query) {
-    SearchRule rule = read.policy().rule(query.hits(), query.parameters(), query.filter() != null);
+    SearchRule rule = read.ruleFor(query);
     if (query.leaveOut() >= 0 && rule instanceof SearchDepth depth) {
       rule = new SearchDepth(depth.k() + 1, depth.candidates() + 1, depth.ef());
     }

@@ -13,6 +13,7 @@ import dev.winnow.indexing.record.RecordPart;
 import dev.winnow.indexing.record.SegmentRecords;
 import dev.winnow.rerank.DocFilter;
 import dev.winnow.rerank.QueryContext;
+import dev.winnow.rerank.SearchRule;
 import dev.winnow.rerank.rescore.Rescorer;
 import java.io.IOException;
 import java.util.ArrayList;
@@ -71,8 +72,16 @@ public final class ReadContext {
     return ids;
   }
 
-  public RecallPolicy policy() {
-    return policy;
+  /**
+   * The rule for a search by vector. An unfiltered one is remembered for calibration; a filtered
+   * one is not, so that no tenant's queries can lower another's recall.
+   */
+  SearchRule ruleFor(NearestVectors.Query query) {
+    boolean filtered = query.filter() != null;
+    if (!filtered && query.leaveOut() < 0) {
+      collection.recentQueries().add(query.vector());
+    }
+    return policy.rule(query.hits(), query.parameters(), filtered, reader());
   }
 
   public Caller caller() {

@@ -4,19 +4,18 @@ import dev.winnow.indexing.model.CollectionSpec;
 import dev.winnow.rerank.Effort;
 import dev.winnow.rerank.SearchDepth;
 import dev.winnow.rerank.SearchRule;
+import dev.winnow.rerank.recall.RecallCurve;
 import java.util.Objects;
 import java.util.Optional;
+import org.apache.lucene.index.IndexReader;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Chooses how far a search goes, from its own parameters and the collection's settings.
+ * Chooses how far a search goes, from its own parameters and the collection's recall.
  *
- * @param tuned the setting that tuning stored, if any
- * @param calibration the last background check, if any
+ * @param calibration the last one, if any
  */
-public record RecallPolicy(
-    CollectionSpec settings, @Nullable SearchDefaults tuned, @Nullable Calibration calibration) {
-
+public record RecallPolicy(CollectionSpec settings, @Nullable Calibration calibration) {
   /** The search parameters that set its depth. Null leaves a setting to the collection. */
   public record Parameters(
       @Nullable Double oversample, @Nullable Integer ef, @Nullable Double recall) {
@@ -25,51 +24,34 @@ public record RecallPolicy(
 
   /**
    * The rule for some hits. The first that is present wins: the search's {@code oversample} or
-   * {@code ef}, its {@code recall}, the collection's tuned setting, and the collection's recall.
+   * {@code ef}, its {@code recall}, and the collection's.
    */
-  public SearchRule rule(int hits, Parameters parameters, boolean filtered) {
-    if (parameters.oversample() != null || parameters.ef() != null) {
-      SearchDepth depth = depth(hits, parameters.oversample(), parameters.ef());
-      return filtered && parameters.oversample() == null && tuned == null
-          ? depth.forFilter()
-          : depth;
-    }
-    if (parameters.recall() == null && tuned != null) {
-      return tuned.effort() != null ? tuned.effort() : depth(hits, null, null);
+  public SearchRule rule(int hits, Parameters parameters, boolean filtered, IndexReader reader) {
+    Double oversample = parameters.oversample();
+    if (oversample != null || parameters.ef() != null) {
+      SearchDepth depth =
+          SearchDepth.of(
+              hits,
+              oversample == null
+                  ? null
+                  : Math.min(oversample, (double) SearchLimits.MAX_CANDIDATES / hits),
+              parameters.ef(),
+              settings.dimensions(),
+              settings.bits());
+      return filtered && oversample == null ? depth.forFilter() : depth;
     }
     double target = Objects.requireNonNullElse(parameters.recall(), settings.recall());
-    return calibration == null
-        ? Effort.forRecall(target)
-        : calibration.effortFor(target, hits, filtered);
-  }
-
-  /** A fixed depth: what the request gives, else what was tuned, else the built-in. */
-  private SearchDepth depth(int hits, @Nullable Double oversample, @Nullable Integer ef) {
-    if (tuned != null) {
-      double scale = tuned.scaleFor(hits);
-      if (oversample == null) {
-        oversample = Math.max(1, tuned.oversample() * tuned.k() * scale / hits);
-      }
-      if (ef == null) {
-        ef = (int) Math.min(Math.ceil(tuned.ef() * scale), SearchLimits.MAX_CANDIDATES);
-      }
+    Effort builtIn = Effort.forRecall(target);
+    if (calibration == null) {
+      return builtIn;
     }
-    if (oversample != null) {
-      oversample = Math.min(oversample, (double) SearchLimits.MAX_CANDIDATES / hits);
-    }
-    return SearchDepth.of(hits, oversample, ef, settings.dimensions(), settings.bits());
+    // What was measured on other data, or without a filter, may raise the effort but not lower it.
+    Effort measured = RecallCurve.effortFor(calibration.curves(), target, hits);
+    return filtered || !calibration.holdsFor(reader) ? measured.atLeast(builtIn) : measured;
   }
 
-  /** The recall that searches without parameters are meant to reach. */
-  public double target() {
-    return tuned != null && tuned.target() != null ? tuned.target() : settings.recall();
-  }
-
-  /**
-   * What the last check says of searches without parameters, if it has measured them as they are.
-   */
+  /** What the last calibration says of searches without parameters. */
   public Optional<MeasuredRecall> measured() {
-    return Optional.ofNullable(calibration)
-        .map(last -> tuned != null ? last.tunedRecall() : last.measuredFor(settings.recall()));
+    return Optional.ofNullable(calibration).map(last -> last.measuredFor(settings.recall()));
   }
 }

@@ -55,7 +55,7 @@ final class Search {
       origin = found[0];
       vector =
           read.rescorer(request.prefetch())
-              .read(read.searcher(), DocumentLayout.VECTOR, found, read.newContext())[0];
+              .readVerified(read.searcher(), DocumentLayout.VECTOR, found, read.newContext())[0];
     } else {
       origin = -1;
       vector = request.vector();

@@ -19,9 +19,9 @@ public interface SearchSource {
     return new UncheckedIOException(failure);
   }
 
-  /** The collection's settings, tuning and calibration. Called on every search. */
+  /** The collection's settings and calibration. Called on every search. */
   RecallPolicy policy();
 
-  /** Makes these the defaults, durably. */
-  void storeDefaults(SearchDefaults defaults) throws IOException;
+  /** Makes these the collection's recall and calibration, durably. */
+  void applyTuning(double recall, Calibration calibration) throws IOException;
 }

@@ -4,14 +4,11 @@ import dev.winnow.indexing.model.CollectionSpec;
 import dev.winnow.indexing.model.StoreException;
 import dev.winnow.indexing.record.StoredJson;
 import dev.winnow.indexing.search.Calibration;
-import dev.winnow.indexing.search.CalibrationJson;
-import dev.winnow.indexing.search.SearchDefaults;
 import dev.winnow.indexing.text.TextAnalyzer;
 import dev.winnow.rerank.Effort;
 import dev.winnow.rerank.Metric;
 import dev.winnow.rerank.format.Precision;
 import java.io.IOException;
-import java.math.BigDecimal;
 import org.apache.lucene.index.CorruptIndexException;
 import org.jspecify.annotations.Nullable;
 import tools.jackson.core.JacksonException;
@@ -19,44 +16,22 @@ import tools.jackson.databind.JsonNode;
 import tools.jackson.databind.node.ObjectNode;
 
 /** All that is stored about a collection apart from its records. */
-public record Manifest(
-    CollectionSpec settings, @Nullable SearchDefaults defaults, @Nullable Calibration calibration) {
+public record Manifest(CollectionSpec settings, @Nullable Calibration calibration) {
   public static Manifest of(CollectionSpec settings) {
-    return new Manifest(settings, null, null);
+    return new Manifest(settings, null);
   }
 
-  public Manifest withDefaults(@Nullable SearchDefaults defaults) {
-    return new Manifest(
-        settings, defaults, calibration == null ? null : calibration.withoutTunedRecall());
-  }
-
-  /** A tuned setting would override the recall, so it is dropped. */
   public Manifest withRecall(double recall) {
-    return new Manifest(settings.withRecall(recall), null, calibration).withDefaults(null);
+    return new Manifest(settings.withRecall(recall), calibration);
   }
 
   public Manifest withCalibration(Calibration calibration) {
-    return new Manifest(settings, defaults, calibration);
+    return new Manifest(settings, calibration);
   }
 
   public ObjectNode toJson() {
     ObjectNode json = StoredJson.MAPPER.valueToTree(settings.byName());
     json.put("analyzer_version", settings.analyzerVersion());
-    if (defaults != null) {
-      ObjectNode tuned = json.putObject("search_defaults");
-      tuned
-          .put("k", defaults.k())
-          // As a decimal, because the checksum needs a number that is spelled as it is read back.
-          .put("oversample", BigDecimal.valueOf(defaults.oversample()))
-          .put("ef", defaults.ef());
-      if (defaults.effort() != null) {
-        tuned.put("margin", BigDecimal.valueOf(defaults.effort().margin()));
-        tuned.put("gap", BigDecimal.valueOf(defaults.effort().gap()));
-      }
-      if (defaults.target() != null) {
-        tuned.put("target", BigDecimal.valueOf(defaults.target()));
-      }
-    }
     if (calibration != null) {
       CalibrationJson.write(calibration, json.putObject("calibration"));
     }
@@ -65,7 +40,7 @@ public record Manifest(
 
   static Manifest fromJson(JsonNode json, String source) throws IOException {
     try {
-      JsonNode tuned = json.get("search_defaults");
+
       return new Manifest(
           new CollectionSpec(
               json.required("dimensions").intValue(),
@@ -73,13 +48,12 @@ public record Manifest(
               json.required("bits").intValue(),
               choice(json, "analyzer", TextAnalyzer.class, source),
               analyzerVersion(json, source),
-              // Version 1 has neither of these two.
+              // Format 1 does not store this.
               json.has("originals")
                   ? choice(json, "originals", Precision.class, source)
                   : Precision.FLOAT32,
-              json.has("recall") ? json.required("recall").doubleValue() : Effort.DEFAULT_RECALL),
-          tuned == null ? null : defaults(tuned),
-          json.has("calibration") ? CalibrationJson.read(json.required("calibration")) : null);
+              recall(json)),
+          CalibrationJson.read(json.path("calibration")));
     } catch (JacksonException | IllegalArgumentException e) {
       throw new CorruptIndexException("the settings are invalid: " + e.getMessage(), source, e);
     }
@@ -96,16 +70,13 @@ public record Manifest(
     return version;
   }
 
-  private static SearchDefaults defaults(JsonNode tuned) {
-    return new SearchDefaults(
-        tuned.required("k").intValue(),
-        tuned.required("oversample").doubleValue(),
-        tuned.required("ef").intValue(),
-        tuned.has("margin")
-            ? new Effort(
-                tuned.required("margin").doubleValue(), tuned.required("gap").doubleValue())
-            : null,
-        tuned.has("target") ? tuned.required("target").doubleValue() : null);
+  /** In format 2 a tuned setting's target overrode the recall. Format 1 stores neither. */
+  private static double recall(JsonNode json) {
+    double recall = json.path("recall").asDouble(Effort.DEFAULT_RECALL);
+    JsonNode tuned = json.at("/search_defaults/target");
+    return tuned.isNumber()
+        ? Math.clamp(tuned.doubleValue(), Effort.MIN_RECALL, Effort.MAX_RECALL)
+        : recall;
   }
 
   /** The file has passed its checksum, so a name that is unknown here is a later version's. */

@@ -6,6 +6,7 @@ import dev.winnow.indexing.model.CollectionSpec;
 import dev.winnow.indexing.search.PrefetchMode;
 import dev.winnow.indexing.search.ReadContext;
 import dev.winnow.rerank.Metric;
+import dev.winnow.rerank.ScoredDocs;
 import dev.winnow.rerank.Shortlist;
 import dev.winnow.rerank.rescore.Rescorer;
 import java.io.IOException;
@@ -31,10 +32,24 @@ final class ExactNeighbours {
   @SuppressWarnings("ArrayRecordComponent") // Never compared.
   record Query(float[] vector, int origin) {}
 
+  /** A query and its right answer, best first. */
+  record Answer(Query query, ScoredDocs best) {
+    /** The share of the best k that a search found. A hit that ties with the kth is right. */
+    double recallOf(ScoredDocs found, int k) {
+      int hits = Math.min(k, best.scores().length);
+      float[] scores = found.scores();
+      int right = 0;
+      while (right < Math.min(hits, scores.length) && scores[right] >= best.scores()[hits - 1]) {
+        right++;
+      }
+      return (double) right / hits;
+    }
+  }
+
   private ExactNeighbours() {}
 
   /** The answers among {@code docs}, without those of queries that have nothing to find. */
-  static List<RightAnswer> find(
+  static List<Answer> find(
       ReadContext call, CollectionSpec settings, List<Query> queries, int[] docs, int k)
       throws IOException {
     Rescorer rescorer = call.rescorer(PrefetchMode.ALWAYS);
@@ -42,7 +57,7 @@ final class ExactNeighbours {
     int blockSize = Math.min(4096, BLOCK_BYTES / (Float.BYTES * settings.dimensions()));
     for (int from = 0; from < docs.length; from += blockSize) {
       int[] block = Arrays.copyOfRange(docs, from, Math.min(docs.length, from + blockSize));
-      float[][] vectors = rescorer.read(call.searcher(), VECTOR, block, call.newContext());
+      float[][] vectors = rescorer.readVerified(call.searcher(), VECTOR, block, call.newContext());
       if (settings.metric() == Metric.COSINE) {
         Arrays.stream(vectors).forEach(VectorUtil::l2normalize);
       }
@@ -50,21 +65,17 @@ final class ExactNeighbours {
         collect(settings.metric(), queries.get(q), block, vectors, nearest.get(q));
       }
     }
-    List<RightAnswer> answers = new ArrayList<>();
+    List<Answer> answers = new ArrayList<>();
     for (int q = 0; q < queries.size(); q++) {
       int[] best = nearest.get(q).nodes();
       if (best.length > 0) {
         // Scored again the way a search scores, or rounding could put a true neighbour just below
         // the lowest score that counts as one.
         Shortlist shortlist = new Shortlist(queries.get(q).vector(), best);
-        float[] scores =
-            rescorer.rescore(call.searcher(), VECTOR, shortlist, call.newContext()).scores();
         answers.add(
-            new RightAnswer(
-                queries.get(q).vector(),
-                queries.get(q).origin(),
-                best.length,
-                scores[best.length - 1]));
+            new Answer(
+                queries.get(q),
+                rescorer.rescore(call.searcher(), VECTOR, shortlist, call.newContext())));
       }
     }
     return answers;

@@ -8,9 +8,9 @@ import org.jspecify.annotations.Nullable;
  * What tuning measured and chose.
  *
  * @param queries how many queries each setting was measured on
- * @param settings every setting tried, cheapest first
+ * @param settings those for the target and for its neighbours, cheapest first
  * @param chosen the cheapest setting that reaches the target, or null if none does
- * @param applied whether the choice is now the collection's default
+ * @param applied whether the target is now the collection's recall, with this calibration
  * @param advice what would help, if no setting reaches the target or the measurement is weak
  */
 public record TuneOutcome(

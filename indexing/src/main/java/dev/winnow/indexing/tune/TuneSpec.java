@@ -4,26 +4,30 @@ import dev.winnow.indexing.filter.RecordFilter;
 import dev.winnow.indexing.model.InvalidInputException;
 import dev.winnow.indexing.search.SearchLimits;
 import java.util.List;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Asks for the cheapest effort that reaches a recall.
  *
- * @param target the share of the true k nearest that searches should find, above 0 and at most 1
+ * @param target the share of the true k nearest that searches should find, above 0 and at most 1;
+ *     null for the collection's recall
  * @param queries the user's own queries; if empty, stored records are sampled, and each is left out
  *     of its own result
  * @param filter applied to every query; {@link RecordFilter#ALL} for none
- * @param apply whether to store the choice as the collection's default
+ * @param apply whether to make the target the collection's recall, and keep the calibration
  */
 public record TuneSpec(
-    int k, double target, List<float[]> queries, RecordFilter filter, boolean apply) {
-
-  /** The recall aimed for when none is given. */
-  public static final double DEFAULT_TARGET = 0.97;
+    int k, @Nullable Double target, List<float[]> queries, RecordFilter filter, boolean apply) {
 
   /** Throws {@link IllegalArgumentException}, naming the field, if one is out of range. */
   public TuneSpec {
     SearchLimits.checkK(k);
-    if (!(target > 0 && target <= 1)) {
+    if (apply && !RecordFilter.isEmpty(filter)) {
+      throw new InvalidInputException(
+          "apply cannot go with filter, since the calibration would then hold for all searches;"
+              + " leave one of them out");
+    }
+    if (target != null && !(target > 0 && target <= 1)) {
       throw new InvalidInputException(
           "target must be a recall above 0 and at most 1, such as 0.97, not " + target);
     }

@@ -1,30 +1,44 @@
 package dev.winnow.indexing.tune;
 
-import dev.winnow.indexing.filter.RecordFilter;
 import dev.winnow.indexing.model.InvalidInputException;
 import dev.winnow.indexing.record.DocumentLayout;
+import dev.winnow.indexing.search.Calibration;
 import dev.winnow.indexing.search.CollectionSearcher;
+import dev.winnow.indexing.search.DataMark;
 import dev.winnow.indexing.search.PrefetchMode;
 import dev.winnow.indexing.search.ReadContext;
-import dev.winnow.indexing.search.SearchDefaults;
+import dev.winnow.indexing.search.SearchLimits;
 import dev.winnow.indexing.search.SearchSource;
+import dev.winnow.indexing.tune.ExactNeighbours.Answer;
 import dev.winnow.indexing.tune.ExactNeighbours.Query;
 import dev.winnow.indexing.tune.TuneOutcome.Setting;
 import dev.winnow.rerank.DocFilter;
 import dev.winnow.rerank.Effort;
+import dev.winnow.rerank.NearestQuery;
+import dev.winnow.rerank.Profile;
+import dev.winnow.rerank.QueryContext;
+import dev.winnow.rerank.ScoredDocs;
 import dev.winnow.rerank.SearchDepth;
 import dev.winnow.rerank.SearchRule;
+import dev.winnow.rerank.recall.Calibrator;
+import dev.winnow.rerank.recall.RecallCurve;
+import dev.winnow.rerank.rescore.NearestSearch;
 import java.io.IOException;
+import java.time.Instant;
+import java.time.temporal.ChronoUnit;
 import java.util.ArrayList;
+import java.util.Arrays;
 import java.util.Collections;
 import java.util.Comparator;
+import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Locale;
+import java.util.Map;
+import java.util.Objects;
 import java.util.SplittableRandom;
-import org.apache.lucene.util.IOFunction;
 import org.jspecify.annotations.Nullable;
 
-/** Finds the cheapest effort that reaches a recall, graded against exact answers. */
+/** Calibrates a collection on a user's queries, against exact answers, and reports on it. */
 public final class Tuner {
   private static final int MAX_DEEPENINGS = 6;
 
@@ -34,85 +48,160 @@ public final class Tuner {
   /** With fewer queries, their variance is itself too uncertain to trust. */
   private static final int FEW_QUERIES = 50;
 
+  /** The report has the efforts for so many lower and higher targets too. */
+  private static final int NEIGHBOURING_TARGETS = 2;
+
+  /** A walk of fixed width scores about this many codes for each place in its beam. */
+  private static final int VISITS_PER_PLACE = 10;
+
+  /** Every query, searched under one rule: the mean recall, and each one's work and time. */
+  @SuppressWarnings("ArrayRecordComponent") // Never compared.
+  private record Trial(double recall, List<Profile> work, long[] nanos) {}
+
   private final ReadContext call;
   private final TuneSpec request;
+  private final int k;
+  private final double target;
+  private final @Nullable DocFilter filter;
+  private final List<Answer> answers;
 
-  private Tuner(ReadContext call, TuneSpec request) {
+  private Tuner(ReadContext call, TuneSpec request) throws IOException {
     this.call = call;
     this.request = request;
+    this.k = request.k();
+    this.target = Objects.requireNonNullElse(request.target(), call.settings().recall());
+    this.filter = call.matcher(request.filter());
+    // Every record's number is gathered, and then copied into an array.
+    call.caller().reserve().accept(2L * Integer.BYTES * call.reader().numDocs());
+    List<Query> queries = request.queries().isEmpty() ? sampledQueries() : givenQueries();
+    int[] docs = DocumentLayout.matchingDocs(call.reader(), filter);
+    answers = ExactNeighbours.find(call, call.settings(), queries, docs, Math.max(k, 100));
+    if (answers.isEmpty()) {
+      throw new InvalidInputException(
+          filter == null
+              ? "the collection has too few records to tune on; load them first"
+              : "the filter matches too few records to tune on; widen it");
+    }
   }
 
-  /**
-   * Measures search depths against exact search and picks the cheapest that reaches the target. It
-   * reads every matching vector once and runs thousands of searches, so it takes seconds or more.
-   */
+  /** It reads every matching vector once and runs thousands of searches, so it takes seconds. */
   public static TuneOutcome tune(CollectionSearcher searcher, TuneSpec request) {
     return searcher.read(null, call -> new Tuner(call, request).run(searcher.source()));
   }
 
   private TuneOutcome run(SearchSource source) throws IOException {
-    // Every record's number is gathered, and then copied into an array.
-    call.caller().reserve().accept(2L * Integer.BYTES * call.reader().numDocs());
-    List<Query> queries = request.queries().isEmpty() ? sampledQueries() : givenQueries();
-    DocFilter filter = call.matcher(request.filter());
-    int[] docs = DocumentLayout.matchingDocs(call.reader(), filter);
-    List<RightAnswer> answers =
-        ExactNeighbours.find(call, call.settings(), queries, docs, request.k());
-    if (answers.isEmpty()) {
-      throw new InvalidInputException(
-          RecordFilter.isEmpty(request.filter())
-              ? "the collection has too few records to tune on; load them first"
-              : "the filter matches too few records to tune on; widen it");
-    }
-    IOFunction<SearchRule, Trial> measure =
-        rule -> Trial.run(call, answers, filter, request.k(), rule);
-    List<Trial> trials =
-        new ArrayList<>(EffortClimb.run(measure::apply, request.target()).values());
-    trials.sort(Comparator.comparingDouble(Trial::cost));
-    List<Setting> settings = new ArrayList<>();
+    double recall = Math.clamp(target, Effort.MIN_RECALL, Effort.MAX_RECALL);
+    List<RecallCurve> curves = calibrate(recall);
+    RecallCurve curve = curves.stream().filter(each -> each.k() == k).findFirst().orElseThrow();
+    RecallCurve.Point aim = curve.pointFor(recall);
+
+    Map<Effort, Setting> settings = new LinkedHashMap<>();
     Setting chosen = null;
-    for (Trial trial : trials) {
-      if (chosen == null && trial.reaches(request.target())) {
-        chosen = setting(trial, depthThatReaches(trial.likeDepth(), measure));
-        settings.add(chosen);
-      } else {
-        settings.add(setting(trial, trial.likeDepth()));
+    int place = curve.points().indexOf(aim);
+    int end = Math.min(curve.points().size(), place + NEIGHBOURING_TARGETS + 1);
+    for (int i = Math.max(0, place - NEIGHBOURING_TARGETS); i < end; i++) {
+      RecallCurve.Point point = curve.points().get(i);
+      if (i == place || !settings.containsKey(point.effort())) {
+        Trial trial = measure(point.effort());
+        boolean reaches = i == place && (point.lowerBound() >= target || trial.recall() == 1);
+        settings.put(point.effort(), setting(point, trial, reaches));
+        chosen = reaches ? settings.get(point.effort()) : chosen;
       }
     }
+
     boolean applied = chosen != null && request.apply();
-    if (chosen != null && applied) {
-      source.storeDefaults(
-          new SearchDefaults(
-              request.k(), chosen.oversample(), chosen.ef(), chosen.effort(), request.target()));
+    if (applied) {
+      Instant now = Instant.now().truncatedTo(ChronoUnit.SECONDS);
+      source.applyTuning(
+          recall,
+          new Calibration(
+              curves, Calibration.Source.TUNE, answers.size(), now, DataMark.of(call.reader())));
     }
-    String advice = chosen == null ? whatWouldHelp(settings) : caveat(answers);
-    return new TuneOutcome(
-        request.k(), request.target(), answers.size(), settings, chosen, applied, advice);
+    List<Setting> tried = List.copyOf(settings.values());
+    String advice = chosen == null ? whatWouldHelp(tried) : caveat();
+    return new TuneOutcome(k, target, answers.size(), tried, chosen, applied, advice);
   }
 
-  /** Programs pass the reply's oversample and ef to their searches, so those must do as well. */
-  private SearchDepth depthThatReaches(SearchDepth guess, IOFunction<SearchRule, Trial> measure)
-      throws IOException {
-    SearchDepth depth = guess;
-    for (int i = 0; i < MAX_DEEPENINGS && !measure.apply(depth).reaches(request.target()); i++) {
-      depth = Trial.depth(request.k(), depth.candidates() * 3L / 2 + 1, depth.ef() * 3L / 2 + 1);
+  private List<RecallCurve> calibrate(double recall) throws IOException {
+    Calibrator calibrator = new Calibrator(DocumentLayout.VECTOR, 1, 10, 100, k);
+    for (Answer answer : answers) {
+      calibrator.add(
+          call.searcher(),
+          search(answer, Effort.forRecall(recall)),
+          answer.best(),
+          call.newContext());
     }
-    return depth;
+    if (calibrator.queries() == 0) {
+      throw new InvalidInputException(
+          "the collection is still being rewritten from format 1; tune it when that has ended");
+    }
+    boolean likeThoseToCome =
+        !request.queries().isEmpty() && answers.size() >= CalibrationRun.MIN_REAL_QUERIES;
+    return calibrator.fit(recall, likeThoseToCome);
   }
 
-  private Setting setting(Trial trial, SearchDepth depth) {
+  private NearestQuery search(Answer answer, SearchRule rule) {
+    return new NearestQuery(answer.query().vector(), k, rule, filter, answer.query().origin());
+  }
+
+  private Trial measure(SearchRule rule) throws IOException {
+    NearestSearch search =
+        new NearestSearch(
+            call.searcher(), DocumentLayout.VECTOR, call.rescorer(PrefetchMode.ADAPTIVE));
+    List<Profile> work = new ArrayList<>();
+    long[] nanos = new long[answers.size()];
+    double recalls = 0;
+    for (Answer answer : answers) {
+      QueryContext context = call.newContext();
+      long start = System.nanoTime();
+      ScoredDocs found = search.find(search(answer, rule), context);
+      nanos[work.size()] = System.nanoTime() - start;
+      work.add(context.profile());
+      recalls += answer.recallOf(found, k);
+    }
+    return new Trial(recalls / answers.size(), work, nanos);
+  }
+
+  /**
+   * Programs pass the reply's oversample and ef to their searches. So those do as much work as nine
+   * in ten of the trial's searches, and for the chosen setting they are deepened until they reach
+   * the target too.
+   */
+  private Setting setting(RecallCurve.Point point, Trial trial, boolean chosen) throws IOException {
+    SearchDepth depth =
+        depth(
+            percentile(trial.work().stream().mapToLong(Profile::candidates).toArray(), 0.9),
+            percentile(trial.work().stream().mapToLong(Profile::visited).toArray(), 0.9)
+                / VISITS_PER_PLACE);
+    double enough = Math.min(trial.recall(), Math.max(target, point.recall()));
+    for (int i = 0; chosen && i < MAX_DEEPENINGS && measure(depth).recall() < enough; i++) {
+      depth = depth(depth.candidates() * 3L / 2 + 1, depth.ef() * 3L / 2 + 1);
+    }
     // Rounded down, so that k times it stays within the limit on candidates.
-    double oversample = Math.floor(100.0 * depth.candidates() / request.k()) / 100;
+    double oversample = Math.floor(100.0 * depth.candidates() / k) / 100;
     return new Setting(
-        (Effort) trial.rule(),
+        point.effort(),
         oversample,
         depth.ef(),
-        (int) Math.ceil(request.k() * oversample - 1e-6),
-        trial.recalls().mean(),
-        trial.recalls().lowerBound(),
-        trial.pages(),
-        trial.p50Millis(),
-        trial.p99Millis());
+        (int) Math.ceil(k * oversample - 1e-6),
+        trial.recall(),
+        Math.min(trial.recall(), point.lowerBound()),
+        trial.work().stream().mapToLong(Profile::pages).average().orElseThrow(),
+        percentile(trial.nanos(), 0.5) / 1e6,
+        percentile(trial.nanos(), 0.99) / 1e6);
+  }
+
+  /** The nearest depth that a request may name. */
+  private SearchDepth depth(long candidates, long ef) {
+    return new SearchDepth(
+        k,
+        Math.clamp(candidates, k, SearchLimits.MAX_CANDIDATES),
+        Math.clamp(ef, 1, SearchLimits.MAX_CANDIDATES));
+  }
+
+  private static long percentile(long[] values, double share) {
+    Arrays.sort(values);
+    return values[(int) Math.ceil(share * values.length) - 1];
   }
 
   private List<Query> givenQueries() {
@@ -125,14 +214,13 @@ public final class Tuner {
       }
       queries.add(new Query(vector, -1));
     }
-    return queries.subList(0, Math.min(queries.size(), MAX_NEIGHBOURS / request.k()));
+    return queries.subList(0, Math.min(queries.size(), MAX_NEIGHBOURS / Math.max(k, 100)));
   }
 
   // Queries come from the whole collection: a user's need not lie near what a filter lets through.
   private List<Query> sampledQueries() throws IOException {
     int[] live = DocumentLayout.matchingDocs(call.reader(), null);
-    int wanted =
-        Math.min(Math.clamp(20_000 / request.k(), 100, 1_000), MAX_NEIGHBOURS / request.k());
+    int wanted = Math.min(Math.clamp(20_000 / k, 100, 1_000), MAX_NEIGHBOURS / k);
     int[] sample =
         live.length <= wanted
             ? live
@@ -144,7 +232,7 @@ public final class Tuner {
                 .toArray();
     float[][] vectors =
         call.rescorer(PrefetchMode.ALWAYS)
-            .read(call.searcher(), DocumentLayout.VECTOR, sample, call.newContext());
+            .readVerified(call.searcher(), DocumentLayout.VECTOR, sample, call.newContext());
     List<Query> queries = new ArrayList<>();
     for (int i = 0; i < sample.length; i++) {
       queries.add(new Query(vectors[i], sample[i]));
@@ -155,7 +243,7 @@ public final class Tuner {
   private String whatWouldHelp(List<Setting> settings) {
     Setting best = Collections.max(settings, Comparator.comparingDouble(Setting::recallLowerBound));
     List<String> remedies = new ArrayList<>();
-    if (best.recall() >= request.target()) {
+    if (best.recall() >= target) {
       remedies.add("give more queries, to narrow the margin");
     }
     if (call.settings().bits() < 4) {
@@ -166,7 +254,7 @@ public final class Tuner {
         Locale.ROOT,
         "No setting reaches a recall of %s. The best, margin %s with gap %s, gives %.4f, or %.4f"
             + " less the sampling error. Lower the target, or %s.",
-        request.target(),
+        target,
         best.effort().margin(),
         best.effort().gap(),
         best.recall(),
@@ -174,16 +262,17 @@ public final class Tuner {
         String.join(", or ", remedies));
   }
 
-  private @Nullable String caveat(List<RightAnswer> answers) {
-    long hits = answers.stream().mapToLong(RightAnswer::hits).sum();
-    if (answers.size() >= FEW_QUERIES && 1 - RecallTally.smallestMargin(hits) >= request.target()) {
+  private @Nullable String caveat() {
+    long hits = answers.stream().mapToLong(each -> Math.min(k, each.best().docs().length)).sum();
+    // The rule of three: no miss in n tries is still in keeping with a rate of 3 / n.
+    if (answers.size() >= FEW_QUERIES && 1 - 3.0 / hits >= target) {
       return null;
     }
     return "These %d queries cannot show that others will reach a recall of %s too. %s"
         .formatted(
             answers.size(),
-            request.target(),
-            request.target() == 1
+            target,
+            target == 1
                 ? "Only a search with exact = true is sure to."
                 : "Tune again with more of them.");
   }

@@ -1,4 +1,4 @@
-/** Measures searches against exact search, to find the cheapest depth that reaches a recall. */
+/** Calibrates collections: in the background, and on a user's queries against exact answers. */
 @NullMarked
 package dev.winnow.indexing.tune;
 

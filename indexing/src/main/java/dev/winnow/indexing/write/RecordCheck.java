@@ -10,6 +10,7 @@ import dev.winnow.indexing.record.ExportFormat;
 import dev.winnow.indexing.record.StoredJson;
 import dev.winnow.indexing.store.LogEntry;
 import dev.winnow.rerank.Metric;
+import dev.winnow.rerank.format.Winnow1VectorsFormat;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.util.List;
@@ -76,7 +77,8 @@ public final class RecordCheck {
               + " dimensions; it must have from 1 to "
               + CollectionSpec.MAX_DIMENSIONS);
     }
-    CollectionSpec settings = new CollectionSpec(dimensions, Metric.COSINE, 1);
+    CollectionSpec settings =
+        new CollectionSpec(dimensions, Metric.COSINE, Winnow1VectorsFormat.defaultBits(dimensions));
     admit(first, settings);
     return settings;
   }

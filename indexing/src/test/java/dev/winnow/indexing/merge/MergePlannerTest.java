@@ -76,13 +76,14 @@ class MergePlannerTest {
 
   @Test
   void aHugeLoadPilesUpOnlySoFarAndEndsInFullSegments() {
+    int flushed = (int) (3.5 * MAX_SEGMENT_BYTES / 4_400 / 1_000);
     for (int flush = 0; flush < 1_000; flush++) {
-      load(10_000, 10_000, LOADING);
+      load(flushed, flushed, LOADING);
       assertThat(segments.size()).isLessThan(MAX_FLAT_SEGMENTS + 4);
     }
     merge(ENDED);
     assertThat(segments).hasSize(4).allMatch(segment -> segment.bytes() <= MAX_SEGMENT_BYTES);
-    assertThat(recordsLinked).isEqualTo(10_000_000);
+    assertThat(recordsLinked).isEqualTo(1_000L * flushed);
   }
 
   @ParameterizedTest

@@ -38,7 +38,7 @@ public final class SearchFixture implements SearchSource, AutoCloseable {
   private final Directory directory;
   private IndexWriter writer;
   private SearcherManager views;
-  private SearchDefaults defaults;
+  private RecallPolicy tuned;
 
   public SearchFixture(Path path, int dimensions, Metric metric) throws IOException {
     this.metric = metric;
@@ -154,16 +154,16 @@ public final class SearchFixture implements SearchSource, AutoCloseable {
 
   @Override
   public RecallPolicy policy() {
-    return new RecallPolicy(settings, defaults, null);
+    return tuned == null ? new RecallPolicy(settings, null) : tuned;
   }
 
-  public SearchDefaults defaults() {
-    return defaults;
+  public void forgetTuning() {
+    tuned = null;
   }
 
   @Override
-  public void storeDefaults(SearchDefaults tuned) {
-    defaults = tuned;
+  public void applyTuning(double recall, Calibration calibration) {
+    tuned = new RecallPolicy(settings.withRecall(recall), calibration);
   }
 
   @Override

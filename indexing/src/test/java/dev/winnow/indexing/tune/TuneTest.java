@@ -10,7 +10,6 @@ import dev.winnow.indexing.filter.RecordFilter;
 import dev.winnow.indexing.search.Caller;
 import dev.winnow.indexing.search.Embeddings;
 import dev.winnow.indexing.search.SearchCancelledException;
-import dev.winnow.indexing.search.SearchDefaults;
 import dev.winnow.indexing.search.SearchFixture;
 import dev.winnow.indexing.search.SearchSpec;
 import dev.winnow.indexing.tune.TuneOutcome.Setting;
@@ -57,7 +56,7 @@ class TuneTest {
 
   @BeforeEach
   void forgetTuning() {
-    index.storeDefaults(null);
+    index.forgetTuning();
   }
 
   private static TuneOutcome tune(double target, List<float[]> queries, boolean apply) {
@@ -105,9 +104,17 @@ class TuneTest {
   @Test
   void theFixedDepthInTheReplyReachesTheTargetToo() {
     Setting chosen = tune(0.99, own, false).chosen();
-    index.storeDefaults(new SearchDefaults(10, chosen.oversample(), chosen.ef()));
-    assertThat(candidates(SearchSpec.builder())).isEqualTo(chosen.candidates());
-    assertThat(index.recall(own, 10)).isGreaterThanOrEqualTo(0.99);
+    SearchSpec.Builder fixed = SearchSpec.builder().oversample(chosen.oversample()).ef(chosen.ef());
+    assertThat(candidates(fixed)).isEqualTo(chosen.candidates());
+    long found = 0;
+    for (float[] query : own) {
+      var exact = index.searcher.search(SearchSpec.builder().vector(query).exact(true).build());
+      found +=
+          index.searcher.search(fixed.vector(query).build()).hits().stream()
+              .filter(hit -> hit.score() >= exact.hits().getLast().score())
+              .count();
+    }
+    assertThat(found / (10.0 * own.size())).isGreaterThanOrEqualTo(0.99);
   }
 
   @Test
@@ -119,24 +126,26 @@ class TuneTest {
     assertThat(result.settings()).allMatch(s -> s.pages() > 0 && s.p99Millis() >= s.p50Millis());
     assertThat(result.chosen().pages()).isLessThan(tune(0.99, own, false).chosen().pages());
     assertThat(result.applied()).isFalse();
-    assertThat(index.defaults()).isNull();
+    assertThat(index.policy().calibration()).isNull();
   }
 
   @Test
-  void theStoredDefaultScalesWithKAndYieldsToTheRequest() {
-    index.storeDefaults(new SearchDefaults(16, 3, 100));
-    assertThat(candidates(SearchSpec.builder().k(16))).isEqualTo(48);
-    assertThat(candidates(SearchSpec.builder().k(100))).isEqualTo(300);
-    assertThat(candidates(SearchSpec.builder().k(4))).isEqualTo(24);
-    assertThat(candidates(SearchSpec.builder().k(16).oversample(2.0))).isEqualTo(32);
-  }
-
-  @Test
-  void aFilterIsTunedFor() {
+  void aFilterIsMeasuredButNeverApplied() {
     RecordFilter filter = JsonText.filter("{'tenth': 3}");
-    Setting chosen = Tuner.tune(index.searcher, new TuneSpec(10, 0.99, own, filter, true)).chosen();
-    assertThat(index.recall(own, 10, filter, id -> id.endsWith("3")))
-        .isCloseTo(chosen.recall(), within(0.002));
+    assertThat(
+            Tuner.tune(index.searcher, new TuneSpec(10, 0.9, own, filter, false)).chosen().recall())
+        .isBetween(0.9, 0.96);
+    assertThatIllegalArgumentException()
+        .isThrownBy(() -> new TuneSpec(10, 0.9, own, filter, true))
+        .withMessageContaining("apply cannot go with filter");
+  }
+
+  @Test
+  void aCalibrationNeverEasesAFilteredSearch() {
+    RecordFilter filter = JsonText.filter("{'tenth': 3}");
+    long before = candidates(SearchSpec.builder().filter(filter).recall(0.9));
+    tune(0.9, own, true);
+    assertThat(candidates(SearchSpec.builder().filter(filter))).isGreaterThanOrEqualTo(before);
   }
 
   @Test
@@ -193,7 +202,7 @@ class TuneTest {
       assertThat(result.chosen()).isNull();
       assertThat(result.applied()).isFalse();
       assertThat(result.advice()).contains("No setting reaches", "bits = 2", "exact");
-      assertThat(hard.defaults()).isNull();
+      assertThat(hard.policy().calibration()).isNull();
     }
   }
 }

@@ -9,6 +9,7 @@ import org.apache.lucene.document.KnnFloatVectorField;
 import org.apache.lucene.index.FloatVectorValues;
 import org.apache.lucene.index.KnnVectorValues;
 import org.apache.lucene.index.LeafReader;
+import org.junit.jupiter.params.Parameter;
 import org.opensearch.common.settings.Settings;
 import org.opensearch.core.xcontent.XContentBuilder;
 import org.opensearch.core.xcontent.XContentParser;
@@ -150,7 +151,8 @@ final class VectorFieldMapper extends ParametrizedFieldMapper {
           List.of(
               fixed("dimensions", shape, VectorShape::dimensions),
               fixed("metric", shape, VectorShape::metricName),
-              fixed("bits", shape, VectorShape::bits),
+              // A mapping that is put again without bits leaves them as they are.
+              fixed("bits", shape, other -> other.bitsGiven() ? other.bits() : shape.bits()),
               meta);
     }
 

@@ -1,12 +1,13 @@
 package dev.winnow.opensearch;
 
 import dev.winnow.rerank.Metric;
+import dev.winnow.rerank.format.Winnow1VectorsFormat;
 import java.util.Locale;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
 /** What the mapping of a {@code winnow_vector} field says. */
-record VectorShape(int dimensions, Metric metric, int bits) {
+record VectorShape(int dimensions, Metric metric, int bits, boolean bitsGiven) {
   static final int MAX_DIMENSIONS = 4096;
 
   /**
@@ -15,10 +16,14 @@ record VectorShape(int dimensions, Metric metric, int bits) {
    * @throws IllegalArgumentException naming the parameter that is wrong
    */
   static VectorShape of(Map<?, ?> mapping) {
+    int dimensions = dimensions(mapping.get("dimensions"));
     return new VectorShape(
-        dimensions(mapping.get("dimensions")),
+        dimensions,
         mapping.containsKey("metric") ? metric(mapping.get("metric")) : Metric.COSINE,
-        mapping.containsKey("bits") ? bits(mapping.get("bits")) : 1);
+        mapping.containsKey("bits")
+            ? bits(mapping.get("bits"))
+            : Winnow1VectorsFormat.defaultBits(dimensions),
+        mapping.containsKey("bits"));
   }
 
   private static int dimensions(@Nullable Object value) {

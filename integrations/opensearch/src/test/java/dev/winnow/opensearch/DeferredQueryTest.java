@@ -25,7 +25,7 @@ import org.junit.jupiter.api.Test;
 final class DeferredQueryTest {
   private final NodeSearch node = new NodeSearch(new Prefetcher());
   private final VectorFieldType field =
-      new VectorFieldType("v", new VectorShape(2, Metric.COSINE, 1), Map.of());
+      new VectorFieldType("v", new VectorShape(2, Metric.COSINE, 1, true), Map.of());
   private final Query nearestToX =
       node.query(
           field,

@@ -94,7 +94,7 @@ final class RefusalsIT {
         "[metric] from [cosine] to [dot]");
     assertRefused(
         api.send("PUT /strict/_mapping", change.formatted("'dimensions':4,'bits':2")),
-        "[bits] from [1] to [2]");
+        "[bits] from [4] to [2]");
   }
 
   @ParameterizedTest

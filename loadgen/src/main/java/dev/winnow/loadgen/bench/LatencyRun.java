@@ -53,7 +53,7 @@ final class LatencyRun implements Closeable {
       if (index instanceof WinnowIndex winnow
           && WinnowIndex.POLICIES.contains(engine)
           && !options.fixesDepth()) {
-        Variant variant = winnow.byRecall(engine, options.targetRecall());
+        Variant variant = winnow.byRecall(engine, workload);
         ways.add(new Contender(engine, variant, WinnowIndex.NO_SETTING, residency));
         continue;
       }

@@ -13,6 +13,7 @@ import dev.winnow.rerank.SearchRule;
 import dev.winnow.rerank.format.Winnow1VectorsFormat;
 import dev.winnow.rerank.prefetch.Backoff;
 import dev.winnow.rerank.prefetch.Prefetcher;
+import dev.winnow.rerank.recall.Calibrator;
 import dev.winnow.rerank.rescore.NearestSearch;
 import dev.winnow.rerank.rescore.Rescorer;
 import java.io.IOException;
@@ -26,6 +27,7 @@ import org.apache.lucene.index.DirectoryReader;
 import org.apache.lucene.search.IndexSearcher;
 import org.apache.lucene.store.MMapDirectory;
 import org.apache.lucene.util.IOUtils;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Winnow's own format, searched as the server searches it. The engine {@code winnow} goes by a
@@ -52,6 +54,7 @@ final class WinnowIndex implements OpenIndex {
   private final DirectoryReader reader;
   private final int[] rows;
   private final Prefetcher prefetcher = new Prefetcher();
+  private @Nullable Effort calibrated;
 
   private WinnowIndex(Path path, Executor executor) throws IOException {
     this.path = path;
@@ -61,9 +64,20 @@ final class WinnowIndex implements OpenIndex {
     rows = SegmentBuilder.rowsByDoc(reader);
   }
 
-  /** The engine with the built-in settings for a recall, as in a collection not yet calibrated. */
-  Variant byRecall(String engine, double recall) {
-    Effort effort = Effort.forRecall(Math.clamp(recall, Effort.MIN_RECALL, Effort.MAX_RECALL));
+  /** The engine at the workload's recall, calibrated as a server does on the tuning queries. */
+  Variant byRecall(String engine, Workload workload) throws IOException {
+    if (calibrated == null) {
+      BenchOptions options = workload.options();
+      double recall = Math.clamp(options.targetRecall(), Effort.MIN_RECALL, Effort.MAX_RECALL);
+      Calibrator calibrator = new Calibrator(FIELD, options.k);
+      IndexSearcher searcher = new IndexSearcher(reader);
+      Rescorer rescorer = new Rescorer(prefetcher, Backoff.adaptive());
+      for (float[] query : workload.tuningQueries()) {
+        calibrator.add(searcher, rescorer, query, -1, new QueryContext());
+      }
+      calibrated = calibrator.fit(recall, true).getFirst().pointFor(recall).effort();
+    }
+    Effort effort = calibrated;
     return variant(engine, (_, _) -> effort);
   }
 

@@ -40,6 +40,10 @@ record Workload(Dataset data, GroundTruth truth, BenchOptions options, Workers w
     return Math.max(1, data.queries.length - queryCount());
   }
 
+  List<float[]> tuningQueries() {
+    return List.of(data.queries).subList(data.queries.length - tuningCount(), data.queries.length);
+  }
+
   /** The timed queries repeat endlessly. */
   float[] query(int position) {
     return data.queries[position % queryCount()];

@@ -55,10 +55,12 @@ final class CollectorSearch {
       SegmentVectors vectors, float[] target, KnnCollector collector, AcceptDocs acceptDocs)
       throws IOException {
     Bits accepted = acceptDocs.bits();
+    int size = vectors.layout().size();
     SearchedSegment segment =
         accepted instanceof BitSet matches
-            ? new SearchedSegment(vectors, 0, matches, null, -1)
-            : new SearchedSegment(vectors, 0, null, accepted, -1);
+            ? new SearchedSegment(
+                vectors, 0, matches, null, Math.min(size, matches.cardinality()), -1)
+            : new SearchedSegment(vectors, 0, null, accepted, size, -1);
     CollectorSearch search = new CollectorSearch(segment, target);
     // A collector that takes all within a radius, or one doc for each parent, needs more than its k
     // says. That shows in the last of a longer list still being competitive.

@@ -34,7 +34,7 @@ record FieldWriter(
         new FieldLayout.Shape(
             metric, field.getVectorDimension(), settings.valueBytes(), source.size(), maxDoc);
     List<float[]> sample = Sketcher.sample(source, source.size(), id -> id);
-    Quantizer quantizer = Quantizer.train(metric, settings.bits(), sample);
+    Quantizer quantizer = Quantizer.train(metric, settings.bitsFor(shape.dimensions()), sample);
     try (Arena arena = workers.newArena()) {
       Arrangement arrangement = arrange(metric, arena);
       new CellWriter(source, arrangement, shape, quantizer, workers, arena)

@@ -33,9 +33,15 @@ public final class Winnow1VectorsFormat extends KnnVectorsFormat {
 
   private final BuildSettings settings;
 
-  /** One bit a dimension. */
+  /** Each field gets the {@linkplain #defaultBits default bits} for its dimensions. */
   public Winnow1VectorsFormat() {
-    this(1);
+    this(
+        new BuildSettings(
+            null,
+            DEFAULT_MAX_CONN,
+            DEFAULT_BEAM_WIDTH,
+            DEFAULT_GRAPH_THRESHOLD,
+            Precision.FLOAT32));
   }
 
   /**
@@ -57,6 +63,14 @@ public final class Winnow1VectorsFormat extends KnnVectorsFormat {
   private Winnow1VectorsFormat(BuildSettings settings) {
     super(NAME);
     this.settings = settings;
+  }
+
+  /**
+   * The bits that bring a code nearest to 128 bytes, which is what 1,024 dimensions take at one
+   * bit. A short code errs more, and each error costs reads from disk.
+   */
+  public static int defaultBits(int dimensions) {
+    return dimensions <= 320 ? 4 : dimensions <= 704 ? 2 : 1;
   }
 
   /**

@@ -171,16 +171,6 @@ public final class Rescorer {
    *
    * @throws IllegalArgumentException if one of them has none
    */
-  public float[][] read(IndexSearcher searcher, String field, int[] docs, QueryContext context)
-      throws IOException {
-    return readVerified(searcher, field, docs, context);
-  }
-
-  /**
-   * The vectors of {@code docs}, in that order, exactly as they were stored.
-   *
-   * @throws IllegalArgumentException if one of them has none
-   */
   public float[][] readVerified(
       IndexSearcher searcher, String field, int[] docs, QueryContext context) throws IOException {
     VectorReads batch = new VectorReads(searcher.getIndexReader(), field);

@@ -64,11 +64,12 @@ class LargeFileIT {
           int id = originals.doc(slot);
           QueryContext context = new QueryContext();
           Shortlist shortlist =
-              CandidateSearch.find(reader, "v", vector(id), new SearchDepth(5, 5), null, context);
+              CandidateSearch.find(
+                  reader, "v", vector(id), new SearchDepth(5, 5, 5), null, context);
           ScoredDocs scored = rescorer.rescore(searcher, "v", shortlist, context);
           assertThat(scored.docs()[0]).isEqualTo(id);
           assertThat(scored.scores()[0]).isZero();
-          assertThat(rescorer.read(searcher, "v", new int[] {id}, context)[0])
+          assertThat(rescorer.readVerified(searcher, "v", new int[] {id}, context)[0])
               .isEqualTo(vector(id));
         }
       }

@@ -1,13 +1,15 @@
 package dev.winnow.rerank.internal.code;
 
 import dev.winnow.rerank.Metric;
-import dev.winnow.rerank.internal.simd.Simd;
 import java.lang.foreign.MemorySegment;
 import org.apache.lucene.util.ArrayUtil;
-import org.apache.lucene.util.BitUtil;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Estimates scores from the codes of a {@link BitQuantizer}, and says how wrong each may be.
+ *
+ * <p>A score has a term for the code and one for its cell's center. The second is worked out when
+ * the search first meets the cell, from {@link CenterCodes} where those are exact enough.
  *
  * <p>The query is rounded about the anchor, so its own rounding error does not shrink near a cell's
  * center as the codes' does. In a tight cluster it would swamp the estimate. For such cells the
@@ -18,16 +20,17 @@ final class BitProbe implements Probe {
   private static final int MAX_LAYERS = 4;
 
   /** A layer is added while the query's error exceeds this share of its distance from a center. */
-  private static final float TOLERATED_ERROR = 1 / 3f;
+  private static final float TOLERATED_QUERY_ERROR = 1 / 3f;
 
-  /** More cells than one search is likely to meet. */
-  private static final int MAX_CACHED_CELLS = 2048;
+  /** A center's error of this share of a code's own adds 6% to the error of the estimate. */
+  private static final float TOLERATED_CENTER_ERROR = 0.35f;
 
-  // What is cached of a cell: the four floats from 4 * (cell % capacity) on.
+  // The four floats that are kept for each cell that has been met.
   private static final int BASE = 0;
   private static final int OFFSET_WEIGHT = 1;
   private static final int ERROR_PER_SCALE = 2;
   private static final int LAYERS = 3;
+  private static final int TERMS = 4;
 
   private final BitQuantizer quantizer;
   private final MemorySegment codes;
@@ -35,6 +38,7 @@ final class BitProbe implements Probe {
   private final boolean dot;
   private final Grid grid;
   private final BitScorer[] layers = new BitScorer[MAX_LAYERS];
+  private final @Nullable BitScorer centerScorer;
 
   /** The query less the anchor, or under {@code DOT} its direction. */
   private final float[] point;
@@ -46,38 +50,43 @@ final class BitProbe implements Probe {
   private final float[] queryErrors = new float[MAX_LAYERS];
 
   private final float length;
+  private final float distortion;
+  private final float typicalLevel;
   private final float spreadPerError;
 
   /** Under {@code DOT} scores also differ along a center, which adds nothing to the errors. */
   private final float dotSpreadPerScale;
 
-  /** One more than the cell that each place holds, so that zero means none. */
-  private final int[] cachedCells;
+  /** For each cell, where its floats start in {@link #terms}, or zero if it has not been met. */
+  private final int[] places;
 
-  private final float[] cache;
+  private float[] terms;
+  private int termsEnd = TERMS;
   private int layerCount;
-  private int[] layersNeeded = new int[0];
 
-  BitProbe(BitQuantizer quantizer, float[] query, MemorySegment codes, MemorySegment centers) {
+  BitProbe(
+      BitQuantizer quantizer,
+      float[] query,
+      MemorySegment codes,
+      MemorySegment centers,
+      @Nullable CenterCodes centerCodes) {
     this.quantizer = quantizer;
     this.codes = codes;
     this.centers = centers;
     this.dot = quantizer.metric() == Metric.DOT;
     this.grid = new Grid(query.length);
-    this.spreadPerError = (float) Math.sqrt(query.length / Grid.distortion(quantizer.bits()));
-    long cells = centers.byteSize() / quantizer.centerBytes();
-    this.cachedCells =
-        new int[BitUtil.nextHighestPowerOfTwo(Math.clamp(cells, 1, MAX_CACHED_CELLS))];
-    this.cache = new float[4 * cachedCells.length];
-
+    this.distortion = Grid.distortion(quantizer.bits());
+    this.typicalLevel = Grid.typicalLevel(quantizer.bits());
+    this.spreadPerError = (float) Math.sqrt(query.length / distortion);
+    this.places = new int[(int) (centers.byteSize() / quantizer.centerBytes())];
+    this.terms = new float[TERMS * Math.min(places.length + 1, 512)];
     this.rest = query.clone();
     Floats.add(rest, -1, quantizer.anchor());
     this.point = dot ? Floats.unit(query) : rest.clone();
     addLayer();
+    this.centerScorer = centerCodes == null ? null : centerCodes.scorer(grid);
     this.length = (float) Math.sqrt(grid.squares());
-    this.dotSpreadPerScale =
-        (float) (Floats.length(query) * Math.sqrt(query.length))
-            * Grid.typicalLevel(quantizer.bits());
+    this.dotSpreadPerScale = length * (float) Math.sqrt(query.length) * typicalLevel;
   }
 
   private void addLayer() {
@@ -90,69 +99,116 @@ final class BitProbe implements Probe {
   }
 
   @Override
-  public void estimate(int[] slots, int count, Estimates out) {
-    float[] scores = out.scores();
-    float[] errors = out.errors();
-    float[] spreads = out.spreads();
-    BitScorer first = layers[0];
-    first.multiply(slots, count, scores);
-
-    long codeBytes = quantizer.codeBytes();
-    long cellOffset = quantizer.cellOffset();
-    layersNeeded = ArrayUtil.growNoCopy(layersNeeded, count);
-    for (int i = 0; i < count; i++) {
-      int cell = codes.get(Simd.INT, slots[i] * codeBytes + cellOffset);
-      int place = cell & (cachedCells.length - 1);
-      if (cachedCells[place] != cell + 1) {
-        meet(cell);
-      }
-      int at = 4 * place;
-      scores[i] += first.offset(i) * cache[at + OFFSET_WEIGHT] + cache[at + BASE];
-      errors[i] = first.scale(i) * cache[at + ERROR_PER_SCALE];
-      layersNeeded[i] = (int) cache[at + LAYERS];
-    }
+  public void estimate(Estimates batch, int count) {
+    layers[0].load(batch.slots, count, batch);
+    meetCells(batch, count);
+    layers[0].compare(batch, count);
+    score(batch, count);
     for (int layer = 1; layer < layerCount; layer++) {
-      refine(layer, slots, count, scores);
+      refine(layer, batch, count);
     }
+  }
+
+  private void score(Estimates batch, int count) {
+    BitScorer first = layers[0];
+    float[] terms = this.terms;
     for (int i = 0; i < count; i++) {
-      // Scores around a code differ by no more than its distance from the query allows.
-      float spread = errors[i] * spreadPerError;
-      float limit = Math.abs(scores[i]);
-      spreads[i] = dot ? first.scale(i) * dotSpreadPerScale : spread < limit ? spread : limit;
+      int at = places[batch.cells[i]];
+      float score =
+          first.product(batch, i) + batch.offset(i) * terms[at + OFFSET_WEIGHT] + terms[at + BASE];
+      batch.scores[i] = score;
+      batch.errors[i] = batch.scale(i) * terms[at + ERROR_PER_SCALE];
+      batch.spreads[i] = spread(batch, i);
     }
+  }
+
+  /** Scores around a code differ by no more than its distance from the query allows. */
+  private float spread(Estimates batch, int i) {
+    if (dot) {
+      return batch.scale(i) * dotSpreadPerScale;
+    }
+    // Magnitudes order as their bits do, and comparing those needs no branch.
+    int limit = Float.floatToRawIntBits(batch.scores[i]) & Integer.MAX_VALUE;
+    int excess = Float.floatToRawIntBits(batch.errors[i] * spreadPerError) - limit;
+    return Float.intBitsToFloat(limit + (excess & (excess >> 31)));
   }
 
   /** Adds a layer's part to the scores of the codes whose cells need it. */
-  private void refine(int layer, int[] slots, int count, float[] scores) {
-    int[] needy = new int[count];
-    int needing = 0;
+  private void refine(int layer, Estimates batch, int count) {
+    boolean compared = false;
     for (int i = 0; i < count; i++) {
-      needy[needing] = slots[i];
-      needing += layersNeeded[i] > layer ? 1 : 0;
-    }
-    float[] products = new float[needing];
-    layers[layer].multiply(needy, needing, products);
-    for (int i = 0, next = 0; next < needing; i++) {
-      if (layersNeeded[i] > layer) {
-        scores[i] += products[next++];
+      if (terms[places[batch.cells[i]] + LAYERS] > layer) {
+        if (!compared) {
+          layers[layer].compare(batch, count);
+          compared = true;
+        }
+        batch.scores[i] += layers[layer].product(batch, i);
+        batch.spreads[i] = spread(batch, i);
       }
     }
   }
 
-  private void meet(int cell) {
-    float squares = quantizer.squaredDistance(point, centers, cell);
-    if (dot) {
-      // Both points have length one, so their distance gives the cosine and the sine.
-      float sineSquared = Math.max(0, squares * (1 - squares / 4));
-      cache(cell, 0, length * (1 - squares / 2), length * length * sineSquared);
-    } else {
-      cache(cell, -squares / 2, 1, squares);
+  /** Works out the terms of the cells that are new, all at once so that their misses overlap. */
+  private void meetCells(Estimates batch, int count) {
+    int[] firstCodes = batch.distances; // free until the codes are compared
+    int fresh = 0;
+    for (int i = 0; i < count; i++) {
+      int cell = batch.cells[i];
+      if (places[cell] == 0) {
+        places[cell] = termsEnd + TERMS * fresh;
+        firstCodes[fresh++] = i;
+      }
+    }
+    if (fresh > 0) {
+      termsEnd += TERMS * fresh;
+      terms = ArrayUtil.grow(terms, termsEnd);
+      measureCenters(batch, firstCodes, fresh);
     }
   }
 
-  /** {@code squares} is the squared distance from the query to the cell's center. */
-  private void cache(int cell, float base, float offsetWeight, float squares) {
-    float tolerated = TOLERATED_ERROR * (float) Math.sqrt(squares);
+  private void measureCenters(Estimates batch, int[] firstCodes, int fresh) {
+    Estimates rough = batch.forCenters();
+    for (int j = 0; j < fresh; j++) {
+      rough.slots[j] = batch.cells[firstCodes[j]];
+    }
+    if (centerScorer != null) {
+      centerScorer.load(rough.slots, fresh, rough);
+      centerScorer.compare(rough, fresh);
+    }
+    for (int j = 0; j < fresh; j++) {
+      float squares =
+          centerScorer == null ? -1 : roughSquares(centerScorer, rough, j, batch, firstCodes[j]);
+      int cell = rough.slots[j];
+      setTerms(
+          places[cell], squares >= 0 ? squares : quantizer.squaredDistance(point, centers, cell));
+    }
+  }
+
+  /**
+   * The squared distance to the {@code j}th center by its code, or -1 if that errs too much beside
+   * the error of code {@code i}, which is in its cell.
+   */
+  private float roughSquares(BitScorer scorer, Estimates rough, int j, Estimates batch, int i) {
+    float product = scorer.product(rough, j);
+    float squares =
+        dot ? 2 - 2 * product / length : length * length - 2 * product + rough.offset(j);
+    float centerError =
+        CenterCodes.error(rough.scale(j), length, queryErrors[0])
+            * (dot ? Math.abs(batch.offset(i)) : 1);
+    float across = dot ? length * length * sineSquared(squares) : squares;
+    float codeError = batch.scale(i) * typicalLevel * (float) Math.sqrt(distortion * across);
+    return centerError < TOLERATED_CENTER_ERROR * codeError ? squares : -1;
+  }
+
+  /** Under {@code DOT} both points have length one, so their distance gives the angle. */
+  private static float sineSquared(float squares) {
+    return Math.max(0, squares * (1 - squares / 4));
+  }
+
+  /** {@code squares} is the squared distance from {@link #point} to the cell's center. */
+  private void setTerms(int at, float squares) {
+    float across = dot ? length * length * sineSquared(squares) : squares;
+    float tolerated = TOLERATED_QUERY_ERROR * (float) Math.sqrt(across);
     int needed = 1;
     while (queryErrors[needed - 1] > tolerated && needed < MAX_LAYERS) {
       if (layerCount == needed++) {
@@ -160,13 +216,10 @@ final class BitProbe implements Probe {
       }
     }
     float queryError = queryErrors[needed - 1];
-    int bits = quantizer.bits();
-    double variance = Grid.distortion(bits) * squares + queryError * queryError;
-    int place = cell & (cachedCells.length - 1);
-    cachedCells[place] = cell + 1;
-    cache[4 * place + BASE] = base;
-    cache[4 * place + OFFSET_WEIGHT] = offsetWeight;
-    cache[4 * place + ERROR_PER_SCALE] = Grid.typicalLevel(bits) * (float) Math.sqrt(variance);
-    cache[4 * place + LAYERS] = needed;
+    terms[at + BASE] = dot ? 0 : -squares / 2;
+    terms[at + OFFSET_WEIGHT] = dot ? length * (1 - squares / 2) : 1;
+    terms[at + ERROR_PER_SCALE] =
+        typicalLevel * (float) Math.sqrt(distortion * across + queryError * queryError);
+    terms[at + LAYERS] = needed;
   }
 }

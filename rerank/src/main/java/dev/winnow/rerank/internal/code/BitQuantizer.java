@@ -4,11 +4,13 @@ import dev.winnow.rerank.Metric;
 import dev.winnow.rerank.internal.simd.ShortPoints;
 import dev.winnow.rerank.internal.simd.Simd;
 import java.io.IOException;
+import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
 import java.util.List;
 import org.apache.lucene.index.CorruptIndexException;
 import org.apache.lucene.store.DataInput;
 import org.apache.lucene.store.DataOutput;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Better binary quantization of rotated vectors, each about the center of its own cell.
@@ -133,10 +135,7 @@ final class BitQuantizer implements Quantizer {
     boolean directions = metric == Metric.DOT;
     float[] center = Center.of(directions ? vectors.stream().map(Floats::unit).toList() : vectors);
     Floats.add(center, -1, anchor);
-    double largest = 0;
-    for (float value : center) {
-      largest = Math.max(largest, Math.abs(value));
-    }
+    double largest = Floats.largest(center);
     short[] shorts = new short[center.length];
     double squares = 0;
     for (int i = 0; i < shorts.length && largest > 0; i++) {
@@ -160,14 +159,19 @@ final class BitQuantizer implements Quantizer {
         point, centers, start + Float.BYTES, centers.get(Simd.FLOAT, start));
   }
 
-  @Override
-  public void encode(List<float[]> vectors, MemorySegment centers, int cell, MemorySegment codes) {
+  float[] center(MemorySegment centers, int cell) {
     long start = (long) cell * centerBytes();
     float scale = centers.get(Simd.FLOAT, start);
     float[] center = new float[anchor.length];
     for (int i = 0; i < center.length; i++) {
       center[i] = scale * centers.get(Simd.SHORT, start + Float.BYTES + (long) i * Short.BYTES);
     }
+    return center;
+  }
+
+  @Override
+  public void encode(List<float[]> vectors, MemorySegment centers, int cell, MemorySegment codes) {
+    float[] center = center(centers, cell);
     Grid grid = new Grid(anchor.length);
     float[] r = new float[anchor.length];
     for (int row = 0; row < vectors.size(); row++) {
@@ -183,7 +187,30 @@ final class BitQuantizer implements Quantizer {
   }
 
   @Override
-  public Probe newProbe(float[] prepared, MemorySegment codes, MemorySegment centers) {
-    return new BitProbe(this, prepared, codes, centers);
+  public Probe newProbe(
+      float[] prepared,
+      MemorySegment codes,
+      MemorySegment centers,
+      @Nullable CenterCodes centerCodes) {
+    return new BitProbe(this, prepared, codes, centers, centerCodes);
+  }
+
+  @Override
+  public @Nullable CenterCodes encodeCenters(MemorySegment centers, Arena arena) {
+    return new CenterCodes(this, centers, arena);
+  }
+
+  /** Beside codes of more bits, a center's code would seldom be exact enough. */
+  @Override
+  public int centerCodeBytes() {
+    return bits == 1 ? CenterCodes.codeBytes(words()) : 0;
+  }
+
+  @Override
+  public float length(MemorySegment codes, int slot) {
+    long factors = (long) slot * codeBytes() + cellOffset() - 2 * Float.BYTES;
+    double across = codes.get(Simd.FLOAT, factors) * Grid.typicalLevel(bits);
+    double along = codes.get(Simd.FLOAT, factors + Float.BYTES);
+    return (float) Math.sqrt(along * along + across * across * anchor.length);
   }
 }

@@ -1,16 +1,59 @@
 package dev.winnow.rerank.internal.code;
 
+import org.jspecify.annotations.Nullable;
+
 /**
- * What a {@link Probe} says of a batch of codes. All three are in the units of {@link Quantizer}'s
- * estimates.
- *
- * @param errors the standard deviation of each score's error
- * @param spreads how much scores differ among the vectors around each code, which is the yardstick
- *     for how far a walk looks past its best
+ * A batch of codes, and what a {@link Probe} says of them in the units of {@link Quantizer}'s
+ * estimates. It is reused from batch to batch, so that a search allocates nothing for its visits.
  */
-@SuppressWarnings("ArrayRecordComponent")
-public record Estimates(float[] scores, float[] errors, float[] spreads) {
+public final class Estimates {
+  /** The codes of the batch. The caller fills this. */
+  public final int[] slots;
+
+  public final float[] scores;
+
+  /** The standard deviation of each score's error. */
+  public final float[] errors;
+
+  /** How much scores differ among the vectors around each code. A walk's gap is a share of this. */
+  public final float[] spreads;
+
+  // For each code: its place in memory, its two factors, its cell and its Hamming distance.
+  final long[] offsets;
+  final long[] factors;
+  final int[] cells;
+  final int[] distances;
+
+  /** Keeps loads that only bring a code into the cache from being optimized away. */
+  int touched;
+
+  private @Nullable Estimates forCenters;
+
   public Estimates(int capacity) {
-    this(new float[capacity], new float[capacity], new float[capacity]);
+    slots = new int[capacity];
+    scores = new float[capacity];
+    errors = new float[capacity];
+    spreads = new float[capacity];
+    offsets = new long[capacity];
+    factors = new long[capacity];
+    cells = new int[capacity];
+    distances = new int[capacity];
+  }
+
+  /** A second batch, for the centers that this one's codes have. */
+  Estimates forCenters() {
+    if (forCenters == null) {
+      forCenters = new Estimates(slots.length);
+    }
+    return forCenters;
+  }
+
+  float scale(int i) {
+    return Float.intBitsToFloat((int) factors[i]);
+  }
+
+  /** The offset that is stored with the {@code i}th code. */
+  public float offset(int i) {
+    return Float.intBitsToFloat((int) (factors[i] >>> Integer.SIZE));
   }
 }

@@ -3,9 +3,11 @@ package dev.winnow.rerank.internal.code;
 import dev.winnow.rerank.Metric;
 import dev.winnow.rerank.internal.simd.Simd;
 import java.io.IOException;
+import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
 import java.util.List;
 import org.apache.lucene.store.DataOutput;
+import org.jspecify.annotations.Nullable;
 
 /**
  * For very short vectors: the code is the vector, so it needs no center and errs by rounding only.
@@ -55,11 +57,15 @@ record FloatQuantizer(Metric metric, int dimensions) implements Quantizer {
   }
 
   @Override
-  public Probe newProbe(float[] query, MemorySegment codes, MemorySegment centers) {
+  public Probe newProbe(
+      float[] query,
+      MemorySegment codes,
+      MemorySegment centers,
+      @Nullable CenterCodes centerCodes) {
     double queryLength = Floats.length(query);
-    return (slots, count, out) -> {
+    return (out, count) -> {
       for (int i = 0; i < count; i++) {
-        long first = (long) slots[i] * dimensions;
+        long first = (long) out.slots[i] * dimensions;
         double sum = 0;
         double squares = 0;
         for (int d = 0; d < dimensions; d++) {
@@ -68,10 +74,26 @@ record FloatQuantizer(Metric metric, int dimensions) implements Quantizer {
           squares += x * x;
         }
         double perfectScore = metric == Metric.DOT ? queryLength * Math.sqrt(squares) : 0;
-        out.scores()[i] = (float) sum;
-        out.errors()[i] = ROUNDING * (metric == Metric.COSINE ? 1 : (float) Math.abs(sum));
-        out.spreads()[i] = (float) (perfectScore - sum);
+        out.scores[i] = (float) sum;
+        out.errors[i] = ROUNDING * (metric == Metric.COSINE ? 1 : (float) Math.abs(sum));
+        out.spreads[i] = (float) (perfectScore - sum);
       }
     };
+  }
+
+  @Override
+  public int centerCodeBytes() {
+    return 0;
+  }
+
+  @Override
+  public @Nullable CenterCodes encodeCenters(MemorySegment centers, Arena arena) {
+    return null;
+  }
+
+  @Override
+  public float length(MemorySegment codes, int slot) {
+    return (float)
+        Floats.length(codes.asSlice((long) slot * codeBytes(), codeBytes()).toArray(Simd.FLOAT));
   }
 }

@@ -50,6 +50,15 @@ public final class Floats {
     }
   }
 
+  /** The largest magnitude. Magnitudes order as their bits do, and ints compare faster. */
+  static float largest(float[] vector) {
+    int largest = 0;
+    for (float value : vector) {
+      largest = Math.max(largest, Float.floatToRawIntBits(value) & Integer.MAX_VALUE);
+    }
+    return Float.intBitsToFloat(largest);
+  }
+
   static float dot(float[] a, float[] b) {
     return VectorUtil.dotProduct(a, b);
   }

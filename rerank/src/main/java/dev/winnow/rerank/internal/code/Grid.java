@@ -33,7 +33,7 @@ public final class Grid {
   /** A grid for vectors of {@code length} values, a multiple of 64. */
   public Grid(int length) {
     this.odd = new float[length];
-    this.planes = new long[BitPlanes.queryLength(length / Long.SIZE)];
+    this.planes = new long[BitPlanes.QUERY_BITS * length / Long.SIZE];
   }
 
   static float distortion(int bits) {
@@ -57,10 +57,7 @@ public final class Grid {
    */
   void roundQuery(float[] r) {
     squares = Floats.dot(r, r);
-    float largest = 0;
-    for (float value : r) {
-      largest = Math.max(largest, Math.abs(value));
-    }
+    float largest = Floats.largest(r);
     round(r, BitPlanes.QUERY_BITS, 2.0 * largest / (1 << BitPlanes.QUERY_BITS));
   }
 
@@ -93,19 +90,16 @@ public final class Grid {
     Floats.add(vector, -scale, odd);
   }
 
-  /** The planes as a query holds them, until the next rounding. */
+  /** The planes, lowest first, until the next rounding. */
   long[] planes() {
     return planes;
   }
 
   /** Writes the planes, lowest first, then the scale and {@code offset}. Returns where they end. */
   public long write(MemorySegment codes, long start, float offset) {
-    long at = start;
-    for (int plane = 0; plane < bits; plane++) {
-      for (int word = 0; word < odd.length / Long.SIZE; word++, at += Long.BYTES) {
-        codes.set(Simd.LONG, at, planes[BitPlanes.queryIndex(plane, word)]);
-      }
-    }
+    int words = bits * odd.length / Long.SIZE;
+    MemorySegment.copy(planes, 0, codes, Simd.LONG, start, words);
+    long at = start + (long) words * Long.BYTES;
     codes.set(Simd.FLOAT, at, scale);
     codes.set(Simd.FLOAT, at + Float.BYTES, offset);
     return at + 2 * Float.BYTES;

@@ -2,6 +2,6 @@ package dev.winnow.rerank.internal.code;
 
 /** A query, held more finely than the codes, that estimates their scores. For one thread. */
 public interface Probe {
-  /** Fills the first {@code count} places of {@code out} for the codes in those slots. */
-  void estimate(int[] slots, int count, Estimates out);
+  /** Estimates the first {@code count} codes of {@code batch}. */
+  void estimate(Estimates batch, int count);
 }

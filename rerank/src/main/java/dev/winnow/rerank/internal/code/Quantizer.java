@@ -3,10 +3,12 @@ package dev.winnow.rerank.internal.code;
 import dev.winnow.rerank.Metric;
 import dev.winnow.rerank.internal.simd.BitPlanes;
 import java.io.IOException;
+import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
 import java.util.List;
 import org.apache.lucene.store.DataInput;
 import org.apache.lucene.store.DataOutput;
+import org.jspecify.annotations.Nullable;
 
 /**
  * How one segment's vectors become codes. Immutable.
@@ -65,5 +67,18 @@ public sealed interface Quantizer permits BitQuantizer, FloatQuantizer {
   void encode(List<float[]> vectors, MemorySegment centers, int cell, MemorySegment codes);
 
   /** A scorer over {@code codes}, which end in {@link BitPlanes#OVERREAD_BYTES} of padding. */
-  Probe newProbe(float[] prepared, MemorySegment codes, MemorySegment centers);
+  Probe newProbe(
+      float[] prepared,
+      MemorySegment codes,
+      MemorySegment centers,
+      @Nullable CenterCodes centerCodes);
+
+  /** The size of a center's short code, or zero if the vectors' codes cannot bear its error. */
+  int centerCodeBytes();
+
+  /** Makes those codes, or returns null if there are none. */
+  @Nullable CenterCodes encodeCenters(MemorySegment centers, Arena arena);
+
+  /** Under {@code DOT}, about the length of the vector in a slot. */
+  float length(MemorySegment codes, int slot);
 }

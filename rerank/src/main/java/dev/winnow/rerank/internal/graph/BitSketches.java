@@ -1,6 +1,7 @@
 package dev.winnow.rerank.internal.graph;
 
 import dev.winnow.rerank.internal.code.BitScorer;
+import dev.winnow.rerank.internal.code.Estimates;
 import dev.winnow.rerank.internal.code.Floats;
 import dev.winnow.rerank.internal.code.Grid;
 import dev.winnow.rerank.internal.simd.BitPlanes;
@@ -57,6 +58,7 @@ record BitSketches(
     int fineBytes = codeBytes(BitPlanes.QUERY_BITS, words);
     return new Ruler() {
       private float offset;
+      private Estimates batch = new Estimates(0);
 
       @Override
       public Ruler from(int id) {
@@ -77,9 +79,13 @@ record BitSketches(
 
       @Override
       public void score(int[] ids, int count, float[] scores) {
-        scorer.multiply(ids, count, scores);
+        if (batch.slots.length < count) {
+          batch = new Estimates(2 * count);
+        }
+        scorer.load(ids, count, batch);
+        scorer.compare(batch, count);
         for (int i = 0; i < count; i++) {
-          scores[i] += scorer.offset(i) + offset;
+          scores[i] = scorer.product(batch, i) + batch.offset(i) + offset;
         }
       }
     };

@@ -30,11 +30,11 @@ public final class GraphBuilder {
 
   /**
    * @param maxConn half the links that a node may choose
-   * @param beamWidth how widely neighbours are looked for; each 12 put a node in one more group
+   * @param beamWidth how widely neighbours are looked for; each 10 put a node in one more group
    */
   public GraphBuilder(int maxConn, int beamWidth, BuildThreads workers) {
     this.maxConn = maxConn;
-    this.fanout = Math.clamp(beamWidth / 12, 2, 16);
+    this.fanout = Math.clamp(beamWidth / 10, 2, 16);
     this.workers = workers;
   }
 

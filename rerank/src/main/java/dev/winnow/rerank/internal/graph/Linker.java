@@ -12,7 +12,7 @@ import java.util.Comparator;
  * nodes are likely to share at least one leaf. Leaves are independent, so threads scale.
  *
  * <pre>
- *   nodes → groups, 8 for each → leaves, 2 in each group → pools → chosen links → links back
+ *   nodes → groups, 10 for each → leaves, 2 in each group → pools → chosen links → links back
  * </pre>
  */
 final class Linker {

@@ -4,11 +4,9 @@ import java.util.Arrays;
 
 /** HNSW's rule for choosing links that point in different directions. For one thread. */
 final class NeighborChooser {
-  /** Estimates are noisy, so a candidate is passed over only if a rival is this much nearer. */
-  private static final float SLACK = 1.04f;
 
   /** The rule can leave a node one or two links, too few for a walk on rough estimates. */
-  private static final int LEAST_LINKS = 8;
+  private static final int LEAST_LINKS = 10;
 
   private final Sketches.Ruler fine;
   private final Sketches.Ruler quick;
@@ -52,7 +50,7 @@ final class NeighborChooser {
       for (int i = 0; i < left; i++) {
         waiting[kept] = waiting[i];
         scores[kept] = scores[i];
-        kept += SLACK * rivalScores[i] < scores[i] ? 1 : 0;
+        kept += rivalScores[i] < scores[i] ? 1 : 0;
       }
       left = kept;
     }

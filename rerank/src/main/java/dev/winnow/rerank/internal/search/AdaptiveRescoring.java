@@ -6,11 +6,11 @@ import dev.winnow.rerank.Profile;
 import dev.winnow.rerank.QueryContext;
 import dev.winnow.rerank.internal.code.Quantizer;
 import dev.winnow.rerank.internal.graph.Scored;
+import dev.winnow.rerank.internal.segment.FieldLayout;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
 import java.util.Objects;
-import java.util.function.IntFunction;
 import java.util.function.Supplier;
 import org.apache.lucene.util.ArrayUtil;
 import org.apache.lucene.util.IntsRefBuilder;
@@ -22,20 +22,20 @@ import org.jspecify.annotations.Nullable;
  *
  * <pre>
  *   estimate ± margin      ├──●──┤  ├──●──┤            read
- *                     ├────●────┤                      read: it may be above the bar
+ *                     ├────●────┤                      read: it may be above the threshold
  *               ├──●──┤      ┆                         left
- *                            bar: the kth best score
+ *                            threshold: the kth best score
  * </pre>
  *
- * Each round waits for the disk once, so the first is made to be the only one for most queries: it
- * guesses the bar from the estimates. Another follows only if the bar turns out much lower.
+ * Each round waits for the disk once, so the first is made to be the only one for nearly all
+ * queries: it predicts the threshold from the estimates. Another follows only if that was far off.
  */
 final class AdaptiveRescoring implements Shortlists {
-  /** The most errors by which the bar is guessed to lie under the kth best estimate. */
-  private static final float MAX_LUCK = 1;
+  /** The most standard errors by which selection bias may widen the margin. */
+  private static final float MAX_BIAS = 2;
 
-  /** No round is started for docs that are within the margin by less than this many errors. */
-  private static final float TOLERANCE = 0.3f;
+  /** No further round is started for docs that are within the margin by less than this. */
+  private static final float TOLERANCE = 0.75f;
 
   /** Nor for one doubtful doc among this many hits, since most such docs do not belong. */
   private static final int HITS_PER_DOUBT = 25;
@@ -56,15 +56,13 @@ final class AdaptiveRescoring implements Shortlists {
   private final int k;
   private final boolean readsAll;
   private final float margin;
-  private final WalkBudget budget;
   private final QueryContext context;
 
-  /** The best k exact scores so far, in the units of the estimates. */
-  private final Beam exact;
+  /** The kth best exact score so far, in the units of the estimates. */
+  private final Threshold exact;
 
   private final List<int[]> batches = new ArrayList<>();
   private CodeSearch search;
-  private CandidateQueue finds;
 
   /** The docs that were read before the search began again, in ascending order; null until then. */
   private int @Nullable [] readBefore;
@@ -73,63 +71,88 @@ final class AdaptiveRescoring implements Shortlists {
 
   AdaptiveRescoring(
       List<SearchedSegment> segments, float[] query, int k, Effort effort, QueryContext context) {
-    long width = (long) k + EXTRA_WIDTH;
-    Effort scaled = new Effort(effort.margin(), effort.gap() * gapScale(width));
-    long few = READ_ALL_PER_PLACE * width;
-    IntFunction<CandidateQueue> newFinds =
-        all -> CandidateQueue.withDoubtful(all <= few ? all : (int) width, scaled);
-    this.newSearch = () -> new CodeSearch(segments, query, newFinds, context);
+    long eligible = 0;
+    for (SearchedSegment segment : segments) {
+      eligible += segment.eligible();
+    }
+    this.readsAll = eligible <= READ_ALL_PER_PLACE * ((long) k + EXTRA_WIDTH);
+    int width = readsAll ? Integer.MAX_VALUE : k + EXTRA_WIDTH;
+    WalkRule rule =
+        WalkRule.of(gap(effort.gap(), k), effort.visits() * visitUnit(segments, k), width);
+    this.margin = (float) effort.margin();
+    this.newSearch =
+        () -> new CodeSearch(segments, query, width, Math.max(0, margin) + MAX_BIAS, rule, context);
     this.search = newSearch.get();
-    this.readsAll = search.eligible() <= few;
-    this.finds = search.finds();
     this.metric = segments.isEmpty() ? Metric.DOT : segments.getFirst().vectors().layout().metric();
     this.k = k;
-    this.margin = (float) effort.margin();
     this.context = context;
-    this.exact = new Beam(Math.clamp(search.eligible(), 1, k));
-    // The caps are several times what hard data needs, and are there to bound the slowest queries.
-    double growth = 1 + effort.margin() * effort.margin();
-    this.budget = new WalkBudget((150 + 8.0 * width) * growth, (6000 + 60.0 * width) * growth);
-    this.readsLeft = Math.round(Math.min((1000 + 6.0 * width) * growth, (double) MAX_READS + k));
+    this.exact = new Threshold(Math.clamp(eligible, 1, k));
+    this.readsLeft = readsAll ? eligible : maxReads(effort.reads(), k);
   }
 
   /**
    * The nodes of a wide beam link to one another, so each has many ways in and a smaller gap finds
    * it. An effort's gap is that for 10 hits.
    */
-  private static double gapScale(long width) {
-    return Math.pow((10.0 + EXTRA_WIDTH) / width, 0.3);
+  static float gap(double effortGap, int k) {
+    return (float) (effortGap * Math.pow((10.0 + EXTRA_WIDTH) / ((double) k + EXTRA_WIDTH), 0.3));
+  }
+
+  /** What {@link Effort#visits} is multiplied by. Walks grow with about this power of the size. */
+  static double visitUnit(List<SearchedSegment> segments, int k) {
+    double roots = 0;
+    for (SearchedSegment segment : segments) {
+      FieldLayout layout = segment.vectors().layout();
+      roots += layout.hasGraph() ? Math.sqrt(layout.size() / 100_000.0) : 0;
+    }
+    return (k + 100.0) * (roots == 0 ? 1 : Math.pow(roots, 0.6));
+  }
+
+  static long maxReads(double effortReads, int k) {
+    return k + Math.round(Math.min(effortReads * (k + 100.0), MAX_READS));
+  }
+
+  CodeSearch search() {
+    return search;
   }
 
   @Override
   public int[] first() {
     walk();
-    if (readsAll) {
-      return take(Float.NEGATIVE_INFINITY, margin);
-    }
-    // Just under the estimate, so that the docs that set the bar count as above it.
-    float bar = Math.nextDown(kthEstimate());
-    return take(bar, margin + luck(bar));
+    return docsWithinCap(firstNodes(margin));
   }
 
   /**
-   * The best estimates are partly the luckiest, the more so the more docs crowd in below them. If
-   * their number grows by a factor f with each error, the exact bar is ln(f) / 2 errors lower.
+   * Takes the nodes of the first round off the queue.
+   *
+   * @return each {@link Scored} by the margin that it needs, negated
    */
-  private float luck(float bar) {
-    double crowding = (double) finds.count(bar, 1) / Math.max(1, finds.count(bar, 0));
-    return Math.clamp((float) Math.log(crowding) / 2, 0, MAX_LUCK);
+  long[] firstNodes(float margin) {
+    CandidateQueue candidates = search.candidates();
+    if (readsAll) {
+      return candidates.take(Float.NEGATIVE_INFINITY, 0, 0);
+    }
+    float threshold = kthEstimate();
+    // The best estimates are partly the luckiest, the more so the more docs crowd in below them. So
+    // the exact threshold is lower, and more of the true best have low estimates.
+    double crowding =
+        (double) candidates.count(threshold, 1) / Math.max(1, candidates.count(threshold, 0));
+    float bias = Math.clamp((float) Math.log(crowding), 0, MAX_BIAS);
+    return candidates.take(threshold, Math.max(margin, -bias), bias);
   }
 
   private void walk() {
-    if (!search.run(budget)) {
+    if (!search.run(null)) {
       context.add(Profile.CAPPED);
     }
   }
 
-  /** The beam holds nodes, and one node may stand for many copies. */
+  /** The queue holds nodes, and one node may stand for many copies. */
   private float kthEstimate() {
-    long[] ranked = finds.beam().ranked();
+    if (!search.hasCopies()) {
+      return search.candidates().nthBest(k);
+    }
+    long[] ranked = search.candidates().ranked();
     IntsRefBuilder docs = new IntsRefBuilder();
     for (int i = ranked.length - 1; i >= 0; i--) {
       search.appendDocs(Scored.id(ranked[i]), 0, k, docs, k);
@@ -142,43 +165,42 @@ final class AdaptiveRescoring implements Shortlists {
 
   @Override
   public int[] next(float[] scores) {
-    for (float score : scores) {
-      exact.offer(Quantizer.asEstimate(metric, score), 0);
+    if (readsLeft == 0) {
+      return new int[0];
     }
-    float bar = exact.floor();
-    if (readBefore == null && finds.passedOverAny(bar)) {
+    for (float score : scores) {
+      exact.offer(Quantizer.asEstimate(metric, score));
+    }
+    float threshold = exact.value();
+    if (readBefore == null && search.candidates().droppedAnyNear(threshold)) {
       beginAgain();
     }
-    if (bar < finds.bar()) {
-      finds.lowerBar(bar);
-      walk();
-    }
-    if (finds.count(bar, margin - TOLERANCE) <= k / HITS_PER_DOUBT) {
+    CandidateQueue candidates = search.candidates();
+    if (candidates.count(threshold, margin - TOLERANCE) <= k / HITS_PER_DOUBT) {
       return new int[0];
     }
     if (batches.size() == MAX_ROUNDS) {
       context.add(Profile.CAPPED);
       return new int[0];
     }
-    return take(bar, margin);
+    return docsWithinCap(candidates.take(threshold, margin, 0));
   }
 
   /**
-   * Where errors differ widely, a few rough and lucky estimates can raise the bar past precise ones
-   * that belong. Those are no longer listed, so the search is made again with the bar now known.
+   * Where errors differ widely, a few rough and lucky estimates can raise the threshold past
+   * precise ones that belong. Those are no longer listed, so the search is made again with the
+   * threshold now known.
    */
   private void beginAgain() {
     CodeSearch first = search;
     search = newSearch.get();
     first.close();
-    finds = search.finds();
-    finds.lowerBar(exact.floor());
+    search.candidates().lowerThreshold(exact.value());
     readBefore = batches.stream().flatMapToInt(Arrays::stream).sorted().toArray();
     walk();
   }
 
-  private int[] take(float bar, float errors) {
-    long[] nodes = finds.take(bar, errors);
+  private int[] docsWithinCap(long[] nodes) {
     int[] docs = docsOf(nodes);
     if (docs.length > readsLeft) {
       context.add(Profile.CAPPED);

@@ -1,163 +1,176 @@
 package dev.winnow.rerank.internal.search;
 
-import dev.winnow.rerank.Effort;
 import dev.winnow.rerank.internal.code.Estimates;
 import dev.winnow.rerank.internal.graph.Scored;
 import java.util.Arrays;
 
 /**
- * What one query has found in all segments, and the rule for what is still worth looking at.
+ * The nodes of all segments that may be among a query's best, with their estimates and errors.
  *
- * <p>The beam's floor is the bar. A node is followed if its <em>promise</em> reaches the bar: its
- * estimate, plus a few of its standard errors because the estimate may be low, plus a share of the
- * spread of scores around it because its neighbours may be nearer than it is. With both shares at
- * zero this is a beam search of fixed width.
+ * <p>The <em>threshold</em> is the nth best estimate so far. A node is competitive, and is listed,
+ * if its estimate comes within a reserve of its standard errors of the threshold.
  */
 final class CandidateQueue {
-  /**
-   * The best estimates are partly the luckiest, so the exact kth score is lower than theirs. Nodes
-   * are kept down to this many more standard errors, for when that has come out.
-   */
-  private static final float RESERVE_ERRORS = 1.5f;
-
-  /** A node with a low estimate has many ways in, so a walk allows for this share of the margin. */
-  private static final float WALK_SHARE = 0.5f;
-
-  private final Beam beam;
-  private final float margin;
-  private final float gap;
+  private Threshold best = new Threshold(1);
   private float reserve;
-  private float ceiling = Float.POSITIVE_INFINITY;
-  private float bestPassedOver = Float.NEGATIVE_INFINITY;
-  private int[] ids = new int[0];
-  private float[] scores = new float[0];
-  private float[] errors = new float[0];
+  private float ceiling;
+  private float bestDropped;
+  private int[] ids = new int[2048];
+  private float[] scores = new float[ids.length];
+  private float[] errors = new float[ids.length];
   private int size;
 
-  private CandidateQueue(int width, float margin, float gap, float reserve) {
-    this.beam = new Beam(width);
-    this.margin = margin;
-    this.gap = gap;
+  /** Empties the queue, whose threshold will be the best estimate number {@code width}. */
+  void reset(int width, float reserve) {
+    this.best = new Threshold(width);
     this.reserve = reserve;
+    ceiling = Float.POSITIVE_INFINITY;
+    bestDropped = Float.NEGATIVE_INFINITY;
+    size = 0;
   }
 
-  /** Keeps the best {@code width} and nothing else. */
-  static CandidateQueue ofWidth(int width) {
-    return new CandidateQueue(width, 0, 0, 0);
+  int width() {
+    return best.width();
   }
 
-  /** Also lists every node that may be as good as those. */
-  static CandidateQueue withDoubtful(int width, Effort effort) {
-    float margin = (float) effort.margin();
-    return new CandidateQueue(
-        width, margin * WALK_SHARE, (float) effort.gap(), margin + RESERVE_ERRORS);
+  int capacity() {
+    return ids.length;
   }
 
-  Beam beam() {
-    return beam;
+  boolean isFull() {
+    return best.isFull();
   }
 
-  float bar() {
-    return Math.min(beam.floor(), ceiling);
+  float threshold() {
+    return best.value() < ceiling ? best.value() : ceiling;
   }
 
-  /** Keeps the bar from now on at or below {@code score}. */
-  void lowerBar(float score) {
+  /** Keeps the threshold from now on at or below {@code score}. */
+  void lowerThreshold(float score) {
     ceiling = Math.min(ceiling, score);
   }
 
   /**
-   * Keeps nodes down to twice the reserve from now on. A filter that is far from the query cuts off
-   * the scores at their thickest, so there the best estimates are the luckiest of very many.
+   * Puts the places of a batch's competitive codes in {@code kept}, and returns their number. Which
+   * those are cannot be predicted, so the loop has no branch on it.
    */
-  void expectMuchLuck() {
-    if (reserve > 0) {
-      reserve = margin / WALK_SHARE + 2 * RESERVE_ERRORS;
+  int select(Estimates batch, int count, int[] kept) {
+    float threshold = threshold();
+    int size = 0;
+    int nearest = Float.floatToRawIntBits(Float.POSITIVE_INFINITY);
+    for (int i = 0; i < count; i++) {
+      float over = batch.scores[i] - threshold;
+      int dropped = Float.floatToRawIntBits(over + reserve * batch.errors[i]) >> 31;
+      kept[size] = i;
+      size += 1 + dropped;
+      int miss = Float.floatToRawIntBits(over + batch.errors[i]) | ~dropped;
+      nearest = Math.min(nearest, miss & Integer.MAX_VALUE);
+    }
+    bestDropped = Math.max(bestDropped, threshold - Float.intBitsToFloat(nearest));
+    return size;
+  }
+
+  /** Lists the codes at those places. A node's id is its slot plus {@code base}. */
+  void addAll(Estimates batch, int[] kept, int count, int base) {
+    if (size + count > ids.length) {
+      makeRoom(count);
+    }
+    float floor = best.value();
+    int better = 0;
+    for (int j = 0; j < count; j++) {
+      int i = kept[j];
+      ids[size + j] = base + batch.slots[i];
+      scores[size + j] = batch.scores[i];
+      errors[size + j] = batch.errors[i];
+      kept[better] = i;
+      better += Float.floatToRawIntBits(floor - batch.scores[i]) >>> 31;
+    }
+    size += count;
+    for (int j = 0; j < better; j++) {
+      best.offer(batch.scores[kept[j]]);
     }
   }
 
-  float promise(Estimates estimates, int i) {
-    return estimates.scores()[i] + margin * estimates.errors()[i] + gap * estimates.spreads()[i];
-  }
-
-  /** Whether an estimate is worth offering at this bar. One that is not is taken as passed over. */
-  boolean isHopeful(Estimates estimates, int i, float bar) {
-    return isHopeful(estimates.scores()[i], estimates.errors()[i], bar);
-  }
-
-  private boolean isHopeful(float score, float error, float bar) {
-    if (score + reserve * error >= bar) {
-      return true;
-    }
-    if (score + error > bestPassedOver) {
-      bestPassedOver = score + error;
-    }
-    return false;
-  }
-
-  /** Whether a node that is no longer listed was within one standard error of {@code bar}. */
-  boolean passedOverAny(float bar) {
-    return bestPassedOver > bar;
-  }
-
-  void offer(Estimates estimates, int i, int id) {
-    beam.offer(estimates.scores()[i], id);
-    if (reserve > 0) {
-      if (size == ids.length) {
-        makeRoom();
-      }
-      ids[size] = id;
-      scores[size] = estimates.scores()[i];
-      errors[size++] = estimates.errors()[i];
-    }
-  }
-
-  /** Drops what the bar has risen past since it was listed, and grows if that is not enough. */
-  private void makeRoom() {
+  /**
+   * Drops what the threshold has risen past since it was listed, and grows if that is too little.
+   */
+  private void makeRoom(int count) {
+    float threshold = threshold();
     int kept = 0;
-    float bar = bar();
     for (int i = 0; i < size; i++) {
-      ids[kept] = ids[i];
-      scores[kept] = scores[i];
-      errors[kept] = errors[i];
-      kept += isHopeful(scores[i], errors[i], bar) ? 1 : 0;
+      if (scores[i] + reserve * errors[i] >= threshold) {
+        move(i, kept++);
+      } else {
+        bestDropped = Math.max(bestDropped, scores[i] + errors[i]);
+      }
     }
     size = kept;
-    if (2 * size >= ids.length) {
-      int capacity = Math.max(2 * ids.length, 256 + 8 * beam.width());
+    if (2 * (size + count) > ids.length) {
+      int capacity = 2 * (ids.length + count);
       ids = Arrays.copyOf(ids, capacity);
       scores = Arrays.copyOf(scores, capacity);
       errors = Arrays.copyOf(errors, capacity);
     }
   }
 
-  /** How many listed nodes are within {@code margin} of their standard errors of {@code bar}. */
-  int count(float bar, float margin) {
+  private void move(int from, int to) {
+    ids[to] = ids[from];
+    scores[to] = scores[from];
+    errors[to] = errors[from];
+  }
+
+  /** Whether a node that is no longer listed was within one standard error of {@code score}. */
+  boolean droppedAnyNear(float score) {
+    return bestDropped > score;
+  }
+
+  /** The nodes at or above the nth best estimate, each {@link Scored} by its own, worst first. */
+  long[] ranked() {
+    long[] nodes = new long[count(best.value(), 0) + 1];
     int count = 0;
     for (int i = 0; i < size; i++) {
-      count += scores[i] + margin * errors[i] > bar ? 1 : 0;
+      nodes[count] = Scored.pack(scores[i], ids[i]);
+      count += reaches(i, best.value(), 0);
+    }
+    Arrays.sort(nodes, 0, count);
+    return Arrays.copyOf(nodes, count);
+  }
+
+  /** The estimate number {@code n} from the best, where n is at most the width. */
+  float nthBest(int n) {
+    return best.nthBest(n);
+  }
+
+  /** One if entry {@code i} is within {@code margin} standard errors of the score, else zero. */
+  private int reaches(int i, float score, float margin) {
+    return ~Float.floatToRawIntBits(scores[i] - score + margin * errors[i]) >>> 31;
+  }
+
+  /** How many listed nodes are within {@code margin} standard errors of {@code score}. */
+  int count(float score, float margin) {
+    int count = 0;
+    for (int i = 0; i < size; i++) {
+      count += reaches(i, score, margin);
     }
     return count;
   }
 
   /**
-   * Takes those nodes off the list.
+   * Takes the nodes within {@code margin + bias} standard errors of {@code score} off the list.
    *
-   * @return each {@link Scored} by how many standard errors it is above the bar
+   * @return each {@link Scored} by the margin that it needs, negated
    */
-  long[] take(float bar, float margin) {
-    long[] taken = new long[count(bar, margin)];
-    int kept = 0;
-    for (int i = 0, next = 0; i < size; i++) {
-      if (scores[i] + margin * errors[i] > bar) {
-        taken[next++] = Scored.pack((scores[i] - bar) / errors[i], ids[i]);
-      } else {
-        ids[kept] = ids[i];
-        scores[kept] = scores[i];
-        errors[kept++] = errors[i];
-      }
+  long[] take(float score, float margin, float bias) {
+    long[] taken = new long[count(score, margin + bias) + 1];
+    int count = 0;
+    for (int i = 0; i < size; i++) {
+      int reaches = reaches(i, score, margin + bias);
+      taken[count] =
+          Scored.pack((scores[i] - score) / (errors[i] + Float.MIN_NORMAL) + bias, ids[i]);
+      move(i, i - count);
+      count += reaches;
     }
-    size = kept;
-    return taken;
+    size -= count;
+    return Arrays.copyOf(taken, count);
   }
 }

@@ -5,74 +5,77 @@ import dev.winnow.rerank.QueryContext;
 import dev.winnow.rerank.internal.code.Quantizer;
 import java.util.ArrayList;
 import java.util.Arrays;
-import java.util.Deque;
 import java.util.List;
-import java.util.Objects;
-import java.util.concurrent.ConcurrentLinkedDeque;
-import java.util.function.IntFunction;
 import org.apache.lucene.util.IntsRefBuilder;
+import org.jspecify.annotations.Nullable;
 
 /**
  * One query's search of the codes of many segments. For one thread.
  *
- * <p>All segments feed one beam. Each first searches as widely as its share of the vectors
- * suggests. By then the beam's floor is nearly final, and each goes on only while it can reach that
- * floor. So a segment that holds all the answers gets the whole width, and the others cost little.
+ * <p>All segments feed one {@link CandidateQueue}, and each step of the walk goes to the segment
+ * with the best node. So a segment that holds all the answers gets all the visits, and the others
+ * cost little. Scans come last, when the threshold is high and few of their codes are listed.
  */
 final class CodeSearch implements AutoCloseable {
-  /** As many sets as there have been searches at once, however many threads took part. */
-  private static final Deque<Visited> SPARE = new ConcurrentLinkedDeque<>();
-
   private final List<SegmentSearch> searches = new ArrayList<>();
+  private final List<SegmentSearch> walks = new ArrayList<>();
   private final int[] bases;
-  private final Visited visited = Objects.requireNonNullElseGet(SPARE.pollFirst(), Visited::new);
-  private final CandidateQueue finds;
+  private final Workspace workspace = Workspace.acquire();
+  private final WalkRule rule;
   private final QueryContext context;
   private final int eligible;
+  private boolean started;
   private long reportedVisits;
+
+  /** Hears of a walk before each of its steps, and once after the last. */
+  interface Observer {
+    /** Returns whether to take the step, which needs a gap of {@code gap}. */
+    boolean before(double visits, float gap);
+  }
 
   /**
    * @param segments of one field, in ascending order of their doc bases
-   * @param newFinds makes the finds, given how many vectors there are to be found at most
+   * @param width the threshold is the best estimate of this number
+   * @param reserve see {@link CandidateQueue}
    */
   CodeSearch(
       List<SearchedSegment> segments,
       float[] query,
-      IntFunction<CandidateQueue> newFinds,
+      int width,
+      float reserve,
+      WalkRule rule,
       QueryContext context) {
     long start = System.nanoTime();
+    this.rule = rule;
     this.context = context;
-    int[] counts = new int[segments.size()];
-    int total = 0;
-    for (int i = 0; i < counts.length; i++) {
-      counts[i] = segments.get(i).eligible();
-      total += counts[i];
-    }
-    eligible = total;
-    finds = newFinds.apply(Math.max(1, total));
     bases = new int[segments.size()];
-    if (total > 0) {
-      visited.reset(segments.getLast().docBase() + segments.getLast().vectors().layout().size());
-    }
     Quantizer preparer = null;
     float[] prepared = query;
-    for (int i = 0; i < counts.length; i++) {
-      if (counts[i] > 0) {
-        SearchedSegment segment = segments.get(i);
+    int total = 0;
+    for (SearchedSegment segment : segments) {
+      int count = segment.eligible();
+      if (count > 0) {
         Quantizer quantizer = segment.vectors().layout().quantizer();
         if (preparer == null || !preparer.preparesLike(quantizer)) {
           preparer = quantizer;
           prepared = quantizer.prepare(query);
         }
         bases[searches.size()] = segment.docBase();
-        searches.add(new SegmentSearch(segment, counts[i], prepared, visited, finds, context));
+        searches.add(new SegmentSearch(segment, count, prepared, rule, workspace, context));
+        total += count;
       }
+    }
+    eligible = total;
+    workspace.candidates.reset(Math.clamp(total, 1, width), reserve);
+    if (total > 0) {
+      workspace.visited.reset(
+          segments.getLast().docBase() + segments.getLast().vectors().layout().size());
     }
     report(start);
   }
 
-  CandidateQueue finds() {
-    return finds;
+  CandidateQueue candidates() {
+    return workspace.candidates;
   }
 
   /** At least as many as there are docs to be found. */
@@ -81,24 +84,59 @@ final class CodeSearch implements AutoCloseable {
   }
 
   /**
-   * Searches until nothing can reach the bar. It can be called again after the bar is lowered.
+   * Searches until the rule says to stop. It can be called again after the threshold is lowered.
    *
-   * @return false if a walk was cut short by its budget
+   * @return false if the cap on visits cut a walk short
    */
-  boolean run(WalkBudget budget) {
+  boolean run(@Nullable Observer observer) {
     long start = System.nanoTime();
     try {
       context.checkTimeout();
-      for (SegmentSearch search : searches) {
-        search.begin(budget, eligible);
+      if (!started) {
+        started = true;
+        for (SegmentSearch search : searches) {
+          search.startWalk(eligible);
+          if (search.isWalked()) {
+            walks.add(search);
+          }
+        }
       }
-      boolean complete = true;
+      boolean complete = walk(observer);
       for (SegmentSearch search : searches) {
-        complete &= search.finish(budget);
+        search.scanIfNeeded();
       }
       return complete;
     } finally {
       report(start);
+    }
+  }
+
+  private boolean walk(@Nullable Observer observer) {
+    CandidateQueue candidates = workspace.candidates;
+    while (true) {
+      float threshold = candidates.threshold();
+      SegmentSearch next = null;
+      float needed = Float.POSITIVE_INFINITY;
+      double visits = 0;
+      for (SegmentSearch walk : walks) {
+        float gap = walk.gapTo(threshold);
+        if (gap < needed) {
+          next = walk;
+          needed = gap;
+        }
+        visits += walk.walkedUnfiltered();
+      }
+      if (observer != null && !observer.before(visits, needed)) {
+        return true;
+      }
+      if (next == null || needed > rule.gapAfter(visits)) {
+        return true;
+      }
+      // With too few results the needed gap is minus infinity, and the cap must not end the walk.
+      if (visits >= rule.maxVisits() && candidates.isFull()) {
+        return false;
+      }
+      next.step(threshold, needed);
     }
   }
 
@@ -113,12 +151,38 @@ final class CodeSearch implements AutoCloseable {
 
   /** See {@link SegmentSearch#appendDocs}. */
   void appendDocs(int id, int from, int to, IntsRefBuilder docs, int limit) {
+    searchOf(id).appendDocs(id, from, to, docs, limit);
+  }
+
+  private SegmentSearch searchOf(int id) {
     int found = Arrays.binarySearch(bases, 0, searches.size(), id);
-    searches.get(found >= 0 ? found : -2 - found).appendDocs(id, from, to, docs, limit);
+    return searches.get(found >= 0 ? found : -2 - found);
+  }
+
+  /** Whether any node stands for several docs. */
+  boolean hasCopies() {
+    for (SegmentSearch search : searches) {
+      if (!search.segment().vectors().layout().copies().isEmpty()) {
+        return true;
+      }
+    }
+    return false;
+  }
+
+  /** The id of the node that stands for a doc which the query may find. */
+  int nodeOf(int doc) {
+    SearchedSegment segment = searchOf(doc).segment();
+    int slot = segment.vectors().docToSlot(doc - segment.docBase());
+    return segment.docBase() + segment.vectors().layout().copies().leader(slot);
+  }
+
+  /** Whether a walk has visited a node, or a scan is sure to. */
+  boolean hasFound(int node) {
+    return searchOf(node).willScan() || workspace.visited.contains(node);
   }
 
   @Override
   public void close() {
-    SPARE.addFirst(visited);
+    workspace.release();
   }
 }

@@ -2,73 +2,78 @@ package dev.winnow.rerank.internal.search;
 
 import dev.winnow.rerank.internal.code.Estimates;
 import dev.winnow.rerank.internal.code.Probe;
-import dev.winnow.rerank.internal.graph.Copies;
 import dev.winnow.rerank.internal.graph.Scored;
 import dev.winnow.rerank.internal.segment.FieldLayout;
+import dev.winnow.rerank.internal.segment.SegmentVectors;
 import java.util.Arrays;
 
 /**
- * Where a walk starts, and how many codes it took to decide that.
+ * Where a walk starts. A descent from one entry point can end in the wrong cluster and never leave
+ * it. Each cell has an entry code instead; those cover every cluster, and are few enough to scan.
  *
- * <p>A descent from one entry point can end in the wrong cluster and never leave it. The cells'
- * signs cover every cluster, and are few enough to be scanned.
+ * @param count the slots to start from, which are at the front of the batch
+ * @param visits the codes that it took to choose them
  */
-@SuppressWarnings("ArrayRecordComponent")
-record EntryPoints(int[] slots, int visits) {
-  /** With more cells than this, signs are sampled first. Cells that are side by side are near. */
-  private static final int MAX_SIGNS = 2048;
+record EntryPoints(int count, int visits) {
+  /** With more cells than this, they are sampled first. Cells that are side by side are near. */
+  private static final int MAX_SAMPLED_CELLS = 1024;
 
-  /** The signs are rough, so a walk starts in this many cells. */
+  /** Entry codes are rough, so a walk starts in this many cells. */
   private static final int CELLS = 8;
 
   private static final int SLOTS_PER_CELL = 8;
 
-  private static final int BLOCK = 128;
-
-  static EntryPoints find(FieldLayout layout, Probe probe) {
-    Copies copies = layout.copies();
-    int[] starts = layout.cellStarts();
-    int firstSign = layout.size();
-    int end = firstSign + layout.cells();
-    int stride = Math.ceilDiv(layout.cells(), MAX_SIGNS);
-    Beam best = new Beam(CELLS);
-    int visits = offer(probe, firstSign, end, stride, best);
+  static EntryPoints find(SegmentVectors vectors, Probe probe, Estimates batch) {
+    FieldLayout layout = vectors.layout();
+    int first = layout.size();
+    int end = first + layout.cells();
+    int stride = Math.ceilDiv(layout.cells(), MAX_SAMPLED_CELLS);
+    long[] best = new long[CELLS];
+    Arrays.fill(best, Scored.pack(Float.NEGATIVE_INFINITY, first));
+    int visits = offer(probe, batch, first, end, stride, best);
     if (stride > 1) {
-      for (long sampled : best.ranked()) {
-        int sign = Scored.id(sampled);
-        visits += offer(probe, sign + 1, Math.min(end, sign + stride), 1, best);
+      for (long sampled : best.clone()) {
+        int code = Scored.id(sampled);
+        visits += offer(probe, batch, code + 1, Math.min(end, code + stride), 1, best);
       }
     }
-    int[] slots = new int[CELLS * SLOTS_PER_CELL];
+
+    int[] starts = layout.cellStarts();
     int count = 0;
-    long[] ranked = best.ranked();
-    for (int rank = ranked.length - 1; rank >= 0; rank--) {
-      int cell = Scored.id(ranked[rank]) - firstSign;
+    for (long code : best) {
+      int cell = Scored.id(code) - first;
       int size = starts[cell + 1] - starts[cell];
       int taken = Math.min(size, SLOTS_PER_CELL);
       for (int i = 0; i < taken; i++) {
-        slots[count++] = copies.leader(starts[cell] + (int) ((long) i * size / taken));
+        batch.slots[count++] =
+            layout.copies().leader(starts[cell] + (int) ((long) i * size / taken));
       }
     }
-    return new EntryPoints(Arrays.copyOf(slots, count), visits);
+    int[] longest = vectors.longestSlots();
+    System.arraycopy(longest, 0, batch.slots, count, longest.length);
+    return new EntryPoints(count + longest.length, visits);
   }
 
-  private static int offer(Probe probe, int from, int to, int stride, Beam best) {
-    int total = Math.ceilDiv(to - from, stride);
-    int[] signs = new int[Math.min(total, BLOCK)];
-    Estimates estimates = new Estimates(signs.length);
-    for (int first = 0; first < total; first += BLOCK) {
-      int count = Math.min(BLOCK, total - first);
-      for (int i = 0; i < count; i++) {
-        signs[i] = from + (first + i) * stride;
-      }
-      probe.estimate(signs, count, estimates);
-      for (int i = 0; i < count; i++) {
-        if (estimates.scores()[i] > best.floor()) {
-          best.offer(estimates.scores()[i], signs[i]);
+  /** Keeps the best entry codes of a range in {@code best}, best first. */
+  private static int offer(
+      Probe probe, Estimates batch, int from, int to, int stride, long[] best) {
+    int count = Math.min(Math.ceilDiv(to - from, stride), Workspace.BATCH);
+    for (int i = 0; i < count; i++) {
+      batch.slots[i] = from + i * stride;
+    }
+    probe.estimate(batch, count);
+    float worst = Scored.score(best[CELLS - 1]);
+    for (int i = 0; i < count; i++) {
+      if (batch.scores[i] > worst) {
+        long code = Scored.pack(batch.scores[i], batch.slots[i]);
+        int at = CELLS - 1;
+        for (; at > 0 && best[at - 1] < code; at--) {
+          best[at] = best[at - 1];
         }
+        best[at] = code;
+        worst = Scored.score(best[CELLS - 1]);
       }
     }
-    return total;
+    return count;
   }
 }

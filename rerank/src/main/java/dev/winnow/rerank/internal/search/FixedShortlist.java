@@ -9,8 +9,6 @@ import org.apache.lucene.util.IntsRefBuilder;
 
 /** One batch of a fixed length: the docs with the best estimates in a beam of a fixed width. */
 final class FixedShortlist implements Shortlists {
-  /** A walk scores about this many codes for each place in its beam. */
-  private static final int VISITS_PER_PLACE = 12;
 
   private final CodeSearch search;
   private final SearchDepth depth;
@@ -19,8 +17,7 @@ final class FixedShortlist implements Shortlists {
       List<SearchedSegment> segments, float[] query, SearchDepth depth, QueryContext context) {
     this.depth = depth;
     this.search =
-        new CodeSearch(
-            segments, query, all -> CandidateQueue.ofWidth(Math.min(depth.ef(), all)), context);
+        new CodeSearch(segments, query, depth.ef(), 0, WalkRule.ofWidth(depth.ef()), context);
   }
 
   /**
@@ -29,9 +26,8 @@ final class FixedShortlist implements Shortlists {
    */
   @Override
   public int[] first() {
-    Beam beam = search.finds().beam();
-    search.run(new WalkBudget((double) beam.width() * VISITS_PER_PLACE, Double.POSITIVE_INFINITY));
-    long[] ranked = beam.ranked();
+    search.run(null);
+    long[] ranked = search.candidates().ranked();
     int limit = Math.min(depth.candidates(), search.eligible());
     IntsRefBuilder docs = new IntsRefBuilder();
     int[] turns = {0, Math.max(depth.k(), limit / 2), Integer.MAX_VALUE};

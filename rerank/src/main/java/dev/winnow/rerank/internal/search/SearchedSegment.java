@@ -18,6 +18,7 @@ import org.jspecify.annotations.Nullable;
  * @param docBase what its docs are offset by in the result
  * @param matches the docs that pass the filter, or null if there is none
  * @param liveDocs the docs that are not deleted, or null if all are live
+ * @param eligible at least as many as the vectors that the query may find here
  * @param hidden a doc that is neither found nor walked through, or -1
  */
 public record SearchedSegment(
@@ -25,6 +26,7 @@ public record SearchedSegment(
     int docBase,
     @Nullable BitSet matches,
     @Nullable Bits liveDocs,
+    int eligible,
     int hidden) {
 
   /**
@@ -44,24 +46,21 @@ public record SearchedSegment(
       SegmentVectors vectors = SegmentVectors.of(leaf.reader(), field);
       if (vectors != null) {
         int hidden = query.hidden() - leaf.docBase;
+        BitSet matches = query.filter() == null ? null : query.filter().matches(leaf);
+        int most = Math.min(vectors.layout().size(), leaf.reader().numDocs());
         segments.add(
             new SearchedSegment(
                 vectors,
                 leaf.docBase,
-                query.filter() == null ? null : query.filter().matches(leaf),
+                matches,
                 leaf.reader().getLiveDocs(),
+                matches == null ? most : Math.min(most, matches.cardinality()),
                 hidden >= 0 && hidden < leaf.reader().maxDoc() ? hidden : -1));
       } else {
         withoutCodes.add(leaf);
       }
     }
     return segments;
-  }
-
-  /** At least as many vectors as the query may take from here. */
-  int eligible() {
-    int size = vectors.layout().size();
-    return matches == null ? size : Math.min(size, matches.cardinality());
   }
 
   boolean acceptsAll() {

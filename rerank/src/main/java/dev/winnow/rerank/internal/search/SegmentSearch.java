@@ -6,23 +6,40 @@ import dev.winnow.rerank.internal.code.Probe;
 import dev.winnow.rerank.internal.graph.Copies;
 import dev.winnow.rerank.internal.graph.PackedRows;
 import dev.winnow.rerank.internal.segment.SegmentVectors;
-import java.util.function.IntPredicate;
+import java.util.Objects;
 import org.apache.lucene.search.DocIdSetIterator;
 import org.apache.lucene.util.BitSet;
 import org.apache.lucene.util.BitSetIterator;
 import org.apache.lucene.util.IntsRefBuilder;
 import org.jspecify.annotations.Nullable;
 
-/** One query's search of one segment's codes, by graph or by scan, whichever costs less. */
+/**
+ * One query's search of one segment's codes: a best-first walk of its graph, or a scan if that
+ * costs less. A walk goes step by step, so that those of several segments can share one threshold.
+ */
 final class SegmentSearch {
-  /**
-   * A graph visit costs about as much as scanning this many codes: it misses the cache, and pays
-   * for the visited set and the frontier.
-   */
+  /** A graph visit costs about as much as scanning this many codes, because it misses the cache. */
   private static final int VISIT_COST = 3;
 
-  /** Narrower than this, a walk often settles in the wrong part of the graph. */
-  private static final int MIN_OWN_WIDTH = 16;
+  /**
+   * A walk follows this many nodes whatever the threshold. Its entry points are rough, and another
+   * segment's results would otherwise end it before it has found the query's neighbourhood.
+   */
+  private static final int DESCENT = 16;
+
+  /**
+   * A walk mostly waits for memory, so a step follows several nodes at once: one more for each this
+   * many that it has followed. Early on, more would follow nodes about to be outdone.
+   */
+  private static final int FOLLOWED_PER_STEP_NODE = 5;
+
+  private static final int MAX_STEP_NODES = 16;
+
+  /**
+   * A step's further nodes may need this much more gap than its first. That does not depend on the
+   * gap which is allowed, so a walk takes the same steps under every effort until it stops.
+   */
+  private static final float STEP_GAP = 0.03f;
 
   private static final int SCAN_BLOCK = 128;
   private static final int VISITS_BETWEEN_CHECKS = 16_384;
@@ -31,100 +48,187 @@ final class SegmentSearch {
   private final SegmentVectors vectors;
   private final Copies copies;
   private final Probe probe;
-  private final Visited visited;
-  private final CandidateQueue finds;
+  private final WalkRule rule;
+  private final Workspace workspace;
+  private final Estimates batch;
+  private final CandidateQueue candidates;
   private final QueryContext context;
   private final int eligible;
-  private @Nullable GraphWalk walk;
+  private final int[] step = new int[MAX_STEP_NODES];
+  private @Nullable Frontier frontier;
+  private @Nullable PackedRows links;
+  private int hiddenSlot = -1;
   private boolean scanned;
+  private int followed;
+  private long walkVisits;
+  private long visits;
 
-  /** Codes scored other than by the walk. */
-  private long scanVisits;
+  /** Keeps the loads of {@link PackedRows#touch} from being optimized away. */
+  @SuppressWarnings("UnusedVariable")
+  private int touched;
 
   SegmentSearch(
       SearchedSegment segment,
       int eligible,
       float[] prepared,
-      Visited visited,
-      CandidateQueue finds,
+      WalkRule rule,
+      Workspace workspace,
       QueryContext context) {
     this.segment = segment;
     this.vectors = segment.vectors();
     this.copies = vectors.layout().copies();
     this.eligible = eligible;
-    this.visited = visited;
-    this.finds = finds;
+    this.rule = rule;
+    this.workspace = workspace;
+    this.batch = workspace.batch;
+    this.candidates = workspace.candidates;
     this.context = context;
     this.probe = vectors.newProbe(prepared);
   }
 
   /**
-   * CandidateQueue what would be this segment's part of the beam if the best were spread evenly. It
-   * does nothing the second time.
+   * Starts a walk, unless a scan would cost less.
    *
    * @param total the eligible vectors of all segments
    */
-  void begin(WalkBudget budget, int total) {
-    if (walk != null || scanned) {
-      return;
-    }
-    PackedRows links = vectors.links();
-    Beam shared = finds.beam();
-    int share = (int) Math.ceilDiv((long) shared.width() * eligible, total);
-    Beam own = eligible == total ? shared : new Beam(Math.max(share, MIN_OWN_WIDTH));
-    double expectedVisits = filtered(budget.expected() * own.width() / shared.width());
-    if (links == null || expectedVisits * VISIT_COST > eligible) {
-      scan();
+  void startWalk(int total) {
+    double expected = Math.max(rule.expectedVisits() * eligible / total, 8.0 * DESCENT);
+    links = expected / selectivity() * VISIT_COST > eligible ? null : vectors.links();
+    if (links == null) {
       return;
     }
     int hidden = segment.hidden() < 0 ? -1 : vectors.docToSlot(segment.hidden());
     if (hidden >= 0 && copies.leader(hidden) == hidden && copies.end(hidden) == hidden + 1) {
-      visited.addAll(segment.docBase(), new int[] {hidden}, 1);
+      workspace.visited.addAll(segment.docBase(), new int[] {hidden}, 1);
+      hiddenSlot = hidden;
     }
-    IntPredicate accept = segment.acceptsAll() ? null : this::acceptsAnyCopy;
-    GraphWalk started = new GraphWalk(links, probe, visited, segment.docBase(), accept, finds);
-    walk = started;
-    EntryPoints entrance = EntryPoints.find(vectors.layout(), probe);
-    scanVisits += entrance.visits();
-    started.seed(entrance.slots(), own);
-    follow(started, own, budget);
+    EntryPoints entry = EntryPoints.find(vectors, probe, batch);
+    visits += entry.visits();
+    int count = estimateNew(entry.count());
+    float best = -Float.MAX_VALUE;
+    float widest = 0;
+    for (int i = 0; i < count; i++) {
+      best = Math.max(best, batch.scores[i]);
+      widest = Math.max(widest, batch.spreads[i]);
+    }
+    Frontier started = workspace.nextFrontier();
+    frontier = started;
+    started.reset(best, widest / 32);
+    enqueue(started, count, Float.NEGATIVE_INFINITY);
+    while (followed < DESCENT && isWalking()) {
+      step(Float.NEGATIVE_INFINITY, 0);
+    }
   }
 
-  /** Visits grow as the share of nodes that a walk may accept falls. */
-  private double filtered(double visits) {
-    return visits * vectors.layout().size() / eligible;
+  /** The share of the nodes that may be found. A walk takes longer as it falls. */
+  private double selectivity() {
+    return (double) eligible / vectors.layout().size();
+  }
+
+  /** Whether there is a node to follow. A walk ends once it has cost as much as a scan. */
+  boolean isWalking() {
+    return gapTo(0) < Float.POSITIVE_INFINITY;
+  }
+
+  /** The gap that a walk needs to follow the best node here; see {@link Frontier#gapTo}. */
+  float gapTo(float threshold) {
+    return frontier == null || scanned || isScanCheaper()
+        ? Float.POSITIVE_INFINITY
+        : frontier.gapTo(threshold) + rule.spreads();
+  }
+
+  /** A filter that is far from the query makes a walk long. */
+  private boolean isScanCheaper() {
+    return walkVisits * VISIT_COST >= eligible;
+  }
+
+  /** Follows the links of the best node, which needs a gap of {@code needed}, and of a few more. */
+  void step(float threshold, float needed) {
+    float gap = Math.max(0, needed) + STEP_GAP;
+    Frontier frontier = Objects.requireNonNull(this.frontier);
+    PackedRows links = Objects.requireNonNull(this.links);
+    int most =
+        Math.min(
+            Math.min(step.length, Workspace.BATCH / links.maxLinks()),
+            2 + followed / FOLLOWED_PER_STEP_NODE);
+    int taken = 0;
+    do {
+      step[taken++] = frontier.take();
+    } while (taken < most && frontier.gapTo(threshold) + rule.spreads() <= gap);
+    followed += taken;
+    int sum = 0;
+    for (int i = 0; i < taken; i++) {
+      sum += links.touch(step[i]);
+    }
+    touched = sum;
+    int neighbors = 0;
+    for (int i = 0; i < taken; i++) {
+      neighbors = links.append(step[i], batch.slots, neighbors);
+    }
+    if (hiddenSlot >= 0) {
+      bypassHidden(links, neighbors);
+    }
+    enqueue(frontier, estimateNew(neighbors), threshold);
   }
 
   /**
-   * Goes on for as long as this segment can improve on what all have found.
-   *
-   * @return false if the budget ran out first
+   * Had the hidden node never been stored, each link to it would lead to one of its neighbours.
+   * Without that, the hole that it leaves would make it a harder query than a new one.
    */
-  boolean finish(WalkBudget budget) {
-    return walk == null || scanned || follow(walk, finds.beam(), budget);
-  }
-
-  /** A filter far from the query makes a walk long. Once it has cost as much as a scan, scan. */
-  private boolean follow(GraphWalk walk, Beam own, WalkBudget budget) {
-    long scanCost = eligible / VISIT_COST;
-    long cap = (long) filtered(budget.limit());
-    while (true) {
-      // A walk that has not filled its beam has too few hits to stop at the cap.
-      long limit = own.isFull() ? Math.min(scanCost, cap) : scanCost;
-      if (walk.visits() >= limit && limit < scanCost) {
-        return false;
-      }
-      boolean ended = walk.run(own, Math.min(limit, walk.visits() + VISITS_BETWEEN_CHECKS));
-      if (ended && own.isFull()) {
-        return true;
-      }
-      context.checkTimeout();
-      if (ended || walk.visits() >= scanCost) {
-        finds.expectMuchLuck();
-        scan();
-        return true;
+  private void bypassHidden(PackedRows links, int neighbors) {
+    for (int i = 0; i < neighbors; i++) {
+      if (batch.slots[i] == hiddenSlot) {
+        int own = links.append(hiddenSlot, workspace.kept, 0);
+        batch.slots[i] = own == 0 ? hiddenSlot : workspace.kept[(int) ((walkVisits + i) % own)];
       }
     }
+  }
+
+  /** Estimates those of the batch's nodes that have not been visited, and returns their number. */
+  private int estimateNew(int nodes) {
+    int count = workspace.visited.addAll(segment.docBase(), batch.slots, nodes);
+    walkVisits += count;
+    estimate(count, segment.acceptsAll());
+    return count;
+  }
+
+  private void enqueue(Frontier frontier, int count, float threshold) {
+    float errors = rule.errors();
+    float gap = rule.gap() + STEP_GAP;
+    int[] kept = workspace.kept;
+    int size = 0;
+    for (int i = 0; i < count; i++) {
+      float reach = batch.scores[i] + errors * batch.errors[i] + gap * batch.spreads[i];
+      kept[size] = i;
+      size += ~Float.floatToRawIntBits(reach - threshold) >>> 31;
+    }
+    frontier.reserve(size);
+    for (int j = 0; j < size; j++) {
+      int i = kept[j];
+      float priority =
+          batch.scores[i] + errors * batch.errors[i] + rule.spreads() * batch.spreads[i];
+      frontier.add(batch.slots[i], priority, batch.spreads[i]);
+    }
+  }
+
+  /** Estimates a batch, and lists its competitive nodes that the query may find. */
+  private void estimate(int count, boolean allAccepted) {
+    probe.estimate(batch, count);
+    int[] kept = workspace.kept;
+    int size = candidates.select(batch, count, kept);
+    if (!allAccepted) {
+      int accepted = 0;
+      for (int j = 0; j < size; j++) {
+        kept[accepted] = kept[j];
+        accepted += acceptsAnyCopy(batch.slots[kept[j]]) ? 1 : 0;
+      }
+      size = accepted;
+    }
+    candidates.addAll(batch, kept, size, segment.docBase());
+    if ((visits + count) / VISITS_BETWEEN_CHECKS > visits / VISITS_BETWEEN_CHECKS) {
+      context.checkTimeout();
+    }
+    visits += count;
   }
 
   private boolean acceptsAnyCopy(int leader) {
@@ -136,11 +240,15 @@ final class SegmentSearch {
     return false;
   }
 
-  /** Offers every eligible code that the walk has not. */
-  private void scan() {
+  /**
+   * Scans the segment if it was not walked, or if its walk was given up or left too few results.
+   */
+  void scanIfNeeded() {
+    if (scanned || (!willScan() && candidates.isFull())) {
+      return;
+    }
     scanned = true;
-    int[] slots = new int[SCAN_BLOCK];
-    Estimates estimates = new Estimates(SCAN_BLOCK);
+    int[] slots = batch.slots;
     BitSet matches = segment.matches();
     if (matches == null) {
       int size = vectors.layout().size();
@@ -149,50 +257,52 @@ final class SegmentSearch {
         for (int i = 0; i < count; i++) {
           slots[i] = first + i;
         }
-        scanBlock(slots, count, estimates);
+        scanBlock(count);
       }
       return;
     }
     BitSetIterator docs = new BitSetIterator(matches, eligible);
     int count = 0;
     for (int doc = docs.nextDoc(); doc != DocIdSetIterator.NO_MORE_DOCS; doc = docs.nextDoc()) {
-      int slot = vectors.docToSlot(doc);
-      if (slot >= 0) {
-        slots[count++] = slot;
-      }
+      slots[count++] = doc;
       if (count == SCAN_BLOCK) {
-        scanBlock(slots, count, estimates);
+        scanBlock(vectors.docsToSlots(slots, count));
         count = 0;
       }
     }
-    scanBlock(slots, count, estimates);
+    scanBlock(vectors.docsToSlots(slots, count));
   }
 
-  private void scanBlock(int[] slots, int size, Estimates estimates) {
+  private void scanBlock(int size) {
     int count = size;
-    if (walk != null || !copies.isEmpty()) {
+    if (frontier != null || !copies.isEmpty()) {
       for (int i = 0; i < count; i++) {
-        slots[i] = copies.leader(slots[i]);
+        batch.slots[i] = copies.leader(batch.slots[i]);
       }
-      count = visited.addAll(segment.docBase(), slots, count);
+      count = workspace.visited.addAll(segment.docBase(), batch.slots, count);
     }
-    probe.estimate(slots, count, estimates);
-    boolean allLive = segment.liveDocs() == null && segment.hidden() < 0;
-    float bar = finds.bar();
-    for (int i = 0; i < count; i++) {
-      if (finds.isHopeful(estimates, i, bar) && (allLive || acceptsAnyCopy(slots[i]))) {
-        finds.offer(estimates, i, segment.docBase() + slots[i]);
-        bar = finds.bar();
-      }
-    }
-    if ((scanVisits + count) / VISITS_BETWEEN_CHECKS > scanVisits / VISITS_BETWEEN_CHECKS) {
-      context.checkTimeout();
-    }
-    scanVisits += count;
+    estimate(count, segment.liveDocs() == null && segment.hidden() < 0);
+  }
+
+  boolean willScan() {
+    return frontier == null || isScanCheaper();
+  }
+
+  boolean isWalked() {
+    return frontier != null;
+  }
+
+  /** The walk's visits, as many as it would have made if every node could be found. */
+  double walkedUnfiltered() {
+    return walkVisits * selectivity();
   }
 
   long visits() {
-    return scanVisits + (walk == null ? 0 : walk.visits());
+    return visits;
+  }
+
+  SearchedSegment segment() {
+    return segment;
   }
 
   /**

@@ -49,4 +49,8 @@ final class Visited {
     }
     return fresh;
   }
+
+  boolean contains(int id) {
+    return (words[id >>> 6] & 1L << id) != 0;
+  }
 }

@@ -28,6 +28,9 @@ public record FieldLayout(
     Shape shape, Quantizer quantizer, int[] cellStarts, PackedRows.Size links, Copies copies) {
   public static final int SECTION_ALIGNMENT = 64;
 
+  /** Fewer centers than this stay in the processor's cache, and need no codes. */
+  private static final int MIN_CELLS_FOR_CODES = 256;
+
   /** The field's full vectors: what they are, and how many among how many docs. */
   public record Shape(Metric metric, int dimensions, int valueBytes, int size, int maxDoc) {
     public int vectorBytes() {
@@ -78,6 +81,10 @@ public record FieldLayout(
     return size() == shape.maxDoc();
   }
 
+  public boolean hasGraph() {
+    return links.links() > 0;
+  }
+
   public int cells() {
     return cellStarts.length - 1;
   }
@@ -101,7 +108,12 @@ public record FieldLayout(
 
   /** What searches need in RAM. */
   public long ramBytes() {
-    return indexBytes() + checksumBytes();
+    return indexBytes() + checksumBytes() + centerCodeBytes();
+  }
+
+  /** The codes of the centers, which are made on opening. Zero if there are none. */
+  long centerCodeBytes() {
+    return cells() < MIN_CELLS_FOR_CODES ? 0 : (cells() + 1L) * quantizer.centerCodeBytes();
   }
 
   long centersStart() {

@@ -1,29 +1,43 @@
 package dev.winnow.rerank.internal.segment;
 
+import dev.winnow.rerank.Metric;
+import dev.winnow.rerank.internal.code.CenterCodes;
 import dev.winnow.rerank.internal.code.Probe;
 import dev.winnow.rerank.internal.disk.Originals;
 import dev.winnow.rerank.internal.disk.PagedFile;
 import dev.winnow.rerank.internal.graph.PackedRows;
+import dev.winnow.rerank.internal.graph.Scored;
 import dev.winnow.rerank.internal.simd.Simd;
 import dev.winnow.rerank.os.PageCache;
 import java.io.Closeable;
 import java.io.IOException;
+import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
+import java.util.stream.IntStream;
 import org.apache.lucene.index.FieldInfo;
 import org.apache.lucene.index.FilterLeafReader;
 import org.apache.lucene.index.FloatVectorValues;
 import org.apache.lucene.index.LeafReader;
 import org.apache.lucene.index.VectorSimilarityFunction;
 import org.apache.lucene.store.IndexInput;
+import org.apache.lucene.util.LongHeap;
 import org.jspecify.annotations.Nullable;
 
 /** An open field of a segment: codes and graph in RAM, originals on disk. Thread-safe. */
 public final class SegmentVectors implements Closeable {
+
+  private static final int MAX_LONGEST = 256;
+
+  /** A vector stands out by its length if that is this many times the geometric mean. */
+  private static final float LONG = 1.5f;
+
   private final FieldLayout layout;
   private final VectorSimilarityFunction similarity;
   private final PagedFile originals;
   private final ResidentBlock checksums;
   private final ResidentBlock index;
+  private final @Nullable CenterCodes centerCodes;
+  private final int[] longestSlots;
   private final long slotToDocStart;
   private final long docToSlotStart;
   private final long ordToDocStart;
@@ -53,6 +67,41 @@ public final class SegmentVectors implements Closeable {
       this.index.close();
       throw t;
     }
+    this.centerCodes =
+        layout.centerCodeBytes() == 0
+            ? null
+            : layout.quantizer().encodeCenters(centers(), Arena.ofAuto());
+    this.longestSlots =
+        layout.metric() == Metric.DOT && layout.hasGraph() ? findLongest() : new int[0];
+  }
+
+  private int[] findLongest() {
+    LongHeap longest = new LongHeap(MAX_LONGEST);
+    double logs = 0;
+    for (int slot = 0; slot < layout.size(); slot = layout.copies().end(slot)) {
+      float length = layout.quantizer().length(index.memory(), slot);
+      longest.insertWithOverflow(Scored.pack(length, slot));
+      logs += Math.log(length + Float.MIN_NORMAL) * (layout.copies().end(slot) - slot);
+    }
+    double least = LONG * Math.exp(logs / layout.size());
+    return IntStream.rangeClosed(1, longest.size())
+        .mapToLong(longest::get)
+        .filter(entry -> Scored.score(entry) > least)
+        .mapToInt(Scored::id)
+        .toArray();
+  }
+
+  /**
+   * Under {@code DOT}, the vectors that stand out by their length. They are the best hits of
+   * queries from all over the segment, and too few for links to lead to them, so every walk visits
+   * them.
+   */
+  public int[] longestSlots() {
+    return longestSlots;
+  }
+
+  private MemorySegment centers() {
+    return index.memory().asSlice(layout.centersStart(), layout.centerBytes());
   }
 
   /** The field in {@code reader}, or null if it has no vectors there or is in another format. */
@@ -96,14 +145,12 @@ public final class SegmentVectors implements Closeable {
   }
 
   public Probe newProbe(float[] prepared) {
-    MemorySegment memory = index.memory();
-    MemorySegment centers = memory.asSlice(layout.centersStart(), layout.centerBytes());
-    return layout.quantizer().newProbe(prepared, memory, centers);
+    return layout.quantizer().newProbe(prepared, index.memory(), centers(), centerCodes);
   }
 
   /** The graph's links by slot, or null if the segment has no graph. */
   public @Nullable PackedRows links() {
-    return layout.links().links() == 0
+    return !layout.hasGraph()
         ? null
         : new PackedRows(
             index.memory().asSlice(layout.linksStart()), layout.size(), layout.links());
@@ -121,6 +168,19 @@ public final class SegmentVectors implements Closeable {
     return ord < layout.size() && ordToDoc(ord) == doc ? intAt(docToSlotStart, ord) : -1;
   }
 
+  /**
+   * Replaces the first {@code count} docs by the slots of those that have one. Returns how many.
+   */
+  public int docsToSlots(int[] docs, int count) {
+    int slots = 0;
+    for (int i = 0; i < count; i++) {
+      int slot = docToSlot(docs[i]);
+      docs[slots] = slot;
+      slots += ~slot >>> 31;
+    }
+    return slots;
+  }
+
   int ordToDoc(int ord) {
     return layout.isDense() ? ord : intAt(ordToDocStart, ord);
   }
@@ -131,7 +191,7 @@ public final class SegmentVectors implements Closeable {
 
   /** How much of the codes, graph and checksums is in RAM now. */
   public long residentBytes() {
-    return index.residentBytes() + checksums.residentBytes();
+    return index.residentBytes() + checksums.residentBytes() + layout.centerCodeBytes();
   }
 
   @Override

@@ -2,62 +2,98 @@ package dev.winnow.rerank.internal.simd;
 
 import java.lang.foreign.MemorySegment;
 import java.util.Arrays;
+import org.jspecify.annotations.Nullable;
 
 /**
- * Compares one bit plane of a stored code with the four planes of a query.
+ * A query of four bit planes, laid out for comparing it with stored codes. For one thread.
  *
- * <p>A query is laid out in blocks of 512 dimensions. Each block has its four planes in turn, eight
- * words apiece, lowest plane first, with zeros past the last dimension.
+ * <p>A code's planes lie one after another, so the query's are repeated for each of them, beside
+ * the weight of that plane. One loop then serves codes of any number of bits. For each eight words
+ * of a code the query has a block of five rows: its four planes, and the weights as shifts.
  */
 public final class BitPlanes {
   public static final int QUERY_BITS = 4;
 
-  /** A comparison may read, and ignore, this much past the end of a plane. */
+  /** A comparison may read, and ignore, this much past the end of a code's planes. */
   public static final int OVERREAD_BYTES = 64;
 
-  static final int BLOCK_WORDS = 8;
+  static final int LANES = 8;
+  static final int BLOCK = (QUERY_BITS + 1) * LANES;
 
-  private BitPlanes() {}
+  private final int words;
+  private final int codeWords;
+  private final long[] blocks;
+  private @Nullable Avx2BitPlanes avx2;
 
-  /** The length of a query whose planes have {@code words} words each. */
-  public static int queryLength(int words) {
-    return Math.ceilDiv(words, BLOCK_WORDS) * BLOCK_WORDS * QUERY_BITS;
-  }
-
-  /** Where a query keeps word {@code word} of plane {@code plane}. */
-  public static int queryIndex(int plane, int word) {
-    return (word & -BLOCK_WORDS) * QUERY_BITS + plane * BLOCK_WORDS + (word & (BLOCK_WORDS - 1));
-  }
-
-  /**
-   * For the planes at the first {@code count} offsets, the Hamming distances to the query's planes,
-   * weighted 1, 2, 4 and 8.
-   */
-  public static void distances(
-      long[] query, MemorySegment codes, long[] offsets, int count, int words, int[] distances) {
-    if (Simd.BITS) {
-      SimdBitPlanes.distances(query, codes, offsets, count, words, distances);
-    } else {
-      plainDistances(query, codes, offsets, count, words, distances);
+  /** For codes of {@code bits} planes, each of {@code words} words. */
+  public BitPlanes(int words, int bits) {
+    this.words = words;
+    this.codeWords = words * bits;
+    this.blocks = new long[Math.ceilDiv(codeWords, LANES) * BLOCK];
+    for (int word = 0; word < codeWords; word++) {
+      blocks[index(QUERY_BITS, word)] = word / words;
     }
   }
 
+  static int index(int row, int word) {
+    return word / LANES * BLOCK + row * LANES + word % LANES;
+  }
+
+  /** Makes the query these four planes, which lie one after another, lowest first. */
+  public void set(long[] planes) {
+    for (int first = 0; first < codeWords; first += words) {
+      for (int word = 0; word < words; word++) {
+        int at = index(0, first + word);
+        blocks[at] = planes[word];
+        blocks[at + LANES] = planes[words + word];
+        blocks[at + 2 * LANES] = planes[2 * words + word];
+        blocks[at + 3 * LANES] = planes[3 * words + word];
+      }
+    }
+  }
+
+  /**
+   * For the codes at the first {@code count} offsets, the Hamming distances of each of their planes
+   * from each of the query's, summed with the product of the two planes' weights.
+   */
+  public void distances(MemorySegment codes, long[] offsets, int count, int[] distances) {
+    if (Simd.VECTOR_BITS >= 512) {
+      avx512Distances(codes, offsets, count, distances);
+    } else if (Simd.VECTOR_BITS == 256) {
+      avx2Distances(codes, offsets, count, distances);
+    } else {
+      plainDistances(codes, offsets, count, distances);
+    }
+  }
+
+  void avx2Distances(MemorySegment codes, long[] offsets, int count, int[] distances) {
+    if (avx2 == null) {
+      avx2 = new Avx2BitPlanes();
+    }
+    avx2.distances(blocks, codes, offsets, count, codeWords, distances);
+  }
+
+  void avx512Distances(MemorySegment codes, long[] offsets, int count, int[] distances) {
+    Avx512BitPlanes.distances(blocks, codes, offsets, count, codeWords, distances);
+  }
+
   /** Takes one word of every code at a time, so that the query's four words stay in registers. */
-  static void plainDistances(
-      long[] query, MemorySegment codes, long[] offsets, int count, int words, int[] distances) {
+  void plainDistances(MemorySegment codes, long[] offsets, int count, int[] distances) {
     Arrays.fill(distances, 0, count, 0);
-    for (int word = 0; word < words; word++) {
-      long plane0 = query[queryIndex(0, word)];
-      long plane1 = query[queryIndex(1, word)];
-      long plane2 = query[queryIndex(2, word)];
-      long plane3 = query[queryIndex(3, word)];
+    for (int word = 0; word < codeWords; word++) {
+      long plane0 = blocks[index(0, word)];
+      long plane1 = blocks[index(1, word)];
+      long plane2 = blocks[index(2, word)];
+      long plane3 = blocks[index(3, word)];
+      int shift = word / words;
       for (int i = 0; i < count; i++) {
         long bits = codes.get(Simd.LONG, offsets[i] + (long) word * Long.BYTES);
         distances[i] +=
-            Long.bitCount(bits ^ plane0)
-                + 2 * Long.bitCount(bits ^ plane1)
-                + 4 * Long.bitCount(bits ^ plane2)
-                + 8 * Long.bitCount(bits ^ plane3);
+            (Long.bitCount(bits ^ plane0)
+                    + 2 * Long.bitCount(bits ^ plane1)
+                    + 4 * Long.bitCount(bits ^ plane2)
+                    + 8 * Long.bitCount(bits ^ plane3))
+                << shift;
       }
     }
   }

@@ -19,7 +19,7 @@ public final class HammingTable {
   private long[] counts = new long[0];
 
   public HammingTable(int words) {
-    this(words, Simd.BITS);
+    this(words, Simd.VECTOR_BITS >= 512);
   }
 
   HammingTable(int words, boolean simd) {

@@ -2,7 +2,7 @@ package dev.winnow.rerank.internal.simd;
 
 import java.util.Arrays;
 
-/** Rounds values to an even grid, and packs the result into the bit planes of {@link BitPlanes}. */
+/** Rounds values to an even grid, and packs the result into bit planes, lowest first. */
 public final class Levels {
   private Levels() {}
 
@@ -29,7 +29,7 @@ public final class Levels {
       int level = (int) Math.rint(Math.clamp(values[i] * stepsPerUnit + top / 2f, 0, top));
       odd[i] = 2 * level - top;
       for (int plane = 0; plane < bits; plane++) {
-        planes[BitPlanes.queryIndex(plane, i / Long.SIZE)] |= (long) ((level >>> plane) & 1) << i;
+        planes[(plane * values.length + i) / Long.SIZE] |= (long) ((level >>> plane) & 1) << i;
       }
     }
   }

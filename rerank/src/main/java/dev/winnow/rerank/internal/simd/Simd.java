@@ -24,8 +24,8 @@ public final class Simd {
   /** Whether floats are scored with the Vector API. */
   static final boolean FLOATS = OBSTACLE == null;
 
-  /** Below 512 bits there is no vector popcount instruction to beat the scalar one. */
-  static final boolean BITS = FLOATS && SimdFloats.vectorBits() >= 512;
+  /** The width of the processor's vectors, or zero if they are not used. */
+  static final int VECTOR_BITS = FLOATS ? SimdFloats.vectorBits() : 0;
 
   private Simd() {}
 

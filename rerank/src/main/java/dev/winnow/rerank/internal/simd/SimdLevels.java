@@ -24,7 +24,7 @@ final class SimdLevels {
     }
     for (int plane = 0; plane < bits; plane++) {
       for (int first = 0; first < values.length; first += Long.SIZE) {
-        planes[BitPlanes.queryIndex(plane, first / Long.SIZE)] = word(odd, first, plane);
+        planes[(plane * values.length + first) / Long.SIZE] = word(odd, first, plane);
       }
     }
     for (int i = 0; i < values.length; i += SPECIES.length()) {

@@ -10,7 +10,6 @@ import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
 import java.util.Arrays;
 import java.util.List;
-import java.util.stream.IntStream;
 import org.apache.lucene.store.ByteBuffersDataOutput;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -70,7 +69,7 @@ class QuantizerTest {
       }
     }
     float[] estimates =
-        estimate(Metric.DOT, bits, List.of(vectors).subList(0, count), query).scores();
+        estimate(Metric.DOT, bits, List.of(vectors).subList(0, count), query).scores;
 
     double squares = 0;
     double nearBias = 0;
@@ -104,8 +103,8 @@ class QuantizerTest {
     double stated = 0;
     for (int i = 0; i < 500; i++) {
       double score = Vectors.score(metric, vectors[500], vectors[i]);
-      errors += Math.pow(estimates.scores()[i] - Quantizer.asEstimate(metric, (float) score), 2);
-      stated += Math.pow(estimates.errors()[i], 2);
+      errors += Math.pow(estimates.scores[i] - Quantizer.asEstimate(metric, (float) score), 2);
+      stated += Math.pow(estimates.errors[i], 2);
     }
     assertThat(Math.sqrt(errors / stated)).isBetween(0.75, 1.2);
     double unit = radius * radius * Math.sqrt(dimensions) / (metric == Metric.COSINE ? 256 : 1);
@@ -122,9 +121,11 @@ class QuantizerTest {
     quantizer.placeCenter(prepared, centers, 0);
     quantizer.encode(prepared, centers, 0, codes);
     Estimates estimates = new Estimates(cell.size());
+    Arrays.setAll(estimates.slots, slot -> slot);
+    CenterCodes centerCodes = quantizer.encodeCenters(centers, Arena.ofAuto());
     quantizer
-        .newProbe(quantizer.prepare(query), codes, centers)
-        .estimate(IntStream.range(0, cell.size()).toArray(), cell.size(), estimates);
+        .newProbe(quantizer.prepare(query), codes, centers, centerCodes)
+        .estimate(estimates, cell.size());
     return estimates;
   }
 }

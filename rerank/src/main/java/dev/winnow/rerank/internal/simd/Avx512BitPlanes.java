@@ -18,15 +18,15 @@ import jdk.incubator.vector.VectorSpecies;
  * <p>The arithmetic is written out, because a vector that is passed to a method which the compiler
  * does not inline is allocated on the heap.
  */
-final class SimdBitPlanes {
+final class Avx512BitPlanes {
   private static final VectorSpecies<Long> SPECIES = LongVector.SPECIES_512;
   private static final ByteOrder ORDER = ByteOrder.LITTLE_ENDIAN;
-  private static final int LANES = BitPlanes.BLOCK_WORDS;
+  private static final int LANES = BitPlanes.LANES;
 
   /** Read from index {@code LANES - n}, this keeps the first n lanes. */
   private static final long[] KEEP = {-1, -1, -1, -1, -1, -1, -1, -1, 0, 0, 0, 0, 0, 0, 0, 0};
 
-  private SimdBitPlanes() {}
+  private Avx512BitPlanes() {}
 
   static void distances(
       long[] query, MemorySegment codes, long[] offsets, int count, int words, int[] distances) {
@@ -48,33 +48,33 @@ final class SimdBitPlanes {
       int word,
       int words,
       int[] distances) {
-    int at = word * BitPlanes.QUERY_BITS;
+    int at = word / LANES * BitPlanes.BLOCK;
     LongVector keep = LongVector.fromArray(SPECIES, KEEP, Math.max(0, word + 2 * LANES - words));
     LongVector p0 = LongVector.fromArray(SPECIES, query, at);
     LongVector p1 = LongVector.fromArray(SPECIES, query, at + LANES);
     LongVector p2 = LongVector.fromArray(SPECIES, query, at + 2 * LANES);
     LongVector p3 = LongVector.fromArray(SPECIES, query, at + 3 * LANES);
-    LongVector q0 = LongVector.fromArray(SPECIES, query, at + 4 * LANES);
-    LongVector q1 = LongVector.fromArray(SPECIES, query, at + 5 * LANES);
-    LongVector q2 = LongVector.fromArray(SPECIES, query, at + 6 * LANES);
-    LongVector q3 = LongVector.fromArray(SPECIES, query, at + 7 * LANES);
+    LongVector pShift = LongVector.fromArray(SPECIES, query, at + 4 * LANES);
+    LongVector q0 = LongVector.fromArray(SPECIES, query, at + 5 * LANES);
+    LongVector q1 = LongVector.fromArray(SPECIES, query, at + 6 * LANES);
+    LongVector q2 = LongVector.fromArray(SPECIES, query, at + 7 * LANES);
+    LongVector q3 = LongVector.fromArray(SPECIES, query, at + 8 * LANES);
+    LongVector qShift = LongVector.fromArray(SPECIES, query, at + 9 * LANES);
     for (int i = 0; i < count; i++) {
       long offset = offsets[i] + (long) word * Long.BYTES;
       LongVector x = LongVector.fromMemorySegment(SPECIES, codes, offset, ORDER);
       LongVector y =
           LongVector.fromMemorySegment(SPECIES, codes, offset + LANES * Long.BYTES, ORDER)
               .and(keep);
-      LongVector d0 =
-          p0.lanewise(XOR, x).lanewise(BIT_COUNT).add(q0.lanewise(XOR, y).lanewise(BIT_COUNT));
-      LongVector d1 =
-          p1.lanewise(XOR, x).lanewise(BIT_COUNT).add(q1.lanewise(XOR, y).lanewise(BIT_COUNT));
-      LongVector d2 =
-          p2.lanewise(XOR, x).lanewise(BIT_COUNT).add(q2.lanewise(XOR, y).lanewise(BIT_COUNT));
-      LongVector d3 =
-          p3.lanewise(XOR, x).lanewise(BIT_COUNT).add(q3.lanewise(XOR, y).lanewise(BIT_COUNT));
-      LongVector sum =
-          d0.add(d1.lanewise(LSHL, 1)).add(d2.lanewise(LSHL, 2)).add(d3.lanewise(LSHL, 3));
-      distances[i] += (int) sum.reduceLanes(ADD);
+      LongVector a = p3.lanewise(XOR, x).lanewise(BIT_COUNT);
+      a = a.add(a).add(p2.lanewise(XOR, x).lanewise(BIT_COUNT));
+      a = a.add(a).add(p1.lanewise(XOR, x).lanewise(BIT_COUNT));
+      a = a.add(a).add(p0.lanewise(XOR, x).lanewise(BIT_COUNT));
+      LongVector b = q3.lanewise(XOR, y).lanewise(BIT_COUNT);
+      b = b.add(b).add(q2.lanewise(XOR, y).lanewise(BIT_COUNT));
+      b = b.add(b).add(q1.lanewise(XOR, y).lanewise(BIT_COUNT));
+      b = b.add(b).add(q0.lanewise(XOR, y).lanewise(BIT_COUNT));
+      distances[i] += (int) a.lanewise(LSHL, pShift).add(b.lanewise(LSHL, qShift)).reduceLanes(ADD);
     }
   }
 
@@ -86,22 +86,21 @@ final class SimdBitPlanes {
       int word,
       int words,
       int[] distances) {
-    int at = word * BitPlanes.QUERY_BITS;
+    int at = word / LANES * BitPlanes.BLOCK;
     LongVector keep = LongVector.fromArray(SPECIES, KEEP, word + LANES - words);
     LongVector p0 = LongVector.fromArray(SPECIES, query, at);
     LongVector p1 = LongVector.fromArray(SPECIES, query, at + LANES);
     LongVector p2 = LongVector.fromArray(SPECIES, query, at + 2 * LANES);
     LongVector p3 = LongVector.fromArray(SPECIES, query, at + 3 * LANES);
+    LongVector shift = LongVector.fromArray(SPECIES, query, at + 4 * LANES);
     for (int i = 0; i < count; i++) {
       long offset = offsets[i] + (long) word * Long.BYTES;
       LongVector x = LongVector.fromMemorySegment(SPECIES, codes, offset, ORDER).and(keep);
-      LongVector d0 = p0.lanewise(XOR, x).lanewise(BIT_COUNT);
-      LongVector d1 = p1.lanewise(XOR, x).lanewise(BIT_COUNT);
-      LongVector d2 = p2.lanewise(XOR, x).lanewise(BIT_COUNT);
-      LongVector d3 = p3.lanewise(XOR, x).lanewise(BIT_COUNT);
-      LongVector sum =
-          d0.add(d1.lanewise(LSHL, 1)).add(d2.lanewise(LSHL, 2)).add(d3.lanewise(LSHL, 3));
-      distances[i] += (int) sum.reduceLanes(ADD);
+      LongVector sum = p3.lanewise(XOR, x).lanewise(BIT_COUNT);
+      sum = sum.add(sum).add(p2.lanewise(XOR, x).lanewise(BIT_COUNT));
+      sum = sum.add(sum).add(p1.lanewise(XOR, x).lanewise(BIT_COUNT));
+      sum = sum.add(sum).add(p0.lanewise(XOR, x).lanewise(BIT_COUNT));
+      distances[i] += (int) sum.lanewise(LSHL, shift).reduceLanes(ADD);
     }
   }
 }

@@ -4,22 +4,21 @@ import static dev.winnow.indexing.Samples.QUIET;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.within;
 
+import dev.winnow.indexing.filter.JsonText;
 import dev.winnow.indexing.filter.RecordFilter;
 import dev.winnow.indexing.model.CollectionSpec;
 import dev.winnow.indexing.search.Calibration;
 import dev.winnow.indexing.search.MeasuredRecall;
 import dev.winnow.indexing.search.ScoredRecord;
-import dev.winnow.indexing.search.SearchDefaults;
 import dev.winnow.indexing.search.SearchSpec;
 import dev.winnow.rerank.Metric;
-import java.io.IOException;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.List;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 
-class RecallCheckTest {
+class CalibrationTest {
   private static final int DIMENSIONS = 48;
   private static final int RECORDS = 400;
 
@@ -44,14 +43,14 @@ class RecallCheckTest {
   /** The recall of searches with no settings, on vectors that are not stored. */
   private static double recall(VectorCollection collection) {
     int found = 0;
-    for (int i = 1; i <= 200; i++) {
+    for (int i = 1; i <= 90; i++) { // too few for a calibration on real queries
       SearchSpec.Builder search = SearchSpec.builder().vector(Samples.vector(-i, DIMENSIONS));
       List<ScoredRecord> hits = collection.searcher().search(search.build()).hits();
       double bar =
           collection.searcher().search(search.exact(true).build()).hits().getLast().score();
       found += (int) hits.stream().filter(hit -> hit.score() >= bar).count();
     }
-    return found / 2000.0;
+    return found / 900.0;
   }
 
   @Test
@@ -60,54 +59,75 @@ class RecallCheckTest {
     try (Catalog catalog = Catalog.open(data, QUIET)) {
       VectorCollection collection = load(catalog);
       assertThat(collection.measuredRecall()).isEmpty();
-      catalog.checkRecallNow();
+      catalog.calibrateNow();
       MeasuredRecall measured = collection.measuredRecall().orElseThrow();
-      assertThat(measured.queries()).isEqualTo(320);
-      assertThat(measured.recall()).isGreaterThanOrEqualTo(0.98);
-      assertThat(measured.recall()).isCloseTo(recall(collection), within(0.01));
+      assertThat(measured.queries()).isEqualTo(RECORDS);
+      assertThat(measured.source()).isEqualTo(Calibration.Source.RECORDS);
       first = calibration(collection);
+      assertThat(measured.recall()).isGreaterThanOrEqualTo(0.98);
+      assertThat(measured.recall()).isCloseTo(recall(collection), within(0.015));
     }
     try (Catalog catalog = Catalog.open(data, QUIET)) {
       VectorCollection collection = catalog.get("c");
       Calibration stored = calibration(collection);
       assertThat(stored).isEqualTo(first);
       assertThat(collection.searcher().count(RecordFilter.ALL)).isEqualTo(RECORDS);
-      catalog.checkRecallNow();
+      catalog.calibrateNow();
       assertThat(calibration(collection)).isSameAs(stored);
     }
   }
 
   @Test
-  void itRunsAgainOnlyOnceAQuarterOfTheRecordsHaveChanged() {
+  void itRunsAgainOnlyOnceAFifthOfTheRecordsHaveChanged() {
     try (Catalog catalog = Catalog.open(data, QUIET)) {
       VectorCollection collection = load(catalog);
-      catalog.checkRecallNow();
+      catalog.calibrateNow();
       Calibration first = calibration(collection);
-      write(collection, 0, RECORDS / 5);
-      catalog.checkRecallNow();
+      write(collection, 0, RECORDS / 6);
+      catalog.calibrateNow();
       assertThat(calibration(collection)).isSameAs(first);
-      write(collection, RECORDS / 5, RECORDS / 3);
-      catalog.checkRecallNow();
+      write(collection, RECORDS / 6, RECORDS / 3);
+      catalog.calibrateNow();
       assertThat(calibration(collection).mark()).isNotEqualTo(first.mark());
     }
   }
 
   @Test
-  void aTunedSettingIsMeasuredAsItIsAndSettingTheRecallDropsIt() throws IOException {
+  void aLowerRecallNeedsNoNewCalibration() {
     try (Catalog catalog = Catalog.open(data, QUIET)) {
       VectorCollection collection = load(catalog);
-      catalog.checkRecallNow();
-      collection.searcher().source().storeDefaults(new SearchDefaults(10, 1, 10));
-      assertThat(collection.measuredRecall()).isEmpty();
-      catalog.checkRecallNow();
-      assertThat(collection.measuredRecall().orElseThrow().recall())
-          .isLessThan(0.7)
-          .isCloseTo(recall(collection), within(0.05));
-
+      catalog.calibrateNow();
       collection.setRecall(0.9);
-      assertThat(collection.searchDefaults()).isEmpty();
-      assertThat(collection.measuredRecall().orElseThrow().recall()).isBetween(0.9, 0.98);
-      assertThat(recall(collection)).isBetween(0.89, 0.98);
+      assertThat(collection.measuredRecall().orElseThrow().recall()).isBetween(0.9, 0.93);
+      assertThat(recall(collection)).isBetween(0.88, 0.96);
+    }
+  }
+
+  @Test
+  void onlyDistinctUnfilteredQueriesReplaceTheRecords() {
+    try (Catalog catalog = Catalog.open(data, QUIET)) {
+      VectorCollection collection = load(catalog);
+      RecordFilter some = JsonText.filter("{'$id': {'$ne': 'none'}}");
+      for (int i = 1; i <= 150; i++) {
+        collection
+            .searcher()
+            .search(SearchSpec.builder().vector(Samples.vector(-1, DIMENSIONS)).build());
+        collection
+            .searcher()
+            .search(
+                SearchSpec.builder().vector(Samples.vector(-i, DIMENSIONS)).filter(some).build());
+      }
+      catalog.calibrateNow();
+      assertThat(calibration(collection).source()).isEqualTo(Calibration.Source.RECORDS);
+
+      for (int i = 1; i <= 150; i++) {
+        collection
+            .searcher()
+            .search(SearchSpec.builder().vector(Samples.vector(-i, DIMENSIONS)).build());
+      }
+      catalog.calibrateNow();
+      assertThat(calibration(collection).source()).isEqualTo(Calibration.Source.QUERIES);
+      assertThat(calibration(collection).queries()).isEqualTo(150);
     }
   }
 

@@ -1,0 +1,40 @@
+package dev.winnow.rerank.internal.search;
+
+/**
+ * In what order a walk follows nodes, and when it stops.
+ *
+ * <p>A node's priority is its estimate, raised a little because the estimate may be low and the
+ * node's neighbours may be nearer than it is. The order does not depend on the gap or the cap, so
+ * one deep walk shows where every shorter one would have stopped.
+ *
+ * @param errors the standard errors that a priority adds
+ * @param spreads the share of the spread that a priority adds
+ * @param gap the walk stops when its best node is this share of its spread under the threshold. The
+ *     gap narrows with each visit, to nothing at the cap: a long walk gains less from going on than
+ *     a short one, and is what the p99 is made of
+ * @param maxVisits the cap on the codes that are scored, when every node may be found
+ * @param expectedVisits decides between a walk and a scan
+ */
+record WalkRule(float errors, float spreads, float gap, double maxVisits, double expectedVisits) {
+  /** A walk of fixed width scores about this many codes for each place in its beam. */
+  private static final int VISITS_PER_PLACE = 12;
+
+  /** The usual beam search, which stops when no node is above the threshold. */
+  static WalkRule ofWidth(int width) {
+    return new WalkRule(0, 0, 0, Double.POSITIVE_INFINITY, (double) width * VISITS_PER_PLACE);
+  }
+
+  /** A gap of more than the whole spread never stops a walk, so that walk runs to its cap. */
+  static WalkRule of(float gap, double maxVisits, int width) {
+    double expected = gap > 1 ? maxVisits : 500 + 2.0 * VISITS_PER_PLACE * width;
+    return new WalkRule(0.5f, 0.05f, gap, maxVisits, expected);
+  }
+
+  float gapAfter(double visits) {
+    return gapAfter(gap, visits, maxVisits);
+  }
+
+  static float gapAfter(float gap, double visits, double maxVisits) {
+    return gap * (float) Math.max(0, 1 - visits / maxVisits);
+  }
+}
