@@ -124,7 +124,7 @@ winnow_jvm_flags() {
     -XX:+PerfDisableSharedMem)
   case $1 in
     engine)
-      # For the second flag, see "JVM flags" in docs/vector-format.md.
+      # For the second flag, see "JVM flags" in docs/library.md.
       WINNOW_JVM_FLAGS+=(--add-modules jdk.incubator.vector -XX:-UseProfiledLoopPredicate)
       # ZGC pauses for under a millisecond. Left alone it fills the whole heap with garbage first,
       # at the page cache's expense, so it collects each second and gives back what it does not need.
