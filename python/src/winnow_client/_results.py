@@ -142,6 +142,8 @@ class CollectionInfo:
     recall: float | None = None
     measured_recall: MeasuredRecall | None = None
     backoff: str | None = None
+    awaiting_graph: int | None = None
+    merges_blocked: bool | None = None
 
 
 def read_info(reply: Mapping[str, Any]) -> CollectionInfo:

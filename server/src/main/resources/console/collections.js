@@ -16,6 +16,7 @@ const COLUMNS = [
   {title: 'Vectors', wide: true, cell: c => (c.bits ? `${c.dimensions} dimensions, ${c.metric}, ${c.bits}-bit` : '–')},
   {title: 'Records', figure: true, cell: c => whole(c.count)},
   {title: 'Segments', figure: true, cell: c => whole(c.segments)},
+  {title: 'Awaiting graph', figure: true, cell: c => whole(c.awaiting_graph)},
   {title: 'RAM', figure: true, cell: c => bytes(c.ram_bytes)},
   {title: 'Disk', figure: true, cell: c => bytes(c.disk_bytes)},
   {title: 'Target recall', figure: true, cell: c => recall(c.recall)},

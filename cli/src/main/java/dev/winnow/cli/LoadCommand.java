@@ -1,6 +1,9 @@
 package dev.winnow.cli;
 
+import dev.winnow.client.CollectionClient;
 import dev.winnow.client.WinnowClient;
+import dev.winnow.client.WinnowException;
+import dev.winnow.loader.GraphWait;
 import dev.winnow.loader.LoadOptions;
 import dev.winnow.loader.LoadProgress;
 import dev.winnow.loader.Loader;
@@ -32,6 +35,12 @@ final class LoadCommand extends Subcommand {
           "Print the first " + Loader.DRY_RUN_ROWS + " records as they would be stored, and stop.")
   private boolean isDryRun;
 
+  @Option(
+      names = "--wait",
+      description =
+          "Return only once no record waits for a graph, so that searches are at full speed.")
+  private boolean waits;
+
   @Override
   boolean run() throws IOException, InterruptedException {
     options.check(command());
@@ -48,7 +57,32 @@ final class LoadCommand extends Subcommand {
       }
     }
     report(result);
+    try (WinnowClient client = server.client()) {
+      CollectionClient collection = client.collection(server.collection());
+      if (!waits) {
+        reportGraphs(collection);
+      } else if (result.loaded() > 0 || collection.exists()) {
+        try (StatusLine status = new StatusLine(err())) {
+          GraphWait.await(collection, options, status::show);
+        }
+        print("No record waits for a graph.");
+      }
+    }
     return result.refused() == 0;
+  }
+
+  private void reportGraphs(CollectionClient collection) {
+    long waiting;
+    try {
+      waiting = collection.info().awaitingGraph();
+    } catch (WinnowException _) {
+      return; // The records are stored, so the load has not failed.
+    }
+    if (waiting > 0) {
+      print(
+          "%,d records wait for a graph, and searches are slower until they have one. --wait waits for that.",
+          waiting);
+    }
   }
 
   private void report(LoadProgress result) {

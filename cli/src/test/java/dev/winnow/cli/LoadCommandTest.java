@@ -3,6 +3,7 @@ package dev.winnow.cli;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import com.sun.net.httpserver.HttpServer;
 import dev.winnow.client.CollectionClient;
 import dev.winnow.client.Metric;
 import dev.winnow.client.Refresh;
@@ -15,11 +16,14 @@ import java.io.ByteArrayInputStream;
 import java.io.IOException;
 import java.io.PrintWriter;
 import java.io.StringWriter;
+import java.net.InetAddress;
+import java.net.InetSocketAddress;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.List;
 import java.util.Map;
+import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.BeforeAll;
@@ -60,6 +64,59 @@ final class LoadCommandTest {
         .setOut(new PrintWriter(out))
         .setErr(new PrintWriter(err))
         .execute(Stream.concat(start, Stream.of(arguments)).toArray(String[]::new));
+  }
+
+  private static String manyRows() throws IOException {
+    Stream<String> rows =
+        IntStream.range(0, 8_500)
+            .mapToObj(i -> "{\"id\":\"r" + i + "\",\"vector\":[1," + i % 97 + "," + i / 97 + "]}");
+    return Files.write(folder.resolve("many.jsonl"), rows.toList()).toString();
+  }
+
+  @Test
+  void waitReturnsOnceEveryRecordHasAGraph() throws IOException {
+    assertThat(load("waited", manyRows(), "--wait")).as(err.toString()).isZero();
+    assertThat(out.toString().lines()).last().isEqualTo("No record waits for a graph.");
+    assertThat(client.collection("waited").info().awaitingGraph()).isZero();
+    assertThat(client.collection("waited").info().segments()).isOne();
+  }
+
+  @Test
+  void theLastLineCountsWhatWaitsAndWaitFailsIfMergesAreBlocked() throws IOException {
+    byte[] reply =
+        """
+        {"name": "full", "dimensions": 3, "metric": "cosine", "bits": 1, "count": 9000,
+         "awaiting_graph": 9000, "merges_blocked": true, "upserted": 1, "lines_applied": 1}
+        """
+            .getBytes(UTF_8);
+    HttpServer full =
+        HttpServer.create(new InetSocketAddress(InetAddress.getLoopbackAddress(), 0), 0);
+    full.createContext(
+        "/",
+        exchange -> {
+          try (exchange) {
+            exchange.getRequestBody().readAllBytes();
+            exchange.getResponseHeaders().add("Content-Type", "application/json");
+            exchange.sendResponseHeaders(200, reply.length);
+            exchange.getResponseBody().write(reply);
+          }
+        });
+    full.start();
+    try {
+      String file =
+          Files.writeString(folder.resolve("one.jsonl"), "{\"id\":\"a\",\"vector\":[1,2,3]}")
+              .toString();
+      String url = "http://127.0.0.1:" + full.getAddress().getPort();
+      var winnow = Winnow.commandLine().setOut(new PrintWriter(out)).setErr(new PrintWriter(err));
+      assertThat(winnow.execute("load", "--url", url, file)).as(err.toString()).isZero();
+      assertThat(out.toString().lines().toList().getLast())
+          .startsWith("9,000 records wait for a graph");
+
+      assertThat(winnow.execute("load", "--url", url, file, "--wait")).isOne();
+      assertThat(err.toString()).contains("9,000 records wait", "lacks the free disk or memory");
+    } finally {
+      full.stop(0);
+    }
   }
 
   private static List<String> exported(String collection) throws IOException {

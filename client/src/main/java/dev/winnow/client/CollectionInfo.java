@@ -62,6 +62,16 @@ public final class CollectionInfo extends Reply {
     return body.path("segments").asInt(0);
   }
 
+  /** Records that searches scan until a merge has given them a graph. */
+  public long awaitingGraph() {
+    return body.path("awaiting_graph").asLong(0);
+  }
+
+  /** Whether no merge runs because the server is short of disk or memory. */
+  public boolean mergesBlocked() {
+    return body.path("merges_blocked").asBoolean(false);
+  }
+
   /** The RAM that the collection needs. */
   public long ramBytes() {
     return body.path("ram_bytes").asLong(0);

@@ -37,7 +37,10 @@ class SizingTest {
               .mapToObj(
                   i -> Samples.upsert("doc-" + (10_000_000 + i), Samples.vector(i, dimensions)))
               .toList());
+      collection.refresh();
+      assertThat(collection.stats().awaitingGraph()).isEqualTo(hasGraph ? count : 0);
       collection.compact();
+      assertThat(collection.stats().awaitingGraph()).isZero();
 
       int code = dimensions <= 32 ? 4 * dimensions : 8 * bits * Math.ceilDiv(dimensions, 64) + 12;
       int padding = dimensions > 32 && (-code & 63) <= 12 ? -code & 63 : 0;

@@ -88,6 +88,10 @@ final class CollectionMeters {
 
     sum("records", "Live records", CollectionStats::count);
     sum("records.deleted", "Deleted records not yet merged away", CollectionStats::deleted);
+    sum(
+        "records.awaiting.graph",
+        "Records that searches scan until a merge gives them a graph",
+        CollectionStats::awaitingGraph);
     sum("segments", "Segments", CollectionStats::segments);
     sum("merges.running", "Merges under way", CollectionStats::mergesRunning);
     sum("log.bytes", "Size of the write-ahead log", CollectionStats::logBytes);

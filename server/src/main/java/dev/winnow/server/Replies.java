@@ -150,6 +150,8 @@ final class Replies {
       json.writeNumberProperty("count", stats.count());
       json.writeNumberProperty("deleted", stats.deleted());
       json.writeNumberProperty("segments", stats.segments());
+      json.writeNumberProperty("awaiting_graph", stats.awaitingGraph());
+      json.writeBooleanProperty("merges_blocked", stats.mergesBlocked());
       json.writeNumberProperty("ram_bytes", stats.ramBytes());
       json.writeNumberProperty("resident_bytes", stats.residentBytes());
       json.writeNumberProperty("disk_bytes", stats.diskBytes());

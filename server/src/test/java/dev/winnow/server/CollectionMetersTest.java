@@ -12,7 +12,7 @@ class CollectionMetersTest {
   private final CollectionMeters others = new CollectionMeters(registry, "_other");
 
   private static CollectionStats merged(long merges) {
-    return new CollectionStats(1, 0, 1, 0, 0, 0, 0, 0, merges, 0, 0, false);
+    return new CollectionStats(1, 0, 1, 0, 0, 0, 0, 0, 0, false, merges, 0, 0, false);
   }
 
   private double mergesAfter(Map<String, CollectionStats> collections) {

@@ -156,6 +156,20 @@ final class MergePlanner {
     return backlog;
   }
 
+  /**
+   * The records that searches scan now, and that get a graph once writes have ended and merges have
+   * room. Too few for a graph of their own do not count, since no merge may ever take them.
+   */
+  static long awaitingGraph(List<SegmentSize> segments) {
+    List<SegmentSize> scanned =
+        segments.stream()
+            .filter(SegmentSize::scanned)
+            .sorted(Comparator.comparingLong(SegmentSize::bytes))
+            .toList();
+    long records = SegmentSize.records(join(scanned, SHARE_WHEN_ENDED));
+    return records < DEFAULT_GRAPH_THRESHOLD ? 0 : records;
+  }
+
   /** Waits for the merges under way, since it may want their results too. */
   private List<SegmentSize> settle(Capacity capacity) {
     if (activity.writes() == Writes.ARRIVING || !underWay.isEmpty()) {

@@ -27,6 +27,12 @@ record SegmentSize(
       Collections.synchronizedMap(new WeakHashMap<>());
 
   static SegmentSize of(SegmentCommitInfo segment, int deleted) throws IOException {
+    return of(segment, deleted, isOutdated(segment));
+  }
+
+  /** Opens no file. */
+  static SegmentSize of(SegmentCommitInfo segment, int deleted, boolean outdated)
+      throws IOException {
     int all = segment.info.maxDoc();
     long dead = (long) ((double) segment.sizeInBytes() * deleted / all);
     boolean flushed =
@@ -37,7 +43,7 @@ record SegmentSize(
         segment.sizeInBytes() - dead,
         dead,
         flushed || all < DEFAULT_GRAPH_THRESHOLD,
-        isOutdated(segment));
+        outdated);
   }
 
   private static boolean isOutdated(SegmentCommitInfo segment) throws IOException {

@@ -202,6 +202,27 @@ public final class WinnowMergePolicy extends MergePolicy {
     return remainder.deferred || started.stream().anyMatch(ReservedMerge::ranOutOfDisk);
   }
 
+  /** Whether no merge runs, and one that is due would lack disk or memory even if it ran alone. */
+  public boolean isBlocked() {
+    Remainder last = remainder;
+    return mergesRunning() == 0
+        && ((last.deferred && last.queued.isEmpty())
+            || started.stream().anyMatch(ReservedMerge::ranOutOfDisk));
+  }
+
+  /**
+   * The records that wait for a merge to give them a graph.
+   *
+   * @param deleted every segment, with its count of deleted records
+   */
+  public static long awaitingGraph(Map<SegmentCommitInfo, Integer> deleted) throws IOException {
+    List<SegmentSize> sizes = new ArrayList<>();
+    for (var segment : deleted.entrySet()) {
+      sizes.add(SegmentSize.of(segment.getKey(), segment.getValue(), false));
+    }
+    return MergePlanner.awaitingGraph(sizes);
+  }
+
   /** Gives back every reservation, after the writer has closed or failed. */
   public void releaseAll() {
     started.forEach(ReservedMerge::release);

@@ -355,6 +355,10 @@ public final class DurableIndex {
     return session.merges.mergesRunning();
   }
 
+  boolean mergesBlocked() {
+    return session.merges.isBlocked();
+  }
+
   boolean isClosed() {
     return closed;
   }

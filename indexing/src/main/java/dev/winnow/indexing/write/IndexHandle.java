@@ -1,5 +1,6 @@
 package dev.winnow.indexing.write;
 
+import dev.winnow.indexing.merge.WinnowMergePolicy;
 import dev.winnow.indexing.model.CollectionStats;
 import dev.winnow.indexing.model.StoreException;
 import dev.winnow.indexing.record.DocumentLayout;
@@ -11,15 +12,20 @@ import dev.winnow.indexing.store.StoreFailures;
 import dev.winnow.indexing.store.WriteAheadLog;
 import dev.winnow.rerank.format.VectorFootprint;
 import java.io.IOException;
+import java.util.HashMap;
+import java.util.Map;
 import java.util.concurrent.Executor;
 import java.util.concurrent.locks.ReadWriteLock;
 import java.util.concurrent.locks.ReentrantReadWriteLock;
 import java.util.function.Consumer;
 import java.util.function.Supplier;
 import java.util.function.UnaryOperator;
+import org.apache.lucene.index.FilterLeafReader;
 import org.apache.lucene.index.IndexReader;
+import org.apache.lucene.index.LeafReaderContext;
 import org.apache.lucene.index.SegmentCommitInfo;
 import org.apache.lucene.index.SegmentInfos;
+import org.apache.lucene.index.SegmentReader;
 import org.apache.lucene.store.AlreadyClosedException;
 import org.apache.lucene.util.IOConsumer;
 import org.apache.lucene.util.IOFunction;
@@ -172,15 +178,26 @@ public final class IndexHandle {
         reader.numDocs(),
         reader.numDeletedDocs(),
         reader.leaves().size(),
+        awaitingGraph(reader),
         vectors.ramBytes() + ids,
         vectors.residentBytes() + ids,
         files.bytes(),
         index.logBytes(),
         index.mergesRunning(),
+        index.mergesBlocked(),
         totals.merges.get(),
         totals.commits.get(),
         totals.syncs.get(),
         prefetchEager);
+  }
+
+  private static long awaitingGraph(IndexReader reader) throws IOException {
+    Map<SegmentCommitInfo, Integer> deleted = new HashMap<>();
+    for (LeafReaderContext leaf : reader.leaves()) {
+      var segment = (SegmentReader) FilterLeafReader.unwrap(leaf.reader());
+      deleted.put(segment.getSegmentInfo(), segment.numDeletedDocs());
+    }
+    return WinnowMergePolicy.awaitingGraph(deleted);
   }
 
   private CollectionStats closedStats(SegmentInfos commit) throws IOException {
@@ -191,9 +208,11 @@ public final class IndexHandle {
         commit.size(),
         0,
         0,
+        0,
         files.bytes(),
         0,
         0,
+        false,
         totals.merges.get(),
         totals.commits.get(),
         totals.syncs.get(),

@@ -180,6 +180,18 @@ class MergeBudgetTest {
   }
 
   @Test
+  void mergesAreBlockedUntilThereIsDiskForThem() throws Exception {
+    Index index = new Index(4, 4 * MIB);
+    disk.set(MIB);
+    assertThat(index.settle()).isEqualTo(3);
+    assertThat(index.merges.isBlocked()).isTrue();
+
+    disk.set(100 * MIB);
+    assertThat(index.settle()).isOne();
+    assertThat(index.merges.isBlocked()).isFalse();
+  }
+
+  @Test
   void aCompactionThatCannotFitInMemoryIsRefused() throws Exception {
     Index index = new Index(DEFAULT_GRAPH_THRESHOLD - 1, MIB);
     memory.set(1_000);

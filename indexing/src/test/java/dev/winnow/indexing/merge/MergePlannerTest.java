@@ -60,6 +60,31 @@ class MergePlannerTest {
     }
   }
 
+  @Test
+  void aLoadAwaitsAGraphUntilItIsMergedAndASmallTailNever() {
+    load(5_000, 1_000, LOADING);
+    assertThat(MergePlanner.awaitingGraph(segments)).isZero();
+    load(995_000, 5_000, LOADING);
+    assertThat(MergePlanner.awaitingGraph(segments)).isEqualTo(1_000_000);
+    merge(ENDED);
+    load(8_000, 8_000, LOADING);
+    load(300, 300, ENDED);
+    assertThat(scannedRecords()).isEqualTo(8_300);
+    assertThat(MergePlanner.awaitingGraph(segments)).isZero();
+  }
+
+  @Test
+  void noRecordAwaitsAGraphOnceMergesHaveEnded() {
+    Random random = new Random(1);
+    for (int round = 0; round < 500; round++) {
+      for (int flushes = random.nextInt(6); flushes > 0; flushes--) {
+        add(1 + random.nextInt(1 << random.nextInt(16)), random.nextInt(100), true);
+      }
+      merge(ENDED);
+      assertThat(MergePlanner.awaitingGraph(segments)).isZero();
+    }
+  }
+
   private long scannedRecords() {
     return SegmentSize.records(segments.stream().filter(SegmentSize::scanned).toList());
   }
