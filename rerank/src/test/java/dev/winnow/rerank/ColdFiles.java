@@ -4,6 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.junit.jupiter.api.Assumptions.assumeTrue;
 
 import dev.winnow.rerank.os.FilePages;
+import dev.winnow.rerank.os.PageCache;
 import java.io.Closeable;
 import java.io.IOException;
 import java.nio.file.Files;
@@ -18,6 +19,7 @@ import org.apache.lucene.util.IOUtils;
 /** Evicts an index's files, and asks the kernel which of their pages came back. */
 public final class ColdFiles implements Closeable {
   private final List<FilePages> files = new ArrayList<>();
+  private final List<String> names = new ArrayList<>();
 
   /** Skips the test where pages cannot be evicted, as on tmpfs. */
   public ColdFiles(Path directory, String... extensions) throws IOException {
@@ -27,6 +29,7 @@ public final class ColdFiles implements Closeable {
       for (Path path : paths.sorted().toList()) {
         if (Stream.of(extensions).anyMatch(path.toString()::endsWith)) {
           files.add(FilePages.open(path));
+          names.add(path.toRealPath().toString());
         }
       }
     }
@@ -44,6 +47,23 @@ public final class ColdFiles implements Closeable {
 
   public int residentPages() {
     return files.stream().mapToInt(file -> file.resident().cardinality()).sum();
+  }
+
+  /** The pages that were read through mappings without {@code MADV_RANDOM}. */
+  public long pagesMappedWithoutAdvice() throws IOException {
+    long total = 0;
+    long kibibytes = 0;
+    boolean ours = false;
+    for (String line : Files.readAllLines(Path.of("/proc/self/smaps"))) {
+      ours |= names.stream().anyMatch(line::endsWith);
+      if (line.startsWith("Rss:")) {
+        kibibytes = Long.parseLong(line.replaceAll("\\D", ""));
+      } else if (line.startsWith("VmFlags:")) { // a mapping's last line
+        total += ours && !line.contains(" rr") ? kibibytes : 0;
+        ours = false;
+      }
+    }
+    return total * 1024 / PageCache.pageSize();
   }
 
   /** Polls until the kernel has caught up. */

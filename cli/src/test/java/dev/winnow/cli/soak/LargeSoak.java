@@ -56,7 +56,10 @@ final class LargeSoak extends Soak.Run {
   @Option(names = "--rounds", defaultValue = "4", description = "Phases for each policy.")
   int rounds;
 
-  @Option(names = "--churn", defaultValue = "12", description = "Phases of 5 s for each advice.")
+  @Option(
+      names = "--churn",
+      defaultValue = "12",
+      description = "Floods of new queries, of 5 s each.")
   int churnPhases;
 
   private final BlendedVectors vectors = new BlendedVectors();
@@ -76,13 +79,13 @@ final class LargeSoak extends Soak.Run {
     if (!Files.exists(data)) {
       load(data, count);
     }
-    try (ServerProcess server = start(data, "")) {
+    try (ServerProcess server = start(data)) {
       CollectionInfo info = server.collection().info();
       Soak.check(info.count() == count, "the count is " + info.count() + ", not " + count);
       System.out.printf(
           "%d segments, %,d MiB on disk; ram_bytes is %,d MiB, or %d for each vector%n",
           info.segments(), info.diskBytes() >> 20, info.ramBytes() >> 20, info.ramBytes() / count);
-      churn(server, "With MADV_RANDOM");
+      churn(server);
       comparePolicies(server);
       Pace saturating = new Pace.Closed(4 * Runtime.getRuntime().availableProcessors());
       LoadGenerator flood = Soak.searches(server, freshQueries(MAX_RATE * seconds), k, saturating);
@@ -94,16 +97,10 @@ final class LargeSoak extends Soak.Run {
       grade(server, count);
       server.stop();
     }
-    if (churnPhases > 0) {
-      try (ServerProcess server = start(data, "-Dwinnow.madvise.random=false")) {
-        churn(server, "Without MADV_RANDOM");
-        server.stop();
-      }
-    }
   }
 
   private void load(Path data, int count) throws Exception {
-    try (ServerProcess server = start(data, "")) {
+    try (ServerProcess server = start(data)) {
       long start = System.nanoTime();
       new SoakLoader(server.collection(), vectors::row).load(count, 2);
       double loaded = (System.nanoTime() - start) / 1e9;
@@ -114,9 +111,9 @@ final class LargeSoak extends Soak.Run {
     }
   }
 
-  private static ServerProcess start(Path data, String javaOptions) throws Exception {
+  private static ServerProcess start(Path data) throws Exception {
     ProcessBuilder serve = Child.winnow("serve", "--data", data, "--port", 0);
-    serve.environment().put("WINNOW_JAVA_OPTS", javaOptions);
+
     long start = System.nanoTime();
     ServerProcess server = new ServerProcess(serve);
     System.out.printf("Ready after %.1f s%n", (System.nanoTime() - start) / 1e9);
@@ -127,7 +124,7 @@ final class LargeSoak extends Soak.Run {
    * Sends the same few queries again and again between floods of new ones. A page cache that knew
    * them for favourites would read their pages only once.
    */
-  private void churn(ServerProcess server, String advice) throws Exception {
+  private void churn(ServerProcess server) throws Exception {
     float[][] favourites = freshQueries(FAVOURITE_QUERIES);
     double start = pagesRead(server);
     double first = searchEach(server, favourites);
@@ -139,8 +136,8 @@ final class LargeSoak extends Soak.Run {
       again += searchEach(server, favourites);
     }
     System.out.printf(
-        "%s: favourite queries read %,.0f pages at first, and %,.0f again while all read %.1f GiB%n",
-        advice, first, again, (pagesRead(server) - start) * PAGE_BYTES / (1 << 30));
+        "Favourite queries read %,.0f pages at first, and %,.0f again while all read %.1f GiB%n",
+        first, again, (pagesRead(server) - start) * PAGE_BYTES / (1 << 30));
   }
 
   /** Returns the pages read from the disk. */

@@ -91,13 +91,18 @@ final class Column extends BinaryDocValues {
 
   @Override
   public BytesRef binaryValue() throws IOException {
+    return getUnadvised(current);
+  }
+
+  /** As {@link #get}, but a page that is not cached or on its way brings in its neighbours. */
+  BytesRef getUnadvised(int doc) throws IOException {
     if (residentValues != null) {
-      return get(current);
+      return get(doc);
     }
     if (sequentialCursor == null) {
       sequentialCursor = data.sequentialCursor();
     }
-    return read(sequentialCursor, current);
+    return read(sequentialCursor, doc);
   }
 
   @Override

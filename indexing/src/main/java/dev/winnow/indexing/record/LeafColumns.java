@@ -27,6 +27,13 @@ public final class LeafColumns {
     return column == null ? new BytesRef() : column.get(doc - leaf.docBase);
   }
 
+  /** For a value whose pages are cached or on their way. */
+  BytesRef getPrefetched(int doc) throws IOException {
+    LeafReaderContext leaf = leafOf(doc);
+    Column column = column(leaf);
+    return column == null ? new BytesRef() : column.getUnadvised(doc - leaf.docBase);
+  }
+
   public int length(int doc) throws IOException {
     LeafReaderContext leaf = leafOf(doc);
     Column column = column(leaf);

@@ -12,6 +12,7 @@ import java.util.List;
 import java.util.Set;
 import java.util.function.ObjIntConsumer;
 import org.apache.lucene.search.IndexSearcher;
+import org.apache.lucene.util.BytesRef;
 import org.jspecify.annotations.Nullable;
 
 /** Reads records back, asking for all their pages at once when they are cold. Thread-safe. */
@@ -85,9 +86,21 @@ public final class RecordFetcher {
         searcher,
         ranges,
         context,
-        range -> {
-          context.checkTimeout();
-          action.accept(new Body(column.get(docs[owners[range]])), owners[range]);
+        new RangeReader.Visitor() {
+          @Override
+          public void read(int range) throws IOException {
+            pass(range, column.get(docs[owners[range]]));
+          }
+
+          @Override
+          public void readPrefetched(int range) throws IOException {
+            pass(range, column.getPrefetched(docs[owners[range]]));
+          }
+
+          private void pass(int range, BytesRef body) {
+            context.checkTimeout();
+            action.accept(new Body(body), owners[range]);
+          }
         });
   }
 }

@@ -49,7 +49,7 @@ public final class FilePages implements Closeable {
     try (FileChannel channel = FileChannel.open(file)) {
       channel.force(false); // dirty pages cannot be evicted
       mapping = channel.map(FileChannel.MapMode.READ_ONLY, 0, channel.size(), arena);
-      // Whatever the process's switch says: loading a page must not load its neighbours.
+      // Loading a page must not load its neighbours.
       Libc.madvise(mapping.address(), mapping.byteSize(), Libc.MADV_RANDOM);
       findMappings(file);
       fd = Libc.open(arena.allocateFrom(file.toString()), O_RDONLY);

@@ -17,9 +17,6 @@ public final class PageCache {
    */
   static final int MAX_REQUEST_BYTES = 128 * 1024;
 
-  private static final boolean RANDOM_ADVICE =
-      !"false".equals(System.getProperty("winnow.madvise.random"));
-
   private PageCache() {}
 
   /** Whether advice reaches the kernel. */
@@ -32,9 +29,7 @@ public final class PageCache {
     if (!Libc.AVAILABLE) {
       return "madvise off (" + Libc.OBSTACLE + "), so cold vectors are read one by one";
     }
-    return "madvise on"
-        + (ReadAhead.isBatched() ? ", batched" : "")
-        + (RANDOM_ADVICE ? "" : ", without MADV_RANDOM");
+    return "madvise on" + (ReadAhead.isBatched() ? ", batched" : "");
   }
 
   /** The size of a memory page in bytes. */
@@ -52,13 +47,10 @@ public final class PageCache {
 
   /**
    * Makes a fault in {@code range} read its own page and no neighbours. Recent Linux kernels then
-   * also stop noting that its pages are in use, and may evict hot ones early. So {@code
-   * -Dwinnow.madvise.random=false} turns this advice off, and leaves prefetching on.
+   * also stop noting that its pages are in use, and may evict hot ones early.
    */
   public static void adviseRandom(MemorySegment range) {
-    if (RANDOM_ADVICE) {
-      advise(range, Libc.MADV_RANDOM);
-    }
+    advise(range, Libc.MADV_RANDOM);
   }
 
   /** Stops counting {@code range} as this process's memory. Its pages stay cached and readable. */

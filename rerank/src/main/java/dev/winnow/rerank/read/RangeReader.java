@@ -27,8 +27,16 @@ public final class RangeReader {
   /** Does the actual reading, with a cursor of the range's file. */
   @FunctionalInterface
   public interface Visitor {
-    /** Reads the range at {@code index} of the list. Its pages are cached or on their way. */
+    /** Reads the range at {@code index} of the list. */
     void read(int index) throws IOException;
+
+    /**
+     * Reads a range whose pages are cached or on their way. Doing that through a second mapping of
+     * the file, without advice, lets the kernel see which pages are in use and keep those longer.
+     */
+    default void readPrefetched(int index) throws IOException {
+      read(index);
+    }
   }
 
   public RangeReader(Prefetcher prefetcher, Backoff backoff) {
@@ -58,9 +66,13 @@ public final class RangeReader {
         backoff,
         searcher.getTaskExecutor(),
         context,
-        (from, to) -> {
+        (from, to, prefetched) -> {
           for (int read = from; read < to; read++) {
-            visitor.read(order[read]);
+            if (prefetched) {
+              visitor.readPrefetched(order[read]);
+            } else {
+              visitor.read(order[read]);
+            }
           }
         });
   }

@@ -80,7 +80,7 @@ public final class Rescorer {
         searcher,
         plan,
         context,
-        (from, to) -> {
+        (from, to, prefetched) -> {
           int first = from;
           while (first < to) {
             int owner = owners[batch.request(first)];
@@ -88,7 +88,7 @@ public final class Rescorer {
             while (end < to && owners[batch.request(end)] == owner) {
               end++;
             }
-            batch.score(scorers[owner], first, end, scores);
+            batch.score(scorers[owner], first, end, prefetched, scores);
             first = end;
           }
         });
@@ -155,7 +155,11 @@ public final class Rescorer {
           ReadPlan plan = batch.plan(Arrays.copyOf(docs, count));
           ExactScorer scorer = batch.newScorer(query);
           float[] scores = new float[count];
-          read(searcher, plan, context, (from, to) -> batch.score(scorer, from, to, scores));
+          read(
+              searcher,
+              plan,
+              context,
+              (from, to, prefetched) -> batch.score(scorer, from, to, prefetched, scores));
           for (int read = 0; read < count; read++) {
             ranking.add(docs[batch.request(read)], scores[read]);
           }
@@ -184,9 +188,9 @@ public final class Rescorer {
         searcher,
         plan,
         context,
-        (from, to) -> {
+        (from, to, prefetched) -> {
           for (int read = from; read < to; read++) {
-            vectors[batch.request(read)] = batch.copy(read);
+            vectors[batch.request(read)] = batch.copy(read, prefetched);
           }
         });
     return vectors;

@@ -2,7 +2,6 @@ package dev.winnow.rerank.rescore;
 
 import dev.winnow.rerank.internal.disk.Originals;
 import dev.winnow.rerank.internal.disk.PagedFile;
-import dev.winnow.rerank.os.PageCache;
 import java.io.Closeable;
 import java.io.IOException;
 import java.util.ArrayList;
@@ -30,6 +29,7 @@ import org.apache.lucene.index.SortingCodecReader;
 import org.apache.lucene.search.DocIdSetIterator;
 import org.apache.lucene.store.Directory;
 import org.apache.lucene.store.IOContext;
+import org.apache.lucene.store.IndexInput;
 import org.apache.lucene.util.IOUtils;
 import org.jspecify.annotations.Nullable;
 
@@ -88,7 +88,9 @@ final class StockOriginals {
     List<Closeable> resources = new ArrayList<>();
     PagedFile file;
     try {
-      file = openFile(segment, key.field, resources);
+      IndexInput first = openVectors(segment, key.field, resources);
+      IndexInput second = first == null ? null : openVectors(segment, key.field, resources);
+      file = first == null || second == null ? null : PagedFile.scattered(first, second);
     } catch (IOException | IllegalArgumentException e) {
       // An older or foreign layout, or files that a merge has deleted under an open reader. The
       // segment's own reader still works, and reports real damage itself.
@@ -101,7 +103,7 @@ final class StockOriginals {
     return new Opened(file, resources);
   }
 
-  private static @Nullable PagedFile openFile(
+  private static @Nullable IndexInput openVectors(
       SegmentReader segment, String field, List<Closeable> resources) throws IOException {
     SegmentInfo info = segment.getSegmentInfo().info;
     Directory directory = info.dir;
@@ -121,12 +123,8 @@ final class StockOriginals {
                 directory, info, segment.getFieldInfos(), IOContext.DEFAULT, suffix),
             DefaultFlatVectorScorer.INSTANCE);
     resources.add(flat);
-    if (!(flat.getFloatVectorValues(field) instanceof HasIndexSlice values)
-        || values.getSlice() == null) {
-      return null;
-    }
-    PagedFile file = new PagedFile(values.getSlice());
-    file.forEachMapped(0, file.length(), PageCache::adviseRandom);
-    return file;
+    return flat.getFloatVectorValues(field) instanceof HasIndexSlice values
+        ? values.getSlice()
+        : null;
   }
 }

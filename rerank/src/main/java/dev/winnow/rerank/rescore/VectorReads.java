@@ -108,21 +108,22 @@ final class VectorReads {
   }
 
   /** Scores the reads {@code from} to {@code to} into the same places of {@code scores}. */
-  void score(ExactScorer scorer, int from, int to, float[] scores) throws IOException {
+  void score(ExactScorer scorer, int from, int to, boolean prefetched, float[] scores)
+      throws IOException {
     int start = from;
     while (start < to) {
       int end = start + 1;
       while (end < to && leafOrds[end] == leafOrds[start]) {
         end++;
       }
-      scorer.score(originalsOfRead(start), slots, start, end, scores);
+      scorer.score(originalsOfRead(start), slots, start, end, prefetched, scores);
       start = end;
     }
   }
 
-  float[] copy(int read) throws IOException {
+  float[] copy(int read, boolean prefetched) throws IOException {
     Originals own = originalsOfRead(read);
-    return own.read(slots[read], new float[own.dimensions()]);
+    return own.read(slots[read], new float[own.dimensions()], prefetched);
   }
 
   private Originals originalsOfRead(int read) {

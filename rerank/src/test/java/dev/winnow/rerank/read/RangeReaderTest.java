@@ -82,6 +82,28 @@ class RangeReaderTest {
   }
 
   @Test
+  void theVisitorIsToldWhetherARangeWasPrefetched() throws IOException {
+    List<String> calls = new ArrayList<>();
+    RangeReader.Visitor visitor =
+        new RangeReader.Visitor() {
+          @Override
+          public void read(int index) {
+            calls.add("plain");
+          }
+
+          @Override
+          public void readPrefetched(int index) {
+            calls.add("prefetched");
+          }
+        };
+    for (Backoff backoff : List.of(Backoff.never(), Backoff.always())) {
+      new RangeReader(new Prefetcher(), backoff)
+          .read(searcher, List.of(new ByteRange(a, PAGE, 1)), context, visitor);
+    }
+    assertThat(calls).containsExactly("plain", "prefetched");
+  }
+
+  @Test
   void theKernelIsNeverMoreThanTheCapAheadOfTheReads() throws IOException {
     List<ByteRange> ranges =
         IntStream.range(0, 100).mapToObj(i -> new ByteRange(a, 4L * i * PAGE, PAGE)).toList();

@@ -22,7 +22,8 @@ public final class Originals {
   private final IntUnaryOperator slotToDoc;
   private final @Nullable MemorySegment checksums;
   private final int vectorBytes;
-  private @Nullable IndexInput cursor;
+  private @Nullable IndexInput randomCursor;
+  private @Nullable IndexInput prefetchedCursor;
   private byte[] buffer = new byte[0];
 
   /**
@@ -109,6 +110,11 @@ public final class Originals {
    * @throws CorruptIndexException if the vector does not match its checksum
    */
   public float[] read(int slot, float[] target) throws IOException {
+    return read(slot, target, false);
+  }
+
+  /** The same, where {@code prefetched} promises that its pages are cached or on their way. */
+  public float[] read(int slot, float[] target, boolean prefetched) throws IOException {
     if (file == null) {
       System.arraycopy(values.vectorValue(slot), 0, target, 0, target.length);
       return target;
@@ -116,14 +122,24 @@ public final class Originals {
     if (buffer.length == 0) {
       buffer = new byte[vectorBytes];
     }
-    readStored(file, slot, buffer);
+    readStored(cursor(file, prefetched), slot, buffer);
     return StoredValues.decode(buffer, target);
   }
 
-  private void readStored(PagedFile file, int slot, byte[] stored) throws IOException {
-    if (cursor == null) {
-      cursor = file.newCursor();
+  private IndexInput cursor(PagedFile file, boolean prefetched) {
+    if (prefetched) {
+      if (prefetchedCursor == null) {
+        prefetchedCursor = file.newPrefetchedCursor();
+      }
+      return prefetchedCursor;
     }
+    if (randomCursor == null) {
+      randomCursor = file.newCursor();
+    }
+    return randomCursor;
+  }
+
+  private void readStored(IndexInput cursor, int slot, byte[] stored) throws IOException {
     cursor.seek(offset(slot));
     cursor.readBytes(stored, 0, vectorBytes);
     if (checksums != null && !Checksums.matches(checksums.getAtIndex(Simd.LONG, slot), stored)) {
@@ -133,11 +149,11 @@ public final class Originals {
   }
 
   /** As {@link #read}, into little-endian float32, which most vectors are stored as already. */
-  void readAsBytes(int slot, byte[] target) throws IOException {
+  void readAsBytes(int slot, byte[] target, boolean prefetched) throws IOException {
     if (file != null && vectorBytes == target.length) {
-      readStored(file, slot, target);
+      readStored(cursor(file, prefetched), slot, target);
     } else {
-      StoredValues.encode(read(slot, new float[dimensions()]), target);
+      StoredValues.encode(read(slot, new float[dimensions()], prefetched), target);
     }
   }
 

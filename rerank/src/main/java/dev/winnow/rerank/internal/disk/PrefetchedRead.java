@@ -50,7 +50,11 @@ public final class PrefetchedRead {
 
   /** Does some of a plan's reads. */
   public interface Reader {
-    void read(int from, int to) throws IOException;
+    /**
+     * Reads {@code from} to {@code to}. If {@code prefetched}, their pages are cached or on their
+     * way.
+     */
+    void read(int from, int to, boolean prefetched) throws IOException;
   }
 
   private final ReadPlan plan;
@@ -139,7 +143,7 @@ public final class PrefetchedRead {
 
   private void readUpTo(int limit, Reader reader) throws IOException {
     int end = Math.min(limit, plan.reads());
-    reader.read(done, end);
+    reader.read(done, end, arePrefetched(done, end));
     done = end;
     // The last run that was touched may have reads to come.
     int finished = Math.max(released, plan.runsCovering(done) - 1);
@@ -150,6 +154,16 @@ public final class PrefetchedRead {
     }
     released = finished;
     issued = Math.max(issued, released);
+  }
+
+  private boolean arePrefetched(int from, int to) {
+    // The first read may begin in the last run of the one before it.
+    for (int i = Math.max(0, plan.runsCovering(from) - 1); i < plan.runsCovering(to); i++) {
+      if (!runs.get(i).advised && !runs.get(i).resident) {
+        return false;
+      }
+    }
+    return true;
   }
 
   private long bytesOf(int fromRun, int toRun) {
@@ -214,9 +228,9 @@ public final class PrefetchedRead {
               case SKIP -> false;
               case ADVISE -> true;
               case PROBE -> {
-                boolean resident = run.file.isResident(run.from(), run.to());
-                backoff.probed(resident);
-                yield !resident;
+                run.resident = run.file.isResident(run.from(), run.to());
+                backoff.probed(run.resident);
+                yield !run.resident;
               }
             };
         if (run.advised) {

@@ -34,6 +34,9 @@ public final class ReadPlan {
     /** Set by whichever thread advises the run. */
     boolean advised;
 
+    /** Whether a probe found all of it cached. */
+    boolean resident;
+
     Run(PagedFile file, long firstPage) {
       this.file = file;
       this.firstPage = firstPage;

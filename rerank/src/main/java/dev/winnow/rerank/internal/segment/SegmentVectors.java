@@ -8,7 +8,6 @@ import dev.winnow.rerank.internal.disk.PagedFile;
 import dev.winnow.rerank.internal.graph.PackedRows;
 import dev.winnow.rerank.internal.graph.Scored;
 import dev.winnow.rerank.internal.simd.Simd;
-import dev.winnow.rerank.os.PageCache;
 import java.io.Closeable;
 import java.io.IOException;
 import java.lang.foreign.Arena;
@@ -46,7 +45,7 @@ public final class SegmentVectors implements Closeable {
   public SegmentVectors(
       FieldLayout layout,
       VectorSimilarityFunction similarity,
-      IndexInput originals,
+      PagedFile originals,
       IndexInput checksums,
       IndexInput index)
       throws IOException {
@@ -56,9 +55,7 @@ public final class SegmentVectors implements Closeable {
     this.slotToDocStart = layout.slotToDocStart();
     this.docToSlotStart = layout.docToSlotStart();
     this.ordToDocStart = layout.ordToDocStart();
-    this.originals = new PagedFile(originals);
-    // Applied here, since the host owns the Directory and may ignore hints.
-    this.originals.forEachMapped(0, originals.length(), PageCache::adviseRandom);
+    this.originals = originals;
     this.index = new ResidentBlock(new PagedFile(index));
     try {
       // In RAM, because on disk each checksum would cost a search another page.

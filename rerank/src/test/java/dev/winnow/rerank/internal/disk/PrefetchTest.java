@@ -138,7 +138,7 @@ class PrefetchTest {
         Backoff.always(),
         index.searcher().getTaskExecutor(),
         context,
-        (_, _) -> ColdFiles.await(() -> cold.residentPages() == pages.size()));
+        (_, _, _) -> ColdFiles.await(() -> cold.residentPages() == pages.size()));
     assertThat(context.profile().prefetchedPages()).as("no page twice").isEqualTo(pages.size());
 
     for (IORunnable read : reads) {
@@ -193,6 +193,39 @@ class PrefetchTest {
     cold.evict();
     assertThat(rescore(adaptive, everyFourth()).prefetchedPages()).isGreaterThan(280);
     assertThat(adaptive.isEager()).isTrue();
+  }
+
+  @Test
+  void prefetchedReadsAloneUseTheMappingWhoseAccessesTheKernelNotes() throws IOException {
+    open(1024, 1);
+    rescore(Backoff.never(), everyFourth());
+    assertThat(cold.pagesMappedWithoutAdvice()).isZero();
+
+    cold.evict();
+    rescore(Backoff.always(), everyFourth());
+    assertThat(cold.pagesMappedWithoutAdvice()).isEqualTo(300);
+    assertThat(cold.residentPages()).as("no neighbour was read").isEqualTo(300);
+  }
+
+  @Test
+  void noNeighborIsReadWhenOnlySomeRunsArePrefetched() throws IOException {
+    open(1024, 1);
+    Backoff adaptive = Backoff.adaptive();
+    Backoff sparse = Backoff.powerOfTwo();
+    for (int i = 0; i < 40; i++) {
+      rescore(adaptive, everyFourth());
+      rescore(sparse, everyFourth());
+    }
+    for (Backoff backoff : List.of(adaptive, sparse)) {
+      cold.evict();
+      assertThat(rescore(backoff, everyFourth()).stalls()).isPositive();
+      assertThat(cold.residentPages()).isEqualTo(300);
+    }
+    cold.evict();
+    Prefetcher full = new Prefetcher(PAGE, 1000);
+    assertThat(full.reserveUpTo(PAGE)).isEqualTo(PAGE);
+    rescore(index.searcher(), full, Backoff.always(), everyFourth());
+    assertThat(cold.residentPages()).isEqualTo(300);
   }
 
   @Test
@@ -256,7 +289,7 @@ class PrefetchTest {
         Backoff.always(),
         index.searcher().getTaskExecutor(),
         context,
-        (from, to) -> {
+        (from, to, _) -> {
           ColdFiles.await(() -> cold.residentPages() >= to);
           assertThat(cold.residentPages() - from).isLessThanOrEqualTo(20);
         });
