@@ -153,14 +153,8 @@ final class ServeCommand extends Subcommand {
   @Option(
       names = "--max-concurrent-searches",
       paramLabel = "N",
-      description = "Searches that run at once.")
+      description = "The most searches that run at once, while they wait for the disk.")
   private @Nullable Integer maxConcurrentSearches;
-
-  @Option(
-      names = "--max-queued-searches",
-      paramLabel = "N",
-      description = "Searches that may wait for a turn before the reply is 429.")
-  private @Nullable Integer maxQueuedSearches;
 
   @Option(
       names = "--max-bytes-in-flight",
@@ -241,7 +235,7 @@ final class ServeCommand extends Subcommand {
     ifSet(maxCollections, options::maxCollections);
     ifSet(scrubRate, options::scrubBytesPerSecond);
     ifSet(maxConcurrentSearches, options::maxConcurrentSearches);
-    ifSet(maxQueuedSearches, options::maxQueuedSearches);
+
     ifSet(maxBytesInFlight, options::maxBytesInFlight);
     ifSet(handOffRuns, options::handOffRuns);
     ifSet(slowQuery, options::slowQueryThreshold);

@@ -3,27 +3,31 @@ package dev.winnow.server;
 import java.time.Duration;
 
 /**
- * Everything that bounds the work in progress. Each kind has its own gate, so that a full queue of
+ * Everything that bounds the work in progress. Each kind has its own queue, so that a full queue of
  * one kind refuses no other. They still share the processors and the disk.
  *
- * @param searches searches, reranks, gets and counts
+ * @param searches the turns of searches, other reads and tunes on the cores
  * @param streams bulk requests, which may stay open for ever
  * @param writes every other change, each of which ends by itself
- * @param longJobs tunes, compactions, exports, snapshots and restores
+ * @param longJobs tunes, compactions, checks, snapshots and restores
+ * @param exports which last as long as their clients take to read them
+ * @param tokens requests for tokens
  * @param scrapes replies of {@code /metrics}, each of which holds a copy of every series
  * @param bulkMemory lines that are parsed and not yet applied
  * @param requestMemory what every other request takes while it is parsed, run and answered
  */
 record Capacity(
-    Gate searches,
+    Scheduler searches,
     Gate streams,
     Gate writes,
     Gate longJobs,
+    Gate exports,
+    Gate tokens,
     Gate scrapes,
     MemoryBudget bulkMemory,
     RequestMemory requestMemory) {
-  /** After this long in the queue a search gets 429, since its client has probably given up. */
-  private static final Duration SHORT_WAIT = Duration.ofSeconds(2);
+  /** After this long a search without a deadline gets 429, as its client has probably given up. */
+  static final Duration SHORT_WAIT = Duration.ofSeconds(2);
 
   /**
    * Writes wait longer, because waiting slows a loader down, while a refusal makes it send again.
@@ -34,11 +38,14 @@ record Capacity(
   private static final int SPARE_THREADS = 128;
 
   static Capacity of(ServerOptions options) {
+    int cores = Runtime.getRuntime().availableProcessors();
     return new Capacity(
-        new Gate("searches", options.maxConcurrentSearches, options.maxQueuedSearches, SHORT_WAIT),
+        new Scheduler(cores, options.maxConcurrentSearches, Math.max(256, 16 * cores)),
         new Gate("bulk requests", 64, 128, LONG_WAIT),
         new Gate("writing requests", 64, 128, LONG_WAIT),
-        new Gate("tunes, compactions, exports, snapshots and restores", 8, 16, SHORT_WAIT),
+        new Gate("tunes, compactions, checks, snapshots and restores", 8, 16, SHORT_WAIT),
+        new Gate("exports", 8, 16, SHORT_WAIT),
+        new Gate("requests for tokens", 8, 64, SHORT_WAIT),
         new Gate("scrapes of /metrics", 8, 16, SHORT_WAIT),
         new MemoryBudget("bulk requests", options.bulkMemoryBytes, LONG_WAIT),
         new RequestMemory(options.requestMemoryBytes, SHORT_WAIT));
@@ -50,6 +57,8 @@ record Capacity(
         + streams.capacity()
         + writes.capacity()
         + longJobs.capacity()
+        + exports.capacity()
+        + tokens.capacity()
         + scrapes.capacity()
         + SPARE_THREADS;
   }

@@ -21,6 +21,7 @@ import java.util.Locale;
 import java.util.Objects;
 import java.util.function.BooleanSupplier;
 import java.util.function.Function;
+import java.util.function.LongConsumer;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
@@ -40,6 +41,9 @@ final class Exchange implements AutoCloseable {
   private final Duration idleTimeout;
   private final RequestMemory.Account memory;
   private byte[] body = NO_BYTES;
+  private int bodyLength;
+  private LongConsumer betweenBlocks = _ -> {};
+  private @Nullable String collectionName;
   private Grant granted = Grant.NOTHING;
   private QueryParameters parameters = QueryParameters.NONE;
   private @Nullable Catalog catalog;
@@ -95,7 +99,10 @@ final class Exchange implements AutoCloseable {
 
   /** The name in the URL, which may be an alias. */
   String collectionName() {
-    return context.pathParamMap().getOrDefault("name", "default");
+    if (collectionName == null) {
+      collectionName = context.pathParamMap().getOrDefault("name", "default");
+    }
+    return collectionName;
   }
 
   VectorCollection collection() {
@@ -160,7 +167,21 @@ final class Exchange implements AutoCloseable {
   /** What the engine needs of this request: its scope, arrival, cancellation and memory account. */
   Caller caller() {
     BooleanSupplier cancelled = () -> lifecycle.isCutOff() || connection.hasLeft();
-    return new Caller(granted.scope(), arrivedNanos, cancelled, memory::charge);
+    return new Caller(granted.scope(), arrivedNanos, cancelled, memory::charge, betweenBlocks);
+  }
+
+  /** Skims a body that has been received and not yet parsed. */
+  Demand demand(int fieldDepth) {
+    return Demand.skim(body, bodyLength, fieldDepth);
+  }
+
+  /** Waits for a turn, which this request's reads then offer to others between their blocks. */
+  Scheduler.Turn takeTurn(Scheduler scheduler, Object kind, long timeoutMillis, Duration maxWait) {
+    var work = new SchedulingPolicy.Work(collectionName(), kind);
+    Scheduler.Turn turn =
+        scheduler.enter(work, granted.credential(), arrivedNanos, timeoutMillis, maxWait);
+    betweenBlocks = turn::betweenBlocks;
+    return turn;
   }
 
   /** The body as it was sent; see {@link #decoded}. */
@@ -226,6 +247,7 @@ final class Exchange implements AutoCloseable {
       }
     }
     body = bytes;
+    bodyLength = length;
     return length;
   }
 

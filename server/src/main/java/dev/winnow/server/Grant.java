@@ -13,11 +13,27 @@ final class Grant {
   private final Holder holder;
   private final List<String> collections;
   private final RecordFilter scope;
+  private final String credential;
 
   Grant(Holder holder, List<String> collections, RecordFilter scope) {
+    this(holder, collections, scope, holder.name());
+  }
+
+  private Grant(Holder holder, List<String> collections, RecordFilter scope, String credential) {
+    this.credential = credential;
     this.holder = holder;
     this.collections = List.copyOf(collections);
     this.scope = scope;
+  }
+
+  /** The same rights, held through the token with this signature. */
+  Grant through(String signature) {
+    return new Grant(holder, collections, scope, signature);
+  }
+
+  /** Tells callers apart, so that each gets its share of the cores. Never to be shown. */
+  String credential() {
+    return credential;
   }
 
   boolean allows(Access needed) {

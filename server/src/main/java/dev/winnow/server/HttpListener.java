@@ -98,7 +98,8 @@ final class HttpListener {
       http.addCustomizer(new SecureRequestCustomizer(false));
       protocols = new ConnectionFactory[] {new SslConnectionFactory(tls, "http/1.1"), protocols[0]};
     }
-    var connector = new ServerConnector(server, protocols);
+    // With no acceptor thread the selector accepts, so a new connection crosses one thread fewer.
+    var connector = new ServerConnector(server, 0, -1, protocols);
     connector.setHost(address.getHostAddress());
     connector.setPort(options.port);
     connector.setIdleTimeout(options.idleTimeout.toMillis());

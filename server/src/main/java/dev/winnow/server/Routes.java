@@ -29,6 +29,7 @@ import static io.javalin.http.HandlerType.PUT;
 
 import io.javalin.http.HandlerType;
 import java.io.IOException;
+import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.function.BiFunction;
@@ -44,6 +45,12 @@ import org.apache.commons.io.function.IOFunction;
 final class Routes {
   private static final String COLLECTION = "/collections/{name}";
 
+  /** Only so many tunes pass their gate, and each may wait for the ones before it. */
+  private static final Duration TUNE_WAIT = Duration.ofHours(1);
+
+  /** Reads on one route with like demands take like times. Batches are told apart by size. */
+  private record ReadKind(Object route, boolean exact, int size) {}
+
   private Routes() {}
 
   static List<Route> all(
@@ -54,22 +61,40 @@ final class Routes {
       boolean autoCreate) {
     var search = new SearchHandlers(metrics, slowQueries);
     var write = new WriteHandlers(capacity.bulkMemory(), metrics, autoCreate);
-    Gate reads = capacity.searches();
+    Scheduler reads = capacity.searches();
+    Gate exports = capacity.exports();
     Gate writes = capacity.writes();
     Gate jobs = capacity.longJobs();
 
     // The router tries paths in order, so the one that must be quickest comes first.
     List<Route> ofEachCollection =
         List.of(
-            route(POST, "/search", SCOPED_READ, json(reads, SEARCH, search::search)),
-            route(POST, "/search/batch", SCOPED_READ, json(reads, BATCH, search::batch)),
-            route(POST, "/rerank", SCOPED_READ, json(reads, RERANK, search::rerank)),
-            route(POST, "/tune", READ, json(jobs, Requests::tune, search::tune)),
+            route(POST, "/search", SCOPED_READ, read(reads, Demand.SINGLE, SEARCH, search::search)),
+            route(
+                POST,
+                "/search/batch",
+                SCOPED_READ,
+                read(reads, Demand.BATCHED, BATCH, search::batch)),
+            route(POST, "/rerank", SCOPED_READ, read(reads, Demand.SINGLE, RERANK, search::rerank)),
+            route(POST, "/tune", READ, tune(jobs, reads, search)),
             route(POST, "/bulk", WRITE, upload(capacity.streams(), write::bulk), "refresh"),
-            route(POST, "/get", SCOPED_READ, json(reads, GET_IDS, BrowseHandlers::get)),
-            route(POST, "/count", SCOPED_READ, json(reads, COUNT, BrowseHandlers::count)),
-            route(POST, "/list", SCOPED_READ, json(reads, LIST, BrowseHandlers::list)),
-            route(POST, "/facet", SCOPED_READ, json(reads, FACET, BrowseHandlers::facet)),
+            route(
+                POST,
+                "/get",
+                SCOPED_READ,
+                read(reads, Demand.SINGLE, GET_IDS, BrowseHandlers::get)),
+            route(
+                POST,
+                "/count",
+                SCOPED_READ,
+                read(reads, Demand.SINGLE, COUNT, BrowseHandlers::count)),
+            route(
+                POST, "/list", SCOPED_READ, read(reads, Demand.SINGLE, LIST, BrowseHandlers::list)),
+            route(
+                POST,
+                "/facet",
+                SCOPED_READ,
+                read(reads, Demand.SINGLE, FACET, BrowseHandlers::facet)),
             route(POST, "/delete", WRITE, json(writes, DELETE_RECORDS, write::delete), "refresh"),
             route(POST, "/replace", WRITE, json(writes, REPLACE, write::replace), "refresh"),
             route(POST, "/update", WRITE, json(writes, UPDATE, write::update), "refresh"),
@@ -78,10 +103,10 @@ final class Routes {
                 GET,
                 "/export",
                 SCOPED_READ,
-                download(jobs, EMPTY, BrowseHandlers::export),
+                download(exports, EMPTY, BrowseHandlers::export),
                 "filter",
                 "vector_format"),
-            route(POST, "/export", SCOPED_READ, download(jobs, EXPORT, BrowseHandlers::export)),
+            route(POST, "/export", SCOPED_READ, download(exports, EXPORT, BrowseHandlers::export)),
             route(POST, "/compact", WRITE, noBody(jobs, CollectionHandlers::compact)),
             route(POST, "/check", READ, json(jobs, CHECK, CollectionHandlers::check)),
             route(
@@ -104,7 +129,7 @@ final class Routes {
         download(capacity.scrapes(), EMPTY, (exchange, _) -> scrape(exchange, metrics));
     // Someone waits for a token in order to search, so it must not queue behind writes.
     Route.Handler token =
-        json(reads, in -> tokens.issue(Claims.requested(in)), AdminHandlers::token);
+        json(capacity.tokens(), in -> tokens.issue(Claims.requested(in)), AdminHandlers::token);
     routes.add(route(GET, "/collections", NAMES, atOnce(CollectionHandlers::list)));
     routes.add(route(PUT, COLLECTION, WRITE, create));
     routes.add(route(GET, COLLECTION, SCOPED_READ, atOnce(CollectionHandlers::describe)));
@@ -148,6 +173,38 @@ final class Routes {
   private static Route.Handler json(
       Gate gate, List<String> fields, BiFunction<Exchange, RequestBody, JsonObject> handler) {
     return json(gate, in -> new RequestBody(in, fields), handler);
+  }
+
+  /** Answers a read, which is parsed and run in a turn. A slow client never holds one. */
+  private static Route.Handler read(
+      Scheduler scheduler,
+      int fieldDepth,
+      List<String> fields,
+      BiFunction<Exchange, RequestBody, JsonObject> handler) {
+    JsonInput.Shape<RequestBody> shape = in -> new RequestBody(in, fields);
+    return exchange -> {
+      Supplier<RequestBody> request = exchange.receiveJson(shape);
+      Demand demand = exchange.demand(fieldDepth);
+      var kind = new ReadKind(handler, demand.exact(), Integer.highestOneBit(demand.searches()));
+      JsonObject reply;
+      try (var turn =
+          exchange.takeTurn(scheduler, kind, demand.timeoutMillis(), Capacity.SHORT_WAIT)) {
+        reply = handler.apply(exchange, request.get());
+        turn.complete();
+      }
+      exchange.reply(200, reply);
+    };
+  }
+
+  private static Route.Handler tune(Gate gate, Scheduler scheduler, SearchHandlers search) {
+    return json(
+        gate,
+        Requests::tune,
+        (exchange, request) -> {
+          try (var _ = exchange.takeTurn(scheduler, "tune", 0, TUNE_WAIT)) {
+            return search.tune(exchange, request);
+          }
+        });
   }
 
   private static Route.Handler noBody(Gate gate, Function<Exchange, JsonObject> handler) {

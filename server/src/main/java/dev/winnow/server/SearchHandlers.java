@@ -61,9 +61,11 @@ final class SearchHandlers {
       Exchange exchange,
       List<RequestBody> requests,
       Function<CollectionSearcher, List<SearchOutcome>> searches) {
-    if (requests.stream().anyMatch(request -> request.profile)) {
-      // A profile counts work on all records, also on those that a token's filter hides.
-      exchange.granted().require(Access.READ);
+    for (RequestBody request : requests) {
+      if (request.profile) {
+        // A profile counts work on all records, also on those that a token's filter hides.
+        exchange.granted().require(Access.READ);
+      }
     }
     List<SearchOutcome> outcomes;
     try {

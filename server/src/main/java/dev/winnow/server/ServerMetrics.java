@@ -69,6 +69,7 @@ final class ServerMetrics implements AutoCloseable {
   private final PrometheusMeterRegistry registry =
       new PrometheusMeterRegistry(PrometheusConfig.DEFAULT);
   private final JvmGcMetrics garbageCollection = new JvmGcMetrics();
+  private final Map<Problem.Kind, Counter> rejections = new ConcurrentHashMap<>();
   private final Map<Outcome, Timer> requests = new ConcurrentHashMap<>();
 
   private final Map<String, CollectionMeters> collections = new ConcurrentHashMap<>();
@@ -90,7 +91,7 @@ final class ServerMetrics implements AutoCloseable {
           .register(registry);
     }
     gauge("searches.running", "Searches running", capacity.searches()::running);
-    gauge("searches.queued", "Searches waiting for a permit", capacity.searches()::queued);
+    gauge("searches.queued", "Searches waiting for a turn", capacity.searches()::queued);
     gauge("bulk.buffered.bytes", "Bulk memory in use", capacity.bulkMemory()::usedBytes);
     gauge("request.memory.bytes", "Charged to large requests", capacity.requestMemory()::usedBytes);
     gauge("prefetch.in.flight.bytes", "Prefetched and not yet scored", prefetcher::bytesInFlight);
@@ -127,7 +128,9 @@ final class ServerMetrics implements AutoCloseable {
   }
 
   void refused(Problem.Kind kind) {
-    registry.counter("winnow.rejections", "reason", kind.code()).increment();
+    rejections
+        .computeIfAbsent(kind, _ -> registry.counter("winnow.rejections", "reason", kind.code()))
+        .increment();
   }
 
   /** The meters of a collection that exists. */

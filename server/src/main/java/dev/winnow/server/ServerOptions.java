@@ -36,7 +36,7 @@ public final class ServerOptions implements Cloneable {
   List<String> allowedHosts = List.of();
   @Nullable TlsFiles tls;
   int maxConcurrentSearches = Math.max(8, 4 * Runtime.getRuntime().availableProcessors());
-  int maxQueuedSearches = 64;
+
   long bulkMemoryBytes = HeapBudget.ofThisProcess().bulkBytes();
   long requestMemoryBytes = HeapBudget.ofThisProcess().requestBytes();
   long maxBytesInFlight = Prefetcher.DEFAULT_MAX_BYTES_IN_FLIGHT;
@@ -159,16 +159,13 @@ public final class ServerOptions implements Cloneable {
       return this;
     }
 
-    /** How many searches may run at once. The default is four for each processor, at least 8. */
+    /**
+     * The most searches that run at once. More than one for each processor run only while they wait
+     * for the disk. The default is four for each processor, at least 8.
+     */
     public Builder maxConcurrentSearches(int searches) {
       options.maxConcurrentSearches =
           (int) within("the bound on concurrent searches", searches, 1, 4_096);
-      return this;
-    }
-
-    /** How many more searches may wait briefly for a permit before 429 is the reply. Default 64. */
-    public Builder maxQueuedSearches(int searches) {
-      options.maxQueuedSearches = (int) within("the bound on queued searches", searches, 0, 4_096);
       return this;
     }
 

@@ -105,7 +105,7 @@ final class Tokens {
     if (now.isBefore(claims.notBefore())) {
       throw refusal("the token is not valid before " + claims.notBefore());
     }
-    return claims.grant();
+    return claims.grant().through(jws.getSignature().toString());
   }
 
   private static boolean isSignedWith(String key, JWSObject jws) {

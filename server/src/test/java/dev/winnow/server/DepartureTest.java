@@ -127,9 +127,9 @@ class DepartureTest {
 
   /** Sends a request, and makes a move while it waits long enough to be asked after. */
   private static Wire queued(String route, String body, Move move) throws Exception {
-    Gate searches = api.server.capacity().searches();
+    Scheduler searches = api.server.capacity().searches();
     Wire wire = api.connect();
-    try (var _ = searches.enter()) {
+    try (var _ = api.holdTurn()) {
       wire.post(route, body);
       await("the queue", () -> searches.queued() == 1);
       move.make(wire);

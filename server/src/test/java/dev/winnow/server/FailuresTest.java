@@ -112,7 +112,7 @@ class FailuresTest {
   }
 
   @Test
-  void aDeadlineCountsTheWaitForAPermitAndATimeoutIsCountedAndLogged() throws Exception {
+  void aDeadlineThatPassesInTheQueueIsAnsweredThereAndCountedButNotLogged() throws Exception {
     String search = "{'vector':[1,0,0,0],'ids':['r1'],'timeout_ms':20}";
     String plain = search.replace("'ids':['r1'],", "");
     try (var log = new CapturedLog();
@@ -123,21 +123,12 @@ class FailuresTest {
               new String[] {"/search", plain},
               new String[] {"/search/batch", "{'searches':[" + plain + "]}"},
               new String[] {"/rerank", search})) {
-        try (Wire wire = api.connect()) {
-          try (var _ = api.server.capacity().searches().enter()) {
-            wire.post(request[0], request[1]);
-            TestServer.await("the queue", () -> api.server.capacity().searches().queued() == 1);
-            Thread.sleep(30);
-          }
-          wire.reply().problem(504, "timeout_ms = 20");
+        try (var _ = api.holdTurn()) {
+          api.post(request[0], request[1]).problem(504, "timeout_ms = 20");
         }
       }
-      String labels = "{collection=\"default\",stage=\"total\"}";
-      assertThat(api.metric("winnow_search_seconds_count" + labels)).isEqualTo(3);
-      assertThat(api.metric("winnow_search_seconds_sum" + labels)).isGreaterThan(0.06);
-      assertThat(log.text().lines())
-          .filteredOn(line -> line.contains("\"cut_short\":\"timeout\""))
-          .hasSize(3);
+      assertThat(api.metric("winnow_rejections_total{reason=\"timeout\"}")).isEqualTo(3);
+      assertThat(log.text()).doesNotContain("cut_short");
     }
   }
 }

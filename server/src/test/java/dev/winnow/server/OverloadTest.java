@@ -27,31 +27,25 @@ class OverloadTest {
   @TempDir Path data;
 
   @Test
-  void aBurstWaitsInTheQueueAndTheRestGet429() throws IOException {
-    try (var api = TestServer.start(data, o -> o.maxConcurrentSearches(1).maxQueuedSearches(2));
-        Wire patient = api.connect();
-        Wire hurried = api.connect();
-        Wire extra = api.connect()) {
+  void aBurstWaitsInTheQueueUntilItsDeadlinesOrItsPatienceEnd() throws IOException {
+    try (var api = TestServer.start(data, o -> o.maxConcurrentSearches(1));
+        Wire patient = api.connect()) {
       api.bulk("", record(1)).ok();
-      api.post("/search", SEARCH).ok();
-      Gate gate = api.server.capacity().searches();
-      HttpReply refusal;
-      try (var _ = gate.enter()) {
+      try (var _ = api.holdTurn()) {
         patient.post("/search", SEARCH);
-        hurried.post("/search", "{'vector':[1,0,0,0],'timeout_ms':1}");
-        await("a full queue", () -> gate.queued() == 2);
-        refusal = extra.post("/search", SEARCH).reply();
+        await("the queue", () -> api.server.capacity().searches().queued() == 1);
+        // A 400 would show that the vector had been parsed.
+        api.post("/search", "{'vector':'?','timeout_ms':1}").problem(504, "timeout_ms");
       }
-      refusal.problem(429, "1 searches");
-      assertThat(refusal.header("Retry-After")).isEqualTo("1");
       assertThat(patient.reply().hitIds()).containsExactly("r1");
-      hurried.reply().problem(504, "timeout_ms");
 
-      try (var _ = gate.enter()) {
+      try (var _ = api.holdTurn()) {
         // Nor does a search wait for ever, and other kinds of request do not wait at all.
-        api.post("/search", SEARCH).problem(429);
+        HttpReply refusal = api.post("/search", SEARCH);
+        refusal.problem(429, "more searches");
+        assertThat(refusal.header("Retry-After")).isEqualTo("1");
         api.bulk("", record(2)).ok();
-        assertThat(api.metric("winnow_rejections_total{reason=\"overloaded\"}")).isEqualTo(2);
+        assertThat(api.metric("winnow_rejections_total{reason=\"overloaded\"}")).isEqualTo(1);
       }
     }
   }
@@ -86,7 +80,7 @@ class OverloadTest {
 
   @Test
   void farPastItsCapacityTheServerAnswersOnly200Or429AndRecovers() throws IOException {
-    try (var api = TestServer.start(data, o -> o.maxConcurrentSearches(1).maxQueuedSearches(1))) {
+    try (var api = TestServer.start(data, o -> o.maxConcurrentSearches(1))) {
       api.bulk("", IntStream.range(0, 2_000).mapToObj(TestServer::record).toArray(String[]::new));
       byte[] heavy = utf8("{'vector':[1,0,0,0],'k':1000}");
       List<CompletableFuture<List<Integer>>> clients = new ArrayList<>();
@@ -152,7 +146,7 @@ class OverloadTest {
       String aborted = "winnow_http_requests_seconds_count{route=\"/export\",status=\"499\"}";
       await("the export to be given up", () -> api.metric(aborted) == 1);
       assertThat(export.reply().text()).as("a last chunk").doesNotEndWith("\r\n0\r\n\r\n");
-      assertThat(api.server.capacity().longJobs().running()).isZero();
+      assertThat(api.server.capacity().exports().running()).isZero();
     }
   }
 

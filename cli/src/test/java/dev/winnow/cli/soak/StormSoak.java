@@ -54,6 +54,13 @@ final class StormSoak extends Soak.Run {
   @Option(names = "--heap", defaultValue = "512m", description = "The server's heap.")
   String heap;
 
+  /** The generator, the writes, the exports and the long requests take their part of the cores. */
+  @Option(
+      names = "--min-answered",
+      defaultValue = "0.25",
+      description = "The least fraction of capacity that must be answered.")
+  double minAnswered;
+
   private final GeneratedVectors vectors =
       new GeneratedVectors(new Ledger.Version(0, 0).vector().length);
   private final List<Ledger> ledgers =
@@ -88,7 +95,10 @@ final class StormSoak extends Soak.Run {
           searches.errorsByKind(),
           events);
       Soak.check(searches.errors() > 0, "nothing was refused, so this was no overload");
-      Soak.check(searches.errors() < searches.requests(), "no search was answered");
+      Soak.check(
+          searches.throughput() >= minAnswered * capacity,
+          "%.0f%% of capacity was answered, and %.0f%% is required"
+              .formatted(100 * searches.throughput() / capacity, 100 * minAnswered));
       Soak.check(
           Set.of("http_429", "http_504").containsAll(searches.errorsByKind().keySet()),
           "not only 200, 429 and 504");

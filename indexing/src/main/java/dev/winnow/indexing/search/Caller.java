@@ -16,9 +16,21 @@ import java.util.function.LongConsumer;
  *     call.
  * @param reserve told the further bytes of heap that the read is about to take. It may wait, or
  *     throw to end the read. They are the caller's to give back, once it has used the answer.
+ * @param betweenBlocks told the time, by {@link System#nanoTime}, wherever the read can pause. It
+ *     may wait while other reads use the core, or throw to end the read.
  */
 public record Caller(
-    RecordFilter scope, long arrivedNanos, BooleanSupplier hasLeft, LongConsumer reserve) {
+    RecordFilter scope,
+    long arrivedNanos,
+    BooleanSupplier hasLeft,
+    LongConsumer reserve,
+    LongConsumer betweenBlocks) {
+
+  /** One whose reads never pause. */
+  public Caller(
+      RecordFilter scope, long arrivedNanos, BooleanSupplier hasLeft, LongConsumer reserve) {
+    this(scope, arrivedNanos, hasLeft, reserve, _ -> {});
+  }
 
   /** One that arrives now, sees every record, never leaves and has no memory budget. */
   public static Caller unrestricted() {

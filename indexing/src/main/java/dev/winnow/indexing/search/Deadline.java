@@ -6,7 +6,8 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * Ends a read that is past its time limit, or whose caller has left. Every {@link QueryContext} of
- * the read consults it, and it throws the exception that says which happened. For one thread.
+ * the read consults it, and it throws the exception that says which happened. It is also where the
+ * caller can pause the read. For one thread.
  */
 final class Deadline {
   /** Asking whether the caller has left may cost a system call, which most reads never pay. */
@@ -22,7 +23,8 @@ final class Deadline {
   }
 
   void check() {
-    long elapsedNanos = System.nanoTime() - caller.arrivedNanos();
+    long now = System.nanoTime();
+    long elapsedNanos = now - caller.arrivedNanos();
     if (timeoutMillis != null && elapsedNanos >= TimeUnit.MILLISECONDS.toNanos(timeoutMillis)) {
       throw new SearchTimeoutException(timeoutMillis);
     }
@@ -32,5 +34,6 @@ final class Deadline {
       }
       nextPollNanos = elapsedNanos + POLL_NANOS;
     }
+    caller.betweenBlocks().accept(now);
   }
 }
