@@ -194,7 +194,13 @@ public final class VectorCollection {
               null,
               view -> {
                 RecordScan scan = new RecordScan(view, fetcher, filter);
-                return Export.write(view, () -> call("export", scan::next), encoding, out);
+                // An export goes at its reader's pace, so graph builders keep no core free for it.
+                shared.cores.searchEnded();
+                try {
+                  return Export.write(view, () -> call("export", scan::next), encoding, out);
+                } finally {
+                  shared.cores.searchBegan();
+                }
               });
     } catch (UncheckedIOException streamFailure) {
       throw streamFailure.getCause();

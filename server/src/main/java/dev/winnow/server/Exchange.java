@@ -181,6 +181,7 @@ final class Exchange implements AutoCloseable {
     Scheduler.Turn turn =
         scheduler.enter(work, granted.credential(), arrivedNanos, timeoutMillis, maxWait);
     betweenBlocks = turn::betweenBlocks;
+    memory.waitThrough(turn::lendDuring);
     return turn;
   }
 

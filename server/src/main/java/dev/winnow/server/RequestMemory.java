@@ -5,6 +5,7 @@ import java.time.Duration;
 import java.util.HashSet;
 import java.util.Set;
 import java.util.concurrent.TimeUnit;
+import java.util.function.Consumer;
 
 /**
  * The heap that requests take for their bodies, their work and their replies. Thread-safe.
@@ -44,8 +45,8 @@ final class RequestMemory {
   private synchronized void hold(Account account, long bytes) {
     if (bytes < account.heldBytes) {
       notifyAll();
-    } else {
-      awaitRoom(account, bytes);
+    } else if (!fits(account, bytes)) {
+      account.waiter.accept(() -> awaitRoom(account, bytes));
     }
     account.heldBytes = bytes;
     if (bytes == 0) {
@@ -92,7 +93,14 @@ final class RequestMemory {
     private long chargedBytes;
     private long heldBytes;
 
+    private Consumer<Runnable> waiter = Runnable::run;
+
     private Account() {}
+
+    /** Has any wait for memory run by {@code waiter}. */
+    void waitThrough(Consumer<Runnable> waiter) {
+      this.waiter = waiter;
+    }
 
     /**
      * Adds heap that is about to be taken, or with a negative number gives some back.

@@ -92,6 +92,20 @@ final class Scheduler {
       }
     }
 
+    /** Lets another read use the core during a wait, such as one for memory. */
+    void lendDuring(Runnable wait) {
+      synchronized (policy) {
+        policy.setBlocked(true, System.nanoTime());
+      }
+      try {
+        wait.run();
+      } finally {
+        synchronized (policy) {
+          policy.setBlocked(false, System.nanoTime());
+        }
+      }
+    }
+
     /** Notes that the read has done all its work. */
     void complete() {
       completed = true;

@@ -173,6 +173,7 @@ final class SchedulingPolicy {
   private final SequencedMap<Work, Long> costs = new LinkedHashMap<>(16, 0.75f, true);
   private double diskFraction;
   private int running;
+  private int blocked;
 
   /**
    * @param decided is told of each job that may now run, or has been refused
@@ -211,9 +212,12 @@ final class SchedulingPolicy {
     long usual = costs.getOrDefault(job.work, 0L);
     if (usual > 0 && job.used > OUTLIER_FACTOR * usual && !lane.key.equals(OUTLIERS)) {
       Share outliers = Objects.requireNonNull(lane.parent).child(OUTLIERS);
-      outliers.count(1, 0, 0);
-      lane.count(-1, 0, 0);
-      job.lane = outliers;
+      // Each that moves lets another begin, so without a bound they would fill the queue.
+      if (outliers.jobsBelow < maxRunning) {
+        outliers.count(1, 0, 0);
+        lane.count(-1, 0, 0);
+        job.lane = outliers;
+      }
     }
     running--;
     job.state = State.PAUSED;
@@ -259,9 +263,16 @@ final class SchedulingPolicy {
     }
   }
 
+  /** A running job begins or ends a wait for something that another job may have to give up. */
+  void setBlocked(boolean begins, long now) {
+    blocked += begins ? 1 : -1;
+    dispatch(now);
+  }
+
   /** How many jobs keep the cores busy. */
   int limit() {
-    return Math.clamp(Math.round(cores / Math.max(1e-3, 1 - diskFraction)), cores, maxRunning);
+    long busy = Math.round(cores / Math.max(1e-3, 1 - diskFraction));
+    return Math.clamp(busy + blocked, cores, maxRunning);
   }
 
   boolean hasIdleCore() {

@@ -79,7 +79,7 @@ class OverloadTest {
   }
 
   @Test
-  void farPastItsCapacityTheServerAnswersOnly200Or429AndRecovers() throws IOException {
+  void aCrowdThatFitsTheQueueGetsOnly200Or429AndGivesEveryTurnBack() throws IOException {
     try (var api = TestServer.start(data, o -> o.maxConcurrentSearches(1))) {
       api.bulk("", IntStream.range(0, 2_000).mapToObj(TestServer::record).toArray(String[]::new));
       byte[] heavy = utf8("{'vector':[1,0,0,0],'k':1000}");
@@ -93,7 +93,10 @@ class OverloadTest {
                         .toList(),
                 THREADS));
       }
-      assertThat(clients.stream().flatMap(client -> client.join().stream())).containsOnly(200, 429);
+      assertThat(clients.stream().flatMap(client -> client.join().stream()))
+          .contains(200)
+          .isSubsetOf(200, 429);
+      assertThat(api.server.capacity().searches().running()).isZero();
       api.post("/search", SEARCH).ok();
     }
   }
