@@ -124,7 +124,8 @@ class WritesTest {
 
   @Test
   void onlyAValidRecordGivesANewCollectionItsDimensions() {
-    assertThat(RecordCheck.inferSettings(upsert("a", UNIT))).isEqualTo(FOUR);
+    assertThat(RecordCheck.inferSettings(upsert("a", UNIT)))
+        .isEqualTo(new CollectionSpec(4, Metric.COSINE, 4));
     for (Change.Upsert bad : List.of(upsert("a"), upsert("a", 0, 0), upsert("", 1))) {
       assertThatIllegalArgumentException().isThrownBy(() -> RecordCheck.inferSettings(bad));
     }

@@ -184,6 +184,8 @@ class CollectionsTest extends SharedServerTest {
     JsonNode compacted = api.post(c + "/compact", "").ok();
     assertThat(compacted.get("segments").intValue()).isEqualTo(1);
     assertThat(compacted.get("deleted").intValue()).isZero();
+    assertThat(compacted.get("awaiting_graph").intValue()).isZero();
+    assertThat(compacted.get("merges_blocked").booleanValue()).isFalse();
     assertThat(api.post(c + "/delete", "{'all':true}").ok().get("deleted").intValue()).isEqualTo(2);
   }
 
