@@ -17,8 +17,9 @@ class ConsoleIT extends ConsoleFixture {
   @Test
   void collectionsShowTheirCountsAndSizes() throws IOException {
     List<String> cells = browser.texts("#collection-table tbody tr:first-child td");
-    assertThat(cells).startsWith("catalog", "256 dimensions, cosine, 1-bit", "300");
-    assertThat(cells.subList(4, 6)).allMatch(size -> size.matches("[\\d.]+ [KM]iB"));
+    assertThat(cells).startsWith("catalog", "256 dimensions, cosine, 4-bit", "300");
+    assertThat(cells.get(4)).as("awaiting a graph").isEqualTo("0");
+    assertThat(cells.subList(5, 7)).allMatch(size -> size.matches("[\\d.]+ [KM]iB"));
     assertThat(browser.texts("#totals strong")).startsWith("2", "302");
     browser.screenshot("collections");
   }
