@@ -147,7 +147,7 @@ class ConsoleIT extends ConsoleFixture {
   void theReadKeyMeasuresRecallAndOnlyTheApiKeyStoresIt() throws IOException {
     view("recall/catalog");
     browser.click("#tune-form button");
-    browser.await("#tune-result h2", "reaches 97.0%");
+    browser.await("#tune-result h2", "reaches 98.0%");
     assertThat(browser.texts("#tune-result .chosen")).hasSize(1);
     assertThat(browser.texts("#tune-result canvas")).hasSize(1);
     browser.screenshot("recall");
