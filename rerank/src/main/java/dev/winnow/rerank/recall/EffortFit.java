@@ -44,12 +44,6 @@ final class EffortFit {
   private final List<SearchTrace> traces;
   private final double hits;
 
-  /**
-   * The sampling errors that a recall must clear. The best of many efforts is partly the luckiest
-   * on these queries, and more so when the caps are chosen too.
-   */
-  private final double standardErrors;
-
   private final List<Option> walks;
   private final List<Option> reads;
 
@@ -58,7 +52,7 @@ final class EffortFit {
    */
   EffortFit(List<SearchTrace> traces, boolean fitCaps) {
     this.traces = traces;
-    this.standardErrors = fitCaps ? 1 : 0.5;
+
     this.hits = traces.stream().mapToInt(SearchTrace::hits).sum();
     Effort loose = Effort.forRecall(Effort.DEFAULT_RECALL);
     walks =
@@ -151,9 +145,14 @@ final class EffortFit {
         lowerBound(walk, read));
   }
 
-  /** One more miss than was seen is counted, so that a few lucky queries prove nothing. */
+  /**
+   * The recall less one standard error, since the best of many efforts is partly the luckiest. On
+   * some data a few queries miss nearly everything, and a small sample may have none of those. So
+   * the error counts one more query that misses half of its hits.
+   */
   private double lowerBound(Option walk, Option read) {
-    double error = standardErrors * Math.sqrt(walk.variance() + read.variance() + 1);
+    double unseen = Math.max(1, hits / traces.size() / 2);
+    double error = Math.sqrt(walk.variance() + read.variance() + unseen * unseen);
     return rounded(1 - (walk.misses() + read.misses() + 1 + error) / hits);
   }
 
