@@ -1,6 +1,7 @@
 package dev.winnow.server;
 
 import dev.winnow.indexing.filter.Excerpt;
+import dev.winnow.rerank.os.ThreadPriority;
 import dev.winnow.rerank.prefetch.Prefetcher;
 import dev.winnow.server.Problem.Kind;
 import io.javalin.config.JavalinConfig;
@@ -111,6 +112,10 @@ final class HttpService implements AutoCloseable {
   /** Takes a request through the checks to its handler, and answers any failure. */
   private void dispatch(Route route, Context context) {
     lifecycle.requestBegan();
+    boolean yieldsToSearches = !route.access().isReadOnly();
+    if (yieldsToSearches) {
+      ThreadPriority.setLongSlices(true);
+    }
     try (var exchange =
         new Exchange(context, lifecycle, options.idleTimeout, capacity.requestMemory())) {
       int status;
@@ -124,6 +129,9 @@ final class HttpService implements AutoCloseable {
       metrics.requestEnded(route.path(), status, exchange.elapsedNanos());
     } finally {
       lifecycle.requestEnded();
+      if (yieldsToSearches) {
+        ThreadPriority.setLongSlices(false);
+      }
     }
   }
 

@@ -5,6 +5,7 @@ import dev.winnow.indexing.model.CatalogOptions;
 import dev.winnow.indexing.model.StoreException;
 import dev.winnow.rerank.Platform;
 import dev.winnow.rerank.format.ResidentMemory;
+import dev.winnow.rerank.os.ThreadPriority;
 import dev.winnow.rerank.prefetch.Prefetcher;
 import java.io.Closeable;
 import java.io.IOException;
@@ -76,6 +77,7 @@ public final class WinnowServer implements Closeable {
             options.dataDirectory,
             options.catalog.withPrefetcher(prefetcher).withSearchExecutor(prefetchThreads));
     warmUp(catalog);
+    ThreadPriority.setLongSlicesForJvmWorkers();
     service.lifecycle.serve(catalog);
     LOG.info(
         "ready at {} after {} ms; collections: {}; data: {}",

@@ -6,6 +6,7 @@ import dev.winnow.indexing.search.Calibration;
 import dev.winnow.indexing.search.MeasuredRecall;
 import dev.winnow.indexing.search.RecallPolicy;
 import dev.winnow.indexing.search.RecentQueries;
+import dev.winnow.rerank.os.ThreadPriority;
 import dev.winnow.rerank.prefetch.Backoff;
 import dev.winnow.rerank.prefetch.Prefetcher;
 import dev.winnow.rerank.rescore.Rescorer;
@@ -114,6 +115,7 @@ public final class CalibrationScheduler implements AutoCloseable {
   }
 
   private void run() {
+    ThreadPriority.setLongSlices(true);
     try {
       for (long rest = POLL; !closed.await(rest, TimeUnit.NANOSECONDS); ) {
         long start = THREADS.getCurrentThreadCpuTime();
