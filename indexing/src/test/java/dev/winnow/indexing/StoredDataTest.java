@@ -299,16 +299,36 @@ class StoredDataTest {
     assertThat(collection.searcher().search(SearchSpec.builder().text("cháff").build()).hits())
         .hasSize(analyzer == TextAnalyzer.STANDARD ? 0 : 3);
     Map.of(
-            "{'tags': 'all'}", 3,
-            "{'tags': {'$size': 2}}", 3,
-            "{'tags': {'$size': 1}}", 0,
-            "{'tags': {'$not': {'$size': 2}}}", 0,
-            "{'tags': {'$all': ['all', 't1']}}", 1,
-            "{'tags': {'$elemMatch': {'$prefix': 't'}}}", 3,
-            "{'tags': {'$elemMatch': {'$prefix': 't', '$ne': 't1'}}}", 2,
-            "{'n': {'$elemMatch': {'$gt': 0}}}", 0,
-            "{'at': {'$prefix': '2025-03-01'}}", 1,
-            "{'$id': {'$prefix': '文'}}", 1)
+            "{'$text': {'$all': 'NUMBER1 chaff'}}", 1,
+            "{'$text': {'$phrase': 'chaff number1'}}", 1,
+            "{'$text': {'$phrase': 'number1 chaff'}}", 0,
+            "{'$text': {'$any': 'cháff'}}", analyzer == TextAnalyzer.STANDARD ? 0 : 3)
+        .forEach(
+            (json, count) ->
+                assertThat(collection.searcher().list(filter(json), 10, null, Set.of()).records())
+                    .as(json)
+                    .hasSize(count));
+    Map.of(
+            "{'tags': 'all'}",
+            3,
+            "{'tags': {'$size': 2}}",
+            3,
+            "{'tags': {'$size': 1}}",
+            0,
+            "{'tags': {'$not': {'$size': 2}}}",
+            0,
+            "{'tags': {'$all': ['all', 't1']}}",
+            1,
+            "{'tags': {'$elemMatch': {'$prefix': 't'}}}",
+            3,
+            "{'tags': {'$elemMatch': {'$prefix': 't', '$ne': 't1'}}}",
+            2,
+            "{'n': {'$elemMatch': {'$gt': 0}}}",
+            0,
+            "{'at': {'$prefix': '2025-03-01'}}",
+            1,
+            "{'$id': {'$prefix': '文'}}",
+            1)
         .forEach(
             (json, count) ->
                 assertThat(collection.searcher().count(filter(json)))

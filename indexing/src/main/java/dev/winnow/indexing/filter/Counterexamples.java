@@ -1,5 +1,6 @@
 package dev.winnow.indexing.filter;
 
+import dev.winnow.indexing.text.TextAnalyzer;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Objects;
@@ -18,12 +19,14 @@ import tools.jackson.databind.node.ObjectNode;
  * a filter that is always true never passes, however it is spelled. The general problem is
  * satisfiability, so the search is bounded, and a filter that exhausts it is refused too.
  *
- * <p>A proposal is metadata with an array of values under each key, and the id under {@code $id}.
+ * <p>A proposal is metadata with an array of values under each key, the id under {@code $id}, and
+ * the pieces of the text under {@code $text}.
  */
 final class Counterexamples {
   private static final int MAX_PROPOSALS = 32;
   private static final int MAX_ARRAY_LENGTH = 1_024;
   private static final String ID = "$id";
+  private static final String TEXT = "$text";
 
   /** A noncharacter, which no filter is likely to name. */
   private static final String OTHER_ID = "\uffff";
@@ -34,12 +37,28 @@ final class Counterexamples {
 
   static boolean existFor(RecordFilter filter) {
     for (ObjectNode record : propose(filter, false)) {
-      BytesRef id = new BytesRef(record.path(ID).path(0).asString(OTHER_ID));
-      if (id.length > 0 && !new RecordMatcher(id, record, () -> {}).matches(filter)) {
+      if (rejects(filter, record)) {
         return true;
       }
     }
     return false;
+  }
+
+  /** A token serves many collections, so a record with text must fail under every analyzer. */
+  private static boolean rejects(RecordFilter filter, ObjectNode record) {
+    BytesRef id = new BytesRef(record.path(ID).path(0).asString(OTHER_ID));
+    if (id.length == 0) {
+      return false;
+    }
+    if (!record.has(TEXT)) {
+      return !new RecordMatcher(id, _ -> false, record, () -> {}).matches(filter);
+    }
+    String text = String.join(" ", record.get(TEXT).valueStream().map(JsonNode::asString).toList());
+    return Stream.of(TextAnalyzer.values())
+        .map(analyzer -> new TextConditions(analyzer, TextAnalyzer.VERSION))
+        .map(
+            words -> new RecordMatcher(id, on -> words.holds(on, text, () -> {}), record, () -> {}))
+        .noneMatch(matcher -> matcher.matches(filter));
   }
 
   /** Records for which the filter may have this outcome. */
@@ -54,6 +73,7 @@ final class Counterexamples {
           under(ID, first(in.ids()).map(id -> JSON.arrayNode().add(id.utf8ToString())));
       case RecordFilter.IdPrefix id ->
           under(ID, Stream.of(JSON.arrayNode().add(id.prefix() + OTHER_ID)));
+      case RecordFilter.Text text -> under(TEXT, Stream.of(JSON.arrayNode().add(text.words())));
       case RecordFilter.OnKey on -> under(on.key(), arraysThatMeet(on));
     };
   }

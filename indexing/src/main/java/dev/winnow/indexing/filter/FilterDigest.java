@@ -46,6 +46,10 @@ final class FilterDigest {
       case Not(RecordFilter clause) -> add(clause);
       case IdIn(TermSet ids) -> add(ids);
       case IdPrefix(String prefix) -> add(prefix);
+      case RecordFilter.Text text -> {
+        add(text.match().name());
+        add(text.words());
+      }
       case In in -> add(in.values());
       case Prefix prefix -> add(prefix.prefix());
       case Size size -> add(size.length());

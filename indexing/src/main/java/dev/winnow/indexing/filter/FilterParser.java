@@ -13,7 +13,9 @@ import dev.winnow.indexing.filter.RecordFilter.Or;
 import dev.winnow.indexing.filter.RecordFilter.Prefix;
 import dev.winnow.indexing.filter.RecordFilter.Range;
 import dev.winnow.indexing.filter.RecordFilter.Size;
+import dev.winnow.indexing.filter.RecordFilter.Text;
 import dev.winnow.indexing.model.InvalidInputException;
+import dev.winnow.indexing.text.TextAnalyzer;
 import java.nio.charset.StandardCharsets;
 import java.util.ArrayList;
 import java.util.List;
@@ -29,7 +31,11 @@ final class FilterParser {
       "$eq $ne $in $nin $gt $gte $lt $lte $exists $prefix $all $size $elemMatch $not";
   private static final String ID_OPERATORS = "$eq $ne $in $nin $prefix $not";
 
+  private static final String TEXT_OPERATORS = "$all $any $phrase";
+
   private int clauses;
+  private int textConditions;
+  private long textChars;
   private int elementsEntered;
 
   RecordFilter parse(JsonNode json) {
@@ -70,6 +76,7 @@ final class FilterParser {
             case "$or" -> anyOf(filters(name, operand, depth));
             case "$not" -> not(filter(operand, depth + 1));
             case "$id" -> id(operand, depth);
+            case "$text" -> text(operand, depth);
             default -> condition(name, operand, depth);
           });
     }
@@ -92,7 +99,7 @@ final class FilterParser {
   private RecordFilter condition(String key, JsonNode operand, int depth) {
     if (key.startsWith("$")) {
       throw new InvalidInputException(
-          "filter: unknown operator %s; use $and, $or, $not or $id here, and %s under a key"
+          "filter: unknown operator %s; use $and, $or, $not, $id or $text here, and %s under a key"
               .formatted(Excerpt.of(key), OPERATORS));
     }
     try {
@@ -172,7 +179,7 @@ final class FilterParser {
     String first = conditions.propertyNames().stream().findFirst().orElse("");
     return switch (first) {
       case "$not" -> startsWithOperator(conditions.get(first));
-      case "$and", "$or", "$id" -> false;
+      case "$and", "$or", "$id", "$text" -> false;
       default -> first.startsWith("$");
     };
   }
@@ -215,6 +222,51 @@ final class FilterParser {
           });
     }
     return allOf(conditions);
+  }
+
+  private RecordFilter text(JsonNode operators, int depth) {
+    List<Text> conditions = new ArrayList<>();
+    try {
+      if (elementsEntered > 0) {
+        throw new InvalidInputException("it is the record's text; move it out of $elemMatch");
+      }
+      checkOperators(operators, TEXT_OPERATORS, depth);
+      operators.forEachEntry((operator, words) -> conditions.add(textCondition(operator, words)));
+    } catch (InvalidInputException e) {
+      throw new InvalidInputException("filter on $text: " + e.getMessage(), e);
+    }
+    // The collection's analyzer is not known yet. The default one refuses the same texts but for
+    // rare symbols, and does so even where no segment will ever evaluate the filter.
+    conditions.forEach(new TextConditions(TextAnalyzer.UNICODE, TextAnalyzer.VERSION)::words);
+    return allOf(new ArrayList<>(conditions));
+  }
+
+  private Text textCondition(String operator, JsonNode operand) {
+    Text.Match match =
+        switch (operator) {
+          case "$all" -> Text.Match.ALL;
+          case "$any" -> Text.Match.ANY;
+          case "$phrase" -> Text.Match.PHRASE;
+          default ->
+              throw new InvalidInputException(
+                  "unknown operator " + Excerpt.of(operator) + "; use one of " + TEXT_OPERATORS);
+        };
+    if (!operand.isString()) {
+      throw new InvalidInputException(
+          "%s takes words in one string, such as \"red fox\", not %s"
+              .formatted(operator, Excerpt.of(operand)));
+    }
+    String words = operand.stringValue();
+    Unicode.check(operator, words);
+    countClause();
+    textChars += words.length();
+    if (++textConditions > RecordFilter.MAX_TEXT_CONDITIONS
+        || textChars > RecordFilter.MAX_TEXT_CHARS) {
+      throw new InvalidInputException(
+          "a filter may have %d such conditions, of %d characters in all; shorten it"
+              .formatted(RecordFilter.MAX_TEXT_CONDITIONS, RecordFilter.MAX_TEXT_CHARS));
+    }
+    return new Text(match, words);
   }
 
   /** As wherever an id is given, an integer means its decimal spelling. */

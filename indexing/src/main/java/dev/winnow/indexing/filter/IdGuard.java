@@ -41,7 +41,7 @@ public final class IdGuard {
       case RecordFilter.Or or -> or.clauses().stream().anyMatch(c -> negates(c, key, negated));
       case RecordFilter.Not not -> negates(not.clause(), key, !negated);
       case RecordFilter.OnKey condition -> negated && condition.key().equals(key);
-      case RecordFilter.IdIn _, RecordFilter.IdPrefix _ -> false;
+      case RecordFilter.IdIn _, RecordFilter.IdPrefix _, RecordFilter.Text _ -> false;
     };
   }
 

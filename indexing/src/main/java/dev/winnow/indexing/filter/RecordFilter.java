@@ -7,7 +7,7 @@ import org.jspecify.annotations.Nullable;
 import tools.jackson.databind.JsonNode;
 
 /**
- * A condition on a record's id and metadata. Filters are immutable and compare by value.
+ * A condition on a record's id, text and metadata. Filters are immutable and compare by value.
  *
  * <p>A key is a path into the metadata, with a dot between levels. A condition on a key holds when
  * it holds for any value under that key, so for any element of an array.
@@ -21,6 +21,15 @@ public sealed interface RecordFilter {
 
   /** The most values in one {@code $in} or {@code $nin} list. */
   int MAX_IN_VALUES = 65_536;
+
+  /** The most {@code $text} conditions in one filter. Each may have to analyze a record's text. */
+  int MAX_TEXT_CONDITIONS = 64;
+
+  /** The most characters in all of a filter's {@code $text} conditions. */
+  int MAX_TEXT_CHARS = 16_384;
+
+  /** The most words in one {@code $text} condition. */
+  int MAX_TEXT_WORDS = 1_024;
 
   /** The empty filter, {@code {}}, which every record matches. */
   RecordFilter ALL = new And(List.of());
@@ -84,6 +93,7 @@ public sealed interface RecordFilter {
           case Not not -> heapBytes(not.clause());
           case IdIn in -> in.ids().heapBytes();
           case IdPrefix id -> 2L * id.prefix().length();
+          case Text text -> 2L * text.words().length();
           case OnKey on ->
               2L * on.key().length()
                   + switch (on) {
@@ -118,6 +128,16 @@ public sealed interface RecordFilter {
 
   /** The record's id starts so. */
   record IdPrefix(String prefix) implements RecordFilter {}
+
+  /** The record's text has these words, as the collection's analyzer reads both. */
+  record Text(Match match, String words) implements RecordFilter {
+    /** Every word, at least one, or all of them side by side. */
+    public enum Match {
+      ALL,
+      ANY,
+      PHRASE
+    }
+  }
 
   /** A condition on one metadata key. */
   sealed interface OnKey extends RecordFilter {

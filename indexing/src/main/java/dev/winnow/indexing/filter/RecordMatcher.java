@@ -24,6 +24,7 @@ import tools.jackson.databind.JsonNode;
 /** Evaluates filters on one stored record, where the index cannot decide. */
 final class RecordMatcher {
   private final BytesRef id;
+  private final Predicate<RecordFilter.Text> hasText;
   private final JsonNode subject;
 
   /** Whether the subject is an array's element that stands for the value of every key. */
@@ -32,11 +33,18 @@ final class RecordMatcher {
   private final Runnable checkTimeout;
 
   /** Calls {@code checkTimeout}, which may throw, before each condition on a key. */
-  RecordMatcher(BytesRef id, JsonNode metadata, Runnable checkTimeout) {
-    this(id, metadata, false, checkTimeout);
+  RecordMatcher(
+      BytesRef id, Predicate<RecordFilter.Text> hasText, JsonNode metadata, Runnable checkTimeout) {
+    this(id, hasText, metadata, false, checkTimeout);
   }
 
-  private RecordMatcher(BytesRef id, JsonNode subject, boolean isElement, Runnable checkTimeout) {
+  private RecordMatcher(
+      BytesRef id,
+      Predicate<RecordFilter.Text> hasText,
+      JsonNode subject,
+      boolean isElement,
+      Runnable checkTimeout) {
+    this.hasText = hasText;
     this.id = id;
     this.subject = subject;
     this.isElement = isElement;
@@ -50,6 +58,7 @@ final class RecordMatcher {
       case Not(RecordFilter clause) -> !matches(clause);
       case IdIn(TermSet ids) -> ids.contains(id);
       case IdPrefix(String prefix) -> StringHelper.startsWith(id, new BytesRef(prefix));
+      case RecordFilter.Text text -> hasText.test(text);
       case Exists(String key) -> anyGiven(key, node -> !node.isNull());
       case SingleValued(String key) -> MetadataValues.single(subject, key) != null;
       case In(String key, TermSet values) ->
@@ -68,7 +77,7 @@ final class RecordMatcher {
   }
 
   private RecordMatcher within(JsonNode element, boolean asValue) {
-    return new RecordMatcher(id, element, asValue, checkTimeout);
+    return new RecordMatcher(id, hasText, element, asValue, checkTimeout);
   }
 
   private boolean anyGiven(String key, Predicate<JsonNode> test) {

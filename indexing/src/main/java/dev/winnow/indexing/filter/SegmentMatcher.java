@@ -19,9 +19,11 @@ import dev.winnow.indexing.filter.RecordFilter.Range;
 import dev.winnow.indexing.filter.RecordFilter.SingleValued;
 import dev.winnow.indexing.filter.RecordFilter.Size;
 import java.io.IOException;
+import java.nio.charset.StandardCharsets;
 import java.time.Instant;
 import java.util.List;
 import java.util.Objects;
+import java.util.function.Predicate;
 import org.apache.lucene.index.IndexReader.CacheKey;
 import org.apache.lucene.index.LeafReader;
 import org.apache.lucene.index.PointValues;
@@ -35,11 +37,11 @@ import org.jspecify.annotations.Nullable;
  * Evaluates filters on one segment, straight from its postings and points into bit sets. No Lucene
  * query is built, so Lucene's limit on clauses does not apply. For one thread.
  *
- * <p>The index lacks three things: which element of an array a value is in, how a hashed string
- * starts, and the lengths of arrays in records of format 1. So matching has two phases, as in
- * Lucene. The index gives an {@link Approximation}, and a {@link RecordMatcher} confirms its
- * uncertain documents, reading each once. Documents that fail the rest of the filter are never
- * read.
+ * <p>The index lacks four things: the order of a text's words, which element of an array a value is
+ * in, how a hashed string starts, and the lengths of arrays in records of format 1. So matching has
+ * two phases, as in Lucene. The index gives an {@link Approximation}, and a {@link RecordMatcher}
+ * confirms its uncertain documents, reading each once. Documents that fail the rest of the filter
+ * are never read.
  */
 public final class SegmentMatcher {
   private record SegmentKey(CacheKey segment, String key) {}
@@ -52,6 +54,7 @@ public final class SegmentMatcher {
   private final StoredRecords records;
   private final Runnable checkTimeout;
   private final SegmentTerms terms;
+  private final TextConditions texts;
 
   /** Calls {@code checkTimeout}, which may throw, before each clause and during long ones. */
   public SegmentMatcher(LeafReader reader, StoredRecords records, Runnable checkTimeout)
@@ -60,6 +63,7 @@ public final class SegmentMatcher {
     this.records = records;
     this.checkTimeout = checkTimeout;
     terms = lookUpIn(Terms.getTerms(reader, MetadataFields.TERMS));
+    texts = new TextConditions(records.settings().analyzer(), records.settings().analyzerVersion());
   }
 
   /** A new set of the matching documents, deleted ones included. */
@@ -72,8 +76,9 @@ public final class SegmentMatcher {
       records.read(
           reader,
           open,
-          (doc, id, metadata) -> {
-            if (new RecordMatcher(id, metadata, checkTimeout).matches(filter)) {
+          (doc, id, text, metadata) -> {
+            Predicate<RecordFilter.Text> hasText = on -> texts.holds(on, text.get(), checkTimeout);
+            if (new RecordMatcher(id, hasText, metadata, checkTimeout).matches(filter)) {
               docs.set(doc);
             }
           });
@@ -90,8 +95,30 @@ public final class SegmentMatcher {
       case IdIn(TermSet ids) -> Approximation.exactly(ids().docsWithAny(BytesRef.EMPTY_BYTES, ids));
       case IdPrefix(String prefix) ->
           Approximation.exactly(ids().docsWithAnyStartingWith(new BytesRef(prefix)));
+      case RecordFilter.Text text -> withWords(text);
       case OnKey condition -> approximate(new Key(condition.key()), condition);
     };
+  }
+
+  private Approximation withWords(RecordFilter.Text condition) throws IOException {
+    List<List<String>> words = texts.words(condition);
+    SegmentTerms index = lookUpIn(records.words(reader));
+    if (condition.match() == RecordFilter.Text.Match.ANY || words.size() == 1) {
+      return Approximation.exactly(withAny(index, words.stream().flatMap(List::stream).toList()));
+    }
+    FixedBitSet docs = withAny(index, words.getFirst());
+    for (int i = 1; i < words.size() && !docs.scanIsEmpty(); i++) {
+      checkTimeout.run();
+      docs.and(withAny(index, words.get(i)));
+    }
+    return condition.match() == RecordFilter.Text.Match.ALL
+        ? Approximation.exactly(docs)
+        : Approximation.between(none(), docs);
+  }
+
+  private static FixedBitSet withAny(SegmentTerms index, List<String> terms) throws IOException {
+    List<byte[]> utf8 = terms.stream().map(term -> term.getBytes(StandardCharsets.UTF_8)).toList();
+    return index.docsWithAny(BytesRef.EMPTY_BYTES, new TermSet(utf8));
   }
 
   private Approximation approximate(Key key, OnKey condition) throws IOException {

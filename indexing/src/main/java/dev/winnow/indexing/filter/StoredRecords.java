@@ -1,10 +1,13 @@
 package dev.winnow.indexing.filter;
 
+import dev.winnow.indexing.model.CollectionSpec;
 import java.io.IOException;
+import java.util.function.Supplier;
 import org.apache.lucene.index.LeafReader;
 import org.apache.lucene.index.Terms;
 import org.apache.lucene.util.BytesRef;
 import org.apache.lucene.util.FixedBitSet;
+import org.jspecify.annotations.Nullable;
 import tools.jackson.databind.JsonNode;
 
 /**
@@ -15,12 +18,20 @@ public interface StoredRecords {
   /** Takes one record. */
   @FunctionalInterface
   interface Visitor {
-    void visit(int doc, BytesRef id, JsonNode metadata);
+    void visit(int doc, BytesRef id, Supplier<@Nullable String> text, JsonNode metadata);
   }
 
   /** The segment's ids as terms. */
   Terms ids(LeafReader segment) throws IOException;
 
-  /** Reads some of a segment's records, deleted or not, one at a time. They all have metadata. */
+  /** The terms of the segment's texts. */
+  Terms words(LeafReader segment) throws IOException;
+
+  /** The collection's settings, which name the analyzer that made those terms. */
+  CollectionSpec settings();
+
+  /**
+   * Reads some of a segment's records, deleted or not, one at a time. Each has text or metadata.
+   */
   void read(LeafReader segment, FixedBitSet docs, Visitor visitor) throws IOException;
 }

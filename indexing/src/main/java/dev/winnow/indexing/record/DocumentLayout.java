@@ -6,6 +6,7 @@ import dev.winnow.indexing.filter.Excerpt;
 import dev.winnow.indexing.filter.MetadataFields;
 import dev.winnow.indexing.filter.SegmentMatcher;
 import dev.winnow.indexing.filter.Unicode;
+import dev.winnow.indexing.model.CollectionSpec;
 import dev.winnow.indexing.model.InvalidInputException;
 import dev.winnow.rerank.DocFilter;
 import dev.winnow.rerank.Metric;
@@ -152,10 +153,10 @@ public final class DocumentLayout {
    *
    * @param checkTimeout called during the evaluation, and may throw
    */
-  public static SegmentMatcher matcher(LeafReader segment, Runnable checkTimeout)
-      throws IOException {
+  public static SegmentMatcher matcher(
+      LeafReader segment, CollectionSpec settings, Runnable checkTimeout) throws IOException {
     RecordFetcher plain = new RecordFetcher(Prefetcher.SHARED, Backoff.never(), Backoff.never());
-    return new SegmentMatcher(segment, new SegmentRecords(plain), checkTimeout);
+    return new SegmentMatcher(segment, new SegmentRecords(plain, settings), checkTimeout);
   }
 
   /** The live documents that match, in ascending order. Null matches them all. */

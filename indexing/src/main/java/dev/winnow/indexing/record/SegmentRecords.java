@@ -1,6 +1,7 @@
 package dev.winnow.indexing.record;
 
 import dev.winnow.indexing.filter.StoredRecords;
+import dev.winnow.indexing.model.CollectionSpec;
 import dev.winnow.rerank.QueryContext;
 import java.io.IOException;
 import java.util.Arrays;
@@ -11,16 +12,30 @@ import org.apache.lucene.search.IndexSearcher;
 import org.apache.lucene.util.BitSetIterator;
 import org.apache.lucene.util.BytesRef;
 import org.apache.lucene.util.FixedBitSet;
+import tools.jackson.databind.JsonNode;
 
-/** Gives a filter the ids and stored metadata of a segment. Thread-safe. */
+/** Gives a filter the ids, texts and stored metadata of a segment. Thread-safe. */
 public final class SegmentRecords implements StoredRecords {
   /** Records whose pages are requested together. Only one is on the heap at a time. */
   private static final int BATCH = 512;
 
   private final RecordFetcher fetcher;
 
-  public SegmentRecords(RecordFetcher fetcher) {
+  private final CollectionSpec settings;
+
+  public SegmentRecords(RecordFetcher fetcher, CollectionSpec settings) {
     this.fetcher = fetcher;
+    this.settings = settings;
+  }
+
+  @Override
+  public CollectionSpec settings() {
+    return settings;
+  }
+
+  @Override
+  public Terms words(LeafReader segment) throws IOException {
+    return Terms.getTerms(segment, DocumentLayout.TEXT);
   }
 
   @Override
@@ -45,9 +60,9 @@ public final class SegmentRecords implements StoredRecords {
           new QueryContext(),
           (body, i) -> {
             String json = body.metadataJson();
-            if (json != null) {
-              visitor.visit(batch[i], names[i], StoredJson.readObject(json));
-            }
+            JsonNode metadata =
+                json == null ? StoredJson.MAPPER.createObjectNode() : StoredJson.readObject(json);
+            visitor.visit(batch[i], names[i], body::text, metadata);
           });
     }
   }

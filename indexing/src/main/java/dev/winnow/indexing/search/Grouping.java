@@ -186,7 +186,8 @@ final class Grouping {
     return leaf -> {
       if (byLeaf[leaf.ord] == null) {
         FixedBitSet docs =
-            DocumentLayout.matcher(leaf.reader(), context::checkTimeout).matches(filter);
+            DocumentLayout.matcher(leaf.reader(), read.settings(), context::checkTimeout)
+                .matches(filter);
         docs.and(eligible.matches(leaf));
         for (Ranking.Entry hit : except) {
           if (hit.doc() >= leaf.docBase && hit.doc() - leaf.docBase < docs.length()) {

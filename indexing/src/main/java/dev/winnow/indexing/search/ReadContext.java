@@ -136,7 +136,7 @@ public final class ReadContext {
     if (RecordFilter.isEmpty(narrowed)) {
       return null;
     }
-    SegmentRecords records = new SegmentRecords(fetcher(PrefetchMode.ADAPTIVE));
+    SegmentRecords records = new SegmentRecords(fetcher(PrefetchMode.ADAPTIVE), settings());
     return FilterCache.shared().matcher(narrowed, records, deadline::check);
   }
 

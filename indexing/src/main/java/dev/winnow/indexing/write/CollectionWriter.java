@@ -147,6 +147,7 @@ public final class CollectionWriter {
           long deleted =
               OldRecords.forEachMatch(
                   reader,
+                  settings,
                   filter,
                   docs -> {
                     for (int doc : docs) {
@@ -176,6 +177,7 @@ public final class CollectionWriter {
     long start = log.position();
     return OldRecords.forEachMatch(
         view.getIndexReader(),
+        settings,
         filter,
         docs -> {
           handle.requireInService();

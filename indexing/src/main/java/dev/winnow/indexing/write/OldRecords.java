@@ -3,6 +3,7 @@ package dev.winnow.indexing.write;
 import dev.winnow.indexing.filter.IdGuard;
 import dev.winnow.indexing.filter.RecordFilter;
 import dev.winnow.indexing.model.Change;
+import dev.winnow.indexing.model.CollectionSpec;
 import dev.winnow.indexing.record.DocumentLayout;
 import dev.winnow.indexing.record.FetchedRecord;
 import dev.winnow.indexing.record.Ids;
@@ -94,7 +95,8 @@ final class OldRecords {
    * Passes on the matching documents a few at a time, in ascending order, and returns their number.
    * Refuses a filter that is probably a slip.
    */
-  static long forEachMatch(IndexReader reader, RecordFilter filter, IOConsumer<int[]> action)
+  static long forEachMatch(
+      IndexReader reader, CollectionSpec settings, RecordFilter filter, IOConsumer<int[]> action)
       throws IOException {
     IdGuard.check(filter, reader);
     long count = 0;
@@ -103,7 +105,7 @@ final class OldRecords {
     long bytes = 0;
     LeafColumns bodies = new LeafColumns(reader, DocumentLayout.BODY);
     for (LeafReaderContext leaf : reader.leaves()) {
-      var matches = DocumentLayout.matcher(leaf.reader(), () -> {}).matches(filter);
+      var matches = DocumentLayout.matcher(leaf.reader(), settings, () -> {}).matches(filter);
       BitSetIterator docs = new BitSetIterator(LiveMatches.of(leaf, matches), 0);
       for (int doc = docs.nextDoc(); doc != DocIdSetIterator.NO_MORE_DOCS; doc = docs.nextDoc()) {
         count++;

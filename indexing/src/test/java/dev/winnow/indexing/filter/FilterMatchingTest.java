@@ -146,7 +146,9 @@ class FilterMatchingTest {
     for (String json : expected.keySet()) {
       assertThat(index.matching(json)).as(json).isEqualTo(expected.get(json));
       for (int doc = 0; doc < ONE_INSTANT.length; doc++) {
-        var record = new RecordMatcher(new BytesRef(), JsonText.tree(ONE_INSTANT[doc]), () -> {});
+        var record =
+            new RecordMatcher(
+                new BytesRef(), _ -> false, JsonText.tree(ONE_INSTANT[doc]), () -> {});
         assertThat(record.matches(JsonText.filter(json)))
             .isEqualTo(expected.get(json).contains(doc));
       }

@@ -1,5 +1,6 @@
 package dev.winnow.indexing.filter;
 
+import dev.winnow.indexing.model.CollectionSpec;
 import dev.winnow.indexing.record.DocumentLayout;
 import dev.winnow.indexing.record.RecordFetcher;
 import dev.winnow.indexing.record.SegmentRecords;
@@ -23,7 +24,8 @@ import org.apache.lucene.util.FixedBitSet;
 
 /** One segment of records without vectors, numbered in the order given. Record 7 has the id r7. */
 final class MetadataIndex implements StoredRecords, AutoCloseable {
-  private final StoredRecords records = new SegmentRecords(new RecordFetcher(new Prefetcher()));
+  private final StoredRecords records =
+      new SegmentRecords(new RecordFetcher(new Prefetcher()), new CollectionSpec(1, Metric.DOT, 1));
   private final DirectoryReader reader;
   private int recordsRead;
 
@@ -72,6 +74,16 @@ final class MetadataIndex implements StoredRecords, AutoCloseable {
   @Override
   public Terms ids(LeafReader segment) throws IOException {
     return records.ids(segment);
+  }
+
+  @Override
+  public Terms words(LeafReader segment) throws IOException {
+    return records.words(segment);
+  }
+
+  @Override
+  public CollectionSpec settings() {
+    return records.settings();
   }
 
   @Override
