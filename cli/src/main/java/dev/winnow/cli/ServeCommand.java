@@ -72,6 +72,13 @@ final class ServeCommand extends Subcommand {
   private @Nullable List<String> allowedHosts;
 
   @Option(
+      names = "--cors-origin",
+      paramLabel = "ORIGIN",
+      split = ",",
+      description = "Origins whose web pages may call the server. Needs a key.")
+  private @Nullable List<String> corsOrigins;
+
+  @Option(
       names = "--tls-cert",
       paramLabel = "FILE",
       description = "Serve HTTPS with this PEM certificate chain.")
@@ -151,6 +158,12 @@ final class ServeCommand extends Subcommand {
   private @Nullable Long scrubRate;
 
   @Option(
+      names = "--erase-within",
+      paramLabel = "TIME",
+      description = "The longest that deleted and replaced records stay on disk, such as 7d.")
+  private @Nullable Duration eraseWithin;
+
+  @Option(
       names = "--max-concurrent-searches",
       paramLabel = "N",
       description = "The most searches that run at once, while they wait for the disk.")
@@ -223,6 +236,7 @@ final class ServeCommand extends Subcommand {
     } else if (tlsCertificate != null || tlsKey != null) {
       throw new IllegalArgumentException("--tls-cert and --tls-key must be given together");
     }
+    ifSet(corsOrigins, options::corsOrigins);
     ifSet(allowedHosts, options::allowedHosts);
     ifSet(residentMemory, options::residentMemoryBytes);
     ifSet(bulkMemory, options::bulkMemoryBytes);
@@ -233,6 +247,7 @@ final class ServeCommand extends Subcommand {
     ifSet(maxLogSize, options::maxLogBytes);
     ifSet(minFreeDisk, options::minFreeDiskBytes);
     ifSet(maxCollections, options::maxCollections);
+    ifSet(eraseWithin, options::eraseWithin);
     ifSet(scrubRate, options::scrubBytesPerSecond);
     ifSet(maxConcurrentSearches, options::maxConcurrentSearches);
 

@@ -21,6 +21,7 @@ import dev.winnow.indexing.store.StoreFailures;
 import dev.winnow.indexing.tune.CalibrationScheduler;
 import dev.winnow.indexing.write.BackgroundTasks;
 import dev.winnow.indexing.write.CatalogResources;
+import dev.winnow.indexing.write.Eraser;
 import dev.winnow.indexing.write.OpenIndexes;
 import dev.winnow.rerank.format.ResidentMemory;
 import java.io.IOException;
@@ -55,6 +56,8 @@ public final class Catalog implements AutoCloseable {
   private final Aliases aliases;
   private final CatalogChecks checks;
   private final Scrub scrub;
+  private final Eraser eraser =
+      new Eraser(() -> collections().stream().map(VectorCollection::handle).toList());
   private final CalibrationScheduler calibrations;
   private final CatalogThreads threads = new CatalogThreads();
 
@@ -112,6 +115,7 @@ public final class Catalog implements AutoCloseable {
     threads.every(TICK, open::trim);
     threads.every(BackgroundTasks.RETRY, registry::retryUnavailable);
     scrub.start();
+    eraser.start(shared.options.eraseWithin());
     calibrations.start();
   }
 
@@ -285,6 +289,7 @@ public final class Catalog implements AutoCloseable {
   @Override
   public synchronized void close() {
     scrub.close();
+    eraser.close();
     calibrations.close();
     if (registry.stopServing() && !threads.finishWith(this::closeCollections, CLOSE_PATIENCE)) {
       LOG.warn("Some collections are still closing; the next start will replay their logs");
@@ -302,7 +307,8 @@ public final class Catalog implements AutoCloseable {
     }
   }
 
-  private boolean createIfMissing(String name, CollectionSpec settings) {
+  /** Creates the collection unless there is one, with any settings. Returns whether it did. */
+  public boolean createIfMissing(String name, CollectionSpec settings) {
     Runnable precondition =
         () -> {
           if (find(name).isEmpty()) {

@@ -24,6 +24,7 @@ final class AdminHandlers {
     }
     String alias = exchange.pathPart("alias");
     String collection = exchange.catalog().aliases().put(alias, request.collection);
+    ChangeLog.done(exchange, "set alias " + alias + " to collection " + collection);
     return json ->
         json.writeStringProperty("alias", alias).writeStringProperty("collection", collection);
   }
@@ -31,6 +32,7 @@ final class AdminHandlers {
   static JsonObject deleteAlias(Exchange exchange) {
     String alias = exchange.pathPart("alias");
     exchange.catalog().aliases().remove(alias);
+    ChangeLog.done(exchange, "dropped alias " + alias);
     return json -> json.writeStringProperty("dropped", alias);
   }
 

@@ -3,6 +3,7 @@ package dev.winnow.server;
 import dev.winnow.indexing.Catalog;
 import dev.winnow.indexing.VectorCollection;
 import dev.winnow.indexing.model.Change;
+import dev.winnow.indexing.model.CollectionSpec;
 import dev.winnow.indexing.model.InvalidInputException;
 import dev.winnow.indexing.model.WriteResult;
 import dev.winnow.indexing.write.RecordCheck;
@@ -13,6 +14,7 @@ import java.io.IOException;
 import java.io.InputStream;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.function.Function;
 import java.util.function.LongConsumer;
 import org.jspecify.annotations.Nullable;
 
@@ -55,6 +57,7 @@ final class BulkLoad {
   private record Pending(long line, Entry entry) {}
 
   private final Catalog catalog;
+  private final Function<CollectionSpec, VectorCollection> create;
   private final String name;
   private final BulkTally tally;
   private final MemoryBudget.Lease memory;
@@ -71,6 +74,7 @@ final class BulkLoad {
   BulkLoad(
       Exchange exchange, MemoryBudget.Lease memory, ServerMetrics metrics, boolean autoCreate) {
     this.catalog = exchange.catalog();
+    this.create = exchange::collectionOrNew;
     this.name = exchange.collectionName();
     this.tally = exchange.tally();
     this.memory = memory;
@@ -213,7 +217,7 @@ final class BulkLoad {
       case Change.Upsert upsert -> {
         try {
           record.requirePlausibleVector();
-          collection = catalog.getOrCreate(name, RecordCheck.inferSettings(upsert));
+          collection = create.apply(RecordCheck.inferSettings(upsert));
           yield null;
         } catch (InvalidInputException | Problem e) {
           yield new Refused(write.id(), String.valueOf(e.getMessage()));

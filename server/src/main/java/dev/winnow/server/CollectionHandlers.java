@@ -54,7 +54,9 @@ final class CollectionHandlers {
   }
 
   static JsonObject create(Exchange exchange, Requests.Settings settings) {
-    exchange.catalog().create(exchange.collectionName(), settings.spec(), settings.leftOut());
+    if (exchange.catalog().create(exchange.collectionName(), settings.spec(), settings.leftOut())) {
+      ChangeLog.created(exchange);
+    }
     exchange.applied(_ -> {}, "the collection exists all the same");
     return describe(exchange);
   }
@@ -78,6 +80,7 @@ final class CollectionHandlers {
   static JsonObject drop(Exchange exchange, ServerMetrics metrics) {
     String name = exchange.collectionName();
     exchange.catalog().drop(name);
+    ChangeLog.done(exchange, "dropped collection " + name);
     metrics.forget(name);
     return json -> json.writeStringProperty("dropped", name);
   }
@@ -99,6 +102,7 @@ final class CollectionHandlers {
       // Here it is the upload that is at fault, not anything stored.
       throw Problem.invalid(String.valueOf(e.getMessage()));
     }
+    ChangeLog.done(exchange, "restored collection " + restored.name());
     exchange.applied(_ -> {}, "the collection was restored all the same");
     return Replies.collection(restored);
   }

@@ -3,6 +3,7 @@ package dev.winnow.server;
 import dev.winnow.indexing.Catalog;
 import dev.winnow.indexing.VectorCollection;
 import dev.winnow.indexing.filter.Excerpt;
+import dev.winnow.indexing.model.CollectionSpec;
 import dev.winnow.indexing.model.StoreException;
 import dev.winnow.indexing.search.Caller;
 import dev.winnow.indexing.search.CollectionSearcher;
@@ -77,6 +78,10 @@ final class Exchange implements AutoCloseable {
     return granted;
   }
 
+  String clientAddress() {
+    return context.req().getRemoteAddr();
+  }
+
   QueryParameters parameters() {
     return parameters;
   }
@@ -107,6 +112,14 @@ final class Exchange implements AutoCloseable {
 
   VectorCollection collection() {
     return withCollection(collection -> collection);
+  }
+
+  /** The collection, which is created with these settings if it is missing. */
+  VectorCollection collectionOrNew(CollectionSpec settings) {
+    if (catalog().createIfMissing(collectionName(), settings)) {
+      ChangeLog.created(this);
+    }
+    return collection();
   }
 
   /** What a bulk request has done so far. */

@@ -3,6 +3,7 @@ package dev.winnow.server;
 import dev.winnow.indexing.filter.Excerpt;
 import dev.winnow.indexing.filter.RecordFilter;
 import java.util.List;
+import java.util.Locale;
 
 /** What one request's key or token allows. Immutable. */
 final class Grant {
@@ -34,6 +35,11 @@ final class Grant {
   /** Tells callers apart, so that each gets its share of the cores. Never to be shown. */
   String credential() {
     return credential;
+  }
+
+  /** The kind of key or token, for the log. */
+  String kind() {
+    return holder.name().toLowerCase(Locale.ROOT).replace('_', ' ').replace("api", "API");
   }
 
   boolean allows(Access needed) {

@@ -9,6 +9,7 @@ import java.net.Inet6Address;
 import java.net.InetAddress;
 import java.net.URI;
 import java.net.UnknownHostException;
+import java.util.List;
 import java.util.function.Consumer;
 import org.eclipse.jetty.http.UriCompliance;
 import org.eclipse.jetty.server.ConnectionFactory;
@@ -40,7 +41,7 @@ final class HttpListener {
   HttpListener(ServerOptions options, int maxThreads, Consumer<JavalinConfig> routes)
       throws IOException {
     InetAddress address = address(options);
-    SslContextFactory.Server tls = options.tls == null ? null : options.tls.serverContext();
+    SslContextFactory.Server tls = options.tls == null ? null : new TlsRenewal(options.tls);
     // Platform threads, because a search waits in page faults, which would pin a virtual one.
     threads = new QueuedThreadPool(maxThreads, 8);
     threads.setName("winnow-http");
@@ -52,7 +53,7 @@ final class HttpListener {
               config.startup.startupWatcherEnabled = false;
               config.http.compressionStrategy = CompressionStrategy.NONE;
               config.jetty.threadPool = threads;
-              config.jetty.modifyServer(HttpListener::configure);
+              config.jetty.modifyServer(server -> configure(server, options.corsOrigins));
               config.jetty.modifyServletContextHandler(
                   handler -> handler.setErrorHandler(new ProtocolErrors()));
               config.jetty.addConnector((server, _) -> connector(server, options, address, tls));
@@ -73,9 +74,10 @@ final class HttpListener {
     }
   }
 
-  private static void configure(Server server) {
+  private static void configure(Server server, List<String> corsOrigins) {
     server.setErrorHandler(new ProtocolErrors());
-    server.setHandler(new BodyGatherer());
+    var bodies = new BodyGatherer();
+    server.setHandler(corsOrigins.isEmpty() ? bodies : new CrossOrigin(corsOrigins, bodies));
   }
 
   private static ServerConnector connector(

@@ -34,6 +34,7 @@ public final class ServerOptions implements Cloneable {
   boolean allowUnauthenticated;
   boolean autoCreate = true;
   List<String> allowedHosts = List.of();
+  List<String> corsOrigins = List.of();
   @Nullable TlsFiles tls;
   int maxConcurrentSearches = Math.max(8, 4 * Runtime.getRuntime().availableProcessors());
 
@@ -147,13 +148,19 @@ public final class ServerOptions implements Cloneable {
       return this;
     }
 
+    /** Origins whose web pages may call the server, or {@code *} for all. They need a key set. */
+    public Builder corsOrigins(List<String> origins) {
+      options.corsOrigins = origins.stream().map(CrossOrigin::parse).toList();
+      return this;
+    }
+
     /** Whether a write creates a missing collection, as by default, or is a 404. */
     public Builder autoCreate(boolean create) {
       options.autoCreate = create;
       return this;
     }
 
-    /** Serves HTTPS instead of HTTP, from a PEM certificate chain and its unencrypted PEM key. */
+    /** Serves HTTPS, from a PEM chain and its unencrypted key. Changed files are read again. */
     public Builder tls(Path certificate, Path privateKey) {
       options.tls = new TlsFiles(certificate, privateKey);
       return this;
@@ -273,6 +280,12 @@ public final class ServerOptions implements Cloneable {
       return this;
     }
 
+    /** The longest that deleted and replaced records stay on disk. By default there is no limit. */
+    public Builder eraseWithin(Duration limit) {
+      options.catalog = options.catalog.withEraseWithin(limit);
+      return this;
+    }
+
     /** How many merges one collection runs at a time. */
     public Builder mergeThreads(int threads) {
       options.catalog = options.catalog.withMergeThreads(threads);
@@ -290,6 +303,9 @@ public final class ServerOptions implements Cloneable {
       require(
           options.readKey == null || options.readKeyFile == null,
           "set WINNOW_READ_KEY or WINNOW_READ_KEY_FILE, not both");
+      require(
+          options.corsOrigins.isEmpty() || options.hasKey(),
+          "--cors-origin needs a key, or those pages could read and delete everything; set WINNOW_API_KEY");
       return options.copy();
     }
 

@@ -27,14 +27,13 @@ import org.bouncycastle.cert.jcajce.JcaX509CertificateConverter;
 import org.bouncycastle.openssl.PEMKeyPair;
 import org.bouncycastle.openssl.PEMParser;
 import org.bouncycastle.util.encoders.DecoderException;
-import org.eclipse.jetty.util.ssl.SslContextFactory;
 
 /** The PEM files of a certificate chain and its key. They may be one file. */
 record TlsFiles(Path certificate, Path privateKey) {
   /** The store never leaves memory, but its interface insists on a password. */
-  private static final String PASSWORD = "winnow";
+  static final String PASSWORD = "winnow";
 
-  SslContextFactory.Server serverContext() throws IOException {
+  KeyStore keyStore() throws IOException {
     Certificate[] chain = chain();
     PublicKey publicKey = chain[0].getPublicKey();
     try {
@@ -43,10 +42,7 @@ record TlsFiles(Path certificate, Path privateKey) {
       KeyStore store = KeyStore.getInstance("PKCS12");
       store.load(null, null);
       store.setKeyEntry("winnow", key, PASSWORD.toCharArray(), chain);
-      var factory = new SslContextFactory.Server();
-      factory.setKeyStore(store);
-      factory.setKeyStorePassword(PASSWORD);
-      return factory;
+      return store;
     } catch (GeneralSecurityException | IllegalArgumentException e) {
       throw new IOException(
           "the TLS key in %s does not fit the first certificate in %s: %s"

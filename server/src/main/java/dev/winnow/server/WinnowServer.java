@@ -136,6 +136,11 @@ public final class WinnowServer implements Closeable {
       return;
     }
     closed = true;
+    // A start that failed has said why, and has nothing to stop.
+    boolean started = catalog != null;
+    if (started) {
+      ChangeLog.stopping();
+    }
     Lifecycle lifecycle = service.lifecycle;
     lifecycle.drain();
     boolean drained = lifecycle.awaitQuiet(options.drainTimeout);
@@ -155,6 +160,9 @@ public final class WinnowServer implements Closeable {
     } finally {
       service.close();
       prefetchThreads.shutdown();
+    }
+    if (started) {
+      ChangeLog.stopped();
     }
   }
 

@@ -78,7 +78,7 @@ final class WriteHandlers {
     String name = exchange.collectionName();
     if (autoCreate && !records.isEmpty() && exchange.catalog().find(name).isEmpty()) {
       replace.records.getFirst().requirePlausibleVector();
-      exchange.catalog().getOrCreate(name, RecordCheck.inferSettings(replace.filter, records));
+      exchange.collectionOrNew(RecordCheck.inferSettings(replace.filter, records));
     }
     VectorCollection collection = exchange.collection();
     long deleted = collection.replace(replace.filter, records);

@@ -16,6 +16,7 @@ import java.util.Base64;
 import java.util.List;
 import java.util.Map;
 import javax.net.ssl.SSLContext;
+import javax.net.ssl.SSLHandshakeException;
 import javax.net.ssl.TrustManagerFactory;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
@@ -96,6 +97,55 @@ class TlsTest {
       WarmUp.Summary done = WarmUpTest.recover(server, true);
       assertThat(done.writes()).isPositive();
       assertThat(done.refused()).isZero();
+    }
+  }
+
+  @Test
+  void aRenewalIsTakenUpOnceBothFilesAreWholeAndFit() throws Exception {
+    KeyStore old = selfSigned("EC");
+    Files.delete(dir.resolve("identity.p12"));
+    KeyStore renewed = selfSigned("EC");
+    String certificate = pem("CERTIFICATE", renewed.getCertificate("a").getEncoded());
+    ServerOptions options =
+        options(
+            pem("CERTIFICATE", old.getCertificate("a").getEncoded()),
+            pem("PRIVATE KEY", old.getKey("a", PASSWORD).getEncoded()));
+
+    try (var log = new CapturedLog();
+        WinnowServer server = WinnowServer.start(options);
+        HttpClient connected = trusting(old)) {
+      assertThat(reaches(connected, server)).isTrue();
+
+      Files.writeString(options.tls.certificate(), certificate.substring(0, 200));
+      TestServer.await("a warning", () -> log.text().contains("is damaged"));
+      assertThat(presents(server, old)).isTrue();
+
+      Files.writeString(options.tls.certificate(), certificate);
+      TestServer.await("a warning", () -> log.text().contains("does not fit"));
+      assertThat(presents(server, old)).isTrue();
+
+      Files.writeString(
+          options.tls.privateKey(), pem("PRIVATE KEY", renewed.getKey("a", PASSWORD).getEncoded()));
+      TestServer.await("the new certificate", () -> presents(server, renewed));
+      assertThat(presents(server, old)).isFalse();
+      assertThat(reaches(connected, server)).as("on its open connection").isTrue();
+    }
+  }
+
+  private static boolean presents(WinnowServer server, KeyStore identity) {
+    try (HttpClient client = trusting(identity)) {
+      return reaches(client, server);
+    } catch (Exception e) {
+      throw new AssertionError(e);
+    }
+  }
+
+  private static boolean reaches(HttpClient client, WinnowServer server) throws Exception {
+    var request = HttpRequest.newBuilder(server.url().resolve("/health")).build();
+    try {
+      return client.send(request, HttpResponse.BodyHandlers.discarding()).statusCode() == 200;
+    } catch (SSLHandshakeException e) {
+      return false;
     }
   }
 

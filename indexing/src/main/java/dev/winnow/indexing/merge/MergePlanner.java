@@ -8,6 +8,7 @@ import java.lang.management.ManagementFactory;
 import java.util.Collections;
 import java.util.Comparator;
 import java.util.List;
+import java.util.Set;
 import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
@@ -77,7 +78,9 @@ final class MergePlanner {
     /** Gives the flushes of a long load a graph. */
     BULK_GRAPH,
     /** Joins segments that have graphs, drops deleted records, or settles the collection. */
-    REBUILD
+    REBUILD,
+    /** Writes one segment again, because its deleted records have stayed as long as they may. */
+    ERASE
   }
 
   record Plan(Kind kind, List<SegmentSize> segments) {}
@@ -109,7 +112,22 @@ final class MergePlanner {
     this.maxRebuilds = maxRebuilds;
   }
 
-  /** The merge to start now, if any. */
+  /** The merge to start now, if any, where the segments in {@code overdue} must be rewritten. */
+  @Nullable Plan next(Capacity capacity, Set<SegmentSize> overdue) {
+    Plan plan = next(capacity);
+    if (plan != null || underWay.contains(Kind.ERASE)) {
+      return plan;
+    }
+    return all.stream()
+        .filter(
+            segment ->
+                overdue.contains(segment) && capacity.fits(segment.records(), segment.bytes()))
+        .findFirst()
+        .map(segment -> new Plan(Kind.ERASE, List.of(segment)))
+        .orElse(null);
+  }
+
+  /** The merge that is worth its cost now, if any. */
   @Nullable Plan next(Capacity capacity) {
     List<SegmentSize> chosen = settle(capacity);
     // Like a first graph, rewriting an old format waits until searches or a quiet spell call for

@@ -3,8 +3,10 @@ package dev.winnow.indexing.merge;
 import dev.winnow.indexing.model.CatalogOptions;
 import dev.winnow.indexing.model.HeapBudget;
 import dev.winnow.indexing.store.DiskSpace;
+import java.time.Duration;
 import java.util.concurrent.Executor;
 import java.util.function.LongSupplier;
+import org.jspecify.annotations.Nullable;
 
 /** What the merges of all of a catalog's collections share, so that together they are bounded. */
 public final class MergeResources {
@@ -20,6 +22,9 @@ public final class MergeResources {
   /** One more than asked for, so that small segments do not pile up behind a long merge. */
   final int rebuildsPerCollection;
 
+  /** Null if deleted records may stay for any time. */
+  final @Nullable Erasure erasure;
+
   /** Starts no thread yet. {@code idBytes} gives the heap that the ids of open collections take. */
   public MergeResources(
       SpareCores cores, DiskSpace disk, LongSupplier idBytes, CatalogOptions options) {
@@ -31,10 +36,13 @@ public final class MergeResources {
             MergeBudget::spareResidentBytes,
             () -> HeapBudget.ofThisProcess().mergeBytes(idBytes.getAsLong()),
             Math.max(cores.total(), options.mergeThreads()) + 2),
-        options.mergeThreads());
+        options.mergeThreads(),
+        options.eraseWithin());
   }
 
-  MergeResources(SpareCores cores, MergeBudget budget, int mergeThreads) {
+  MergeResources(
+      SpareCores cores, MergeBudget budget, int mergeThreads, @Nullable Duration eraseWithin) {
+    erasure = eraseWithin == null ? null : new Erasure(eraseWithin);
     this.cores = cores;
     this.budget = budget;
     queue = BackgroundThreads.pool("winnow-merges", cores.total() + 1);

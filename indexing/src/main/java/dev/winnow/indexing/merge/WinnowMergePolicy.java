@@ -12,9 +12,11 @@ import java.io.IOException;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.HashMap;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
+import java.util.Set;
 import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.function.Supplier;
 import java.util.stream.Stream;
@@ -51,6 +53,8 @@ public final class WinnowMergePolicy extends MergePolicy {
   private final List<ReservedMerge> started = new CopyOnWriteArrayList<>();
   private volatile Remainder remainder = new Remainder(List.of(), List.of(), false);
 
+  private volatile long deletionsSince = Long.MAX_VALUE;
+
   public WinnowMergePolicy(
       String collection,
       int dimensions,
@@ -79,11 +83,22 @@ public final class WinnowMergePolicy extends MergePolicy {
   public @Nullable MergeSpecification findMerges(
       MergeTrigger trigger, SegmentInfos segments, MergeContext context) throws IOException {
     Map<SegmentSize, SegmentCommitInfo> candidates = new HashMap<>();
+    Set<SegmentSize> overdue = new HashSet<>();
+    long cutoff = resources.erasure == null ? Long.MIN_VALUE : resources.erasure.cutoffMillis();
+    long earliest = Long.MAX_VALUE;
     for (SegmentCommitInfo segment : segments) {
+      int deleted = context.numDeletesToMerge(segment);
+      long since = Erasure.deletionsSince(segment, deleted);
+      earliest = Math.min(earliest, since);
       if (!context.getMergingSegments().contains(segment)) {
-        candidates.put(SegmentSize.of(segment, context.numDeletesToMerge(segment)), segment);
+        SegmentSize size = SegmentSize.of(segment, deleted);
+        candidates.put(size, segment);
+        if (since <= cutoff) {
+          overdue.add(size);
+        }
       }
     }
+    deletionsSince = earliest;
     Activity.State state = activity.get();
     if (trigger != MergeTrigger.EXPLICIT) {
       // Records may still be buffered, so only the explicit call after a refresh may settle.
@@ -95,9 +110,11 @@ public final class WinnowMergePolicy extends MergePolicy {
     List<Kind> queued = new ArrayList<>();
     while (true) {
       MergePlanner planner = planner(List.copyOf(candidates.keySet()), queued, state);
-      Plan plan = planner.next((records, bytes) -> supply.covers(need(records, bytes)));
+      Plan plan =
+          planner.next(
+              (records, bytes) -> supply.covers(need(records, bytes, dimensions)), overdue);
       if (plan == null) {
-        boolean tooLarge = planner.next((_, _) -> true) != null;
+        boolean tooLarge = planner.next((_, _) -> true, overdue) != null;
         remainder = new Remainder(unmerged, queued, tooLarge || !queued.isEmpty());
         return chosen.merges.isEmpty() ? null : chosen;
       }
@@ -162,10 +179,10 @@ public final class WinnowMergePolicy extends MergePolicy {
   }
 
   Need need(List<SegmentSize> segments) {
-    return need(SegmentSize.records(segments), SegmentSize.bytes(segments));
+    return need(SegmentSize.records(segments), SegmentSize.bytes(segments), dimensions);
   }
 
-  private Need need(long records, long bytes) {
+  static Need need(long records, long bytes, int dimensions) {
     return records < DEFAULT_GRAPH_THRESHOLD
         ? new Need(bytes, 0, 0)
         : new Need(
@@ -182,6 +199,11 @@ public final class WinnowMergePolicy extends MergePolicy {
 
   private Stream<Kind> running() {
     return started.stream().filter(merge -> !merge.hasEnded()).map(ReservedMerge::kind);
+  }
+
+  /** The earliest {@link Erasure#deletionsSince} of any segment, when merges were last chosen. */
+  public long deletionsSince() {
+    return deletionsSince;
   }
 
   /** The merges that have been chosen and have not ended. */

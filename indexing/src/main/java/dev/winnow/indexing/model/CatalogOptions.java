@@ -19,6 +19,7 @@ import org.jspecify.annotations.Nullable;
  * @param searchExecutor where large batches of prefetches are issued; borrowed, never shut down
  * @param limits how many collections there may be, and how many stay open
  * @param scrubBytesPerSecond how fast files are verified in the background; 0 for not at all
+ * @param eraseWithin the longest that deleted records stay on disk; null for no limit
  */
 public record CatalogOptions(
     long indexingMemoryBytes,
@@ -30,7 +31,8 @@ public record CatalogOptions(
     Prefetcher prefetcher,
     @Nullable Executor searchExecutor,
     CollectionLimits limits,
-    long scrubBytesPerSecond) {
+    long scrubBytesPerSecond,
+    @Nullable Duration eraseWithin) {
   private static final long MIB = 1 << 20;
 
   public CatalogOptions {
@@ -41,6 +43,9 @@ public record CatalogOptions(
     require(maxLogBytes > 0, "the log size limit must be positive");
     require(mergeThreads > 0, "there must be at least one merge thread");
     require(scrubBytesPerSecond >= 0, "the scrub rate must not be negative");
+    require(
+        eraseWithin == null || eraseWithin.toSeconds() >= 1,
+        "the time to erase within must be at least 1s");
   }
 
   /** Options sized for this JVM's heap and processors, with no search executor. */
@@ -56,7 +61,8 @@ public record CatalogOptions(
         new Prefetcher(),
         null,
         CollectionLimits.defaults(),
-        8 * MIB);
+        8 * MIB,
+        null);
   }
 
   public CatalogOptions withIndexingMemoryBytes(long indexingMemoryBytes) {
@@ -99,6 +105,10 @@ public record CatalogOptions(
     return with(copy -> copy.scrubBytesPerSecond = scrubBytesPerSecond);
   }
 
+  public CatalogOptions withEraseWithin(@Nullable Duration eraseWithin) {
+    return with(copy -> copy.eraseWithin = eraseWithin);
+  }
+
   private CatalogOptions with(Consumer<Copy> change) {
     Copy copy = new Copy();
     change.accept(copy);
@@ -112,7 +122,8 @@ public record CatalogOptions(
         copy.prefetcher,
         copy.searchExecutor,
         copy.limits,
-        copy.scrubBytesPerSecond);
+        copy.scrubBytesPerSecond,
+        copy.eraseWithin);
   }
 
   /** These options while one of them is being changed. */
@@ -127,6 +138,7 @@ public record CatalogOptions(
     @Nullable Executor searchExecutor = searchExecutor();
     CollectionLimits limits = limits();
     long scrubBytesPerSecond = scrubBytesPerSecond();
+    @Nullable Duration eraseWithin = eraseWithin();
   }
 
   private static void require(boolean holds, String message) {

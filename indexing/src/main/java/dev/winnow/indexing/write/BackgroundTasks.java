@@ -1,9 +1,13 @@
 package dev.winnow.indexing.write;
 
 import dev.winnow.indexing.merge.Activity;
+import dev.winnow.indexing.merge.Erasure;
+import dev.winnow.indexing.model.CatalogOptions;
 import dev.winnow.indexing.store.StoreFailures;
 import java.io.IOException;
 import java.time.Duration;
+import java.util.Collections;
+import java.util.List;
 import java.util.concurrent.Executor;
 import org.apache.lucene.util.IORunnable;
 import org.slf4j.Logger;
@@ -37,10 +41,18 @@ public final class BackgroundTasks {
     this.index = index;
     this.shared = shared;
     refresh = new Task("refresh", shared.options.refreshInterval(), this::publish);
-    commit = new Task("commit", shared.options.commitInterval(), index::commit);
+    commit = new Task("commit", commitInterval(shared.options), index::commit);
     merge = new Task("merge", shared.options.refreshInterval().dividedBy(2), this::startMerges);
     // Opening has started the ordinary merges, so the next request is due once writes pause.
     lastAsked = new Situation(new Activity.State(false, Activity.Writes.ARRIVING), 0, 0);
+  }
+
+  /** Only a commit removes deleted records from the log, and merged segments from the disk. */
+  private static Duration commitInterval(CatalogOptions options) {
+    Duration within = options.eraseWithin();
+    return within == null
+        ? options.commitInterval()
+        : Collections.min(List.of(options.commitInterval(), new Erasure(within).step()));
   }
 
   /** Starts what is due on the workers, and never blocks. */

@@ -53,7 +53,7 @@ public final class IndexHandle {
   /** Hears, perhaps many times, of failures that no caller sees and that may show damage. */
   final Consumer<Throwable> onFailure;
 
-  private final CollectionFiles files;
+  final CollectionFiles files;
   private final DurableIndex.Totals totals = new DurableIndex.Totals();
   private final boolean hadLog;
 

@@ -42,7 +42,7 @@ class MergeBudgetTest {
   private final AtomicLong memory = new AtomicLong(1L << 40);
   private final MergeResources resources =
       new MergeResources(
-          new SpareCores(2), new MergeBudget(disk::get, 0, memory::get, () -> 6 * MIB, 4), 1);
+          new SpareCores(2), new MergeBudget(disk::get, 0, memory::get, () -> 6 * MIB, 4), 1, null);
   private final List<Index> indexes = new ArrayList<>();
 
   /** A quiet collection of three equal segments, whose merges wait at a gate. */

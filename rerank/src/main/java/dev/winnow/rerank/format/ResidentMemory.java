@@ -20,6 +20,11 @@ public final class ResidentMemory {
     ResidentBlock.setBudget(bytes);
   }
 
+  /** The budget of a process with this heap, on a machine with this much memory. */
+  public static long defaultBudget(long machineBytes, long heapBytes) {
+    return ResidentBlock.defaultBudget(machineBytes, heapBytes);
+  }
+
   public static long budget() {
     return ResidentBlock.budget();
   }

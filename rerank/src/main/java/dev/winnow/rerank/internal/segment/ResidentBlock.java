@@ -95,7 +95,11 @@ public final class ResidentBlock implements Closeable {
             ? system.getTotalMemorySize()
             : 0;
     long heap = Runtime.getRuntime().maxMemory();
-    return Long.getLong("winnow.residentBytes", Math.max(0, total - heap) / 3 * 2);
+    return Long.getLong("winnow.residentBytes", defaultBudget(total, heap));
+  }
+
+  public static long defaultBudget(long machineBytes, long heapBytes) {
+    return Math.max(0, machineBytes - heapBytes) / 3 * 2;
   }
 
   public static void setBudget(long bytes) {

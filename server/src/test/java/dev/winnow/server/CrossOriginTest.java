@@ -1,0 +1,82 @@
+package dev.winnow.server;
+
+import static dev.winnow.server.TestServer.KEY;
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
+import java.io.IOException;
+import java.nio.file.Path;
+import java.util.List;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
+
+class CrossOriginTest {
+  private static final String PAGE = "https://app.example.com";
+  private static final String ALLOW = "Access-Control-Allow-Origin";
+
+  @TempDir Path data;
+
+  @Test
+  void aListedOriginPassesThePreflightAndCanReadRepliesAndErrors() throws IOException {
+    try (TestServer api = start("http://localhost:5173", "HTTPS://App.example.com:443/")) {
+      HttpReply preflight = preflight(api, PAGE).expect(204);
+      assertThat(preflight.header("Access-Control-Allow-Headers")).contains("Authorization");
+      assertThat(preflight.header("Access-Control-Allow-Methods")).contains("PATCH");
+
+      String[] keyed = {"Origin", PAGE, "Authorization", "Bearer " + KEY};
+      for (HttpReply reply :
+          List.of(
+              preflight,
+              api.get("/collections", keyed).expect(200),
+              api.get("/collections", "Origin", PAGE).expect(401),
+              api.post("/search", "{", keyed).expect(400),
+              api.sendUnchecked("GET", "/nothing", new byte[0], keyed).expect(404))) {
+        assertThat(reply.headers().allValues(ALLOW)).containsExactly(PAGE);
+        assertThat(reply.header("Access-Control-Expose-Headers")).isEqualTo("Retry-After");
+        assertThat(reply.header("Vary")).isEqualTo("Origin");
+      }
+    }
+  }
+
+  @Test
+  void otherOriginsAreNotAllowed() throws IOException {
+    try (TestServer api = start(PAGE)) {
+      for (String other : List.of("http://app.example.com", PAGE + ".example.org", "null")) {
+        assertThat(preflight(api, other).expect(405).header(ALLOW)).isNull();
+        assertThat(api.get("/health", "Origin", other).header(ALLOW)).isNull();
+      }
+    }
+  }
+
+  @Test
+  void aStarAllowsEveryOrigin() throws IOException {
+    try (TestServer api = start("*")) {
+      assertThat(preflight(api, PAGE).expect(204).header(ALLOW)).isEqualTo(PAGE);
+    }
+  }
+
+  @Test
+  void itNeedsAKeyAndRealOrigins() {
+    assertThatThrownBy(() -> ServerOptions.builder(data).corsOrigins(List.of(PAGE)).build())
+        .hasMessageContaining("needs a key");
+    for (String bad : List.of("app.example.com", PAGE + "/search", "https://*.example.com", "")) {
+      assertThatThrownBy(() -> ServerOptions.builder(data).corsOrigins(List.of(bad)))
+          .hasMessageContaining("is not an origin");
+    }
+  }
+
+  private TestServer start(String... origins) throws IOException {
+    return TestServer.start(data, options -> options.apiKey(KEY).corsOrigins(List.of(origins)));
+  }
+
+  private static HttpReply preflight(TestServer api, String origin) {
+    return api.sendUnchecked(
+        "OPTIONS",
+        "/search",
+        new byte[0],
+        "Origin",
+        origin,
+        "Access-Control-Request-Method",
+        "POST");
+  }
+}
