@@ -90,6 +90,11 @@ public final class VectorCollection {
     return handle.ifOpen() != null;
   }
 
+  /** Opens the files now, as any call that needs them would. */
+  public void open() {
+    run("read", _ -> {});
+  }
+
   public String name() {
     return name;
   }
@@ -119,7 +124,9 @@ public final class VectorCollection {
     return new RecallPolicy(now.settings(), now.calibration());
   }
 
-  /** Search, rerank, get, count and tune. It never waits for a write. */
+  /**
+   * Search, rerank, get, count and tune. Once the collection is open, it never waits for a write.
+   */
   public CollectionSearcher searcher() {
     return searcher;
   }

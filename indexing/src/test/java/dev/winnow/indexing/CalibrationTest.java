@@ -15,6 +15,7 @@ import dev.winnow.rerank.Metric;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.List;
+import java.util.stream.IntStream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 
@@ -100,6 +101,28 @@ class CalibrationTest {
       collection.setRecall(0.9);
       assertThat(collection.measuredRecall().orElseThrow().recall()).isBetween(0.9, 0.93);
       assertThat(recall(collection)).isBetween(0.88, 0.96);
+    }
+  }
+
+  @Test
+  void copiesOfAVectorDoNotUseUpACalibratedCap() {
+    try (Catalog catalog = Catalog.open(data, QUIET)) {
+      VectorCollection collection =
+          catalog.getOrCreate("c", new CollectionSpec(DIMENSIONS, Metric.COSINE, 1));
+      collection.write(
+          IntStream.range(0, 9_000)
+              .mapToObj(i -> Samples.upsert("" + i, Samples.vector(i / 5, DIMENSIONS)))
+              .toList());
+      collection.compact();
+      collection.refresh();
+      for (int i = 1_000; i < 1_300; i++) {
+        collection
+            .searcher()
+            .search(SearchSpec.builder().vector(Samples.vector(-i, DIMENSIONS)).build());
+      }
+      catalog.calibrateNow();
+      assertThat(calibration(collection).source()).isEqualTo(Calibration.Source.QUERIES);
+      assertThat(recall(collection)).isGreaterThan(0.95);
     }
   }
 

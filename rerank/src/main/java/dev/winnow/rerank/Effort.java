@@ -9,9 +9,9 @@ package dev.winnow.rerank;
  *     of the kth best score
  * @param gap the graph is walked until the nearest node whose links have not been followed is this
  *     much further than the kth best, as a share of the distances around it
- * @param visits the cap on the codes that walks score, for each of k + 100 and in one segment of
- *     100,000 vectors. It grows with the size and the number of the segments
- * @param reads the cap on the vectors that are read beyond k, for each of k + 100
+ * @param visits times k + 100, the cap on the codes that a walk of 100,000 vectors scores. The cap
+ *     grows with the size and the number of the segments
+ * @param reads times k + 100, the cap on the vectors that are read beyond k
  */
 public record Effort(double margin, double gap, double visits, double reads) implements SearchRule {
   public static final double DEFAULT_RECALL = 0.98;

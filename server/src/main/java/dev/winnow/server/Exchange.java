@@ -21,6 +21,7 @@ import java.util.List;
 import java.util.Locale;
 import java.util.Objects;
 import java.util.function.BooleanSupplier;
+import java.util.function.Consumer;
 import java.util.function.Function;
 import java.util.function.LongConsumer;
 import java.util.function.Supplier;
@@ -44,6 +45,7 @@ final class Exchange implements AutoCloseable {
   private byte[] body = NO_BYTES;
   private int bodyLength;
   private LongConsumer betweenBlocks = _ -> {};
+  private Consumer<Runnable> lendCore = Runnable::run;
   private @Nullable String collectionName;
   private Grant granted = Grant.NOTHING;
   private QueryParameters parameters = QueryParameters.NONE;
@@ -160,6 +162,10 @@ final class Exchange implements AutoCloseable {
     return withCollection(
         collection -> {
           readFrom = collection.name();
+          if (!collection.isOpen()) {
+            // Opening may wait for a commit or a replay, and must not hold up other collections.
+            lendCore.accept(collection::open);
+          }
           return body.apply(collection.searcher().serving(caller()));
         });
   }
@@ -194,6 +200,7 @@ final class Exchange implements AutoCloseable {
     Scheduler.Turn turn =
         scheduler.enter(work, granted.credential(), arrivedNanos, timeoutMillis, maxWait);
     betweenBlocks = turn::betweenBlocks;
+    lendCore = turn::lendDuring;
     memory.waitThrough(turn::lendDuring);
     return turn;
   }

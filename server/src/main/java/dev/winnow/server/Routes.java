@@ -45,7 +45,7 @@ import org.apache.commons.io.function.IOFunction;
 final class Routes {
   private static final String COLLECTION = "/collections/{name}";
 
-  /** Only so many tunes pass their gate, and each may wait for the ones before it. */
+  /** A tune may wait for the cores this long. Its gate already bounds how many there are. */
   private static final Duration TUNE_WAIT = Duration.ofHours(1);
 
   /** Reads on one route with like demands take like times. Batches are told apart by size. */

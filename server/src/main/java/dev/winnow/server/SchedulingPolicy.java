@@ -105,7 +105,10 @@ final class SchedulingPolicy {
     int waitingBelow;
     int pausedBelow;
 
-    /** What each child would have used by now, had they shared exactly. None counts as below it. */
+    /**
+     * What each child would have used by now, had they shared exactly. A child that used less
+     * counts as having used this much, so it cannot save time up.
+     */
     long clock;
 
     /** The time used, on the parent's clock. */
@@ -188,6 +191,8 @@ final class SchedulingPolicy {
   /** Runs, queues or refuses a new job. A free core refuses none, so a wrong cost is corrected. */
   void arrive(Job job, long now) {
     if (running >= limit() && isHopeless(job, now)) {
+      // A cost above the whole deadline refuses every such job, so none would ever correct it.
+      costs.computeIfPresent(job.work, (_, cost) -> cost > job.patience ? cost - cost / 8 : cost);
       decide(job, State.HOPELESS);
       return;
     }
@@ -212,7 +217,8 @@ final class SchedulingPolicy {
     long usual = costs.getOrDefault(job.work, 0L);
     if (usual > 0 && job.used > OUTLIER_FACTOR * usual && !lane.key.equals(OUTLIERS)) {
       Share outliers = Objects.requireNonNull(lane.parent).child(OUTLIERS);
-      // Each that moves lets another begin, so without a bound they would fill the queue.
+      // Its lane begins another job once it has left. Without a bound, begun jobs would fill the
+      // queue.
       if (outliers.jobsBelow < maxRunning) {
         outliers.count(1, 0, 0);
         lane.count(-1, 0, 0);
@@ -221,7 +227,11 @@ final class SchedulingPolicy {
     }
     running--;
     job.state = State.PAUSED;
-    job.lane().paused.addFirst(job);
+    if (job.lane().equals(lane)) {
+      lane.paused.addFirst(job);
+    } else {
+      job.lane().paused.addLast(job); // behind earlier outliers, which would otherwise never end
+    }
     job.lane().count(0, 0, 1);
     dispatch(now);
   }

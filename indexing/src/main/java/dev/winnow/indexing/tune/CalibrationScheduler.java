@@ -214,8 +214,14 @@ public final class CalibrationScheduler implements AutoCloseable {
       return false;
     }
     CalibrationRun run = state.run;
+    if (run != null && CalibrationRun.hasChanged(run.mark(), reader)) {
+      // Starting again at once could go on for ever. It waits to settle, or for its patience to
+      // end.
+      state.run = null;
+      state.neededSince = System.nanoTime();
+      return false;
+    }
     if (run == null
-        || CalibrationRun.hasChanged(run.mark(), reader)
         || (run.source() == Calibration.Source.RECORDS
             && collection.recentQueries().size() >= CalibrationRun.MIN_REAL_QUERIES)) {
       run = new CalibrationRun(reader, collection.recentQueries().toList(), rescorer);

@@ -103,7 +103,8 @@ public final class Tuner {
       RecallCurve.Point point = curve.points().get(i);
       if (i == place || !settings.containsKey(point.effort())) {
         Trial trial = measure(point.effort());
-        boolean reaches = i == place && (point.lowerBound() >= target || trial.recall() == 1);
+        boolean shown = point.lowerBound() >= target && trial.recall() >= target;
+        boolean reaches = i == place && (shown || trial.recall() == 1);
         settings.put(point.effort(), setting(point, trial, reaches));
         chosen = reaches ? settings.get(point.effort()) : chosen;
       }

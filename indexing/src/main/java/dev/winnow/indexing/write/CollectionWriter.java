@@ -25,6 +25,7 @@ import java.util.Objects;
 import java.util.Queue;
 import java.util.Set;
 import java.util.concurrent.ConcurrentLinkedQueue;
+import java.util.concurrent.Semaphore;
 import org.apache.lucene.index.IndexReader;
 import org.apache.lucene.search.IndexSearcher;
 import tools.jackson.databind.node.ObjectNode;
@@ -41,6 +42,12 @@ public final class CollectionWriter {
   private final RecordFetcher fetcher;
   private final Queue<WriteBatch> waiting = new ConcurrentLinkedQueue<>();
 
+  /**
+   * Taken during a transaction, which may be long. Other writes wait here, before they take heap
+   * that the writers of all collections share.
+   */
+  private final Semaphore noTransaction = new Semaphore(1, true);
+
   public CollectionWriter(IndexHandle handle, RecordFetcher fetcher) {
     this.handle = handle;
     this.fetcher = fetcher;
@@ -49,6 +56,8 @@ public final class CollectionWriter {
   }
 
   public WriteResult write(List<? extends Change> writes) throws IOException {
+    noTransaction.acquireUninterruptibly();
+    noTransaction.release();
     return admitted(
         writes,
         (index, batch) -> {
@@ -76,7 +85,7 @@ public final class CollectionWriter {
         index -> {
           long bytes = heapBytes(index, writes);
           index.activity().writeBegan();
-          try (var _ = shared.throttle.admit(index.session(), writes, bytes)) {
+          try (var _ = shared.throttle.admit(index, writes, bytes)) {
             return change.run(index, new WriteBatch(writes, settings, shared.ingest));
           } finally {
             index.activity().writeEnded();
@@ -237,15 +246,20 @@ public final class CollectionWriter {
 
   /** Runs a change, all or nothing, on a view that has every earlier one. */
   private long transaction(List<? extends Change> writes, Transaction change) throws IOException {
-    return admitted(
-        writes,
-        (index, batch) ->
-            index.change(
-                batch.parsed,
-                log -> {
-                  index.refresh();
-                  log.beginTransaction();
-                  return index.views().read(view -> change.log(batch, view, log));
-                }));
+    noTransaction.acquireUninterruptibly();
+    try {
+      return admitted(
+          writes,
+          (index, batch) ->
+              index.change(
+                  batch.parsed,
+                  log -> {
+                    index.refresh();
+                    log.beginTransaction();
+                    return index.views().read(view -> change.log(batch, view, log));
+                  }));
+    } finally {
+      noTransaction.release();
+    }
   }
 }

@@ -75,9 +75,9 @@ public final class WriteThrottle {
    *
    * @throws StoreException if they are refused, or have waited for too long
    */
-  Permit admit(IndexSession session, List<? extends Change> writes, long heapBytes) {
+  Permit admit(DurableIndex index, List<? extends Change> writes, long heapBytes) {
     openIndexes.makeRoom();
-    awaitMerges(session.merges::backlog, writes.size(), PATIENCE);
+    awaitMerges(() -> index.session().merges.backlog(), writes.size(), PATIENCE);
     Permit permit = awaitHeap(Math.clamp(heapBytes, 1, inFlightLimit));
     try {
       if (!writes.stream().allMatch(Change.Delete.class::isInstance)) {

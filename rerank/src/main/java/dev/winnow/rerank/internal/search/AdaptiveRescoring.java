@@ -67,7 +67,10 @@ final class AdaptiveRescoring implements Shortlists {
   /** The docs that were read before the search began again, in ascending order; null until then. */
   private int @Nullable [] readBefore;
 
+  /** Counted in nodes, as a calibration counts them, so copies do not use up the cap. */
   private long readsLeft;
+
+  private int leastNodes;
 
   AdaptiveRescoring(
       List<SearchedSegment> segments, float[] query, int k, Effort effort, QueryContext context) {
@@ -135,10 +138,15 @@ final class AdaptiveRescoring implements Shortlists {
     float threshold = kthEstimate();
     // The best estimates are partly the luckiest, the more so the more docs crowd in below them. So
     // the exact threshold is lower, and more of the true best have low estimates.
-    double crowding =
-        (double) candidates.count(threshold, 1) / Math.max(1, candidates.count(threshold, 0));
+    leastNodes = candidates.count(threshold, 0);
+    double crowding = (double) candidates.count(threshold, 1) / Math.max(1, leastNodes);
     float bias = Math.clamp((float) Math.log(crowding), 0, MAX_BIAS);
     return candidates.take(threshold, Math.max(margin, -bias), bias);
+  }
+
+  /** How many nodes {@link #firstNodes} takes at any margin. With copies it may be under k. */
+  int leastNodes() {
+    return leastNodes;
   }
 
   private void walk() {
@@ -201,13 +209,16 @@ final class AdaptiveRescoring implements Shortlists {
   }
 
   private int[] docsWithinCap(long[] nodes) {
-    int[] docs = docsOf(nodes);
-    if (docs.length > readsLeft) {
+    long[] kept = nodes;
+    // After a new start, the list has nodes that were read before.
+    long allowed = readsLeft + (readBefore == null ? 0 : readBefore.length);
+    if (nodes.length > allowed) {
       context.add(Profile.CAPPED);
       Arrays.sort(nodes);
-      docs = Arrays.copyOf(docsOf(nodes), (int) readsLeft);
+      kept = Arrays.copyOfRange(nodes, (int) (nodes.length - allowed), nodes.length);
     }
-    readsLeft -= docs.length;
+    int[] docs = docsOf(kept);
+    readsLeft -= Math.min(readsLeft, Math.min(kept.length, docs.length));
     batches.add(docs);
     return docs;
   }
@@ -220,7 +231,7 @@ final class AdaptiveRescoring implements Shortlists {
     IntsRefBuilder docs = new IntsRefBuilder();
     docs.grow(nodes.length);
     int[] read = Objects.requireNonNullElse(readBefore, new int[0]);
-    int limit = (int) Math.min(readsLeft + 1 + read.length, ArrayUtil.MAX_ARRAY_LENGTH);
+    int limit = (int) Math.min(5L * k + MAX_READS + read.length, ArrayUtil.MAX_ARRAY_LENGTH);
     int copies = (int) Math.min(4 * ((long) k + EXTRA_WIDTH), limit);
     for (int i = nodes.length - 1; i >= 0; i--) {
       search.appendDocs(Scored.id(nodes[i]), 0, copies, docs, limit);

@@ -51,6 +51,7 @@ public final class SearchTrace {
   private final int[] ranks;
 
   private final int candidates;
+  private final int leastReads;
   private final boolean readAll;
 
   /**
@@ -73,6 +74,7 @@ public final class SearchTrace {
       long[] nodes = rescoring.firstNodes((float) MAX_MARGIN);
       Arrays.sort(nodes);
       candidates = nodes.length;
+      leastReads = rescoring.leastNodes();
       readAll = candidates == 0 || Scored.score(nodes[0]) == Float.POSITIVE_INFINITY;
       IntStream.Builder found = IntStream.builder();
       for (int rank = 0, margin = 0; rank < candidates; rank++) {
@@ -159,7 +161,7 @@ public final class SearchTrace {
     Outcome[] outcomes = new Outcome[within.length];
     int found = 0;
     for (int i = 0; i < within.length; i++) {
-      int count = Math.min(cap, Math.max(hits, within[i]));
+      int count = Math.min(cap, Math.max(leastReads, within[i]));
       while (found < ranks.length && ranks[found] < count) {
         found++;
       }

@@ -5,7 +5,7 @@ import java.util.ArrayList;
 import java.util.Deque;
 import java.util.List;
 import java.util.Objects;
-import java.util.concurrent.ConcurrentLinkedDeque;
+import java.util.concurrent.LinkedBlockingDeque;
 
 /**
  * The arrays that one search works in. They are passed on from search to search, because fresh ones
@@ -18,8 +18,9 @@ final class Workspace {
   /** Lists that an unusual search has grown past this are not kept. */
   private static final int MAX_KEPT_ENTRIES = 1 << 16;
 
-  /** As many as there have been searches at once, however many threads took part. */
-  private static final Deque<Workspace> SPARE = new ConcurrentLinkedDeque<>();
+  /** Enough for a batch and a few searches on each core. A burst's others are let go. */
+  private static final Deque<Workspace> SPARE =
+      new LinkedBlockingDeque<>(16 + 4 * Runtime.getRuntime().availableProcessors());
 
   final Visited visited = new Visited();
   final Estimates batch = new Estimates(BATCH);
@@ -51,6 +52,6 @@ final class Workspace {
     if (candidates.capacity() > MAX_KEPT_ENTRIES) {
       candidates = new CandidateQueue();
     }
-    SPARE.addFirst(this);
+    SPARE.offerFirst(this);
   }
 }
