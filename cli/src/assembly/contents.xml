@@ -7,6 +7,7 @@
       <includes>
         <include>README.md</include>
         <include>docs/**</include>
+        <include>deploy/**</include>
         <include>bin/common.sh</include>
       </includes>
       <fileMode>0644</fileMode>
