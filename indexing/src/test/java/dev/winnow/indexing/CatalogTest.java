@@ -197,7 +197,7 @@ class CatalogTest {
 
   private static void raiseVersion(Path log) throws IOException {
     byte[] bytes = Files.readAllBytes(log);
-    ByteBuffer header = LogFormat.wrap(bytes).putInt(4, 3);
+    ByteBuffer header = LogFormat.wrap(bytes).putInt(4, 4);
     CRC32C crc = new CRC32C();
     crc.update(bytes, 0, 28);
     header.putInt(28, (int) crc.getValue());

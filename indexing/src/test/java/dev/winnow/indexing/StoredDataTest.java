@@ -11,10 +11,13 @@ import dev.winnow.indexing.filter.RecordFilter;
 import dev.winnow.indexing.model.Change;
 import dev.winnow.indexing.model.CollectionSpec;
 import dev.winnow.indexing.record.FetchedRecord;
+import dev.winnow.indexing.record.RecordPart;
 import dev.winnow.indexing.search.Calibration;
 import dev.winnow.indexing.search.CollectionSearcher;
+import dev.winnow.indexing.search.PrefetchMode;
 import dev.winnow.indexing.search.ScoredRecord;
 import dev.winnow.indexing.search.SearchSpec;
+import dev.winnow.indexing.search.TokenScorer;
 import dev.winnow.indexing.store.DurableFiles;
 import dev.winnow.indexing.store.IndexCommits;
 import dev.winnow.indexing.text.TextAnalyzer;
@@ -23,6 +26,7 @@ import dev.winnow.indexing.tune.Tuner;
 import dev.winnow.rerank.Metric;
 import dev.winnow.rerank.format.Precision;
 import dev.winnow.rerank.format.Winnow1VectorsFormat;
+import dev.winnow.rerank.token.TokenVectors;
 import java.io.IOException;
 import java.io.InputStream;
 import java.io.OutputStream;
@@ -57,6 +61,8 @@ class StoredDataTest {
 
   private static final CollectionSpec HALVES =
       new CollectionSpec(DIMENSIONS, Metric.DOT, 4, TextAnalyzer.GERMAN, Precision.FLOAT16, 0.9);
+
+  private static final CollectionSpec TOKENS = LARGE.withTokenDimensions(DIMENSIONS);
 
   /** Just enough for a graph. */
   private static final List<Change.Upsert> MERGED =
@@ -115,6 +121,7 @@ class StoredDataTest {
       small.snapshot(snapshot);
       small.write(LOGGED);
       addWhatFormat2Brought(catalog);
+      addWhatFormat3Brought(catalog);
       Samples.copy(work, zip.getPath("/"));
     }
   }
@@ -126,6 +133,51 @@ class StoredDataTest {
     catalog.calibrateNow();
     halves.replace(filter("{'n': 3}"), List.of((Change.Upsert) described("d", 4)));
     catalog.aliases().put("current", "halves");
+  }
+
+  private static TokenVectors tokens(int n) {
+    return TokenVectors.of(vector(3 * n), vector(3 * n + 1), vector(3 * n + 2));
+  }
+
+  /** Enough records for their codes to be used, and one more that is only in the log. */
+  private static void addWhatFormat3Brought(Catalog catalog) throws IOException {
+    VectorCollection tokens = catalog.getOrCreate("tokens", TOKENS);
+    tokens.write(
+        IntStream.range(0, 30)
+            .mapToObj(n -> new Change.Upsert("t" + n, null, null, null, tokens(n)))
+            .toList());
+    tokens.snapshot(OutputStream.nullOutputStream());
+    tokens.write(List.of(new Change.Upsert("t30", null, null, null, tokens(30))));
+  }
+
+  @ParameterizedTest(allowZeroInvocations = true)
+  @MethodSource("formatsFrom3")
+  void tokenVectorsAreKeptAndTheirCodesStillFindThem(Path stored) throws IOException {
+    try (FileSystem zip = FileSystems.newFileSystem(stored.resolve("data.zip"))) {
+      Samples.copy(zip.getPath("/"), temp);
+    }
+    try (Catalog catalog = Catalog.open(temp, QUIET)) {
+      CollectionSearcher searcher = catalog.get("tokens").searcher();
+      assertThat(catalog.get("tokens").settings().byName()).isEqualTo(TOKENS.byName());
+      for (int n = 0; n <= 30; n++) {
+        TokenVectors tokens = tokens(n);
+        String id = "t" + n;
+        assertThat(searcher.get(List.of(id), RecordPart.ALL).records().getFirst().tokens().values())
+            .isEqualTo(tokens.values());
+        float score =
+            searcher.read(
+                null,
+                view ->
+                    new TokenScorer(view, tokens, PrefetchMode.NEVER, view.newContext())
+                        .best(IntStream.rangeClosed(0, 30).toArray(), null, 1, 0.5)
+                        .scores()[view.ids().find(id)]);
+        assertThat(score).isBetween(2.9999f, 3.0001f);
+      }
+    }
+  }
+
+  static List<Path> formatsFrom3() throws IOException {
+    return formatsFrom2().stream().filter(stored -> !stored.endsWith("v2")).toList();
   }
 
   @ParameterizedTest
@@ -264,7 +316,8 @@ class StoredDataTest {
                 analyzer,
                 analyzerVersion,
                 settings.originals(),
-                settings.recall()));
+                settings.recall(),
+                settings.tokenDimensions()));
   }
 
   private static void assertBrowses(VectorCollection small) {

@@ -13,8 +13,11 @@ import java.util.function.LongConsumer;
 final class BulkLines {
   static final int MAX_LINE_BYTES = 1 << 20;
 
-  /** The longest line, with a byte-order mark before it and CRLF after. */
-  private static final int MAX_BUFFER_BYTES = MAX_LINE_BYTES + 5;
+  /** Enough for the most token vectors that a record may have, at 28 characters a value. */
+  static final int MAX_TOKEN_LINE_BYTES = 16 << 20;
+
+  /** A byte-order mark before a line, and CRLF after. */
+  private static final int FRAMING_BYTES = 5;
 
   private static final int FIRST_BUFFER_BYTES = 32 << 10;
 
@@ -22,6 +25,7 @@ final class BulkLines {
   private static final int KEPT_BUFFER_BYTES = 128 << 10;
 
   private final InputStream source;
+  private final int maxLineBytes;
   private final LongConsumer account;
   private byte[] buffer = new byte[FIRST_BUFFER_BYTES];
   private int filled;
@@ -33,7 +37,8 @@ final class BulkLines {
   private boolean ended;
 
   /** Tells {@code account} by how many bytes the buffer is about to grow or shrink. */
-  BulkLines(InputStream source, LongConsumer account) {
+  BulkLines(InputStream source, int maxLineBytes, LongConsumer account) {
+    this.maxLineBytes = maxLineBytes;
     this.account = account;
     this.source = source;
   }
@@ -78,12 +83,12 @@ final class BulkLines {
       if (buffer.length > KEPT_BUFFER_BYTES && filled < KEPT_BUFFER_BYTES) {
         resize(KEPT_BUFFER_BYTES);
       }
-    } else if (filled == MAX_BUFFER_BYTES) {
+    } else if (filled == maxLineBytes + FRAMING_BYTES) {
       // The line will be refused, so only its end is still of interest.
       overflowed = true;
       filled = 0;
     } else if (filled == buffer.length) {
-      resize(Math.min(4 * filled, MAX_BUFFER_BYTES));
+      resize(Math.min(4 * filled, maxLineBytes + FRAMING_BYTES));
     }
   }
 
@@ -98,7 +103,7 @@ final class BulkLines {
   }
 
   boolean isTooLong() {
-    return overflowed || length() > MAX_LINE_BYTES;
+    return overflowed || length() > maxLineBytes;
   }
 
   int length() {

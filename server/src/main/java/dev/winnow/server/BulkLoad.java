@@ -44,11 +44,8 @@ final class BulkLoad {
   /** Charged for each line besides its bytes, so that the budget bounds blank lines too. */
   private static final int LINE_BYTES = 8;
 
-  private static final Refused TOO_LONG =
-      new Refused(
-          null,
-          "the line is over the limit of 1 MiB; put each record on its own line"
-              + " (curl needs --data-binary, since -d drops the newlines)");
+  /** The same for token vectors, which are all that a line holds beyond its first mebibyte. */
+  private static final int TOKEN_EXPANSION = 5;
 
   /** A line as it arrived; without its bytes if there were too many. */
   @SuppressWarnings("ArrayRecordComponent") // Never compared or hashed.
@@ -86,7 +83,12 @@ final class BulkLoad {
   /** Applies every whole line that arrives, even if the body then turns out to be broken. */
   void apply(ClientInput input, InputStream decoded) throws IOException {
     input.beforeWaiting(this::writeBatch);
-    BulkLines lines = new BulkLines(decoded, lineBuffer);
+    boolean tokens = collection == null || collection.settings().tokenDimensions() > 0;
+    BulkLines lines =
+        new BulkLines(
+            decoded,
+            tokens ? BulkLines.MAX_TOKEN_LINE_BYTES : BulkLines.MAX_LINE_BYTES,
+            lineBuffer);
     try {
       while (lines.advance()) {
         input.resetAllowance();
@@ -106,11 +108,13 @@ final class BulkLoad {
 
   private void add(BulkLines lines) {
     long bytes = (long) LINE_BYTES + (lines.isTooLong() ? 0 : lines.length());
-    if (!memory.tryResize(batchBytes + WORST_EXPANSION * (unparsedBytes + bytes))) {
+    long beyond = Math.max(0, bytes - LINE_BYTES - BulkLines.MAX_LINE_BYTES);
+    long heap = WORST_EXPANSION * (bytes - beyond) + TOKEN_EXPANSION * beyond;
+    if (!memory.tryResize(batchBytes + WORST_EXPANSION * unparsedBytes + heap)) {
       parse();
-      if (!memory.tryResize(batchBytes + WORST_EXPANSION * bytes)) {
+      if (!memory.tryResize(batchBytes + heap)) {
         writeBatch();
-        memory.resize(WORST_EXPANSION * bytes);
+        memory.resize(heap);
       }
     }
     unparsed.add(new Line(lines.number(), lines.isTooLong() ? null : lines.bytes()));
@@ -141,9 +145,12 @@ final class BulkLoad {
 
   private static List<Entry> records(Line line) {
     if (line.utf8 == null) {
-      return List.of(TOO_LONG);
+      return List.of(BulkRecords.TOO_LONG);
     }
     try (JsonInput json = new JsonInput(line.utf8, 0, line.utf8.length, Integer.MAX_VALUE)) {
+      if (line.utf8.length > BulkLines.MAX_LINE_BYTES) {
+        json.limitLength(BulkLines.MAX_LINE_BYTES);
+      }
       return BulkRecords.read(json);
     }
   }

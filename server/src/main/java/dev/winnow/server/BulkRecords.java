@@ -2,6 +2,7 @@ package dev.winnow.server;
 
 import dev.winnow.indexing.filter.Excerpt;
 import dev.winnow.indexing.model.Change;
+import dev.winnow.rerank.token.TokenVectors;
 import java.util.ArrayList;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
@@ -17,9 +18,19 @@ import tools.jackson.databind.node.StringNode;
  * Reads the records on one line of a bulk body. There is usually one, but {@code curl -d @file}
  * strips the newlines, and then all of them count. A bad record is refused alone; broken syntax
  * refuses the whole line, since nothing on it can be trusted.
+ *
+ * <p>Only token vectors may take a line past 1 MiB. Anything else can grow to many times its bytes
+ * when parsed, so reading stops as soon as there is too much of it.
  */
 final class BulkRecords {
-  static final List<String> FIELDS = List.of("op", "id", "vector", "text", "metadata");
+  static final List<String> FIELDS =
+      List.of("op", "id", "vector", "text", "metadata", "token_vectors");
+
+  static final Refused TOO_LONG =
+      new Refused(
+          null,
+          "the line is over the limit of 1 MiB, or 16 MiB with its token_vectors; put each record on its own line"
+              + " (curl needs --data-binary, since -d drops the newlines)");
   private static final int RECORD_BYTES = 192;
 
   /** What became of one record. */
@@ -32,7 +43,7 @@ final class BulkRecords {
   record Accepted(Change write, boolean base64, long heapBytes) implements Entry {
     /** For the record that is about to decide a new collection's dimensions. */
     void requirePlausibleVector() {
-      if (base64 && write instanceof Change.Upsert upsert) {
+      if (base64 && write instanceof Change.Upsert upsert && upsert.vector() != null) {
         VectorReader.requirePlausible(upsert.vector());
       }
     }
@@ -63,6 +74,8 @@ final class BulkRecords {
   private boolean base64;
   private @Nullable JsonNode text;
   private @Nullable JsonNode metadata;
+  private @Nullable TokenVectors tokens;
+  private @Nullable Problem firstProblem;
 
   private BulkRecords(JsonInput in) {
     this.in = in;
@@ -80,10 +93,18 @@ final class BulkRecords {
                   .formatted(line.value());
           return List.of(new Refused(null, detail));
         }
+        line.checkLength();
         record = new BulkRecords(line);
         entries.add(record.read());
       }
+      line.checkLength();
       return entries;
+    } catch (JsonInput.TooLong _) {
+      // What follows a bad row is skipped like any other value, and the row is the real cause.
+      return List.of(
+          record != null && record.firstProblem != null && entries.isEmpty()
+              ? new Refused(record.id, record.firstProblem.detail)
+              : TOO_LONG);
     } catch (JacksonException e) {
       String detail =
           "the line is not valid JSON%s: %s; send one whole record on each line"
@@ -104,7 +125,7 @@ final class BulkRecords {
     if (record.op != Op.UPSERT) {
       throw Problem.invalid("op must be upsert here, or left out");
     }
-    if (record.vector == null) {
+    if (record.lacksVector()) {
       throw Problem.invalid("vector is missing; every record needs one");
     }
     // The larger body has charged its heap already.
@@ -113,21 +134,23 @@ final class BulkRecords {
 
   private Entry read() {
     long retainedBefore = in.retainedBytes();
-    Problem first = null;
+
     // Reading on after a bad field finds the id to report, and the start of the next record.
     for (String field; (field = in.nextField()) != null; ) {
       try {
         readField(field);
       } catch (Problem problem) {
-        first = first == null ? problem : first;
+        firstProblem = firstProblem == null ? problem : firstProblem;
         skipRestOfField();
       }
+      in.checkLength();
     }
-    if (first != null) {
-      return new Refused(id, first.detail);
+    if (firstProblem != null) {
+      return new Refused(id, firstProblem.detail);
     }
     try {
       long vectorBytes = vector == null ? 0 : (long) Float.BYTES * vector.length;
+      vectorBytes += tokens == null ? 0 : tokens.bytes();
       return new Accepted(
           toWrite(), base64, RECORD_BYTES + vectorBytes + in.retainedBytes() - retainedBefore);
     } catch (Problem problem) {
@@ -145,14 +168,26 @@ final class BulkRecords {
       }
       case "text" -> text = in.isNull() ? NullNode.instance : StringNode.valueOf(in.string());
       case "metadata" -> metadata = in.isNull() ? NullNode.instance : in.object();
+      case "token_vectors" ->
+          tokens = in.isNull() ? TokenVectors.NONE : in.uncounted(TokenVectorsReader::read);
       default -> throw in.unknownField(FIELDS);
     }
+  }
+
+  private boolean hasTokens() {
+    return tokens != null && !tokens.isEmpty();
+  }
+
+  /** Whether token vectors can stand in for it is the collection's to say. */
+  private boolean lacksVector() {
+    return vector == null && !hasTokens();
   }
 
   private void skipRestOfField() {
     JsonParser parser = in.parser();
     while (parser.streamReadContext().getNestingDepth() > 1) {
       parser.nextToken();
+      in.checkLength();
     }
   }
 
@@ -162,7 +197,7 @@ final class BulkRecords {
     }
     return switch (op) {
       case UPSERT -> {
-        if (vector == null) {
+        if (lacksVector()) {
           throw Problem.invalid(
               "vector is missing; to keep the stored one, use \"op\": \"update\"");
         }
@@ -170,11 +205,12 @@ final class BulkRecords {
             id,
             vector,
             text instanceof StringNode string ? string.stringValue() : null,
-            metadata instanceof ObjectNode object ? object : null);
+            metadata instanceof ObjectNode object ? object : null,
+            tokens);
       }
-      case UPDATE -> new Change.Update(id, vector, text, metadata);
+      case UPDATE -> new Change.Update(id, vector, text, metadata, tokens);
       case DELETE -> {
-        if (vector != null || text instanceof StringNode || metadata instanceof ObjectNode) {
+        if (!lacksVector() || text instanceof StringNode || metadata instanceof ObjectNode) {
           throw Problem.invalid("a delete takes only op and id; remove the other fields");
         }
         yield new Change.Delete(id);

@@ -9,6 +9,7 @@ import java.math.BigDecimal;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Locale;
+import java.util.function.Function;
 import java.util.function.LongConsumer;
 import java.util.function.Supplier;
 import java.util.stream.Collectors;
@@ -55,6 +56,14 @@ final class JsonInput implements AutoCloseable {
   private String filterExcerpt = "";
   private long retainedBytes;
   private int nodes;
+
+  /** How far the parser may get, or -1 if the whole input is short enough. */
+  private long maxOffset = -1;
+
+  /** The input is longer than {@link #limitLength} allows. */
+  static final class TooLong extends RuntimeException {
+    private static final long serialVersionUID = 1;
+  }
 
   /** For a caller that accounts for the heap itself, by {@link #retainedBytes}. */
   JsonInput(byte[] utf8, int offset, int length, int maxNodes) {
@@ -135,6 +144,32 @@ final class JsonInput implements AutoCloseable {
 
   JsonParser parser() {
     return parser;
+  }
+
+  /** Makes reads throw {@link TooLong} beyond this many bytes, not counting {@link #uncounted}. */
+  void limitLength(int bytes) {
+    maxOffset = bytes;
+  }
+
+  void checkLength() {
+    if (maxOffset >= 0 && parser.currentLocation().getByteOffset() > maxOffset) {
+      throw new TooLong();
+    }
+  }
+
+  /**
+   * Reads a value that bounds its own heap, so that it and its name are free of the length limit.
+   */
+  <T> T uncounted(Function<JsonInput, T> value) {
+    if (maxOffset < 0) {
+      return value.apply(this);
+    }
+    long from = parser.currentTokenLocation().getByteOffset() - field.length() - ",'':".length();
+    try {
+      return value.apply(this);
+    } finally {
+      maxOffset += parser.currentLocation().getByteOffset() - from;
+    }
   }
 
   /** The name of the field being read. */
@@ -359,6 +394,7 @@ final class JsonInput implements AutoCloseable {
   }
 
   private void retain(long bytes) {
+    checkLength();
     retainedBytes += bytes;
     account.accept(bytes);
   }

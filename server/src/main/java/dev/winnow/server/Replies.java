@@ -34,6 +34,7 @@ final class Replies {
         json.writeNumberProperty("text_score", hit.textScore());
       }
       ExportFormat.writeParts(json, request.encoding, hit.vector(), hit.text(), hit.metadataJson());
+      ExportFormat.writeTokens(json, request.encoding, hit.tokens());
       json.writeEndObject();
     }
     json.writeEndArray();
@@ -53,6 +54,7 @@ final class Replies {
       json.writeName(ID).writeString(record.id());
       ExportFormat.writeParts(
           json, encoding, record.vector(), record.text(), record.metadataJson());
+      ExportFormat.writeTokens(json, encoding, record.tokens());
       json.writeEndObject();
     }
     json.writeEndArray();

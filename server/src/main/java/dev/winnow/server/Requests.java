@@ -20,7 +20,8 @@ import org.jspecify.annotations.Nullable;
 /** Parses a collection's settings and a tuning request, which {@link RequestBody} does not. */
 final class Requests {
   static final List<String> SETTINGS_FIELDS =
-      List.of("dimensions", "metric", "bits", "analyzer", "originals", "recall");
+      List.of(
+          "dimensions", "metric", "bits", "analyzer", "originals", "recall", "token_dimensions");
   static final List<String> CHANGE_FIELDS = List.of("recall");
   static final List<String> TUNE_FIELDS = List.of("k", "target", "queries", "filter", "apply");
 
@@ -33,6 +34,7 @@ final class Requests {
     Integer dimensions = null;
     Metric metric = Metric.COSINE;
     Integer bits = null;
+    int tokenDimensions = 0;
     TextAnalyzer analyzer = CollectionSpec.DEFAULT_ANALYZER;
     Precision originals = Precision.FLOAT32;
     double recall = Effort.DEFAULT_RECALL;
@@ -44,6 +46,7 @@ final class Requests {
         case "dimensions" -> dimensions = in.integer(1, CollectionSpec.MAX_DIMENSIONS);
         case "metric" -> metric = in.choice(Metric.values());
         case "bits" -> bits = bits(in);
+        case "token_dimensions" -> tokenDimensions = in.integer(1, CollectionSpec.MAX_DIMENSIONS);
         case "analyzer" -> analyzer = in.choice(TextAnalyzer.values());
         case "originals" -> originals = in.choice(Precision.values());
         case "recall" -> recall = in.number();
@@ -53,7 +56,9 @@ final class Requests {
     int width = required("dimensions", dimensions);
     int codeBits = bits == null ? Winnow1VectorsFormat.defaultBits(width) : bits;
     return new Settings(
-        new CollectionSpec(width, metric, codeBits, analyzer, originals, recall), leftOut);
+        new CollectionSpec(width, metric, codeBits, analyzer, originals, recall)
+            .withTokenDimensions(tokenDimensions),
+        leftOut);
   }
 
   /** The one setting that can be changed once a collection exists. */

@@ -61,6 +61,13 @@ final class VectorReader {
   }
 
   static float[] read(JsonInput in) {
+    float[] vector = readUncharged(in);
+    in.chargeVector(vector);
+    return vector;
+  }
+
+  /** Every refusal starts with the field's name. */
+  static float[] readUncharged(JsonInput in) {
     float[] vector =
         switch (in.parser().currentToken()) {
           case START_ARRAY -> fromArray(in);
@@ -70,7 +77,6 @@ final class VectorReader {
     if (vector.length == 0) {
       throw Problem.invalid(in.field() + " is empty; it needs at least one dimension");
     }
-    in.chargeVector(vector);
     return vector;
   }
 
@@ -101,24 +107,31 @@ final class VectorReader {
     return count == values.length ? values : Arrays.copyOf(values, count);
   }
 
-  private static float[] fromBase64(JsonInput in) {
+  /** The floats of the base64 string that the parser stands on, whatever they are. */
+  static float[] decode(JsonInput in, String spellings) {
     String text = in.parser().getString();
     byte[] bytes;
     try {
-      if (text.length() > MAX_BASE64_CHARS && text.charAt(0) != '[') {
-        throw tooLong(in);
-      }
       bytes = Base64.getDecoder().decode(text);
     } catch (IllegalArgumentException _) {
-      throw in.mismatch(text.startsWith("[") ? "an array without quotes around it" : SPELLINGS);
+      throw in.mismatch(text.startsWith("[") ? "an array without quotes around it" : spellings);
     }
     if (bytes.length % Float.BYTES != 0) {
       throw Problem.invalid(
           "%s is base64 of %d bytes, which is no whole number of float32 values"
               .formatted(in.field(), bytes.length));
     }
-    float[] vector = new float[bytes.length / Float.BYTES];
-    ByteBuffer.wrap(bytes).order(ByteOrder.LITTLE_ENDIAN).asFloatBuffer().get(vector);
+    float[] values = new float[bytes.length / Float.BYTES];
+    ByteBuffer.wrap(bytes).order(ByteOrder.LITTLE_ENDIAN).asFloatBuffer().get(values);
+    return values;
+  }
+
+  private static float[] fromBase64(JsonInput in) {
+    String text = in.parser().getString();
+    if (text.length() > MAX_BASE64_CHARS && text.charAt(0) != '[') {
+      throw tooLong(in);
+    }
+    float[] vector = decode(in, SPELLINGS);
     double squares = 0;
     for (int i = 0; i < vector.length; i++) {
       if (!Float.isFinite(vector[i])) {

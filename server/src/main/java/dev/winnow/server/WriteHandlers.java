@@ -96,7 +96,8 @@ final class WriteHandlers {
   JsonObject update(Exchange exchange, RequestBody update) {
     update.require("filter", "metadata");
     VectorCollection collection = exchange.collection();
-    exchange.reserve(UPDATE_HEAP_BYTES);
+    // Token vectors make the largest record three times as large.
+    exchange.reserve((collection.settings().tokenDimensions() > 0 ? 3L : 1L) * UPDATE_HEAP_BYTES);
     long updated = collection.update(update.filter, update.metadata);
     metrics.of(collection.name()).written(0, updated, 0);
     return finish(

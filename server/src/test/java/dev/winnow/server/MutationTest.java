@@ -141,7 +141,9 @@ class MutationTest extends SharedServerTest {
       // A clean first line, since a damaged one may pass for UTF-16 and end the request.
       byte[] body = concat(utf8("\n"), mutate(LINES, random));
       long before = threads.getCurrentThreadAllocatedBytes();
-      for (var lines = new BulkLines(new ByteArrayInputStream(body), _ -> {}); lines.advance(); ) {
+      for (var lines =
+              new BulkLines(new ByteArrayInputStream(body), BulkLines.MAX_LINE_BYTES, _ -> {});
+          lines.advance(); ) {
         try (JsonInput line = new JsonInput(lines.bytes(), 0, lines.length(), Integer.MAX_VALUE)) {
           for (BulkRecords.Entry entry : BulkRecords.read(line)) {
             refusals += entry instanceof BulkRecords.Refused ? 1 : 0;

@@ -24,11 +24,11 @@ public final class Format1Columns {
     this.verifier = verifier;
   }
 
-  /** Fills {@code value} from this offset in the file of values. */
-  public void read(long offset, byte[] value) throws IOException {
+  /** Fills the start of {@code value} from this offset in the file of values. */
+  public void read(long offset, byte[] value, int length) throws IOException {
     IndexInput in = newCursor();
     in.seek(offset);
-    in.readBytes(value, 0, value.length);
+    in.readBytes(value, 0, length);
   }
 
   /** A failure is remembered, so that each read of a damaged file does not read all of it again. */

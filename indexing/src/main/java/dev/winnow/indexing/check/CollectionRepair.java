@@ -301,9 +301,11 @@ public final class CollectionRepair {
 
   private void add(FetchedRecord record, CollectionWriter replacement) throws IOException {
     float[] vector = Objects.requireNonNull(record.vector());
-    batch.add(new Change.Upsert(record.id(), vector, record.text(), record.metadata()));
+    batch.add(
+        new Change.Upsert(record.id(), vector, record.text(), record.metadata(), record.tokens()));
     batchBytes +=
         (long) Float.BYTES * vector.length
+            + (record.tokens() == null ? 0 : record.tokens().bytes())
             + String.valueOf(record.text()).length()
             + String.valueOf(record.metadataJson()).length();
     if (batchBytes >= BATCH_BYTES) {

@@ -62,10 +62,37 @@ final class Column extends BinaryDocValues {
       residentValues.fillSlice(value, start, (int) (offsets.get(doc + 1L) - start));
       return value;
     }
+    return read(doc, /* prefetched= */ false, new BytesRef());
+  }
+
+  /**
+   * Reads a value from disk into {@code value}, whose array is replaced if it is too short.
+   *
+   * @param prefetched whether its pages are cached or on their way. If they are not, reading with
+   *     this set brings in their neighbours too.
+   */
+  BytesRef read(int doc, boolean prefetched, BytesRef value) throws IOException {
+    value.length = length(doc);
+    if (value.bytes.length < value.length) {
+      value.bytes = new byte[value.length];
+    }
+    if (value.length > 0) {
+      data.read(cursor(prefetched), offsets.get(doc), doc, value);
+    }
+    return value;
+  }
+
+  private IndexInput cursor(boolean sequential) {
+    if (sequential) {
+      if (sequentialCursor == null) {
+        sequentialCursor = data.sequentialCursor();
+      }
+      return sequentialCursor;
+    }
     if (randomCursor == null) {
       randomCursor = data.ranges().newCursor();
     }
-    return read(randomCursor, doc);
+    return randomCursor;
   }
 
   /** Where a document's value lies on disk, or null if it has none or the column is in RAM. */
@@ -81,28 +108,11 @@ final class Column extends BinaryDocValues {
     return offsets.ramBytesUsed() + (residentValues == null ? 0 : residentValues.ramBytesUsed());
   }
 
-  private BytesRef read(IndexInput cursor, int doc) throws IOException {
-    BytesRef value = new BytesRef(new byte[length(doc)]);
-    if (value.length > 0) {
-      data.read(cursor, offsets.get(doc), doc, value);
-    }
-    return value;
-  }
-
   @Override
   public BytesRef binaryValue() throws IOException {
-    return getUnadvised(current);
-  }
-
-  /** As {@link #get}, but a page that is not cached or on its way brings in its neighbours. */
-  BytesRef getUnadvised(int doc) throws IOException {
-    if (residentValues != null) {
-      return get(doc);
-    }
-    if (sequentialCursor == null) {
-      sequentialCursor = data.sequentialCursor();
-    }
-    return read(sequentialCursor, doc);
+    return residentValues != null
+        ? get(current)
+        : read(current, /* prefetched= */ true, new BytesRef());
   }
 
   @Override

@@ -60,13 +60,14 @@ final class DataFile implements Closeable {
   /** Fills {@code value} with a document's bytes, and verifies them. */
   void read(IndexInput cursor, long offset, int doc, BytesRef value) throws IOException {
     if (backward != null) {
-      backward.read(offset, value.bytes);
+      backward.read(offset, value.bytes, value.length);
       return;
     }
     cursor.seek(offset);
     cursor.readBytes(value.bytes, 0, value.length);
     if (cursor.readInt() != Winnow1ColumnsFormat.checksum(value, doc)) {
-      throw new CorruptIndexException("a record's text or metadata fails its checksum", cursor);
+      throw new CorruptIndexException(
+          "a record's text, metadata or token data fails its checksum", cursor);
     }
   }
 

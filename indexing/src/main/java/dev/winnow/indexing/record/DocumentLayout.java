@@ -12,6 +12,9 @@ import dev.winnow.rerank.DocFilter;
 import dev.winnow.rerank.Metric;
 import dev.winnow.rerank.prefetch.Backoff;
 import dev.winnow.rerank.prefetch.Prefetcher;
+import dev.winnow.rerank.token.TokenCodes;
+import dev.winnow.rerank.token.TokenRows;
+import dev.winnow.rerank.token.TokenVectors;
 import java.io.IOException;
 import java.util.List;
 import java.util.Set;
@@ -45,6 +48,8 @@ import tools.jackson.databind.node.ObjectNode;
  *   text        the words and their frequencies, for BM25
  *   metadata.*  terms and points, for filters: see {@link MetadataFields}
  *   body        a column on disk with the metadata and the text as given: see {@link Body}
+ *   token_rows  a column on disk with the token vectors: see {@link TokenRows}
+ *   token_codes another with their one-bit codes: see {@link TokenCodes}
  * </pre>
  *
  * Document numbers here count through the whole index.
@@ -59,6 +64,8 @@ public final class DocumentLayout {
   public static final String ID = "id";
   public static final String TEXT = "text";
   public static final String BODY = "body";
+  public static final String TOKEN_ROWS = "token_rows";
+  public static final String TOKEN_CODES = "token_codes";
 
   private static final FieldType WORDS = new FieldType();
 
@@ -133,6 +140,14 @@ public final class DocumentLayout {
     return document;
   }
 
+  /** Adds checked and rounded token vectors to a record's document. */
+  public static void addTokens(Document document, TokenVectors tokens, CollectionSpec settings) {
+    document.add(
+        new BinaryDocValuesField(TOKEN_ROWS, TokenRows.encode(tokens, settings.originals())));
+    document.add(
+        new BinaryDocValuesField(TOKEN_CODES, TokenCodes.encode(tokens, settings.metric())));
+  }
+
   /** The term by which a writer replaces or deletes a record. */
   public static Term idTerm(String id) {
     return new Term(ID, id);
@@ -176,11 +191,11 @@ public final class DocumentLayout {
     return docs.build().toArray();
   }
 
-  /** The heap held for ids and for the places of text and metadata. Vectors are apart. */
+  /** The heap held for ids and for the places of values on disk. Vectors are apart. */
   public static long ramBytes(IndexReader reader) throws IOException {
     long bytes = 0;
     for (LeafReaderContext leaf : reader.leaves()) {
-      for (String field : List.of(ID, BODY)) {
+      for (String field : List.of(ID, BODY, TOKEN_ROWS, TOKEN_CODES)) {
         Column column = Column.of(leaf.reader(), field);
         bytes += column == null ? 0 : column.ramBytes();
       }

@@ -1,21 +1,58 @@
 package dev.winnow.indexing.record;
 
+import dev.winnow.rerank.token.TokenVectors;
 import java.io.ByteArrayOutputStream;
+import java.io.IOException;
+import java.io.OutputStream;
+import java.nio.charset.StandardCharsets;
 import org.jspecify.annotations.Nullable;
 import tools.jackson.core.JsonGenerator;
+import tools.jackson.core.StreamWriteFeature;
+import tools.jackson.core.exc.JacksonIOException;
+import tools.jackson.databind.ObjectWriter;
 
 /** A record as one line of an export, which is also a line that a bulk request takes back. */
 public final class ExportFormat {
-  /** The limit on a bulk line. A record that would export longer could never be loaded again. */
+  /**
+   * The limit on a bulk line, apart from its token vectors. A record that would export longer could
+   * never be loaded again.
+   */
   public static final int MAX_RECORD_BYTES = 1 << 20;
 
   private static final int MAX_PUNCTUATION_BYTES = 64;
   private static final int MAX_CHAR_BYTES = "\\u0000".length();
   private static final int MAX_FLOAT_BYTES = "-1.17549435E-38,".length();
 
+  private static final ObjectWriter STREAMING =
+      StoredJson.MAPPER
+          .writer()
+          .without(StreamWriteFeature.AUTO_CLOSE_TARGET)
+          .without(StreamWriteFeature.FLUSH_PASSED_TO_STREAM);
+
   private ExportFormat() {}
 
-  /** The line, without its newline. Floats are written so that they read back bit for bit. */
+  /**
+   * Writes the line, without its newline. Floats are written so that they read back bit for bit.
+   * Token vectors may come to megabytes, so they are streamed.
+   */
+  public static void write(FetchedRecord record, VectorEncoding encoding, OutputStream out)
+      throws IOException {
+    byte[] line = line(record, encoding);
+    if (record.tokens() == null) {
+      out.write(line);
+      return;
+    }
+    out.write(line, 0, line.length - 1);
+    out.write(",\"token_vectors\":".getBytes(StandardCharsets.UTF_8));
+    try (JsonGenerator json = STREAMING.createGenerator(out)) {
+      encoding.write(json, record.tokens());
+    } catch (JacksonIOException e) {
+      throw e.getCause();
+    }
+    out.write('}');
+  }
+
+  /** The line without any token vectors, which is what the limit applies to. */
   public static byte[] line(FetchedRecord record) {
     return serialize(record, VectorEncoding.ARRAY);
   }
@@ -51,6 +88,14 @@ public final class ExportFormat {
     }
     if (metadataJson != null) {
       json.writeName("metadata").writeRawValue(metadataJson);
+    }
+  }
+
+  /** Writes token vectors as a property, if there are any. */
+  public static void writeTokens(
+      JsonGenerator json, VectorEncoding encoding, @Nullable TokenVectors tokens) {
+    if (tokens != null) {
+      encoding.write(json.writeName("token_vectors"), tokens);
     }
   }
 

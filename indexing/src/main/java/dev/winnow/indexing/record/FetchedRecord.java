@@ -1,5 +1,6 @@
 package dev.winnow.indexing.record;
 
+import dev.winnow.rerank.token.TokenVectors;
 import org.jspecify.annotations.Nullable;
 import tools.jackson.databind.node.ObjectNode;
 
@@ -11,7 +12,16 @@ import tools.jackson.databind.node.ObjectNode;
  */
 @SuppressWarnings("ArrayRecordComponent") // Boxing thousands of floats is not an option.
 public record FetchedRecord(
-    String id, float @Nullable [] vector, @Nullable String text, @Nullable String metadataJson) {
+    String id,
+    float @Nullable [] vector,
+    @Nullable String text,
+    @Nullable String metadataJson,
+    @Nullable TokenVectors tokens) {
+  /** A record without token vectors. */
+  public FetchedRecord(
+      String id, float @Nullable [] vector, @Nullable String text, @Nullable String metadataJson) {
+    this(id, vector, text, metadataJson, null);
+  }
 
   /** Parses the metadata into a new tree. */
   public @Nullable ObjectNode metadata() {

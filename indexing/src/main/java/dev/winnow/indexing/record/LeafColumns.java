@@ -1,11 +1,17 @@
 package dev.winnow.indexing.record;
 
+import dev.winnow.rerank.QueryContext;
 import dev.winnow.rerank.read.ByteRange;
+import dev.winnow.rerank.read.RangeReader;
 import java.io.IOException;
+import java.util.ArrayList;
 import java.util.List;
+import java.util.Objects;
+import java.util.function.ObjIntConsumer;
 import org.apache.lucene.index.IndexReader;
 import org.apache.lucene.index.LeafReaderContext;
 import org.apache.lucene.index.ReaderUtil;
+import org.apache.lucene.search.IndexSearcher;
 import org.apache.lucene.util.BytesRef;
 import org.jspecify.annotations.Nullable;
 
@@ -27,11 +33,51 @@ public final class LeafColumns {
     return column == null ? new BytesRef() : column.get(doc - leaf.docBase);
   }
 
-  /** For a value whose pages are cached or on their way. */
-  BytesRef getPrefetched(int doc) throws IOException {
-    LeafReaderContext leaf = leafOf(doc);
-    Column column = column(leaf);
-    return column == null ? new BytesRef() : column.getUnadvised(doc - leaf.docBase);
+  /**
+   * Reads a column on disk as one batch, and passes on each value with its document's index in
+   * {@code docs}, in their order on disk. A value is verified, and valid only during its call. A
+   * document without one is skipped.
+   */
+  public void readAll(
+      IndexSearcher searcher,
+      int[] docs,
+      RangeReader reader,
+      QueryContext context,
+      ObjIntConsumer<BytesRef> action)
+      throws IOException {
+    List<ByteRange> ranges = new ArrayList<>(docs.length);
+    int[] owners = new int[docs.length];
+    for (int i = 0; i < docs.length; i++) {
+      ByteRange range = range(docs[i]);
+      if (range != null) {
+        owners[ranges.size()] = i;
+        ranges.add(range);
+      }
+    }
+    BytesRef value = new BytesRef();
+    reader.read(
+        searcher,
+        ranges,
+        context,
+        new RangeReader.Visitor() {
+          @Override
+          public void read(int range) throws IOException {
+            pass(owners[range], /* prefetched= */ false);
+          }
+
+          @Override
+          public void readPrefetched(int range) throws IOException {
+            pass(owners[range], /* prefetched= */ true);
+          }
+
+          private void pass(int index, boolean prefetched) throws IOException {
+            LeafReaderContext leaf = leafOf(docs[index]);
+            Objects.requireNonNull(column(leaf))
+                .read(docs[index] - leaf.docBase, prefetched, value);
+            context.checkTimeout();
+            action.accept(value, index);
+          }
+        });
   }
 
   public int length(int doc) throws IOException {

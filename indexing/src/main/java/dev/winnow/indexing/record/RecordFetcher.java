@@ -3,16 +3,16 @@ package dev.winnow.indexing.record;
 import dev.winnow.rerank.QueryContext;
 import dev.winnow.rerank.prefetch.Backoff;
 import dev.winnow.rerank.prefetch.Prefetcher;
-import dev.winnow.rerank.read.ByteRange;
 import dev.winnow.rerank.read.RangeReader;
 import dev.winnow.rerank.rescore.Rescorer;
+import dev.winnow.rerank.token.TokenRows;
+import dev.winnow.rerank.token.TokenVectors;
 import java.io.IOException;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Set;
 import java.util.function.ObjIntConsumer;
 import org.apache.lucene.search.IndexSearcher;
-import org.apache.lucene.util.BytesRef;
 import org.jspecify.annotations.Nullable;
 
 /** Reads records back, asking for all their pages at once when they are cold. Thread-safe. */
@@ -56,51 +56,31 @@ public final class RecordFetcher {
         include.contains(RecordPart.VECTOR)
             ? vectors.readVerified(searcher, DocumentLayout.VECTOR, docs, context)
             : null;
+    @Nullable TokenVectors[] tokens = new TokenVectors[docs.length];
+    if (include.contains(RecordPart.TOKEN_VECTORS)) {
+      new LeafColumns(searcher.getIndexReader(), DocumentLayout.TOKEN_ROWS)
+          .readAll(
+              searcher, docs, bodies, context, (rows, i) -> tokens[i] = TokenRows.decode(rows));
+    }
     LeafColumns ids = new LeafColumns(searcher.getIndexReader(), DocumentLayout.ID);
     List<FetchedRecord> records = new ArrayList<>(docs.length);
     for (int i = 0; i < docs.length; i++) {
       String id = ids.get(docs[i]).utf8ToString();
-      records.add(new FetchedRecord(id, floats == null ? null : floats[i], texts[i], metadata[i]));
+      records.add(
+          new FetchedRecord(
+              id, floats == null ? null : floats[i], texts[i], metadata[i], tokens[i]));
     }
     return records;
   }
 
   /**
    * Passes on each body with its document's index in {@code docs}, in their order on disk. A
-   * document with neither text nor metadata is skipped.
+   * document with neither text nor metadata is skipped. A body is valid only during its call.
    */
   public void readBodies(
       IndexSearcher searcher, int[] docs, QueryContext context, ObjIntConsumer<Body> action)
       throws IOException {
-    LeafColumns column = new LeafColumns(searcher.getIndexReader(), DocumentLayout.BODY);
-    List<ByteRange> ranges = new ArrayList<>(docs.length);
-    int[] owners = new int[docs.length];
-    for (int i = 0; i < docs.length; i++) {
-      ByteRange range = column.range(docs[i]);
-      if (range != null) {
-        owners[ranges.size()] = i;
-        ranges.add(range);
-      }
-    }
-    bodies.read(
-        searcher,
-        ranges,
-        context,
-        new RangeReader.Visitor() {
-          @Override
-          public void read(int range) throws IOException {
-            pass(range, column.get(docs[owners[range]]));
-          }
-
-          @Override
-          public void readPrefetched(int range) throws IOException {
-            pass(range, column.getPrefetched(docs[owners[range]]));
-          }
-
-          private void pass(int range, BytesRef body) {
-            context.checkTimeout();
-            action.accept(new Body(body), owners[range]);
-          }
-        });
+    new LeafColumns(searcher.getIndexReader(), DocumentLayout.BODY)
+        .readAll(searcher, docs, bodies, context, (body, i) -> action.accept(new Body(body), i));
   }
 }

@@ -6,7 +6,8 @@ import java.util.Set;
 public enum RecordPart {
   METADATA,
   TEXT,
-  VECTOR;
+  VECTOR,
+  TOKEN_VECTORS;
 
   /** The whole record. */
   public static final Set<RecordPart> ALL = Set.of(values());

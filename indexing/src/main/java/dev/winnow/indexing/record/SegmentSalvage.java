@@ -1,6 +1,7 @@
 package dev.winnow.indexing.record;
 
 import dev.winnow.rerank.format.VectorSalvage;
+import dev.winnow.rerank.token.TokenRows;
 import java.io.Closeable;
 import java.io.EOFException;
 import java.io.IOException;
@@ -22,8 +23,8 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * The records of one segment, read without a {@code SegmentReader}, which would refuse a segment
- * with any bad file. It needs only the fields, the deletions and the ids to be whole; each vector
- * and body is then verified alone. For one thread.
+ * with any bad file. It needs only the fields, the deletions and the ids to be whole; each vector,
+ * body and run of token rows is then verified alone. For one thread.
  */
 public final class SegmentSalvage implements Closeable {
   private final Directory directory;
@@ -33,6 +34,7 @@ public final class SegmentSalvage implements Closeable {
   private final DocValuesProducer columns;
   private final Column ids;
   private final @Nullable Column bodies;
+  private final @Nullable Column tokenRows;
 
   /** Throws {@link CorruptIndexException} or {@link EOFException} if the ids cannot be read. */
   public SegmentSalvage(Directory directory, SegmentCommitInfo commit) throws IOException {
@@ -48,6 +50,7 @@ public final class SegmentSalvage implements Closeable {
     columns = Winnow1ColumnsFormat.openDamaged(directory, segment, fields);
     ids = Objects.requireNonNull(column(DocumentLayout.ID));
     bodies = column(DocumentLayout.BODY);
+    tokenRows = column(DocumentLayout.TOKEN_ROWS);
   }
 
   private @Nullable Column column(String name) throws IOException {
@@ -99,12 +102,20 @@ public final class SegmentSalvage implements Closeable {
     }
   }
 
-  /** Null if the body is damaged: without its metadata a record could pass the wrong filters. */
+  /**
+   * Null if any part is damaged: without its metadata a record could pass the wrong filters. Token
+   * codes are made again from the rows, so their damage loses nothing.
+   */
   private @Nullable FetchedRecord record(int doc, float[] vector) {
     try {
       Body body = new Body(bodies == null ? new BytesRef() : bodies.get(doc));
+      BytesRef rows = tokenRows == null ? new BytesRef() : tokenRows.get(doc);
       return new FetchedRecord(
-          ids.get(doc).utf8ToString(), vector, body.text(), body.metadataJson());
+          ids.get(doc).utf8ToString(),
+          vector,
+          body.text(),
+          body.metadataJson(),
+          rows.length == 0 ? null : TokenRows.decode(rows));
     } catch (IOException e) {
       return null;
     }

@@ -15,7 +15,8 @@ import java.util.function.LongConsumer;
  *     SearchCancelledException}. It is asked about ten times a second, so it may make a system
  *     call.
  * @param reserve told the further bytes of heap that the read is about to take. It may wait, or
- *     throw to end the read. They are the caller's to give back, once it has used the answer.
+ *     throw to end the read. A negative number returns some; the rest are the caller's to give
+ *     back, once it has used the answer.
  * @param betweenBlocks told the time, by {@link System#nanoTime}, wherever the read can pause. It
  *     may wait while other reads use the core, or throw to end the read.
  */

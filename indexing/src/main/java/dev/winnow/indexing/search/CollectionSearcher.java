@@ -7,12 +7,14 @@ import dev.winnow.indexing.record.DocumentLayout;
 import dev.winnow.indexing.record.LiveMatches;
 import dev.winnow.indexing.record.RecordFetcher;
 import dev.winnow.indexing.record.RecordPart;
+import dev.winnow.indexing.record.StoredTokens;
 import dev.winnow.rerank.DocFilter;
 import dev.winnow.rerank.QueryContext;
 import dev.winnow.rerank.ScoredDocs;
 import dev.winnow.rerank.Shortlist;
 import dev.winnow.rerank.prefetch.Backoff;
 import dev.winnow.rerank.prefetch.Prefetcher;
+import dev.winnow.rerank.read.RangeReader;
 import dev.winnow.rerank.rescore.Rescorer;
 import java.io.IOException;
 import java.util.ArrayDeque;
@@ -45,6 +47,9 @@ public final class CollectionSearcher {
   // Vectors and bodies lie in different files, so one may be cached while the other is cold.
   private final Backoff vectorBackoff;
   private final Backoff bodyBackoff;
+  // Token codes are a twentieth of the rows, and are read more often.
+  private final Backoff tokenCodeBackoff;
+  private final Backoff tokenRowBackoff;
 
   private final RecentQueries recentQueries;
   private final Supplier<Caller> callers;
@@ -55,6 +60,8 @@ public final class CollectionSearcher {
     this.prefetcher = prefetcher;
     vectorBackoff = Backoff.adaptive();
     bodyBackoff = Backoff.adaptive();
+    tokenCodeBackoff = Backoff.adaptive();
+    tokenRowBackoff = Backoff.adaptive();
     recentQueries = new RecentQueries();
     callers = Caller::unrestricted;
   }
@@ -64,6 +71,8 @@ public final class CollectionSearcher {
     prefetcher = shared.prefetcher;
     vectorBackoff = shared.vectorBackoff;
     bodyBackoff = shared.bodyBackoff;
+    tokenCodeBackoff = shared.tokenCodeBackoff;
+    tokenRowBackoff = shared.tokenRowBackoff;
     recentQueries = shared.recentQueries;
     callers = () -> caller;
   }
@@ -263,6 +272,14 @@ public final class CollectionSearcher {
 
   RecordFetcher fetcher(PrefetchMode mode) {
     return new RecordFetcher(prefetcher, backoff(mode, vectorBackoff), backoff(mode, bodyBackoff));
+  }
+
+  StoredTokens tokens(IndexSearcher view, PrefetchMode mode, QueryContext work) {
+    return new StoredTokens(
+        view,
+        new RangeReader(prefetcher, backoff(mode, tokenCodeBackoff)),
+        new RangeReader(prefetcher, backoff(mode, tokenRowBackoff)),
+        work);
   }
 
   private static Backoff backoff(PrefetchMode mode, Backoff adaptive) {

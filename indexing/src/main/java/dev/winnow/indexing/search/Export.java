@@ -1,5 +1,6 @@
 package dev.winnow.indexing.search;
 
+import dev.winnow.indexing.model.CollectionSpec;
 import dev.winnow.indexing.record.ExportFormat;
 import dev.winnow.indexing.record.FetchedRecord;
 import dev.winnow.indexing.record.VectorEncoding;
@@ -23,6 +24,9 @@ public final class Export {
           + 3L * ExportFormat.MAX_RECORD_BYTES
           + BUFFER_BYTES;
 
+  /** A record's token vectors as stored, as floats, and as the bytes to encode. */
+  private static final long TOKEN_HEAP_BYTES = 3L * Float.BYTES * CollectionSpec.MAX_TOKEN_VALUES;
+
   private Export() {}
 
   /**
@@ -38,7 +42,8 @@ public final class Export {
       VectorEncoding encoding,
       OutputStream out) {
     long matchBytes = view.reader().maxDoc() / Byte.SIZE;
-    view.caller().reserve().accept(HEAP_BYTES + matchBytes);
+    long tokenBytes = view.settings().tokenDimensions() > 0 ? TOKEN_HEAP_BYTES : 0;
+    view.caller().reserve().accept(HEAP_BYTES + tokenBytes + matchBytes);
     OutputStream buffered = new BufferedOutputStream(out, BUFFER_BYTES);
     long count = 0;
     try {
@@ -55,7 +60,7 @@ public final class Export {
   private static int write(List<FetchedRecord> batch, VectorEncoding encoding, OutputStream out)
       throws IOException {
     for (FetchedRecord record : batch) {
-      out.write(ExportFormat.line(record, encoding));
+      ExportFormat.write(record, encoding, out);
       out.write('\n');
     }
     return batch.size();

@@ -2,11 +2,10 @@ package dev.winnow.indexing.search;
 
 import dev.winnow.indexing.filter.RecordFilter;
 import dev.winnow.indexing.filter.Unicode;
-import dev.winnow.indexing.record.DocumentLayout;
 import dev.winnow.indexing.record.FetchedRecord;
 import dev.winnow.indexing.record.Ids;
-import dev.winnow.indexing.record.LeafColumns;
 import dev.winnow.indexing.record.RecordPart;
+import dev.winnow.indexing.record.RecordSizes;
 import dev.winnow.rerank.DocFilter;
 import java.io.IOException;
 import java.util.Arrays;
@@ -71,11 +70,11 @@ final class Listing {
   }
 
   private int howManyFit(int[] docs, Set<RecordPart> include) throws IOException {
-    LeafColumns bodies = new LeafColumns(view.reader(), DocumentLayout.BODY);
+    RecordSizes sizes = new RecordSizes(view.reader(), include);
     int vector = include.contains(RecordPart.VECTOR) ? view.settings().vectorBytes() : 0;
     int size = 0;
     for (long bytes = 0; size < Math.min(docs.length, limit) && bytes < MAX_PAGE_BYTES; size++) {
-      bytes += vector + (RecordPart.needBody(include) ? bodies.length(docs[size]) : 0);
+      bytes += vector + sizes.of(docs[size]);
     }
     return size;
   }

@@ -4,17 +4,17 @@ import dev.winnow.indexing.filter.FilterCache;
 import dev.winnow.indexing.filter.RecordFilter;
 import dev.winnow.indexing.model.CollectionSpec;
 import dev.winnow.indexing.model.InvalidInputException;
-import dev.winnow.indexing.record.DocumentLayout;
 import dev.winnow.indexing.record.FetchedRecord;
 import dev.winnow.indexing.record.Ids;
-import dev.winnow.indexing.record.LeafColumns;
 import dev.winnow.indexing.record.RecordFetcher;
 import dev.winnow.indexing.record.RecordPart;
+import dev.winnow.indexing.record.RecordSizes;
 import dev.winnow.indexing.record.SegmentRecords;
 import dev.winnow.rerank.DocFilter;
 import dev.winnow.rerank.QueryContext;
 import dev.winnow.rerank.SearchRule;
 import dev.winnow.rerank.rescore.Rescorer;
+import dev.winnow.rerank.token.TokenRescorer;
 import java.io.IOException;
 import java.util.ArrayList;
 import java.util.LinkedHashSet;
@@ -48,7 +48,7 @@ public final class ReadContext {
   private final Caller caller;
   private final Deadline deadline;
 
-  /** The text and metadata fetched so far. */
+  /** The text, metadata and token vectors fetched so far. */
   private long bodyBytes;
 
   private long steps;
@@ -102,6 +102,10 @@ public final class ReadContext {
 
   public RecordFetcher fetcher(PrefetchMode mode) {
     return collection.fetcher(mode);
+  }
+
+  TokenRescorer.Source tokens(PrefetchMode mode, QueryContext work) {
+    return collection.tokens(searcher, mode, work);
   }
 
   /** The searcher for BM25, whose word statistics cover the caller's scope. */
@@ -169,11 +173,11 @@ public final class ReadContext {
    */
   public List<FetchedRecord> records(int[] docs, Set<RecordPart> include, PrefetchMode mode)
       throws IOException {
-    long bodies = RecordPart.needBody(include) ? bodyBytesOf(docs) : 0;
+    long bodies = bodyBytesOf(docs, include);
     bodyBytes += bodies;
     if (bodyBytes > SearchLimits.MAX_FETCH_BYTES) {
       throw new InvalidInputException(
-          "the records hold %d bytes of text and metadata, and the limit for one reply is %d; ask for fewer"
+          "the records hold %d bytes of text, metadata and token vectors, and the limit for one reply is %d; ask for fewer"
               .formatted(bodyBytes, SearchLimits.MAX_FETCH_BYTES));
     }
     long vector = include.contains(RecordPart.VECTOR) ? settings().vectorBytes() : 0;
@@ -181,16 +185,16 @@ public final class ReadContext {
     for (int doc : docs) {
       utf8 += ids().of(doc).length;
     }
-    // One character beyond Latin-1 makes a string take two bytes for each.
+    // One character beyond Latin-1 makes a string take two bytes for each, and float16 is widened.
     caller().reserve().accept(2 * utf8 + docs.length * (RECORD_BYTES + vector));
     return fetcher(mode).fetch(searcher(), docs, include, newContext());
   }
 
-  private long bodyBytesOf(int[] docs) throws IOException {
-    LeafColumns column = new LeafColumns(reader(), DocumentLayout.BODY);
+  private long bodyBytesOf(int[] docs, Set<RecordPart> include) throws IOException {
+    RecordSizes sizes = new RecordSizes(reader(), include);
     long bytes = 0;
     for (int doc : docs) {
-      bytes += column.length(doc);
+      bytes += sizes.of(doc);
     }
     return bytes;
   }
@@ -214,7 +218,8 @@ public final class ReadContext {
               entry.textScore(),
               record.vector(),
               record.text(),
-              record.metadataJson()));
+              record.metadataJson(),
+              record.tokens()));
     }
     work.checkTimeout();
     return new SearchOutcome(hits, missing, work.profile(), System.nanoTime() - start);

@@ -1,11 +1,10 @@
 package dev.winnow.indexing.search;
 
 import dev.winnow.indexing.filter.RecordFilter;
-import dev.winnow.indexing.record.DocumentLayout;
 import dev.winnow.indexing.record.FetchedRecord;
-import dev.winnow.indexing.record.LeafColumns;
 import dev.winnow.indexing.record.RecordFetcher;
 import dev.winnow.indexing.record.RecordPart;
+import dev.winnow.indexing.record.RecordSizes;
 import dev.winnow.rerank.DocFilter;
 import dev.winnow.rerank.QueryContext;
 import java.io.IOException;
@@ -30,7 +29,7 @@ public final class RecordScan {
   private final ReadContext view;
   private final RecordFetcher fetcher;
   private final @Nullable DocFilter matcher;
-  private final LeafColumns bodies;
+  private final RecordSizes sizes;
   private final Iterator<LeafReaderContext> leaves;
   private @Nullable LeafReaderContext leaf;
   private int nextDoc;
@@ -40,7 +39,7 @@ public final class RecordScan {
     this.view = view;
     this.fetcher = fetcher;
     matcher = view.matcher(filter);
-    bodies = new LeafColumns(view.reader(), DocumentLayout.BODY);
+    sizes = new RecordSizes(view.reader(), RecordPart.ALL);
     leaves = view.reader().leaves().iterator();
   }
 
@@ -65,7 +64,7 @@ public final class RecordScan {
       if ((matches == null || matches.get(nextDoc)) && (live == null || live.get(nextDoc))) {
         int doc = segment.docBase + nextDoc;
         docs.add(doc);
-        bytes += RECORD_BYTES + view.settings().vectorBytes() + bodies.length(doc);
+        bytes += RECORD_BYTES + view.settings().vectorBytes() + sizes.of(doc);
       }
     }
     return docs.build().toArray();

@@ -1,6 +1,7 @@
 package dev.winnow.indexing.search;
 
 import dev.winnow.indexing.record.StoredJson;
+import dev.winnow.rerank.token.TokenVectors;
 import org.jspecify.annotations.Nullable;
 import tools.jackson.databind.node.ObjectNode;
 
@@ -20,7 +21,8 @@ public record ScoredRecord(
     @Nullable Float textScore,
     float @Nullable [] vector,
     @Nullable String text,
-    @Nullable String metadataJson) {
+    @Nullable String metadataJson,
+    @Nullable TokenVectors tokens) {
 
   /** Parses the metadata into a new tree. */
   public @Nullable ObjectNode metadata() {

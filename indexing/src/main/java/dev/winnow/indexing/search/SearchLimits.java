@@ -30,7 +30,7 @@ public final class SearchLimits {
   /** The longest time limit: a day. */
   public static final int MAX_TIMEOUT_MILLIS = 86_400_000;
 
-  /** The most text and metadata that one call returns, in bytes. */
+  /** The most text, metadata and token vectors that one call returns, in bytes. */
   public static final long MAX_FETCH_BYTES = 128L << 20;
 
   private SearchLimits() {}

@@ -3,6 +3,7 @@ package dev.winnow.indexing.store;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.winnow.indexing.record.FetchedRecord;
+import dev.winnow.rerank.token.TokenVectors;
 import java.nio.BufferUnderflowException;
 import java.nio.ByteBuffer;
 import org.jspecify.annotations.Nullable;
@@ -18,13 +19,24 @@ public sealed interface LogEntry {
   byte CLEAR = 3;
   byte BEGIN = 4;
   byte END = 5;
+  byte PUT_WITH_TOKENS = 6;
 
   /** A whole record, its metadata as UTF-8 JSON. */
-  record Put(String id, float[] vector, @Nullable String text, byte @Nullable [] metadata)
+  record Put(
+      String id,
+      float[] vector,
+      @Nullable String text,
+      byte @Nullable [] metadata,
+      @Nullable TokenVectors tokens)
       implements LogEntry {
+    /** A record without token vectors. */
+    public Put(String id, float[] vector, @Nullable String text, byte @Nullable [] metadata) {
+      this(id, vector, text, metadata, null);
+    }
+
     public FetchedRecord toRecord() {
       return new FetchedRecord(
-          id, vector, text, metadata == null ? null : new String(metadata, UTF_8));
+          id, vector, text, metadata == null ? null : new String(metadata, UTF_8), tokens);
     }
   }
 
@@ -56,14 +68,19 @@ public sealed interface LogEntry {
   private static byte[] encode(Put put) {
     byte[] id = put.id().getBytes(UTF_8);
     byte[] text = put.text() == null ? null : put.text().getBytes(UTF_8);
-    int vectorBytes = put.vector().length * Float.BYTES;
+    TokenVectors tokens = put.tokens();
+    int floatBytes =
+        sizeOf(put.vector()) + (tokens == null ? 0 : Integer.BYTES + sizeOf(tokens.values()));
     int stringBytes = sizeOf(id) + sizeOf(text) + sizeOf(put.metadata());
-    byte[] bytes = new byte[1 + stringBytes + Integer.BYTES + vectorBytes];
-    ByteBuffer out = LogFormat.wrap(bytes).put(PUT);
+    byte[] bytes = new byte[1 + stringBytes + floatBytes];
+    ByteBuffer out = LogFormat.wrap(bytes).put(tokens == null ? PUT : PUT_WITH_TOKENS);
     putBytes(out, id);
     putBytes(out, text);
     putBytes(out, put.metadata());
-    out.putInt(put.vector().length).asFloatBuffer().put(put.vector());
+    putFloats(out, put.vector());
+    if (tokens != null) {
+      putFloats(out.putInt(tokens.dimensions()), tokens.values());
+    }
     return bytes;
   }
 
@@ -73,7 +90,8 @@ public sealed interface LogEntry {
     try {
       LogEntry entry =
           switch (in.get()) {
-            case PUT -> decodePut(in);
+            case PUT -> decodePut(in, /* hasTokens= */ false);
+            case PUT_WITH_TOKENS -> decodePut(in, /* hasTokens= */ true);
             case REMOVE -> new Remove(getId(in));
             case CLEAR -> new Clear();
             case BEGIN -> new Begin();
@@ -81,19 +99,38 @@ public sealed interface LogEntry {
             default -> null;
           };
       return in.hasRemaining() ? null : entry;
-    } catch (BufferUnderflowException e) {
+    } catch (BufferUnderflowException | IllegalArgumentException e) {
       return null;
     }
   }
 
-  private static Put decodePut(ByteBuffer in) {
+  private static Put decodePut(ByteBuffer in, boolean hasTokens) {
     String id = getId(in);
     byte[] text = getBytes(in);
     byte[] metadata = getBytes(in);
-    float[] vector = new float[available(in.getInt(), in.remaining() / Float.BYTES)];
-    in.asFloatBuffer().get(vector);
-    in.position(in.position() + vector.length * Float.BYTES);
-    return new Put(id, vector, text == null ? null : new String(text, UTF_8), metadata);
+    float[] vector = getFloats(in);
+    TokenVectors tokens = null;
+    if (hasTokens) {
+      int dimensions = in.getInt();
+      tokens = new TokenVectors(getFloats(in), dimensions);
+    }
+    return new Put(id, vector, text == null ? null : new String(text, UTF_8), metadata, tokens);
+  }
+
+  private static void putFloats(ByteBuffer out, float[] values) {
+    out.putInt(values.length).asFloatBuffer().put(values);
+    out.position(out.position() + values.length * Float.BYTES);
+  }
+
+  private static float[] getFloats(ByteBuffer in) {
+    float[] values = new float[available(in.getInt(), in.remaining() / Float.BYTES)];
+    in.asFloatBuffer().get(values);
+    in.position(in.position() + values.length * Float.BYTES);
+    return values;
+  }
+
+  private static int sizeOf(float[] values) {
+    return Integer.BYTES + values.length * Float.BYTES;
   }
 
   private static int sizeOf(byte @Nullable [] bytes) {

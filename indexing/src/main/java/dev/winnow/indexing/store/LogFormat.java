@@ -27,12 +27,12 @@ public final class LogFormat {
   static final int FRAME_OVERHEAD = 8;
 
   /** Above any record that passes the size limit, and small enough to allocate on a bad length. */
-  static final int MAX_ENTRY_BYTES = 2 << 20;
+  static final int MAX_ENTRY_BYTES = 4 << 20;
 
   private static final int MAGIC = 'W' | 'N' << 8 | 'L' << 16 | 'G' << 24;
 
-  /** Version 2 added the entries that begin and end a transaction. */
-  private static final int VERSION = 2;
+  /** Version 2 added the entries that begin and end a transaction, and 3 token vectors. */
+  private static final int VERSION = 3;
 
   private static final int OLDEST_VERSION = 1;
   private static final int CHECKED_HEADER_BYTES = HEADER_BYTES - Integer.BYTES;

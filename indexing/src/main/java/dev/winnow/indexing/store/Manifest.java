@@ -52,7 +52,8 @@ public record Manifest(CollectionSpec settings, @Nullable Calibration calibratio
               json.has("originals")
                   ? choice(json, "originals", Precision.class, source)
                   : Precision.FLOAT32,
-              recall(json)),
+              recall(json),
+              json.path("token_dimensions").asInt(0)),
           CalibrationJson.read(json.path("calibration")));
     } catch (JacksonException | IllegalArgumentException e) {
       throw new CorruptIndexException("the settings are invalid: " + e.getMessage(), source, e);

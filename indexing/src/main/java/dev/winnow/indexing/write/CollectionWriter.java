@@ -97,11 +97,11 @@ public final class CollectionWriter {
   private long heapBytes(DurableIndex index, List<? extends Change> writes) throws IOException {
     long bytes = WriteBatch.estimateBytes(writes, settings);
     if (writes.stream().anyMatch(Change.Update.class::isInstance)) {
-      int dimensions = settings.dimensions();
+
       bytes +=
           index
               .views()
-              .read(view -> OldRecords.estimateBytes(view.getIndexReader(), writes, dimensions));
+              .read(view -> OldRecords.estimateBytes(view.getIndexReader(), writes, settings));
     }
     return bytes;
   }
@@ -204,7 +204,7 @@ public final class CollectionWriter {
 
   private LogEntry.Put patched(FetchedRecord old, ObjectNode patch) {
     Change.Upsert record =
-        WriteResolver.patched(old, new Change.Update(old.id(), null, null, patch));
+        WriteResolver.patched(old, new Change.Update(old.id(), null, null, patch), settings);
     try {
       return RecordCheck.admit(record, settings);
     } catch (InvalidInputException e) {

@@ -8,6 +8,7 @@ import dev.winnow.indexing.record.DocumentLayout;
 import dev.winnow.indexing.record.StoredJson;
 import dev.winnow.indexing.store.IndexCommits;
 import dev.winnow.indexing.store.LogEntry;
+import dev.winnow.rerank.token.TokenVectors;
 import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.util.Map;
@@ -17,6 +18,7 @@ import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.concurrent.atomic.AtomicLong;
 import java.util.concurrent.locks.ReadWriteLock;
 import java.util.concurrent.locks.ReentrantReadWriteLock;
+import org.apache.lucene.document.Document;
 import org.apache.lucene.index.DirectoryReader;
 import org.apache.lucene.index.IndexWriter;
 import org.apache.lucene.index.IndexWriterConfig;
@@ -86,15 +88,22 @@ final class IndexSession {
   /** Indexes an entry. Its metadata is parsed only if {@code parsed} lacks those bytes. */
   void apply(LogEntry entry, Map<ByteBuffer, ObjectNode> parsed) throws IOException {
     switch (entry) {
-      case LogEntry.Put(String id, float[] vector, String text, byte[] json) -> {
+      case LogEntry.Put(
+              String id,
+              float[] vector,
+              String text,
+              byte[] json,
+              TokenVectors tokens) -> {
         ObjectNode metadata =
             json == null
                 ? null
                 : Objects.requireNonNullElseGet(
                     parsed.get(ByteBuffer.wrap(json)), () -> StoredJson.readObject(json));
-        writer.updateDocument(
-            DocumentLayout.idTerm(id),
-            DocumentLayout.document(id, vector, settings.metric(), text, metadata));
+        Document document = DocumentLayout.document(id, vector, settings.metric(), text, metadata);
+        if (tokens != null) {
+          DocumentLayout.addTokens(document, tokens, settings);
+        }
+        writer.updateDocument(DocumentLayout.idTerm(id), document);
       }
       case LogEntry.Remove(String id) -> writer.deleteDocuments(DocumentLayout.idTerm(id));
       case LogEntry.Clear _ -> clear();

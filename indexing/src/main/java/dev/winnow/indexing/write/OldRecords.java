@@ -7,10 +7,10 @@ import dev.winnow.indexing.model.CollectionSpec;
 import dev.winnow.indexing.record.DocumentLayout;
 import dev.winnow.indexing.record.FetchedRecord;
 import dev.winnow.indexing.record.Ids;
-import dev.winnow.indexing.record.LeafColumns;
 import dev.winnow.indexing.record.LiveMatches;
 import dev.winnow.indexing.record.RecordFetcher;
 import dev.winnow.indexing.record.RecordPart;
+import dev.winnow.indexing.record.RecordSizes;
 import java.io.IOException;
 import java.util.Arrays;
 import java.util.HashMap;
@@ -36,11 +36,13 @@ final class OldRecords {
   /** Records fetched together: enough to overlap their reads. */
   private static final int BATCH_RECORDS = 32;
 
-  /** Of text and metadata. The record that passes it is its batch's last. */
+  /** Of text, metadata and token vectors. The record that passes it is its batch's last. */
   private static final int BATCH_BYTES = 512 << 10;
 
   /** A full batch, and then a record of the largest size. */
   private static final long MAX_BATCH_BYTES = BATCH_BYTES + (1 << 20);
+
+  private static final long MAX_TOKEN_BYTES = (long) Float.BYTES * CollectionSpec.MAX_TOKEN_VALUES;
 
   /** A stored byte is held as a string, and again in the patched record and its log entry. */
   private static final int HEAP_PER_BYTE = 3;
@@ -71,24 +73,26 @@ final class OldRecords {
    * The heap that reading these writes' old records takes at one time. It goes by their sizes in a
    * recent view, so that many patches of small records still fit in one group.
    */
-  static long estimateBytes(IndexReader recent, List<? extends Change> writes, int dimensions)
+  static long estimateBytes(
+      IndexReader recent, List<? extends Change> writes, CollectionSpec settings)
       throws IOException {
     Ids ids = new Ids(recent);
-    LeafColumns bodies = new LeafColumns(recent, DocumentLayout.BODY);
+    RecordSizes sizes = new RecordSizes(recent, RecordPart.ALL);
     long bytes = 0;
     long records = 0;
+    long maxBytes = MAX_BATCH_BYTES + (settings.tokenDimensions() > 0 ? MAX_TOKEN_BYTES : 0);
     for (Change write : writes) {
       if (write instanceof Change.Update) {
         records++;
-        if (bytes < MAX_BATCH_BYTES) {
+        if (bytes < maxBytes) {
           int doc = ids.find(write.id());
           // A record that is newer than the view may be of any size.
-          bytes += doc < 0 ? MAX_BATCH_BYTES : bodies.length(doc);
+          bytes += doc < 0 ? maxBytes : sizes.of(doc);
         }
       }
     }
-    return HEAP_PER_BYTE * Math.min(bytes, MAX_BATCH_BYTES)
-        + Math.min(records, BATCH_RECORDS) * dimensions * Float.BYTES;
+    return HEAP_PER_BYTE * Math.min(bytes, maxBytes)
+        + Math.min(records, BATCH_RECORDS) * settings.vectorBytes();
   }
 
   /**
@@ -103,14 +107,14 @@ final class OldRecords {
     int[] batch = new int[BATCH_RECORDS];
     int filled = 0;
     long bytes = 0;
-    LeafColumns bodies = new LeafColumns(reader, DocumentLayout.BODY);
+    RecordSizes sizes = new RecordSizes(reader, RecordPart.ALL);
     for (LeafReaderContext leaf : reader.leaves()) {
       var matches = DocumentLayout.matcher(leaf.reader(), settings, () -> {}).matches(filter);
       BitSetIterator docs = new BitSetIterator(LiveMatches.of(leaf, matches), 0);
       for (int doc = docs.nextDoc(); doc != DocIdSetIterator.NO_MORE_DOCS; doc = docs.nextDoc()) {
         count++;
         batch[filled++] = leaf.docBase + doc;
-        bytes += bodies.length(leaf.docBase + doc);
+        bytes += sizes.of(leaf.docBase + doc);
         if (filled == batch.length || bytes >= BATCH_BYTES) {
           action.accept(Arrays.copyOf(batch, filled));
           filled = 0;
@@ -149,7 +153,7 @@ final class OldRecords {
   private void fetchFrom(int first) throws IOException {
     batch.clear(); // First, so that two batches are never held together.
     Ids ids = new Ids(view.getIndexReader());
-    LeafColumns bodies = new LeafColumns(view.getIndexReader(), DocumentLayout.BODY);
+    RecordSizes sizes = new RecordSizes(view.getIndexReader(), RecordPart.ALL);
     Set<Integer> docs = new TreeSet<>();
     long bytes = 0;
     batchEnd = first;
@@ -158,7 +162,7 @@ final class OldRecords {
           && !isSuperseded.test(update.id())) {
         int doc = ids.find(update.id());
         if (doc >= 0 && docs.add(doc)) {
-          bytes += bodies.length(doc);
+          bytes += sizes.of(doc);
         }
       }
     }

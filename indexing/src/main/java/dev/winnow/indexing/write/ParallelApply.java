@@ -23,6 +23,9 @@ final class ParallelApply {
   /** A byte of metadata takes about as long to index as this many of text. */
   private static final int METADATA_WEIGHT = 4;
 
+  /** And a byte of text about as long as this many of token vectors take to encode. */
+  private static final int TOKEN_DISCOUNT = 4;
+
   private record Pending(String id, LogEntry entry) {}
 
   private final IndexSession session;
@@ -46,8 +49,9 @@ final class ParallelApply {
       case LogEntry.Put put -> {
         int text = put.text() == null ? 0 : put.text().length();
         int metadata = put.metadata() == null ? 0 : put.metadata().length;
-        workBytes += text + (long) METADATA_WEIGHT * metadata;
-        hold(put.id(), put, text + metadata + (long) Float.BYTES * put.vector().length);
+        long tokens = put.tokens() == null ? 0 : put.tokens().bytes();
+        workBytes += text + (long) METADATA_WEIGHT * metadata + tokens / TOKEN_DISCOUNT;
+        hold(put.id(), put, text + metadata + tokens + (long) Float.BYTES * put.vector().length);
       }
       case LogEntry.Remove remove -> hold(remove.id(), remove, 0);
       case LogEntry.Clear clear -> {

@@ -7,13 +7,17 @@ import dev.winnow.indexing.model.CollectionSpec;
 import dev.winnow.indexing.model.InvalidInputException;
 import dev.winnow.indexing.record.DocumentLayout;
 import dev.winnow.indexing.record.ExportFormat;
+import dev.winnow.indexing.record.FetchedRecord;
 import dev.winnow.indexing.record.StoredJson;
 import dev.winnow.indexing.store.LogEntry;
 import dev.winnow.rerank.Metric;
 import dev.winnow.rerank.format.Winnow1VectorsFormat;
+import dev.winnow.rerank.token.TokenVectors;
 import java.io.IOException;
 import java.io.UncheckedIOException;
+import java.util.Arrays;
 import java.util.List;
+import java.util.Objects;
 import org.apache.lucene.index.IndexReader;
 import org.apache.lucene.index.MultiReader;
 import org.jspecify.annotations.Nullable;
@@ -31,16 +35,26 @@ public final class RecordCheck {
    */
   static LogEntry.Put admit(Change.Upsert record, CollectionSpec settings) {
     DocumentLayout.check(record.id(), record.text(), record.metadata());
+    TokenVectors tokens =
+        record.tokens() == null || record.tokens().isEmpty()
+            ? null
+            : settings.roundTokens(settings.checkTokens(record.tokens()));
     float[] vector = record.vector();
+    if (vector == null) {
+      if (tokens == null) {
+        throw new InvalidInputException("vector is missing; every record needs one");
+      }
+      vector = settings.meanOfTokens(tokens);
+    }
     if (vector.length != settings.dimensions()) {
       throw new InvalidInputException(
           "vector has %d dimensions, but the collection has %d; use the same embedding model, or another collection"
               .formatted(vector.length, settings.dimensions()));
     }
-    InvalidInputException.check(() -> settings.metric().check(vector));
+    settings.checkQuery(vector);
     LogEntry.Put put =
         new LogEntry.Put(
-            record.id(), asStored(vector, settings), record.text(), metadataBytes(record));
+            record.id(), asStored(vector, settings), record.text(), metadataBytes(record), tokens);
     int metadataBytes = put.metadata() == null ? 0 : put.metadata().length;
     if (ExportFormat.maxLineBytes(put.id(), vector.length, put.text(), metadataBytes)
         > ExportFormat.MAX_RECORD_BYTES) {
@@ -63,13 +77,30 @@ public final class RecordCheck {
     }
   }
 
+  /** Whether a stored record's vector is the one that its token vectors would give it. */
+  static boolean hasDerivedVector(FetchedRecord record, CollectionSpec settings) {
+    if (record.tokens() == null || !settings.derivesVectors()) {
+      return false;
+    }
+    try {
+      return Arrays.equals(record.vector(), settings.originals().round(record.tokens().mean()));
+    } catch (IllegalArgumentException _) {
+      return false; // Such a mean could not have been stored.
+    }
+  }
+
   /**
-   * The settings of a collection that is created by its first record: cosine, one bit.
+   * The settings of a collection that is created by its first record: cosine, and its lengths.
    *
    * @throws InvalidInputException if such a collection would refuse that record
    */
   public static CollectionSpec inferSettings(Change.Upsert first) {
-    int dimensions = first.vector().length;
+    TokenVectors tokens = Objects.requireNonNullElse(first.tokens(), TokenVectors.NONE);
+    if (!tokens.isEmpty() && tokens.dimensions() == 0) {
+      throw new InvalidInputException(
+          "token_vectors in base64 does not say how long a row is; first create the collection with token_dimensions");
+    }
+    int dimensions = first.vector() == null ? tokens.dimensions() : first.vector().length;
     if (dimensions < 1 || dimensions > CollectionSpec.MAX_DIMENSIONS) {
       throw new InvalidInputException(
           "vector has "
@@ -78,7 +109,8 @@ public final class RecordCheck {
               + CollectionSpec.MAX_DIMENSIONS);
     }
     CollectionSpec settings =
-        new CollectionSpec(dimensions, Metric.COSINE, Winnow1VectorsFormat.defaultBits(dimensions));
+        new CollectionSpec(dimensions, Metric.COSINE, Winnow1VectorsFormat.defaultBits(dimensions))
+            .withTokenDimensions(tokens.dimensions());
     admit(first, settings);
     return settings;
   }

@@ -8,6 +8,7 @@ import dev.winnow.indexing.model.StoreException;
 import dev.winnow.indexing.model.WriteResult;
 import dev.winnow.indexing.record.DocumentLayout;
 import dev.winnow.indexing.store.LogEntry;
+import dev.winnow.rerank.token.TokenVectors;
 import java.nio.ByteBuffer;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
@@ -30,6 +31,9 @@ final class WriteBatch {
 
   /** What one value of metadata takes as Lucene's fields, while it is checked and indexed. */
   private static final int METADATA_VALUE_BYTES = 600;
+
+  /** Token vectors are held as they were checked, and as a log entry or a field. */
+  private static final int TOKEN_COPIES = 2;
 
   /** What is left to do for one write. */
   sealed interface Step {}
@@ -57,7 +61,10 @@ final class WriteBatch {
   WriteBatch(List<? extends Change> writes, CollectionSpec settings, IngestThreads threads) {
     // Checking a vector is quick; it is metadata that takes time, about as 16 bytes of JSON a
     // value.
-    long work = 16 * writes.stream().mapToLong(WriteBatch::metadataValues).sum();
+    long work =
+        writes.stream()
+            .mapToLong(write -> 16 * metadataValues(write) + tokenBytes(write) / 16)
+            .sum();
     steps = threads.map(writes, work, write -> check(write, settings));
     for (Step step : steps) {
       switch (step) {
@@ -75,7 +82,7 @@ final class WriteBatch {
     long bytes = 0;
     for (Change write : writes) {
       bytes += WRITE_OVERHEAD_BYTES + write.id().length();
-      bytes += METADATA_VALUE_BYTES * metadataValues(write);
+      bytes += METADATA_VALUE_BYTES * metadataValues(write) + TOKEN_COPIES * tokenBytes(write);
       if (write instanceof Change.Upsert upsert) {
         bytes += (long) settings.dimensions() * Float.BYTES;
         bytes += upsert.text() == null ? 0 : upsert.text().length();
@@ -86,6 +93,16 @@ final class WriteBatch {
       }
     }
     return bytes;
+  }
+
+  private static long tokenBytes(Change write) {
+    TokenVectors tokens =
+        switch (write) {
+          case Change.Upsert upsert -> upsert.tokens();
+          case Change.Update update -> update.tokens();
+          case Change.Delete _ -> null;
+        };
+    return tokens == null ? 0 : tokens.bytes();
   }
 
   private static long metadataValues(Change write) {

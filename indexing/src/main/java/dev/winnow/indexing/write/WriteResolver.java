@@ -10,12 +10,12 @@ import dev.winnow.indexing.record.RecordFetcher;
 import dev.winnow.indexing.record.StoredJson;
 import dev.winnow.indexing.store.LogEntry;
 import dev.winnow.indexing.store.WriteAheadLog;
+import dev.winnow.rerank.token.TokenVectors;
 import java.io.IOException;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.Objects;
 import java.util.Set;
 import java.util.function.Consumer;
 import org.apache.lucene.index.CorruptIndexException;
@@ -81,7 +81,7 @@ final class WriteResolver {
         case WriteBatch.Patch(Change.Update update) -> {
           try {
             FetchedRecord old = latest(i, update.id(), stored);
-            store(RecordCheck.admit(patched(old, update), settings));
+            store(RecordCheck.admit(patched(old, update, settings), settings));
             updated++;
           } catch (CorruptIndexException e) {
             onDamage.accept(e);
@@ -128,15 +128,21 @@ final class WriteResolver {
     return null;
   }
 
-  static Change.Upsert patched(@Nullable FetchedRecord old, Change.Update update) {
+  static Change.Upsert patched(
+      @Nullable FetchedRecord old, Change.Update update, CollectionSpec settings) {
     if (old == null) {
       throw new InvalidInputException("there is no record with this id to update; upsert it");
     }
+    TokenVectors tokens = update.tokens();
+    // A vector that was the mean of the old rows follows the new ones.
+    boolean derive =
+        tokens != null && !tokens.isEmpty() && RecordCheck.hasDerivedVector(old, settings);
     return new Change.Upsert(
         update.id(),
-        update.vector() != null ? update.vector() : Objects.requireNonNull(old.vector()),
+        update.vector() != null || derive ? update.vector() : old.vector(),
         patchedText(old.text(), update.text()),
-        patchedMetadata(old.metadata(), update.metadata()));
+        patchedMetadata(old.metadata(), update.metadata()),
+        tokens != null ? tokens : old.tokens());
   }
 
   private static @Nullable String patchedText(@Nullable String old, @Nullable JsonNode patch) {

@@ -53,7 +53,10 @@ public final class Rotation {
     Arrays.setAll(sources[ROUNDS], this::interleaved);
   }
 
-  /** The rotation that new segments use. Segments that share it share one rotated query. */
+  /**
+   * The rotation that new segments use. Segments that share it share one rotated query. Stored
+   * token codes rely on it without holding a copy, so it must not change.
+   */
   public static Rotation standard(int dimensions) {
     return STANDARD.computeIfAbsent(Math.ceilDiv(dimensions, BLOCK) * BLOCK, Rotation::generate);
   }

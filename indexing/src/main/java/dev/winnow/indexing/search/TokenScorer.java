@@ -1,0 +1,81 @@
+package dev.winnow.indexing.search;
+
+import dev.winnow.indexing.record.RecordPart;
+import dev.winnow.indexing.record.RecordSizes;
+import dev.winnow.rerank.QueryContext;
+import dev.winnow.rerank.token.MaxSim;
+import dev.winnow.rerank.token.TokenRescorer;
+import dev.winnow.rerank.token.TokenVectors;
+import java.io.IOException;
+import java.util.Set;
+import org.jspecify.annotations.Nullable;
+
+/** Scores records by MaxSim with one query's token vectors, on one view. For one thread. */
+public final class TokenScorer {
+  /** The score of a record without token vectors, which is below every other. */
+  public static final float NO_TOKENS = TokenRescorer.NO_TOKENS;
+
+  /** One record is held at a time, as stored and as floats. */
+  private static final int HEAP_PER_STORED_BYTE = 4;
+
+  private static final int CANDIDATE_BYTES = 160;
+
+  private final ReadContext view;
+  private final TokenRescorer rescorer;
+
+  /**
+   * Prepares a query, and charges the caller for its memory.
+   *
+   * @param query as {@link CollectionSpec#checkTokens} returned it
+   * @param work is given the pages that are read
+   */
+  public TokenScorer(ReadContext view, TokenVectors query, PrefetchMode mode, QueryContext work) {
+    this.view = view;
+    view.caller().reserve().accept(MaxSim.heapBytes(query));
+    rescorer =
+        new TokenRescorer(new MaxSim(query, view.settings().metric()), view.tokens(mode, work));
+  }
+
+  /** The {@code token_depth} that finds the best {@code wanted} records with this recall. */
+  public static int defaultDepth(ReadContext view, int wanted, double recall) {
+    return Math.min(
+        TokenRescorer.depth(wanted, recall, view.reader().numDocs()), SearchLimits.MAX_K);
+  }
+
+  /** Each document's exact score, in the order given. */
+  public float[] exact(int[] docs) throws IOException {
+    long bytes = charge(docs);
+    try {
+      return rescorer.exact(docs);
+    } finally {
+      view.caller().reserve().accept(-bytes);
+    }
+  }
+
+  /**
+   * Each document's score, in the order given: exact if it may be among the best {@code wanted},
+   * and otherwise an estimate that ranks below those.
+   *
+   * @param added what will be added to each score before ranking, or null
+   */
+  public TokenRescorer.Scores best(int[] docs, float @Nullable [] added, int wanted, double recall)
+      throws IOException {
+    long bytes = charge(docs);
+    try {
+      return rescorer.best(docs, added, wanted, recall);
+    } finally {
+      view.caller().reserve().accept(-bytes);
+    }
+  }
+
+  private long charge(int[] docs) throws IOException {
+    RecordSizes sizes = new RecordSizes(view.reader(), Set.of(RecordPart.TOKEN_VECTORS));
+    long largest = 0;
+    for (int doc : docs) {
+      largest = Math.max(largest, sizes.of(doc));
+    }
+    long bytes = HEAP_PER_STORED_BYTE * largest + (long) CANDIDATE_BYTES * docs.length;
+    view.caller().reserve().accept(bytes);
+    return bytes;
+  }
+}
