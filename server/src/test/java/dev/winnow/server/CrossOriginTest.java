@@ -4,9 +4,13 @@ import static dev.winnow.server.TestServer.KEY;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import com.sun.net.httpserver.HttpServer;
 import java.io.IOException;
+import java.net.InetAddress;
+import java.net.InetSocketAddress;
 import java.nio.file.Path;
 import java.util.List;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 
@@ -62,6 +66,42 @@ class CrossOriginTest {
     for (String bad : List.of("app.example.com", PAGE + "/search", "https://*.example.com", "")) {
       assertThatThrownBy(() -> ServerOptions.builder(data).corsOrigins(List.of(bad)))
           .hasMessageContaining("is not an origin");
+    }
+  }
+
+  @Test
+  @Tag("slow")
+  void aBrowserLetsOnlyTheListedPageReadAReply(@TempDir Path home) throws IOException {
+    HttpServer site =
+        HttpServer.create(new InetSocketAddress(InetAddress.getLoopbackAddress(), 0), 0);
+    site.createContext(
+        "/",
+        page -> {
+          page.sendResponseHeaders(200, 0);
+          page.close();
+        });
+    site.start();
+    String origin = "http://127.0.0.1:" + site.getAddress().getPort();
+    String status =
+        """
+        fetch('%s/collections/c', {
+          method: 'PUT',
+          headers: {Authorization: 'Bearer %s', 'Content-Type': 'application/json'},
+          body: '{"dimensions": 4}',
+        }).then(reply => reply.status, () => 0)""";
+    try (Browser browser = Browser.start(home)) {
+      browser.open(origin);
+      try (TestServer api = start(origin)) {
+        assertThat(browser.evaluate(status.formatted(api.server.url(), KEY)).intValue())
+            .isEqualTo(200);
+        assertThat(browser.evaluate(status.formatted(api.server.url(), "wrong")).intValue())
+            .isEqualTo(401);
+      }
+      try (TestServer api = start(PAGE)) {
+        assertThat(browser.evaluate(status.formatted(api.server.url(), KEY)).intValue()).isZero();
+      }
+    } finally {
+      site.stop(0);
     }
   }
 

@@ -13,6 +13,7 @@ import dev.winnow.indexing.merge.MergePlanner.Plan;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Random;
+import java.util.Set;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
@@ -58,6 +59,20 @@ class MergePlannerTest {
       add(Math.min(left, perFlush), 0, true);
       merge(state);
     }
+  }
+
+  @Test
+  void overdueSegmentsAreRewrittenAloneAndInTurnAsFarAsTheyFit() {
+    add(10_000_000, 1, false);
+    add(100_000, 1, false);
+    add(20_000, 1, false);
+    Set<SegmentSize> overdue = Set.of(segments.get(0), segments.get(1));
+
+    assertThat(planner(LOADING).next(room, Set.of())).isNull();
+    assertThat(planner(LOADING, Kind.REBUILD, Kind.REBUILD).next(room, overdue))
+        .isEqualTo(new Plan(Kind.ERASE, List.of(segments.get(1))));
+    assertThat(planner(LOADING, Kind.ERASE).next(room, overdue)).isNull();
+    assertThat(planner(LOADING).next((records, _) -> records < 100_000, overdue)).isNull();
   }
 
   @Test
