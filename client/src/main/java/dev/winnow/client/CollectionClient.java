@@ -137,8 +137,8 @@ public final class CollectionClient {
     return new SearchResult(post("/search", search.body));
   }
 
-  /** Runs searches together, so that a page wanted twice is read once. Results keep their order. */
-  public List<SearchResult> searchBatch(List<SearchRequest> searches) {
+  /** Runs searches and reranks together, so that a page wanted twice is read once. Results keep their order. */
+  public List<SearchResult> searchBatch(List<? extends RankingRequest<?>> searches) {
     ObjectNode body = WireJson.of("searches", WireJson.array(searches));
     return WireJson.list(post("/search/batch", body).path("results"), SearchResult::new);
   }
@@ -240,10 +240,10 @@ public final class CollectionClient {
   public Stream<StoredRecord> records() {
     InputStream export = export(WireJson.of("vector_format", "base64"));
     BufferedReader lines = new BufferedReader(new InputStreamReader(export, UTF_8));
-    return lines
-        .lines()
+    TokenSplitter tokens = new TokenSplitter(this);
+return lines.lines()
         .filter(line -> !line.isBlank())
-        .map(line -> new StoredRecord(WireJson.parseStrictly(line)))
+        .map(line -> new StoredRecord(tokens.split(WireJson.parseStrictly(line))))
         .onClose(
             () -> {
               try {
@@ -277,7 +277,7 @@ public final class CollectionClient {
   }
 
   private JsonNode post(String route, JsonNode body) {
-    return transport.json(transport.timed(path + route), "POST", body);
+    return new TokenSplitter(this).split(transport.json(transport.timed(path + route), "POST", body));
   }
 
   private JsonNode upload(String method, String route, String type, InputStream source) {

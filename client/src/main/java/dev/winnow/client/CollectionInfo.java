@@ -19,7 +19,10 @@ public final class CollectionInfo extends Reply {
     return body.path("dimensions").asInt(0);
   }
 
-  public Metric metric() {
+  /** The dimensions of token vectors, or 0 if records cannot have any. */
+public int tokenDimensions() { return body.path("token_dimensions").asInt(0); }
+
+public Metric metric() {
     return Metric.valueOf(body.path("metric").asString("").toUpperCase(Locale.ROOT));
   }
 
@@ -45,7 +48,7 @@ public final class CollectionInfo extends Reply {
   public CollectionSettings settings() {
     ObjectNode all = body.deepCopy().asObject();
     return new CollectionSettings(
-        all.retain("dimensions", "metric", "bits", "analyzer", "recall", "originals"));
+        all.retain("dimensions", "metric", "bits", "analyzer", "recall", "originals", "token_dimensions"));
   }
 
   /** Empty before the server's first calibration. */

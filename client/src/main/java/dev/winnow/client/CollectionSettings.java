@@ -8,7 +8,7 @@ public final class CollectionSettings extends Request {
     super(body);
   }
 
-  /** Settings for vectors of this many dimensions, by default under cosine with 1-bit codes. */
+  /** Settings for vectors of this many dimensions, by default under cosine. */
   public static CollectionSettings of(int dimensions) {
     return new CollectionSettings(WireJson.of("dimensions", dimensions));
   }
@@ -35,7 +35,12 @@ public final class CollectionSettings extends Request {
     return new CollectionSettings(with("recall", recall));
   }
 
-  public CollectionSettings originals(OriginalsType originals) {
+  /** Lets records have token vectors of this many dimensions. */
+public CollectionSettings tokenDimensions(int dimensions) {
+  return new CollectionSettings(with("token_dimensions", dimensions));
+}
+
+public CollectionSettings originals(OriginalsType originals) {
     return new CollectionSettings(with("originals", WireJson.name(originals)));
   }
 }

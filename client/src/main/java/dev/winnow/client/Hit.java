@@ -9,17 +9,23 @@ public final class Hit extends StoredRecord {
     super(body);
   }
 
-  /** The exact vector score, the BM25 score or the fused rank. Higher is better. */
+  /** The vector, token, BM25 or fused score, plus any boosts. Higher is better. */
   public double score() {
     return body.path("score").asDouble(Double.NaN);
   }
 
-  /** Of a hybrid hit that is in the ranking by vector: its exact score. */
+  /** The exact vector score, where {@link #score()} is something else. */
   public OptionalDouble vectorScore() {
     return body.path("vector_score").doubleValueOpt();
   }
 
-  /** Of a hybrid hit that is in the ranking by words: its BM25 score. */
+  /** The MaxSim score, if the request and the record have token vectors. */
+public OptionalDouble tokenScore() { return body.path("token_score").doubleValueOpt(); }
+
+/** What the request's boosts added. */
+public OptionalDouble boostScore() { return body.path("boost_score").doubleValueOpt(); }
+
+/** The BM25 score, where {@link #score()} is something else. */
   public OptionalDouble textScore() {
     return body.path("text_score").doubleValueOpt();
   }

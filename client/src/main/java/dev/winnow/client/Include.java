@@ -4,5 +4,4 @@ package dev.winnow.client;
 public enum Include {
   METADATA,
   TEXT,
-  VECTOR
-}
+  VECTOR, TOKEN_VECTORS }

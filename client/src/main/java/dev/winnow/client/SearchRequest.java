@@ -1,10 +1,9 @@
 package dev.winnow.client;
 
-import java.time.Duration;
 import tools.jackson.databind.node.ObjectNode;
 
 /** A search. Start from a vector, a stored record or words, and narrow it from there. */
-public final class SearchRequest extends Request {
+public final class SearchRequest extends RankingRequest<SearchRequest> {
   private SearchRequest(ObjectNode body) {
     super(body);
   }
@@ -24,14 +23,14 @@ public final class SearchRequest extends Request {
     return new SearchRequest(WireJson.of("text", text));
   }
 
-  /** Hits wanted; 10 by default. */
-  public SearchRequest k(int k) {
-    return new SearchRequest(with("k", k));
+  /** Searches near the mean of some token vectors, and scores by MaxSim with them. */
+  public static SearchRequest nearTokens(float[][] rows) {
+    return new SearchRequest(WireJson.object()).tokenVectors(rows);
   }
 
-  /** Skips this many hits, or groups. With k it may come to 10,000. */
-  public SearchRequest offset(int offset) {
-    return new SearchRequest(with("offset", offset));
+  @Override
+  SearchRequest copy(ObjectNode changed) {
+    return new SearchRequest(changed);
   }
 
   /** The recall to aim for in place of the collection's. Refused beside oversample, ef or exact. */
@@ -52,59 +51,5 @@ public final class SearchRequest extends Request {
   /** Whether to scan the full vectors instead of searching the graph. */
   public SearchRequest exact(boolean exact) {
     return new SearchRequest(with("exact", exact));
-  }
-
-  /** Replaces any earlier filter; combine several with {@link Filter#and}. */
-  public SearchRequest filter(Filter filter) {
-    return new SearchRequest(with("filter", filter.body));
-  }
-
-  /** Drops hits whose exact score is lower. Refused beside text. */
-  public SearchRequest minScore(double minScore) {
-    return new SearchRequest(with("min_score", minScore));
-  }
-
-  /** What hits carry beside id and score; nothing by default. */
-  public SearchRequest include(Include... parts) {
-    return new SearchRequest(WireJson.including(body, parts));
-  }
-
-  /** Makes a vector search hybrid: its hits are fused with BM25's by reciprocal rank. */
-  public SearchRequest text(String text) {
-    return new SearchRequest(with("text", text));
-  }
-
-  /** How a hybrid search weighs its two rankings. */
-  public SearchRequest fusion(Fusion fusion) {
-    return new SearchRequest(with("fusion", fusion.body));
-  }
-
-  /** Returns the best hits of each of k groups that share a value of this metadata key. */
-  public SearchRequest groupBy(String key) {
-    return new SearchRequest(with("group_by", key));
-  }
-
-  /** The most hits of each group; 1 by default. */
-  public SearchRequest groupSize(int size) {
-    return new SearchRequest(with("group_size", size));
-  }
-
-  /** From 0, the default, to 1: how strongly to pass over near-copies of better hits. */
-  public SearchRequest diversity(double diversity) {
-    return new SearchRequest(with("diversity", diversity));
-  }
-
-  public SearchRequest prefetch(Prefetch prefetch) {
-    return new SearchRequest(with("prefetch", WireJson.name(prefetch)));
-  }
-
-  /** Has the server give up, with status 504, after this long. */
-  public SearchRequest timeout(Duration timeout) {
-    return new SearchRequest(with("timeout_ms", WireJson.millis(timeout)));
-  }
-
-  /** Whether the result carries {@link SearchResult#profile()}. */
-  public SearchRequest profile(boolean profile) {
-    return new SearchRequest(with("profile", profile));
   }
 }

@@ -15,7 +15,12 @@ public final class Write extends Request {
     return new Write(WireJson.of("id", id).put("vector", WireJson.base64(vector)));
   }
 
-  /** Patches a stored record's text or metadata and keeps its vector. Fails if there is none. */
+  /** Stores a record of token vectors, whose mean becomes its vector. */
+public static Write upsertTokens(String id, float[][] rows) {
+  return new Write(WireJson.of("id", id)).tokenVectors(rows);
+}
+
+/** Patches a stored record's text or metadata and keeps its vector. Fails if there is none. */
   public static Write update(String id) {
     return new Write(WireJson.of("op", "update").put("id", id));
   }
@@ -35,7 +40,12 @@ public final class Write extends Request {
     return new Write(with("metadata", metadata));
   }
 
-  public String id() {
+  /** Sets the token vectors, in a collection that has token dimensions. */
+public Write tokenVectors(float[][] rows) {
+  return new Write(with("token_vectors", WireJson.rows(rows)));
+}
+
+public String id() {
     return body.path("id").asString();
   }
 }
