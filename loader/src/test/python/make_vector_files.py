@@ -215,9 +215,21 @@ def write_others(out):
     )
 
 
+def write_tokens(out):
+    rows = [[[i + 0.5, token] for token in range(i % 3 + 1)] for i in range(20)]
+    padded = np.array([row + [[0, 0]] * (3 - len(row)) for row in rows], dtype="float32")
+    np.save(out / "padded.npy", padded)
+    np.save(out / "fortran.npy", np.asfortranarray(padded, dtype="float16"))
+    lists = pa.array(rows, pa.list_(pa.list_(pa.float32())))
+    pq.write_table(pa.table({"token_vectors": lists}), out / "lists.parquet", row_group_size=13)
+    halves = lists.cast(pa.list_(pa.list_(pa.float16(), 2)))
+    pq.write_table(pa.table({"token_vectors": halves}), out / "halves.parquet")
+
+
 write_tables(folder("tables"))
 write_records(folder("records"))
 write_vectors(folder("vectors"))
 write_pixels(folder("pixels"))
 write_truth(folder("truth"))
+write_tokens(folder("tokens"))
 write_others(folder("others"))

@@ -5,9 +5,11 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.winnow.client.CollectionClient;
 import dev.winnow.client.CollectionSettings;
+import dev.winnow.client.Filter;
 import dev.winnow.client.Metric;
 import dev.winnow.client.Refresh;
 import dev.winnow.client.StoredRecord;
+import dev.winnow.client.VectorFormat;
 import dev.winnow.client.WinnowClient;
 import dev.winnow.client.Write;
 import dev.winnow.server.ServerOptions;
@@ -17,6 +19,7 @@ import java.io.IOException;
 import java.io.InputStream;
 import java.io.PrintWriter;
 import java.io.StringWriter;
+import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.Map;
@@ -65,7 +68,11 @@ final class CopyCommandTest {
   }
 
   private int copy(String from, String to, String... more) {
-    var start = Stream.of("copy", "--url", server.url().toString(), "--from", from, "--to", to);
+    return run(
+        Stream.of("copy", "--url", server.url().toString(), "--from", from, "--to", to), more);
+  }
+
+  private int run(Stream<String> start, String... more) {
     return Winnow.commandLine()
         .setOut(new PrintWriter(out))
         .setErr(new PrintWriter(err))
@@ -93,6 +100,48 @@ final class CopyCommandTest {
               Map.of("metric", "euclidean", "bits", 2, "analyzer", "german", "recall", 0.9));
       assertThat(out.toString()).startsWith("Copied 4 records");
     }
+  }
+
+  @Test
+  void tokenVectorsSurviveALoadACopyAndAnExport(@TempDir Path folder) throws IOException {
+    Path file =
+        Files.writeString(
+            folder.resolve("tokens.jsonl"),
+            """
+      {"token_vectors":[[1,0],[0.5,0.25]]}
+      {"token_vectors":[[0,3]],"text":"b"}
+      """);
+    assertThat(load(file, "tokens")).as("%s", err).isZero();
+    // The same rows under the same numbers are no conflict, though the server made their vectors.
+    assertThat(load(file, "tokens")).as("%s", err).isZero();
+    List<String> loaded = lines(client.collection("tokens"));
+    assertThat(loaded.getFirst()).contains("\"token_vectors\":[[1.0,0.0],[0.5,0.25]]");
+    assertThat(load(file, "source")).isEqualTo(1);
+    assertThat(err.toString()).contains("takes no token vectors");
+
+    assertThat(copy("tokens", "tokens-copied")).isZero();
+    assertThat(lines(client.collection("tokens-copied"))).isEqualTo(loaded);
+
+    for (VectorFormat format : VectorFormat.values()) {
+      String name = "tokens-" + format.ordinal();
+      try (InputStream export = client.collection("tokens").export(Filter.parse("{}"), format)) {
+        Files.write(file, export.readAllBytes());
+      }
+      if (format == VectorFormat.BASE64) {
+        assertThat(load(file, name)).isEqualTo(1);
+        assertThat(err.toString()).contains("give --token-dimensions");
+        assertThat(load(file, name, "--token-dimensions", "2")).isZero();
+      } else {
+        assertThat(load(file, name)).isZero();
+      }
+      assertThat(lines(client.collection(name))).isEqualTo(loaded);
+    }
+  }
+
+  private int load(Path file, String collection, String... more) {
+    return run(
+        Stream.of("load", file.toString(), "--url", server.url().toString(), "-c", collection),
+        more);
   }
 
   @Test

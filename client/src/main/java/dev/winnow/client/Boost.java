@@ -27,10 +27,13 @@ public final class Boost extends Request {
 
   /** Adds the weight, halved for each half-life between the key's number and the origin. */
   public static Boost near(String key, double origin, double halfLife, double weight) {
-    return new Boost(WireJson.of("key", key).put("origin", origin).put("half_life", halfLife), weight);
+    return new Boost(
+        WireJson.of("key", key).put("origin", origin).put("half_life", halfLife), weight);
   }
 
-  /** Adds weight x value / (value + pivot), so half the weight where the key's value is the pivot. */
+  /**
+   * Adds weight x value / (value + pivot), so half the weight where the key's value is the pivot.
+   */
   public static Boost popular(String key, double pivot, double weight) {
     return new Boost(WireJson.of("key", key).put("pivot", pivot), weight);
   }

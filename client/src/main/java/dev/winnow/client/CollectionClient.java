@@ -137,7 +137,10 @@ public final class CollectionClient {
     return new SearchResult(post("/search", search.body));
   }
 
-  /** Runs searches and reranks together, so that a page wanted twice is read once. Results keep their order. */
+  /**
+   * Runs searches and reranks together, so that a page wanted twice is read once. Results keep
+   * their order.
+   */
   public List<SearchResult> searchBatch(List<? extends RankingRequest<?>> searches) {
     ObjectNode body = WireJson.of("searches", WireJson.array(searches));
     return WireJson.list(post("/search/batch", body).path("results"), SearchResult::new);
@@ -241,7 +244,8 @@ public final class CollectionClient {
     InputStream export = export(WireJson.of("vector_format", "base64"));
     BufferedReader lines = new BufferedReader(new InputStreamReader(export, UTF_8));
     TokenSplitter tokens = new TokenSplitter(this);
-return lines.lines()
+    return lines
+        .lines()
         .filter(line -> !line.isBlank())
         .map(line -> new StoredRecord(tokens.split(WireJson.parseStrictly(line))))
         .onClose(
@@ -277,7 +281,8 @@ return lines.lines()
   }
 
   private JsonNode post(String route, JsonNode body) {
-    return new TokenSplitter(this).split(transport.json(transport.timed(path + route), "POST", body));
+    return new TokenSplitter(this)
+        .split(transport.json(transport.timed(path + route), "POST", body));
   }
 
   private JsonNode upload(String method, String route, String type, InputStream source) {

@@ -20,9 +20,11 @@ public final class CollectionInfo extends Reply {
   }
 
   /** The dimensions of token vectors, or 0 if records cannot have any. */
-public int tokenDimensions() { return body.path("token_dimensions").asInt(0); }
+  public int tokenDimensions() {
+    return body.path("token_dimensions").asInt(0);
+  }
 
-public Metric metric() {
+  public Metric metric() {
     return Metric.valueOf(body.path("metric").asString("").toUpperCase(Locale.ROOT));
   }
 
@@ -48,7 +50,8 @@ public Metric metric() {
   public CollectionSettings settings() {
     ObjectNode all = body.deepCopy().asObject();
     return new CollectionSettings(
-        all.retain("dimensions", "metric", "bits", "analyzer", "recall", "originals", "token_dimensions"));
+        all.retain(
+            "dimensions", "metric", "bits", "analyzer", "recall", "originals", "token_dimensions"));
   }
 
   /** Empty before the server's first calibration. */

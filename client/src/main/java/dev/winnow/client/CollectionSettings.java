@@ -36,11 +36,11 @@ public final class CollectionSettings extends Request {
   }
 
   /** Lets records have token vectors of this many dimensions. */
-public CollectionSettings tokenDimensions(int dimensions) {
-  return new CollectionSettings(with("token_dimensions", dimensions));
-}
+  public CollectionSettings tokenDimensions(int dimensions) {
+    return new CollectionSettings(with("token_dimensions", dimensions));
+  }
 
-public CollectionSettings originals(OriginalsType originals) {
+  public CollectionSettings originals(OriginalsType originals) {
     return new CollectionSettings(with("originals", WireJson.name(originals)));
   }
 }

@@ -7,9 +7,9 @@ import tools.jackson.core.JacksonException;
 import tools.jackson.databind.node.ObjectNode;
 
 /**
- * A condition on records' metadata, text or ids. Keys reach into nested objects with dots, and also match
- * keys that have a dot in them. Values are strings, numbers and booleans; bounds are numbers, or
- * instants such as {@link java.time.Instant}.
+ * A condition on records' metadata, text or ids. Keys reach into nested objects with dots, and also
+ * match keys that have a dot in them. Values are strings, numbers and booleans; bounds are numbers,
+ * or instants such as {@link java.time.Instant}.
  */
 public final class Filter extends Request {
   private Filter(ObjectNode body) {
@@ -108,15 +108,21 @@ public final class Filter extends Request {
   }
 
   /** Matches the records whose text has every one of these words. */
-public static Filter allWords(String words) { return text("$all", words); }
+  public static Filter allWords(String words) {
+    return text("$all", words);
+  }
 
-/** Matches the records whose text has at least one of these words. */
-public static Filter anyWord(String words) { return text("$any", words); }
+  /** Matches the records whose text has at least one of these words. */
+  public static Filter anyWord(String words) {
+    return text("$any", words);
+  }
 
-/** Matches the records whose text has these words side by side. */
-public static Filter phrase(String words) { return text("$phrase", words); }
+  /** Matches the records whose text has these words side by side. */
+  public static Filter phrase(String words) {
+    return text("$phrase", words);
+  }
 
-public static Filter and(Filter... all) {
+  public static Filter and(Filter... all) {
     return and(List.of(all));
   }
 
@@ -137,10 +143,10 @@ public static Filter and(Filter... all) {
   }
 
   private static Filter text(String operator, String words) {
-  return new Filter(WireJson.of("$text", WireJson.of(operator, words)));
-}
+    return new Filter(WireJson.of("$text", WireJson.of(operator, words)));
+  }
 
-private static Filter compare(String key, String operator, Object value) {
+  private static Filter compare(String key, String operator, Object value) {
     if (key.startsWith("$")) {
       throw new IllegalArgumentException(
           "a filter cannot name a metadata key that starts with $, such as " + key);

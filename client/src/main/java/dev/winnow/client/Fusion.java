@@ -9,10 +9,14 @@ public final class Fusion extends Request {
   }
 
   /** By score, which means the same from one query to the next, unless a constant is given. */
-public static Fusion defaults() { return new Fusion(WireJson.object()); }
+  public static Fusion defaults() {
+    return new Fusion(WireJson.object());
+  }
 
-/** By rank: a hit scores weight / (constant + rank) in each ranking. The constant is 60. */
-public static Fusion byRank() { return new Fusion(WireJson.of("method", "rank")); }
+  /** By rank: a hit scores weight / (constant + rank) in each ranking. The constant is 60. */
+  public static Fusion byRank() {
+    return new Fusion(WireJson.of("method", "rank"));
+  }
 
   /** The weight of the vector. */
   public Fusion vector(double weight) {
@@ -24,7 +28,9 @@ public static Fusion byRank() { return new Fusion(WireJson.of("method", "rank"))
     return new Fusion(with("text", weight));
   }
 
-  /** Fuses by rank. A large one favours records in both rankings, a small one the first of either. */
+  /**
+   * Fuses by rank. A large one favours records in both rankings, a small one the first of either.
+   */
   public Fusion constant(double constant) {
     return new Fusion(with("constant", constant));
   }

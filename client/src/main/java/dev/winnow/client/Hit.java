@@ -20,12 +20,16 @@ public final class Hit extends StoredRecord {
   }
 
   /** The MaxSim score, if the request and the record have token vectors. */
-public OptionalDouble tokenScore() { return body.path("token_score").doubleValueOpt(); }
+  public OptionalDouble tokenScore() {
+    return body.path("token_score").doubleValueOpt();
+  }
 
-/** What the request's boosts added. */
-public OptionalDouble boostScore() { return body.path("boost_score").doubleValueOpt(); }
+  /** What the request's boosts added. */
+  public OptionalDouble boostScore() {
+    return body.path("boost_score").doubleValueOpt();
+  }
 
-/** The BM25 score, where {@link #score()} is something else. */
+  /** The BM25 score, where {@link #score()} is something else. */
   public OptionalDouble textScore() {
     return body.path("text_score").doubleValueOpt();
   }

@@ -4,4 +4,6 @@ package dev.winnow.client;
 public enum Include {
   METADATA,
   TEXT,
-  VECTOR, TOKEN_VECTORS }
+  VECTOR,
+  TOKEN_VECTORS
+}

@@ -9,7 +9,8 @@ import tools.jackson.databind.node.ObjectNode;
  *
  * @param <R> the kind of request
  */
-public abstract sealed class RankingRequest<R extends RankingRequest<R>> extends Request permits SearchRequest, RerankRequest {
+public abstract sealed class RankingRequest<R extends RankingRequest<R>> extends Request
+    permits SearchRequest, RerankRequest {
   RankingRequest(ObjectNode body) {
     super(body);
   }

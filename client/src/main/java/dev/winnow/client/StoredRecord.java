@@ -20,13 +20,13 @@ public sealed class StoredRecord extends Reply permits Hit {
   }
 
   /** A fresh copy of the token vectors as they are stored. */
-public final Optional<float[][]> tokenVectors() {
-  return body.optional("token_vectors")
-      .map(rows -> rows.valueStream().map(row -> WireJson.vector(row.asString())))
-      .map(rows -> rows.toArray(float[][]::new));
-}
+  public final Optional<float[][]> tokenVectors() {
+    return body.optional("token_vectors")
+        .map(rows -> rows.valueStream().map(row -> WireJson.vector(row.asString())))
+        .map(rows -> rows.toArray(float[][]::new));
+  }
 
-public final Optional<String> text() {
+  public final Optional<String> text() {
     return body.path("text").stringValueOpt();
   }
 

@@ -98,11 +98,11 @@ final class WireJson {
   }
 
   /** Row by row, since one string for them all would not let the server check their length. */
-static List<String> rows(float[][] vectors) {
-  return Arrays.stream(vectors).map(WireJson::base64).toList();
-}
+  static List<String> rows(float[][] vectors) {
+    return Arrays.stream(vectors).map(WireJson::base64).toList();
+  }
 
-static float[] vector(String base64) {
+  static float[] vector(String base64) {
     byte[] bytes = Base64.getDecoder().decode(base64);
     float[] vector = new float[bytes.length / Float.BYTES];
     ByteBuffer.wrap(bytes).order(ByteOrder.LITTLE_ENDIAN).asFloatBuffer().get(vector);

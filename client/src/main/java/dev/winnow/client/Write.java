@@ -16,11 +16,11 @@ public final class Write extends Request {
   }
 
   /** Stores a record of token vectors, whose mean becomes its vector. */
-public static Write upsertTokens(String id, float[][] rows) {
-  return new Write(WireJson.of("id", id)).tokenVectors(rows);
-}
+  public static Write upsertTokens(String id, float[][] rows) {
+    return new Write(WireJson.of("id", id)).tokenVectors(rows);
+  }
 
-/** Patches a stored record's text or metadata and keeps its vector. Fails if there is none. */
+  /** Patches a stored record's text or metadata and keeps its vector. Fails if there is none. */
   public static Write update(String id) {
     return new Write(WireJson.of("op", "update").put("id", id));
   }
@@ -41,11 +41,11 @@ public static Write upsertTokens(String id, float[][] rows) {
   }
 
   /** Sets the token vectors, in a collection that has token dimensions. */
-public Write tokenVectors(float[][] rows) {
-  return new Write(with("token_vectors", WireJson.rows(rows)));
-}
+  public Write tokenVectors(float[][] rows) {
+    return new Write(with("token_vectors", WireJson.rows(rows)));
+  }
 
-public String id() {
+  public String id() {
     return body.path("id").asString();
   }
 }

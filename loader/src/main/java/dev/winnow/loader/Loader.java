@@ -98,7 +98,8 @@ public final class Loader {
       skip(reader, options.skippedRows);
       RowBatch batch = RowBatch.read(reader, DRY_RUN_ROWS);
       for (RowBatch.Line line : batch.lines) {
-        lines.accept(JsonMapper.shared().writeValueAsString(line.row().toBulkLine()));
+        lines.accept(
+            JsonMapper.shared().writeValueAsString(line.row().toBulkLine(vector -> vector)));
       }
       batch.unreadable.forEach(refusal -> options.notes.accept("would refuse " + refusal));
       if (batch.failure != null) {

@@ -43,6 +43,13 @@ public final class NewCollection {
       description = "Of a new collection: float32 (the default) or float16 vectors on disk.")
   @Nullable OriginalsType originals;
 
+  @Option(
+      names = "--token-dimensions",
+      paramLabel = "N",
+      description =
+          "Of a new collection: the length of a token vector. Default: as in the first rows.")
+  @Nullable Integer tokenDimensions;
+
   /** Refuses a setting that is out of range as wrong usage of {@code command}. */
   public void check(CommandLine command) {
     if (bits != null && !List.of(1, 2, 4).contains(bits)) {
@@ -59,6 +66,7 @@ public final class NewCollection {
     settings = bits == null ? settings : settings.bits(bits);
     settings = analyzer == null ? settings : settings.analyzer(analyzer);
     settings = recall == null ? settings : settings.recall(recall);
+    settings = tokenDimensions == null ? settings : settings.tokenDimensions(tokenDimensions);
     return originals == null ? settings : settings.originals(originals);
   }
 
@@ -66,6 +74,7 @@ public final class NewCollection {
   boolean conflictsWith(CollectionInfo existing) {
     return (metric != null && metric != existing.metric())
         || (bits != null && bits != existing.bits())
+        || (tokenDimensions != null && tokenDimensions != existing.tokenDimensions())
         || (analyzer != null && !analyzer.equalsIgnoreCase(existing.analyzer()))
         || (originals != null && originals != existing.originals());
   }

@@ -11,7 +11,8 @@ import org.jspecify.annotations.Nullable;
  */
 record Refusal(long number, Place place, String reason, @Nullable Object content) {
   static Refusal of(RowBatch.Line line, String reason) {
-    return new Refusal(line.number(), line.place(), reason, line.row().toBulkLine());
+    return new Refusal(
+        line.number(), line.place(), reason, line.row().toBulkLine(vector -> vector));
   }
 
   @Override

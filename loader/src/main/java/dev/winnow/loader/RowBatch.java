@@ -8,14 +8,10 @@ import java.io.ByteArrayInputStream;
 import java.io.ByteArrayOutputStream;
 import java.io.IOException;
 import java.io.InputStream;
-import java.nio.ByteBuffer;
-import java.nio.ByteOrder;
 import java.util.ArrayList;
-import java.util.Base64;
 import java.util.Collections;
 import java.util.HashSet;
 import java.util.List;
-import java.util.Map;
 import java.util.Set;
 import org.jspecify.annotations.Nullable;
 import tools.jackson.databind.json.JsonMapper;
@@ -76,13 +72,7 @@ final class RowBatch {
   }
 
   private static byte[] encode(Row row) {
-    Map<String, @Nullable Object> line = row.toBulkLine();
-    if (row.vector().length > 0) {
-      ByteBuffer bytes = ByteBuffer.allocate(Float.BYTES * row.vector().length);
-      bytes.order(ByteOrder.LITTLE_ENDIAN).asFloatBuffer().put(row.vector());
-      line.put("vector", Base64.getEncoder().encodeToString(bytes.array()));
-    }
-    return JsonMapper.shared().writeValueAsBytes(line);
+    return JsonMapper.shared().writeValueAsBytes(row.toBulkLine(Row::base64));
   }
 
   boolean hasId(String id) {

@@ -2,13 +2,16 @@ package dev.winnow.loader;
 
 import dev.winnow.client.StoredRecord;
 import dev.winnow.loader.rows.Row;
+import dev.winnow.loader.rows.TokenRows;
 import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
+import java.util.Optional;
 import java.util.Set;
 import java.util.stream.Collectors;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -45,7 +48,7 @@ final class StoredSample {
             hashes.remove(ids.get(i));
           }
         }
-        hashes.put(row.id(), hash(row.vector(), row.text(), row.metadata()));
+        hashes.put(row.id(), hash(vectorHash(row), row.text(), row.metadata()));
         return;
       }
     }
@@ -53,20 +56,34 @@ final class StoredSample {
 
   /** Whether every sampled record is among these records, unchanged. */
   boolean areAmong(List<StoredRecord> records) {
-    Map<String, Integer> found = new HashMap<>();
-    for (StoredRecord record : records) {
-      float[] vector = record.vector().orElse(new float[0]);
-      found.put(record.id(), hash(vector, record.text().orElse(null), record.metadata()));
-    }
-    return found.equals(hashes);
+    return records.size() == hashes.size() && records.stream().allMatch(this::isUnchanged);
   }
 
-  private static int hash(float[] vector, @Nullable String text, Map<String, Object> metadata) {
-    return Objects.hash(hash(vector), text, hashJson(metadata));
+  private boolean isUnchanged(StoredRecord record) {
+    return vectorHashes(record).stream()
+        .map(vector -> hash(vector, record.text().orElse(null), record.metadata()))
+        .anyMatch(hash -> hash.equals(hashes.get(record.id())));
+  }
+
+  /** Goes by the token vectors where the vector is the server's to make. */
+  static int vectorHash(Row row) {
+    return hash(row.vector().length > 0 ? row.vector() : row.tokens().values());
+  }
+
+  /** What {@link #vectorHash} may have been for the row that this record came from. */
+  static List<Integer> vectorHashes(StoredRecord record) {
+    Optional<float[]> tokens = record.tokenVectors().map(rows -> TokenRows.of(rows).values());
+    return Stream.concat(record.vector().stream(), tokens.stream())
+        .map(StoredSample::hash)
+        .toList();
+  }
+
+  private static int hash(int vectorHash, @Nullable String text, Map<String, Object> metadata) {
+    return Objects.hash(vectorHash, text, hashJson(metadata));
   }
 
   /** Hashes the vector as float16, since that is all that some collections keep. */
-  static int hash(float[] vector) {
+  private static int hash(float[] vector) {
     int hash = 1;
     for (float value : vector) {
       hash = 31 * hash + Float.floatToFloat16(value + 0f);

@@ -9,11 +9,15 @@ import dev.winnow.client.CollectionInfo;
 import dev.winnow.client.CollectionSettings;
 import dev.winnow.client.Metric;
 import dev.winnow.client.StoredRecord;
+import dev.winnow.loader.rows.Row;
+import dev.winnow.loader.rows.TokenRows;
 import java.io.IOException;
 import java.util.Collections;
 import java.util.LinkedHashMap;
+import java.util.List;
 import java.util.Locale;
 import java.util.Map;
+import java.util.Objects;
 import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
@@ -77,13 +81,15 @@ final class TargetCollection {
       return;
     }
     isReady = true;
-    // The commonest length, so that a damaged first row does not decide for all the others.
-    Map<Integer, Long> lengths =
-        batch.lines.stream()
-            .filter(line -> line.row().isUpsert())
-            .collect(
-                groupingBy(line -> line.row().vector().length, LinkedHashMap::new, counting()));
-    int dimensions = Collections.max(lengths.entrySet(), Map.Entry.comparingByValue()).getKey();
+    List<Row> rows = batch.lines.stream().map(RowBatch.Line::row).filter(Row::isUpsert).toList();
+    String file = batch.lines.getFirst().place().file();
+    int tokenDimensions = tokenDimensions(rows, file);
+    // A record without a vector gets the mean of its token vectors.
+    List<Integer> lengths =
+        rows.stream()
+            .map(row -> row.vector().length > 0 ? row.vector().length : tokenDimensions)
+            .toList();
+    int dimensions = commonest(lengths);
     if (before == null) {
       Metric metric =
           switch (distance) {
@@ -91,22 +97,58 @@ final class TargetCollection {
             case "dot", "ip" -> Metric.DOT;
             default -> Metric.COSINE;
           };
+      CollectionSettings found = CollectionSettings.of(dimensions).metric(metric);
       CollectionSettings settings =
-          options.settings.applyTo(CollectionSettings.of(dimensions).metric(metric));
+          options.settings.applyTo(
+              tokenDimensions > 0 ? found.tokenDimensions(tokenDimensions) : found);
       CollectionInfo created = sender.call(() -> collection.create(settings));
       options.notes.accept(
           "created collection '%s' with %s".formatted(collection.name(), describe(created)));
-    } else if (!lengths.containsKey(before.dimensions())) {
+    } else if (!lengths.contains(before.dimensions())) {
       throw new IOException(
           "%s: the vectors have %d dimensions and collection '%s' has %d; load into another with --collection"
-              .formatted(
-                  batch.lines.getFirst().place().file(),
-                  dimensions,
-                  collection.name(),
-                  before.dimensions()));
+              .formatted(file, dimensions, collection.name(), before.dimensions()));
     } else if (!options.replaces) {
       checkRowNumbersAreFree(batch);
     }
+  }
+
+  /** The length of the rows' token vectors, or 0 if they have none. */
+  private int tokenDimensions(List<Row> rows, String file) throws IOException {
+    List<TokenRows> tokens = rows.stream().map(Row::tokens).filter(t -> !t.isEmpty()).toList();
+    if (tokens.isEmpty()) {
+      return 0;
+    }
+    List<Integer> lengths = tokens.stream().map(TokenRows::dimensions).filter(n -> n > 0).toList();
+    if (before != null) {
+      int stored = before.tokenDimensions();
+      if (stored == 0 || (!lengths.isEmpty() && !lengths.contains(stored))) {
+        throw new IOException(
+            "%s: collection '%s' takes %s; load into another with --collection, or leave these out with --skip-columns"
+                .formatted(
+                    file,
+                    collection.name(),
+                    stored == 0
+                        ? "no token vectors"
+                        : "only token vectors of " + stored + " dimensions"));
+      }
+      return stored;
+    }
+    if (options.settings.tokenDimensions != null) {
+      return options.settings.tokenDimensions;
+    }
+    if (lengths.isEmpty()) {
+      throw new IOException(
+          file + ": base64 does not say how long a token vector is; give --token-dimensions");
+    }
+    return commonest(lengths);
+  }
+
+  /** So that a damaged first row does not decide for all the others. */
+  private static int commonest(List<Integer> lengths) {
+    Map<Integer, Long> counts =
+        lengths.stream().collect(groupingBy(n -> n, LinkedHashMap::new, counting()));
+    return Collections.max(counts.entrySet(), Map.Entry.comparingByValue()).getKey();
   }
 
   /**
@@ -114,18 +156,18 @@ final class TargetCollection {
    * same vector under the same number is the same file loaded again, which is harmless.
    */
   private void checkRowNumbersAreFree(RowBatch batch) throws IOException, InterruptedException {
-    Map<String, float[]> vectors =
+    Map<String, Row> rows =
         batch.lines.stream()
             .filter(RowBatch.Line::isNumbered)
             .limit(COMPARED_ROWS)
-            .collect(toMap(line -> line.row().id(), line -> line.row().vector()));
-    if (vectors.isEmpty()) {
+            .collect(toMap(line -> line.row().id(), RowBatch.Line::row));
+    if (rows.isEmpty()) {
       return;
     }
     refresh();
-    for (StoredRecord stored : sender.call(() -> collection.get(vectors.keySet()))) {
-      if (StoredSample.hash(stored.vector().orElseThrow())
-          != StoredSample.hash(vectors.getOrDefault(stored.id(), new float[0]))) {
+    for (StoredRecord stored : sender.call(() -> collection.get(rows.keySet()))) {
+      Row row = Objects.requireNonNull(rows.get(stored.id()));
+      if (!StoredSample.vectorHashes(stored).contains(StoredSample.vectorHash(row))) {
         throw new IOException(
             ("the rows have no ids, so they are numbered, and collection '%s' has another record"
                     + " as '%s'; keep both with --id-prefix, or pass --replace")
@@ -148,8 +190,16 @@ final class TargetCollection {
   }
 
   private static String describe(CollectionInfo info) {
-    return "%d dimensions, the %s metric, %d-bit codes, %s originals and the %s analyzer"
-        .formatted(info.dimensions(), info.metric(), info.bits(), info.originals(), info.analyzer())
+    String tokens =
+        info.tokenDimensions() == 0 ? "" : ", token vectors of " + info.tokenDimensions();
+    return "%d dimensions%s, the %s metric, %d-bit codes, %s originals and the %s analyzer"
+        .formatted(
+            info.dimensions(),
+            tokens,
+            info.metric(),
+            info.bits(),
+            info.originals(),
+            info.analyzer())
         .toLowerCase(Locale.ROOT);
   }
 }

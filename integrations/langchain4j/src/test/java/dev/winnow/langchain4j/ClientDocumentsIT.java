@@ -1,13 +1,13 @@
 package dev.winnow.langchain4j;
 
-import dev.winnow.client.CollectionSettings;
-import java.util.stream.Stream;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatIllegalArgumentException;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.assertj.core.api.Assertions.tuple;
+
 import dev.winnow.client.CollectionClient;
+import dev.winnow.client.CollectionSettings;
 import dev.winnow.client.FacetRequest;
 import dev.winnow.client.FacetValue;
 import dev.winnow.client.Filter;
@@ -33,6 +33,7 @@ import java.time.Instant;
 import java.util.Collections;
 import java.util.List;
 import java.util.Map;
+import java.util.stream.Stream;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.RegisterExtension;
@@ -97,29 +98,32 @@ class ClientDocumentsIT {
   }
 
   @Test
-void filtersByWords() {
-  docs.bulk(List.of(Write.update("a#1").text("water pump"), Write.update("a#2").text("pump water")));
-  assertThat(listed(Filter.anyWord("water oil"))).containsExactly("a#1", "a#2");
-  assertThat(listed(Filter.allWords("pump water"))).containsExactly("a#1", "a#2");
-  assertThat(listed(Filter.phrase("water pump"))).containsExactly("a#1");
-}
-
-@Test
-void tokenVectorsComeBackInRows() {
-  float[][] rows = {{1, 0}, {0, 2}, {3, 4}};
-  CollectionClient pages = server.newCollection();
-  pages.create(CollectionSettings.of(2).tokenDimensions(2));
-  pages.bulk(List.of(Write.upsertTokens("a", rows), Write.upsert("b", EAST)));
-  assertThat(pages.info().tokenDimensions()).isEqualTo(2);
-  List<StoredRecord> records = pages.get(List.of("a", "b"));
-  assertThat(records.getFirst().tokenVectors().orElseThrow()).isDeepEqualTo(rows);
-  assertThat(records.getLast().tokenVectors()).isEmpty();
-  try (Stream<StoredRecord> all = pages.records()) {
-    assertThat(all.flatMap(record -> record.tokenVectors().stream()).toList().getFirst()).isDeepEqualTo(rows);
+  void filtersByWords() {
+    docs.bulk(
+        List.of(Write.update("a#1").text("water pump"), Write.update("a#2").text("pump water")));
+    assertThat(listed(Filter.anyWord("water oil"))).containsExactly("a#1", "a#2");
+    assertThat(listed(Filter.allWords("pump water"))).containsExactly("a#1", "a#2");
+    assertThat(listed(Filter.phrase("water pump"))).containsExactly("a#1");
   }
-}
 
-@Test void replacesAndUpdatesByFilter() {
+  @Test
+  void tokenVectorsComeBackInRows() {
+    float[][] rows = {{1, 0}, {0, 2}, {3, 4}};
+    CollectionClient pages = server.newCollection();
+    pages.create(CollectionSettings.of(2).tokenDimensions(2));
+    pages.bulk(List.of(Write.upsertTokens("a", rows), Write.upsert("b", EAST)));
+    assertThat(pages.info().tokenDimensions()).isEqualTo(2);
+    List<StoredRecord> records = pages.get(List.of("a", "b"));
+    assertThat(records.getFirst().tokenVectors().orElseThrow()).isDeepEqualTo(rows);
+    assertThat(records.getLast().tokenVectors()).isEmpty();
+    try (Stream<StoredRecord> all = pages.records()) {
+      assertThat(all.flatMap(record -> record.tokenVectors().stream()).toList().getFirst())
+          .isDeepEqualTo(rows);
+    }
+  }
+
+  @Test
+  void replacesAndUpdatesByFilter() {
     Filter a = Filter.idPrefix("a#");
     assertThat(docs.update(a, Collections.singletonMap("tags", null))).isEqualTo(2);
     assertThat(docs.get(List.of("a#1")).getFirst().metadata()).isEqualTo(Map.of("doc", "a"));

@@ -13,8 +13,8 @@ import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Where one file's rows have their id, vector and text. The rest is metadata. Each is looked for
- * among the top-level columns first, and only then further down.
+ * Where one file's rows have their id, vector, token vectors and text. The rest is metadata. Each
+ * is looked for among the top-level columns first, and only then further down.
  */
 final class Columns {
   /** Names that mean the record's text in any object. Others, such as body, need a wrapper. */
@@ -53,9 +53,12 @@ final class Columns {
     List<String> scalars =
         names.stream().filter(name -> !(sample.first(FieldPath.of(name)) instanceof Map)).toList();
     FieldPath flatText = choose(scalars, "text", options.textColumn, ColumnNames.TEXT);
-    vector = content == Content.RECORDS ? null : new VectorColumn(sample, options);
+    vector =
+        content == Content.RECORDS || hasOnlyTokens() ? null : new VectorColumn(sample, options);
     hasOwnVector =
-        vector == null ? names.contains("vector") : vector.path().equals(FieldPath.of("vector"));
+        vector == null
+            ? names.contains("vector") || TokenRows.FIELD.equals(sample.tokenColumn())
+            : vector.path().equals(FieldPath.of("vector"));
     boolean isOwnShape = hasOwnVector && names.contains("metadata");
     text = flatText == null && options.textColumn == null && !isOwnShape ? nestedText() : flatText;
     id = options.idColumn != null ? flatId : chooseId(flatId);
@@ -69,6 +72,30 @@ final class Columns {
       vector.paths().forEach(this::take);
     }
     Stream.of(id, text).filter(Objects::nonNull).filter(this::leavesMetadata).forEach(this::take);
+  }
+
+  /** Beside token vectors a vector is optional, so it must be named: a guess might be token ids. */
+  private boolean hasOnlyTokens() throws BadFileException {
+    if (sample.tokenColumn() == null) {
+      if (options.tokenColumn != null && !options.tokenColumn.isEmpty()) {
+        throw sample.missing("no top-level column is called " + Values.show(options.tokenColumn));
+      }
+      return false;
+    }
+    List<String> named = ColumnNames.find(sample.columns(), null, ColumnNames.vector(Role.BASE));
+    if (options.vectorColumn != null
+        || named.stream().anyMatch(name -> sample.first(FieldPath.of(name)) != null)) {
+      return false;
+    }
+    for (String name : sample.columns()) {
+      if (Values.looksLikeVector(Values.raw(sample.first(FieldPath.of(name))), false)) {
+        throw new BadFileException(
+            sample.file(),
+            "%s could be the vector; name it with --vector-column, or leave it out with --skip-columns"
+                .formatted(Values.show(name)));
+      }
+    }
+    return true;
   }
 
   private void take(FieldPath path) {
@@ -239,6 +266,13 @@ final class Columns {
     // A JSON row may have an id or a text that none of the first rows had.
     Object idValue = id != null ? Values.raw(id.get(row)) : late(others, options.idColumn, "id");
     Object textValue = text != null ? textOf(text, row) : late(others, options.textColumn, "text");
+    String tokens = Objects.requireNonNullElse(sample.tokenColumn(), TokenRows.FIELD);
+    Object tokenValue = options.holdsTokens(tokens) ? Values.raw(others.remove(tokens)) : null;
+    // Likewise a vector, where the first rows had only token vectors.
+    if (vector == null && content != Content.RECORDS) {
+      vectorValue = Values.raw(row.get("vector"));
+      others.remove("vector");
+    }
     boolean isOwnShape = isJson && hasOwnVector && others.get("metadata") instanceof Map;
     takenFromObjects.forEach(path -> path.remove(others));
     if (!isOwnShape) {
@@ -250,6 +284,7 @@ final class Columns {
         id != null || idValue != null,
         idValue,
         vectorValue,
+        tokenValue,
         textValue,
         others);
   }
@@ -278,6 +313,9 @@ final class Columns {
     parts.add(id == null ? "no id column" : "id from " + names(List.of(id)));
     if (vector != null) {
       parts.add("vector from " + vector);
+    }
+    if (sample.tokenColumn() != null) {
+      parts.add("token vectors from " + Values.show(sample.tokenColumn()));
     }
     if (text != null) {
       parts.add("text from " + names(List.of(text)));

@@ -54,6 +54,7 @@ final class JsonColumns {
         values,
         value ->
             JsonLayout.isNumbers(value)
+                || (name.equalsIgnoreCase(TokenRows.FIELD) && value instanceof List)
                 || (ColumnNames.suggestsVectors(name)
                     && value instanceof String text
                     && Values.isPrintedVector(text)));

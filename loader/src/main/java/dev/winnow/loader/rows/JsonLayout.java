@@ -244,6 +244,11 @@ record JsonLayout(FieldPath path, boolean isByColumn) {
     }
 
     private boolean isVector(String name, @Nullable Object value) {
+      if (options.holdsTokens(name) && value instanceof List<?> rows) {
+        return rows.isEmpty()
+            || rows.getFirst() instanceof String
+            || (rows.getFirst() instanceof List<?> row && most(row, Number.class::isInstance));
+      }
       if (isNamed(name)) {
         return isNumbers(value) || (value instanceof String s && Values.isPrintedVector(s));
       }

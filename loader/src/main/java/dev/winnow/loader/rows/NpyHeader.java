@@ -38,42 +38,44 @@ final class NpyHeader {
       throw new BadFileException(file, "the header is damaged, or not of .npy version 1, 2 or 3");
     }
     String text = new String(input.peekHeader((int) length), ISO_8859_1);
-    if (FORTRAN.matcher(text).find()) {
-      return new ColumnMajorSource(input, matrix(file, text), length);
-    }
-    input.stream().skipNBytes(length);
-    return new MatrixSource(input, matrix(file, text));
-  }
-
-  private static Matrix matrix(String file, String header) throws BadFileException {
-    Matcher type = TYPE.matcher(header);
-    Matcher shape = SHAPE.matcher(header);
+    Matcher type = TYPE.matcher(text);
+    Matcher shape = SHAPE.matcher(text);
     if (!type.find() || !shape.find()) {
       throw new BadFileException(
           file, "the array is structured or its header is damaged; save a plain array of numbers");
     }
     Element element = element(file, type.group(2));
+    ByteOrder order = type.group(1).equals(">") ? ByteOrder.BIG_ENDIAN : ByteOrder.LITTLE_ENDIAN;
+    long[] axes = axes(file, shape.group(1));
+    // In doubles, so that a damaged header cannot overflow into a plausible width.
+    long width = axes.length == 2 ? axes[1] : (long) ((double) axes[1] * axes[2]);
+    Matrix matrix = Matrix.of(file, axes[0], width, element, order);
+    boolean isFortran = FORTRAN.matcher(text).find();
+    if (!isFortran) {
+      input.stream().skipNBytes(length);
+    }
+    Source rows =
+        isFortran ? new ColumnMajorSource(input, matrix, length) : new MatrixSource(input, matrix);
+    return axes.length == 2 ? rows : new TokenCubeSource(rows, (int) axes[1], isFortran);
+  }
+
+  /** Two axes for vectors, or three for token vectors. */
+  private static long[] axes(String file, String shape) throws BadFileException {
     long[] axes =
-        COUNT
-            .matcher(shape.group(1))
-            .results()
-            .map(MatchResult::group)
-            .mapToLong(Long::parseLong)
-            .toArray();
+        COUNT.matcher(shape).results().map(MatchResult::group).mapToLong(Long::parseLong).toArray();
     if (axes.length == 3 && axes[1] == 1) {
       // What stacking a model's outputs for batches of one gives.
       axes = new long[] {axes[0], axes[2]};
     } else if (axes.length == 1) {
       axes = axes[0] == 0 ? new long[] {0, 1} : new long[] {1, axes[0]};
     }
-    if (axes.length != 2) {
+    if (axes.length != 2 && axes.length != 3) {
       throw new BadFileException(
           file,
-          "the array's shape is %s; reshape it to (rows, dimensions)"
+          "the array's shape is %s; reshape it to (rows, dimensions) or (rows, tokens, dimensions)"
               .formatted(Arrays.toString(axes)));
     }
-    ByteOrder order = type.group(1).equals(">") ? ByteOrder.BIG_ENDIAN : ByteOrder.LITTLE_ENDIAN;
-    return Matrix.of(file, axes[0], axes[1], element, order);
+    return axes;
   }
 
   private static Element element(String file, String code) throws BadFileException {

@@ -19,7 +19,8 @@ import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Reads a column with large values, a list of numbers or a string, in small batches.
+ * Reads a column with large values, a list of numbers, a list of those or a string, in small
+ * batches.
  *
  * <p>Hardwood's row reader sizes its batches as if every value were a few bytes, and so would hold
  * hundreds of thousands of vectors at once. Only its column reader takes a batch size.
@@ -27,16 +28,25 @@ import org.jspecify.annotations.Nullable;
 final class ParquetColumn implements AutoCloseable {
   private static final int BATCH_ROWS = 256;
 
+  /** A record's token vectors may take megabytes. */
+  private static final int BATCH_ROWS_OF_TOKENS = 8;
+
   private final ColumnReader reader;
   private final PrimitiveNode leaf;
-  private final boolean isList;
+
+  /** How many lists lie around a value: 0, 1 or 2. */
+  private final int depth;
+
   private int row;
   private int rows;
 
-  private ParquetColumn(ParquetFileReader file, PrimitiveNode leaf, boolean isList) {
-    this.reader = file.buildColumnReader(leaf.columnIndex()).batchSize(BATCH_ROWS).build();
+  private ParquetColumn(ParquetFileReader file, PrimitiveNode leaf, int depth) {
+    this.reader =
+        file.buildColumnReader(leaf.columnIndex())
+            .batchSize(depth == 2 ? BATCH_ROWS_OF_TOKENS : BATCH_ROWS)
+            .build();
     this.leaf = leaf;
-    this.isList = isList;
+    this.depth = depth;
   }
 
   /** Returns a reader for {@code field}, or null if it is for the row reader. */
@@ -44,14 +54,16 @@ final class ParquetColumn implements AutoCloseable {
     if (field instanceof PrimitiveNode leaf && leaf.maxRepetitionLevel() == 0) {
       boolean isBytes = leaf.type() == PhysicalType.BYTE_ARRAY && leaf.logicalType() == null;
       return isBytes || leaf.logicalType() instanceof LogicalType.StringType
-          ? new ParquetColumn(file, leaf, false)
+          ? new ParquetColumn(file, leaf, 0)
           : null;
     }
-    return field instanceof GroupNode group
-            && group.isList()
-            && group.getListElement() instanceof PrimitiveNode leaf
-            && isNumber(leaf)
-        ? new ParquetColumn(file, leaf, true)
+    SchemaNode element = field;
+    int depth = 0;
+    for (; depth < 2 && element instanceof GroupNode group && group.isList(); depth++) {
+      element = group.getListElement();
+    }
+    return depth > 0 && element instanceof PrimitiveNode leaf && isNumber(leaf)
+        ? new ParquetColumn(file, leaf, depth)
         : null;
   }
 
@@ -73,9 +85,8 @@ final class ParquetColumn implements AutoCloseable {
       rows = reader.getRecordCount();
     }
     int i = row++;
-    if (isList) {
-      int[] offsets = reader.getLayerOffsets(0);
-      return reader.getLayerValidity(0).isNull(i) ? null : list(offsets[i], offsets[i + 1]);
+    if (depth > 0) {
+      return listAt(0, i);
     }
     if (reader.getLeafValidity().isNull(i)) {
       return null;
@@ -85,7 +96,22 @@ final class ParquetColumn implements AutoCloseable {
     return leaf.logicalType() == null ? bytes : new String(bytes, UTF_8);
   }
 
-  private Object list(int from, int to) {
+  private @Nullable Object listAt(int layer, int i) {
+    if (reader.getLayerValidity(layer).isNull(i)) {
+      return null;
+    }
+    int[] offsets = reader.getLayerOffsets(layer);
+    if (layer == depth - 1) {
+      return numbers(offsets[i], offsets[i + 1]);
+    }
+    List<@Nullable Object> lists = new ArrayList<>();
+    for (int inner = offsets[i]; inner < offsets[i + 1]; inner++) {
+      lists.add(listAt(layer + 1, inner));
+    }
+    return lists;
+  }
+
+  private Object numbers(int from, int to) {
     Validity validity = reader.getLeafValidity();
     if (!validity.hasNulls() && leaf.type() == PhysicalType.FLOAT) {
       return Arrays.copyOfRange(reader.getFloats(), from, to);

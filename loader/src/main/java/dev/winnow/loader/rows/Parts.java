@@ -19,6 +19,7 @@ record Parts(
     boolean needsId,
     @Nullable Object id,
     @Nullable Object vector,
+    @Nullable Object tokens,
     @Nullable Object text,
     Map<String, Object> others) {
 
@@ -33,7 +34,7 @@ record Parts(
 
   private static final String METADATA = "metadata";
   private static final Set<String> BULK_FIELDS =
-      Set.of("op", "id", "vector", "text", METADATA, Row.REFUSAL_KEY);
+      Set.of("op", "id", "vector", TokenRows.FIELD, "text", METADATA, Row.REFUSAL_KEY);
 
   /**
    * Whether a JSON row is a bulk line other than an upsert, and not a record that has a field
@@ -56,7 +57,7 @@ record Parts(
     others.remove(Row.REFUSAL_KEY);
     Object id = others.remove("id");
     Object vector = others.remove("vector");
-    return new Parts(place, Shape.OPERATION, true, id, vector, others.get("text"), others);
+    return new Parts(place, Shape.OPERATION, true, id, vector, null, others.get("text"), others);
   }
 
   /** Adds the row of a records file that describes this vector. */
@@ -70,6 +71,7 @@ record Parts(
             needsId || record.needsId,
             record.needsId ? record.id : id,
             vector,
+            tokens != null ? tokens : record.tokens,
             record.text != null ? record.text : text,
             all);
     if (id != null && record.id != null && !id.toString().equals(record.id.toString())) {
@@ -91,15 +93,16 @@ record Parts(
   Row toRow(String defaultId, Place described) throws BadRowException {
     Place blamed = place;
     try {
-      boolean keepsVector = shape == Shape.OPERATION && vector == null;
-      float[] values = keepsVector ? new float[0] : Values.vector(vector);
+      TokenRows rows = TokenRows.of(tokens);
+      boolean needsNone = shape == Shape.OPERATION || !rows.isEmpty();
+      float[] values = vector == null && needsNone ? new float[0] : Values.vector(vector);
       blamed = described;
       String rowId = needsId ? Values.id(id) : defaultId;
       Map<String, Object> metadata = ownMetadata();
       if (shape != Shape.OPERATION) {
         addColumns(metadata);
       }
-      return new Row(rowId, values, Values.text(text), metadata, otherFields(metadata));
+      return new Row(rowId, values, rows, Values.text(text), metadata, otherFields(metadata));
     } catch (IllegalArgumentException e) {
       throw new BadRowException(blamed, String.valueOf(e.getMessage()), content(defaultId));
     }
@@ -179,6 +182,9 @@ record Parts(
     Map<String, @Nullable Object> content = new LinkedHashMap<>();
     content.put("id", needsId ? id : defaultId);
     content.put("vector", vector);
+    if (tokens != null) {
+      content.put(TokenRows.FIELD, tokens);
+    }
     if (text != null) {
       content.put("text", text);
     }

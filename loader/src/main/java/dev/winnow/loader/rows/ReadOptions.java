@@ -45,6 +45,12 @@ public final class ReadOptions implements Cloneable {
   @Nullable String vectorColumn;
 
   @Option(
+      names = "--token-column",
+      paramLabel = "NAME",
+      description = "The column of token vectors; '' for none. Default: token_vectors.")
+  @Nullable String tokenColumn;
+
+  @Option(
       names = "--vector-dtype",
       paramLabel = "TYPE",
       description = "Of vectors as bytes or base64: float16, float32, float64, int8 or uint8.")
@@ -133,6 +139,13 @@ public final class ReadOptions implements Cloneable {
     }
   }
 
+  /** Whether a top-level column holds token vectors, which are never guessed from their shape. */
+  boolean holdsTokens(String column) {
+    return tokenColumn == null
+        ? column.equalsIgnoreCase(TokenRows.FIELD) && !column.equalsIgnoreCase(vectorColumn)
+        : !column.isEmpty() && column.equalsIgnoreCase(tokenColumn);
+  }
+
   boolean skips(String column) {
     return skippedColumns.stream().anyMatch(column::equalsIgnoreCase);
   }
@@ -142,7 +155,7 @@ public final class ReadOptions implements Cloneable {
   public String toString() {
     return List.of(
             Arrays.asList(columns, idColumn, idPrefix, vectorColumn, textColumn, skippedColumns),
-            Arrays.asList(role, format, dataset, vectorDtype, stringColumns),
+            Arrays.asList(role, format, dataset, vectorDtype, stringColumns, tokenColumn),
             Arrays.asList(encoding, separator, decimalMark, hasNoQuotes, hasEscapes))
         .toString();
   }

@@ -1,7 +1,11 @@
 package dev.winnow.loader.rows;
 
+import java.nio.ByteBuffer;
+import java.nio.ByteOrder;
+import java.util.Base64;
 import java.util.LinkedHashMap;
 import java.util.Map;
+import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -9,7 +13,8 @@ import org.jspecify.annotations.Nullable;
  * the vector and the maps.
  *
  * @param id the file's id for the row, else the row's number, counted from 0 across all files
- * @param vector finite values: at least one, unless the row is an update or a delete
+ * @param vector finite values: at least one, unless the row has token vectors, or is an update or a
+ *     delete
  * @param metadata JSON's values as strings, numbers, booleans, lists and maps. Only a line in
  *     Winnow's own shape has nulls.
  * @param otherFields what else such a line says: its {@code op}, or a text or metadata that it
@@ -19,6 +24,7 @@ import org.jspecify.annotations.Nullable;
 public record Row(
     String id,
     float[] vector,
+    TokenRows tokens,
     @Nullable String text,
     Map<String, Object> metadata,
     Map<String, @Nullable Object> otherFields) {
@@ -29,12 +35,24 @@ public record Row(
     return !otherFields.containsKey("op");
   }
 
-  /** The fields of this row's line in a bulk request. */
-  public Map<String, @Nullable Object> toBulkLine() {
+  /** A vector in the spelling that is cheapest to send. */
+  public static String base64(float[] vector) {
+    ByteBuffer bytes = ByteBuffer.allocate(Float.BYTES * vector.length);
+    bytes.order(ByteOrder.LITTLE_ENDIAN).asFloatBuffer().put(vector);
+    return Base64.getEncoder().encodeToString(bytes.array());
+  }
+
+  /**
+   * The fields of this row's line in a bulk request, with vectors as {@code spelling} gives them.
+   */
+  public Map<String, @Nullable Object> toBulkLine(Function<float[], Object> spelling) {
     Map<String, @Nullable Object> line = new LinkedHashMap<>();
     line.put("id", id);
     if (vector.length > 0) {
-      line.put("vector", vector);
+      line.put("vector", spelling.apply(vector));
+    }
+    if (!tokens.isEmpty()) {
+      line.put(TokenRows.FIELD, tokens.spelled(spelling));
     }
     if (text != null) {
       line.put("text", text);

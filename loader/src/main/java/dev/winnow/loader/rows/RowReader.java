@@ -52,8 +52,12 @@ public final class RowReader implements Closeable {
     Table vectors =
         new Table(
             vectorShards, Columns.Content.VECTORS_FIRST, options.with(o -> o.columns = List.of()));
-    // The format and the dataset that were given are those of the vectors.
-    ReadOptions ofRecords = options.with(o -> o.format = null).with(o -> o.dataset = null);
+    // The format, the dataset and the token column that were given are those of the vectors.
+    ReadOptions ofRecords =
+        options
+            .with(o -> o.format = null)
+            .with(o -> o.dataset = null)
+            .with(o -> o.tokenColumn = null);
     Table described = new Table(recordShards, Columns.Content.RECORDS, ofRecords);
     long recordCount = described.countRows();
     long vectorCount = recordCount < 0 ? -1 : vectors.countRows();

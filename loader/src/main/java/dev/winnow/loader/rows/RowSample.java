@@ -16,6 +16,8 @@ final class RowSample {
   private final Map<String, Object> columns = new LinkedHashMap<>();
   private final Map<FieldPath, Object> leaves = new LinkedHashMap<>();
 
+  private final @Nullable String tokenColumn;
+
   RowSample(String file, List<Map<String, Object>> rows, ReadOptions options) {
     this.file = file;
     this.rows = rows;
@@ -29,11 +31,18 @@ final class RowSample {
       FieldPath.leaves(row).forEach(leaves::putIfAbsent);
     }
     columns.keySet().removeIf(name -> options.skips(name) || name.equals(Row.REFUSAL_KEY));
+    tokenColumn = columns.keySet().stream().filter(options::holdsTokens).findFirst().orElse(null);
+    columns.remove(tokenColumn);
     leaves.keySet().removeIf(path -> !columns.containsKey(path.column()));
   }
 
   String file() {
     return file;
+  }
+
+  /** The column of token vectors, if there is one. No other method shows it. */
+  @Nullable String tokenColumn() {
+    return tokenColumn;
   }
 
   /** The top-level names. */

@@ -123,7 +123,8 @@ final class Table implements Closeable {
     } else if (content == Columns.Content.VECTORS
         && ahead.element().row != null
         && !(ahead.element().row instanceof Map)) {
-      for (String given : new String[] {options.idColumn, options.textColumn}) {
+      for (String given :
+          new String[] {options.idColumn, options.textColumn, options.tokenColumn}) {
         if (given != null && !given.isEmpty()) {
           throw new BadFileException(
               source.place().file(),
@@ -158,7 +159,9 @@ final class Table implements Closeable {
       throw new BadFileException(
           place.toString(), "a records file needs named columns, such as id and text");
     } else {
-      parts = new Parts(place, Parts.Shape.FOREIGN, false, null, row, null, new LinkedHashMap<>());
+      parts =
+          new Parts(
+              place, Parts.Shape.FOREIGN, false, null, row, null, null, new LinkedHashMap<>());
     }
     shards.get(index).partition().forEach(parts.others()::putIfAbsent);
     return parts;

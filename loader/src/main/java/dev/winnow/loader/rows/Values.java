@@ -126,13 +126,13 @@ final class Values {
           case String text -> VectorText.parse(text);
           case byte[] bytes when bytes.length % Float.BYTES == 0 ->
               Element.FLOAT32.decode(PackedVectors.buffer(bytes));
-          case List<?> list when list.size() == 1 && list.getFirst() instanceof List<?> inner ->
-              numbers(inner);
+          case List<?> list when list.size() == 1 && isSequence(list.getFirst()) ->
+              numbers(list.getFirst());
           case List<?> list
               when list.size() > 1
-                  && (list.getFirst() instanceof List || list.getFirst() instanceof Map) ->
+                  && (isSequence(list.getFirst()) || list.getFirst() instanceof Map) ->
               throw new IllegalArgumentException(
-                  "the row holds several vectors; give each its own row");
+                  "the row holds several vectors; give each its own row, or if they are its tokens, name their column with --token-column");
           case List<?> list -> doubles(list);
           default ->
               throw new IllegalArgumentException(
@@ -142,6 +142,11 @@ final class Values {
       throw new IllegalArgumentException("the vector is empty");
     }
     return numbers;
+  }
+
+  /** Whether the value is a list, in any of the forms that the readers give one. */
+  static boolean isSequence(@Nullable Object value) {
+    return value instanceof List || value instanceof float[] || value instanceof double[];
   }
 
   private static double[] doubles(List<?> list) {

@@ -162,8 +162,9 @@ final class VectorColumn {
     for (FieldPath path : all) {
       if (sample.first(path) instanceof List<?> list
           && list.size() > 1
-          && (list.getFirst() instanceof Map || list.getFirst() instanceof List)) {
-        return ", or if each item of '%s' is a row, pass --dataset %s".formatted(path, path);
+          && (list.getFirst() instanceof Map || Values.isSequence(list.getFirst()))) {
+        return ", or if each item of '%s' is a row, pass --dataset %s".formatted(path, path)
+            + (list.getFirst() instanceof Map ? "" : ", or if a token, --token-column " + path);
       }
     }
     return all.stream().anyMatch(path -> sample.first(path) instanceof CsvColumn.Cell)

@@ -87,7 +87,7 @@ class BadFilesTest {
   @CsvSource(
       delimiter = '|',
       value = {
-        "others/cube.npy | shape is [2, 3, 4]",
+        "others/cube.npy | row 0: the row has no vector",
         "others/objects.npy | numpy.stack",
         "others/structured.npy | structured",
         "others/arrays.npz | zip archive",
