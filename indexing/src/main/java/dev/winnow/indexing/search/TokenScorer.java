@@ -8,6 +8,7 @@ import dev.winnow.rerank.token.TokenRescorer;
 import dev.winnow.rerank.token.TokenVectors;
 import java.io.IOException;
 import java.util.Set;
+import org.apache.lucene.util.IOFunction;
 import org.jspecify.annotations.Nullable;
 
 /** Scores records by MaxSim with one query's token vectors, on one view. For one thread. */
@@ -21,19 +22,20 @@ public final class TokenScorer {
   private static final int CANDIDATE_BYTES = 160;
 
   private final ReadContext view;
-  private final TokenRescorer rescorer;
+  private final TokenVectors query;
+  private final TokenRescorer.Source source;
 
   /**
-   * Prepares a query, and charges the caller for its memory.
+   * Memory is taken and charged only during each call, so a batch of searches needs no more than
+   * one.
    *
    * @param query as {@link CollectionSpec#checkTokens} returned it
    * @param work is given the pages that are read
    */
   public TokenScorer(ReadContext view, TokenVectors query, PrefetchMode mode, QueryContext work) {
     this.view = view;
-    view.caller().reserve().accept(MaxSim.heapBytes(query));
-    rescorer =
-        new TokenRescorer(new MaxSim(query, view.settings().metric()), view.tokens(mode, work));
+    this.query = query;
+    source = view.tokens(mode, work);
   }
 
   /** The {@code token_depth} that finds the best {@code wanted} records with this recall. */
@@ -44,12 +46,7 @@ public final class TokenScorer {
 
   /** Each document's exact score, in the order given. */
   public float[] exact(int[] docs) throws IOException {
-    long bytes = charge(docs);
-    try {
-      return rescorer.exact(docs);
-    } finally {
-      view.caller().reserve().accept(-bytes);
-    }
+    return charged(docs, rescorer -> rescorer.exact(docs));
   }
 
   /**
@@ -60,22 +57,24 @@ public final class TokenScorer {
    */
   public TokenRescorer.Scores best(int[] docs, float @Nullable [] added, int wanted, double recall)
       throws IOException {
-    long bytes = charge(docs);
-    try {
-      return rescorer.best(docs, added, wanted, recall);
-    } finally {
-      view.caller().reserve().accept(-bytes);
-    }
+    return charged(docs, rescorer -> rescorer.best(docs, added, wanted, recall));
   }
 
-  private long charge(int[] docs) throws IOException {
+  private <T> T charged(int[] docs, IOFunction<TokenRescorer, T> scoring) throws IOException {
     RecordSizes sizes = new RecordSizes(view.reader(), Set.of(RecordPart.TOKEN_VECTORS));
     long largest = 0;
     for (int doc : docs) {
       largest = Math.max(largest, sizes.of(doc));
     }
-    long bytes = HEAP_PER_STORED_BYTE * largest + (long) CANDIDATE_BYTES * docs.length;
+    long bytes =
+        MaxSim.heapBytes(query)
+            + HEAP_PER_STORED_BYTE * largest
+            + (long) CANDIDATE_BYTES * docs.length;
     view.caller().reserve().accept(bytes);
-    return bytes;
+    try {
+      return scoring.apply(new TokenRescorer(new MaxSim(query, view.settings().metric()), source));
+    } finally {
+      view.caller().reserve().accept(-bytes);
+    }
   }
 }

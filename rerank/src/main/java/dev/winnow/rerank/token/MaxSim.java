@@ -9,6 +9,7 @@ import java.nio.ByteOrder;
 import java.util.Arrays;
 import java.util.stream.Stream;
 import org.apache.lucene.util.BytesRef;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Scores documents for one query: the sum, over the query's rows, of each one's best score among
@@ -17,6 +18,9 @@ import org.apache.lucene.util.BytesRef;
 public final class MaxSim {
   /** What float16 factors and a query rounded to integers may add to an estimate's error. */
   private static final float ROUNDING_ERROR = 1e-3f;
+
+  /** 64 bytes in the table of signed sums, and a few copies of the float. */
+  private static final int HEAP_PER_QUERY_VALUE = 80;
 
   private static final float[] ONE = {1};
 
@@ -33,12 +37,15 @@ public final class MaxSim {
   private final float[][] query;
   private final double[] squaredLengths;
   private final float[] columns;
-  private final MaxSimLoops.SignTable signs;
+
   private final TokenRows document = new TokenRows();
   private final float[] axis;
   private final float[] along;
   private final float[] best;
   private float[] ones = {};
+
+  /** Large, and not needed for exact scores. */
+  private MaxSimLoops.@Nullable SignTable signs;
 
   /** Takes at least one row, and the cosine or dot metric. */
   public MaxSim(TokenVectors tokens, Metric metric) {
@@ -51,8 +58,7 @@ public final class MaxSim {
     Arrays.setAll(query, row -> cosine ? Floats.unit(tokens.row(row)) : tokens.row(row));
     squaredLengths = Stream.of(query).mapToDouble(row -> Math.pow(Floats.length(row), 2)).toArray();
     columns = MaxSimLoops.transpose(query);
-    Rotation rotation = Rotation.standard(dimensions);
-    signs = MaxSimLoops.signTable(Stream.of(query).map(rotation::apply).toArray(float[][]::new));
+
     axis = new float[dimensions];
     along = new float[MaxSimLoops.padded(query.length)];
     best = new float[along.length];
@@ -61,7 +67,7 @@ public final class MaxSim {
   /** About the heap that scoring with this query takes, apart from the documents. */
   public static long heapBytes(TokenVectors query) {
     long padded = Rotation.standard(query.dimensions()).length();
-    return 5L * Float.BYTES * padded * MaxSimLoops.padded(query.rows());
+    return HEAP_PER_QUERY_VALUE * padded * MaxSimLoops.padded(query.rows());
   }
 
   /** The exact score of a document's {@link TokenRows}. */
@@ -86,6 +92,10 @@ public final class MaxSim {
 
   /** Scores a document's {@link TokenCodes}. */
   Estimate estimate(BytesRef codes) {
+    if (signs == null) {
+      Rotation rotation = Rotation.standard(dimensions);
+      signs = MaxSimLoops.signTable(Stream.of(query).map(rotation::apply).toArray(float[][]::new));
+    }
     ByteBuffer in =
         ByteBuffer.wrap(codes.bytes, codes.offset, codes.length).order(ByteOrder.LITTLE_ENDIAN);
     int rows = in.getInt();

@@ -11,8 +11,7 @@ public final class MaxSimLoops {
   /** A coded row starts with a float16 weight and a float16 scale. */
   public static final int ROW_FACTOR_BYTES = 2 * Short.BYTES;
 
-  static final int NIBBLE_BITS = 4;
-  static final int NIBBLE_VALUES = 1 << NIBBLE_BITS;
+  static final int BYTE_VALUES = 1 << Byte.SIZE;
 
   private static final int LANES = Simd.FLOATS ? SimdFloats.LANES : 4;
 
@@ -20,7 +19,7 @@ public final class MaxSimLoops {
   private static final int BLOCK = 2 * LANES;
 
   /**
-   * For each block of query rows, each four dimensions and each pattern of their signs, the rows'
+   * For each block of query rows, each eight dimensions and each pattern of their signs, the rows'
    * signed sums as 16-bit integers. An int holds those of rows that are half a block apart, so one
    * addition serves both.
    *
@@ -69,14 +68,19 @@ public final class MaxSimLoops {
         pairs[start + i * LANES] += Math.round(rows[row][i] * perStep) << shift;
       }
     }
-    int[] sums = new int[pairs.length / NIBBLE_BITS * NIBBLE_VALUES];
-    for (int nibble = 0; nibble < pairs.length / LANES / NIBBLE_BITS; nibble++) {
-      int from = nibble * NIBBLE_BITS * LANES;
-      int to = nibble * NIBBLE_VALUES * LANES;
-      for (int i = 0; i < NIBBLE_BITS * LANES; i++) {
+    return new SignTable(signedSums(pairs), steps, length / Long.SIZE);
+  }
+
+  /** Each pattern's sums follow from those of the pattern with one minus fewer. */
+  private static int[] signedSums(int[] pairs) {
+    int[] sums = new int[pairs.length / Byte.SIZE * BYTE_VALUES];
+    for (int from = 0, to = 0;
+        from < pairs.length;
+        from += Byte.SIZE * LANES, to += BYTE_VALUES * LANES) {
+      for (int i = 0; i < Byte.SIZE * LANES; i++) {
         sums[to + i % LANES] += pairs[from + i];
       }
-      for (int signs = 1; signs < NIBBLE_VALUES; signs++) {
+      for (int signs = 1; signs < BYTE_VALUES; signs++) {
         int without = to + (signs & (signs - 1)) * LANES;
         int flipped = from + Integer.numberOfTrailingZeros(signs) * LANES;
         for (int lane = 0; lane < LANES; lane++) {
@@ -84,7 +88,7 @@ public final class MaxSimLoops {
         }
       }
     }
-    return new SignTable(sums, steps, length / Long.SIZE);
+    return sums;
   }
 
   /**
@@ -141,16 +145,16 @@ public final class MaxSimLoops {
   static void plainBestEstimates(
       SignTable table, float[] along, byte[] codes, int offset, int count, float[] best) {
     Arrays.fill(best, Float.NEGATIVE_INFINITY);
-    int nibbles = table.words * Long.SIZE / NIBBLE_BITS;
-    for (int row = 0, at = offset; row < count; row++, at += ROW_FACTOR_BYTES + nibbles / 2) {
+    int bytes = table.words * Long.BYTES;
+    for (int row = 0, at = offset; row < count; row++, at += ROW_FACTOR_BYTES + bytes) {
       float weight = half(codes, at);
       float scale = half(codes, at + Short.BYTES);
       for (int pair = 0; pair < best.length / 2; pair++) {
-        int start = pair / LANES * nibbles * NIBBLE_VALUES * LANES + pair % LANES;
+        int start = pair / LANES * bytes * BYTE_VALUES * LANES + pair % LANES;
         int sum = 0;
-        for (int i = 0; i < nibbles; i++) {
-          int signs = (codes[at + ROW_FACTOR_BYTES + i / 2] >> (i % 2 * NIBBLE_BITS)) & 0xF;
-          sum += table.sums[start + (i * NIBBLE_VALUES + signs) * LANES];
+        for (int i = 0; i < bytes; i++) {
+          int signs = Byte.toUnsignedInt(codes[at + ROW_FACTOR_BYTES + i]);
+          sum += table.sums[start + (i * BYTE_VALUES + signs) * LANES];
         }
         int low = pair / LANES * BLOCK + pair % LANES;
         int high = low + LANES;

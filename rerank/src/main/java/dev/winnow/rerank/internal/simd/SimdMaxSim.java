@@ -1,7 +1,6 @@
 package dev.winnow.rerank.internal.simd;
 
-import static dev.winnow.rerank.internal.simd.MaxSimLoops.NIBBLE_BITS;
-import static dev.winnow.rerank.internal.simd.MaxSimLoops.NIBBLE_VALUES;
+import static dev.winnow.rerank.internal.simd.MaxSimLoops.BYTE_VALUES;
 
 import jdk.incubator.vector.FloatVector;
 import jdk.incubator.vector.IntVector;
@@ -83,15 +82,15 @@ final class SimdMaxSim {
       MaxSimLoops.SignTable table, int block, float[] along, byte[] codes, int at, float[] best) {
     int[] sums = table.sums();
     int bytes = table.words() * Long.BYTES;
-    int nibbleInts = NIBBLE_VALUES * LANES;
-    int start = block * bytes * NIBBLE_VALUES;
+    int byteInts = BYTE_VALUES * LANES;
+    int start = block / (2 * LANES) * bytes * byteInts;
     IntVector sum = IntVector.zero(INTS);
-    for (int i = 0; i < bytes; i += Short.BYTES, start += 4 * nibbleInts) {
-      int signs = (short) BitUtil.VH_LE_SHORT.get(codes, at + MaxSimLoops.ROW_FACTOR_BYTES + i);
+    for (int i = 0; i < bytes; i += Integer.BYTES, start += Integer.BYTES * byteInts) {
+      int signs = (int) BitUtil.VH_LE_INT.get(codes, at + MaxSimLoops.ROW_FACTOR_BYTES + i);
       IntVector first = entry(sums, start, signs);
-      IntVector second = entry(sums, start + nibbleInts, signs >> NIBBLE_BITS);
-      IntVector third = entry(sums, start + 2 * nibbleInts, signs >> (2 * NIBBLE_BITS));
-      IntVector fourth = entry(sums, start + 3 * nibbleInts, signs >> (3 * NIBBLE_BITS));
+      IntVector second = entry(sums, start + byteInts, signs >> Byte.SIZE);
+      IntVector third = entry(sums, start + 2 * byteInts, signs >> (2 * Byte.SIZE));
+      IntVector fourth = entry(sums, start + 3 * byteInts, signs >> (3 * Byte.SIZE));
       sum = sum.add(first.add(second).add(third.add(fourth)));
     }
     IntVector low =
@@ -104,7 +103,7 @@ final class SimdMaxSim {
   }
 
   private static IntVector entry(int[] sums, int start, int signs) {
-    return IntVector.fromArray(INTS, sums, start + (signs & (NIBBLE_VALUES - 1)) * LANES);
+    return IntVector.fromArray(INTS, sums, start + (signs & (BYTE_VALUES - 1)) * LANES);
   }
 
   private static void raise(
@@ -115,11 +114,13 @@ final class SimdMaxSim {
       float[] along,
       float[] best,
       int at) {
-    ((FloatVector) sum.convert(VectorOperators.I2F, 0))
-        .mul(FloatVector.fromArray(FLOATS, steps, at))
-        .mul(scale)
-        .add(FloatVector.fromArray(FLOATS, along, at).mul(weight))
-        .max(FloatVector.fromArray(FLOATS, best, at))
-        .intoArray(best, at);
+    FloatVector estimate =
+        ((FloatVector) sum.convert(VectorOperators.I2F, 0))
+            .mul(FloatVector.fromArray(FLOATS, steps, at))
+            .mul(scale)
+            .add(FloatVector.fromArray(FLOATS, along, at).mul(weight));
+    // Not max, whose rules for NaN and zeros take several instructions on x86.
+    FloatVector old = FloatVector.fromArray(FLOATS, best, at);
+    old.blend(estimate, old.lt(estimate)).intoArray(best, at);
   }
 }
