@@ -164,11 +164,11 @@ class FlippedBitTest {
     SearchSpec spec =
         SearchSpec.builder()
             .vector(QUERY)
-            .k(IDS.size())
+            .ids(IDS)
             .include(RecordPart.ALL)
             .prefetch(PrefetchMode.NEVER)
             .build();
-    return describe(collection.searcher().rerank(spec, IDS).hits());
+    return describe(collection.searcher().search(spec).hits());
   }
 
   private static long countAll(VectorCollection collection) {

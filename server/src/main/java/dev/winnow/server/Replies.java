@@ -10,6 +10,7 @@ import dev.winnow.indexing.search.SearchOutcome;
 import dev.winnow.indexing.tune.TuneOutcome;
 import dev.winnow.rerank.Profile;
 import java.util.List;
+import org.jspecify.annotations.Nullable;
 import tools.jackson.core.JsonGenerator;
 import tools.jackson.core.SerializableString;
 import tools.jackson.core.io.SerializedString;
@@ -27,12 +28,10 @@ final class Replies {
       json.writeStartObject();
       json.writeName(ID).writeString(hit.id());
       json.writeName(SCORE).writeNumber(hit.score());
-      if (hit.vectorScore() != null) {
-        json.writeNumberProperty("vector_score", hit.vectorScore());
-      }
-      if (hit.textScore() != null) {
-        json.writeNumberProperty("text_score", hit.textScore());
-      }
+      score(json, "vector_score", hit.parts().vector());
+      score(json, "text_score", hit.parts().text());
+      score(json, "boost_score", hit.parts().boost());
+      score(json, "token_score", hit.parts().tokens());
       ExportFormat.writeParts(json, request.encoding, hit.vector(), hit.text(), hit.metadataJson());
       ExportFormat.writeTokens(json, request.encoding, hit.tokens());
       json.writeEndObject();
@@ -44,6 +43,12 @@ final class Replies {
     }
     if (request.has("ids")) {
       json.writePOJOProperty("missing", outcome.missing());
+    }
+  }
+
+  private static void score(JsonGenerator json, String name, @Nullable Float score) {
+    if (score != null) {
+      json.writeNumberProperty(name, score);
     }
   }
 

@@ -9,12 +9,13 @@ import static dev.winnow.indexing.search.SearchLimits.MAX_TIMEOUT_MILLIS;
 import dev.winnow.indexing.filter.RecordFilter;
 import dev.winnow.indexing.record.RecordPart;
 import dev.winnow.indexing.record.VectorEncoding;
-import dev.winnow.indexing.search.FusionSpec;
+import dev.winnow.indexing.search.Boost;
 import dev.winnow.indexing.search.PrefetchMode;
 import dev.winnow.indexing.search.SearchSpec;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Set;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import tools.jackson.databind.node.JsonNodeFactory;
 import tools.jackson.databind.node.ObjectNode;
@@ -42,15 +43,23 @@ final class RequestBody {
           "group_size",
           "diversity",
           "fusion",
+          "boost",
           "vector_format",
           "prefetch",
           "timeout_ms",
           "profile");
-  static final List<String> FUSION = List.of("vector", "text", "constant", "depth");
   static final List<String> BATCH = List.of("searches");
+
+  /** An entry of a batch is a rerank if it has ids. */
+  private static final List<String> SEARCH_OR_RERANK =
+      Stream.concat(SEARCH.stream(), Stream.of("ids")).toList();
+
+  /** All but what says how far to search. */
   static final List<String> RERANK =
-      List.of(
-          "vector", "ids", "k", "include", "vector_format", "prefetch", "timeout_ms", "profile");
+      SEARCH_OR_RERANK.stream()
+          .filter(field -> !Set.of("oversample", "ef", "exact", "recall").contains(field))
+          .toList();
+
   static final List<String> GET_IDS = List.of("ids", "include", "vector_format");
   static final List<String> COUNT = List.of("filter");
   static final List<String> LIST = List.of("filter", "limit", "after", "include", "vector_format");
@@ -119,7 +128,8 @@ final class RequestBody {
       case "group_by" -> search.groupBy(in.string());
       case "group_size" -> search.groupSize(in.integer(1, MAX_K));
       case "diversity" -> search.diversity(in.number());
-      case "fusion" -> search.fusion(fusion(in));
+      case "fusion" -> search.fusion(RankingFields.fusion(in));
+      case "boost" -> search.boost(in.list(Boost.MAX_TERMS, () -> RankingFields.boost(in)));
       case "prefetch" -> search.prefetch(in.choice(PrefetchMode.values()));
       case "timeout_ms" -> search.timeoutMillis((long) in.integer(1, MAX_TIMEOUT_MILLIS));
       case "filter" -> {
@@ -149,32 +159,9 @@ final class RequestBody {
 
   /** Checks the search while the list is being read, so that a refusal names its position. */
   private static RequestBody searchOfBatch(JsonInput in) {
-    var body = new RequestBody(in, SEARCH);
+    var body = new RequestBody(in, SEARCH_OR_RERANK);
     var _ = body.spec();
     return body;
-  }
-
-  private static FusionSpec fusion(JsonInput in) {
-    in.requireObject();
-    double vector = FusionSpec.DEFAULT.vectorWeight();
-    double text = FusionSpec.DEFAULT.textWeight();
-    double constant = FusionSpec.DEFAULT.constant();
-    Integer depth = null;
-    try {
-      for (String field; (field = in.nextField(FUSION)) != null; ) {
-        switch (field) {
-          case "vector" -> vector = in.number();
-          case "text" -> text = in.number();
-          case "constant" -> constant = in.number();
-          case "depth" -> depth = in.integer(1, MAX_K);
-          default -> throw in.unknownField(FUSION);
-        }
-      }
-    } catch (Problem e) {
-      // A search has a vector and a text of its own, so the name alone would mislead.
-      throw Problem.invalid("fusion: " + e.getMessage());
-    }
-    return new FusionSpec(vector, text, constant, depth);
   }
 
   boolean has(String field) {
@@ -193,9 +180,7 @@ final class RequestBody {
   /** The search that the fields describe; a 400 if they do not fit together. */
   SearchSpec spec() {
     if (spec == null) {
-      if (has("ids") && !has("k")) {
-        search.k(MAX_K); // A rerank returns all of its candidates.
-      }
+      search.ids(has("ids") ? ids : null);
       spec = search.filter(filter).include(has("include") ? include : Set.of()).build();
     }
     return spec;

@@ -40,10 +40,8 @@ final class SearchHandlers {
   }
 
   JsonObject rerank(Exchange exchange, RequestBody request) {
-    request.require("vector", "ids");
-    SearchSpec spec = request.spec();
-    return run(exchange, List.of(request), searcher -> List.of(searcher.rerank(spec, request.ids)))
-        .getFirst();
+    request.require("ids");
+    return search(exchange, request);
   }
 
   JsonObject tune(Exchange exchange, TuneSpec request) {

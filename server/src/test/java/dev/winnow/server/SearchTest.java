@@ -74,7 +74,7 @@ class SearchTest extends SharedServerTest {
           'vector':[3,4,0,0],'group_by':'tenant'                   | a c
           'vector':[3,4,0,0],'prefetch':'never','timeout_ms':60000 | a b c
           'text':'whale'                                           | b
-          'vector':[3,4,0,0],'text':'kite'                         | c a b
+          'vector':[3,4,0,0],'text':'kite'                         | a c b
           """)
   void eachFieldReachesTheSearch(String fields, String ids) {
     assertThat(String.join(" ", search(fields).hitIds())).isEqualTo(ids == null ? "" : ids);
@@ -107,7 +107,7 @@ class SearchTest extends SharedServerTest {
           'include':'text'              | an array
           'prefetch':'sometimes'        | adaptive, always, never
           'timeout_ms':0                | timeout_ms
-          'text':'fox','min_score':0.1  | min_score
+          'text':'fox','min_score':0.1,'fusion':{'method':'rank'} | min_score
           'id':'a'                      | not both
           """)
   void aBadFieldIsNamed(String fields, String cause) {

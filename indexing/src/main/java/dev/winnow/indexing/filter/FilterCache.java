@@ -12,15 +12,18 @@ import org.apache.lucene.index.IndexReader.CacheHelper;
 import org.apache.lucene.index.IndexReader.CacheKey;
 import org.apache.lucene.index.LeafReader;
 import org.apache.lucene.search.DocIdSetIterator;
+import org.apache.lucene.util.Accountable;
 import org.apache.lucene.util.BitSet;
 import org.apache.lucene.util.BitSetIterator;
 import org.apache.lucene.util.BytesRef;
 import org.apache.lucene.util.FixedBitSet;
+import org.apache.lucene.util.IOSupplier;
 import org.apache.lucene.util.SparseFixedBitSet;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Remembers which documents of each segment a filter matched, within a bound on bytes. Thread-safe.
+ * Remembers which documents of each segment a filter matched, and what ranking derives from a
+ * segment, within a bound on bytes. Thread-safe.
  *
  * <p>A segment's documents never change and deletions are applied later, so nothing here goes
  * stale: after a write, a repeated filter is evaluated on the new segment alone. A segment's
@@ -39,16 +42,18 @@ public final class FilterCache {
    */
   private static final int DOCS_PER_SPARSE_MATCH = 1_024;
 
-  private record Entry(CacheKey segment, BytesRef filter) {}
+  private record Entry(CacheKey segment, Object question) {}
 
-  private final Cache<Entry, BitSet> matches;
+  private final Cache<Entry, Accountable> matches;
   private final Map<CacheKey, Set<Entry>> entriesBySegment = new ConcurrentHashMap<>();
 
   FilterCache(long maxBytes) {
     matches =
         Caffeine.newBuilder()
             .maximumWeight(maxBytes)
-            .weigher((Entry _, BitSet docs) -> ENTRY_BYTES + (int) docs.ramBytesUsed())
+            .weigher(
+                (Entry _, Accountable answer) ->
+                    (int) Math.min(ENTRY_BYTES + answer.ramBytesUsed(), Integer.MAX_VALUE))
             .evictionListener((entry, _, _) -> unlist(entry))
             // Evicting on the thread that adds keeps the bound tight, and needs no pool.
             .executor(Runnable::run)
@@ -84,6 +89,27 @@ public final class FilterCache {
     };
   }
 
+  /**
+   * Something else that follows from a segment's documents alone.
+   *
+   * @param question a small record that tells this from all else, by its class and its value
+   */
+  public <T extends Accountable> T derived(
+      LeafReader segment, Record question, Class<T> type, IOSupplier<T> derive) throws IOException {
+    Entry entry = new Entry(segment.getCoreCacheHelper().getKey(), question);
+    T answer = type.cast(matches.getIfPresent(entry));
+    if (answer == null) {
+      answer = derive.get();
+      keep(segment.getCoreCacheHelper(), entry, answer);
+    }
+    return answer;
+  }
+
+  /** A few bytes that stand for a filter in a question. */
+  public static BytesRef digest(RecordFilter filter) {
+    return FilterDigest.of(filter);
+  }
+
   /** The heap that the cache holds now. */
   public long bytes() {
     matches.cleanUp();
@@ -97,7 +123,7 @@ public final class FilterCache {
   }
 
   private @Nullable FixedBitSet lookUp(Entry entry) throws IOException {
-    BitSet docs = matches.getIfPresent(entry);
+    BitSet docs = (BitSet) matches.getIfPresent(entry);
     if (docs instanceof SparseFixedBitSet) {
       FixedBitSet dense = new FixedBitSet(docs.length());
       dense.or(iterator(docs));
@@ -120,7 +146,7 @@ public final class FilterCache {
   }
 
   /** The caller's view keeps the segment open meanwhile. */
-  private void keep(CacheHelper segment, Entry entry, BitSet docs) {
+  private void keep(CacheHelper segment, Entry entry, Accountable answer) {
     Set<Entry> listed =
         entriesBySegment.computeIfAbsent(
             entry.segment(),
@@ -135,7 +161,7 @@ public final class FilterCache {
             entry,
             _ -> {
               listed.add(entry);
-              return docs;
+              return answer;
             });
   }
 

@@ -44,8 +44,8 @@ public final class MetadataFields {
   /** Every record of format 3 has this term. No key's prefix starts with its byte. */
   static final BytesRef ALL_INSTANTS_ARE_POINTS = new BytesRef(new byte[] {(byte) 0xFE});
 
-  private static final String NUMBERS = "metadata.numbers";
-  private static final String INSTANTS = "metadata.instants";
+  static final String NUMBERS = "metadata.numbers";
+  static final String INSTANTS = "metadata.instants";
 
   private static final FieldType TERMS_TYPE = new FieldType(StringField.TYPE_NOT_STORED);
   private static final FieldType POINT_TYPE = new FieldType();

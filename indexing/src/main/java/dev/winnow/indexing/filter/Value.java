@@ -163,6 +163,15 @@ public final class Value implements Comparable<Value> {
     return type == PLAIN_STRING || type == HASHED_STRING || type == 'b' || type == 'n';
   }
 
+  /** The nearest double of a number's body, or the seconds since 1970 of an instant's. */
+  static double toDouble(byte[] bytes, int offset, boolean isInstant) {
+    ByteBuffer body = ByteBuffer.wrap(bytes, offset, ORDERED_BYTES);
+    long first = body.getLong(offset);
+    return isInstant
+        ? (double) ((first >>> 16) - (1L << 47)) + body.getInt(offset + 6) / 1e9
+        : NumericUtils.sortableLongToDouble(first ^ Long.MIN_VALUE);
+  }
+
   /** Takes over bytes that {@link #bytes} once gave. */
   static Value ofBytes(byte[] bytes) {
     return new Value(bytes);

@@ -3,15 +3,12 @@ package dev.winnow.indexing.search;
 import dev.winnow.indexing.filter.MetadataFields;
 import dev.winnow.indexing.filter.RecordFilter;
 import dev.winnow.indexing.model.InvalidInputException;
-import dev.winnow.indexing.record.DocumentLayout;
 import dev.winnow.indexing.record.LiveMatches;
 import dev.winnow.indexing.record.RecordFetcher;
 import dev.winnow.indexing.record.RecordPart;
 import dev.winnow.indexing.record.StoredTokens;
 import dev.winnow.rerank.DocFilter;
 import dev.winnow.rerank.QueryContext;
-import dev.winnow.rerank.ScoredDocs;
-import dev.winnow.rerank.Shortlist;
 import dev.winnow.rerank.prefetch.Backoff;
 import dev.winnow.rerank.prefetch.Prefetcher;
 import dev.winnow.rerank.read.RangeReader;
@@ -83,19 +80,21 @@ public final class CollectionSearcher {
   }
 
   /**
-   * Runs one search: takes a view, finds candidates and rescores them, ranks, and fetches.
+   * Runs one search or rerank: takes a view, finds candidates and rescores them, ranks, and
+   * fetches.
    *
    * @throws RecordNotFoundException if it starts from an id that is not stored
    * @throws SearchTimeoutException if it runs past its time limit
    */
   public SearchOutcome search(SearchSpec request) {
-    source.noteSearch();
+    noteSearch(request);
     return read(
         request.timeoutMillis(),
         view -> {
           NearestVectors vectors = new NearestVectors(view);
           Search search = new Search(view, vectors, request);
-          Ranking nearest = search.hasVector() ? vectors.find(search.vectorQuery()) : Ranking.EMPTY;
+          Ranking nearest =
+              search.needsNearest() ? vectors.find(search.vectorQuery()) : Ranking.EMPTY;
           return search.finish(nearest);
         });
   }
@@ -107,7 +106,7 @@ public final class CollectionSearcher {
    */
   public List<SearchOutcome> searchAll(List<SearchSpec> requests) {
     SearchLimits.checkBatch(requests);
-    source.noteSearch();
+    requests.forEach(this::noteSearch);
     Long timeout =
         requests.stream()
             .map(SearchSpec::timeoutMillis)
@@ -137,10 +136,11 @@ public final class CollectionSearcher {
     List<SearchOutcome> outcomes = new ArrayList<>();
     while (!waiting.isEmpty()) {
       List<Search> searches = takeWhatFits(waiting, bytesPerFilter);
-      var queries = searches.stream().filter(Search::hasVector).map(Search::vectorQuery).toList();
+      var queries =
+          searches.stream().filter(Search::needsNearest).map(Search::vectorQuery).toList();
       Iterator<Ranking> found = vectors.findAll(queries).iterator();
       for (Search search : searches) {
-        Ranking nearest = search.hasVector() ? found.next() : Ranking.EMPTY;
+        Ranking nearest = search.needsNearest() ? found.next() : Ranking.EMPTY;
         outcomes.add(search.finish(nearest));
       }
     }
@@ -157,27 +157,11 @@ public final class CollectionSearcher {
     return taken;
   }
 
-  /**
-   * Scores the given records exactly, with one batch of reads. An id that is repeated counts once.
-   *
-   * @param request gives the vector, k, the parts to include, the prefetch mode and the time limit
-   */
-  public SearchOutcome rerank(SearchSpec request, List<String> ids) {
-    SearchLimits.checkIds(ids);
-    float[] vector = Objects.requireNonNull(request.vector());
-    source.policy().settings().checkQuery(vector);
-    return read(
-        request.timeoutMillis(),
-        view -> {
-          ReadContext.Found found = view.find(ids);
-          QueryContext work = view.newContext();
-          Shortlist shortlist = new Shortlist(vector, found.docs());
-          ScoredDocs scored =
-              view.rescorer(request.prefetch())
-                  .rescore(view.searcher(), DocumentLayout.VECTOR, shortlist, work);
-          Ranking ranking = Ranking.best(scored, request.k(), -1, view.ids());
-          return view.hits(request, ranking, found.missing(), work);
-        });
+  /** A search makes a graph worth building, which a rerank has no use for. */
+  private void noteSearch(SearchSpec request) {
+    if (request.ids() == null) {
+      source.noteSearch();
+    }
   }
 
   /**

@@ -7,6 +7,7 @@ import java.io.IOException;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
+import java.util.function.DoubleUnaryOperator;
 import org.apache.lucene.util.VectorUtil;
 
 /**
@@ -16,7 +17,7 @@ import org.apache.lucene.util.VectorUtil;
  *
  * <p>The two terms need one scale. In a search by vector alone both are scores under the metric. A
  * score from words has no scale, so there relevance is its share of the best, and likeness a
- * cosine.
+ * cosine. Where scores are fused, that is stretched to a {@link Nearness} as they are.
  */
 final class Diversity {
   private Diversity() {}
@@ -29,6 +30,10 @@ final class Diversity {
     if (metric == Metric.COSINE) {
       Arrays.stream(vectors).forEach(vector -> VectorUtil.l2normalize(vector, false));
     }
+    DoubleUnaryOperator stretch =
+        request.isHybrid() && !request.isFusedByRank()
+            ? new Nearness(read, request.prefetch()).ofCosines()
+            : DoubleUnaryOperator.identity();
     List<Ranking.Entry> entries = pool.entries();
     float[] likeness = new float[pool.size()];
     Arrays.fill(likeness, Float.NEGATIVE_INFINITY);
@@ -41,13 +46,15 @@ final class Diversity {
       float[] latest = vectors[next];
       picked.add(entries.get(next));
       taken[next] = true;
-      double scale = byWords ? Math.max(entries.getFirst().score(), Float.MIN_NORMAL) : 1;
+      double scale = byWords ? Math.max(Math.abs(entries.getFirst().score()), Float.MIN_NORMAL) : 1;
       double highest = Double.NEGATIVE_INFINITY;
       for (int i = 0; i < vectors.length; i++) {
         if (!taken[i]) {
           likeness[i] = Math.max(likeness[i], likeness(metric, latest, vectors[i]));
           double relevance = entries.get(i).score() / scale;
-          double worth = (1 - request.diversity()) * relevance - request.diversity() * likeness[i];
+          double worth =
+              (1 - request.diversity()) * relevance
+                  - request.diversity() * stretch.applyAsDouble(likeness[i]);
           if (worth > highest) {
             highest = worth;
             next = i;

@@ -4,19 +4,31 @@ import dev.winnow.indexing.model.InvalidInputException;
 import org.jspecify.annotations.Nullable;
 
 /**
- * How a hybrid search joins its two rankings. A record at rank r (from 1) of a ranking earns that
- * ranking's weight / (constant + r).
+ * How a hybrid search joins its two halves.
  *
+ * @param constant under {@link Method#RANK}, a record at rank r (from 1) of a ranking earns that
+ *     ranking's weight / (constant + r)
  * @param depth how many of each ranking are fused, whatever the page; null for as many as it needs
  */
 public record FusionSpec(
-    double vectorWeight, double textWeight, double constant, @Nullable Integer depth) {
+    Method method,
+    double vectorWeight,
+    double textWeight,
+    double constant,
+    @Nullable Integer depth) {
+
+  /** What is added up. */
+  public enum Method {
+    /** The two scores, on scales that mean the same for every query. */
+    SCORE,
+    /** The reciprocals of the two ranks. */
+    RANK
+  }
 
   /** The largest weight or constant. */
   public static final int MAX_NUMBER = 10_000;
 
-  /** Plain reciprocal rank fusion. */
-  public static final FusionSpec DEFAULT = new FusionSpec(1, 1, 60, null);
+  public static final FusionSpec DEFAULT = new FusionSpec(Method.SCORE, 1, 1, 60, null);
 
   /** Throws {@link InvalidInputException}, naming the field, if one is out of range. */
   public FusionSpec {

@@ -35,12 +35,8 @@ final class Grouping {
 
   /** Searches again. */
   interface Rounds {
-    /**
-     * The best n among some documents; fewer only if no more qualify.
-     *
-     * @param ranksTaken how many ranks earlier rounds have used up
-     */
-    Ranking next(int n, DocFilter among, long ranksTaken) throws IOException;
+    /** The best n among some documents; fewer only if no more qualify. */
+    Ranking next(int n, DocFilter among) throws IOException;
   }
 
   private final ReadContext read;
@@ -48,54 +44,85 @@ final class Grouping {
   private final String key;
   private final DocFilter eligible;
   private final Rounds rounds;
-  private final ListLengths lengths;
+  private final int count;
+  private final int size;
 
   /** Each group's hits, in the order found. */
   private final Map<Value, List<Ranking.Entry>> groups = new HashMap<>();
 
   private final Map<Integer, Value> groupOfLeader = new HashMap<>();
-  private long ranksTaken;
 
-  /** Whether no further round may run: the depth is fixed, or the first list held every match. */
+  /** Whether the first list held every match, and all of it has been taken that is needed. */
   private boolean hasOneList;
 
-  /** Takes as {@code eligible} only documents that have a single value under the key. */
+  /**
+   * Seeks {@code count} groups of up to {@code size} hits.
+   *
+   * @param eligible only documents that have a single value under the key
+   */
   Grouping(
       ReadContext read,
       SearchSpec request,
-      ListLengths lengths,
+      int count,
+      int size,
       DocFilter eligible,
       Rounds rounds) {
     this.read = read;
     this.request = request;
-    this.lengths = lengths;
+    this.count = count;
+    this.size = size;
     this.key = Objects.requireNonNull(request.groupBy());
     this.eligible = eligible;
     this.rounds = rounds;
   }
 
   /** Lists double up to a length past which another round is cheaper than a longer list. */
-  static int longer(int n, int wanted) {
+  private static int longer(int n, int wanted) {
     return Math.min(2 * n, Math.clamp(16L * wanted, 200, SearchLimits.MAX_K));
   }
 
-  /** The best hit of each group in the pool, starting from the search's first list. */
-  Ranking leaders(Ranking first) throws IOException {
-    int n = lengths.list();
-    hasOneList = lengths.isFixed() || first.size() < n;
-    boolean more = take(first, n, lengths.pool() * request.groupSize()) && !hasOneList;
-    while (more && groups.size() < lengths.pool()) {
-      n = longer(n, lengths.pool() * request.groupSize());
+  /** How many documents the first round seeks. */
+  static int firstList(int count, int size) {
+    return longer(count * size, count * size);
+  }
+
+  /** The best hit of each of the best groups. */
+  Ranking leaders() throws IOException {
+    return Ranking.of(firstHits().values(), read.ids());
+  }
+
+  /** The same by group, in a new map. */
+  Map<Value, Ranking.Entry> firstHits() throws IOException {
+    int n = firstList(count, size);
+    boolean more = take(rounds.next(n, eligible), n, count * size);
+    hasOneList = !more;
+    while (more && groups.size() < count) {
+      n = longer(n, count * size);
       RecordFilter unseen = new RecordFilter.Not(new RecordFilter.In(key, groups.keySet()));
-      int vacancies = (lengths.pool() - groups.size()) * request.groupSize();
-      more = take(rounds.next(n, eligibleAnd(unseen, List.of()), ranksTaken), n, vacancies);
+      more =
+          take(rounds.next(n, eligibleAnd(unseen, List.of())), n, (count - groups.size()) * size);
     }
-    return Ranking.of(groups.values().stream().map(List::getFirst).toList(), read.ids());
+    Map<Value, Ranking.Entry> first = new HashMap<>();
+    groups.forEach((group, hits) -> first.put(group, hits.getFirst()));
+    return first;
+  }
+
+  /** In place of seeking groups: the best hits of each of these that has any. */
+  Map<Value, Ranking> bestOf(List<Value> given) throws IOException {
+    given.forEach(group -> groups.put(group, new ArrayList<>()));
+    fill(given);
+    Map<Value, Ranking> best = new HashMap<>();
+    for (Value group : given) {
+      if (!hitsOf(group).isEmpty()) {
+        best.put(group, Ranking.of(hitsOf(group), read.ids()));
+      }
+    }
+    return best;
   }
 
   /** The groups of some of those leaders, side by side, each with its hits best first. */
   Ranking withMembers(Ranking leaders) throws IOException {
-    if (request.groupSize() == 1) {
+    if (size == 1) {
       return leaders;
     }
     List<Value> page = Arrays.stream(leaders.docs()).mapToObj(groupOfLeader::get).toList();
@@ -117,15 +144,15 @@ final class Grouping {
     Set<Value> open = new HashSet<>(page);
     boolean more = true;
     for (int n = 0; more; ) {
-      open.removeIf(group -> hitsOf(group).size() == request.groupSize());
+      open.removeIf(group -> hitsOf(group).size() == size);
       if (open.isEmpty()) {
         return;
       }
       List<Ranking.Entry> taken = open.stream().flatMap(group -> hitsOf(group).stream()).toList();
-      int vacancies = open.size() * request.groupSize() - taken.size();
+      int vacancies = open.size() * size - taken.size();
       n = longer(Math.max(n, vacancies), vacancies);
       DocFilter among = eligibleAnd(new RecordFilter.In(key, open), taken);
-      more = take(rounds.next(n, among, ranksTaken), n, vacancies);
+      more = take(rounds.next(n, among), n, vacancies);
     }
   }
 
@@ -153,16 +180,16 @@ final class Grouping {
     if (taken == 0 && round.size() > 0) {
       throw new IllegalStateException("the index and the stored metadata disagree on " + key);
     }
-    ranksTaken += n;
+
     return round.size() >= n;
   }
 
   private boolean offer(Value group, Ranking.Entry hit) {
-    if (groups.size() < lengths.pool() && groups.putIfAbsent(group, new ArrayList<>()) == null) {
+    if (groups.size() < count && groups.putIfAbsent(group, new ArrayList<>()) == null) {
       groupOfLeader.put(hit.doc(), group);
     }
     List<Ranking.Entry> hits = groups.get(group);
-    return hits != null && hits.size() < request.groupSize() && hits.add(hit);
+    return hits != null && hits.size() < size && hits.add(hit);
   }
 
   private Value[] groupsOf(int[] docs) throws IOException {

@@ -7,13 +7,10 @@ import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.Collection;
 import java.util.Comparator;
-import java.util.HashMap;
 import java.util.List;
-import java.util.Map;
 import java.util.NavigableMap;
 import java.util.TreeMap;
 import org.apache.lucene.util.BytesRef;
-import org.jspecify.annotations.Nullable;
 
 /**
  * Documents with their scores. Unless said otherwise: best first, and ties by id in UTF-8 order.
@@ -24,12 +21,15 @@ record Ranking(List<Ranking.Entry> entries) {
   /**
    * One document's place.
    *
-   * @param vectorScore after fusion, its score in the ranking by vector if it was there
-   * @param textScore the same for the ranking by words
+   * @param words how much of the score the text gave, in a hybrid search
    */
-  record Entry(int doc, float score, @Nullable Float vectorScore, @Nullable Float textScore) {
+  record Entry(int doc, float score, float words, ScoreParts parts) {
     Entry(int doc, float score) {
-      this(doc, score, null, null);
+      this(doc, score, 0, ScoreParts.NONE);
+    }
+
+    Entry withScore(float other) {
+      return new Entry(doc, other, words, parts);
     }
   }
 
@@ -107,40 +107,6 @@ record Ranking(List<Ranking.Entry> entries) {
 
   /** Those that score at least {@code minScore}. */
   Ranking atLeast(float minScore) {
-    int n = 0;
-    while (n < size() && entries.get(n).score() >= minScore) {
-      n++;
-    }
-    return page(0, n);
-  }
-
-  /**
-   * Reciprocal rank fusion, as if {@code ranksTaken} others came first in each ranking. One with a
-   * weight of 0 brings in no documents, but still gives its own score to the other's.
-   */
-  static Ranking fuse(FusionSpec how, Ranking nearest, Ranking byWords, long ranksTaken, Ids ids)
-      throws IOException {
-    Map<Integer, Entry> fused = new HashMap<>();
-    double place = how.constant() + ranksTaken;
-    for (Entry near : nearest.entries()) {
-      float earned = (float) (how.vectorWeight() / ++place);
-      fused.put(near.doc(), new Entry(near.doc(), earned, near.score(), null));
-    }
-    place = how.constant() + ranksTaken;
-    for (Entry text : byWords.entries()) {
-      float earned = (float) (how.textWeight() / ++place);
-      fused.merge(
-          text.doc(),
-          new Entry(text.doc(), earned, null, text.score()),
-          (near, _) ->
-              new Entry(text.doc(), near.score() + earned, near.vectorScore(), text.score()));
-    }
-    fused.values().removeIf(entry -> !isWeighted(how, entry));
-    return of(fused.values(), ids);
-  }
-
-  private static boolean isWeighted(FusionSpec how, Entry entry) {
-    return (entry.vectorScore() != null && how.vectorWeight() > 0)
-        || (entry.textScore() != null && how.textWeight() > 0);
+    return new Ranking(entries.stream().filter(entry -> entry.score() >= minScore).toList());
   }
 }

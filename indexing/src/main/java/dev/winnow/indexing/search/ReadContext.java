@@ -147,13 +147,12 @@ public final class ReadContext {
   /** Finds records by id. One outside the caller's scope is missing. */
   Found find(List<String> wanted) throws IOException {
     DocFilter scope = matcher(RecordFilter.ALL);
-    List<LeafReaderContext> leaves = reader().leaves();
     IntStream.Builder docs = IntStream.builder();
     List<String> missing = new ArrayList<>();
     for (String id : new LinkedHashSet<>(wanted)) {
       deadline.check();
       int doc = ids().find(id);
-      if (doc >= 0 && (scope == null || isIn(scope, doc, leaves))) {
+      if (doc >= 0 && matches(scope, doc)) {
         docs.add(doc);
       } else {
         missing.add(id);
@@ -162,10 +161,14 @@ public final class ReadContext {
     return new Found(docs.build().toArray(), missing);
   }
 
-  private static boolean isIn(DocFilter scope, int doc, List<LeafReaderContext> leaves)
-      throws IOException {
+  /** Whether a document passes a filter, of which null passes all. */
+  boolean matches(@Nullable DocFilter filter, int doc) throws IOException {
+    if (filter == null) {
+      return true;
+    }
+    List<LeafReaderContext> leaves = reader().leaves();
     LeafReaderContext leaf = leaves.get(ReaderUtil.subIndex(doc, leaves));
-    return scope.matches(leaf).get(doc - leaf.docBase);
+    return filter.matches(leaf).get(doc - leaf.docBase);
   }
 
   /**
@@ -214,8 +217,7 @@ public final class ReadContext {
           new ScoredRecord(
               record.id(),
               entry.score(),
-              entry.vectorScore(),
-              entry.textScore(),
+              entry.parts(),
               record.vector(),
               record.text(),
               record.metadataJson(),

@@ -9,16 +9,14 @@ import tools.jackson.databind.node.ObjectNode;
  * One result of a search; a higher score is better. A part is null if it was not asked for or the
  * record has none. The caller owns the vector.
  *
- * @param vectorScore in a hybrid search, its exact score if it was among the nearest vectors
- * @param textScore in a hybrid search, its BM25 score if it was among the best texts
+ * @param parts what the score was made from
  * @param metadataJson the metadata as stored: one JSON object on one line
  */
 @SuppressWarnings("ArrayRecordComponent") // Boxing thousands of floats is not an option.
 public record ScoredRecord(
     String id,
     float score,
-    @Nullable Float vectorScore,
-    @Nullable Float textScore,
+    ScoreParts parts,
     float @Nullable [] vector,
     @Nullable String text,
     @Nullable String metadataJson,

@@ -2,27 +2,48 @@ package dev.winnow.indexing.search;
 
 import dev.winnow.indexing.filter.RecordFilter;
 import dev.winnow.indexing.record.DocumentLayout;
+import dev.winnow.indexing.search.Ranker.Part;
 import dev.winnow.rerank.DocFilter;
-import dev.winnow.rerank.Profile;
 import dev.winnow.rerank.QueryContext;
 import dev.winnow.rerank.ScoredDocs;
 import java.io.IOException;
+import java.util.Arrays;
+import java.util.LinkedHashMap;
 import java.util.List;
+import java.util.Map;
 import java.util.Objects;
+import java.util.function.Function;
+import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
 /**
  * One request, bound to a view: it says which nearest vectors it needs, and ranks its hits once it
  * has them. {@link CollectionSearcher#search} takes it through those steps. For one thread.
+ *
+ * <p>A {@link Ranker} gives the best records, and groups, diversity and the page follow. Which one
+ * depends on the request:
+ *
+ * <ul>
+ *   <li>by a vector alone or by words alone, that one list is the ranking;
+ *   <li>for the caller's ids, a given depth, or ranks, a {@link ListRanker} has all the candidates;
+ *   <li>any other sum of scores takes a {@link ThresholdRanker}.
+ * </ul>
  */
 final class Search {
-  /** Roughly what a document takes in the rankings that it passes through. */
-  private static final long ENTRY_BYTES = 128;
+  /** Diversity chooses each hit among this many, and needs room to get past a run of copies. */
+  private static final int DIVERSE_POOL_PER_HIT = 4;
+
+  private static final int MIN_DIVERSE_POOL = 100;
+
+  /** A list of candidates is at least this deep, unless the request gives its depth. */
+  private static final int MIN_DEPTH = 100;
+
+  /** The lengths at which a ranking is settled. See {@link #inSteps}. */
+  private static final int[] STEPS = {10, 30, 100, 300, 1_000, 3_000, SearchLimits.MAX_K};
 
   private final ReadContext read;
   private final NearestVectors vectors;
   private final SearchSpec request;
-  private final ListLengths lengths;
   private final QueryContext work;
   private final float @Nullable [] vector;
   private final @Nullable TextQuery text;
@@ -31,12 +52,25 @@ final class Search {
   /** The record that a search by id starts from and leaves out, or -1. */
   private final int origin;
 
+  /** How many hits, or groups, the page is chosen from. */
+  private final int pool;
+
+  private final @Nullable Double oversample;
+  private List<String> missing = List.of();
+  private Ranking firstNearest = Ranking.EMPTY;
+  private @Nullable Scoring scoring;
+  private @Nullable Ranker ranker;
+
+  /** How deep the candidates of a {@link ListRanker} go, and whether deeper ones would add any. */
+  private int depth;
+
+  private boolean canDeepen;
+
   /** Checks the request against the collection. */
   Search(ReadContext read, NearestVectors vectors, SearchSpec request) throws IOException {
     this.read = read;
     this.vectors = vectors;
     this.request = request;
-    lengths = ListLengths.of(request);
     work = read.newContext();
     text =
         request.text() == null
@@ -63,8 +97,34 @@ final class Search {
         read.settings().checkQuery(vector);
       }
     }
-    long entries = lengths.list() + (long) lengths.pool() * request.groupSize();
-    read.caller().reserve().accept(entries * ENTRY_BYTES);
+    // Where a diverse search says how many candidates to rescore, they are its pool.
+    boolean poolIsRescored =
+        request.diversity() > 0
+            && request.oversample() != null
+            && isPlain()
+            && text == null
+            && request.groupBy() == null;
+    pool = pool(request, poolIsRescored ? request.oversample() : null);
+    oversample = poolIsRescored ? Double.valueOf(1) : request.oversample();
+    long candidates = request.ids() == null ? firstList() : request.ids().size();
+    read.caller()
+        .reserve()
+        .accept((candidates + (long) pool * request.groupSize()) * Scoring.ENTRY_BYTES);
+  }
+
+  private static int pool(SearchSpec request, @Nullable Double oversample) {
+    int wanted = request.pageEnd();
+    Integer depth = request.fusionOrDefault().depth();
+    if (request.diversity() == 0) {
+      return wanted;
+    } else if (oversample != null) {
+      return (int) Math.min(Math.round(wanted * oversample), SearchLimits.MAX_K);
+    } else if (request.ids() != null) {
+      return Math.max(1, request.ids().size());
+    } else if (depth != null) {
+      return Math.min(2 * depth, SearchLimits.MAX_K);
+    }
+    return Math.max(MIN_DIVERSE_POOL, DIVERSE_POOL_PER_HIT * wanted);
   }
 
   private static RecordFilter eligible(SearchSpec request) {
@@ -74,22 +134,47 @@ final class Search {
             List.of(request.filter(), new RecordFilter.SingleValued(request.groupBy())));
   }
 
-  boolean hasVector() {
-    return vector != null;
+  private boolean isPlain() {
+    return !request.isHybrid() && request.boost().isEmpty() && !isListed();
+  }
+
+  private boolean isListed() {
+    return request.ids() != null || givenDepth() != null || request.isFusedByRank();
+  }
+
+  private @Nullable Integer givenDepth() {
+    return request.fusionOrDefault().depth();
+  }
+
+  /** Whether {@link #finish} starts from the answer to {@link #vectorQuery}. */
+  boolean needsNearest() {
+    return vector != null
+        && request.ids() == null
+        && request.fusionOrDefault().vectorWeight() > 0
+        && (request.groupBy() == null || isPlain());
   }
 
   boolean isFiltered() {
     return filter != null;
   }
 
-  /** The nearest vectors that {@link #finish} starts from. Only if {@link #hasVector}. */
   NearestVectors.Query vectorQuery() {
-    return vectorQuery(lengths.list(), filter);
+    return vectorQuery(firstList(), filter);
+  }
+
+  private int firstList() {
+    if (isPlain()) {
+      return request.groupBy() == null ? pool : Grouping.firstList(pool, request.groupSize());
+    }
+    return isListed() ? depthFor(steps()[0]) : ThresholdRanker.firstList(steps()[0]);
+  }
+
+  private int depthFor(int wanted) {
+    return Objects.requireNonNullElse(givenDepth(), Math.max(wanted, MIN_DEPTH));
   }
 
   private NearestVectors.Query vectorQuery(int n, @Nullable DocFilter among) {
-    var parameters =
-        new RecallPolicy.Parameters(lengths.oversample(), request.ef(), request.recall());
+    var parameters = new RecallPolicy.Parameters(oversample, request.ef(), request.recall());
     return new NearestVectors.Query(
         Objects.requireNonNull(vector),
         among,
@@ -101,48 +186,180 @@ final class Search {
         work);
   }
 
-  /** Ranks the nearest vectors with the best texts, then groups, diversifies, pages and fetches. */
+  /** Ranks, groups, diversifies, pages and fetches. */
   SearchOutcome finish(Ranking nearest) throws IOException {
-    return read.hits(request, rank(nearest), List.of(), work);
+    firstNearest = nearest;
+    Ranking hits = request.groupBy() == null ? records() : groups(Objects.requireNonNull(filter));
+    // A batch holds on to its searches, and these are large.
+    scoring = null;
+    ranker = null;
+    return read.hits(request, hits, missing, work);
   }
 
-  private Ranking rank(Ranking nearest) throws IOException {
-    Ranking ranking = withWords(nearest, lengths.list(), filter, 0);
-    if (request.groupBy() == null) {
-      return pageOf(ranking);
+  private Ranking records() throws IOException {
+    if (isPlain()) {
+      return pageOf(goodEnough(plain(pool, filter)));
     }
-    Grouping groups =
-        new Grouping(read, request, lengths, Objects.requireNonNull(filter), this::anotherRound);
-    return groups.withMembers(pageOf(groups.leaders(ranking)));
+    return pageOf(
+        goodEnough(inSteps(n -> rankerFor(n).best(Part.WHOLE, n, filter), Ranking.Entry::doc)));
+  }
+
+  private Ranking groups(DocFilter eligible) throws IOException {
+    FusionSpec fusion = request.fusionOrDefault();
+    if (request.isHybrid() && fusion.vectorWeight() > 0 && fusion.textWeight() > 0) {
+      DocumentFusion documents = new DocumentFusion(read, request, eligible);
+      Ranking leaders = inSteps(n -> leaders(documents, n), documents::groupOf);
+      Ranking page = pageOf(goodEnough(leaders));
+      return goodEnough(documents.members(Objects.requireNonNull(ranker), page));
+    }
+    while (true) {
+      Ranker records = rankerFor(pool);
+      Grouping.Rounds rounds = (n, among) -> goodEnough(records.best(Part.WHOLE, n, among));
+      Grouping groups = new Grouping(read, request, pool, request.groupSize(), eligible, rounds);
+      Ranking leaders = groups.leaders();
+      if (leaders.size() == pool || !deepen()) {
+        return groups.withMembers(pageOf(leaders));
+      }
+    }
+  }
+
+  private Ranking leaders(DocumentFusion documents, int n) throws IOException {
+    Ranking leaders = documents.leaders(rankerFor(n), n);
+    while (leaders.size() < n && deepen()) {
+      leaders = documents.leaders(rankerFor(n), n);
+    }
+    return leaders;
+  }
+
+  /** Finds the best n. */
+  private interface Step {
+    Ranking best(int n) throws IOException;
+  }
+
+  /**
+   * A deeper search may find a record that a shallower one missed, and would so push a hit of one
+   * page onto the next. So every page settles the first ten places in the same way, then the first
+   * thirty, and so on. What is found late takes a later place.
+   *
+   * @param identity what must not come twice
+   */
+  private Ranking inSteps(Step step, Function<Ranking.Entry, Object> identity) throws IOException {
+    Map<Object, Ranking.Entry> settled = new LinkedHashMap<>();
+    for (int n : steps()) {
+      for (Ranking.Entry entry : step.best(n).entries()) {
+        if (settled.size() < n) {
+          settled.putIfAbsent(identity.apply(entry), entry);
+        }
+      }
+      if (settled.size() < n) {
+        break;
+      }
+    }
+    return new Ranking(List.copyOf(settled.values()));
+  }
+
+  private int[] steps() {
+    boolean isSure = vector == null || (request.exact() && !isListed());
+    if (isSure || request.ids() != null || givenDepth() != null || request.diversity() > 0) {
+      return new int[] {pool};
+    }
+    int first = isListed() ? MIN_DEPTH : 0;
+    int last = Arrays.stream(STEPS).filter(n -> n >= Math.max(first, pool)).min().orElseThrow();
+    return Arrays.stream(STEPS).filter(n -> n >= first && n <= last).toArray();
   }
 
   private Ranking pageOf(Ranking ranking) throws IOException {
-    Ranking pool = ranking.page(0, lengths.pool());
-    Ranking ordered = request.diversity() > 0 ? Diversity.pick(read, request, pool) : pool;
-    return ordered.page(request.offset(), request.k());
+    if (request.diversity() > 0) {
+      return Diversity.pick(read, request, ranking.page(0, pool))
+          .page(request.offset(), request.k());
+    }
+    Ranking page = ranking.page(request.offset(), request.k());
+    return isPlain() ? page : Ranking.of(page.entries(), read.ids());
   }
 
-  private Ranking anotherRound(int n, DocFilter among, long ranksTaken) throws IOException {
-    Ranking nearest = hasVector() ? vectors.find(vectorQuery(n, among)) : Ranking.EMPTY;
-    return withWords(nearest, n, among, ranksTaken);
+  private Ranking goodEnough(Ranking ranking) {
+    // As a float, a score that was printed in one reply passes as min_score in the next.
+    Double minScore = request.minScore();
+    return minScore == null ? ranking : ranking.atLeast(minScore.floatValue());
   }
 
-  /** Joins the n nearest with the n best texts, if the search has both. */
-  private Ranking withWords(Ranking nearest, int n, @Nullable DocFilter among, long ranksTaken)
-      throws IOException {
-    if (text == null) {
-      // As a float, a score that was printed in one reply passes as min_score in the next.
-      Double minScore = request.minScore();
-      return minScore == null ? nearest : nearest.atLeast(minScore.floatValue());
+  private Ranking plain(int n, @Nullable DocFilter among) throws IOException {
+    return vector != null ? nearest(n, among) : bestTexts(n, among);
+  }
+
+  @SuppressWarnings("ReferenceEquality") // A filter is a function, and has no other equality.
+  private Ranking nearest(int n, @Nullable DocFilter among) throws IOException {
+    return among == filter && n == firstList() && needsNearest()
+        ? firstNearest
+        : vectors.find(vectorQuery(n, among));
+  }
+
+  private Ranking bestTexts(int n, @Nullable DocFilter among) throws IOException {
+    ScoredDocs best = Objects.requireNonNull(scoring().text()).best(origin < 0 ? n : n + 1, among);
+    return Ranking.best(best, n, origin, read.ids());
+  }
+
+  private Scoring scoring() throws IOException {
+    if (scoring == null) {
+      scoring = Scoring.of(read, request, vector, text, work);
     }
-    long start = System.nanoTime();
-    ScoredDocs best = text.best(origin < 0 ? n : n + 1, among, work);
-    work.add(Profile.ofSearch(0, System.nanoTime() - start));
-    Ranking byWords = Ranking.best(best, n, origin, read.ids());
-    if (vector == null) {
-      return byWords;
+    return scoring;
+  }
+
+  /** A ranker that can give the best n. */
+  private Ranker rankerFor(int n) throws IOException {
+    if (isPlain()) {
+      return (_, length, among) -> plain(length, among);
     }
-    FusionSpec fusion = Objects.requireNonNullElse(request.fusion(), FusionSpec.DEFAULT);
-    return Ranking.fuse(fusion, nearest, byWords, ranksTaken, read.ids());
+    if (ranker == null && !isListed()) {
+      ranker = new ThresholdRanker(scoring(), this::nearest, origin);
+    } else if (ranker == null || (canDeepen && depthFor(n) > depth)) {
+      ranker = list(depthFor(n));
+    }
+    return ranker;
+  }
+
+  /** Takes more candidates, for a list that has too few groups. Returns false if there are none. */
+  private boolean deepen() throws IOException {
+    if (!canDeepen) {
+      return false;
+    }
+    ranker = list(Math.min(3 * depth, SearchLimits.MAX_K));
+    return true;
+  }
+
+  /** The caller's ids, or else the best of each ranking, with every score. */
+  private Ranker list(int newDepth) throws IOException {
+    FusionSpec fusion = request.fusionOrDefault();
+    List<Ranking.Entry> candidates;
+    if (request.ids() != null) {
+      candidates = scoring().score(Ranking.EMPTY, given(request.ids()));
+      depth = candidates.size();
+    } else {
+      read.caller().reserve().accept(2 * (newDepth - depth) * Scoring.ENTRY_BYTES);
+      depth = newDepth;
+      Ranking near = scoring().byVector() ? nearest(depth, filter) : Ranking.EMPTY;
+      Ranking words =
+          text != null && fusion.textWeight() > 0 ? bestTexts(depth, filter) : Ranking.EMPTY;
+      candidates = scoring().score(near, words.docs());
+      canDeepen =
+          givenDepth() == null
+              && depth < SearchLimits.MAX_K
+              && Math.max(near.size(), words.size()) == depth;
+    }
+    return new ListRanker(
+        read, request.isFusedByRank() ? RankFusion.fuse(fusion, candidates, depth) : candidates);
+  }
+
+  private int[] given(List<String> ids) throws IOException {
+    ReadContext.Found found = read.find(ids);
+    missing = found.missing();
+    IntStream.Builder docs = IntStream.builder();
+    for (int doc : found.docs()) {
+      if (doc != origin && read.matches(filter, doc)) {
+        docs.add(doc);
+      }
+    }
+    return docs.build().toArray();
   }
 }

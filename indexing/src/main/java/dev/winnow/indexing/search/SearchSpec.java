@@ -5,6 +5,7 @@ import dev.winnow.indexing.filter.RecordFilter;
 import dev.winnow.indexing.model.CollectionSpec;
 import dev.winnow.indexing.model.InvalidInputException;
 import dev.winnow.indexing.record.RecordPart;
+import java.util.List;
 import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
@@ -14,17 +15,19 @@ import org.jspecify.annotations.Nullable;
  * @param vector the query, which the caller must not change during the search
  * @param id in place of a vector: search near this record and leave it out
  * @param text words to rank by BM25; beside a vector or an id, the two rankings are fused
+ * @param ids the candidates of a rerank, of which a repeated one counts once; null to search
  * @param k hits wanted, or groups
  * @param offset how many hits, or groups, to skip first
  * @param recall the recall to aim for; null for the collection's
  * @param oversample k times this many candidates are rescored; null for the collection's default
  * @param ef the graph search's width; null for the collection's default
  * @param exact scan the full vectors instead of searching the codes
- * @param minScore drop hits whose exact score is lower
+ * @param minScore drop hits whose score is lower
  * @param groupBy a metadata key: return the best hits of each of k groups
  * @param groupSize the most hits of one group
  * @param diversity from 0 to 1, how much to prefer hits that are unlike those before them
  * @param fusion how a hybrid search joins its rankings; null for the default
+ * @param boost terms that are added to the score
  * @param timeoutMillis fail with {@link SearchTimeoutException} after this long
  */
 @SuppressWarnings("ArrayRecordComponent") // Boxing thousands of floats is not an option.
@@ -32,6 +35,7 @@ public record SearchSpec(
     float @Nullable [] vector,
     @Nullable String id,
     @Nullable String text,
+    @Nullable List<String> ids,
     int k,
     int offset,
     @Nullable Double recall,
@@ -45,6 +49,7 @@ public record SearchSpec(
     int groupSize,
     double diversity,
     @Nullable FusionSpec fusion,
+    List<Boost> boost,
     PrefetchMode prefetch,
     @Nullable Long timeoutMillis) {
 
@@ -75,9 +80,21 @@ public record SearchSpec(
     if (groupSize > 1 && groupBy == null) {
       throw new InvalidInputException("group_size needs group_by, the key that makes the groups");
     }
-    if (minScore != null && text != null) {
+    boolean byRank = fusion != null && fusion.method() == FusionSpec.Method.RANK;
+    if (minScore != null && (byRank || (vector == null && id == null))) {
       throw new InvalidInputException(
-          "min_score applies to exact vector scores, so it cannot go with text; remove either");
+          "min_score needs a score that means the same for every query, so it cannot go with text alone or with fusion by rank");
+    }
+    if (ids != null) {
+      SearchLimits.checkIds(ids);
+      if (oversample != null || ef != null || exact || (fusion != null && fusion.depth() != null)) {
+        throw new InvalidInputException(
+            "all of ids are scored exactly, so they cannot go with oversample, ef, exact or fusion.depth");
+      }
+    }
+    if (boost.size() > Boost.MAX_TERMS) {
+      throw new InvalidInputException(
+          "boost has %d terms, and the limit is %d".formatted(boost.size(), Boost.MAX_TERMS));
     }
     if (minScore != null && !Double.isFinite(minScore)) {
       throw new InvalidInputException("min_score must be a finite number, not " + minScore);
@@ -87,6 +104,7 @@ public record SearchSpec(
     }
     SearchLimits.checkTimeout(timeoutMillis);
     include = Set.copyOf(include);
+    boost = List.copyOf(boost);
   }
 
   /** How many hits, or groups, there are up to the end of the page. */
@@ -99,6 +117,14 @@ public record SearchSpec(
     return text != null && (vector != null || id != null);
   }
 
+  FusionSpec fusionOrDefault() {
+    return fusion == null ? FusionSpec.DEFAULT : fusion;
+  }
+
+  boolean isFusedByRank() {
+    return fusionOrDefault().method() == FusionSpec.Method.RANK;
+  }
+
   public static Builder builder() {
     return new Builder();
   }
@@ -108,7 +134,8 @@ public record SearchSpec(
     private float @Nullable [] vector;
     private @Nullable String id;
     private @Nullable String text;
-    private int k = DEFAULT_K;
+    private @Nullable List<String> ids;
+    private @Nullable Integer k;
     private int offset;
     private @Nullable Double recall;
     private @Nullable Double oversample;
@@ -121,6 +148,7 @@ public record SearchSpec(
     private int groupSize = 1;
     private double diversity;
     private @Nullable FusionSpec fusion;
+    private List<Boost> boost = List.of();
     private PrefetchMode prefetch = PrefetchMode.ADAPTIVE;
     private @Nullable Long timeoutMillis;
 
@@ -138,6 +166,12 @@ public record SearchSpec(
 
     public Builder text(@Nullable String text) {
       this.text = text;
+      return this;
+    }
+
+    /** Makes it a rerank, which returns all of its candidates unless k is given. */
+    public Builder ids(@Nullable List<String> ids) {
+      this.ids = ids;
       return this;
     }
 
@@ -206,6 +240,11 @@ public record SearchSpec(
       return this;
     }
 
+    public Builder boost(List<Boost> boost) {
+      this.boost = boost;
+      return this;
+    }
+
     public Builder prefetch(PrefetchMode prefetch) {
       this.prefetch = prefetch;
       return this;
@@ -218,11 +257,14 @@ public record SearchSpec(
 
     /** Throws {@link IllegalArgumentException}, naming the field, if the parts do not fit. */
     public SearchSpec build() {
+      int places = SearchLimits.MAX_K / Math.max(1, groupSize);
+      int usualK = ids == null ? DEFAULT_K : Math.max(1, Math.min(ids.size(), places) - offset);
       return new SearchSpec(
           vector,
           id,
           text,
-          k,
+          ids,
+          k == null ? usualK : k,
           offset,
           recall,
           oversample,
@@ -235,6 +277,7 @@ public record SearchSpec(
           groupSize,
           diversity,
           fusion,
+          boost,
           prefetch,
           timeoutMillis);
     }

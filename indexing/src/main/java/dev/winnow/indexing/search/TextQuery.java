@@ -2,47 +2,27 @@ package dev.winnow.indexing.search;
 
 import dev.winnow.indexing.model.InvalidInputException;
 import dev.winnow.indexing.record.DocumentLayout;
-import dev.winnow.indexing.record.LiveMatches;
 import dev.winnow.indexing.text.QueryWord;
 import dev.winnow.indexing.text.TextAnalyzer;
-import dev.winnow.rerank.DocFilter;
 import dev.winnow.rerank.QueryContext;
-import dev.winnow.rerank.ScoredDocs;
 import java.io.IOException;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
-import org.apache.lucene.index.LeafReaderContext;
 import org.apache.lucene.index.Term;
 import org.apache.lucene.search.BooleanClause.Occur;
 import org.apache.lucene.search.BooleanQuery;
 import org.apache.lucene.search.BoostQuery;
-import org.apache.lucene.search.BulkScorer;
 import org.apache.lucene.search.ConstantScoreQuery;
-import org.apache.lucene.search.DocIdSetIterator;
-import org.apache.lucene.search.FieldDoc;
 import org.apache.lucene.search.IndexSearcher;
-import org.apache.lucene.search.LeafCollector;
 import org.apache.lucene.search.Query;
-import org.apache.lucene.search.ScoreDoc;
 import org.apache.lucene.search.ScoreMode;
-import org.apache.lucene.search.Sort;
-import org.apache.lucene.search.SortField;
 import org.apache.lucene.search.TermQuery;
 import org.apache.lucene.search.TermStatistics;
-import org.apache.lucene.search.TopFieldCollector;
-import org.apache.lucene.search.TopFieldCollectorManager;
 import org.apache.lucene.search.Weight;
-import org.apache.lucene.util.Bits;
-import org.jspecify.annotations.Nullable;
 
 /** BM25 over the records that have any of some words. The words are never read as syntax. */
 final class TextQuery {
-  private static final int DOCS_BETWEEN_TIMEOUT_CHECKS = 1 << 15;
-
-  /** Ties go by id, not by document number, so that a longer list starts with the shorter one. */
-  private static final Sort BEST_FIRST =
-      new Sort(SortField.FIELD_SCORE, new SortField(DocumentLayout.ID, SortField.Type.STRING_VAL));
 
   private final IndexSearcher searcher;
   private final TextAnalyzer analyzer;
@@ -62,50 +42,37 @@ final class TextQuery {
     }
   }
 
-  // A weight takes over a kilobyte for each word and a batch holds all its queries, so it is
-  // rebuilt.
-  private Weight weight() throws IOException {
-    Query anyWord = anyOf(words());
-    return searcher.createWeight(searcher.rewrite(anyWord), ScoreMode.TOP_SCORES, 1);
+  /** A scorer takes over a kilobyte for each word, so a batch keeps its queries and not those. */
+  TextScorer scorer(QueryContext work) throws IOException {
+    BooleanQuery.Builder any = new BooleanQuery.Builder();
+    clauses().forEach((query, weight) -> any.add(new BoostQuery(query, weight), Occur.SHOULD));
+    Weight weight = searcher.createWeight(searcher.rewrite(any.build()), ScoreMode.TOP_SCORES, 1);
+    return new TextScorer(weight, searcher.getIndexReader().leaves(), work);
+  }
+
+  /**
+   * The score that no text reaches, which is the sum of the words' rarities. A word that no record
+   * has counts too, so that matching only "the" of a long question is worth little.
+   */
+  double ceiling() throws IOException {
+    double sum = 0;
+    if (searcher.collectionStatistics(DocumentLayout.TEXT) != null) {
+      for (Map.Entry<Query, Float> clause : clauses().entrySet()) {
+        sum +=
+            clause.getValue()
+                * (clause.getKey() instanceof TermQuery word ? highestScore(word.getTerm()) : 1);
+      }
+    }
+    return sum > 0 ? sum : 1;
   }
 
   private List<QueryWord> words() throws IOException {
     return QueryWord.in(text, analyzer, version, SearchLimits.MAX_WORDS);
   }
 
-  /** The best n live records that pass the filter, best first. */
-  ScoredDocs best(int n, @Nullable DocFilter filter, QueryContext context) throws IOException {
-    Weight weight = weight();
-    TopFieldCollector collector = new TopFieldCollectorManager(BEST_FIRST, n, n).newCollector();
-    for (LeafReaderContext leaf : searcher.getIndexReader().leaves()) {
-      BulkScorer scorer = weight.bulkScorer(leaf);
-      if (scorer == null) {
-        continue;
-      }
-      Bits accepted =
-          filter == null ? leaf.reader().getLiveDocs() : LiveMatches.of(leaf, filter.matches(leaf));
-      LeafCollector leafCollector = collector.getLeafCollector(leaf);
-      int doc = 0;
-      while (doc < leaf.reader().maxDoc()) {
-        context.checkTimeout();
-        long end =
-            Math.min((long) doc + DOCS_BETWEEN_TIMEOUT_CHECKS, DocIdSetIterator.NO_MORE_DOCS);
-        doc = scorer.score(leafCollector, accepted, doc, (int) end);
-      }
-      leafCollector.finish();
-    }
-    ScoreDoc[] best = collector.topDocs().scoreDocs;
-    int[] docs = new int[best.length];
-    float[] scores = new float[best.length];
-    for (int i = 0; i < best.length; i++) {
-      docs[i] = best[i].doc;
-      scores[i] = (float) ((FieldDoc) best[i]).fields[0];
-    }
-    return new ScoredDocs(docs, scores);
-  }
-
   /** Every word gets a clause. Parts and other forms get theirs while Lucene's limit allows. */
-  private Query anyOf(List<QueryWord> words) throws IOException {
+  private Map<Query, Float> clauses() throws IOException {
+    List<QueryWord> words = words();
     Map<Query, Float> weights = new LinkedHashMap<>();
     for (QueryWord word : words) {
       weights.put(query(word.term()), (float) word.count());
@@ -114,9 +81,7 @@ final class TextQuery {
       addOtherForm(weights, word);
       addParts(weights, word);
     }
-    BooleanQuery.Builder any = new BooleanQuery.Builder();
-    weights.forEach((query, weight) -> any.add(new BoostQuery(query, weight), Occur.SHOULD));
-    return any.build();
+    return weights;
   }
 
   private static void addOtherForm(Map<Query, Float> weights, QueryWord word) {
@@ -141,18 +106,17 @@ final class TextQuery {
     float mostForParts = 0;
     for (String part : parts) {
       weights.merge(query(part), weight, Float::sum);
-      mostForParts += weight * highestScore(part);
+      Term term = new Term(DocumentLayout.TEXT, part);
+      // In a scope, the score must not show whether a record outside it has the word.
+      if (searcher instanceof ScopedSearcher || searcher.getIndexReader().docFreq(term) > 0) {
+        mostForParts += weight * highestScore(term);
+      }
     }
     weights.merge(new ConstantScoreQuery(query(word.term())), mostForParts, Float::sum);
   }
 
-  private float highestScore(String word) throws IOException {
-    Term term = new Term(DocumentLayout.TEXT, word);
-    int records = searcher.getIndexReader().docFreq(term);
-    // In a scope, the score must not show whether a record outside it has the word.
-    if (records == 0 && !(searcher instanceof ScopedSearcher)) {
-      return 0;
-    }
+  private float highestScore(Term term) throws IOException {
+    int records = Math.max(1, searcher.getIndexReader().docFreq(term));
     TermStatistics rarity = searcher.termStatistics(term, records, records);
     return searcher
         .getSimilarity()

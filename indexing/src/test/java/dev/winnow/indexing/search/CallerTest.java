@@ -111,7 +111,7 @@ class CallerTest {
     GetOutcome got = acme.get(ids, RecordPart.ALL);
     assertThat(got.records()).extracting(FetchedRecord::id).containsExactly("acme597");
     assertThat(got.missing()).containsExactly("other1", "never", "other599");
-    SearchOutcome reranked = acme.rerank(SearchSpec.builder().vector(QUERY).build(), ids);
+    SearchOutcome reranked = acme.search(near().ids(ids).build());
     assertThat(reranked.hits()).extracting(ScoredRecord::id).containsExactly("acme597");
     assertThat(reranked.missing()).isEqualTo(got.missing());
     assertThatExceptionOfType(RecordNotFoundException.class)

@@ -2,7 +2,6 @@ package dev.winnow.indexing.search;
 
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
-import static org.assertj.core.api.Assertions.within;
 
 import dev.winnow.indexing.filter.JsonText;
 import dev.winnow.indexing.model.InvalidInputException;
@@ -74,7 +73,7 @@ class RankingOptionsTest {
   }
 
   private static FusionSpec toDepth(int depth) {
-    return new FusionSpec(1, 1, 60, depth);
+    return new FusionSpec(FusionSpec.Method.RANK, 1, 1, 60, depth);
   }
 
   private static List<String> pages(SearchSpec.Builder request, int pages, int k) {
@@ -123,36 +122,19 @@ class RankingOptionsTest {
   }
 
   @Test
-  void aSmallConstantLiftsTheOneRecordWithTheRareWord() {
-    SearchSpec.Builder request = near().text("pump ZX9041");
-    assertThat(index.ids(request)).doesNotContain("far");
-    assertThat(index.ids(request.fusion(new FusionSpec(1, 1, 1, null)))).contains("far");
-    assertThat(index.ids(request.fusion(new FusionSpec(1, 3, 1, null)))).startsWith("far");
-  }
-
-  @Test
-  void aHybridHitCarriesItsScoreInEachRankingThatItIsIn() {
-    List<ScoredRecord> nearest = index.hits(near().k(40));
-    List<ScoredRecord> best = index.hits(words("pump ZX9041").k(40));
-    List<ScoredRecord> hits =
-        index.hits(near().text("pump ZX9041").k(80).fusion(new FusionSpec(2, 0.5, 10, 40)));
-    assertThat(hits).anyMatch(hit -> hit.vectorScore() != null && hit.textScore() != null);
-    for (ScoredRecord hit : hits) {
-      int v = nearest.stream().map(ScoredRecord::id).toList().indexOf(hit.id());
-      int t = best.stream().map(ScoredRecord::id).toList().indexOf(hit.id());
-      assertThat(hit.vectorScore()).isEqualTo(v < 0 ? null : nearest.get(v).score());
-      assertThat(hit.textScore()).isEqualTo(t < 0 ? null : best.get(t).score());
-      assertThat((double) hit.score())
-          .isCloseTo((v < 0 ? 0 : 2.0 / (11 + v)) + (t < 0 ? 0 : 0.5 / (11 + t)), within(1e-6));
-    }
-    assertThat(nearest).allMatch(hit -> hit.vectorScore() == null && hit.textScore() == null);
-  }
-
-  @Test
   void aWeightOfZeroLeavesTheOtherRanking() {
-    assertThat(index.ids(near().text("ZX9041").fusion(new FusionSpec(0, 1, 60, null))))
+    assertThat(
+            index.ids(
+                near()
+                    .text("ZX9041")
+                    .fusion(new FusionSpec(FusionSpec.Method.RANK, 0, 1, 60, null))))
         .containsExactly("far");
-    assertThat(index.ids(near().text("ZX9041").k(200).fusion(new FusionSpec(1, 0, 60, 100))))
+    assertThat(
+            index.ids(
+                near()
+                    .text("ZX9041")
+                    .k(200)
+                    .fusion(new FusionSpec(FusionSpec.Method.RANK, 1, 0, 60, 100))))
         .isEqualTo(index.ids(near().k(100)));
   }
 
@@ -269,8 +251,8 @@ class RankingOptionsTest {
     assertRefused(near().diversity(0.1).k(1_001)::build, "at most 1000");
     assertRefused(near().fusion(FusionSpec.DEFAULT)::build, "needs text beside a vector");
     assertRefused(words("a").fusion(FusionSpec.DEFAULT)::build, "needs text beside a vector");
-    assertRefused(() -> new FusionSpec(0, 0, 60, null), "both 0");
-    assertRefused(() -> new FusionSpec(1, -1, 60, null), "fusion.text");
+    assertRefused(() -> new FusionSpec(FusionSpec.Method.RANK, 0, 0, 60, null), "both 0");
+    assertRefused(() -> new FusionSpec(FusionSpec.Method.RANK, 1, -1, 60, null), "fusion.text");
     assertRefused(() -> toDepth(10_001), "fusion.depth");
     SearchSpec grouped = near().groupBy("a").groupSize(501).build();
     assertRefused(() -> index.searcher.searchAll(List.of(grouped, grouped)), "k sums to 10020");

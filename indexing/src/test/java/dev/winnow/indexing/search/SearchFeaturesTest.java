@@ -3,7 +3,6 @@ package dev.winnow.indexing.search;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatExceptionOfType;
 import static org.assertj.core.api.Assertions.assertThatIllegalArgumentException;
-import static org.assertj.core.api.Assertions.within;
 
 import dev.winnow.indexing.filter.JsonText;
 import dev.winnow.indexing.filter.RecordFilter;
@@ -12,10 +11,8 @@ import dev.winnow.rerank.Metric;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.util.Collections;
-import java.util.HashMap;
 import java.util.HashSet;
 import java.util.List;
-import java.util.Map;
 import java.util.Set;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;
@@ -194,25 +191,6 @@ class SearchFeaturesTest {
   }
 
   @Test
-  void aHybridScoreIsTheSumOfReciprocalRanks() {
-    Map<String, Double> expected = new HashMap<>();
-    for (var ranking : List.of(near(), words("word2 word4 word6"))) {
-      List<String> ids = index.ids(ranking.k(100).filter(EVEN));
-      for (int i = 0; i < 100; i++) {
-        expected.merge(ids.get(i), 1.0 / (61 + i), Double::sum);
-      }
-    }
-    List<Double> best = expected.values().stream().sorted(Collections.reverseOrder()).toList();
-    List<ScoredRecord> hits = index.hits(near().text("word2 word4 word6").filter(EVEN).k(20));
-    assertThat(hits).hasSize(20);
-    for (int i = 0; i < 20; i++) {
-      assertThat((double) hits.get(i).score())
-          .isCloseTo(expected.get(hits.get(i).id()), within(1e-7))
-          .isCloseTo(best.get(i), within(1e-7));
-    }
-  }
-
-  @Test
   void rerankScoresWhatIsStoredAndListsWhatIsNot() {
     List<String> ids = List.of("r2999", "deleted", "bare", "r1", "r1", "r1500", "never");
     SearchOutcome all = rerank(ids, 10);
@@ -225,7 +203,7 @@ class SearchFeaturesTest {
   }
 
   private static SearchOutcome rerank(List<String> ids, int k) {
-    return index.searcher.rerank(near().k(k).prefetch(PrefetchMode.ALWAYS).build(), ids);
+    return index.searcher.search(near().ids(ids).k(k).prefetch(PrefetchMode.ALWAYS).build());
   }
 
   @Test
@@ -249,7 +227,7 @@ class SearchFeaturesTest {
     assertRefused(near().oversample(Double.NaN), "oversample must be at least 1");
     assertRefused(near().oversample(10_001.0), "at most 100000");
     assertRefused(near().ef(0), "ef must be an integer from 1 to 100000");
-    assertRefused(near().text("a").minScore(0.5), "min_score");
+    assertRefused(words("a").minScore(0.5), "min_score");
     assertRefused(near().groupBy("k".repeat(1_025)), "group_by");
     assertRefused(near().timeoutMillis(0L), "timeout_ms");
     assertRefused(Collections.nCopies(257, near().build()), "limit is 256");

@@ -36,7 +36,7 @@ class TextQueryTest {
       TextQuery query =
           new TextQuery(watched, TextAnalyzer.UNICODE, TextAnalyzer.VERSION, "red fox");
       assertThat(weighed).isEmpty();
-      assertThat(query.best(1, null, new QueryContext()).docs()).containsExactly(0);
+      assertThat(query.scorer(new QueryContext()).best(1, null).docs()).containsExactly(0);
       assertThat(weighed).isNotEmpty();
       index.release(view);
     }

@@ -134,7 +134,9 @@ class TextSearchTest {
       try (DirectoryReader reader = DirectoryReader.open(writer)) {
         TextQuery words =
             new TextQuery(new IndexSearcher(reader), analyzer, TextAnalyzer.VERSION, query);
-        return IntStream.of(words.best(10, null, new QueryContext()).docs()).boxed().toList();
+        return IntStream.of(words.scorer(new QueryContext()).best(10, null).docs())
+            .boxed()
+            .toList();
       }
     }
   }
