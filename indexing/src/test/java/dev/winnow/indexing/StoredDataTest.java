@@ -12,6 +12,7 @@ import dev.winnow.indexing.model.Change;
 import dev.winnow.indexing.model.CollectionSpec;
 import dev.winnow.indexing.record.FetchedRecord;
 import dev.winnow.indexing.record.RecordPart;
+import dev.winnow.indexing.search.Boost;
 import dev.winnow.indexing.search.Calibration;
 import dev.winnow.indexing.search.CollectionSearcher;
 import dev.winnow.indexing.search.PrefetchMode;
@@ -35,6 +36,7 @@ import java.nio.file.FileSystems;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
+import java.time.Instant;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
@@ -346,6 +348,12 @@ class StoredDataTest {
     assertHolds(collection, SMALL, history);
     assertThat(nearest(collection, vector(-2))).startsWith("b");
     assertBrowses(collection);
+    double origin = Instant.parse("2025-03-03T00:00:00Z").getEpochSecond();
+    List<Boost> boost =
+        List.of(new Boost.Decay("at", origin, 86_400, 8), new Boost.Saturation("n", 3, 1));
+    SearchSpec boosted = SearchSpec.builder().text("number1").boost(boost).build();
+    assertThat(collection.searcher().search(boosted).hits().getFirst().parts().boost())
+        .isEqualTo(2.25f);
     assertThat(collection.searcher().search(SearchSpec.builder().text("NUMBER1").build()).hits())
         .extracting(ScoredRecord::id)
         .containsExactly("文書");

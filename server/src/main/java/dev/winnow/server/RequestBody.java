@@ -44,6 +44,8 @@ final class RequestBody {
           "diversity",
           "fusion",
           "boost",
+          "token_vectors",
+          "token_depth",
           "vector_format",
           "prefetch",
           "timeout_ms",
@@ -57,7 +59,7 @@ final class RequestBody {
   /** All but what says how far to search. */
   static final List<String> RERANK =
       SEARCH_OR_RERANK.stream()
-          .filter(field -> !Set.of("oversample", "ef", "exact", "recall").contains(field))
+          .filter(field -> !Set.of("oversample", "ef", "exact").contains(field))
           .toList();
 
   static final List<String> GET_IDS = List.of("ids", "include", "vector_format");
@@ -120,6 +122,8 @@ final class RequestBody {
       case "offset" -> search.offset(in.integer(0, MAX_K - 1));
       case "id" -> search.id(in.id());
       case "text" -> search.text(in.string());
+      case "token_vectors" -> search.tokens(TokenVectorsReader.read(in));
+      case "token_depth" -> search.tokenDepth(in.integer(1, MAX_K));
       case "recall" -> search.recall(in.number());
       case "oversample" -> search.oversample(in.number());
       case "ef" -> search.ef(in.integer(1, MAX_CANDIDATES));

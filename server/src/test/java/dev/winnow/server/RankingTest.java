@@ -67,6 +67,34 @@ class RankingTest extends SharedServerTest {
   }
 
   @Test
+  void tokenVectorsRankTheCandidatesOfAVectorOfWordsOrOfTheCaller() {
+    String at = "/collections/late";
+    api.call("PUT", at, "{'dimensions':4,'token_dimensions':2}").ok();
+    api.bulk(
+            at,
+            "{'id':'bare','vector':[1,0,0,0],'text':'fox'}",
+            "{'id':'half','vector':[4,3,0,0],'text':'fox','token_vectors':[[1,0]]}",
+            "{'id':'both','vector':[0,1,0,0],'text':'kite','token_vectors':[[0,2],[3,0]]}")
+        .ok();
+    String tokens = "'token_vectors':[[1,0],[0,1]]";
+    JsonNode hits = api.post(at + "/search", "{%s,%s}".formatted(QUERY, tokens)).ok().get("hits");
+    assertThat(HttpReply.ids(hits)).containsExactly("both", "half", "bare");
+    assertThat(hits.findValues("token_score"))
+        .extracting(JsonNode::doubleValue)
+        .containsExactly(2.0, 1.0);
+    assertThat(
+            api.post(at + "/search", "{%s,%s,'token_depth':2}".formatted(QUERY, tokens)).hitIds())
+        .containsExactly("half", "bare");
+    assertThat(api.post(at + "/search", "{'text':'fox'," + tokens + "}").hitIds())
+        .containsExactly("half", "bare");
+    assertThat(api.post(at + "/rerank", "{'ids':['bare','both']," + tokens + "}").hitIds())
+        .containsExactly("both", "bare");
+    api.post(at + "/search", "{" + tokens + "}").problem(400, "vector is missing");
+    search(tokens).problem(400, "token_dimensions");
+    search("'token_depth':5").problem(400, "needs token_vectors");
+  }
+
+  @Test
   void aRerankTakesTheFieldsOfASearchAlsoInABatch() {
     String byWords = "{'ids':['a','gone','c'],'text':'kite'}";
     String grouped = "{'ids':['c','b','a'],'group_by':'doc','offset':1," + QUERY + "}";

@@ -16,16 +16,16 @@ import org.apache.lucene.util.VectorUtil;
  * already taken.
  *
  * <p>The two terms need one scale. In a search by vector alone both are scores under the metric. A
- * score from words has no scale, so there relevance is its share of the best, and likeness a
- * cosine. Where scores are fused, that is stretched to a {@link Nearness} as they are.
+ * score from words or tokens has another, so there relevance is its share of the best, and likeness
+ * a cosine. Where scores are fused, that is stretched to a {@link Nearness} as they are.
  */
 final class Diversity {
   private Diversity() {}
 
   /** Up to {@code k + offset} of a pool, in the order taken and with their own scores. */
   static Ranking pick(ReadContext read, SearchSpec request, Ranking pool) throws IOException {
-    boolean byWords = request.text() != null;
-    Metric metric = byWords ? Metric.COSINE : read.settings().metric();
+    boolean byShare = request.text() != null || request.tokens() != null;
+    Metric metric = byShare ? Metric.COSINE : read.settings().metric();
     float[][] vectors = vectorsOf(pool, read, request.prefetch());
     if (metric == Metric.COSINE) {
       Arrays.stream(vectors).forEach(vector -> VectorUtil.l2normalize(vector, false));
@@ -46,7 +46,7 @@ final class Diversity {
       float[] latest = vectors[next];
       picked.add(entries.get(next));
       taken[next] = true;
-      double scale = byWords ? Math.max(Math.abs(entries.getFirst().score()), Float.MIN_NORMAL) : 1;
+      double scale = byShare ? Math.max(Math.abs(entries.getFirst().score()), Float.MIN_NORMAL) : 1;
       double highest = Double.NEGATIVE_INFINITY;
       for (int i = 0; i < vectors.length; i++) {
         if (!taken[i]) {

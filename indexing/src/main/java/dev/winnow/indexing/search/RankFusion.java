@@ -13,8 +13,7 @@ final class RankFusion {
   private RankFusion() {}
 
   /**
-   * Scores candidates anew by their ranks. A ranking with a weight of 0 brings in no documents, but
-   * still gives its own score to the other's.
+   * Scores candidates anew by their ranks.
    *
    * @param depth the last rank that counts. A hit shows only the scores that reach it
    */
@@ -30,11 +29,13 @@ final class RankFusion {
       boolean worded = textRanks[i] <= depth;
       double nearness = near ? how.vectorWeight() / (how.constant() + nearRanks[i]) : 0;
       double words = worded ? how.textWeight() / (how.constant() + textRanks[i]) : 0;
+      double score = nearness + words + Objects.requireNonNullElse(parts.boost(), 0f);
+      boolean lacksTokens = candidates.get(i).score() == LateInteraction.LAST;
       fused.add(
           new Ranking.Entry(
               candidates.get(i).doc(),
-              (float) (nearness + words + Objects.requireNonNullElse(parts.boost(), 0f)),
-              (float) words,
+              lacksTokens ? LateInteraction.LAST : (float) score,
+              lacksTokens ? 0 : (float) words,
               new ScoreParts(
                   near || byTokens ? parts.vector() : null,
                   worded ? parts.text() : null,

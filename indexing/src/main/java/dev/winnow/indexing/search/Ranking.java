@@ -9,7 +9,9 @@ import java.util.Collection;
 import java.util.Comparator;
 import java.util.List;
 import java.util.NavigableMap;
+import java.util.Set;
 import java.util.TreeMap;
+import java.util.stream.Collectors;
 import org.apache.lucene.util.BytesRef;
 
 /**
@@ -103,6 +105,12 @@ record Ranking(List<Ranking.Entry> entries) {
   /** Up to {@code count} entries, after the first {@code offset}. */
   Ranking page(int offset, int count) {
     return new Ranking(entries.subList(Math.min(offset, size()), Math.min(offset + count, size())));
+  }
+
+  /** Those of some other entries whose documents are in this ranking. */
+  List<Entry> only(List<Entry> others) {
+    Set<Integer> docs = entries.stream().map(Entry::doc).collect(Collectors.toSet());
+    return others.stream().filter(entry -> docs.contains(entry.doc())).toList();
   }
 
   /** Those that score at least {@code minScore}. */

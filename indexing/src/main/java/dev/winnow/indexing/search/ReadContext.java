@@ -217,7 +217,7 @@ public final class ReadContext {
           new ScoredRecord(
               record.id(),
               entry.score(),
-              entry.parts(),
+              request.hasParts() ? entry.parts() : ScoreParts.NONE,
               record.vector(),
               record.text(),
               record.metadataJson(),

@@ -58,10 +58,12 @@ record Scoring(
     DoubleUnaryOperator nearness = DoubleUnaryOperator.identity();
     double wordFactor = query == null ? 0 : 1;
     FusionSpec fusion = request.fusionOrDefault();
-    if (vector != null && query != null && !request.isFusedByRank()) {
+    if (query != null && request.isHybrid() && !request.isFusedByRank()) {
       double share = vectorShare(fusion);
-      nearness = new Nearness(read, request.prefetch()).to(vector).andThen(near -> share * near);
       wordFactor = (1 - share) / query.ceiling();
+      if (vector != null) {
+        nearness = new Nearness(read, request.prefetch()).to(vector).andThen(near -> share * near);
+      }
     }
     return new Scoring(
         read,
@@ -120,7 +122,7 @@ record Scoring(
     int[] docs = IntStream.concat(Arrays.stream(nearest.docs()), Arrays.stream(unread)).toArray();
     Arrays.sort(docs);
     float[] textScores = text == null ? new float[docs.length] : text.scores(docs);
-    boolean isOnePart = boosts == null && (vector == null || text == null);
+
     List<Ranking.Entry> entries = new ArrayList<>(docs.length);
     for (int i = 0; i < docs.length; i++) {
       Float vectorScore = vectorScores.get(docs[i]);
@@ -130,13 +132,11 @@ record Scoring(
               docs[i],
               (float) (near(vectorScore) + lift(textScores[i], boost)),
               lift(textScores[i], 0),
-              isOnePart
-                  ? ScoreParts.NONE
-                  : new ScoreParts(
-                      vectorScore,
-                      text == null ? null : textScores[i],
-                      boosts == null ? null : (float) boost,
-                      null)));
+              new ScoreParts(
+                  vectorScore,
+                  text == null ? null : textScores[i],
+                  boosts == null ? null : (float) boost,
+                  null)));
     }
     return entries;
   }

@@ -25,7 +25,8 @@ import org.jspecify.annotations.Nullable;
  *
  * <ul>
  *   <li>by a vector alone or by words alone, that one list is the ranking;
- *   <li>for the caller's ids, a given depth, or ranks, a {@link ListRanker} has all the candidates;
+ *   <li>for the caller's ids, a given depth, ranks or token vectors, a {@link ListRanker} has all
+ *       the candidates;
  *   <li>any other sum of scores takes a {@link ThresholdRanker}.
  * </ul>
  */
@@ -47,6 +48,7 @@ final class Search {
   private final QueryContext work;
   private final float @Nullable [] vector;
   private final @Nullable TextQuery text;
+  private final @Nullable LateInteraction tokens;
   private final @Nullable DocFilter filter;
 
   /** The record that a search by id starts from and leaves out, or -1. */
@@ -66,6 +68,9 @@ final class Search {
 
   private boolean canDeepen;
 
+  /** The most hits that the list was made to give. */
+  private int listedFor;
+
   /** Checks the request against the collection. */
   Search(ReadContext read, NearestVectors vectors, SearchSpec request) throws IOException {
     this.read = read;
@@ -80,6 +85,10 @@ final class Search {
                 read.settings().analyzer(),
                 read.settings().analyzerVersion(),
                 request.text());
+    tokens =
+        request.tokens() == null
+            ? null
+            : new LateInteraction(read, request, request.tokens(), work);
     filter = read.matcher(eligible(request));
     if (request.id() != null) {
       int[] found = read.find(List.of(request.id())).docs();
@@ -92,7 +101,7 @@ final class Search {
               .readVerified(read.searcher(), DocumentLayout.VECTOR, found, read.newContext())[0];
     } else {
       origin = -1;
-      vector = request.vector();
+      vector = request.vector() == null && tokens != null ? tokens.mean() : request.vector();
       if (vector != null) {
         read.settings().checkQuery(vector);
       }
@@ -135,11 +144,20 @@ final class Search {
   }
 
   private boolean isPlain() {
-    return !request.isHybrid() && request.boost().isEmpty() && !isListed();
+    return !request.hasParts() && request.ids() == null;
   }
 
   private boolean isListed() {
-    return request.ids() != null || givenDepth() != null || request.isFusedByRank();
+    return request.ids() != null || tokens != null || joinsTwoLists();
+  }
+
+  /** Whether the candidates are the best of each ranking, as opposed to the best by their sum. */
+  private boolean joinsTwoLists() {
+    return givenDepth() != null || request.isFusedByRank();
+  }
+
+  private boolean sumsScores() {
+    return text != null || !request.boost().isEmpty();
   }
 
   private @Nullable Integer givenDepth() {
@@ -166,11 +184,13 @@ final class Search {
     if (isPlain()) {
       return request.groupBy() == null ? pool : Grouping.firstList(pool, request.groupSize());
     }
-    return isListed() ? depthFor(steps()[0]) : ThresholdRanker.firstList(steps()[0]);
+    int n = isListed() ? depthFor(steps()[0]) : steps()[0];
+    return joinsTwoLists() || !sumsScores() ? n : ThresholdRanker.firstList(n);
   }
 
   private int depthFor(int wanted) {
-    return Objects.requireNonNullElse(givenDepth(), Math.max(wanted, MIN_DEPTH));
+    int needed = tokens == null ? Math.max(wanted, MIN_DEPTH) : tokens.depth(wanted);
+    return Objects.requireNonNullElse(givenDepth(), needed);
   }
 
   private NearestVectors.Query vectorQuery(int n, @Nullable DocFilter among) {
@@ -259,11 +279,12 @@ final class Search {
   }
 
   private int[] steps() {
-    boolean isSure = vector == null || (request.exact() && !isListed());
-    if (isSure || request.ids() != null || givenDepth() != null || request.diversity() > 0) {
+    boolean isFixed = request.ids() != null || givenDepth() != null || request.diversity() > 0;
+    boolean isSure = isListed() ? !request.isHybrid() : vector == null || request.exact();
+    if (isFixed || isSure) {
       return new int[] {pool};
     }
-    int first = isListed() ? MIN_DEPTH : 0;
+    int first = joinsTwoLists() ? MIN_DEPTH : 0;
     int last = Arrays.stream(STEPS).filter(n -> n >= Math.max(first, pool)).min().orElseThrow();
     return Arrays.stream(STEPS).filter(n -> n >= first && n <= last).toArray();
   }
@@ -313,8 +334,9 @@ final class Search {
     }
     if (ranker == null && !isListed()) {
       ranker = new ThresholdRanker(scoring(), this::nearest, origin);
-    } else if (ranker == null || (canDeepen && depthFor(n) > depth)) {
-      ranker = list(depthFor(n));
+    } else if (ranker == null || (isListed() && n > listedFor)) {
+      listedFor = n;
+      ranker = list(Math.max(depth, depthFor(n)));
     }
     return ranker;
   }
@@ -328,27 +350,41 @@ final class Search {
     return true;
   }
 
-  /** The caller's ids, or else the best of each ranking, with every score. */
+  /** The candidates, with every score. */
   private Ranker list(int newDepth) throws IOException {
-    FusionSpec fusion = request.fusionOrDefault();
     List<Ranking.Entry> candidates;
     if (request.ids() != null) {
       candidates = scoring().score(Ranking.EMPTY, given(request.ids()));
-      depth = candidates.size();
     } else {
-      read.caller().reserve().accept(2 * (newDepth - depth) * Scoring.ENTRY_BYTES);
+      read.caller().reserve().accept(2L * (newDepth - depth) * Scoring.ENTRY_BYTES);
       depth = newDepth;
-      Ranking near = scoring().byVector() ? nearest(depth, filter) : Ranking.EMPTY;
-      Ranking words =
-          text != null && fusion.textWeight() > 0 ? bestTexts(depth, filter) : Ranking.EMPTY;
-      candidates = scoring().score(near, words.docs());
-      canDeepen =
-          givenDepth() == null
-              && depth < SearchLimits.MAX_K
-              && Math.max(near.size(), words.size()) == depth;
+      candidates = found();
+      boolean isGiven = givenDepth() != null || request.tokenDepth() != null;
+      canDeepen = !isGiven && depth < SearchLimits.MAX_K && candidates.size() >= depth;
+    }
+    Integer compared = request.tokenDepth();
+    if (compared != null) {
+      candidates = Ranking.of(fused(candidates), read.ids()).page(0, compared).only(candidates);
     }
     return new ListRanker(
-        read, request.isFusedByRank() ? RankFusion.fuse(fusion, candidates, depth) : candidates);
+        read, fused(tokens == null ? candidates : tokens.rescore(candidates, listedFor)));
+  }
+
+  private List<Ranking.Entry> found() throws IOException {
+    if (!joinsTwoLists() && sumsScores()) {
+      Ranker sum = new ThresholdRanker(scoring(), this::nearest, origin);
+      return sum.best(Part.WHOLE, depth, filter).entries();
+    }
+    boolean byWords = text != null && request.fusionOrDefault().textWeight() > 0;
+    Ranking near = scoring().byVector() ? nearest(depth, filter) : Ranking.EMPTY;
+    return scoring().score(near, byWords ? bestTexts(depth, filter).docs() : new int[0]);
+  }
+
+  private List<Ranking.Entry> fused(List<Ranking.Entry> candidates) {
+    int lastRank = request.ids() == null ? depth : candidates.size();
+    return request.isFusedByRank()
+        ? RankFusion.fuse(request.fusionOrDefault(), candidates, lastRank)
+        : candidates;
   }
 
   private int[] given(List<String> ids) throws IOException {

@@ -5,6 +5,7 @@ import dev.winnow.indexing.filter.RecordFilter;
 import dev.winnow.indexing.model.CollectionSpec;
 import dev.winnow.indexing.model.InvalidInputException;
 import dev.winnow.indexing.record.RecordPart;
+import dev.winnow.rerank.token.TokenVectors;
 import java.util.List;
 import java.util.Set;
 import org.jspecify.annotations.Nullable;
@@ -15,6 +16,8 @@ import org.jspecify.annotations.Nullable;
  * @param vector the query, which the caller must not change during the search
  * @param id in place of a vector: search near this record and leave it out
  * @param text words to rank by BM25; beside a vector or an id, the two rankings are fused
+ * @param tokens token vectors, whose MaxSim takes the place of the vector's score
+ * @param tokenDepth how many of the best without them are compared; null for what the recall needs
  * @param ids the candidates of a rerank, of which a repeated one counts once; null to search
  * @param k hits wanted, or groups
  * @param offset how many hits, or groups, to skip first
@@ -35,6 +38,8 @@ public record SearchSpec(
     float @Nullable [] vector,
     @Nullable String id,
     @Nullable String text,
+    @Nullable TokenVectors tokens,
+    @Nullable Integer tokenDepth,
     @Nullable List<String> ids,
     int k,
     int offset,
@@ -61,8 +66,15 @@ public record SearchSpec(
     if (vector != null && id != null) {
       throw new InvalidInputException("give vector or id, not both");
     }
-    if (vector == null && id == null && text == null) {
-      throw new InvalidInputException("a search needs a vector, an id or text");
+    boolean byNearness = vector != null || id != null || tokens != null;
+    if (!byNearness && text == null) {
+      throw new InvalidInputException("a search needs a vector, an id or text, or token_vectors");
+    }
+    if (tokenDepth != null) {
+      SearchLimits.checkRange("token_depth", tokenDepth, SearchLimits.MAX_K);
+      if (tokens == null) {
+        throw new InvalidInputException("token_depth needs token_vectors");
+      }
     }
     SearchLimits.checkPage(k, offset, groupSize, diversity);
     SearchLimits.checkDepth(k, oversample, ef);
@@ -73,7 +85,7 @@ public record SearchSpec(
             "recall lets the search choose how far to go, so it cannot go with oversample, ef or exact; remove either");
       }
     }
-    if (fusion != null && (text == null || (vector == null && id == null))) {
+    if (fusion != null && (text == null || !byNearness)) {
       throw new InvalidInputException(
           "fusion joins two rankings, so it needs text beside a vector or an id");
     }
@@ -81,7 +93,7 @@ public record SearchSpec(
       throw new InvalidInputException("group_size needs group_by, the key that makes the groups");
     }
     boolean byRank = fusion != null && fusion.method() == FusionSpec.Method.RANK;
-    if (minScore != null && (byRank || (vector == null && id == null))) {
+    if (minScore != null && (byRank || !byNearness)) {
       throw new InvalidInputException(
           "min_score needs a score that means the same for every query, so it cannot go with text alone or with fusion by rank");
     }
@@ -114,7 +126,12 @@ public record SearchSpec(
 
   /** Whether it ranks both by vector and by words. */
   public boolean isHybrid() {
-    return text != null && (vector != null || id != null);
+    return text != null && (vector != null || id != null || tokens != null);
+  }
+
+  /** Whether the score is more than that of the vector alone, or of the words alone. */
+  boolean hasParts() {
+    return isHybrid() || !boost.isEmpty() || tokens != null;
   }
 
   FusionSpec fusionOrDefault() {
@@ -134,6 +151,8 @@ public record SearchSpec(
     private float @Nullable [] vector;
     private @Nullable String id;
     private @Nullable String text;
+    private @Nullable TokenVectors tokens;
+    private @Nullable Integer tokenDepth;
     private @Nullable List<String> ids;
     private @Nullable Integer k;
     private int offset;
@@ -166,6 +185,16 @@ public record SearchSpec(
 
     public Builder text(@Nullable String text) {
       this.text = text;
+      return this;
+    }
+
+    public Builder tokens(@Nullable TokenVectors tokens) {
+      this.tokens = tokens;
+      return this;
+    }
+
+    public Builder tokenDepth(@Nullable Integer tokenDepth) {
+      this.tokenDepth = tokenDepth;
       return this;
     }
 
@@ -263,6 +292,8 @@ public record SearchSpec(
           vector,
           id,
           text,
+          tokens,
+          tokenDepth,
           ids,
           k == null ? usualK : k,
           offset,

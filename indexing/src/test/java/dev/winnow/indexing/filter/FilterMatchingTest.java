@@ -5,6 +5,7 @@ import static org.assertj.core.api.Assertions.assertThatIllegalArgumentException
 
 import java.io.IOException;
 import java.math.BigDecimal;
+import java.time.Instant;
 import java.util.ArrayList;
 import java.util.HexFormat;
 import java.util.List;
@@ -130,6 +131,10 @@ class FilterMatchingTest {
   }
 
   private static void assertSpellingsMatch(MetadataIndex index) throws IOException {
+    KeyNumbers seconds = KeyNumbers.of(index.leaf().reader(), "t", true, _ -> {}, () -> {});
+    assertThat(IntStream.rangeClosed(0, 8).mapToObj(seconds::get))
+        .as("what a boost reads")
+        .containsOnly((double) Instant.parse("2025-06-01T10:00:00Z").getEpochSecond());
     String at = "{'$gte': '20250601T100000Z', '$lte': '2025-06-01 10:00 UTC'}";
     Map<String, List<Integer>> expected =
         Map.of(

@@ -66,7 +66,7 @@ class HybridTest {
       index.put("c1", at(0.7), "something else", "{'doc': 'C'}");
       index.flush();
       assertThat(index.ids(east("clean filter").k(1))).containsExactly("b1");
-      assertThat(index.ids(east("clean filter").k(1).groupBy("doc"))).containsExactly("a1");
+      assertThat(index.ids(east("clean filter").k(1).groupBy("doc"))).containsExactly("a2");
       assertThat(index.ids(east("clean filter").groupBy("doc").groupSize(2).fusion(BY_RANK)))
           .containsExactly("a2", "a1", "b1", "c1");
     }

@@ -4,10 +4,12 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.within;
 
 import dev.winnow.indexing.filter.JsonText;
+import dev.winnow.indexing.model.CollectionSpec;
 import dev.winnow.indexing.search.FusionSpec.Method;
 import dev.winnow.indexing.search.RankingModel.Hit;
 import dev.winnow.indexing.search.RankingModel.Row;
 import dev.winnow.rerank.Metric;
+import dev.winnow.rerank.token.TokenVectors;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.time.Instant;
@@ -20,6 +22,7 @@ import java.util.Random;
 import java.util.function.Consumer;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -28,11 +31,15 @@ import org.junit.jupiter.params.provider.EnumSource;
 /**
  * Every combination of scores, boosts, filters, groups and paging ranks as {@link RankingModel}.
  */
+@Tag("slow")
 class RankingAgreementTest {
   private static final List<String> WORDS =
       List.of("the", "pump", "valve", "seal", "motor", "gasket", "rotor", "flange");
   private static final long NOW = 1_750_000_000;
   private static final long DAY = 86_400;
+
+  /** Boosts, a filter, groups, an offset and ids: each is on or off. */
+  private static final int SWITCHES = 1 << 5;
 
   private final Random random = new Random(5);
   private final Embeddings embeddings = new Embeddings(6, 16);
@@ -45,16 +52,41 @@ class RankingAgreementTest {
       RankingModel model = new RankingModel(index, metric, rows);
       int combination = 0;
       for (Consumer<SearchSpec.Builder> scores : scores()) {
-        // Five switches. The metrics take turns, so that together they cover every setting.
-        for (int switches = 0; switches < 32; switches++) {
+        // The metrics take turns, so that together they cover every setting of the switches.
+        for (int switches = 0; switches < SWITCHES; switches++) {
           if (combination++ % 3 == metric.ordinal()) {
-            SearchSpec.Builder request = SearchSpec.builder();
-            scores.accept(request);
-            compare(index, model, vary(request, switches));
+            compare(index, model, vary(scores, switches));
           }
         }
       }
     }
+  }
+
+  @ParameterizedTest
+  @EnumSource(names = {"COSINE", "DOT"})
+  void tokenVectorsTakeTheVectorsPlace(Metric metric, @TempDir Path path) throws IOException {
+    List<Consumer<SearchSpec.Builder>> kinds =
+        List.of(
+            request -> request.tokens(tokens()),
+            request -> request.tokens(tokens()).vector(embeddings.next()).tokenDepth(40),
+            request -> hybrid(request).tokens(tokens()),
+            request -> hybrid(request).tokens(tokens()).tokenDepth(60).minScore(0.3),
+            request ->
+                hybrid(request).tokens(tokens()).fusion(new FusionSpec(Method.RANK, 2, 1, 5, 40)));
+    try (SearchFixture index = load(path, metric, 3, 70)) {
+      RankingModel model = new RankingModel(index, metric, rows);
+      for (Consumer<SearchSpec.Builder> scores : kinds) {
+        for (int switches = 0; switches < SWITCHES; switches++) {
+          if (Integer.bitCount(switches) % 2 == metric.ordinal()) {
+            compare(index, model, vary(scores, switches));
+          }
+        }
+      }
+    }
+  }
+
+  private TokenVectors tokens() {
+    return TokenVectors.of(embeddings.list(2 + random.nextInt(3)).toArray(float[][]::new));
   }
 
   private List<Consumer<SearchSpec.Builder>> scores() {
@@ -78,7 +110,9 @@ class RankingAgreementTest {
         .text(text(3) + (random.nextBoolean() ? " absent" : ""));
   }
 
-  private SearchSpec vary(SearchSpec.Builder request, int switches) {
+  private SearchSpec vary(Consumer<SearchSpec.Builder> scores, int switches) {
+    SearchSpec.Builder request = SearchSpec.builder();
+    scores.accept(request);
     request.k(1 + random.nextInt(12));
     if ((switches & 1) != 0) {
       request.boost(boosts());
@@ -101,9 +135,8 @@ class RankingAgreementTest {
           new FusionSpec(
               given.method(), given.vectorWeight(), given.textWeight(), given.constant(), null));
     }
-    return request
-        .ids(random.ints(120, 0, rows.size() + 9).mapToObj(i -> "r" + i).toList())
-        .build();
+    List<String> ids = random.ints(120, 0, rows.size() + 9).mapToObj(i -> "r" + i).toList();
+    return request.ids(ids).recall(0.999).build();
   }
 
   private List<Boost> boosts() {
@@ -173,7 +206,10 @@ class RankingAgreementTest {
 
   /** Segments that are small enough to be sampled whole give the model's nearness exactly. */
   private SearchFixture load(Path path, Metric metric, int segments, int each) throws IOException {
-    SearchFixture index = new SearchFixture(path, 16, metric);
+    var settings = new CollectionSpec(16, metric, 1);
+    var index =
+        new SearchFixture(
+            path, metric == Metric.EUCLIDEAN ? settings : settings.withTokenDimensions(16));
     for (int i = 0; i < segments * each; i++) {
       Row row =
           new Row(
@@ -183,7 +219,8 @@ class RankingAgreementTest {
               i % 11 == 0 ? null : (int) (150 * Math.pow(random.nextDouble(), 3)),
               random.nextInt(4),
               i % 7 == 0 ? null : (int) Math.exp(8 * random.nextDouble()),
-              i % 5 == 0 ? null : NOW + random.nextLong(-400 * DAY, 20 * DAY));
+              i % 5 == 0 ? null : NOW + random.nextLong(-400 * DAY, 20 * DAY),
+              i % 6 == 0 || metric == Metric.EUCLIDEAN ? null : tokens());
       rows.add(row);
       String at = row.seconds() == null ? null : "'" + Instant.ofEpochSecond(row.seconds()) + "'";
       index.put(
@@ -191,7 +228,8 @@ class RankingAgreementTest {
           row.vector(),
           row.text(),
           "{'group': %s, 'shelf': %s, 'likes': %s, 'at': %s}"
-              .formatted(row.group(), row.shelf(), row.likes(), i % 2 == 0 ? at : row.seconds()));
+              .formatted(row.group(), row.shelf(), row.likes(), i % 2 == 0 ? at : row.seconds()),
+          row.tokens());
       if (i % each == each - 1) {
         index.flush();
       }

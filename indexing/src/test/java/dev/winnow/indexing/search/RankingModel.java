@@ -4,6 +4,7 @@ import static java.util.Comparator.comparingDouble;
 
 import dev.winnow.indexing.filter.RecordFilter;
 import dev.winnow.rerank.Metric;
+import dev.winnow.rerank.token.TokenVectors;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.Comparator;
@@ -15,10 +16,11 @@ import java.util.Map;
 import java.util.Set;
 import java.util.function.DoubleUnaryOperator;
 import java.util.function.ToDoubleFunction;
+import java.util.stream.IntStream;
 
 /** Ranks as the manual says, by scoring every record and sorting. */
 final class RankingModel {
-  /** A stored record. {@code group}, {@code likes} and {@code seconds} may be missing. */
+  /** A stored record. All but its id, vector, text and shelf may be missing. */
   @SuppressWarnings("ArrayRecordComponent")
   record Row(
       String id,
@@ -27,7 +29,8 @@ final class RankingModel {
       Integer group,
       int shelf,
       Integer likes,
-      Long seconds) {}
+      Long seconds,
+      TokenVectors tokens) {}
 
   record Hit(Row row, double near, double words, double score) {}
 
@@ -55,7 +58,11 @@ final class RankingModel {
             .filter(row -> request.groupBy() == null || row.group() != null)
             .filter(row -> request.ids() == null || request.ids().contains(row.id()))
             .toList();
-    List<Hit> hits = scored(request, rows);
+    if (request.tokenDepth() != null) {
+      rows =
+          scored(request, rows, null).stream().limit(request.tokenDepth()).map(Hit::row).toList();
+    }
+    List<Hit> hits = scored(request, rows, request.tokens());
     hits.forEach(hit -> all.put(hit.row().id(), hit));
     FusionSpec fusion = request.fusionOrDefault();
     boolean asDocuments =
@@ -82,8 +89,9 @@ final class RankingModel {
     return hits.stream().mapToDouble(part).max().orElseThrow();
   }
 
-  private List<Hit> scored(SearchSpec request, List<Row> rows) {
+  private List<Hit> scored(SearchSpec request, List<Row> rows, TokenVectors tokens) {
     float[] query = request.id() == null ? request.vector() : index.vectors.get(request.id());
+    query = query == null && request.tokens() != null ? request.tokens().mean() : query;
     Map<String, Double> byVector =
         query == null ? Map.of() : scores(SearchSpec.builder().vector(query).exact(true));
     Map<String, Double> byText =
@@ -98,7 +106,14 @@ final class RankingModel {
             .filter(row -> request.ids() != null || candidates.contains(row.id()))
             .toList();
     double share = fusion.vectorWeight() / (fusion.vectorWeight() + 2 * fusion.textWeight());
-    DoubleUnaryOperator nearness = request.isHybrid() ? nearness(query) : null;
+    DoubleUnaryOperator nearness =
+        !request.isHybrid() ? null : tokens == null ? nearness(query) : nearness(tokens);
+    if (tokens != null) {
+      byVector = new HashMap<>();
+      for (Row row : listed.stream().filter(each -> each.tokens() != null).toList()) {
+        byVector.put(row.id(), maxSim(tokens, row.tokens()));
+      }
+    }
     double rarities = request.isHybrid() ? rarities(request.text()) : 1;
     List<Hit> hits = new ArrayList<>();
     for (Row row : listed) {
@@ -109,11 +124,14 @@ final class RankingModel {
         words = fusion.textWeight() * reciprocal(row, listed, byText, fusion, depth);
       } else if (request.isHybrid()) {
         near = nearness.applyAsDouble(near);
-        near *= near < 0 ? share / 10 : share;
+        near *= near < 0 && tokens == null ? share / 10 : share;
         words = (1 - share) * words / rarities;
       }
       near += request.boost().stream().mapToDouble(term -> boost(term, row)).sum();
-      hits.add(new Hit(row, near, words, near + words));
+      hits.add(
+          tokens != null && row.tokens() == null
+              ? new Hit(row, -Float.MAX_VALUE, 0, -Float.MAX_VALUE)
+              : new Hit(row, near, words, near + words));
     }
     hits.sort(BEST_FIRST);
     return hits;
@@ -161,6 +179,30 @@ final class RankingModel {
             .orElseThrow();
     double perfect = Math.sqrt(metric.score(query, query) * squaredLength);
     return score -> (score - mean) / (perfect - mean);
+  }
+
+  private double maxSim(TokenVectors query, TokenVectors record) {
+    return IntStream.range(0, query.rows())
+        .mapToDouble(
+            q ->
+                IntStream.range(0, record.rows())
+                    .mapToDouble(r -> metric.score(query.row(q), record.row(r)))
+                    .max()
+                    .orElseThrow())
+        .sum();
+  }
+
+  /** The average is that of a sample, so the scale's zero is taken from one hit. */
+  private DoubleUnaryOperator nearness(TokenVectors query) {
+    var nearnessAlone = new FusionSpec(FusionSpec.Method.SCORE, 1, 0, 60, null);
+    var probe = SearchSpec.builder().tokens(query).text("the").fusion(nearnessAlone);
+    ScoredRecord hit = index.hits(probe.ids(List.of("r1"))).getFirst();
+    double perfect =
+        IntStream.range(0, query.rows())
+            .mapToDouble(q -> metric.score(query.row(q), query.row(q)))
+            .sum();
+    double slope = (1 - hit.score()) / (perfect - hit.parts().tokens());
+    return score -> 1 - slope * (perfect - score);
   }
 
   private double rarities(String text) {

@@ -7,12 +7,14 @@ import dev.winnow.indexing.record.DocumentLayout;
 import dev.winnow.rerank.Metric;
 import dev.winnow.rerank.format.Winnow1VectorsFormat;
 import dev.winnow.rerank.prefetch.Prefetcher;
+import dev.winnow.rerank.token.TokenVectors;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.function.Predicate;
+import org.apache.lucene.document.Document;
 import org.apache.lucene.index.IndexWriter;
 import org.apache.lucene.index.IndexWriterConfig;
 import org.apache.lucene.index.SerialMergeScheduler;
@@ -41,8 +43,12 @@ public final class SearchFixture implements SearchSource, AutoCloseable {
   private RecallPolicy tuned;
 
   public SearchFixture(Path path, int dimensions, Metric metric) throws IOException {
-    this.metric = metric;
-    settings = new CollectionSpec(dimensions, metric, 1);
+    this(path, new CollectionSpec(dimensions, metric, 1));
+  }
+
+  SearchFixture(Path path, CollectionSpec settings) throws IOException {
+    this.metric = settings.metric();
+    this.settings = settings;
     directory = new MMapDirectory(path);
     searcher = new CollectionSearcher(this, new Prefetcher());
     open();
@@ -68,11 +74,19 @@ public final class SearchFixture implements SearchSource, AutoCloseable {
   }
 
   public void put(String id, float[] vector, String text, String metadataJson) throws IOException {
+    put(id, vector, text, metadataJson, null);
+  }
+
+  void put(String id, float[] vector, String text, String metadataJson, TokenVectors tokens)
+      throws IOException {
     ObjectNode metadata = metadataJson == null ? null : JsonText.object(metadataJson);
     DocumentLayout.check(id, text, metadata);
     metric.check(vector);
-    writer.updateDocument(
-        DocumentLayout.idTerm(id), DocumentLayout.document(id, vector, metric, text, metadata));
+    Document document = DocumentLayout.document(id, vector, metric, text, metadata);
+    if (tokens != null) {
+      DocumentLayout.addTokens(document, tokens, settings);
+    }
+    writer.updateDocument(DocumentLayout.idTerm(id), document);
     vectors.put(id, vector);
   }
 

@@ -1,0 +1,141 @@
+package dev.winnow.indexing.search;
+
+import dev.winnow.indexing.filter.RecordFilter;
+import dev.winnow.rerank.DocFilter;
+import dev.winnow.rerank.QueryContext;
+import dev.winnow.rerank.token.TokenRescorer;
+import dev.winnow.rerank.token.TokenVectors;
+import java.io.IOException;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Objects;
+import java.util.function.DoubleUnaryOperator;
+import java.util.stream.IntStream;
+import org.apache.lucene.index.LeafReaderContext;
+import org.apache.lucene.util.FixedBitSet;
+import org.jspecify.annotations.Nullable;
+
+/** Scores a first stage's candidates anew, with their MaxSim in the place of the vector's score. */
+final class LateInteraction {
+  /** The score of a record without token vectors. JSON has no infinity. */
+  static final float LAST = -Float.MAX_VALUE;
+
+  /** About this many records show what an average one scores. Each costs as much as a hit. */
+  private static final int SAMPLE = 8;
+
+  private final ReadContext read;
+  private final SearchSpec request;
+  private final TokenVectors query;
+  private final TokenScorer scorer;
+  private @Nullable DoubleUnaryOperator scale;
+
+  /** Checks the query against the collection. */
+  LateInteraction(ReadContext read, SearchSpec request, TokenVectors given, QueryContext work) {
+    this.read = read;
+    this.request = request;
+    query = read.settings().checkTokens(given);
+    scorer = new TokenScorer(read, query, request.prefetch(), work);
+  }
+
+  /** The vector that finds the candidates, if the request gives none and one is needed. */
+  float @Nullable [] mean() {
+    boolean takesAllIds = request.ids() != null && request.tokenDepth() == null;
+    boolean wordsMustDo = request.text() != null && !read.settings().derivesVectors();
+    return takesAllIds || wordsMustDo ? null : read.settings().meanOfTokens(query);
+  }
+
+  /** How many candidates it takes to find the best n. */
+  int depth(int n) {
+    if (request.tokenDepth() != null) {
+      return request.tokenDepth();
+    }
+    return request.exact()
+        ? Math.max(1, read.reader().numDocs())
+        : Math.max(n, TokenScorer.defaultDepth(read, n, recall()));
+  }
+
+  private double recall() {
+    return Objects.requireNonNullElse(request.recall(), read.settings().recall());
+  }
+
+  /** The candidates with exact scores, without those that the codes rule out of the best n. */
+  List<Ranking.Entry> rescore(List<Ranking.Entry> candidates, int n) throws IOException {
+    DoubleUnaryOperator scale = scale();
+    double slope = scale.applyAsDouble(1) - scale.applyAsDouble(0);
+    // Any record may lead a group or shift a rank, so those need every score.
+    boolean needsAll =
+        request.exact() || request.groupBy() != null || request.isFusedByRank() || slope <= 0;
+    int[] docs = new Ranking(candidates).docs();
+    float[] added = new float[docs.length];
+    for (int i = 0; i < docs.length && !needsAll; i++) {
+      added[i] = (float) (lift(candidates.get(i)) / slope);
+    }
+    TokenRescorer.Scores found = scorer.best(docs, added, needsAll ? docs.length : n, recall());
+    List<Ranking.Entry> entries = new ArrayList<>();
+    for (int i = 0; i < docs.length; i++) {
+      Ranking.Entry entry = candidates.get(i);
+      float maxSim = found.scores()[i];
+      boolean has = maxSim != TokenScorer.NO_TOKENS;
+      if (found.exact()[i]) {
+        ScoreParts parts = entry.parts();
+        entries.add(
+            new Ranking.Entry(
+                docs[i],
+                has ? (float) (scale.applyAsDouble(maxSim) + lift(entry)) : LAST,
+                has ? entry.words() : 0,
+                new ScoreParts(parts.vector(), parts.text(), parts.boost(), has ? maxSim : null)));
+      }
+    }
+    return entries;
+  }
+
+  private static double lift(Ranking.Entry entry) {
+    return (double) entry.words() + Objects.requireNonNullElse(entry.parts().boost(), 0f);
+  }
+
+  /** What a MaxSim adds to the score: itself, or where scores are fused, its share of nearness. */
+  private DoubleUnaryOperator scale() throws IOException {
+    if (scale == null && request.isHybrid() && !request.isFusedByRank()) {
+      double share = Scoring.vectorShare(request.fusionOrDefault());
+      scale = Nearness.between(average(), perfect()).andThen(near -> share * near);
+    }
+    return scale == null ? DoubleUnaryOperator.identity() : scale;
+  }
+
+  /** What a record scores that has the query's own rows. */
+  private double perfect() {
+    double sum = 0;
+    for (int row = 0; row < query.rows(); row++) {
+      sum += read.settings().metric().score(query.row(row), query.row(row));
+    }
+    return sum;
+  }
+
+  /** As in {@link Nearness}, it covers the caller's scope and one unrelated record. */
+  private double average() throws IOException {
+    DocFilter scope = read.matcher(RecordFilter.ALL);
+    List<LeafReaderContext> leaves = read.reader().leaves();
+    int[] counts = new int[leaves.size()];
+    for (LeafReaderContext leaf : leaves) {
+      counts[leaf.ord] = scope == null ? leaf.reader().maxDoc() : scope.matches(leaf).cardinality();
+    }
+    double total = IntStream.of(counts).sum();
+    IntStream.Builder sample = IntStream.builder();
+    long before = 0;
+    for (LeafReaderContext leaf : leaves) {
+      long from = Math.round(SAMPLE * before / total);
+      before += counts[leaf.ord];
+      int size = (int) (Math.round(SAMPLE * before / total) - from);
+      FixedBitSet matches = scope == null ? null : scope.matches(leaf);
+      IntStream.of(Nearness.sample(leaf, matches, counts[leaf.ord], size)).forEach(sample);
+    }
+    float[] scores = scorer.exact(sample.build().toArray());
+    double mean =
+        IntStream.range(0, scores.length)
+            .mapToDouble(i -> scores[i])
+            .filter(score -> score != TokenScorer.NO_TOKENS)
+            .average()
+            .orElse(0);
+    return mean * total / (total + 1);
+  }
+}
