@@ -30,6 +30,7 @@
     <lucene.version>10.6.0</lucene.version>
     <!-- What OpenSearch 3.9 ships, and so what rerank is compiled against. -->
     <lucene.oldest.version>10.5.1</lucene.oldest.version>
+    <aws.version>2.59.7</aws.version>
     <jackson.version>3.3.0</jackson.version>
     <javalin.version>7.3.0</javalin.version>
     <micrometer.version>1.18.0</micrometer.version>
