@@ -99,6 +99,7 @@ _BY_CODE: dict[str, type[ProblemError]] = {
     "forbidden": ForbiddenError,
     "not_found": NotFoundError,
     "conflict": ConflictError,
+    "read_only": ConflictError,
     "too_large": TooLargeError,
     "overloaded": OverloadedError,
     "unavailable": UnavailableError,

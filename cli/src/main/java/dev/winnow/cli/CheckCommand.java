@@ -1,5 +1,8 @@
 package dev.winnow.cli;
+import java.net.URI;
 
+import dev.winnow.server.StoredBackup;
+import org.jspecify.annotations.Nullable;
 import dev.winnow.client.CheckResult;
 import dev.winnow.client.CollectionClient;
 import dev.winnow.client.WinnowClient;
@@ -24,8 +27,30 @@ final class CheckCommand extends Subcommand {
           "Rebuild what is damaged from what is intact. The collection does not serve meanwhile.")
   private boolean repair;
 
+  @Option(names = "--backup", paramLabel = "URL", description = "Verify the latest state of this backup instead, with no server.")
+  private @Nullable URI backup;
+
   @Override
   boolean run() throws IOException {
+    return backup == null ? checkCollection() : checkBackup(backup);
+  }
+
+  private boolean checkBackup(URI url) throws IOException {
+    require(!repair, "--repair is for a server's collection, not for --backup");
+    require(!command().getParseResult().hasMatchedOption("-c"), "--backup checks every collection; leave out -c");
+    StoredBackup state;
+    try {
+      state = StoredBackup.check(url);
+    } catch (IllegalArgumentException e) {
+      throw usageError(e);
+    }
+    state.damage().forEach(line -> print("%s", line));
+    String verdict = state.damage().isEmpty() ? "no damage" : state.damage().size() + " damaged";
+    print("Checked the state of %s. Collections: %,d, of %s: %s.", state.time(), state.collections(), Units.bytes(state.bytes()), verdict);
+    return state.damage().isEmpty();
+  }
+
+  private boolean checkCollection() throws IOException {
     CheckResult result;
     try (WinnowClient client = server.client()) {
       CollectionClient collection = client.collection(server.collection());

@@ -1,4 +1,5 @@
 package dev.winnow.cli;
+import java.net.URI;
 
 import dev.winnow.server.ServerOptions;
 import dev.winnow.server.WinnowServer;
@@ -89,6 +90,18 @@ final class ServeCommand extends Subcommand {
       paramLabel = "FILE",
       description = "The certificate's unencrypted PEM key.")
   private @Nullable Path tlsKey;
+
+  @Option(names = "--backup", paramLabel = "URL", description = "Keep everything at s3://bucket/prefix or file:///path. An empty --data, or a follower's, takes that backup over.")
+  private @Nullable URI backup;
+
+  @Option(names = "--backup-wait", arity = "0..1", fallbackValue = "true", paramLabel = "BOOL", description = "Acknowledge a write only once the backup has it too.")
+  private boolean backupWait;
+
+  @Option(names = "--backup-retention", paramLabel = "TIME", description = "How far back a restore can go. Default: 7d.")
+  private @Nullable Duration backupRetention;
+
+  @Option(names = "--follow", paramLabel = "URL", description = "Serve reads from that backup, and keep up with it.")
+  private @Nullable URI follow;
 
   @Option(
       names = "--resident-memory",
@@ -229,7 +242,7 @@ final class ServeCommand extends Subcommand {
             .apiKeyFile(Environment.keyFile(Environment.API_KEY))
             .readKey(System.getenv(Environment.READ_KEY))
             .readKeyFile(Environment.keyFile(Environment.READ_KEY))
-            .autoCreate(!noAutoCreate)
+            .autoCreate(!noAutoCreate).backupWait(backupWait)
             .allowUnauthenticated(allowUnauthenticated);
     if (tlsCertificate != null && tlsKey != null) {
       options.tls(tlsCertificate, tlsKey);
@@ -238,6 +251,9 @@ final class ServeCommand extends Subcommand {
     }
     ifSet(corsOrigins, options::corsOrigins);
     ifSet(allowedHosts, options::allowedHosts);
+    ifSet(backup, options::backup);
+    ifSet(backupRetention, options::backupRetention);
+    ifSet(follow, options::follow);
     ifSet(residentMemory, options::residentMemoryBytes);
     ifSet(bulkMemory, options::bulkMemoryBytes);
     ifSet(requestMemory, options::requestMemoryBytes);

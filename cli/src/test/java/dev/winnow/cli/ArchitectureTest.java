@@ -33,7 +33,7 @@ final class ArchitectureTest {
   @CsvSource({
     "rerank,   org.apache.lucene",
     "indexing, dev.winnow.rerank org.apache.lucene tools.jackson org.slf4j org.apache.commons"
-        + " com.github.benmanes.caffeine com.ibm.icu org.tartarus.snowball",
+        + " com.github.benmanes.caffeine com.ibm.icu org.tartarus.snowball software.amazon.awssdk",
     "client,   tools.jackson",
     "cli,      dev.winnow.server dev.winnow.loader dev.winnow.loadgen dev.winnow.client picocli"
         + " tools.jackson org.apache.commons",

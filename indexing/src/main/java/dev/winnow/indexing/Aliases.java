@@ -1,5 +1,7 @@
 package dev.winnow.indexing;
 
+import dev.winnow.indexing.write.Replication;
+import dev.winnow.indexing.write.CatalogResources;
 import dev.winnow.indexing.model.StoreException;
 import dev.winnow.indexing.record.StoredJson;
 import dev.winnow.indexing.store.DataDirectory;
@@ -28,39 +30,28 @@ import org.slf4j.LoggerFactory;
 public final class Aliases {
   private static final Logger LOG = LoggerFactory.getLogger(Aliases.class);
 
-  private static final String SUFFIX = ".json";
+  
 
-  private final Path directory;
+  private final DataDirectory data;
   private final CollectionRegistry registry;
   private final DiskSpace disk;
+  private final Replication replication;
   private final int limit;
   private final Map<String, String> collections = new ConcurrentSkipListMap<>();
 
   /** These names stay taken, or a write to one would create a collection in the alias's place. */
   private final Map<String, StoreException> unreadable = new ConcurrentHashMap<>();
 
-  Aliases(Path directory, CollectionRegistry registry, DiskSpace disk, int limit) {
-    this.directory = directory;
+  Aliases(DataDirectory data, CollectionRegistry registry, CatalogResources shared) {
+    this.data = data;
     this.registry = registry;
-    this.disk = disk;
-    this.limit = limit;
+    disk = shared.disk;
+    replication = shared.replication;
+    limit = shared.options.limits().maxCollections();
   }
 
   void loadAll() throws IOException {
-    if (Files.exists(directory)) {
-      // A crash may have left a switch renamed but not synced, and it is about to be served.
-      DurableFiles.syncDirectory(directory);
-      DurableFiles.list(directory).stream()
-          .map(path -> path.getFileName().toString())
-          .filter(file -> file.endsWith(SUFFIX))
-          .map(file -> file.substring(0, file.length() - SUFFIX.length()))
-          .filter(DataDirectory::isName)
-          .forEach(this::load);
-    }
-  }
-
-  private Path file(String alias) {
-    return directory.resolve(alias + SUFFIX);
+    data.aliasNames().forEach(this::load);
   }
 
   /** Each alias with its collection, in name order. A live view. */
@@ -76,6 +67,13 @@ public final class Aliases {
    * @throws StoreException.Conflict if a collection has the alias's name, or the limit is reached
    */
   public String put(String alias, String name) {
+    replication.requireWritable();
+    String collection = store(alias, name);
+    replication.awaitBackup(null);
+    return collection;
+  }
+
+  private String store(String alias, String name) {
     synchronized (registry) {
       registry.awaitUntil(() -> registry.isUnclaimed(alias) && registry.isUnclaimed(resolve(name)));
       if (registry.get(alias) != null) {
@@ -93,9 +91,7 @@ public final class Aliases {
                 .formatted(alias, limit));
       }
       try {
-        DurableFiles.createDirectories(directory);
-        VersionedFile.write(
-            file(alias), StoredJson.MAPPER.createObjectNode().put("collection", collection));
+        data.writeAlias(alias, collection);
       } catch (IOException e) {
         throw StoreFailures.explain("store alias " + alias, e, disk);
       } finally {
@@ -107,6 +103,7 @@ public final class Aliases {
 
   /** Removes an alias, durably, and leaves its collection. */
   public void remove(String alias) {
+    replication.requireWritable();
     synchronized (registry) {
       boolean isCollection = registry.get(alias) != null;
       if (!has(alias)) {
@@ -114,14 +111,14 @@ public final class Aliases {
             "there is no alias " + alias + (isCollection ? "; that is a collection" : ""));
       }
       try {
-        Files.deleteIfExists(file(alias));
-        DurableFiles.syncDirectory(directory);
+        data.removeAlias(alias);
       } catch (IOException e) {
         throw StoreFailures.explain("delete alias " + alias, e, disk);
       } finally {
         load(alias);
       }
     }
+    replication.awaitBackup(null);
   }
 
   /**
@@ -173,13 +170,9 @@ public final class Aliases {
   }
 
   /** Serves what the disk has, which after a failed change may be the old state or the new. */
-  private void load(String alias) {
+  void load(String alias) {
     try {
-      String collection = VersionedFile.read(file(alias)).path("collection").stringValue("");
-      if (!DataDirectory.isName(collection)) {
-        throw new CorruptIndexException("the file names no collection", file(alias).toString());
-      }
-      collections.put(alias, collection);
+      collections.put(alias, data.readAlias(alias));
       unreadable.remove(alias);
     } catch (NoSuchFileException e) {
       collections.remove(alias);

@@ -1,5 +1,11 @@
 package dev.winnow.indexing;
 
+import dev.winnow.indexing.backup.BackupStatus;
+import dev.winnow.indexing.backup.Backup;
+import dev.winnow.indexing.backup.BackupOptions;
+import dev.winnow.indexing.write.Replication;
+import org.apache.lucene.util.IOUtils;
+import org.jspecify.annotations.Nullable;
 import dev.winnow.indexing.CollectionRegistry.Claim;
 import dev.winnow.indexing.CollectionRegistry.InService;
 import dev.winnow.indexing.CollectionRegistry.State;
@@ -61,13 +67,15 @@ public final class Catalog implements AutoCloseable {
   private final CalibrationScheduler calibrations;
   private final CatalogThreads threads = new CatalogThreads();
 
-  private Catalog(DataDirectory data, CatalogResources shared) {
+  private final @Nullable Backup backup;
+
+  private Catalog(DataDirectory data, CatalogResources shared, @Nullable Backup backup) {
+    this.backup = backup;
     this.data = data;
     this.shared = shared;
     open = shared.openIndexes;
     registry = new CollectionRegistry(data, shared);
-    int limit = shared.options.limits().maxCollections();
-    aliases = new Aliases(data.aliases(), registry, shared.disk, limit);
+    aliases = new Aliases(data, registry, shared);
     checks = new CatalogChecks(data, shared, registry);
     scrub = new Scrub(checks::scrubTargets, shared.options.scrubBytesPerSecond());
     calibrations =
@@ -93,17 +101,35 @@ public final class Catalog implements AutoCloseable {
     return open(directory, options, IndexCommits::mapped);
   }
 
+  /**
+   * The same, tied to a backup if one is given. An empty directory is first filled from it.
+   *
+   * @throws StoreException.Conflict also if the directory and the backup do not belong together
+   */
+  public static Catalog openWithBackup(Path directory, CatalogOptions options, @Nullable BackupOptions backup) {
+    return open(directory, options, IndexCommits::mapped, backup);
+  }
+
   static Catalog open(Path root, CatalogOptions options, IOFunction<Path, Directory> directories) {
+    return open(root, options, directories, null);
+  }
+
+  private static Catalog open(Path root, CatalogOptions options, IOFunction<Path, Directory> directories, @Nullable BackupOptions tie) {
     DataDirectory data = null;
+    Backup backup = null;
     try {
       data = new DataDirectory(root);
-      Catalog catalog = new Catalog(data, new CatalogResources(root, options, directories));
+      if (tie == null) {
+        Backup.requireNoCopy(data);
+      } else {
+        backup = Backup.attach(data, tie);
+      }
+      Replication replication = backup == null ? Replication.NONE : backup;
+      Catalog catalog = new Catalog(data, new CatalogResources(root, options, directories, replication), backup);
       catalog.start();
       return catalog;
-    } catch (IOException e) {
-      if (data != null) {
-        data.close();
-      }
+    } catch (IOException | StoreException e) {
+      IOUtils.closeWhileHandlingException(backup, data);
       throw StoreFailures.explain("open the data directory " + root, e, false);
     }
   }
@@ -115,8 +141,13 @@ public final class Catalog implements AutoCloseable {
     threads.every(TICK, open::trim);
     threads.every(BackgroundTasks.RETRY, registry::retryUnavailable);
     scrub.start();
-    eraser.start(shared.options.eraseWithin());
+    if (shared.replication.role() != Replication.Role.FOLLOWER) {
+      eraser.start(shared.options.eraseWithin());
+    }
     calibrations.start();
+    if (backup != null) {
+      backup.start(new ServedCatalog(registry, aliases));
+    }
   }
 
   /** Finishes the calibrations that are due, at full speed on the calling thread. */
@@ -200,13 +231,19 @@ public final class Catalog implements AutoCloseable {
    * @param hasLeft whether the caller has stopped waiting, which ends a check but not a repair
    */
   public CheckOutcome check(String name, boolean repair, BooleanSupplier hasLeft) {
+    if (repair) {
+      shared.replication.requireWritable();
+    }
     return checks.check(aliases.resolve(name), repair, hasLeft);
   }
 
   /** Deletes a collection and its files, also one that could not be opened. */
   public void drop(String name) {
+    shared.replication.requireWritable();
     try (Claim claim = registry.claim(name, () -> aliases.requireDroppable(name))) {
       remove(name, claim);
+      // Under the claim, since a new collection of this name would hide the drop from the backup.
+      shared.replication.awaitBackup(null);
     }
   }
 
@@ -237,13 +274,17 @@ public final class Catalog implements AutoCloseable {
    * @throws IOException only if the stream fails
    */
   public VectorCollection restore(String name, InputStream archive) throws IOException {
+    shared.replication.requireWritable();
     requireUnused(name);
     CollectionFiles draft = data.draft();
     try {
       new SnapshotReader(archive, draft, shared.disk).unpack();
+      VectorCollection restored;
       try (Claim claim = registry.claim(name, () -> requireUnused(name))) {
-        return install(draft, name, claim);
+        restored = install(draft, name, claim);
       }
+      shared.replication.awaitBackup(restored.handle());
+      return restored;
     } finally {
       data.abandon(draft);
     }
@@ -267,6 +308,10 @@ public final class Catalog implements AutoCloseable {
     return shared.ingest;
   }
 
+  public BackupStatus backupStatus() {
+    return backup == null ? BackupStatus.NONE : backup.status();
+  }
+
   public CatalogStats stats() {
     return new CatalogStats(
         collections().size(),
@@ -283,11 +328,14 @@ public final class Catalog implements AutoCloseable {
 
   /**
    * Commits, aborts merges and unlocks the directory. Calls under way finish or throw {@link
-   * StoreException.Closed}. It returns within five seconds; if the disk is slower than that, the
+   * StoreException.Closed}. It returns within five seconds, and three more with a backup; if the disk is slower than that, the
    * rest goes on in the background and the process may exit, since the log has every write.
    */
   @Override
   public synchronized void close() {
+    if (backup != null) {
+      backup.close();
+    }
     scrub.close();
     eraser.close();
     calibrations.close();
@@ -309,6 +357,13 @@ public final class Catalog implements AutoCloseable {
 
   /** Creates the collection unless there is one, with any settings. Returns whether it did. */
   public boolean createIfMissing(String name, CollectionSpec settings) {
+    shared.replication.requireWritable();
+    boolean created = installIfMissing(name, settings);
+    find(name).ifPresent(collection -> shared.replication.awaitBackup(collection.handle()));
+    return created;
+  }
+
+  private boolean installIfMissing(String name, CollectionSpec settings) {
     Runnable precondition =
         () -> {
           if (find(name).isEmpty()) {

@@ -219,7 +219,7 @@ final class CollectionRegistry {
         break;
       }
       try {
-        collection.handle().run(_ -> {});
+        collection.handle().ensureOpen();
       } catch (IOException | RuntimeException e) {
         refuse(
             collection.name(), e, Objects.requireNonNull(states.get(collection.name())).damage());
@@ -236,7 +236,7 @@ final class CollectionRegistry {
       }
       VectorCollection collection = new VectorCollection(name, files, shared, damage);
       if (now || collection.handle().hadLog()) {
-        collection.handle().run(_ -> {});
+        collection.handle().ensureOpen();
       }
       states.put(name, new InService(collection, damage));
     } catch (IOException | RuntimeException e) {

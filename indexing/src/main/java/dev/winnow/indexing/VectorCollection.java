@@ -1,5 +1,7 @@
 package dev.winnow.indexing;
 
+import dev.winnow.indexing.write.OpenIndex;
+import dev.winnow.indexing.write.Replication;
 import dev.winnow.indexing.check.KnownDamage;
 import dev.winnow.indexing.filter.RecordFilter;
 import dev.winnow.indexing.merge.Activity;
@@ -47,8 +49,7 @@ import tools.jackson.databind.node.ObjectNode;
 /**
  * A named set of records, owned by its {@link Catalog}. Any thread may call, but must not be
  * interrupted while it does. A change is on disk when its call returns, and every later change sees
- * it; searches see it after {@link #refresh}, or within the refresh interval. Failures of the store
- * are {@link StoreException}s.
+ * it; searches see it after {@link #refresh}, or within the refresh interval. Failures of the store are {@link StoreException}s. A change that throws was not applied, unless it is only the wait for the backup that failed.
  *
  * <p>An idle collection may be closed to save memory and mappings. The next call opens it again.
  */
@@ -87,12 +88,12 @@ public final class VectorCollection {
 
   /** Whether the collection has its files open now. */
   public boolean isOpen() {
-    return handle.ifOpen() != null;
+    return handle.isOpen();
   }
 
   /** Opens the files now, as any call that needs them would. */
   public void open() {
-    run("read", _ -> {});
+    var _ = call("read", () -> handle.read(index -> index));
   }
 
   public String name() {
@@ -106,7 +107,7 @@ public final class VectorCollection {
   /** Sets the recall that searches aim for, durably. */
   public void setRecall(double recall) {
     CollectionSpec.checkRecall(recall);
-    call("set the recall of", () -> handle.updateManifest(now -> now.withRecall(recall)));
+    backedUp("set the recall of", () -> handle.updateManifest(now -> now.withRecall(recall)));
     CalibrationScheduler.warnIfShort(name, policy());
   }
 
@@ -165,7 +166,7 @@ public final class VectorCollection {
 
   /** Deletes every record and returns their number. */
   public long deleteAll() {
-    return call("delete from", writer::deleteAll);
+    return backedUp("delete from", writer::deleteAll);
   }
 
   /**
@@ -173,7 +174,9 @@ public final class VectorCollection {
    * throws, those changes are still on disk, and appear once the cause is gone.
    */
   public void refresh() {
-    run("refresh", writer::refresh);
+    if (shared.replication.role() != Replication.Role.FOLLOWER) {
+      run("refresh", writer::refresh);
+    }
   }
 
   /**
@@ -181,6 +184,7 @@ public final class VectorCollection {
    * Blocks until done, while searches and writes go on.
    */
   public void compact() {
+    shared.replication.requireWritable();
     run("compact", DurableIndex::compact);
   }
 
@@ -244,7 +248,7 @@ public final class VectorCollection {
   /** Brings the files on disk up to date for a check. What keeps it from that, the check finds. */
   void commitIfPossible() {
     try {
-      if (isOpen()) {
+      if (handle.ifOpen() != null) {
         run("commit", DurableIndex::commit);
       }
     } catch (StoreException.Damaged | StoreException.DiskFull | StoreException.IoFailure e) {
@@ -262,7 +266,14 @@ public final class VectorCollection {
   private <T> T change(String verb, IOSupplier<T> work) {
     handle.requireInService();
     damage.requireSoundIndexes();
-    return call(verb, work);
+    return backedUp(verb, work);
+  }
+
+  private <T> T backedUp(String verb, IOSupplier<T> change) {
+    shared.replication.requireWritable();
+    T result = call(verb, change);
+    shared.replication.awaitBackup(handle);
+    return result;
   }
 
   private void run(String verb, IOConsumer<DurableIndex> work) {
@@ -295,14 +306,15 @@ public final class VectorCollection {
 
     @Override
     public IndexSearcher acquire() {
-      IndexSearcher view = call("read", () -> handle.use(DurableIndex::acquire));
+      IndexSearcher view = call("read", () -> handle.read(OpenIndex::acquire));
       shared.cores.searchBegan();
       return view;
     }
 
     @Override
     public void noteSearch() {
-      run("read", index -> index.activity().noteSearch());
+      open();
+      handle.noteSearch();
     }
 
     @Override
@@ -328,8 +340,7 @@ public final class VectorCollection {
 
     @Override
     public void applyTuning(double recall, Calibration calibration) {
-      call(
-          "store the calibration of",
+      backedUp("store the calibration of",
           () -> handle.updateManifest(now -> now.withRecall(recall).withCalibration(calibration)));
     }
 

@@ -1,8 +1,10 @@
 package dev.winnow.server;
 
+import dev.winnow.indexing.backup.BackupStatus;
+import java.util.Locale;
 import java.util.List;
 
-/** The routes that decide who reaches which records: aliases and tokens. */
+/** The routes of the server as a whole: aliases, tokens and the backup. */
 final class AdminHandlers {
 
   private record Alias(String alias, String collection) {}
@@ -34,6 +36,14 @@ final class AdminHandlers {
     exchange.catalog().aliases().remove(alias);
     ChangeLog.done(exchange, "dropped alias " + alias);
     return json -> json.writeStringProperty("dropped", alias);
+  }
+
+  static JsonObject backup(Exchange exchange) {
+    BackupStatus status = exchange.catalog().backupStatus();
+    return json ->
+        json.writeStringProperty("role", status.role().name().toLowerCase(Locale.ROOT))
+            .writeNumberProperty("lag_seconds", status.lagSeconds())
+            .writeStringProperty("last_error", status.lastError());
   }
 
   static JsonObject token(Exchange exchange, Tokens.Issued issued) {

@@ -24,6 +24,7 @@ final class Problem extends RuntimeException {
     METHOD_NOT_ALLOWED(405),
     REQUEST_TIMEOUT(408),
     CONFLICT(409),
+    READ_ONLY(409),
     TOO_LARGE(413),
     UNSUPPORTED_ENCODING(415),
     LINES_REFUSED(422),
@@ -99,6 +100,7 @@ final class Problem extends RuntimeException {
     return switch (failure) {
       case StoreException.NotFound _ -> Kind.NOT_FOUND;
       case StoreException.Conflict _ -> Kind.CONFLICT;
+      case StoreException.ReadOnly _ -> Kind.READ_ONLY;
       case StoreException.Busy _ -> Kind.OVERLOADED;
       case StoreException.DiskFull _ -> Kind.DISK_FULL;
       case StoreException.Closed _, StoreException.IoFailure _ -> Kind.UNAVAILABLE;

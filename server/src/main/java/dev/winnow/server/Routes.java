@@ -142,6 +142,7 @@ final class Routes {
     routes.add(route(POST, "/tokens", ADMIN, token));
     routes.add(route(GET, "/health", NONE, exchange -> exchange.reply(200, status("alive"))));
     routes.add(route(GET, "/ready", NONE, Routes::ready));
+    routes.add(route(GET, "/backup", METRICS, atOnce(AdminHandlers::backup)));
     routes.add(route(GET, "/metrics", METRICS, scrape));
     routes.add(route(GET, "/openapi.json", NONE, StaticFiles::openApi));
     routes.add(route(GET, "/", NONE, StaticFiles::consolePage));

@@ -1,5 +1,7 @@
 package dev.winnow.server;
 
+import dev.winnow.indexing.backup.BackupStatus;
+import dev.winnow.indexing.write.Replication;
 import dev.winnow.indexing.Catalog;
 import dev.winnow.indexing.VectorCollection;
 import dev.winnow.indexing.model.CatalogStats;
@@ -74,6 +76,7 @@ final class ServerMetrics implements AutoCloseable {
 
   private final Map<String, CollectionMeters> collections = new ConcurrentHashMap<>();
   private final Object sampling = new Object();
+  private volatile BackupStatus backup = BackupStatus.NONE;
   private volatile CatalogStats shared = new CatalogStats(0, 0, 0, 0, 0, 0, 0, 0, 0, 0);
 
   ServerMetrics(Capacity capacity, Prefetcher prefetcher) {
@@ -169,6 +172,7 @@ final class ServerMetrics implements AutoCloseable {
   void sample(Catalog catalog) {
     synchronized (sampling) {
       shared = catalog.stats();
+      sampleBackup(catalog.backupStatus());
       Map<CollectionMeters, Map<String, CollectionStats>> sampled = new HashMap<>();
       Map<CollectionMeters, CollectionMeters.Recall> recalls = new HashMap<>();
       for (VectorCollection collection : catalog.collections()) {
@@ -194,6 +198,18 @@ final class ServerMetrics implements AutoCloseable {
                   meters.show(
                       sampled.getOrDefault(meters, Map.of()),
                       recalls.getOrDefault(meters, CollectionMeters.Recall.NONE)));
+    }
+  }
+
+  /** A server without a backup has no such series, since a lag of 0 would call it safe. */
+  private void sampleBackup(BackupStatus status) {
+    boolean first = backup.role() == Replication.Role.NONE;
+    backup = status;
+    if (first && status.role() != Replication.Role.NONE) {
+      gauge("backup.lag.seconds", "How far the backup, or this follower, is behind", () -> backup.lagSeconds());
+      FunctionCounter.builder("winnow.backup.failures", this, self -> (double) self.backup.failures())
+          .description("Failed attempts to write or read the backup")
+          .register(registry);
     }
   }
 

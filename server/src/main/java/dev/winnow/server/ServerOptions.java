@@ -1,5 +1,8 @@
 package dev.winnow.server;
+import java.net.URI;
 
+import dev.winnow.indexing.backup.ObjectStore;
+import dev.winnow.indexing.backup.BackupOptions;
 import dev.winnow.indexing.model.CatalogOptions;
 import dev.winnow.indexing.model.HeapBudget;
 import dev.winnow.rerank.prefetch.Prefetcher;
@@ -48,6 +51,10 @@ public final class ServerOptions implements Cloneable {
   Duration drainTimeout = Duration.ofSeconds(5);
   Duration warmUp = Duration.ofSeconds(8);
   CatalogOptions catalog = CatalogOptions.defaults();
+  private @Nullable URI backup;
+  private @Nullable URI follow;
+  private boolean backupWait;
+  private Duration backupRetention = Duration.ofDays(7);
 
   private ServerOptions(Path dataDirectory) {
     this.dataDirectory = Objects.requireNonNull(dataDirectory);
@@ -73,6 +80,14 @@ public final class ServerOptions implements Cloneable {
     copy.host = InetAddress.getLoopbackAddress().getHostAddress();
     copy.port = 0;
     return copy;
+  }
+
+  /** Opens the store that {@link Builder#backup} or {@link Builder#follow} names, if one does. */
+  @Nullable BackupOptions openBackup() {
+    if (backup != null) {
+      return new BackupOptions.Keep(ObjectStore.at(backup), backupWait, backupRetention);
+    }
+    return follow == null ? null : new BackupOptions.Follow(ObjectStore.at(follow));
   }
 
   boolean hasKey() {
@@ -292,6 +307,34 @@ public final class ServerOptions implements Cloneable {
       return this;
     }
 
+    /**
+     * Keeps all collections and aliases at {@code s3://bucket/prefix} or {@code file:///path}. With
+     * a data directory that is empty or a follower's, the server takes that backup over.
+     */
+    public Builder backup(URI url) {
+      options.backup = url;
+      return this;
+    }
+
+    /** Whether a change is acknowledged only once the backup has it too. */
+    public Builder backupWait(boolean wait) {
+      options.backupWait = wait;
+      return this;
+    }
+
+    /** How far back a restore can go. Default 7 days. */
+    public Builder backupRetention(Duration retention) {
+      require(retention.toHours() >= 1, "the backup's retention must be at least 1h, or a restore could lose the files it is reading");
+      options.backupRetention = retention;
+      return this;
+    }
+
+    /** Serves reads from another server's backup, and takes no writes. */
+    public Builder follow(URI url) {
+      options.follow = url;
+      return this;
+    }
+
     /** Returns the options, or throws {@link IllegalArgumentException} if they conflict. */
     public ServerOptions build() {
       require(
@@ -306,6 +349,8 @@ public final class ServerOptions implements Cloneable {
       require(
           options.corsOrigins.isEmpty() || options.hasKey(),
           "--cors-origin needs a key, or those pages could read and delete everything; set WINNOW_API_KEY");
+      require(options.backup == null || options.follow == null, "give --backup or --follow, not both");
+      require(!options.backupWait || options.backup != null || options.follow != null, "--backup-wait needs --backup");
       return options.copy();
     }
 

@@ -20,7 +20,7 @@ import tools.jackson.databind.json.JsonMapper;
 class TokenRoutesTest {
   private static final Set<String> OPEN =
       Set.of("GET /health", "GET /ready", "GET /openapi.json", "GET /", "GET /console/{file}");
-  private static final Set<String> METRICS = Set.of("GET /metrics");
+  private static final Set<String> METRICS = Set.of("GET /metrics", "GET /backup");
   private static final Set<String> NAMES = Set.of("GET /collections", "GET /aliases");
   private static final Set<String> SCOPED =
       ofCollections(

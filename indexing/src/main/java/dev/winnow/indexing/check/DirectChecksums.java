@@ -1,5 +1,6 @@
 package dev.winnow.indexing.check;
 
+import dev.winnow.indexing.store.DirectReads;
 import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.nio.channels.FileChannel;
@@ -14,12 +15,10 @@ import org.apache.lucene.util.IOUtils;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Verifies Lucene files by reading past the page cache. That leaves the pages which searches need
- * where they are, and it tests the disk's copy, which a cached one would hide. For one thread.
+ * Verifies Lucene files with {@link DirectReads}. For one thread.
  */
 final class DirectChecksums {
-  /** A search's read may queue behind one of these, so they are small. */
-  static final int READ_BYTES = 128 << 10;
+  
 
   private static final int READS_BETWEEN_EXISTENCE_CHECKS = 256;
 
@@ -28,10 +27,7 @@ final class DirectChecksums {
 
   /** Runs {@code beforeRead} before each read. It may wait, or throw to end the work. */
   DirectChecksums(Runnable beforeRead) {
-    // Direct reads need a buffer that is aligned to the file system's blocks.
-    this(
-        beforeRead,
-        ByteBuffer.allocateDirect(2 * READ_BYTES).alignedSlice(READ_BYTES).slice(0, READ_BYTES));
+    this(beforeRead, DirectReads.buffer());
   }
 
   DirectChecksums(Runnable beforeRead, ByteBuffer buffer) {
@@ -41,7 +37,7 @@ final class DirectChecksums {
 
   /** What is wrong with the file, or null. Throws if the file is there and cannot be opened. */
   @Nullable String verify(Path file) throws IOException {
-    try (FileChannel channel = open(file)) {
+    try (FileChannel channel = DirectReads.open(file, buffer)) {
       try {
         return verify(file, channel);
       } catch (IOException e) {
@@ -52,24 +48,7 @@ final class DirectChecksums {
     }
   }
 
-  /**
-   * Some file systems have no direct reads, and some have blocks larger than the buffer, which
-   * fails every read. A first read tells, and those are then read through the cache.
-   */
-  private FileChannel open(Path file) throws IOException {
-    FileChannel channel = null;
-    try {
-      // By reflection, because the compiler's warning about naming this class cannot be suppressed.
-      Object direct =
-          Class.forName("com.sun.nio.file.ExtendedOpenOption").getField("DIRECT").get(null);
-      channel = FileChannel.open(file, StandardOpenOption.READ, (OpenOption) direct);
-      channel.read(buffer.clear(), 0);
-      return channel;
-    } catch (IOException | ReflectiveOperationException | UnsupportedOperationException e) {
-      IOUtils.closeWhileHandlingException(channel);
-      return FileChannel.open(file);
-    }
-  }
+  
 
   private @Nullable String verify(Path file, FileChannel channel) throws IOException {
     long size = channel.size();

@@ -1,5 +1,6 @@
 package dev.winnow.indexing.check;
 
+import dev.winnow.indexing.store.DirectReads;
 import dev.winnow.indexing.store.CollectionFiles;
 import dev.winnow.rerank.os.ThreadPriority;
 import java.io.IOException;
@@ -65,7 +66,7 @@ public final class Scrub implements AutoCloseable {
 
   /** Verifies each collection once, on the calling thread. */
   public void pass() {
-    long nanosBetweenReads = TimeUnit.SECONDS.toNanos(DirectChecksums.READ_BYTES) / bytesPerSecond;
+    long nanosBetweenReads = TimeUnit.SECONDS.toNanos(DirectReads.READ_BYTES) / bytesPerSecond;
     CollectionCheck check = new CollectionCheck(() -> pause(nanosBetweenReads));
     List<Target> order = new ArrayList<>(targets.get());
     // No progress is stored. In a fixed order, frequent restarts would never reach the last ones.

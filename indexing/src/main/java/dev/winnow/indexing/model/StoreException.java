@@ -26,6 +26,13 @@ public abstract sealed class StoreException extends RuntimeException {
     }
   }
 
+  /** The catalog follows a backup, or has lost its backup to another server. */
+  public static final class ReadOnly extends StoreException {
+    public ReadOnly(String message) {
+      super(message, null);
+    }
+  }
+
   /** Writes arrive faster than they can be indexed. Nothing was written; retry shortly. */
   public static final class Busy extends StoreException {
     public Busy(String message) {

@@ -1,5 +1,6 @@
 package dev.winnow.indexing.store;
 
+import org.apache.lucene.index.CorruptIndexException;
 import dev.winnow.indexing.model.InvalidInputException;
 import dev.winnow.indexing.model.StoreException;
 import dev.winnow.indexing.record.StoredJson;
@@ -26,16 +27,19 @@ public final class DataDirectory implements Closeable {
   private static final Logger LOG = LoggerFactory.getLogger(DataDirectory.class);
   private static final Pattern NAME = Pattern.compile("[a-z0-9][a-z0-9_-]{0,63}");
   private static final int MAX_SHOWN_NAME = 80;
+  private static final String ALIAS_SUFFIX = ".json";
 
   private final Path collections;
   private final Path staging;
   private final Path aliases;
+  private final Path backupTie;
   private final Lock lock;
 
   public DataDirectory(Path root) throws IOException {
     collections = root.resolve("collections");
     staging = collections.resolve(".staging");
     aliases = root.resolve("aliases");
+    backupTie = root.resolve("backup.json");
     Path marker = root.resolve("winnow.json");
     if (Files.exists(marker)) {
       VersionedFile.read(marker); // Refuses newer data before even the lock file is made.
@@ -87,8 +91,46 @@ public final class DataDirectory implements Closeable {
     return new CollectionFiles(collections.resolve(name));
   }
 
-  public Path aliases() {
-    return aliases;
+  /** The file that says which backup the directory belongs to, if any. */
+  public Path backupTie() {
+    return backupTie;
+  }
+
+  public Path alias(String alias) {
+    return aliases.resolve(alias + ALIAS_SUFFIX);
+  }
+
+  public List<String> aliasNames() throws IOException {
+    if (Files.notExists(aliases)) {
+      return List.of();
+    }
+    // A crash may have left a switch renamed but not synced, and it is about to be served.
+    DurableFiles.syncDirectory(aliases);
+    return DurableFiles.list(aliases).stream()
+        .map(path -> path.getFileName().toString())
+        .filter(file -> file.endsWith(ALIAS_SUFFIX))
+        .map(file -> file.substring(0, file.length() - ALIAS_SUFFIX.length()))
+        .filter(DataDirectory::isName)
+        .toList();
+  }
+
+  /** The collection that an alias stands for. */
+  public String readAlias(String alias) throws IOException {
+    String collection = VersionedFile.read(alias(alias)).path("collection").stringValue("");
+    if (!isName(collection)) {
+      throw new CorruptIndexException("the file names no collection", alias(alias).toString());
+    }
+    return collection;
+  }
+
+  public void writeAlias(String alias, String collection) throws IOException {
+    DurableFiles.createDirectories(aliases);
+    VersionedFile.write(alias(alias), StoredJson.MAPPER.createObjectNode().put("collection", collection));
+  }
+
+  public void removeAlias(String alias) throws IOException {
+    Files.deleteIfExists(alias(alias));
+    DurableFiles.syncDirectory(aliases);
   }
 
   /** An unused place in the staging area, not yet created. */

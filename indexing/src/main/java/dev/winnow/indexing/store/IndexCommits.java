@@ -39,7 +39,7 @@ public final class IndexCommits {
   static void createIndex(Directory directory) throws IOException {
     IndexWriterConfig config = new IndexWriterConfig().setOpenMode(OpenMode.CREATE);
     try (IndexWriter writer = new IndexWriter(directory, config.setCommitOnClose(false))) {
-      commit(writer, WriteAheadLog.FIRST_GENERATION);
+      commit(writer, WriteAheadLog.FIRST_GENERATION, () -> {});
     }
   }
 
@@ -94,11 +94,15 @@ public final class IndexCommits {
     }
   }
 
-  public static void commit(IndexWriter writer, long logGeneration) throws IOException {
+  /** Runs {@code onceFixed} when no later change can get into the commit, before its slow syncs. */
+  public static void commit(IndexWriter writer, long logGeneration, Runnable onceFixed) throws IOException {
+    Map<String, String> data = Map.of(FORMAT_KEY, Integer.toString(FORMAT), GENERATION_KEY, Long.toString(logGeneration));
+    // Lucene binds this late: it asks for it after the flush, on the thread that commits.
     writer.setLiveCommitData(
-        List.of(
-            Map.entry(FORMAT_KEY, Integer.toString(FORMAT)),
-            Map.entry(GENERATION_KEY, Long.toString(logGeneration))));
+        () -> {
+          onceFixed.run();
+          return data.entrySet().iterator();
+        });
     writer.commit();
   }
 }

@@ -38,6 +38,11 @@ public record Manifest(CollectionSpec settings, @Nullable Calibration calibratio
     return json;
   }
 
+  /** Reads the bytes of a {@code collection.json}. */
+  public static Manifest decode(byte[] file, String source) throws IOException {
+    return fromJson(VersionedFile.decode(file, source), source);
+  }
+
   static Manifest fromJson(JsonNode json, String source) throws IOException {
     try {
 

@@ -88,7 +88,7 @@ public final class SnapshotReader {
         throw refusal("it is not a tar file, or one of its headers is damaged", null);
       } else if (plain && name.equals(SnapshotWriter.MANIFEST) && manifest == null) {
         byte[] json = parse(() -> tar.readNBytes(VersionedFile.MAX_BYTES));
-        manifest = Manifest.fromJson(VersionedFile.decode(json, name), name);
+        manifest = Manifest.decode(json, name);
       } else if (plain && INDEX_FILE.matcher(name).matches()) {
         copy(name.substring(SnapshotWriter.INDEX.length()), entry.getSize());
       } else if (!(entry.isDirectory() && name.equals(SnapshotWriter.INDEX))) {

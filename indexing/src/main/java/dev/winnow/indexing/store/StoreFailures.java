@@ -92,6 +92,7 @@ public final class StoreFailures {
     return switch (failure) {
       case StoreException.NotFound _ -> new StoreException.NotFound(message);
       case StoreException.Conflict _ -> new StoreException.Conflict(message);
+      case StoreException.ReadOnly _ -> new StoreException.ReadOnly(message);
       case StoreException.Busy _ -> new StoreException.Busy(message);
       case StoreException.Closed _ -> new StoreException.Closed(message);
       case StoreException.NewerFormat _ -> new StoreException.NewerFormat(message);

@@ -52,6 +52,8 @@ public final class WriteAheadLog implements Closeable {
   /** The synced length of each generation that a replay needs. */
   private final NavigableMap<Long, Long> lengths;
 
+  private final @Nullable LogTail tail;
+
   private long generation;
   private long synced;
   private long written;
@@ -65,7 +67,8 @@ public final class WriteAheadLog implements Closeable {
   /** Frames that follow {@link #written}. Held only within a group: most collections are idle. */
   private @Nullable ByteBuffer buffer;
 
-  private WriteAheadLog(Path directory, NavigableMap<Long, Long> lengths) {
+  private WriteAheadLog(Path directory, NavigableMap<Long, Long> lengths, @Nullable LogTail tail) {
+    this.tail = tail;
     this.directory = directory;
     this.lengths = lengths;
     Map.Entry<Long, Long> last = lengths.lastEntry();
@@ -79,6 +82,17 @@ public final class WriteAheadLog implements Closeable {
     DurableFiles.createDirectories(directory);
     DurableFiles.replace(
         file(directory, generation), new Header(generation, HEADER_BYTES, false).encode());
+  }
+
+  /** Like {@link #create}, in place of whatever log is there. */
+  public static void reset(Path directory, long generation) throws IOException {
+    create(directory, generation);
+    for (Path file : DurableFiles.list(directory)) {
+      if (generationOf(file) != generation) {
+        Files.delete(file);
+      }
+    }
+    DurableFiles.syncDirectory(directory);
   }
 
   /**
@@ -123,6 +137,11 @@ public final class WriteAheadLog implements Closeable {
 
   /** Runs {@link #verify} and, only if all is well, drops a torn tail. */
   public static WriteAheadLog open(Path directory, long firstGeneration) throws IOException {
+    return open(directory, firstGeneration, null);
+  }
+
+  /** The same for a log that is backed up. The tail hears of every byte that is or gets synced. */
+  public static WriteAheadLog open(Path directory, long firstGeneration, @Nullable LogTail tail) throws IOException {
     NavigableMap<Long, Long> lengths = verify(directory, firstGeneration);
     long last = lengths.lastKey();
     // A killed process can leave entries that are intact but only in the page cache. They are about
@@ -139,7 +158,10 @@ public final class WriteAheadLog implements Closeable {
         DurableFiles.write(channel, header.encode(), 0);
       }
     }
-    return new WriteAheadLog(directory, lengths);
+    if (tail != null) {
+      lengths.forEach(tail::synced);
+    }
+    return new WriteAheadLog(directory, lengths, tail);
   }
 
   private static long intactLength(Path file, Header header) throws IOException {
@@ -218,6 +240,9 @@ public final class WriteAheadLog implements Closeable {
     channel.force(false);
     synced = written;
     lengths.put(generation, synced);
+    if (tail != null) {
+      tail.synced(generation, synced);
+    }
     try {
       writeHeader(channel, false);
     } catch (IOException e) {
@@ -351,7 +376,7 @@ public final class WriteAheadLog implements Closeable {
     channel = null;
   }
 
-  static Path file(Path directory, long generation) {
+  public static Path file(Path directory, long generation) {
     return directory.resolve(String.format(Locale.ROOT, "%012d.log", generation));
   }
 

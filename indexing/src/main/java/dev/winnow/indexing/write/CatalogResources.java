@@ -13,6 +13,7 @@ import org.apache.lucene.util.IOFunction;
 /** What a catalog lends to each of its collections. */
 public final class CatalogResources {
   public final CatalogOptions options;
+  public final Replication replication;
   public final DiskSpace disk;
   public final OpenIndexes openIndexes;
   public final WriteThrottle throttle;
@@ -24,8 +25,8 @@ public final class CatalogResources {
   final IOFunction<Path, Directory> directories;
 
   public CatalogResources(
-      Path root, CatalogOptions options, IOFunction<Path, Directory> directories)
-      throws IOException {
+      Path root, CatalogOptions options, IOFunction<Path, Directory> directories, Replication replication) throws IOException {
+    this.replication = replication;
     this.options = options;
     this.directories = directories;
     disk = new DiskSpace(root, options.minFreeDiskBytes());

@@ -1,5 +1,7 @@
 package dev.winnow.indexing.write;
 
+import dev.winnow.indexing.store.LogTail;
+import org.jspecify.annotations.Nullable;
 import dev.winnow.indexing.merge.Activity;
 import dev.winnow.indexing.model.CollectionSpec;
 import dev.winnow.indexing.record.VerifyingDirectory;
@@ -47,7 +49,7 @@ import tools.jackson.databind.node.ObjectNode;
  * is taken before it and covers the slow part of a commit, so that writes go on. Searches take
  * neither.
  */
-public final class DurableIndex {
+public final class DurableIndex implements OpenIndex {
   private static final Logger LOG = LoggerFactory.getLogger(DurableIndex.class);
 
   /** Counts that go on from one opening of a collection to the next. */
@@ -81,8 +83,7 @@ public final class DurableIndex {
       String name,
       CollectionSpec settings,
       CollectionFiles files,
-      CatalogResources shared,
-      Totals totals)
+      CatalogResources shared, Totals totals, @Nullable LogTail tail)
       throws IOException {
     this.name = name;
     this.totals = totals;
@@ -96,7 +97,7 @@ public final class DurableIndex {
     directory = new VerifyingDirectory(shared.directories.apply(files.index()));
     IndexSession first = null;
     try (DirectoryReader commit = IndexCommits.openLastCommit(directory)) {
-      log = WriteAheadLog.open(files.log(), IndexCommits.logGeneration(commit.getIndexCommit()));
+      log = WriteAheadLog.open(files.log(), IndexCommits.logGeneration(commit.getIndexCommit()), tail);
       // Held until the first view has flushed what the replay buffered.
       try (var _ = log.bytes() == 0 ? null : shared.throttle.admitReplay()) {
         first = startSession(commit);
@@ -118,6 +119,7 @@ public final class DurableIndex {
   }
 
   /** A view for a read. Fails if damage keeps acknowledged changes out of every view for good. */
+  @Override
   public IndexSearcher acquire() throws IOException {
     if (!views.isCurrent()) {
       requireUndamaged();
@@ -132,6 +134,12 @@ public final class DurableIndex {
     }
   }
 
+  @Override
+  public <T> T peek(IOFunction<IndexSearcher, T> reading) throws IOException {
+    return views.read(reading);
+  }
+
+  @Override
   public Activity activity() {
     return activity;
   }
@@ -211,7 +219,7 @@ public final class DurableIndex {
       }
       totals.syncs.incrementAndGet();
       if (transaction) {
-        views.betweenRefreshes(() -> apply(start, parsed));
+        session.betweenCommits(() -> views.betweenRefreshes(() -> apply(start, parsed)));
       } else {
         apply(start, parsed);
       }
@@ -260,8 +268,7 @@ public final class DurableIndex {
   }
 
   /**
-   * Moves the log's content into a Lucene commit. Writes go on meanwhile, so the commit may hold
-   * part of a later change, which a replay completes.
+   * Moves the log's content into a Lucene commit. Writes go on meanwhile, so the commit may hold some later ones, which a replay repeats, but never part of a transaction.
    */
   public void commit() throws IOException {
     withCommitLock(() -> commit(withWriteLock(this::checkpoint)));

@@ -1,5 +1,8 @@
 package dev.winnow.indexing.write;
 
+import java.util.Objects;
+import org.apache.lucene.util.IOUtils;
+import dev.winnow.indexing.store.LogTail;
 import dev.winnow.indexing.merge.WinnowMergePolicy;
 import dev.winnow.indexing.model.CollectionStats;
 import dev.winnow.indexing.model.StoreException;
@@ -56,12 +59,14 @@ public final class IndexHandle {
   final CollectionFiles files;
   private final DurableIndex.Totals totals = new DurableIndex.Totals();
   private final boolean hadLog;
+  private final boolean follows;
+  private final @Nullable LogTail tail;
 
   /** Users share the read lock. Closing an idle index takes the write lock, but never waits. */
   private final ReadWriteLock users = new ReentrantReadWriteLock();
 
   private volatile Manifest manifest;
-  private volatile @Nullable DurableIndex open;
+  private volatile @Nullable OpenIndex open;
   private volatile @Nullable Supplier<StoreException> ended;
   private volatile long lastUsedNanos = System.nanoTime();
   private volatile CollectionStats whenClosed;
@@ -78,6 +83,27 @@ public final class IndexHandle {
     SegmentInfos commit = IndexCommits.readLast(files.index());
     hadLog = !WriteAheadLog.isEmpty(files.log(), IndexCommits.logGeneration(commit));
     whenClosed = closedStats(commit);
+    Replication.Role role = shared.replication.role();
+    follows = role == Replication.Role.FOLLOWER;
+    tail = role == Replication.Role.PRIMARY ? new LogTail(files.log(), IndexCommits.logGeneration(commit)) : null;
+  }
+
+  public String name() {
+    return name;
+  }
+
+  public CollectionFiles files() {
+    return files;
+  }
+
+  /** What the backup has yet to take of the log. Only on a primary. */
+  public LogTail logTail() {
+    return Objects.requireNonNull(tail);
+  }
+
+  /** The commits made through this handle. */
+  public long commits() {
+    return totals.commits.get();
   }
 
   public Manifest manifest() {
@@ -102,12 +128,20 @@ public final class IndexHandle {
     return hadLog;
   }
 
-  /** Runs with the index open, and keeps it from being closed as idle meanwhile. */
+  /** Like {@link #read}, for work that needs the writer, which a follower lacks. */
   public <T> T use(IOFunction<DurableIndex, T> work) throws IOException {
+    if (follows) {
+      shared.replication.requireWritable();
+    }
+    return read(index -> work.apply((DurableIndex) index));
+  }
+
+  /** Runs with the index open, and keeps it from being closed as idle meanwhile. */
+  public <T> T read(IOFunction<OpenIndex, T> work) throws IOException {
     requireInService();
     users.readLock().lock();
     try {
-      DurableIndex index = open;
+      OpenIndex index = open;
       if (index == null) {
         shared.openIndexes.makeRoom();
         index = open();
@@ -128,16 +162,45 @@ public final class IndexHandle {
         });
   }
 
-  private synchronized DurableIndex open() {
+  /** Opens the index, unless it is open. */
+  public void ensureOpen() throws IOException {
+    var _ = read(index -> index);
+  }
+
+  /** On a follower, takes up the commit and the settings that the directory has now. */
+  public synchronized void advance() throws IOException {
+    if (open instanceof FollowedIndex index) {
+      index.maybeRefreshBlocking();
+    }
+    manifest = files.readManifest();
+    whenClosed = closedStats(IndexCommits.readLast(files.index()));
+  }
+
+  public boolean isSearched() {
+    OpenIndex index = open;
+    return index != null && index.activity().state().searched();
+  }
+
+  /** Counts as a search, if the index is open. */
+  public void noteSearch() {
+    OpenIndex index = open;
+    if (index != null) {
+      index.activity().noteSearch();
+    }
+  }
+
+  private synchronized OpenIndex open() {
     requireInService();
-    DurableIndex index = open;
+    OpenIndex index = open;
     if (index == null) {
       try {
-        index = new DurableIndex(name, manifest.settings(), files, shared, totals);
+        index = follows ? new FollowedIndex(files, shared) : new DurableIndex(name, manifest.settings(), files, shared, totals, tail);
       } catch (IOException e) {
         throw StoreFailures.explainOpening("open collection " + name, e, shared.disk);
       }
-      SpareCopies.ensure(files);
+      if (!follows) {
+        SpareCopies.ensure(files);
+      }
       open = index;
       shared.openIndexes.members.add(this);
     }
@@ -152,26 +215,32 @@ public final class IndexHandle {
     }
   }
 
-  /** The index if it is open now. Unlike {@link #use}, this does not keep it from closing. */
+  public boolean hasEnded() {
+    return ended != null;
+  }
+
+  public boolean isOpen() {
+    return open != null;
+  }
+
+  /** The index if it is open for writing. Unlike {@link #use}, this does not keep it open. */
   public @Nullable DurableIndex ifOpen() {
-    return open;
+    return open instanceof DurableIndex index ? index : null;
   }
 
   /** Neither opens the index nor counts as a use, so monitoring keeps none open. */
   public CollectionStats stats(boolean prefetchEager) throws IOException {
-    DurableIndex index = open;
+    OpenIndex index = open;
     try {
-      return index == null
-          ? whenClosed
-          : index.views().read(view -> openStats(index, view.getIndexReader(), prefetchEager));
+      return index == null ? whenClosed : index.peek(view -> openStats(view.getIndexReader(), prefetchEager));
     } catch (AlreadyClosedException e) {
       requireInService();
       return whenClosed;
     }
   }
 
-  private CollectionStats openStats(DurableIndex index, IndexReader reader, boolean prefetchEager)
-      throws IOException {
+  private CollectionStats openStats(IndexReader reader, boolean prefetchEager) throws IOException {
+    DurableIndex writing = ifOpen();
     VectorFootprint vectors = VectorFootprint.of(reader, DocumentLayout.VECTOR);
     long ids = DocumentLayout.ramBytes(reader);
     return new CollectionStats(
@@ -182,9 +251,7 @@ public final class IndexHandle {
         vectors.ramBytes() + ids,
         vectors.residentBytes() + ids,
         files.bytes(),
-        index.logBytes(),
-        index.mergesRunning(),
-        index.mergesBlocked(),
+        writing == null ? 0 : writing.logBytes(), writing == null ? 0 : writing.mergesRunning(), writing != null && writing.mergesBlocked(),
         totals.merges.get(),
         totals.commits.get(),
         totals.syncs.get(),
@@ -227,10 +294,13 @@ public final class IndexHandle {
   public void end(Supplier<StoreException> reason, boolean commit) {
     ended = reason;
     close(commit);
+    if (tail != null) {
+      tail.close();
+    }
   }
 
   void tick(Executor workers) {
-    DurableIndex index = open;
+    DurableIndex index = ifOpen();
     if (index != null) {
       Throwable failure = index.session().failure();
       if (failure != null) {
@@ -242,11 +312,12 @@ public final class IndexHandle {
 
   /** The time since the last use, divided by the work that closing would throw away. */
   double idleness() {
-    DurableIndex index = open;
+    OpenIndex index = open;
     try {
       if (index != null) {
-        int records = index.views().read(view -> view.getIndexReader().maxDoc());
-        double cost = (1 + records / RECORDS_PER_OPENING) * (1 + 10 * index.mergesRunning());
+        int records = index.peek(view -> view.getIndexReader().maxDoc());
+        int merges = index instanceof DurableIndex writing ? writing.mergesRunning() : 0;
+        double cost = (1 + records / RECORDS_PER_OPENING) * (1 + 10 * merges);
         return (System.nanoTime() - lastUsedNanos) / cost;
       }
     } catch (IOException | AlreadyClosedException e) {
@@ -261,12 +332,11 @@ public final class IndexHandle {
       return;
     }
     try {
-      DurableIndex index = open;
-      if (index != null) {
+      if (open instanceof DurableIndex index) {
         index.commit();
         whenClosed = closedStats(IndexCommits.readLast(files.index()));
-        close(false);
       }
+      close(false);
     } catch (IOException | RuntimeException e) {
       // Left open it still answers searches, whereas a full disk might keep it from opening again.
       // Its background commit reports the failure.
@@ -278,11 +348,14 @@ public final class IndexHandle {
   }
 
   private synchronized void close(boolean commit) {
-    DurableIndex index = open;
+    OpenIndex index = open;
     if (index != null) {
       open = null;
       shared.openIndexes.members.remove(this);
-      index.close(commit);
+      switch (index) {
+        case DurableIndex writing -> writing.close(commit);
+        case FollowedIndex followed -> IOUtils.closeWhileHandlingException(followed);
+      }
     }
   }
 }

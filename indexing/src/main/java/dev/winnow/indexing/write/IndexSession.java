@@ -1,5 +1,6 @@
 package dev.winnow.indexing.write;
 
+import java.util.concurrent.locks.ReentrantLock;
 import dev.winnow.indexing.merge.Activity;
 import dev.winnow.indexing.merge.MergeTimeGraphVectorsFormat;
 import dev.winnow.indexing.merge.WinnowMergePolicy;
@@ -50,6 +51,9 @@ final class IndexSession {
 
   /** Lucene could add a segment that is being flushed after it has deleted all the others. */
   private final ReadWriteLock flushesAgainstClear = new ReentrantReadWriteLock();
+
+  /** Keeps a commit from taking part of a transaction, since followers show commits as they are. */
+  private final ReentrantLock commitsAgainstTransactions = new ReentrantLock();
 
   private volatile @Nullable Throwable failure;
   private volatile boolean ended;
@@ -122,7 +126,31 @@ final class IndexSession {
 
   /** Commits at least every entry before this generation of the log. One thread at a time. */
   void commit(long logGeneration) throws IOException {
-    IndexCommits.commit(writer, logGeneration);
+    Runnable unlock =
+        () -> {
+          if (commitsAgainstTransactions.isHeldByCurrentThread()) {
+            commitsAgainstTransactions.unlock();
+          }
+        };
+    commitsAgainstTransactions.lock();
+    try {
+      if (failure != null) {
+        throw new IOException("the index writer has stopped", failure); // Perhaps within one.
+      }
+      IndexCommits.commit(writer, logGeneration, unlock);
+    } finally {
+      unlock.run();
+    }
+  }
+
+  /** Applies a group so that every commit has all of it or none. */
+  void betweenCommits(Runnable apply) {
+    commitsAgainstTransactions.lock();
+    try {
+      apply.run();
+    } finally {
+      commitsAgainstTransactions.unlock();
+    }
   }
 
   boolean hasUncommittedChanges() {

@@ -1,0 +1,256 @@
+package dev.winnow.indexing.backup;
+
+import java.util.HashMap;
+import java.util.Collection;
+import java.util.regex.Pattern;
+import java.nio.ByteBuffer;
+import java.util.List;
+import dev.winnow.indexing.store.DurableFiles;
+import dev.winnow.indexing.store.WriteAheadLog;
+import dev.winnow.indexing.model.CollectionSpec;
+import dev.winnow.indexing.store.CollectionFiles;
+import java.nio.file.Path;
+import java.util.Comparator;
+import java.nio.channels.FileChannel;
+import org.jspecify.annotations.Nullable;
+import org.apache.lucene.index.CorruptIndexException;
+import java.util.ArrayList;
+import java.util.HashSet;
+import java.util.Map;
+import java.util.TreeSet;
+import java.util.Arrays;
+import org.apache.lucene.index.IndexFileNames;
+import java.io.IOException;
+import dev.winnow.indexing.store.DataDirectory;
+import java.util.stream.Collectors;
+import java.util.Set;
+import org.apache.lucene.util.IOUtils;
+import dev.winnow.indexing.model.StoreException;
+import org.apache.lucene.util.IORunnable;
+import org.apache.lucene.index.SegmentInfos;
+import java.nio.file.Files;
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.nio.file.StandardOpenOption.CREATE_NEW;
+import static java.nio.file.StandardOpenOption.WRITE;
+import dev.winnow.indexing.backup.BackupState.Commit;
+import dev.winnow.indexing.backup.BackupState.Fingerprint;
+import dev.winnow.indexing.backup.BackupState.IndexFile;
+import dev.winnow.indexing.backup.BackupState.Piece;
+import dev.winnow.indexing.backup.BackupState.Saved;
+import dev.winnow.indexing.store.Manifest;
+
+/**
+ * Makes a data directory like a state of a backup, and fetches only the files that it lacks. They
+ * arrive in the staging area, and a collection changes by one rename: that of its new commit, or
+ * of its whole directory. For one thread.
+ */
+final class Mirror {
+  private static final Pattern FILE_NAME = Pattern.compile("segments_[0-9a-z]+|_\\w+\\.[0-9a-z]+");
+
+  private final DataDirectory data;
+  private final Blobs blobs;
+  private final @Nullable Served served;
+
+  /** What each collection is known to have, which spares idle ones a look at their files. */
+  private final Map<String, Saved> shown = new HashMap<>();
+
+  private @Nullable Map<String, String> shownAliases;
+
+  /** Takes the catalog that serves the directory, if one does. */
+  Mirror(DataDirectory data, ObjectStore store, @Nullable Served served) {
+    this.data = data;
+    this.blobs = new Blobs(store);
+    this.served = served;
+  }
+
+  /**
+   * Takes up a state's commits, settings and aliases. A collection that fails holds up no other,
+   * only the aliases and the drops, since those may count on it.
+   */
+  void show(BackupState state) throws IOException {
+    IOUtils.applyToAll(state.collections().entrySet(), named -> show(named.getKey(), named.getValue()));
+    if (!state.aliases().equals(shownAliases)) {
+      showAliases(state.aliases());
+      shownAliases = state.aliases();
+    }
+    for (String name : served == null ? data.names() : served.names()) {
+      if (!state.collections().containsKey(name)) {
+        shown.remove(name);
+        replace(name, () -> data.remove(name));
+      }
+    }
+  }
+
+  /** Completes the state that was just shown. The collections must not be open. */
+  void addLogs(BackupState state) throws IOException {
+    for (Map.Entry<String, Saved> named : state.collections().entrySet()) {
+      if (!named.getValue().log().isEmpty()) {
+        writeLog(data.collection(named.getKey()), named.getValue());
+      }
+    }
+  }
+
+  /** Adds one collection with its log, under a name that must be free. */
+  void add(String name, Saved saved) throws IOException {
+    DataDirectory.checkName(name);
+    if (data.names().contains(name) || Files.exists(data.alias(name))) {
+      throw new StoreException.Conflict("the data directory has a " + name + " already; delete it first, or choose another directory");
+    }
+    CollectionFiles draft = data.draft();
+    try {
+      fetch(saved.commit(), Set.of(), draft);
+      complete(draft, saved);
+      writeLog(draft, saved);
+      data.install(draft, name);
+    } finally {
+      data.abandon(draft);
+    }
+  }
+
+  private void show(String name, Saved saved) throws IOException {
+    Saved known = shown.remove(name);
+    if (known == null || !known.commit().equals(saved.commit()) || !known.settings().equals(saved.settings())) {
+      DataDirectory.checkName(name);
+      CollectionFiles draft = data.draft();
+      try {
+        update(name, saved, draft);
+      } finally {
+        data.abandon(draft);
+      }
+    }
+    shown.put(name, saved);
+  }
+
+  private void update(String name, Saved saved, CollectionFiles draft) throws IOException {
+    CollectionFiles files = data.collection(name);
+    Set<Fingerprint> present = new HashSet<>();
+    if (Files.isDirectory(files.index())) {
+      for (Path file : DurableFiles.list(files.index())) {
+        present.add(Fingerprint.of(file));
+      }
+    }
+    List<Fingerprint> wanted = saved.commit().files().stream().map(IndexFile::is).toList();
+    List<String> fetched = fetch(saved.commit(), present, draft);
+    if (continues(files, present, wanted, saved)) {
+      for (String file : fetched) {
+        DurableFiles.rename(draft.index().resolve(file), files.index().resolve(file));
+      }
+      complete(files, saved);
+      if (served != null) {
+        served.advance(name);
+      }
+      wanted.forEach(present::remove);
+      // Views that are in use keep their mappings of these.
+      IOUtils.deleteFilesIfExist(present.stream().map(old -> files.index().resolve(old.name())).toList());
+    } else {
+      for (Fingerprint file : wanted) {
+        if (present.contains(file)) {
+          Files.createLink(draft.index().resolve(file.name()), files.index().resolve(file.name()));
+        }
+      }
+      complete(draft, saved);
+      replace(name, () -> {
+        data.remove(name);
+        data.install(draft, name);
+      });
+    }
+  }
+
+  /** Whether a commit can join the files that are there. After a drop or a repair it may not. */
+  private static boolean continues(CollectionFiles files, Set<Fingerprint> present, List<Fingerprint> wanted, Saved saved) {
+    Set<String> taken = present.stream().map(Fingerprint::name).collect(Collectors.toSet());
+    if (present.isEmpty()
+        || wanted.stream().anyMatch(file -> taken.contains(file.name()) && !present.contains(file))
+        || commitGeneration(present) > commitGeneration(wanted)) {
+      return false;
+    }
+    try {
+      CollectionSpec next = Manifest.decode(saved.settings().getBytes(UTF_8), "the backup").settings();
+      return files.readManifest().settings().withRecall(next.recall()).equals(next);
+    } catch (IOException e) {
+      return false; // Replacing the directory mends that.
+    }
+  }
+
+  private static long commitGeneration(Collection<Fingerprint> files) {
+    return SegmentInfos.getLastCommitGeneration(files.stream().map(Fingerprint::name).toArray(String[]::new));
+  }
+
+  /** Downloads and syncs the files that are not present. Returns their names, the commit's last. */
+  private List<String> fetch(Commit commit, Set<Fingerprint> present, CollectionFiles draft) throws IOException {
+    List<String> names = new ArrayList<>();
+    DurableFiles.createDirectories(draft.index());
+    for (IndexFile file : commit.files()) {
+      String name = file.is().name();
+      if (!FILE_NAME.matcher(name).matches()) {
+        throw new CorruptIndexException("a name is not that of an index file", file.blob());
+      } else if (!present.contains(file.is())) {
+        try (FileChannel out = FileChannel.open(draft.index().resolve(name), CREATE_NEW, WRITE)) {
+          blobs.download(file, bytes -> DurableFiles.write(out, ByteBuffer.wrap(bytes), out.size()));
+          out.force(true);
+        }
+        names.add(name);
+      }
+    }
+    names.sort(Comparator.comparing(name -> name.startsWith(IndexFileNames.SEGMENTS)));
+    return names;
+  }
+
+  /** Gives an index its settings and an empty log. */
+  private static void complete(CollectionFiles files, Saved saved) throws IOException {
+    DurableFiles.syncDirectory(files.index());
+    long generation = saved.commit().generation();
+    if (!WriteAheadLog.isEmpty(files.log(), generation)) {
+      WriteAheadLog.reset(files.log(), generation);
+    }
+    byte[] settings = saved.settings().getBytes(UTF_8);
+    if (Files.notExists(files.manifest()) || !Arrays.equals(settings, Files.readAllBytes(files.manifest()))) {
+      DurableFiles.replace(files.manifest(), ByteBuffer.wrap(settings));
+    }
+  }
+
+  private void writeLog(CollectionFiles files, Saved saved) throws IOException {
+    long first = saved.commit().generation();
+    long generation = first;
+    Map<Long, Long> lengths = new HashMap<>();
+    for (Piece piece : saved.log()) {
+      while (generation < piece.generation()) {
+        WriteAheadLog.create(files.log(), ++generation);
+      }
+      try (FileChannel out = FileChannel.open(WriteAheadLog.file(files.log(), generation), WRITE)) {
+        DurableFiles.write(out, blobs.download(piece), piece.position());
+        out.force(false);
+      }
+      lengths.put(generation, piece.position() + piece.length());
+    }
+    // Opening the log would take a bad frame here for a write that a crash cut short.
+    if (!WriteAheadLog.verify(files.log(), first).entrySet().containsAll(lengths.entrySet())) {
+      throw new CorruptIndexException("the log in the backup is not whole", files.log().toString());
+    }
+  }
+
+  private void showAliases(Map<String, String> aliases) throws IOException {
+    Set<String> names = new TreeSet<>(data.aliasNames());
+    names.addAll(aliases.keySet());
+    for (String alias : names) {
+      DataDirectory.checkName(alias);
+      String collection = aliases.get(alias);
+      if (collection == null) {
+        data.removeAlias(alias);
+      } else if (shownAliases == null || !collection.equals(shownAliases.get(alias))) {
+        data.writeAlias(alias, collection);
+      }
+      if (served != null) {
+        served.reloadAlias(alias);
+      }
+    }
+  }
+
+  private void replace(String name, IORunnable change) throws IOException {
+    if (served == null) {
+      change.run();
+    } else {
+      served.replace(name, change);
+    }
+  }
+}

@@ -1,0 +1,324 @@
+package dev.winnow.indexing.backup;
+
+import java.util.HashMap;
+import java.util.Collection;
+import java.util.List;
+import java.time.Duration;
+import org.slf4j.Logger;
+import java.util.Collections;
+import java.util.function.Predicate;
+import org.slf4j.LoggerFactory;
+import dev.winnow.indexing.write.IndexHandle;
+import java.util.Comparator;
+import org.jspecify.annotations.Nullable;
+import java.util.HashSet;
+import java.util.Map;
+import dev.winnow.rerank.os.ThreadPriority;
+import java.util.concurrent.ScheduledExecutorService;
+import java.util.concurrent.Executors;
+import java.io.IOException;
+import java.util.concurrent.TimeUnit;
+import java.util.TreeMap;
+import dev.winnow.indexing.store.DataDirectory;
+import java.util.stream.Collectors;
+import java.util.concurrent.ExecutorService;
+import java.util.Objects;
+import java.util.Set;
+import java.util.function.BooleanSupplier;
+import dev.winnow.indexing.model.StoreException;
+import java.util.concurrent.CancellationException;
+import dev.winnow.indexing.backup.BackupState.Update;
+
+/**
+ * Keeps a catalog in a backup. One thread works in rounds, once a second or as soon as a caller
+ * waits: it packs what all logs have gained, and writes one step for that and for the commits that
+ * other threads have uploaded meanwhile. It holds no lock of any collection, so a store that is
+ * slow or away delays nobody but the callers who wait for it.
+ */
+final class Primary implements Backup {
+  private static final Logger LOG = LoggerFactory.getLogger(Primary.class);
+
+  private static final Duration ROUND = Duration.ofSeconds(1);
+  private static final Duration WAIT_PATIENCE = Duration.ofSeconds(20);
+  private static final Duration CLOSE_PATIENCE = Duration.ofSeconds(3);
+  private static final int UPLOADERS = 4;
+
+  /** A reader starts from a whole state, and then needs a request for each step. */
+  private static final int STEPS_BETWEEN_STATES = 300;
+
+  private static final Duration TIME_BETWEEN_STATES = Duration.ofMinutes(10);
+
+  private final Troubles troubles = new Troubles();
+  private final DataDirectory data;
+  private final BackupOptions.Keep options;
+  private final PatientStore store;
+  private final Blobs blobs;
+  private final Map<IndexHandle, Shipment> shipments = new HashMap<>();
+  private final ExecutorService uploaders = Executors.newFixedThreadPool(UPLOADERS, Primary::lowPriorityThread);
+  private final ScheduledExecutorService upkeep =
+      Executors.newScheduledThreadPool(2, Thread.ofPlatform().daemon().name("winnow-backup-upkeep-", 0).factory());
+
+  /** Null until the store has answered, if it was away at the start. */
+  private volatile @Nullable Ownership ownership;
+
+  private volatile @Nullable String deposedBecause;
+  private volatile long wholeAtNanos = System.nanoTime();
+  private volatile boolean closed;
+
+  /** Guarded by the monitor. Each caller that waits draws the next number. */
+  private long requests;
+
+  /** Guarded by the monitor. */
+  private Round lastRound = new Round(-1, Set.of(), false, false);
+
+  /** Only for the thread that runs retention. */
+  private long summarizedStep;
+
+  private long summarizedNanos = System.nanoTime();
+
+  /**
+   * What the backup has of all that came before a request.
+   *
+   * @param collections those of which it has everything
+   * @param names whether it has the drops and the aliases
+   */
+  private record Round(long request, Set<IndexHandle> collections, boolean names, boolean everything) {}
+
+  Primary(DataDirectory data, BackupOptions.Keep options) throws IOException {
+    this.data = data;
+    this.options = options;
+    store = new PatientStore(options.store(), troubles);
+    blobs = new Blobs(store);
+    Tie tie = Tie.read(data);
+    try {
+      ownership = new Ownership(data, store);
+    } catch (IOException e) {
+      if (tie == null || tie.isCopy()) {
+        throw e;
+      }
+      troubles.failed(this, "claim " + store, e); // It was the owner, so it serves meanwhile.
+    }
+  }
+
+  private static Thread lowPriorityThread(Runnable work) {
+    return Thread.ofPlatform().daemon().name("winnow-backup-upload").unstarted(() -> {
+      ThreadPriority.lowerThisThread();
+      work.run();
+    });
+  }
+
+  @Override
+  public void start(Served served) {
+    store.neverGiveUp();
+    Thread.ofPlatform().daemon().name("winnow-backup").start(() -> ship(served));
+    long interval = SearchNotice.INTERVAL.toMillis();
+    var _ = upkeep.scheduleWithFixedDelay(new SearchNotice(store.once(), served)::heed, interval, interval, TimeUnit.MILLISECONDS);
+    var _ = upkeep.scheduleWithFixedDelay(this::retain, ROUND.toMillis(), ROUND.toMillis(), TimeUnit.MILLISECONDS);
+  }
+
+  private void ship(Served served) {
+    try {
+      while (!closed && deposedBecause == null) {
+        long began = System.nanoTime();
+        long request = lastRequest();
+        try {
+          Ownership owner = ownership == null ? new Ownership(data, store) : ownership;
+          ownership = owner;
+          Round round = round(request, served, owner);
+          troubles.ended(this);
+          finish(round, began);
+        } catch (StoreException.Conflict e) {
+          depose(String.valueOf(e.getMessage()));
+        } catch (IOException | RuntimeException | Error e) {
+          store.pause(0);
+          troubles.failed(this, "back up to " + store, e);
+          if (!(e instanceof IOException)) {
+            // Nobody can say what was published, so every collection starts from the last state.
+            shipments.values().forEach(Shipment::abandon);
+            shipments.clear();
+            ownership = null;
+          }
+          store.pause(ROUND.toMillis());
+        }
+      }
+    } catch (CancellationException e) {
+      LOG.debug("The backup has stopped");
+    } finally {
+      shipments.values().forEach(Shipment::end);
+    }
+  }
+
+  private Round round(long request, Served served, Ownership owner) throws IOException {
+    // In this order, so that an alias is never seen without its collection.
+    Map<String, String> aliases = new TreeMap<>(served.aliases());
+    Set<String> names = served.names();
+    track(served.handles(), owner);
+
+    Map<String, Update> updates = new TreeMap<>();
+    Set<IndexHandle> whole = shipLogs(owner, updates);
+
+    BackupState state = owner.state();
+    state.aliases().forEach((alias, collection) -> {
+      if (served.isAlias(alias)) {
+        aliases.putIfAbsent(alias, collection);
+      }
+    });
+    List<String> dropped = state.collections().keySet().stream().filter(name -> !names.contains(name) && !updates.containsKey(name)).toList();
+    // A switch waits for its new collection, and the drop of the old one waits for the switch.
+    Set<String> wholeNames = whole.stream().map(IndexHandle::name).collect(Collectors.toSet());
+    boolean namesReady =
+        aliases.entrySet().stream()
+            .allMatch(alias -> alias.getValue().equals(state.aliases().get(alias.getKey())) || wholeNames.contains(alias.getValue()));
+    boolean switches = namesReady && !aliases.equals(state.aliases());
+    Collection<String> targets = (namesReady ? aliases : state.aliases()).values();
+    List<String> drops = dropped.stream().filter(name -> !targets.contains(name)).toList();
+
+    boolean owned = updates.isEmpty() && drops.isEmpty() && !switches
+        ? owner.holds()
+        : owner.write(updates, drops, switches ? aliases : null, firstUnsettledBlob(owner));
+    if (!owned) {
+      throw new StoreException.Conflict("another server has taken over " + store);
+    }
+    shipments.values().forEach(shipment -> shipment.uploadIfDue(blobs, uploaders, this::request));
+    boolean namesDone = namesReady && drops.size() == dropped.size();
+    return new Round(request, whole, namesDone, namesDone && whole.size() == shipments.size());
+  }
+
+  private void track(List<IndexHandle> handles, Ownership owner) {
+    Set<IndexHandle> gone = new HashSet<>(shipments.keySet());
+    for (IndexHandle handle : handles) {
+      gone.remove(handle);
+      shipments.computeIfAbsent(handle, _ -> new Shipment(handle, owner, troubles));
+    }
+    gone.forEach(handle -> Objects.requireNonNull(shipments.remove(handle)).end());
+  }
+
+  /** Returns the collections of which the backup has everything, once the updates are written. */
+  private Set<IndexHandle> shipLogs(Ownership owner, Map<String, Update> updates) throws IOException {
+    Blobs.Packer packer = blobs.new Packer(owner::newBlob);
+    Map<IndexHandle, Shipment.Load> loads = new HashMap<>();
+    shipments.forEach((handle, shipment) -> loads.computeIfAbsent(handle, _ -> shipment.pack(packer)));
+    packer.flush();
+    Set<IndexHandle> whole = new HashSet<>();
+    loads.forEach((handle, load) -> {
+      if (Objects.requireNonNull(shipments.get(handle)).publish(load, updates)) {
+        whole.add(handle);
+      }
+    });
+    return whole;
+  }
+
+  private String firstUnsettledBlob(Ownership owner) {
+    return shipments.values().stream().flatMap(Shipment::unsettledBlobs).min(Comparator.naturalOrder()).orElseGet(owner::nextBlob);
+  }
+
+  /** Tells the callers who wait, and rests until the next round. */
+  private synchronized void finish(Round round, long began) {
+    lastRound = round;
+    if (round.everything) {
+      wholeAtNanos = began;
+    }
+    notifyAll();
+    awaitUntil(() -> requests > round.request, began + ROUND.toNanos());
+  }
+
+  private synchronized void depose(String reason) {
+    LOG.error("This server takes no more writes: {}", reason);
+    deposedBecause = reason;
+    upkeep.shutdown();
+    store.close();
+    notifyAll();
+  }
+
+  /** Now and then stores the state whole, and deletes what has passed out of retention. */
+  private void retain() {
+    Ownership owner = ownership;
+    if (owner == null) {
+      return;
+    }
+    BackupState state = owner.state();
+    Duration between = Collections.min(List.of(TIME_BETWEEN_STATES, options.retention()));
+    if (state.number() - summarizedStep >= STEPS_BETWEEN_STATES || System.nanoTime() - summarizedNanos >= between.toNanos()) {
+      try {
+        Journal journal = new Journal(store);
+        if (state.number() != summarizedStep) {
+          journal.summarize(state);
+        }
+        summarizedStep = state.number();
+        summarizedNanos = System.nanoTime();
+        journal.forgetBefore(System.currentTimeMillis() - options.retention().toMillis());
+        troubles.ended(upkeep);
+      } catch (IOException | RuntimeException e) {
+        if (!upkeep.isShutdown()) {
+          troubles.failed(upkeep, "remove old files from " + store, e);
+        }
+      }
+    }
+  }
+
+  @Override
+  public Role role() {
+    return deposedBecause == null ? Role.PRIMARY : Role.DEPOSED;
+  }
+
+  @Override
+  public void awaitBackup(@Nullable IndexHandle changed) {
+    if (!options.waits()) {
+      return;
+    }
+    boolean kept = await(round -> changed == null ? round.names : round.collections.contains(changed) || changed.hasEnded(), WAIT_PATIENCE);
+    if (changed != null) {
+      changed.requireInService();
+    }
+    if (!kept) {
+      requireWritable();
+      throw new StoreException.IoFailure(
+          "the change is stored on this server, but the backup does not have it yet; retry, and see GET /backup", null);
+    }
+  }
+
+  /** Waits for a round that begins after this call and has this outcome. */
+  private synchronized boolean await(Predicate<Round> outcome, Duration patience) {
+    long request = request();
+    BooleanSupplier done = () -> lastRound.request >= request && outcome.test(lastRound);
+    awaitUntil(done, System.nanoTime() + patience.toNanos());
+    return done.getAsBoolean();
+  }
+
+  private synchronized long request() {
+    notifyAll();
+    return ++requests;
+  }
+
+  private synchronized long lastRequest() {
+    return requests;
+  }
+
+  private synchronized void awaitUntil(BooleanSupplier condition, long deadline) {
+    try {
+      while (!condition.getAsBoolean() && !closed && deposedBecause == null && deadline - System.nanoTime() > 0) {
+        TimeUnit.NANOSECONDS.timedWait(this, deadline - System.nanoTime());
+      }
+    } catch (InterruptedException e) {
+      Thread.currentThread().interrupt();
+    }
+  }
+
+  @Override
+  public BackupStatus status() {
+    BackupStatus status = troubles.status(role(), Duration.ofNanos(System.nanoTime() - wholeAtNanos));
+    return deposedBecause == null ? status : new BackupStatus(Role.DEPOSED, status.lag(), deposedBecause, status.failures());
+  }
+
+  @Override
+  public synchronized void close() {
+    if (!closed && deposedBecause == null && !await(Round::everything, CLOSE_PATIENCE)) {
+      LOG.warn("The backup lacks the last changes; they follow at the next start");
+    }
+    closed = true;
+    notifyAll();
+    upkeep.shutdown();
+    uploaders.shutdown();
+    store.close();
+  }
+}

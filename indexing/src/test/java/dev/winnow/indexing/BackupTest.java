@@ -1,0 +1,251 @@
+package dev.winnow.indexing;
+
+import java.util.concurrent.atomic.AtomicInteger;
+import java.nio.file.StandardOpenOption;
+import org.junit.jupiter.api.Test;
+import java.time.Duration;
+import dev.winnow.indexing.model.CollectionSpec;
+import java.io.IOException;
+import java.util.List;
+import dev.winnow.indexing.backup.Backups;
+import dev.winnow.indexing.backup.BackupOptions;
+import java.util.concurrent.CompletableFuture;
+import dev.winnow.indexing.store.DurableFiles;
+import dev.winnow.indexing.model.StoreException;
+import java.nio.file.Path;
+import dev.winnow.rerank.Metric;
+import java.util.Map;
+import dev.winnow.indexing.store.CollectionFiles;
+import java.time.Instant;
+import java.nio.file.Files;
+import java.util.Set;
+import dev.winnow.indexing.model.Change;
+import dev.winnow.indexing.backup.ObjectStore;
+import java.net.URI;
+import static dev.winnow.indexing.Samples.FOUR;
+import static dev.winnow.indexing.Samples.QUIET;
+import static dev.winnow.indexing.Samples.await;
+import static dev.winnow.indexing.Samples.contents;
+import static dev.winnow.indexing.Samples.filter;
+import static dev.winnow.indexing.Samples.range;
+import static dev.winnow.indexing.Samples.record;
+import static dev.winnow.indexing.Samples.write;
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+import dev.winnow.indexing.write.Replication.Role;
+
+final class BackupTest extends BackupFixture {
+  @Test
+  void aDirectoryHasEveryAcknowledgedChangeAndRestoresToAnyInstant() throws Exception {
+    URI url = folder.resolve("backup").toUri();
+    try (Catalog catalog = primary(fresh(), ObjectStore.at(url))) {
+      VectorCollection docs = catalog.getOrCreate("docs", FOUR);
+      write(docs, record("a", 1), record("b", 1));
+      commit(docs);
+      write(docs, record("c", 2), new Change.Delete("a"));
+      docs.setRecall(0.9);
+      catalog.aliases().put("current", "docs");
+      Map<String, Object> earlier = everything(catalog);
+      Instant then = Instant.now();
+      await("a later time", () -> System.currentTimeMillis() > then.toEpochMilli());
+      write(catalog.getOrCreate("other", FOUR), record("x", 3));
+      catalog.aliases().put("current", "other");
+      catalog.drop("docs");
+
+      assertThat(restored(ObjectStore.at(url), null)).isEqualTo(everything(catalog));
+      assertThat(restored(ObjectStore.at(url), then)).isEqualTo(earlier);
+      assertThatThrownBy(() -> restored(ObjectStore.at(url), Instant.EPOCH)).hasMessageContaining("goes back to 1970");
+
+      Path data = fresh();
+      Backups.restore(ObjectStore.at(url), data, null, null);
+      Backups.restore(ObjectStore.at(url), data, then, "docs");
+      assertThatThrownBy(() -> Backups.restore(ObjectStore.at(url), data, null, "other")).hasMessageContaining("already");
+      assertThatThrownBy(() -> Backups.restore(ObjectStore.at(url), data, null, null)).hasMessageContaining("choose an empty one");
+      try (Catalog mixed = Catalog.open(data, QUIET)) {
+        assertThat(everything(mixed)).containsAllEntriesOf(everything(catalog)).containsEntry("docs", earlier.get("docs"));
+      }
+    }
+  }
+
+  @Test
+  void aFileIsSentOnceAcrossFailuresRestartsAndTakeovers() throws Exception {
+    Path data = fresh();
+    try (Catalog catalog = Catalog.open(data, QUIET)) {
+      catalog.getOrCreate("docs", new CollectionSpec(1024, Metric.COSINE, 1)).write(range(0, 2100, 1024));
+    }
+    long size = new CollectionFiles(data.resolve("collections/docs")).bytes();
+    AtomicInteger secondParts = new AtomicInteger();
+    store.watcher = (_, key, done) -> {
+      if (!done && key.endsWith(".1") && secondParts.incrementAndGet() < 3) {
+        throw new IOException("cut off");
+      }
+    };
+    try (Catalog catalog = primary(data, store)) {
+      catalog.get("docs").write(range(0, 1, 1024));
+    }
+    assertThat(secondParts).hasValue(3);
+    for (Path next : List.of(data, fresh())) {
+      try (Catalog catalog = primary(next, store)) {
+        catalog.get("docs").write(range(1, 2, 1024));
+        assertThat(catalog.get("docs").stats().count()).isGreaterThanOrEqualTo(2100);
+      }
+    }
+    assertThat(store.bytesPut.get()).isBetween(size * 99 / 100, size * 103 / 100);
+  }
+
+  @Test
+  void aPrimaryThatWasTakenOverAcknowledgesNothingAndHarmsNothing() throws Exception {
+    Path oldData = fresh();
+    try (Catalog old = primary(oldData, store)) {
+      VectorCollection docs = old.getOrCreate("docs", FOUR);
+      write(docs, record("a", 1));
+      try (Catalog next = primary(fresh(), store.connect())) {
+        assertThatThrownBy(() -> write(docs, record("lost", 1))).isInstanceOf(StoreException.ReadOnly.class);
+        commit(docs);
+        assertThatThrownBy(() -> old.drop("docs")).isInstanceOf(StoreException.ReadOnly.class);
+        assertThat(old.backupStatus().role()).isEqualTo(Role.DEPOSED);
+        assertThat(contents(docs)).containsKey("a");
+
+        write(next.get("docs"), record("b", 2));
+        assertThat(contents(next.get("docs"))).containsOnlyKeys("a", "b");
+        assertThat(restored(store, null)).isEqualTo(everything(next));
+      }
+    }
+    assertThatThrownBy(() -> primary(oldData, store)).hasMessageContaining("another server has taken over");
+    assertThatThrownBy(() -> follower(oldData, store)).hasMessageContaining("no copy of");
+  }
+
+  @Test
+  void directoriesAndBackupsThatDoNotBelongTogetherAreRefused() throws Exception {
+    Path data = fresh();
+    Path image;
+    try (Catalog catalog = primary(data, store)) {
+      VectorCollection docs = catalog.getOrCreate("docs", FOUR);
+      image = Samples.copy(data, fresh());
+      write(docs, record("a", 1));
+    }
+    Path stranger = fresh();
+    try (Catalog catalog = Catalog.open(stranger, QUIET)) {
+      catalog.create("mine", FOUR);
+    }
+    Path copy = fresh();
+    follower(copy, store).close();
+    Set<String> objects = Set.copyOf(store.objects.keySet());
+
+    assertThatThrownBy(() -> primary(image, store)).hasMessageContaining("newer than the data directory");
+    assertThatThrownBy(() -> primary(stranger, store)).hasMessageContaining("another data directory");
+    assertThatThrownBy(() -> follower(stranger, store)).hasMessageContaining("no copy of");
+    assertThatThrownBy(() -> primary(data, new MemoryStore())).hasMessageContaining("there is no backup");
+    assertThatThrownBy(() -> primary(copy, new MemoryStore())).hasMessageContaining("there is no backup");
+    assertThatThrownBy(() -> Catalog.open(copy, QUIET)).hasMessageContaining("a follower's");
+    assertThat(store.objects.keySet()).isEqualTo(objects);
+  }
+
+  @Test
+  void anOutageLongerThanTheHeldLogStopsNothingAndIsCaughtUp() throws Exception {
+    Path data = fresh();
+    var options = new BackupOptions.Keep(store, false, WEEK);
+    try (Catalog catalog = Catalog.openWithBackup(data, QUIET, options)) {
+      write(catalog.getOrCreate("docs", FOUR), record("first", 1));
+    }
+    store.setAway(true);
+    Map<String, Object> all;
+    try (Catalog catalog = Catalog.openWithBackup(data, QUIET, options)) {
+      VectorCollection docs = catalog.get("docs");
+      for (int i = 0; i < 10; i++) {
+        write(docs, record("r" + i, i));
+        commit(docs);
+      }
+      write(docs, record("last", 1));
+      assertThat(catalog.backupStatus().lastError()).contains("the store is away");
+      assertThat(catalog.backupStatus().failures()).isPositive();
+      store.setAway(false);
+      await("the end of the failures", () -> catalog.backupStatus().lastError() == null);
+      all = everything(catalog);
+    }
+    assertThat(restored(store, null)).isEqualTo(all);
+  }
+
+  @Test
+  void writesAreBackedUpWhileACommitIsStillOnItsWay() throws Exception {
+    try (Catalog catalog = primary(fresh(), store)) {
+      VectorCollection docs = catalog.getOrCreate("docs", FOUR);
+      store.watcher = (_, _, _) -> {
+        if (Thread.currentThread().getName().equals("winnow-backup-upload")) {
+          throw new IOException("too slow");
+        }
+      };
+      for (int i = 0; i < 12; i++) {
+        write(docs, record("r" + i, i));
+        commit(docs);
+      }
+      assertThat(catalog.backupStatus().lastError()).contains("too slow");
+      assertThat(restored(store, null)).isEqualTo(everything(catalog));
+    }
+  }
+
+  @Test
+  void retentionDeletesOldFilesAndAServerThatSleptThroughItIsStillDeposed() throws Exception {
+    MemoryStore asleep = store.connect();
+    try (Catalog old = primary(fresh(), asleep)) {
+      write(old.getOrCreate("docs", FOUR), record("a", 1));
+      Set<String> early = Set.copyOf(store.objects.keySet());
+      asleep.setAway(true);
+      CompletableFuture<?> late = CompletableFuture.runAsync(() -> write(old.get("docs"), record("late", 1)));
+      try (Catalog next = Catalog.openWithBackup(fresh(), QUIET, new BackupOptions.Keep(store, true, Duration.ZERO))) {
+        VectorCollection docs = next.get("docs");
+        write(docs, record("b", 2));
+        docs.compact();
+        await("retention", () -> store.objects.keySet().stream().noneMatch(early::contains));
+
+        asleep.setAway(false);
+        assertThatThrownBy(late::join).hasCauseInstanceOf(StoreException.ReadOnly.class);
+        assertThat(restored(store, null)).isEqualTo(everything(next));
+      }
+    }
+  }
+
+  @Test
+  void everyDamagedOrMissingObjectIsFoundAndNeverRestored() throws Exception {
+    try (Catalog catalog = primary(fresh(), store)) {
+      write(catalog.getOrCreate("docs", FOUR), record("a", 1));
+      write(catalog.get("docs"), record("b", 1));
+    }
+    assertThat(Backups.check(store).damage()).isEmpty();
+    for (String key : store.objects.keySet()) {
+      MemoryStore flipped = store.copy();
+      byte[] bytes = flipped.objects.get(key).clone();
+      bytes[bytes.length - 4] ^= 1;
+      flipped.objects.put(key, bytes);
+      MemoryStore lacking = store.copy();
+      lacking.objects.remove(key);
+      // Without its last step, a backup is merely older.
+      for (MemoryStore bad : key.equals(store.objects.lastKey()) ? List.of(flipped) : List.of(flipped, lacking)) {
+        assertThatThrownBy(() -> restored(bad, null), key).isInstanceOf(StoreException.Damaged.class);
+        if (key.startsWith("data/")) {
+          assertThat(Backups.check(bad).damage()).singleElement().asString().contains(key);
+        }
+      }
+    }
+  }
+
+  @Test
+  void aDamagedLocalFileStaysOutOfTheBackup() throws Exception {
+    try (Catalog catalog = primary(folder.resolve("data"), store)) {
+      VectorCollection docs = catalog.getOrCreate("docs", FOUR);
+      write(docs, record("a", 1));
+      Map<String, Object> sound = everything(catalog);
+      for (Path file : DurableFiles.list(docs.handle().files().index())) {
+        if (file.toString().endsWith(".tim")) {
+          byte[] bytes = Files.readAllBytes(file);
+          bytes[bytes.length / 2] ^= 1;
+          Files.write(file, bytes, StandardOpenOption.WRITE);
+        }
+      }
+      commit(docs);
+      await("the failure", () -> catalog.backupStatus().lastError() != null);
+      assertThat(catalog.backupStatus().lastError()).contains("fails its checksum");
+      assertThat(restored(store, null)).isEqualTo(sound);
+    }
+  }
+}
