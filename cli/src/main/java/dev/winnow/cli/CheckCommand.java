@@ -1,13 +1,13 @@
 package dev.winnow.cli;
-import java.net.URI;
 
-import dev.winnow.server.StoredBackup;
-import org.jspecify.annotations.Nullable;
 import dev.winnow.client.CheckResult;
 import dev.winnow.client.CollectionClient;
 import dev.winnow.client.WinnowClient;
+import dev.winnow.server.StoredBackup;
 import java.io.IOException;
+import java.net.URI;
 import java.util.List;
+import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Option;
@@ -27,7 +27,10 @@ final class CheckCommand extends Subcommand {
           "Rebuild what is damaged from what is intact. The collection does not serve meanwhile.")
   private boolean repair;
 
-  @Option(names = "--backup", paramLabel = "URL", description = "Verify the latest state of this backup instead, with no server.")
+  @Option(
+      names = "--backup",
+      paramLabel = "URL",
+      description = "Verify the latest state of this backup instead, with no server.")
   private @Nullable URI backup;
 
   @Override
@@ -37,7 +40,9 @@ final class CheckCommand extends Subcommand {
 
   private boolean checkBackup(URI url) throws IOException {
     require(!repair, "--repair is for a server's collection, not for --backup");
-    require(!command().getParseResult().hasMatchedOption("-c"), "--backup checks every collection; leave out -c");
+    require(
+        !command().getParseResult().hasMatchedOption("-c"),
+        "--backup checks every collection; leave out -c");
     StoredBackup state;
     try {
       state = StoredBackup.check(url);
@@ -46,7 +51,9 @@ final class CheckCommand extends Subcommand {
     }
     state.damage().forEach(line -> print("%s", line));
     String verdict = state.damage().isEmpty() ? "no damage" : state.damage().size() + " damaged";
-    print("Checked the state of %s. Collections: %,d, of %s: %s.", state.time(), state.collections(), Units.bytes(state.bytes()), verdict);
+    print(
+        "Checked the state of %s. Collections: %,d, of %s: %s.",
+        state.time(), state.collections(), Units.bytes(state.bytes()), verdict);
     return state.damage().isEmpty();
   }
 

@@ -1,20 +1,20 @@
 package dev.winnow.cli;
-import picocli.CommandLine.Option;
-import java.net.URI;
 
-import dev.winnow.server.StoredBackup;
-import java.time.OffsetDateTime;
-import org.jspecify.annotations.Nullable;
 import dev.winnow.client.WinnowClient;
+import dev.winnow.server.StoredBackup;
 import java.io.BufferedInputStream;
 import java.io.ByteArrayInputStream;
 import java.io.IOException;
 import java.io.InputStream;
+import java.net.URI;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.time.OffsetDateTime;
 import org.apache.commons.compress.archivers.tar.TarArchiveInputStream;
+import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
+import picocli.CommandLine.Option;
 import picocli.CommandLine.ParameterException;
 import picocli.CommandLine.Parameters;
 import tools.jackson.databind.json.JsonMapper;
@@ -22,22 +22,29 @@ import tools.jackson.databind.json.JsonMapper;
 /** {@code winnow restore}. */
 @Command(
     name = "restore",
-    description =
-        {"From a FILE, create a new collection in a running server, under the name that was saved unless -c gives another.",
-  "From a URL, fill the data directory of a server that is not running, or add only the collection -c to it."})
+    description = {
+      "From a FILE, create a new collection in a running server, under the name that was saved unless -c gives another.",
+      "From a URL, fill the data directory of a server that is not running, or add only the collection -c to it."
+    })
 final class RestoreCommand extends Subcommand {
   /** Enough for the first entry, which holds the collection's name and settings. */
   private static final int HEAD_BYTES = 64 << 10;
 
   @Mixin private ConnectionOptions server;
 
-  @Parameters(paramLabel = "FILE|URL", description = "The tar that backup wrote, - for stdin, or the URL of serve --backup.")
+  @Parameters(
+      paramLabel = "FILE|URL",
+      description = "The tar that backup wrote, - for stdin, or the URL of serve --backup.")
   private String source;
 
   @Option(names = "--data", paramLabel = "DIR", description = "With a URL: the data directory.")
   private @Nullable Path data;
 
-  @Option(names = "--at", paramLabel = "INSTANT", description = "With a URL: the state as of a time such as 2026-03-01T12:00:00Z. Default: the latest.")
+  @Option(
+      names = "--at",
+      paramLabel = "INSTANT",
+      description =
+          "With a URL: the state as of a time such as 2026-03-01T12:00:00Z. Default: the latest.")
   private @Nullable OffsetDateTime at;
 
   @Override
@@ -55,10 +62,15 @@ final class RestoreCommand extends Subcommand {
 
   private void restoreDirectory(Path directory) throws IOException {
     // Not WINNOW_COLLECTION, which would silently leave the other collections out.
-    String collection = command().getParseResult().hasMatchedOption("-c") ? server.collection() : null;
+    String collection =
+        command().getParseResult().hasMatchedOption("-c") ? server.collection() : null;
     try {
-      StoredBackup state = StoredBackup.restore(URI.create(source), directory, at == null ? null : at.toInstant(), collection);
-      print("Restored the state of %s into %s. Collections: %,d, of %s.", state.time(), directory, state.collections(), Units.bytes(state.bytes()));
+      StoredBackup state =
+          StoredBackup.restore(
+              URI.create(source), directory, at == null ? null : at.toInstant(), collection);
+      print(
+          "Restored the state of %s into %s. Collections: %,d, of %s.",
+          state.time(), directory, state.collections(), Units.bytes(state.bytes()));
     } catch (IllegalArgumentException e) {
       throw usageError(e);
     }

@@ -1,9 +1,9 @@
 package dev.winnow.cli;
-import java.net.URI;
 
 import dev.winnow.server.ServerOptions;
 import dev.winnow.server.WinnowServer;
 import java.io.IOException;
+import java.net.URI;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.List;
@@ -91,16 +91,31 @@ final class ServeCommand extends Subcommand {
       description = "The certificate's unencrypted PEM key.")
   private @Nullable Path tlsKey;
 
-  @Option(names = "--backup", paramLabel = "URL", description = "Keep everything at s3://bucket/prefix or file:///path. An empty --data, or a follower's, takes that backup over.")
+  @Option(
+      names = "--backup",
+      paramLabel = "URL",
+      description =
+          "Keep everything at s3://bucket/prefix or file:///path. An empty --data, or a follower's, takes that backup over.")
   private @Nullable URI backup;
 
-  @Option(names = "--backup-wait", arity = "0..1", fallbackValue = "true", paramLabel = "BOOL", description = "Acknowledge a write only once the backup has it too.")
+  @Option(
+      names = "--backup-wait",
+      arity = "0..1",
+      fallbackValue = "true",
+      paramLabel = "BOOL",
+      description = "Acknowledge a write only once the backup has it too.")
   private boolean backupWait;
 
-  @Option(names = "--backup-retention", paramLabel = "TIME", description = "How far back a restore can go. Default: 7d.")
+  @Option(
+      names = "--backup-retention",
+      paramLabel = "TIME",
+      description = "How far back a restore can go. Default: 7d.")
   private @Nullable Duration backupRetention;
 
-  @Option(names = "--follow", paramLabel = "URL", description = "Serve reads from that backup, and keep up with it.")
+  @Option(
+      names = "--follow",
+      paramLabel = "URL",
+      description = "Serve reads from that backup, and keep up with it.")
   private @Nullable URI follow;
 
   @Option(
@@ -242,7 +257,8 @@ final class ServeCommand extends Subcommand {
             .apiKeyFile(Environment.keyFile(Environment.API_KEY))
             .readKey(System.getenv(Environment.READ_KEY))
             .readKeyFile(Environment.keyFile(Environment.READ_KEY))
-            .autoCreate(!noAutoCreate).backupWait(backupWait)
+            .autoCreate(!noAutoCreate)
+            .backupWait(backupWait)
             .allowUnauthenticated(allowUnauthenticated);
     if (tlsCertificate != null && tlsKey != null) {
       options.tls(tlsCertificate, tlsKey);

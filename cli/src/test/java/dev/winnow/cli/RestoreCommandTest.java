@@ -13,6 +13,7 @@ import java.io.StringWriter;
 import java.nio.charset.StandardCharsets;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.time.Duration;
 import java.util.List;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
@@ -27,6 +28,39 @@ final class RestoreCommandTest {
         .setOut(new PrintWriter(new StringWriter()))
         .setErr(new PrintWriter(err))
         .execute(arguments);
+  }
+
+  @Test
+  void aContinuousBackupIsCheckedAndRestoredWithoutAServer() throws IOException {
+    Path backup = folder.resolve("backup");
+    String url = backup.toUri().toString();
+    var options =
+        ServerOptions.builder(folder.resolve("data"))
+            .port(0)
+            .backup(backup.toUri())
+            .backupWait(true);
+    try (WinnowServer server = WinnowServer.start(options.build());
+        WinnowClient client = WinnowClient.create(server.url().toString())) {
+      client.collection("docs").bulk(List.of(Write.upsert("a", new float[] {1, 2})));
+    }
+    String data = "--data=" + folder.resolve("restored");
+    assertThat(winnow("check", "--backup", url)).isZero();
+    assertThat(winnow("restore", url)).isEqualTo(2);
+    assertThat(winnow("restore", url, data, "--at", "2001-01-01T00:00:00+02:00")).isEqualTo(1);
+    assertThat(err.toString()).contains("--data", "goes back to 2000-12-31T22:00:00Z");
+    assertThat(winnow("restore", url, data, "-c", "docs")).as("%s", err).isZero();
+    try (WinnowServer server =
+            WinnowServer.start(
+                ServerOptions.builder(folder.resolve("restored"))
+                    .port(0)
+                    .warmUp(Duration.ZERO)
+                    .build());
+        WinnowClient client = WinnowClient.create(server.url().toString())) {
+      assertThat(client.collection("docs").count()).isEqualTo(1);
+    }
+
+    Files.writeString(backup.resolve("data/0000000000000001-0000000000000000.0"), "damaged");
+    assertThat(winnow("check", "--backup", url)).isEqualTo(1);
   }
 
   @Test

@@ -1,24 +1,18 @@
 package dev.winnow.indexing;
 
-import dev.winnow.indexing.write.Replication;
-import dev.winnow.indexing.write.CatalogResources;
 import dev.winnow.indexing.model.StoreException;
-import dev.winnow.indexing.record.StoredJson;
 import dev.winnow.indexing.store.DataDirectory;
 import dev.winnow.indexing.store.DiskSpace;
-import dev.winnow.indexing.store.DurableFiles;
 import dev.winnow.indexing.store.StoreFailures;
-import dev.winnow.indexing.store.VersionedFile;
+import dev.winnow.indexing.write.CatalogResources;
+import dev.winnow.indexing.write.Replication;
 import java.io.IOException;
-import java.nio.file.Files;
 import java.nio.file.NoSuchFileException;
-import java.nio.file.Path;
 import java.util.Collections;
 import java.util.Map;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.ConcurrentSkipListMap;
 import java.util.function.Function;
-import org.apache.lucene.index.CorruptIndexException;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
@@ -29,8 +23,6 @@ import org.slf4j.LoggerFactory;
  */
 public final class Aliases {
   private static final Logger LOG = LoggerFactory.getLogger(Aliases.class);
-
-  
 
   private final DataDirectory data;
   private final CollectionRegistry registry;

@@ -1,15 +1,12 @@
 package dev.winnow.indexing;
 
-import dev.winnow.indexing.backup.BackupStatus;
-import dev.winnow.indexing.backup.Backup;
-import dev.winnow.indexing.backup.BackupOptions;
-import dev.winnow.indexing.write.Replication;
-import org.apache.lucene.util.IOUtils;
-import org.jspecify.annotations.Nullable;
 import dev.winnow.indexing.CollectionRegistry.Claim;
 import dev.winnow.indexing.CollectionRegistry.InService;
 import dev.winnow.indexing.CollectionRegistry.State;
 import dev.winnow.indexing.CollectionRegistry.Unavailable;
+import dev.winnow.indexing.backup.Backup;
+import dev.winnow.indexing.backup.BackupOptions;
+import dev.winnow.indexing.backup.BackupStatus;
 import dev.winnow.indexing.check.CheckOutcome;
 import dev.winnow.indexing.check.Scrub;
 import dev.winnow.indexing.merge.IngestThreads;
@@ -29,6 +26,7 @@ import dev.winnow.indexing.write.BackgroundTasks;
 import dev.winnow.indexing.write.CatalogResources;
 import dev.winnow.indexing.write.Eraser;
 import dev.winnow.indexing.write.OpenIndexes;
+import dev.winnow.indexing.write.Replication;
 import dev.winnow.rerank.format.ResidentMemory;
 import java.io.IOException;
 import java.io.InputStream;
@@ -42,6 +40,8 @@ import java.util.function.BooleanSupplier;
 import org.apache.lucene.store.Directory;
 import org.apache.lucene.util.IOConsumer;
 import org.apache.lucene.util.IOFunction;
+import org.apache.lucene.util.IOUtils;
+import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
@@ -106,7 +106,8 @@ public final class Catalog implements AutoCloseable {
    *
    * @throws StoreException.Conflict also if the directory and the backup do not belong together
    */
-  public static Catalog openWithBackup(Path directory, CatalogOptions options, @Nullable BackupOptions backup) {
+  public static Catalog openWithBackup(
+      Path directory, CatalogOptions options, @Nullable BackupOptions backup) {
     return open(directory, options, IndexCommits::mapped, backup);
   }
 
@@ -114,7 +115,11 @@ public final class Catalog implements AutoCloseable {
     return open(root, options, directories, null);
   }
 
-  private static Catalog open(Path root, CatalogOptions options, IOFunction<Path, Directory> directories, @Nullable BackupOptions tie) {
+  private static Catalog open(
+      Path root,
+      CatalogOptions options,
+      IOFunction<Path, Directory> directories,
+      @Nullable BackupOptions tie) {
     DataDirectory data = null;
     Backup backup = null;
     try {
@@ -125,7 +130,8 @@ public final class Catalog implements AutoCloseable {
         backup = Backup.attach(data, tie);
       }
       Replication replication = backup == null ? Replication.NONE : backup;
-      Catalog catalog = new Catalog(data, new CatalogResources(root, options, directories, replication), backup);
+      Catalog catalog =
+          new Catalog(data, new CatalogResources(root, options, directories, replication), backup);
       catalog.start();
       return catalog;
     } catch (IOException | StoreException e) {
@@ -328,8 +334,9 @@ public final class Catalog implements AutoCloseable {
 
   /**
    * Commits, aborts merges and unlocks the directory. Calls under way finish or throw {@link
-   * StoreException.Closed}. It returns within five seconds, and three more with a backup; if the disk is slower than that, the
-   * rest goes on in the background and the process may exit, since the log has every write.
+   * StoreException.Closed}. It returns within five seconds, and three more with a backup; if the
+   * disk is slower than that, the rest goes on in the background and the process may exit, since
+   * the log has every write.
    */
   @Override
   public synchronized void close() {

@@ -1,15 +1,15 @@
 package dev.winnow.indexing;
 
-import dev.winnow.indexing.backup.Served;
-import java.util.Map;
-import java.util.Set;
-import dev.winnow.indexing.write.IndexHandle;
-import java.util.List;
-import org.apache.lucene.util.IORunnable;
-import dev.winnow.indexing.model.StoreException;
-import java.io.IOException;
 import dev.winnow.indexing.CollectionRegistry.Claim;
 import dev.winnow.indexing.CollectionRegistry.InService;
+import dev.winnow.indexing.backup.Served;
+import dev.winnow.indexing.model.StoreException;
+import dev.winnow.indexing.write.IndexHandle;
+import java.io.IOException;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import org.apache.lucene.util.IORunnable;
 
 /** Shows a catalog's collections and aliases to its backup. */
 record ServedCatalog(CollectionRegistry registry, Aliases known) implements Served {
@@ -37,7 +37,13 @@ record ServedCatalog(CollectionRegistry registry, Aliases known) implements Serv
   public void replace(String name, IORunnable change) throws IOException {
     try (Claim claim = registry.claim(name, () -> {})) {
       if (registry.get(name) instanceof InService(VectorCollection collection, _)) {
-        collection.handle().end(() -> new StoreException.Closed("collection " + name + " is being replaced; retry shortly"), false);
+        collection
+            .handle()
+            .end(
+                () ->
+                    new StoreException.Closed(
+                        "collection " + name + " is being replaced; retry shortly"),
+                false);
       }
       try {
         change.run();

@@ -1,7 +1,5 @@
 package dev.winnow.indexing;
 
-import dev.winnow.indexing.write.OpenIndex;
-import dev.winnow.indexing.write.Replication;
 import dev.winnow.indexing.check.KnownDamage;
 import dev.winnow.indexing.filter.RecordFilter;
 import dev.winnow.indexing.merge.Activity;
@@ -30,6 +28,8 @@ import dev.winnow.indexing.write.CatalogResources;
 import dev.winnow.indexing.write.CollectionWriter;
 import dev.winnow.indexing.write.DurableIndex;
 import dev.winnow.indexing.write.IndexHandle;
+import dev.winnow.indexing.write.OpenIndex;
+import dev.winnow.indexing.write.Replication;
 import dev.winnow.indexing.write.SearcherPublisher;
 import java.io.IOException;
 import java.io.OutputStream;
@@ -49,7 +49,9 @@ import tools.jackson.databind.node.ObjectNode;
 /**
  * A named set of records, owned by its {@link Catalog}. Any thread may call, but must not be
  * interrupted while it does. A change is on disk when its call returns, and every later change sees
- * it; searches see it after {@link #refresh}, or within the refresh interval. Failures of the store are {@link StoreException}s. A change that throws was not applied, unless it is only the wait for the backup that failed.
+ * it; searches see it after {@link #refresh}, or within the refresh interval. Failures of the store
+ * are {@link StoreException}s. A change that throws was not applied, unless it is only the wait for
+ * the backup that failed.
  *
  * <p>An idle collection may be closed to save memory and mappings. The next call opens it again.
  */
@@ -340,7 +342,8 @@ public final class VectorCollection {
 
     @Override
     public void applyTuning(double recall, Calibration calibration) {
-      backedUp("store the calibration of",
+      backedUp(
+          "store the calibration of",
           () -> handle.updateManifest(now -> now.withRecall(recall).withCalibration(calibration)));
     }
 

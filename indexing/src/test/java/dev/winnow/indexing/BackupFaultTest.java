@@ -1,26 +1,21 @@
 package dev.winnow.indexing;
 
-import java.util.concurrent.atomic.AtomicInteger;
-import java.util.List;
-import java.util.concurrent.CopyOnWriteArrayList;
-import org.junit.jupiter.api.Tag;
-import org.junit.jupiter.api.Test;
-import java.util.Random;
-import java.util.ArrayList;
-import java.util.Map;
-import dev.winnow.indexing.model.Change;
-import java.io.IOException;
 import static dev.winnow.indexing.Samples.FOUR;
 import static dev.winnow.indexing.Samples.QUIET;
-import static dev.winnow.indexing.Samples.await;
-import static dev.winnow.indexing.Samples.contents;
 import static dev.winnow.indexing.Samples.filter;
-import static dev.winnow.indexing.Samples.range;
 import static dev.winnow.indexing.Samples.record;
-import static dev.winnow.indexing.Samples.write;
 import static org.assertj.core.api.Assertions.assertThat;
-import static org.assertj.core.api.Assertions.assertThatThrownBy;
-import dev.winnow.indexing.write.Replication.Role;
+
+import dev.winnow.indexing.model.Change;
+import java.io.IOException;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.Random;
+import java.util.concurrent.CopyOnWriteArrayList;
+import java.util.concurrent.atomic.AtomicInteger;
+import org.junit.jupiter.api.Tag;
+import org.junit.jupiter.api.Test;
 
 /** Seeded changes, with a fault at every call that they make to the store. */
 final class BackupFaultTest extends BackupFixture {
@@ -67,13 +62,14 @@ final class BackupFaultTest extends BackupFixture {
     List<Map<String, Object>> model = model();
     AtomicInteger acknowledged = new AtomicInteger();
     List<Death> deaths = new CopyOnWriteArrayList<>();
-    store.watcher = (verb, _, done) -> {
-      if (!done && (verb.equals("put") || verb.equals("create"))) {
-        synchronized (store.objects) {
-          deaths.add(new Death(acknowledged.get(), store.copy()));
-        }
-      }
-    };
+    store.watcher =
+        (verb, _, done) -> {
+          if (!done && (verb.equals("put") || verb.equals("create"))) {
+            synchronized (store.objects) {
+              deaths.add(new Death(acknowledged.get(), store.copy()));
+            }
+          }
+        };
     try (Catalog catalog = primary(fresh(), store)) {
       play(catalog, acknowledged::incrementAndGet);
     }
@@ -83,7 +79,9 @@ final class BackupFaultTest extends BackupFixture {
     for (Death death : deaths) {
       try (Catalog next = primary(fresh(), death.left)) {
         int last = Math.min(model.size(), death.acknowledged + 2);
-        assertThat(everything(next)).as("seed %d", seed).isIn(model.subList(death.acknowledged, last));
+        assertThat(everything(next))
+            .as("seed %d", seed)
+            .isIn(model.subList(death.acknowledged, last));
       }
     }
   }
@@ -96,21 +94,26 @@ final class BackupFaultTest extends BackupFixture {
     for (int n = 0; ; n++) {
       MemoryStore faulty = new MemoryStore();
       AtomicInteger untilFault = new AtomicInteger(n);
-      faulty.watcher = (verb, key, _) -> {
-        if (untilFault.getAndDecrement() == 0) {
-          throw new IOException("failing " + verb + " " + key);
-        }
-      };
+      faulty.watcher =
+          (verb, key, _) -> {
+            if (untilFault.getAndDecrement() == 0) {
+              throw new IOException("failing " + verb + " " + key);
+            }
+          };
       AtomicInteger acknowledged = new AtomicInteger();
       List<MemoryStore> copies = new ArrayList<>();
       try (Catalog catalog = primary(fresh(), faulty)) {
-        play(catalog, () -> {
-          acknowledged.incrementAndGet();
-          if (untilFault.get() < 0 && copies.isEmpty()) {
-            copies.add(faulty.copy());
-            assertThat(restored(copies.getFirst(), null)).as("seed %d", seed).isEqualTo(model.get(acknowledged.get()));
-          }
-        });
+        play(
+            catalog,
+            () -> {
+              acknowledged.incrementAndGet();
+              if (untilFault.get() < 0 && copies.isEmpty()) {
+                copies.add(faulty.copy());
+                assertThat(restored(copies.getFirst(), null))
+                    .as("seed %d", seed)
+                    .isEqualTo(model.get(acknowledged.get()));
+              }
+            });
       }
       try (Catalog next = primary(fresh(), faulty)) {
         assertThat(everything(next)).as("seed %d, fault %d", seed, n).isEqualTo(model.getLast());

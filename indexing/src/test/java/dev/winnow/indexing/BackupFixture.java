@@ -1,19 +1,20 @@
 package dev.winnow.indexing;
 
-import dev.winnow.indexing.backup.Backups;
-import java.util.List;
+import static dev.winnow.indexing.Samples.QUIET;
+
 import dev.winnow.indexing.backup.BackupOptions;
-import org.junit.jupiter.api.io.TempDir;
-import java.time.Instant;
-import java.util.TreeMap;
+import dev.winnow.indexing.backup.Backups;
+import dev.winnow.indexing.backup.ObjectStore;
 import dev.winnow.indexing.model.StoreException;
 import dev.winnow.indexing.write.DurableIndex;
-import java.time.Duration;
-import java.util.Map;
-import java.nio.file.Path;
-import dev.winnow.indexing.backup.ObjectStore;
 import java.io.IOException;
-import static dev.winnow.indexing.Samples.QUIET;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.time.Instant;
+import java.util.List;
+import java.util.Map;
+import java.util.TreeMap;
+import org.junit.jupiter.api.io.TempDir;
 
 /** Primaries, followers and restores, each in a new directory. */
 abstract class BackupFixture {
@@ -58,12 +59,14 @@ abstract class BackupFixture {
   }
 
   static void awaitSame(Catalog follower, Catalog primary) throws InterruptedException {
-    Samples.await("the follower", () -> {
-      try {
-        return everything(follower).equals(everything(primary));
-      } catch (StoreException.Closed replaced) {
-        return false;
-      }
-    });
+    Samples.await(
+        "the follower",
+        () -> {
+          try {
+            return everything(follower).equals(everything(primary));
+          } catch (StoreException.Closed replaced) {
+            return false;
+          }
+        });
   }
 }

@@ -1,38 +1,38 @@
 package dev.winnow.indexing;
 
-import java.util.concurrent.atomic.AtomicInteger;
-import java.nio.file.StandardOpenOption;
-import org.junit.jupiter.api.Test;
-import java.time.Duration;
-import dev.winnow.indexing.model.CollectionSpec;
-import java.io.IOException;
-import java.util.List;
-import dev.winnow.indexing.backup.Backups;
-import dev.winnow.indexing.backup.BackupOptions;
-import java.util.concurrent.CompletableFuture;
-import dev.winnow.indexing.store.DurableFiles;
-import dev.winnow.indexing.model.StoreException;
-import java.nio.file.Path;
-import dev.winnow.rerank.Metric;
-import java.util.Map;
-import dev.winnow.indexing.store.CollectionFiles;
-import java.time.Instant;
-import java.nio.file.Files;
-import java.util.Set;
-import dev.winnow.indexing.model.Change;
-import dev.winnow.indexing.backup.ObjectStore;
-import java.net.URI;
 import static dev.winnow.indexing.Samples.FOUR;
 import static dev.winnow.indexing.Samples.QUIET;
 import static dev.winnow.indexing.Samples.await;
 import static dev.winnow.indexing.Samples.contents;
-import static dev.winnow.indexing.Samples.filter;
 import static dev.winnow.indexing.Samples.range;
 import static dev.winnow.indexing.Samples.record;
 import static dev.winnow.indexing.Samples.write;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
+import dev.winnow.indexing.backup.BackupOptions;
+import dev.winnow.indexing.backup.Backups;
+import dev.winnow.indexing.backup.ObjectStore;
+import dev.winnow.indexing.model.Change;
+import dev.winnow.indexing.model.CollectionSpec;
+import dev.winnow.indexing.model.StoreException;
+import dev.winnow.indexing.store.CollectionFiles;
+import dev.winnow.indexing.store.DurableFiles;
 import dev.winnow.indexing.write.Replication.Role;
+import dev.winnow.rerank.Metric;
+import java.io.IOException;
+import java.net.URI;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.nio.file.StandardOpenOption;
+import java.time.Duration;
+import java.time.Instant;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.atomic.AtomicInteger;
+import org.junit.jupiter.api.Test;
 
 final class BackupTest extends BackupFixture {
   @Test
@@ -54,15 +54,20 @@ final class BackupTest extends BackupFixture {
 
       assertThat(restored(ObjectStore.at(url), null)).isEqualTo(everything(catalog));
       assertThat(restored(ObjectStore.at(url), then)).isEqualTo(earlier);
-      assertThatThrownBy(() -> restored(ObjectStore.at(url), Instant.EPOCH)).hasMessageContaining("goes back to 1970");
+      assertThatThrownBy(() -> restored(ObjectStore.at(url), Instant.EPOCH))
+          .hasMessageContaining("goes back to 1970");
 
       Path data = fresh();
       Backups.restore(ObjectStore.at(url), data, null, null);
       Backups.restore(ObjectStore.at(url), data, then, "docs");
-      assertThatThrownBy(() -> Backups.restore(ObjectStore.at(url), data, null, "other")).hasMessageContaining("already");
-      assertThatThrownBy(() -> Backups.restore(ObjectStore.at(url), data, null, null)).hasMessageContaining("choose an empty one");
+      assertThatThrownBy(() -> Backups.restore(ObjectStore.at(url), data, null, "other"))
+          .hasMessageContaining("already");
+      assertThatThrownBy(() -> Backups.restore(ObjectStore.at(url), data, null, null))
+          .hasMessageContaining("choose an empty one");
       try (Catalog mixed = Catalog.open(data, QUIET)) {
-        assertThat(everything(mixed)).containsAllEntriesOf(everything(catalog)).containsEntry("docs", earlier.get("docs"));
+        assertThat(everything(mixed))
+            .containsAllEntriesOf(everything(catalog))
+            .containsEntry("docs", earlier.get("docs"));
       }
     }
   }
@@ -71,15 +76,18 @@ final class BackupTest extends BackupFixture {
   void aFileIsSentOnceAcrossFailuresRestartsAndTakeovers() throws Exception {
     Path data = fresh();
     try (Catalog catalog = Catalog.open(data, QUIET)) {
-      catalog.getOrCreate("docs", new CollectionSpec(1024, Metric.COSINE, 1)).write(range(0, 2100, 1024));
+      catalog
+          .getOrCreate("docs", new CollectionSpec(1024, Metric.COSINE, 1))
+          .write(range(0, 2100, 1024));
     }
     long size = new CollectionFiles(data.resolve("collections/docs")).bytes();
     AtomicInteger secondParts = new AtomicInteger();
-    store.watcher = (_, key, done) -> {
-      if (!done && key.endsWith(".1") && secondParts.incrementAndGet() < 3) {
-        throw new IOException("cut off");
-      }
-    };
+    store.watcher =
+        (_, key, done) -> {
+          if (!done && key.endsWith(".1") && secondParts.incrementAndGet() < 3) {
+            throw new IOException("cut off");
+          }
+        };
     try (Catalog catalog = primary(data, store)) {
       catalog.get("docs").write(range(0, 1, 1024));
     }
@@ -100,7 +108,8 @@ final class BackupTest extends BackupFixture {
       VectorCollection docs = old.getOrCreate("docs", FOUR);
       write(docs, record("a", 1));
       try (Catalog next = primary(fresh(), store.connect())) {
-        assertThatThrownBy(() -> write(docs, record("lost", 1))).isInstanceOf(StoreException.ReadOnly.class);
+        assertThatThrownBy(() -> write(docs, record("lost", 1)))
+            .isInstanceOf(StoreException.ReadOnly.class);
         commit(docs);
         assertThatThrownBy(() -> old.drop("docs")).isInstanceOf(StoreException.ReadOnly.class);
         assertThat(old.backupStatus().role()).isEqualTo(Role.DEPOSED);
@@ -111,7 +120,8 @@ final class BackupTest extends BackupFixture {
         assertThat(restored(store, null)).isEqualTo(everything(next));
       }
     }
-    assertThatThrownBy(() -> primary(oldData, store)).hasMessageContaining("another server has taken over");
+    assertThatThrownBy(() -> primary(oldData, store))
+        .hasMessageContaining("another server has taken over");
     assertThatThrownBy(() -> follower(oldData, store)).hasMessageContaining("no copy of");
   }
 
@@ -132,11 +142,15 @@ final class BackupTest extends BackupFixture {
     follower(copy, store).close();
     Set<String> objects = Set.copyOf(store.objects.keySet());
 
-    assertThatThrownBy(() -> primary(image, store)).hasMessageContaining("newer than the data directory");
-    assertThatThrownBy(() -> primary(stranger, store)).hasMessageContaining("another data directory");
+    assertThatThrownBy(() -> primary(image, store))
+        .hasMessageContaining("newer than the data directory");
+    assertThatThrownBy(() -> primary(stranger, store))
+        .hasMessageContaining("another data directory");
     assertThatThrownBy(() -> follower(stranger, store)).hasMessageContaining("no copy of");
-    assertThatThrownBy(() -> primary(data, new MemoryStore())).hasMessageContaining("there is no backup");
-    assertThatThrownBy(() -> primary(copy, new MemoryStore())).hasMessageContaining("there is no backup");
+    assertThatThrownBy(() -> primary(data, new MemoryStore()))
+        .hasMessageContaining("there is no backup");
+    assertThatThrownBy(() -> primary(copy, new MemoryStore()))
+        .hasMessageContaining("there is no backup");
     assertThatThrownBy(() -> Catalog.open(copy, QUIET)).hasMessageContaining("a follower's");
     assertThat(store.objects.keySet()).isEqualTo(objects);
   }
@@ -170,11 +184,12 @@ final class BackupTest extends BackupFixture {
   void writesAreBackedUpWhileACommitIsStillOnItsWay() throws Exception {
     try (Catalog catalog = primary(fresh(), store)) {
       VectorCollection docs = catalog.getOrCreate("docs", FOUR);
-      store.watcher = (_, _, _) -> {
-        if (Thread.currentThread().getName().equals("winnow-backup-upload")) {
-          throw new IOException("too slow");
-        }
-      };
+      store.watcher =
+          (_, _, _) -> {
+            if (Thread.currentThread().getName().equals("winnow-backup-upload")) {
+              throw new IOException("too slow");
+            }
+          };
       for (int i = 0; i < 12; i++) {
         write(docs, record("r" + i, i));
         commit(docs);
@@ -191,8 +206,11 @@ final class BackupTest extends BackupFixture {
       write(old.getOrCreate("docs", FOUR), record("a", 1));
       Set<String> early = Set.copyOf(store.objects.keySet());
       asleep.setAway(true);
-      CompletableFuture<?> late = CompletableFuture.runAsync(() -> write(old.get("docs"), record("late", 1)));
-      try (Catalog next = Catalog.openWithBackup(fresh(), QUIET, new BackupOptions.Keep(store, true, Duration.ZERO))) {
+      CompletableFuture<?> late =
+          CompletableFuture.runAsync(() -> write(old.get("docs"), record("late", 1)));
+      try (Catalog next =
+          Catalog.openWithBackup(
+              fresh(), QUIET, new BackupOptions.Keep(store, true, Duration.ZERO))) {
         VectorCollection docs = next.get("docs");
         write(docs, record("b", 2));
         docs.compact();
@@ -220,8 +238,10 @@ final class BackupTest extends BackupFixture {
       MemoryStore lacking = store.copy();
       lacking.objects.remove(key);
       // Without its last step, a backup is merely older.
-      for (MemoryStore bad : key.equals(store.objects.lastKey()) ? List.of(flipped) : List.of(flipped, lacking)) {
-        assertThatThrownBy(() -> restored(bad, null), key).isInstanceOf(StoreException.Damaged.class);
+      for (MemoryStore bad :
+          key.equals(store.objects.lastKey()) ? List.of(flipped) : List.of(flipped, lacking)) {
+        assertThatThrownBy(() -> restored(bad, null), key)
+            .isInstanceOf(StoreException.Damaged.class);
         if (key.startsWith("data/")) {
           assertThat(Backups.check(bad).damage()).singleElement().asString().contains(key);
         }

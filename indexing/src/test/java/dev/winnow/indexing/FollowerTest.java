@@ -1,19 +1,5 @@
 package dev.winnow.indexing;
 
-import org.junit.jupiter.api.Test;
-import java.util.stream.IntStream;
-import dev.winnow.indexing.model.CollectionSpec;
-import dev.winnow.indexing.store.IndexCommits;
-import java.util.List;
-import java.util.concurrent.CompletableFuture;
-import dev.winnow.indexing.model.StoreException;
-import org.apache.lucene.index.SegmentInfos;
-import java.nio.file.Path;
-import dev.winnow.rerank.Metric;
-import org.apache.lucene.index.SegmentCommitInfo;
-import java.util.Map;
-import dev.winnow.indexing.model.Change;
-import java.util.function.IntFunction;
 import static dev.winnow.indexing.Samples.FOUR;
 import static dev.winnow.indexing.Samples.QUIET;
 import static dev.winnow.indexing.Samples.await;
@@ -24,7 +10,21 @@ import static dev.winnow.indexing.Samples.record;
 import static dev.winnow.indexing.Samples.write;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
-import dev.winnow.indexing.write.Replication.Role;
+
+import dev.winnow.indexing.model.Change;
+import dev.winnow.indexing.model.CollectionSpec;
+import dev.winnow.indexing.model.StoreException;
+import dev.winnow.indexing.store.IndexCommits;
+import dev.winnow.rerank.Metric;
+import java.nio.file.Path;
+import java.util.List;
+import java.util.Map;
+import java.util.concurrent.CompletableFuture;
+import java.util.function.IntFunction;
+import java.util.stream.IntStream;
+import org.apache.lucene.index.SegmentCommitInfo;
+import org.apache.lucene.index.SegmentInfos;
+import org.junit.jupiter.api.Test;
 
 final class FollowerTest extends BackupFixture {
   @Test
@@ -34,7 +34,8 @@ final class FollowerTest extends BackupFixture {
     MemoryStore reads = store.connect();
     try (Catalog primary = primary(fresh(), store);
         Catalog follower = follower(copy, reads)) {
-      VectorCollection docs = primary.getOrCreate("docs", new CollectionSpec(256, Metric.COSINE, 1));
+      VectorCollection docs =
+          primary.getOrCreate("docs", new CollectionSpec(256, Metric.COSINE, 1));
       docs.write(range(0, 1000, 256));
       primary.aliases().put("current", "docs");
       docs.setRecall(0.9);
@@ -62,7 +63,10 @@ final class FollowerTest extends BackupFixture {
               () -> follower.check("docs", true, () -> false),
               () -> follower.aliases().put("other", "docs"),
               () -> follower.aliases().remove("current"));
-      assertThat(changes).allSatisfy(change -> assertThatThrownBy(change::run).isInstanceOf(StoreException.ReadOnly.class));
+      assertThat(changes)
+          .allSatisfy(
+              change ->
+                  assertThatThrownBy(change::run).isInstanceOf(StoreException.ReadOnly.class));
 
       docs.write(range(2000, 2001, 256));
       all = everything(primary);
@@ -103,17 +107,24 @@ final class FollowerTest extends BackupFixture {
     try (Catalog catalog = Catalog.open(fresh(), QUIET)) {
       VectorCollection docs = catalog.getOrCreate("docs", FOUR);
       IntFunction<List<Change.Upsert>> records =
-          version -> IntStream.range(0, 500).mapToObj(i -> record(version + "-" + i, version)).toList();
+          version ->
+              IntStream.range(0, 500).mapToObj(i -> record(version + "-" + i, version)).toList();
       docs.write(records.apply(0));
-      CompletableFuture<?> replacing = CompletableFuture.runAsync(() -> {
-        for (int version = 1; version <= 15; version++) {
-          docs.replace(filter("{'version': " + (version - 1) + "}"), records.apply(version));
-        }
-      });
+      CompletableFuture<?> replacing =
+          CompletableFuture.runAsync(
+              () -> {
+                for (int version = 1; version <= 15; version++) {
+                  docs.replace(
+                      filter("{'version': " + (version - 1) + "}"), records.apply(version));
+                }
+              });
       while (!replacing.isDone()) {
         commit(docs);
         SegmentInfos commit = IndexCommits.readLast(docs.handle().files().index());
-        assertThat(commit.totalMaxDoc() - commit.asList().stream().mapToInt(SegmentCommitInfo::getDelCount).sum()).isEqualTo(500);
+        assertThat(
+                commit.totalMaxDoc()
+                    - commit.asList().stream().mapToInt(SegmentCommitInfo::getDelCount).sum())
+            .isEqualTo(500);
       }
       replacing.join();
     }

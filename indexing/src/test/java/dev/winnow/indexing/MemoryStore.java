@@ -1,11 +1,11 @@
 package dev.winnow.indexing;
 
-import java.util.List;
-import java.util.concurrent.atomic.AtomicLong;
-import java.util.function.Supplier;
 import dev.winnow.indexing.backup.ObjectStore;
 import java.io.IOException;
+import java.util.List;
 import java.util.concurrent.ConcurrentSkipListMap;
+import java.util.concurrent.atomic.AtomicLong;
+import java.util.function.Supplier;
 
 /** An object store in RAM, whose calls a test can watch and fail. */
 final class MemoryStore implements ObjectStore {
@@ -40,11 +40,12 @@ final class MemoryStore implements ObjectStore {
   }
 
   void setAway(boolean away) {
-    watcher = (_, _, _) -> {
-      if (away) {
-        throw new IOException("the store is away");
-      }
-    };
+    watcher =
+        (_, _, _) -> {
+          if (away) {
+            throw new IOException("the store is away");
+          }
+        };
   }
 
   private <T> T call(String verb, String key, Supplier<T> effect) throws IOException {
@@ -86,11 +87,14 @@ final class MemoryStore implements ObjectStore {
 
   @Override
   public List<String> list(String folder, String after, String before) throws IOException {
-    return call("list", folder, () ->
-        objects.tailMap(folder + "/" + after, false).keySet().stream()
-            .takeWhile(key -> key.compareTo(folder + "/" + before) < 0)
-            .map(key -> key.substring(folder.length() + 1))
-            .toList());
+    return call(
+        "list",
+        folder,
+        () ->
+            objects.tailMap(folder + "/" + after, false).keySet().stream()
+                .takeWhile(key -> key.compareTo(folder + "/" + before) < 0)
+                .map(key -> key.substring(folder.length() + 1))
+                .toList());
   }
 
   @Override

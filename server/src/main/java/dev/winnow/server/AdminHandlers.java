@@ -1,8 +1,8 @@
 package dev.winnow.server;
 
 import dev.winnow.indexing.backup.BackupStatus;
-import java.util.Locale;
 import java.util.List;
+import java.util.Locale;
 
 /** The routes of the server as a whole: aliases, tokens and the backup. */
 final class AdminHandlers {

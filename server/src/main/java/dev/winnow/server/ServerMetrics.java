@@ -1,12 +1,12 @@
 package dev.winnow.server;
 
-import dev.winnow.indexing.backup.BackupStatus;
-import dev.winnow.indexing.write.Replication;
 import dev.winnow.indexing.Catalog;
 import dev.winnow.indexing.VectorCollection;
+import dev.winnow.indexing.backup.BackupStatus;
 import dev.winnow.indexing.model.CatalogStats;
 import dev.winnow.indexing.model.CollectionStats;
 import dev.winnow.indexing.model.StoreException;
+import dev.winnow.indexing.write.Replication;
 import dev.winnow.rerank.prefetch.Prefetcher;
 import io.micrometer.core.instrument.Counter;
 import io.micrometer.core.instrument.FunctionCounter;
@@ -206,8 +206,12 @@ final class ServerMetrics implements AutoCloseable {
     boolean first = backup.role() == Replication.Role.NONE;
     backup = status;
     if (first && status.role() != Replication.Role.NONE) {
-      gauge("backup.lag.seconds", "How far the backup, or this follower, is behind", () -> backup.lagSeconds());
-      FunctionCounter.builder("winnow.backup.failures", this, self -> (double) self.backup.failures())
+      gauge(
+          "backup.lag.seconds",
+          "How far the backup, or this follower, is behind",
+          () -> backup.lagSeconds());
+      FunctionCounter.builder(
+              "winnow.backup.failures", this, self -> (double) self.backup.failures())
           .description("Failed attempts to write or read the backup")
           .register(registry);
     }

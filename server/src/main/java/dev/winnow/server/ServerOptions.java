@@ -1,12 +1,12 @@
 package dev.winnow.server;
-import java.net.URI;
 
-import dev.winnow.indexing.backup.ObjectStore;
 import dev.winnow.indexing.backup.BackupOptions;
+import dev.winnow.indexing.backup.ObjectStore;
 import dev.winnow.indexing.model.CatalogOptions;
 import dev.winnow.indexing.model.HeapBudget;
 import dev.winnow.rerank.prefetch.Prefetcher;
 import java.net.InetAddress;
+import java.net.URI;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.List;
@@ -324,7 +324,9 @@ public final class ServerOptions implements Cloneable {
 
     /** How far back a restore can go. Default 7 days. */
     public Builder backupRetention(Duration retention) {
-      require(retention.toHours() >= 1, "the backup's retention must be at least 1h, or a restore could lose the files it is reading");
+      require(
+          retention.toHours() >= 1,
+          "the backup's retention must be at least 1h, or a restore could lose the files it is reading");
       options.backupRetention = retention;
       return this;
     }
@@ -349,8 +351,11 @@ public final class ServerOptions implements Cloneable {
       require(
           options.corsOrigins.isEmpty() || options.hasKey(),
           "--cors-origin needs a key, or those pages could read and delete everything; set WINNOW_API_KEY");
-      require(options.backup == null || options.follow == null, "give --backup or --follow, not both");
-      require(!options.backupWait || options.backup != null || options.follow != null, "--backup-wait needs --backup");
+      require(
+          options.backup == null || options.follow == null, "give --backup or --follow, not both");
+      require(
+          !options.backupWait || options.backup != null || options.follow != null,
+          "--backup-wait needs --backup");
       return options.copy();
     }
 

@@ -1,15 +1,15 @@
 package dev.winnow.server;
-import java.net.URI;
 
-import java.nio.file.Path;
+import dev.winnow.indexing.backup.Backups;
 import dev.winnow.indexing.backup.ObjectStore;
 import dev.winnow.indexing.model.StoreException;
-import java.util.List;
-import java.time.Instant;
-import java.util.function.Supplier;
 import java.io.IOException;
+import java.net.URI;
+import java.nio.file.Path;
+import java.time.Instant;
+import java.util.List;
+import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
-import dev.winnow.indexing.backup.Backups;
 
 /**
  * What {@link ServerOptions.Builder#backup} keeps, used without a server. Both calls only read it.
@@ -26,7 +26,8 @@ public record StoredBackup(Instant time, int collections, long bytes, List<Strin
    * @param at null for the latest state
    * @param collection null for all collections and aliases
    */
-  public static StoredBackup restore(URI url, Path data, @Nullable Instant at, @Nullable String collection) throws IOException {
+  public static StoredBackup restore(
+      URI url, Path data, @Nullable Instant at, @Nullable String collection) throws IOException {
     return of(() -> Backups.restore(ObjectStore.at(url), data, at, collection));
   }
 

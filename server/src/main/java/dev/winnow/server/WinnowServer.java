@@ -57,7 +57,8 @@ public final class WinnowServer implements Closeable {
   public static WinnowServer start(ServerOptions options) throws IOException {
     WinnowServer server = new WinnowServer(options);
     try {
-      server.recover((data, catalog) -> Catalog.openWithBackup(data, catalog, options.openBackup()));
+      server.recover(
+          (data, catalog) -> Catalog.openWithBackup(data, catalog, options.openBackup()));
       return server;
     } catch (StoreException e) {
       server.close();

@@ -1,16 +1,17 @@
 package dev.winnow.server;
 
-import java.util.function.Consumer;
-import org.junit.jupiter.api.io.TempDir;
-import org.junit.jupiter.api.Test;
-import java.time.Duration;
-import java.io.IOException;
-import java.nio.file.Path;
 import static dev.winnow.server.TestServer.await;
 import static dev.winnow.server.TestServer.record;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
+import java.io.IOException;
 import java.net.URI;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.function.Consumer;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
 
 final class BackupRoutesTest {
   @TempDir Path folder;
@@ -18,7 +19,11 @@ final class BackupRoutesTest {
   @Test
   void eachServerTellsItsRoleAndOnlyThePrimaryTakesWrites() throws IOException {
     URI url = folder.resolve("backup").toUri();
-    try (TestServer primary = start("a", options -> options.backup(url).backupWait(true).commitInterval(Duration.ofMillis(100)));
+    try (TestServer primary =
+            start(
+                "a",
+                options ->
+                    options.backup(url).backupWait(true).commitInterval(Duration.ofMillis(100)));
         TestServer follower = start("b", options -> options.follow(url))) {
       primary.bulk("", record(1)).ok();
       assertThat(role(primary)).isEqualTo("primary");
@@ -48,15 +53,23 @@ final class BackupRoutesTest {
   @Test
   void optionsThatCannotWorkAreRefused() {
     URI url = folder.toUri();
-    assertThatThrownBy(() -> start("a", options -> options.backup(url).follow(url))).hasMessageContaining("not both");
-    assertThatThrownBy(() -> start("a", options -> options.backupWait(true))).hasMessageContaining("needs --backup");
-    assertThatThrownBy(() -> start("a", options -> options.backupRetention(Duration.ZERO))).hasMessageContaining("1h");
-    assertThatThrownBy(() -> start("a", options -> options.backup(URI.create("file://relative/path")))).hasMessageContaining("file:///path");
-    assertThatThrownBy(() -> start("a", options -> options.follow(url))).hasMessageContaining("there is no backup");
+    assertThatThrownBy(() -> start("a", options -> options.backup(url).follow(url)))
+        .hasMessageContaining("not both");
+    assertThatThrownBy(() -> start("a", options -> options.backupWait(true)))
+        .hasMessageContaining("needs --backup");
+    assertThatThrownBy(() -> start("a", options -> options.backupRetention(Duration.ZERO)))
+        .hasMessageContaining("1h");
+    assertThatThrownBy(
+            () -> start("a", options -> options.backup(URI.create("file://relative/path"))))
+        .hasMessageContaining("file:///path");
+    assertThatThrownBy(() -> start("a", options -> options.follow(url)))
+        .hasMessageContaining("there is no backup");
   }
 
-  private TestServer start(String data, Consumer<ServerOptions.Builder> settings) throws IOException {
-    return TestServer.start(folder.resolve(data), options -> settings.accept(options.warmUp(Duration.ZERO)));
+  private TestServer start(String data, Consumer<ServerOptions.Builder> settings)
+      throws IOException {
+    return TestServer.start(
+        folder.resolve(data), options -> settings.accept(options.warmUp(Duration.ZERO)));
   }
 
   private static String role(TestServer server) {

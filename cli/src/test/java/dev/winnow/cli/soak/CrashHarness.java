@@ -30,10 +30,12 @@ import java.util.concurrent.Future;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.function.Consumer;
 import java.util.stream.Stream;
+import org.apache.lucene.util.IOUtils;
 
 /**
  * Kills a server with SIGKILL while three clients write and a fourth switches an alias, again and
- * again on one directory, and checks every record after each restart.
+ * again on one directory, and checks every record after each restart. With a backup, each kill also
+ * takes the disk, and a follower takes over.
  *
  * <p>A kill at a random time would seldom land in a merge or a commit, so rounds take turns to wait
  * for each {@link Moment}. What was really under way is then observed, not assumed. The seed fixes
@@ -42,7 +44,8 @@ import java.util.stream.Stream;
 final class CrashHarness {
   private static final List<Moment> AIMS = List.of(Moment.values());
 
-  private final Path data;
+  private final Path work;
+  private final String backup;
   private final SplittableRandom random;
   private final Consumer<String> progress;
   private final List<Ledger> ledgers = new ArrayList<>();
@@ -52,9 +55,17 @@ final class CrashHarness {
   private final AtomicInteger answered = new AtomicInteger();
   private volatile boolean killing;
   private long startNanos;
+  private Path data;
 
   CrashHarness(Path data, long seed, Consumer<String> progress) {
-    this.data = data;
+    this(data, null, seed, progress);
+  }
+
+  /** Takes the URL of a backup that does not exist yet, or null for none. */
+  CrashHarness(Path work, String backup, long seed, Consumer<String> progress) {
+    this.work = work;
+    this.backup = backup;
+    data = backup == null ? work : work.resolve("first");
     this.random = new SplittableRandom(seed);
     this.progress = progress;
     for (String writer : List.of("a-", "b-", "c-")) {
@@ -94,8 +105,13 @@ final class CrashHarness {
   }
 
   private ProcessBuilder serve() {
+    return backup == null ? serve(data) : serve(data, "--backup", backup, "--backup-wait");
+  }
+
+  private static ProcessBuilder serve(Path data, String... options) {
     ProcessBuilder serve =
         ServerProcess.serve(data, "512m", "--commit-interval", "300ms", "--warm-up", "0s");
+    serve.command().addAll(List.of(options));
     if (System.getenv("WINNOW_JAVA_OPTS") == null) {
       // These servers die too young to repay the optimising compiler or a concurrent collector.
       serve
@@ -107,9 +123,15 @@ final class CrashHarness {
 
   private Set<Moment> killWhileStarting() throws Exception {
     try (Child child = new Child(serve())) {
-      // Recovery has begun once the index is mapped.
-      child.until("recovery begin", () -> hasMappedData(child.pid()) || !child.out().isEmpty());
-      Thread.sleep(random.nextLong(1 + startNanos / 10_000_000));
+      if (backup == null) {
+        // Recovery has begun once the index is mapped.
+        child.until("recovery begin", () -> hasMappedData(child.pid()) || !child.out().isEmpty());
+      } else {
+        child.until(
+            "the takeover begin",
+            () -> child.err().contains("Taking over") || !child.out().isEmpty());
+      }
+      Thread.sleep(random.nextLong(1 + startNanos / (backup == null ? 10_000_000 : 4_000_000)));
       child.kill();
       return child.out().isEmpty() ? Set.of(Moment.RECOVERY) : Set.of();
     }
@@ -124,11 +146,21 @@ final class CrashHarness {
   }
 
   private Set<Moment> killWhileWriting(Moment aim) throws Exception {
-    long start = System.nanoTime();
+    Path standby = backup == null ? null : Files.createTempDirectory(work, "follower-");
+    Set<Moment> hit = killWhileWriting(aim, standby);
+    if (standby != null) {
+      IOUtils.rm(data);
+      data = standby;
+    }
+    return hit;
+  }
+
+  private Set<Moment> killWhileWriting(Moment aim, Path standby) throws Exception {
     // The server closes first, which is what ends the clients if a check fails.
     try (ExecutorService threads = Executors.newCachedThreadPool();
-        ServerProcess server = new ServerProcess(serve())) {
-      startNanos = System.nanoTime() - start;
+        ServerProcess server = started(serve());
+        ServerProcess follower =
+            standby == null ? null : new ServerProcess(serve(standby, "--follow", backup))) {
       CollectionClient collection = server.collection();
       if (acknowledgedLines() == 0) {
         alias.prepare(server.client());
@@ -155,8 +187,20 @@ final class CrashHarness {
       for (Future<?> client : clients) {
         client.get();
       }
+      if (follower != null) {
+        Soak.check(
+            follower.metric("winnow_backup_failures_total") == 0,
+            "the follower failed:\n" + follower.child().err());
+      }
       return hit;
     }
+  }
+
+  private ServerProcess started(ProcessBuilder command) throws Exception {
+    long start = System.nanoTime();
+    ServerProcess server = new ServerProcess(command);
+    startNanos = System.nanoTime() - start;
+    return server;
   }
 
   private Set<Moment> killAt(Moment aim, Child server, List<Future<?>> clients) throws Exception {

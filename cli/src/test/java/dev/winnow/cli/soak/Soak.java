@@ -31,6 +31,7 @@ import picocli.CommandLine.ScopeType;
     showDefaultValues = true,
     subcommands = {
       CrashSoak.class,
+      FailoverSoak.class,
       BulkSoak.class,
       OverloadSoak.class,
       StormSoak.class,

@@ -1,10 +1,10 @@
 package dev.winnow.indexing.backup;
 
+import dev.winnow.indexing.model.StoreException;
 import dev.winnow.indexing.store.DataDirectory;
 import dev.winnow.indexing.write.Replication;
-import dev.winnow.indexing.model.StoreException;
-import java.io.IOException;
 import java.io.Closeable;
+import java.io.IOException;
 
 /** A catalog's part in a backup, as its primary or as a follower. Thread-safe. */
 public sealed interface Backup extends Replication, Closeable permits Primary, Follower {

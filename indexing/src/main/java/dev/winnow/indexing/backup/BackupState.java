@@ -1,17 +1,17 @@
 package dev.winnow.indexing.backup;
 
-import java.util.HashSet;
-import java.util.Map;
+import java.io.IOException;
+import java.nio.ByteBuffer;
+import java.nio.channels.FileChannel;
 import java.nio.file.Path;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Map;
 import java.util.Objects;
 import java.util.Set;
-import java.nio.ByteBuffer;
-import java.util.List;
-import java.nio.channels.FileChannel;
-import java.io.IOException;
-import org.jspecify.annotations.Nullable;
 import java.util.TreeMap;
 import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
 
 /**
  * All that a backup holds after one {@link Step}. Each collection in it is whole: a commit, and a
@@ -54,10 +54,21 @@ record BackupState(Stamp stamp, Map<String, Saved> collections, Map<String, Stri
   }
 
   /** Bytes of a log file from {@code position}, which lie in a blob from {@code offset}. */
-  record Piece(long generation, long position, int length, String blob, int offset, long checksum, long time) {}
+  record Piece(
+      long generation,
+      long position,
+      int length,
+      String blob,
+      int offset,
+      long checksum,
+      long time) {}
 
   /** What changes from one state to the next. Null aliases stay as they are. */
-  record Step(Stamp stamp, Map<String, Update> updates, List<String> dropped, @Nullable Map<String, String> aliases) {}
+  record Step(
+      Stamp stamp,
+      Map<String, Update> updates,
+      List<String> dropped,
+      @Nullable Map<String, String> aliases) {}
 
   /**
    * A change to one collection. What is null stays.
@@ -66,7 +77,11 @@ record BackupState(Stamp stamp, Map<String, Saved> collections, Map<String, Stri
    */
   record Update(boolean anew, @Nullable String settings, @Nullable Commit commit, List<Piece> log) {
     Saved applyTo(@Nullable Saved old) {
-      Saved base = anew ? new Saved(Objects.requireNonNull(settings), Objects.requireNonNull(commit), List.of()) : Objects.requireNonNull(old);
+      Saved base =
+          anew
+              ? new Saved(
+                  Objects.requireNonNull(settings), Objects.requireNonNull(commit), List.of())
+              : Objects.requireNonNull(old);
       Commit next = commit == null ? base.commit : commit;
       return new Saved(
           settings == null ? base.settings : settings,

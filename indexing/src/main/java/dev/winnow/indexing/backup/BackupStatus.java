@@ -1,8 +1,8 @@
 package dev.winnow.indexing.backup;
 
-import org.jspecify.annotations.Nullable;
 import dev.winnow.indexing.write.Replication;
 import java.time.Duration;
+import org.jspecify.annotations.Nullable;
 
 /**
  * How a server stands with its backup.
@@ -12,8 +12,10 @@ import java.time.Duration;
  * @param lastError what is failing now, or null
  * @param failures the failed attempts since the start
  */
-public record BackupStatus(Replication.Role role, Duration lag, @Nullable String lastError, long failures) {
-  public static final BackupStatus NONE = new BackupStatus(Replication.Role.NONE, Duration.ZERO, null, 0);
+public record BackupStatus(
+    Replication.Role role, Duration lag, @Nullable String lastError, long failures) {
+  public static final BackupStatus NONE =
+      new BackupStatus(Replication.Role.NONE, Duration.ZERO, null, 0);
 
   public double lagSeconds() {
     return lag.toMillis() / 1e3;

@@ -1,23 +1,23 @@
 package dev.winnow.indexing.backup;
 
-import java.util.List;
-import dev.winnow.indexing.store.DurableFiles;
-import java.nio.file.Path;
-import org.jspecify.annotations.Nullable;
-import org.apache.lucene.index.CorruptIndexException;
-import java.util.ArrayList;
-import dev.winnow.indexing.store.StoreFailures;
-import java.util.Map;
-import java.io.IOException;
-import dev.winnow.indexing.store.DataDirectory;
-import java.util.Objects;
-import dev.winnow.indexing.model.StoreException;
-import org.apache.lucene.util.IORunnable;
-import java.time.Instant;
-import java.nio.file.Files;
 import dev.winnow.indexing.backup.BackupState.IndexFile;
 import dev.winnow.indexing.backup.BackupState.Piece;
 import dev.winnow.indexing.backup.BackupState.Saved;
+import dev.winnow.indexing.model.StoreException;
+import dev.winnow.indexing.store.DataDirectory;
+import dev.winnow.indexing.store.DurableFiles;
+import dev.winnow.indexing.store.StoreFailures;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.time.Instant;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import org.apache.lucene.index.CorruptIndexException;
+import org.apache.lucene.util.IORunnable;
+import org.jspecify.annotations.Nullable;
 
 /** What is done with a backup without a server. Each call only reads the store, and closes it. */
 public final class Backups {
@@ -36,7 +36,8 @@ public final class Backups {
    * @param at null for the latest state
    * @param collection a name or an alias, or null for all collections and aliases
    */
-  public static Outcome restore(ObjectStore from, Path directory, @Nullable Instant at, @Nullable String collection) {
+  public static Outcome restore(
+      ObjectStore from, Path directory, @Nullable Instant at, @Nullable String collection) {
     try (ObjectStore store = new PatientStore(from, new Troubles())) {
       BackupState state = read(store, at);
       if (collection != null) {
@@ -81,7 +82,8 @@ public final class Backups {
     }
   }
 
-  private static void verify(String collection, IORunnable download, List<String> damage) throws IOException {
+  private static void verify(String collection, IORunnable download, List<String> damage)
+      throws IOException {
     try {
       download.run();
     } catch (CorruptIndexException e) {
@@ -93,7 +95,8 @@ public final class Backups {
     Journal journal = new Journal(store);
     BackupState state = at == null ? journal.latest() : journal.at(at.toEpochMilli());
     if (state.number() == 0) {
-      throw new StoreException.NotFound("there is no backup at " + store + (at == null ? "" : " that goes back to " + at));
+      throw new StoreException.NotFound(
+          "there is no backup at " + store + (at == null ? "" : " that goes back to " + at));
     }
     return state;
   }
@@ -102,7 +105,8 @@ public final class Backups {
     Saved saved = state.collections().get(state.aliases().getOrDefault(name, name));
     if (saved == null) {
       throw new StoreException.NotFound(
-          "%s has no collection %s as of %s".formatted(store, name, Instant.ofEpochMilli(state.stamp().time())));
+          "%s has no collection %s as of %s"
+              .formatted(store, name, Instant.ofEpochMilli(state.stamp().time())));
     }
     return new BackupState(state.stamp(), Map.of(name, saved), Map.of());
   }
@@ -113,14 +117,17 @@ public final class Backups {
       bytes += saved.commit().files().stream().mapToLong(file -> file.is().length()).sum();
       bytes += saved.log().stream().mapToLong(Piece::length).sum();
     }
-    return new Outcome(Instant.ofEpochMilli(state.stamp().time()), state.collections().size(), bytes, damage);
+    return new Outcome(
+        Instant.ofEpochMilli(state.stamp().time()), state.collections().size(), bytes, damage);
   }
 
   static StoreException explain(String verb, ObjectStore store, Exception failure) {
     String action = verb + " the backup at " + store;
     return failure instanceof CorruptIndexException
         ? new StoreException.Damaged(
-            "could not %s: %s; winnow restore --at may find an earlier state intact".formatted(action, failure.getMessage()), failure)
+            "could not %s: %s; winnow restore --at may find an earlier state intact"
+                .formatted(action, failure.getMessage()),
+            failure)
         : StoreFailures.explain(action, failure, false);
   }
 }

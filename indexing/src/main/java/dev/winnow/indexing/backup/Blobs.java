@@ -1,27 +1,27 @@
 package dev.winnow.indexing.backup;
-import java.util.zip.CRC32C;
-import java.util.zip.CRC32;
 
-import java.util.ArrayList;
-import java.io.IOException;
-import java.util.stream.LongStream;
-import java.util.Set;
-import java.util.regex.Pattern;
-import java.nio.ByteBuffer;
-import java.io.UncheckedIOException;
-import java.util.List;
-import java.io.EOFException;
-import org.apache.lucene.util.IOConsumer;
-import java.nio.channels.FileChannel;
-import java.io.ByteArrayOutputStream;
-import dev.winnow.indexing.store.LogTail;
-import java.util.regex.Matcher;
-import org.apache.lucene.index.CorruptIndexException;
 import dev.winnow.indexing.backup.BackupState.Fingerprint;
 import dev.winnow.indexing.backup.BackupState.IndexFile;
 import dev.winnow.indexing.backup.BackupState.Piece;
+import dev.winnow.indexing.store.LogTail;
+import java.io.ByteArrayOutputStream;
+import java.io.EOFException;
+import java.io.IOException;
+import java.io.UncheckedIOException;
+import java.nio.ByteBuffer;
+import java.nio.channels.FileChannel;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Set;
 import java.util.function.Supplier;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
 import java.util.stream.Gatherers;
+import java.util.stream.LongStream;
+import java.util.zip.CRC32;
+import java.util.zip.CRC32C;
+import org.apache.lucene.index.CorruptIndexException;
+import org.apache.lucene.util.IOConsumer;
 
 /**
  * The bytes in a backup, verified on the way out and on the way in. A blob is an index file or a
@@ -68,21 +68,25 @@ final class Blobs {
     try {
       LongStream.range(0, parts(file))
           .boxed()
-          .gather(Gatherers.mapConcurrent(PARALLEL_DOWNLOADS, part -> {
-            try {
-              return get(key(file.blob(), part));
-            } catch (IOException e) {
-              throw new UncheckedIOException(e);
-            }
-          }))
-          .forEachOrdered(bytes -> {
-            try {
-              checksum.add(bytes);
-              sink.accept(bytes);
-            } catch (IOException e) {
-              throw new UncheckedIOException(e);
-            }
-          });
+          .gather(
+              Gatherers.mapConcurrent(
+                  PARALLEL_DOWNLOADS,
+                  part -> {
+                    try {
+                      return get(key(file.blob(), part));
+                    } catch (IOException e) {
+                      throw new UncheckedIOException(e);
+                    }
+                  }))
+          .forEachOrdered(
+              bytes -> {
+                try {
+                  checksum.add(bytes);
+                  sink.accept(bytes);
+                } catch (IOException e) {
+                  throw new UncheckedIOException(e);
+                }
+              });
     } catch (UncheckedIOException e) {
       throw e.getCause();
     }
@@ -93,7 +97,8 @@ final class Blobs {
     byte[] pack = get(key(piece.blob(), 0));
     if (pack.length < piece.offset() + piece.length()
         || checksum(pack, piece.offset(), piece.length()) != piece.checksum()) {
-      throw new CorruptIndexException("a piece of the log fails its checksum", store + " " + key(piece.blob(), 0));
+      throw new CorruptIndexException(
+          "a piece of the log fails its checksum", store + " " + key(piece.blob(), 0));
     }
     return ByteBuffer.wrap(pack, piece.offset(), piece.length());
   }
@@ -129,7 +134,15 @@ final class Blobs {
         if (pack.size() == 0) {
           blob = names.get();
         }
-        pieces.add(new Piece(span.generation(), at, bytes.length, blob, pack.size(), checksum(bytes, 0, bytes.length), System.currentTimeMillis()));
+        pieces.add(
+            new Piece(
+                span.generation(),
+                at,
+                bytes.length,
+                blob,
+                pack.size(),
+                checksum(bytes, 0, bytes.length),
+                System.currentTimeMillis()));
         pack.writeBytes(bytes);
         at += bytes.length;
       }
@@ -152,7 +165,8 @@ final class Blobs {
     return bytes;
   }
 
-  private static void fill(ByteBuffer buffer, int wanted, FileChannel file, long position) throws IOException {
+  private static void fill(ByteBuffer buffer, int wanted, FileChannel file, long position)
+      throws IOException {
     while (buffer.position() < wanted) {
       if (file.read(buffer, position + buffer.position()) < 0) {
         throw new EOFException("a file has shrunk");
@@ -199,7 +213,9 @@ final class Blobs {
     }
 
     void verify(String source) throws CorruptIndexException {
-      if (length != expected.length() || crc.getValue() != expected.checksum() || stored != expected.checksum()) {
+      if (length != expected.length()
+          || crc.getValue() != expected.checksum()
+          || stored != expected.checksum()) {
         throw new CorruptIndexException("a file fails its checksum", source);
       }
     }

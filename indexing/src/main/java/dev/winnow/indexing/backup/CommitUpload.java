@@ -1,26 +1,26 @@
 package dev.winnow.indexing.backup;
 
-import java.util.ArrayList;
-import java.util.LinkedHashMap;
-import java.util.Map;
-import java.nio.file.Path;
-import java.util.TreeSet;
-import dev.winnow.indexing.store.DirectReads;
-import dev.winnow.indexing.write.IndexHandle;
-import java.util.Objects;
-import java.nio.ByteBuffer;
-import java.util.List;
-import org.apache.lucene.util.IOUtils;
-import dev.winnow.indexing.store.IndexCommits;
-import org.apache.lucene.index.SegmentInfos;
-import java.nio.channels.FileChannel;
-import java.io.IOException;
-import java.nio.file.NoSuchFileException;
-import java.io.Closeable;
 import dev.winnow.indexing.backup.BackupState.Commit;
 import dev.winnow.indexing.backup.BackupState.Fingerprint;
 import dev.winnow.indexing.backup.BackupState.IndexFile;
+import dev.winnow.indexing.store.DirectReads;
+import dev.winnow.indexing.store.IndexCommits;
+import dev.winnow.indexing.write.IndexHandle;
+import java.io.Closeable;
+import java.io.IOException;
+import java.nio.ByteBuffer;
+import java.nio.channels.FileChannel;
+import java.nio.file.NoSuchFileException;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.TreeSet;
 import java.util.function.Supplier;
+import org.apache.lucene.index.SegmentInfos;
+import org.apache.lucene.util.IOUtils;
 
 /**
  * A collection's last commit on its way to the store. It takes no lock: it holds the new files
@@ -37,7 +37,9 @@ final class CommitUpload implements Closeable {
   }
 
   /** Sends the files that {@code sent} lacks, and adds each to it. */
-  static Commit run(IndexHandle handle, Map<Fingerprint, IndexFile> sent, Blobs blobs, Supplier<String> names) throws IOException {
+  static Commit run(
+      IndexHandle handle, Map<Fingerprint, IndexFile> sent, Blobs blobs, Supplier<String> names)
+      throws IOException {
     Path index = handle.files().index();
     while (true) {
       SegmentInfos commit = IndexCommits.readLast(index);

@@ -1,20 +1,21 @@
 package dev.winnow.indexing.backup;
-import java.nio.file.attribute.BasicFileAttributes;
-import java.util.UUID;
 
-import java.nio.file.Path;
-import java.nio.ByteBuffer;
-import java.util.List;
-import org.apache.lucene.util.IOConsumer;
-import java.nio.channels.FileChannel;
-import java.io.IOException;
-import org.jspecify.annotations.Nullable;
-import java.nio.file.NoSuchFileException;
-import java.nio.file.FileAlreadyExistsException;
-import java.nio.file.Files;
-import dev.winnow.indexing.store.DurableFiles;
 import static java.nio.file.StandardOpenOption.CREATE_NEW;
 import static java.nio.file.StandardOpenOption.WRITE;
+
+import dev.winnow.indexing.store.DurableFiles;
+import java.io.IOException;
+import java.nio.ByteBuffer;
+import java.nio.channels.FileChannel;
+import java.nio.file.FileAlreadyExistsException;
+import java.nio.file.Files;
+import java.nio.file.NoSuchFileException;
+import java.nio.file.Path;
+import java.nio.file.attribute.BasicFileAttributes;
+import java.util.List;
+import java.util.UUID;
+import org.apache.lucene.util.IOConsumer;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Objects as files. Only {@link #prepare} makes directories, so a volume that is no longer mounted

@@ -1,11 +1,11 @@
 package dev.winnow.indexing.backup;
 
-import java.time.Duration;
-import java.util.concurrent.ScheduledExecutorService;
-import java.util.concurrent.Executors;
-import java.io.IOException;
-import java.util.concurrent.TimeUnit;
 import dev.winnow.indexing.store.DataDirectory;
+import java.io.IOException;
+import java.time.Duration;
+import java.util.concurrent.Executors;
+import java.util.concurrent.ScheduledExecutorService;
+import java.util.concurrent.TimeUnit;
 
 /** Keeps a data directory up with the commits in a backup. It leaves the logs to a takeover. */
 final class Follower implements Backup {
@@ -17,7 +17,8 @@ final class Follower implements Backup {
   private final PatientStore store;
   private final Journal journal;
   private final ScheduledExecutorService threads =
-      Executors.newScheduledThreadPool(2, Thread.ofPlatform().daemon().name("winnow-follow-", 0).factory());
+      Executors.newScheduledThreadPool(
+          2, Thread.ofPlatform().daemon().name("winnow-follow-", 0).factory());
 
   private BackupState state = BackupState.EMPTY;
   private long shownStep;
@@ -46,8 +47,15 @@ final class Follower implements Backup {
     store.neverGiveUp();
     Mirror mirror = new Mirror(data, store, served);
     long interval = SearchNotice.INTERVAL.toMillis();
-    var _ = threads.scheduleWithFixedDelay(() -> poll(mirror), 0, POLL.toMillis(), TimeUnit.MILLISECONDS);
-    var _ = threads.scheduleWithFixedDelay(new SearchNotice(store.once(), served)::post, interval, interval, TimeUnit.MILLISECONDS);
+    var _ =
+        threads.scheduleWithFixedDelay(
+            () -> poll(mirror), 0, POLL.toMillis(), TimeUnit.MILLISECONDS);
+    var _ =
+        threads.scheduleWithFixedDelay(
+            new SearchNotice(store.once(), served)::post,
+            interval,
+            interval,
+            TimeUnit.MILLISECONDS);
   }
 
   private void poll(Mirror mirror) {
@@ -85,7 +93,8 @@ final class Follower implements Backup {
 
   @Override
   public BackupStatus status() {
-    return troubles.status(role(), Duration.ofMillis(Math.max(0, System.currentTimeMillis() - shownUntil)));
+    return troubles.status(
+        role(), Duration.ofMillis(Math.max(0, System.currentTimeMillis() - shownUntil)));
   }
 
   /** Waits for a rename under way, since the directory is about to be unlocked. */

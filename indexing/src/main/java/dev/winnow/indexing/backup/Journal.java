@@ -1,19 +1,19 @@
 package dev.winnow.indexing.backup;
 
-import tools.jackson.databind.node.ObjectNode;
-import dev.winnow.indexing.store.VersionedFile;
-import dev.winnow.indexing.record.StoredJson;
-import java.util.Locale;
-import java.util.Arrays;
-import java.util.regex.Pattern;
-import java.util.List;
-import tools.jackson.core.JacksonException;
-import dev.winnow.indexing.model.StoreException;
-import java.io.IOException;
-import org.jspecify.annotations.Nullable;
-import java.nio.file.NoSuchFileException;
-import org.apache.lucene.index.CorruptIndexException;
 import dev.winnow.indexing.backup.BackupState.Step;
+import dev.winnow.indexing.model.StoreException;
+import dev.winnow.indexing.record.StoredJson;
+import dev.winnow.indexing.store.VersionedFile;
+import java.io.IOException;
+import java.nio.file.NoSuchFileException;
+import java.util.Arrays;
+import java.util.List;
+import java.util.Locale;
+import java.util.regex.Pattern;
+import org.apache.lucene.index.CorruptIndexException;
+import org.jspecify.annotations.Nullable;
+import tools.jackson.core.JacksonException;
+import tools.jackson.databind.node.ObjectNode;
 
 /**
  * A backup's history: numbered steps, and now and then the whole state, so that a reader need not
@@ -60,7 +60,8 @@ final class Journal {
     }
     boolean expired = name == null && !states().isEmpty();
     if (!expired && !listed.isEmpty() && listed.getLast().compareTo(digits(state.number())) > 0) {
-      throw new CorruptIndexException("a step is missing", store + " " + stepKey(state.number() + 1));
+      throw new CorruptIndexException(
+          "a step is missing", store + " " + stepKey(state.number() + 1));
     }
     return state;
   }
@@ -91,7 +92,8 @@ final class Journal {
   void requireConditionalWrites(Step written) throws IOException {
     if (store.create(stepKey(written.stamp().number()), encode(written))) {
       throw new StoreException.Conflict(
-          store + " ignores If-None-Match, so it cannot keep two servers apart; use a store that has conditional writes");
+          store
+              + " ignores If-None-Match, so it cannot keep two servers apart; use a store that has conditional writes");
     }
   }
 
@@ -108,7 +110,8 @@ final class Journal {
 
   /** Stores a state whole. */
   void summarize(BackupState state) throws IOException {
-    store.put(STATES + "/" + digits(state.number()) + "-" + digits(state.stamp().time()), encode(state));
+    store.put(
+        STATES + "/" + digits(state.number()) + "-" + digits(state.stamp().time()), encode(state));
   }
 
   /**

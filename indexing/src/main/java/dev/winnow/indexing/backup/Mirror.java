@@ -1,48 +1,49 @@
 package dev.winnow.indexing.backup;
 
-import java.util.HashMap;
-import java.util.Collection;
-import java.util.regex.Pattern;
-import java.nio.ByteBuffer;
-import java.util.List;
-import dev.winnow.indexing.store.DurableFiles;
-import dev.winnow.indexing.store.WriteAheadLog;
-import dev.winnow.indexing.model.CollectionSpec;
-import dev.winnow.indexing.store.CollectionFiles;
-import java.nio.file.Path;
-import java.util.Comparator;
-import java.nio.channels.FileChannel;
-import org.jspecify.annotations.Nullable;
-import org.apache.lucene.index.CorruptIndexException;
-import java.util.ArrayList;
-import java.util.HashSet;
-import java.util.Map;
-import java.util.TreeSet;
-import java.util.Arrays;
-import org.apache.lucene.index.IndexFileNames;
-import java.io.IOException;
-import dev.winnow.indexing.store.DataDirectory;
-import java.util.stream.Collectors;
-import java.util.Set;
-import org.apache.lucene.util.IOUtils;
-import dev.winnow.indexing.model.StoreException;
-import org.apache.lucene.util.IORunnable;
-import org.apache.lucene.index.SegmentInfos;
-import java.nio.file.Files;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.nio.file.StandardOpenOption.CREATE_NEW;
 import static java.nio.file.StandardOpenOption.WRITE;
+
 import dev.winnow.indexing.backup.BackupState.Commit;
 import dev.winnow.indexing.backup.BackupState.Fingerprint;
 import dev.winnow.indexing.backup.BackupState.IndexFile;
 import dev.winnow.indexing.backup.BackupState.Piece;
 import dev.winnow.indexing.backup.BackupState.Saved;
+import dev.winnow.indexing.model.CollectionSpec;
+import dev.winnow.indexing.model.StoreException;
+import dev.winnow.indexing.store.CollectionFiles;
+import dev.winnow.indexing.store.DataDirectory;
+import dev.winnow.indexing.store.DurableFiles;
 import dev.winnow.indexing.store.Manifest;
+import dev.winnow.indexing.store.WriteAheadLog;
+import java.io.IOException;
+import java.nio.ByteBuffer;
+import java.nio.channels.FileChannel;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.Collection;
+import java.util.Comparator;
+import java.util.HashMap;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.TreeSet;
+import java.util.regex.Pattern;
+import java.util.stream.Collectors;
+import org.apache.lucene.index.CorruptIndexException;
+import org.apache.lucene.index.IndexFileNames;
+import org.apache.lucene.index.SegmentInfos;
+import org.apache.lucene.util.IORunnable;
+import org.apache.lucene.util.IOUtils;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Makes a data directory like a state of a backup, and fetches only the files that it lacks. They
- * arrive in the staging area, and a collection changes by one rename: that of its new commit, or
- * of its whole directory. For one thread.
+ * arrive in the staging area, and a collection changes by one rename: that of its new commit, or of
+ * its whole directory. For one thread.
  */
 final class Mirror {
   private static final Pattern FILE_NAME = Pattern.compile("segments_[0-9a-z]+|_\\w+\\.[0-9a-z]+");
@@ -68,7 +69,8 @@ final class Mirror {
    * only the aliases and the drops, since those may count on it.
    */
   void show(BackupState state) throws IOException {
-    IOUtils.applyToAll(state.collections().entrySet(), named -> show(named.getKey(), named.getValue()));
+    IOUtils.applyToAll(
+        state.collections().entrySet(), named -> show(named.getKey(), named.getValue()));
     if (!state.aliases().equals(shownAliases)) {
       showAliases(state.aliases());
       shownAliases = state.aliases();
@@ -94,7 +96,10 @@ final class Mirror {
   void add(String name, Saved saved) throws IOException {
     DataDirectory.checkName(name);
     if (data.names().contains(name) || Files.exists(data.alias(name))) {
-      throw new StoreException.Conflict("the data directory has a " + name + " already; delete it first, or choose another directory");
+      throw new StoreException.Conflict(
+          "the data directory has a "
+              + name
+              + " already; delete it first, or choose another directory");
     }
     CollectionFiles draft = data.draft();
     try {
@@ -109,7 +114,9 @@ final class Mirror {
 
   private void show(String name, Saved saved) throws IOException {
     Saved known = shown.remove(name);
-    if (known == null || !known.commit().equals(saved.commit()) || !known.settings().equals(saved.settings())) {
+    if (known == null
+        || !known.commit().equals(saved.commit())
+        || !known.settings().equals(saved.settings())) {
       DataDirectory.checkName(name);
       CollectionFiles draft = data.draft();
       try {
@@ -141,7 +148,8 @@ final class Mirror {
       }
       wanted.forEach(present::remove);
       // Views that are in use keep their mappings of these.
-      IOUtils.deleteFilesIfExist(present.stream().map(old -> files.index().resolve(old.name())).toList());
+      IOUtils.deleteFilesIfExist(
+          present.stream().map(old -> files.index().resolve(old.name())).toList());
     } else {
       for (Fingerprint file : wanted) {
         if (present.contains(file)) {
@@ -149,15 +157,18 @@ final class Mirror {
         }
       }
       complete(draft, saved);
-      replace(name, () -> {
-        data.remove(name);
-        data.install(draft, name);
-      });
+      replace(
+          name,
+          () -> {
+            data.remove(name);
+            data.install(draft, name);
+          });
     }
   }
 
   /** Whether a commit can join the files that are there. After a drop or a repair it may not. */
-  private static boolean continues(CollectionFiles files, Set<Fingerprint> present, List<Fingerprint> wanted, Saved saved) {
+  private static boolean continues(
+      CollectionFiles files, Set<Fingerprint> present, List<Fingerprint> wanted, Saved saved) {
     Set<String> taken = present.stream().map(Fingerprint::name).collect(Collectors.toSet());
     if (present.isEmpty()
         || wanted.stream().anyMatch(file -> taken.contains(file.name()) && !present.contains(file))
@@ -165,7 +176,8 @@ final class Mirror {
       return false;
     }
     try {
-      CollectionSpec next = Manifest.decode(saved.settings().getBytes(UTF_8), "the backup").settings();
+      CollectionSpec next =
+          Manifest.decode(saved.settings().getBytes(UTF_8), "the backup").settings();
       return files.readManifest().settings().withRecall(next.recall()).equals(next);
     } catch (IOException e) {
       return false; // Replacing the directory mends that.
@@ -173,11 +185,13 @@ final class Mirror {
   }
 
   private static long commitGeneration(Collection<Fingerprint> files) {
-    return SegmentInfos.getLastCommitGeneration(files.stream().map(Fingerprint::name).toArray(String[]::new));
+    return SegmentInfos.getLastCommitGeneration(
+        files.stream().map(Fingerprint::name).toArray(String[]::new));
   }
 
   /** Downloads and syncs the files that are not present. Returns their names, the commit's last. */
-  private List<String> fetch(Commit commit, Set<Fingerprint> present, CollectionFiles draft) throws IOException {
+  private List<String> fetch(Commit commit, Set<Fingerprint> present, CollectionFiles draft)
+      throws IOException {
     List<String> names = new ArrayList<>();
     DurableFiles.createDirectories(draft.index());
     for (IndexFile file : commit.files()) {
@@ -186,7 +200,8 @@ final class Mirror {
         throw new CorruptIndexException("a name is not that of an index file", file.blob());
       } else if (!present.contains(file.is())) {
         try (FileChannel out = FileChannel.open(draft.index().resolve(name), CREATE_NEW, WRITE)) {
-          blobs.download(file, bytes -> DurableFiles.write(out, ByteBuffer.wrap(bytes), out.size()));
+          blobs.download(
+              file, bytes -> DurableFiles.write(out, ByteBuffer.wrap(bytes), out.size()));
           out.force(true);
         }
         names.add(name);
@@ -204,7 +219,8 @@ final class Mirror {
       WriteAheadLog.reset(files.log(), generation);
     }
     byte[] settings = saved.settings().getBytes(UTF_8);
-    if (Files.notExists(files.manifest()) || !Arrays.equals(settings, Files.readAllBytes(files.manifest()))) {
+    if (Files.notExists(files.manifest())
+        || !Arrays.equals(settings, Files.readAllBytes(files.manifest()))) {
       DurableFiles.replace(files.manifest(), ByteBuffer.wrap(settings));
     }
   }

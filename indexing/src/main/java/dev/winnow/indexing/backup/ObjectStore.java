@@ -1,13 +1,13 @@
 package dev.winnow.indexing.backup;
-import java.net.URI;
 
-import java.nio.file.Path;
-import java.util.Objects;
 import dev.winnow.indexing.model.InvalidInputException;
-import java.util.List;
-import java.io.IOException;
-import org.jspecify.annotations.Nullable;
 import java.io.Closeable;
+import java.io.IOException;
+import java.net.URI;
+import java.nio.file.Path;
+import java.util.List;
+import java.util.Objects;
+import org.jspecify.annotations.Nullable;
 
 /**
  * All that a backup needs of S3 or a directory. A key is {@code folder/name}. An object appears
@@ -26,7 +26,9 @@ public interface ObjectStore extends Closeable {
     if (url.getQuery() == null && url.getFragment() == null) {
       if ("file".equals(url.getScheme()) && authority == null && path.startsWith("/")) {
         return new DirectoryStore(Path.of(path));
-      } else if ("s3".equals(url.getScheme()) && authority != null && authority.matches("[\\w.-]+")) {
+      } else if ("s3".equals(url.getScheme())
+          && authority != null
+          && authority.matches("[\\w.-]+")) {
         return new S3Store(authority, path.replaceAll("^/+|/+$", ""));
       }
     }

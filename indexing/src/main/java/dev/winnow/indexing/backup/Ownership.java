@@ -1,18 +1,18 @@
 package dev.winnow.indexing.backup;
-import java.util.UUID;
 
-import java.util.Map;
-import java.io.IOException;
-import dev.winnow.indexing.store.DataDirectory;
-import org.slf4j.Logger;
-import org.slf4j.LoggerFactory;
-import java.util.List;
-import dev.winnow.indexing.model.StoreException;
-import java.util.concurrent.atomic.AtomicLong;
-import org.jspecify.annotations.Nullable;
 import dev.winnow.indexing.backup.BackupState.Stamp;
 import dev.winnow.indexing.backup.BackupState.Step;
 import dev.winnow.indexing.backup.BackupState.Update;
+import dev.winnow.indexing.model.StoreException;
+import dev.winnow.indexing.store.DataDirectory;
+import java.io.IOException;
+import java.util.List;
+import java.util.Map;
+import java.util.UUID;
+import java.util.concurrent.atomic.AtomicLong;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
 
 /**
  * A data directory's right to write a backup. It is claimed by writing a step, which takes the
@@ -84,12 +84,15 @@ final class Ownership {
     String refusal = null;
     if (last.number() == 0) {
       if (tie.step() > 1) {
-        refusal = "there is no backup at %s, though the data directory has had one; check the URL, or delete the directory's backup.json to begin a new backup";
+        refusal =
+            "there is no backup at %s, though the data directory has had one; check the URL, or delete the directory's backup.json to begin a new backup";
       }
     } else if (!last.backup().equals(tie.backup())) {
-      refusal = "%s is the backup of another data directory; choose an unused URL, or an empty directory to restore into";
+      refusal =
+          "%s is the backup of another data directory; choose an unused URL, or an empty directory to restore into";
     } else if (!last.owner().equals(tie.owner())) {
-      refusal = "another server has taken over %s; start this one with an empty data directory, or without --backup to read what it has";
+      refusal =
+          "another server has taken over %s; start this one with an empty data directory, or without --backup to read what it has";
     } else if (last.number() > tie.step()) {
       refusal = "%s is newer than the data directory; start with an empty one to restore from it";
     }
@@ -99,7 +102,8 @@ final class Ownership {
   }
 
   private Step claimStep(String backup, String owner) {
-    return new Step(stamp(backup, owner, Blobs.name(state.number() + 1, 0)), Map.of(), List.of(), null);
+    return new Step(
+        stamp(backup, owner, Blobs.name(state.number() + 1, 0)), Map.of(), List.of(), null);
   }
 
   private boolean tryClaim(Step step) throws IOException {
@@ -130,8 +134,18 @@ final class Ownership {
   }
 
   /** Writes a step, however long that takes. Returns false if the backup is another server's. */
-  boolean write(Map<String, Update> updates, List<String> dropped, @Nullable Map<String, String> aliases, String settled) throws IOException {
-    Step step = new Step(stamp(state.stamp().backup(), state.stamp().owner(), settled), updates, dropped, aliases);
+  boolean write(
+      Map<String, Update> updates,
+      List<String> dropped,
+      @Nullable Map<String, String> aliases,
+      String settled)
+      throws IOException {
+    Step step =
+        new Step(
+            stamp(state.stamp().backup(), state.stamp().owner(), settled),
+            updates,
+            dropped,
+            aliases);
     BackupState next = state.after(step);
     store.retry("note the next step for", () -> Tie.owning(step.stamp()).write(data));
     // Once it may be in the store, no other step can be given its number.

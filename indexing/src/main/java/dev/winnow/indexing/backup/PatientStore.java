@@ -1,13 +1,13 @@
 package dev.winnow.indexing.backup;
 
-import java.util.concurrent.CancellationException;
-import java.util.Optional;
-import org.apache.lucene.util.IOSupplier;
-import java.util.List;
-import org.apache.lucene.util.IORunnable;
-import java.util.concurrent.CountDownLatch;
 import java.io.IOException;
+import java.util.List;
+import java.util.Optional;
+import java.util.concurrent.CancellationException;
+import java.util.concurrent.CountDownLatch;
 import java.util.concurrent.TimeUnit;
+import org.apache.lucene.util.IORunnable;
+import org.apache.lucene.util.IOSupplier;
 import org.jspecify.annotations.Nullable;
 
 /**

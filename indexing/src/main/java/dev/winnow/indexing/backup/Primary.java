@@ -1,33 +1,33 @@
 package dev.winnow.indexing.backup;
 
-import java.util.HashMap;
-import java.util.Collection;
-import java.util.List;
-import java.time.Duration;
-import org.slf4j.Logger;
-import java.util.Collections;
-import java.util.function.Predicate;
-import org.slf4j.LoggerFactory;
-import dev.winnow.indexing.write.IndexHandle;
-import java.util.Comparator;
-import org.jspecify.annotations.Nullable;
-import java.util.HashSet;
-import java.util.Map;
-import dev.winnow.rerank.os.ThreadPriority;
-import java.util.concurrent.ScheduledExecutorService;
-import java.util.concurrent.Executors;
-import java.io.IOException;
-import java.util.concurrent.TimeUnit;
-import java.util.TreeMap;
+import dev.winnow.indexing.backup.BackupState.Update;
+import dev.winnow.indexing.model.StoreException;
 import dev.winnow.indexing.store.DataDirectory;
-import java.util.stream.Collectors;
-import java.util.concurrent.ExecutorService;
+import dev.winnow.indexing.write.IndexHandle;
+import dev.winnow.rerank.os.ThreadPriority;
+import java.io.IOException;
+import java.time.Duration;
+import java.util.Collection;
+import java.util.Collections;
+import java.util.Comparator;
+import java.util.HashMap;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Map;
 import java.util.Objects;
 import java.util.Set;
-import java.util.function.BooleanSupplier;
-import dev.winnow.indexing.model.StoreException;
+import java.util.TreeMap;
 import java.util.concurrent.CancellationException;
-import dev.winnow.indexing.backup.BackupState.Update;
+import java.util.concurrent.ExecutorService;
+import java.util.concurrent.Executors;
+import java.util.concurrent.ScheduledExecutorService;
+import java.util.concurrent.TimeUnit;
+import java.util.function.BooleanSupplier;
+import java.util.function.Predicate;
+import java.util.stream.Collectors;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
 
 /**
  * Keeps a catalog in a backup. One thread works in rounds, once a second or as soon as a caller
@@ -54,9 +54,11 @@ final class Primary implements Backup {
   private final PatientStore store;
   private final Blobs blobs;
   private final Map<IndexHandle, Shipment> shipments = new HashMap<>();
-  private final ExecutorService uploaders = Executors.newFixedThreadPool(UPLOADERS, Primary::lowPriorityThread);
+  private final ExecutorService uploaders =
+      Executors.newFixedThreadPool(UPLOADERS, Primary::lowPriorityThread);
   private final ScheduledExecutorService upkeep =
-      Executors.newScheduledThreadPool(2, Thread.ofPlatform().daemon().name("winnow-backup-upkeep-", 0).factory());
+      Executors.newScheduledThreadPool(
+          2, Thread.ofPlatform().daemon().name("winnow-backup-upkeep-", 0).factory());
 
   /** Null until the store has answered, if it was away at the start. */
   private volatile @Nullable Ownership ownership;
@@ -82,7 +84,8 @@ final class Primary implements Backup {
    * @param collections those of which it has everything
    * @param names whether it has the drops and the aliases
    */
-  private record Round(long request, Set<IndexHandle> collections, boolean names, boolean everything) {}
+  private record Round(
+      long request, Set<IndexHandle> collections, boolean names, boolean everything) {}
 
   Primary(DataDirectory data, BackupOptions.Keep options) throws IOException {
     this.data = data;
@@ -101,10 +104,14 @@ final class Primary implements Backup {
   }
 
   private static Thread lowPriorityThread(Runnable work) {
-    return Thread.ofPlatform().daemon().name("winnow-backup-upload").unstarted(() -> {
-      ThreadPriority.lowerThisThread();
-      work.run();
-    });
+    return Thread.ofPlatform()
+        .daemon()
+        .name("winnow-backup-upload")
+        .unstarted(
+            () -> {
+              ThreadPriority.lowerThisThread();
+              work.run();
+            });
   }
 
   @Override
@@ -112,8 +119,15 @@ final class Primary implements Backup {
     store.neverGiveUp();
     Thread.ofPlatform().daemon().name("winnow-backup").start(() -> ship(served));
     long interval = SearchNotice.INTERVAL.toMillis();
-    var _ = upkeep.scheduleWithFixedDelay(new SearchNotice(store.once(), served)::heed, interval, interval, TimeUnit.MILLISECONDS);
-    var _ = upkeep.scheduleWithFixedDelay(this::retain, ROUND.toMillis(), ROUND.toMillis(), TimeUnit.MILLISECONDS);
+    var _ =
+        upkeep.scheduleWithFixedDelay(
+            new SearchNotice(store.once(), served)::heed,
+            interval,
+            interval,
+            TimeUnit.MILLISECONDS);
+    var _ =
+        upkeep.scheduleWithFixedDelay(
+            this::retain, ROUND.toMillis(), ROUND.toMillis(), TimeUnit.MILLISECONDS);
   }
 
   private void ship(Served served) {
@@ -158,24 +172,35 @@ final class Primary implements Backup {
     Set<IndexHandle> whole = shipLogs(owner, updates);
 
     BackupState state = owner.state();
-    state.aliases().forEach((alias, collection) -> {
-      if (served.isAlias(alias)) {
-        aliases.putIfAbsent(alias, collection);
-      }
-    });
-    List<String> dropped = state.collections().keySet().stream().filter(name -> !names.contains(name) && !updates.containsKey(name)).toList();
+    state
+        .aliases()
+        .forEach(
+            (alias, collection) -> {
+              if (served.isAlias(alias)) {
+                aliases.putIfAbsent(alias, collection);
+              }
+            });
+    List<String> dropped =
+        state.collections().keySet().stream()
+            .filter(name -> !names.contains(name) && !updates.containsKey(name))
+            .toList();
     // A switch waits for its new collection, and the drop of the old one waits for the switch.
     Set<String> wholeNames = whole.stream().map(IndexHandle::name).collect(Collectors.toSet());
     boolean namesReady =
         aliases.entrySet().stream()
-            .allMatch(alias -> alias.getValue().equals(state.aliases().get(alias.getKey())) || wholeNames.contains(alias.getValue()));
+            .allMatch(
+                alias ->
+                    alias.getValue().equals(state.aliases().get(alias.getKey()))
+                        || wholeNames.contains(alias.getValue()));
     boolean switches = namesReady && !aliases.equals(state.aliases());
     Collection<String> targets = (namesReady ? aliases : state.aliases()).values();
     List<String> drops = dropped.stream().filter(name -> !targets.contains(name)).toList();
 
-    boolean owned = updates.isEmpty() && drops.isEmpty() && !switches
-        ? owner.holds()
-        : owner.write(updates, drops, switches ? aliases : null, firstUnsettledBlob(owner));
+    boolean idle = updates.isEmpty() && drops.isEmpty() && !switches;
+    boolean owned =
+        idle
+            ? owner.holds()
+            : owner.write(updates, drops, switches ? aliases : null, firstUnsettledBlob(owner));
     if (!owned) {
       throw new StoreException.Conflict("another server has taken over " + store);
     }
@@ -194,22 +219,28 @@ final class Primary implements Backup {
   }
 
   /** Returns the collections of which the backup has everything, once the updates are written. */
-  private Set<IndexHandle> shipLogs(Ownership owner, Map<String, Update> updates) throws IOException {
+  private Set<IndexHandle> shipLogs(Ownership owner, Map<String, Update> updates)
+      throws IOException {
     Blobs.Packer packer = blobs.new Packer(owner::newBlob);
     Map<IndexHandle, Shipment.Load> loads = new HashMap<>();
-    shipments.forEach((handle, shipment) -> loads.computeIfAbsent(handle, _ -> shipment.pack(packer)));
+    shipments.forEach(
+        (handle, shipment) -> loads.computeIfAbsent(handle, _ -> shipment.pack(packer)));
     packer.flush();
     Set<IndexHandle> whole = new HashSet<>();
-    loads.forEach((handle, load) -> {
-      if (Objects.requireNonNull(shipments.get(handle)).publish(load, updates)) {
-        whole.add(handle);
-      }
-    });
+    loads.forEach(
+        (handle, load) -> {
+          if (Objects.requireNonNull(shipments.get(handle)).publish(load, updates)) {
+            whole.add(handle);
+          }
+        });
     return whole;
   }
 
   private String firstUnsettledBlob(Ownership owner) {
-    return shipments.values().stream().flatMap(Shipment::unsettledBlobs).min(Comparator.naturalOrder()).orElseGet(owner::nextBlob);
+    return shipments.values().stream()
+        .flatMap(Shipment::unsettledBlobs)
+        .min(Comparator.naturalOrder())
+        .orElseGet(owner::nextBlob);
   }
 
   /** Tells the callers who wait, and rests until the next round. */
@@ -238,7 +269,8 @@ final class Primary implements Backup {
     }
     BackupState state = owner.state();
     Duration between = Collections.min(List.of(TIME_BETWEEN_STATES, options.retention()));
-    if (state.number() - summarizedStep >= STEPS_BETWEEN_STATES || System.nanoTime() - summarizedNanos >= between.toNanos()) {
+    if (state.number() - summarizedStep >= STEPS_BETWEEN_STATES
+        || System.nanoTime() - summarizedNanos >= between.toNanos()) {
       try {
         Journal journal = new Journal(store);
         if (state.number() != summarizedStep) {
@@ -266,14 +298,21 @@ final class Primary implements Backup {
     if (!options.waits()) {
       return;
     }
-    boolean kept = await(round -> changed == null ? round.names : round.collections.contains(changed) || changed.hasEnded(), WAIT_PATIENCE);
+    boolean kept =
+        await(
+            round ->
+                changed == null
+                    ? round.names
+                    : round.collections.contains(changed) || changed.hasEnded(),
+            WAIT_PATIENCE);
     if (changed != null) {
       changed.requireInService();
     }
     if (!kept) {
       requireWritable();
       throw new StoreException.IoFailure(
-          "the change is stored on this server, but the backup does not have it yet; retry, and see GET /backup", null);
+          "the change is stored on this server, but the backup does not have it yet; retry, and see GET /backup",
+          null);
     }
   }
 
@@ -296,7 +335,10 @@ final class Primary implements Backup {
 
   private synchronized void awaitUntil(BooleanSupplier condition, long deadline) {
     try {
-      while (!condition.getAsBoolean() && !closed && deposedBecause == null && deadline - System.nanoTime() > 0) {
+      while (!condition.getAsBoolean()
+          && !closed
+          && deposedBecause == null
+          && deadline - System.nanoTime() > 0) {
         TimeUnit.NANOSECONDS.timedWait(this, deadline - System.nanoTime());
       }
     } catch (InterruptedException e) {
@@ -306,8 +348,11 @@ final class Primary implements Backup {
 
   @Override
   public BackupStatus status() {
-    BackupStatus status = troubles.status(role(), Duration.ofNanos(System.nanoTime() - wholeAtNanos));
-    return deposedBecause == null ? status : new BackupStatus(Role.DEPOSED, status.lag(), deposedBecause, status.failures());
+    BackupStatus status =
+        troubles.status(role(), Duration.ofNanos(System.nanoTime() - wholeAtNanos));
+    return deposedBecause == null
+        ? status
+        : new BackupStatus(Role.DEPOSED, status.lag(), deposedBecause, status.failures());
   }
 
   @Override

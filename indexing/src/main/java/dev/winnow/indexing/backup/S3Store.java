@@ -1,15 +1,15 @@
 package dev.winnow.indexing.backup;
 
-import java.util.Optional;
 import java.io.ByteArrayInputStream;
-import java.util.Objects;
+import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.time.Duration;
 import java.util.List;
-import java.io.IOException;
-import org.jspecify.annotations.Nullable;
-import java.util.stream.Stream;
+import java.util.Objects;
+import java.util.Optional;
 import java.util.function.Function;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
 import software.amazon.awssdk.core.checksums.RequestChecksumCalculation;
 import software.amazon.awssdk.core.exception.SdkException;
 import software.amazon.awssdk.core.sync.RequestBody;
@@ -100,13 +100,16 @@ final class S3Store implements ObjectStore {
   @Override
   public byte @Nullable [] get(String key) throws IOException {
     return ifPresent(
-            s3 -> s3.getObjectAsBytes(get -> get.bucket(bucket).key(prefix + key)).asByteArrayUnsafe())
+            s3 ->
+                s3.getObjectAsBytes(get -> get.bucket(bucket).key(prefix + key))
+                    .asByteArrayUnsafe())
         .orElse(null);
   }
 
   @Override
   public boolean exists(String key) throws IOException {
-    return ifPresent(s3 -> s3.headObject(head -> head.bucket(bucket).key(prefix + key))).isPresent();
+    return ifPresent(s3 -> s3.headObject(head -> head.bucket(bucket).key(prefix + key)))
+        .isPresent();
   }
 
   /** S3 lists in order, 1,000 keys to a page, and no page past {@code before} is asked for. */
@@ -117,7 +120,10 @@ final class S3Store implements ObjectStore {
         s3 ->
             s3
                 .listObjectsV2Paginator(
-                    list -> list.bucket(bucket).prefix(start).startAfter(after.isEmpty() ? null : start + after))
+                    list ->
+                        list.bucket(bucket)
+                            .prefix(start)
+                            .startAfter(after.isEmpty() ? null : start + after))
                 .contents()
                 .stream()
                 .map(object -> object.key().substring(start.length()))

@@ -1,17 +1,18 @@
 package dev.winnow.indexing.backup;
 
-import org.slf4j.Logger;
-import java.util.stream.Collectors;
-import java.util.Set;
-import org.slf4j.LoggerFactory;
+import static java.nio.charset.StandardCharsets.UTF_8;
+
 import dev.winnow.indexing.write.IndexHandle;
-import java.util.Arrays;
-import java.util.List;
+import java.io.IOException;
 import java.time.Duration;
 import java.time.Instant;
-import java.io.IOException;
+import java.util.Arrays;
+import java.util.List;
+import java.util.Set;
+import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
-import static java.nio.charset.StandardCharsets.UTF_8;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
 
 /**
  * Tells a primary which collections its followers search, because it builds graphs early only for
@@ -36,7 +37,8 @@ final class SearchNotice {
   }
 
   void post() {
-    List<String> names = served.handles().stream().filter(IndexHandle::isSearched).map(IndexHandle::name).toList();
+    List<String> names =
+        served.handles().stream().filter(IndexHandle::isSearched).map(IndexHandle::name).toList();
     try {
       if (!names.isEmpty()) {
         // The first line makes each notice differ from the last.
@@ -53,7 +55,9 @@ final class SearchNotice {
       if (notice != null && !Arrays.equals(notice, lastRead)) {
         lastRead = notice;
         Set<String> names = new String(notice, UTF_8).lines().collect(Collectors.toSet());
-        served.handles().stream().filter(handle -> names.contains(handle.name())).forEach(IndexHandle::noteSearch);
+        served.handles().stream()
+            .filter(handle -> names.contains(handle.name()))
+            .forEach(IndexHandle::noteSearch);
       }
     } catch (IOException e) {
       LOG.debug("Could not learn what followers search", e);

@@ -1,11 +1,11 @@
 package dev.winnow.indexing.backup;
 
+import dev.winnow.indexing.write.IndexHandle;
+import java.io.IOException;
+import java.util.List;
 import java.util.Map;
 import java.util.Set;
-import dev.winnow.indexing.write.IndexHandle;
-import java.util.List;
 import org.apache.lucene.util.IORunnable;
-import java.io.IOException;
 
 /** A running catalog, as a backup sees it. Thread-safe. */
 public interface Served {

@@ -1,30 +1,31 @@
 package dev.winnow.indexing.backup;
 
-import java.util.HashMap;
-import java.nio.channels.ClosedChannelException;
-import java.util.List;
-import java.time.Duration;
-import java.io.UncheckedIOException;
-import java.util.stream.Stream;
-import java.util.concurrent.CompletableFuture;
-import dev.winnow.indexing.write.IndexHandle;
-import org.jspecify.annotations.Nullable;
-import java.util.ArrayList;
-import dev.winnow.indexing.store.VersionedFile;
-import java.util.Map;
-import dev.winnow.indexing.store.LogTail;
-import java.io.IOException;
-import java.util.concurrent.Future;
-import java.util.concurrent.Executor;
-import java.util.concurrent.CancellationException;
 import static java.nio.charset.StandardCharsets.UTF_8;
+
 import dev.winnow.indexing.backup.BackupState.Commit;
 import dev.winnow.indexing.backup.BackupState.Fingerprint;
 import dev.winnow.indexing.backup.BackupState.IndexFile;
 import dev.winnow.indexing.backup.BackupState.Piece;
 import dev.winnow.indexing.backup.BackupState.Saved;
 import dev.winnow.indexing.backup.BackupState.Update;
+import dev.winnow.indexing.store.LogTail;
 import dev.winnow.indexing.store.Manifest;
+import dev.winnow.indexing.store.VersionedFile;
+import dev.winnow.indexing.write.IndexHandle;
+import java.io.IOException;
+import java.io.UncheckedIOException;
+import java.nio.channels.ClosedChannelException;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.concurrent.CancellationException;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.Executor;
+import java.util.concurrent.Future;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
 
 /**
  * How far one collection has got into the backup. Its log and its commits travel apart, so a large
@@ -87,13 +88,16 @@ final class Shipment {
           saved.commit().files().forEach(file -> sent.put(file.is(), file));
         }
       }
-      upload = CompletableFuture.supplyAsync(() -> {
-        try {
-          return CommitUpload.run(handle, sent, blobs, ownership::newBlob);
-        } catch (IOException e) {
-          throw new UncheckedIOException(e);
-        }
-      }, uploaders);
+      upload =
+          CompletableFuture.supplyAsync(
+              () -> {
+                try {
+                  return CommitUpload.run(handle, sent, blobs, ownership::newBlob);
+                } catch (IOException e) {
+                  throw new UncheckedIOException(e);
+                }
+              },
+              uploaders);
       var _ = upload.whenComplete((_, _) -> then.run());
     }
   }
@@ -123,7 +127,10 @@ final class Shipment {
   private void collectUpload() {
     if (upload != null && upload.isDone()) {
       if (upload.isCompletedExceptionally()) {
-        Throwable failure = upload.state() == Future.State.FAILED ? upload.exceptionNow() : new CancellationException();
+        Throwable failure =
+            upload.state() == Future.State.FAILED
+                ? upload.exceptionNow()
+                : new CancellationException();
         troubles.failed(this, "back up collection " + handle.name(), failure);
         commitsUploaded = -1;
         notBefore = System.nanoTime() + RETRY_NANOS;
@@ -149,9 +156,12 @@ final class Shipment {
       return false;
     }
     String settings =
-        load.manifest().equals(publishedManifest) ? null : new String(VersionedFile.encode(load.manifest().toJson()), UTF_8);
+        load.manifest().equals(publishedManifest)
+            ? null
+            : new String(VersionedFile.encode(load.manifest().toJson()), UTF_8);
     if (commit != null || settings != null || !unpublished.isEmpty()) {
-      Update update = new Update(publishedGeneration == 0, settings, commit, List.copyOf(unpublished));
+      Update update =
+          new Update(publishedGeneration == 0, settings, commit, List.copyOf(unpublished));
       Saved old = ownership.state().collections().get(handle.name());
       if (!update.applyTo(old).equals(old)) {
         updates.put(handle.name(), update);
@@ -169,7 +179,8 @@ final class Shipment {
 
   /** The first of the blobs, if any, that are in no state yet but may be in a later one. */
   Stream<String> unsettledBlobs() {
-    return Stream.concat(Stream.ofNullable(firstFileBlob), unpublished.stream().limit(1).map(Piece::blob));
+    return Stream.concat(
+        Stream.ofNullable(firstFileBlob), unpublished.stream().limit(1).map(Piece::blob));
   }
 
   /** Leaves the collection to a new shipment, which needs the pieces of the log again. */

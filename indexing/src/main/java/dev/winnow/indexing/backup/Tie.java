@@ -1,12 +1,12 @@
 package dev.winnow.indexing.backup;
 
-import dev.winnow.indexing.store.VersionedFile;
-import dev.winnow.indexing.store.DataDirectory;
-import dev.winnow.indexing.record.StoredJson;
 import dev.winnow.indexing.model.StoreException;
+import dev.winnow.indexing.record.StoredJson;
+import dev.winnow.indexing.store.DataDirectory;
+import dev.winnow.indexing.store.VersionedFile;
 import java.io.IOException;
-import org.jspecify.annotations.Nullable;
 import java.nio.file.Files;
+import org.jspecify.annotations.Nullable;
 
 /**
  * What a data directory is to a backup, as its {@code backup.json} says.
@@ -26,7 +26,8 @@ record Tie(String backup, String owner, long step, long time) {
   }
 
   /** Marks an empty directory as a copy, or makes sure that it is one of this backup. */
-  static void beginCopy(DataDirectory data, BackupState state, ObjectStore store) throws IOException {
+  static void beginCopy(DataDirectory data, BackupState state, ObjectStore store)
+      throws IOException {
     Tie tie = read(data);
     if (state.number() == 0) {
       throw new StoreException.NotFound("there is no backup at " + store);
@@ -34,7 +35,8 @@ record Tie(String backup, String owner, long step, long time) {
       new Tie(state.stamp().backup(), "", 0, 0).write(data);
     } else if (tie == null || !tie.isCopy() || !tie.backup.equals(state.stamp().backup())) {
       throw new StoreException.Conflict(
-          "the data directory holds collections that are no copy of %s; choose an empty one".formatted(store));
+          "the data directory holds collections that are no copy of %s; choose an empty one"
+              .formatted(store));
     }
   }
 
@@ -46,7 +48,8 @@ record Tie(String backup, String owner, long step, long time) {
     if (Files.notExists(data.backupTie())) {
       return null;
     }
-    return StoredJson.MAPPER.treeToValue(VersionedFile.read(data.backupTie()).without("format"), Tie.class);
+    return StoredJson.MAPPER.treeToValue(
+        VersionedFile.read(data.backupTie()).without("format"), Tie.class);
   }
 
   void write(DataDirectory data) throws IOException {

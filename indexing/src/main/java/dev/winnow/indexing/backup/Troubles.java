@@ -1,13 +1,13 @@
 package dev.winnow.indexing.backup;
 
+import dev.winnow.indexing.write.Replication;
+import java.io.IOException;
+import java.time.Duration;
 import java.util.Map;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.atomic.AtomicLong;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
-import dev.winnow.indexing.write.Replication;
-import java.util.concurrent.ConcurrentHashMap;
-import java.time.Duration;
-import java.util.concurrent.atomic.AtomicLong;
-import java.io.IOException;
 
 /** What is failing now, by the work that it holds up, and how often anything has. Thread-safe. */
 final class Troubles {
@@ -21,7 +21,10 @@ final class Troubles {
     failures.incrementAndGet();
     String message = "could not " + action + ": " + failure;
     if (current.put(work, message) == null) {
-      LOG.warn("Backup: {}; it will be tried again", message, failure instanceof IOException ? null : failure);
+      LOG.warn(
+          "Backup: {}; it will be tried again",
+          message,
+          failure instanceof IOException ? null : failure);
     }
   }
 
@@ -37,6 +40,7 @@ final class Troubles {
   }
 
   BackupStatus status(Replication.Role role, Duration lag) {
-    return new BackupStatus(role, lag, current.values().stream().findAny().orElse(null), failures.get());
+    return new BackupStatus(
+        role, lag, current.values().stream().findAny().orElse(null), failures.get());
   }
 }

@@ -6,19 +6,13 @@ import java.nio.ByteBuffer;
 import java.nio.channels.FileChannel;
 import java.nio.file.Files;
 import java.nio.file.NoSuchFileException;
-import java.nio.file.OpenOption;
 import java.nio.file.Path;
-import java.nio.file.StandardOpenOption;
 import java.util.zip.CRC32;
 import org.apache.lucene.codecs.CodecUtil;
-import org.apache.lucene.util.IOUtils;
 import org.jspecify.annotations.Nullable;
 
-/**
- * Verifies Lucene files with {@link DirectReads}. For one thread.
- */
+/** Verifies Lucene files with {@link DirectReads}. For one thread. */
 final class DirectChecksums {
-  
 
   private static final int READS_BETWEEN_EXISTENCE_CHECKS = 256;
 
@@ -47,8 +41,6 @@ final class DirectChecksums {
       return Finding.MISSING;
     }
   }
-
-  
 
   private @Nullable String verify(Path file, FileChannel channel) throws IOException {
     long size = channel.size();

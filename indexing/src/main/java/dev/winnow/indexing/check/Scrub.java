@@ -1,7 +1,7 @@
 package dev.winnow.indexing.check;
 
-import dev.winnow.indexing.store.DirectReads;
 import dev.winnow.indexing.store.CollectionFiles;
+import dev.winnow.indexing.store.DirectReads;
 import dev.winnow.rerank.os.ThreadPriority;
 import java.io.IOException;
 import java.nio.file.Files;

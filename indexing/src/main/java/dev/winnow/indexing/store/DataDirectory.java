@@ -1,6 +1,5 @@
 package dev.winnow.indexing.store;
 
-import org.apache.lucene.index.CorruptIndexException;
 import dev.winnow.indexing.model.InvalidInputException;
 import dev.winnow.indexing.model.StoreException;
 import dev.winnow.indexing.record.StoredJson;
@@ -11,6 +10,7 @@ import java.nio.file.Path;
 import java.util.List;
 import java.util.UUID;
 import java.util.regex.Pattern;
+import org.apache.lucene.index.CorruptIndexException;
 import org.apache.lucene.store.Directory;
 import org.apache.lucene.store.Lock;
 import org.apache.lucene.store.LockObtainFailedException;
@@ -125,7 +125,8 @@ public final class DataDirectory implements Closeable {
 
   public void writeAlias(String alias, String collection) throws IOException {
     DurableFiles.createDirectories(aliases);
-    VersionedFile.write(alias(alias), StoredJson.MAPPER.createObjectNode().put("collection", collection));
+    VersionedFile.write(
+        alias(alias), StoredJson.MAPPER.createObjectNode().put("collection", collection));
   }
 
   public void removeAlias(String alias) throws IOException {

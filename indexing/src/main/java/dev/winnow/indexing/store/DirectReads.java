@@ -1,12 +1,12 @@
 package dev.winnow.indexing.store;
 
-import java.nio.file.Path;
-import java.nio.file.OpenOption;
-import java.nio.ByteBuffer;
-import org.apache.lucene.util.IOUtils;
-import java.nio.channels.FileChannel;
-import java.nio.file.StandardOpenOption;
 import java.io.IOException;
+import java.nio.ByteBuffer;
+import java.nio.channels.FileChannel;
+import java.nio.file.OpenOption;
+import java.nio.file.Path;
+import java.nio.file.StandardOpenOption;
+import org.apache.lucene.util.IOUtils;
 
 /**
  * Reads past the page cache. That leaves the pages which searches need where they are, and it gets
@@ -31,7 +31,8 @@ public final class DirectReads {
     FileChannel channel = null;
     try {
       // By reflection, because the compiler's warning about naming this class cannot be suppressed.
-      Object direct = Class.forName("com.sun.nio.file.ExtendedOpenOption").getField("DIRECT").get(null);
+      Object direct =
+          Class.forName("com.sun.nio.file.ExtendedOpenOption").getField("DIRECT").get(null);
       channel = FileChannel.open(file, StandardOpenOption.READ, (OpenOption) direct);
       channel.read(buffer.clear(), 0);
       return channel;

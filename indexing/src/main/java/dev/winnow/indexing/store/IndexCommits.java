@@ -4,7 +4,6 @@ import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.NoSuchFileException;
 import java.nio.file.Path;
-import java.util.List;
 import java.util.Map;
 import org.apache.lucene.index.CorruptIndexException;
 import org.apache.lucene.index.DirectoryReader;
@@ -95,8 +94,10 @@ public final class IndexCommits {
   }
 
   /** Runs {@code onceFixed} when no later change can get into the commit, before its slow syncs. */
-  public static void commit(IndexWriter writer, long logGeneration, Runnable onceFixed) throws IOException {
-    Map<String, String> data = Map.of(FORMAT_KEY, Integer.toString(FORMAT), GENERATION_KEY, Long.toString(logGeneration));
+  public static void commit(IndexWriter writer, long logGeneration, Runnable onceFixed)
+      throws IOException {
+    Map<String, String> data =
+        Map.of(FORMAT_KEY, Integer.toString(FORMAT), GENERATION_KEY, Long.toString(logGeneration));
     // Lucene binds this late: it asks for it after the flush, on the thread that commits.
     writer.setLiveCommitData(
         () -> {

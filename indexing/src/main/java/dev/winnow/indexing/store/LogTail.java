@@ -1,16 +1,16 @@
 package dev.winnow.indexing.store;
 
-import java.util.NavigableMap;
-import java.util.Map;
-import org.slf4j.Logger;
-import java.nio.file.Path;
-import org.slf4j.LoggerFactory;
-import java.util.List;
-import org.apache.lucene.util.IOUtils;
-import java.nio.channels.FileChannel;
-import java.io.IOException;
-import java.util.TreeMap;
 import java.io.Closeable;
+import java.io.IOException;
+import java.nio.channels.FileChannel;
+import java.nio.file.Path;
+import java.util.List;
+import java.util.Map;
+import java.util.NavigableMap;
+import java.util.TreeMap;
+import org.apache.lucene.util.IOUtils;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
 
 /**
  * The synced bytes of a log that a backup has not taken yet. It holds their files open, so a commit
@@ -46,7 +46,8 @@ public final class LogTail implements Closeable {
     }
     try {
       Span old = spans.get(generation);
-      FileChannel file = old != null ? old.file : FileChannel.open(WriteAheadLog.file(directory, generation));
+      FileChannel file =
+          old != null ? old.file : FileChannel.open(WriteAheadLog.file(directory, generation));
       spans.put(generation, new Span(generation, from, length, file));
       if (spans.size() > MAX_GENERATIONS) {
         loseThrough(spans.firstKey());

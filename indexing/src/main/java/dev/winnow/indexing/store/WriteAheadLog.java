@@ -141,7 +141,8 @@ public final class WriteAheadLog implements Closeable {
   }
 
   /** The same for a log that is backed up. The tail hears of every byte that is or gets synced. */
-  public static WriteAheadLog open(Path directory, long firstGeneration, @Nullable LogTail tail) throws IOException {
+  public static WriteAheadLog open(Path directory, long firstGeneration, @Nullable LogTail tail)
+      throws IOException {
     NavigableMap<Long, Long> lengths = verify(directory, firstGeneration);
     long last = lengths.lastKey();
     // A killed process can leave entries that are intact but only in the page cache. They are about

@@ -25,7 +25,11 @@ public final class CatalogResources {
   final IOFunction<Path, Directory> directories;
 
   public CatalogResources(
-      Path root, CatalogOptions options, IOFunction<Path, Directory> directories, Replication replication) throws IOException {
+      Path root,
+      CatalogOptions options,
+      IOFunction<Path, Directory> directories,
+      Replication replication)
+      throws IOException {
     this.replication = replication;
     this.options = options;
     this.directories = directories;

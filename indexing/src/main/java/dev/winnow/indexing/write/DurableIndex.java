@@ -1,13 +1,12 @@
 package dev.winnow.indexing.write;
 
-import dev.winnow.indexing.store.LogTail;
-import org.jspecify.annotations.Nullable;
 import dev.winnow.indexing.merge.Activity;
 import dev.winnow.indexing.model.CollectionSpec;
 import dev.winnow.indexing.record.VerifyingDirectory;
 import dev.winnow.indexing.store.CollectionFiles;
 import dev.winnow.indexing.store.DurableFiles;
 import dev.winnow.indexing.store.IndexCommits;
+import dev.winnow.indexing.store.LogTail;
 import dev.winnow.indexing.store.Manifest;
 import dev.winnow.indexing.store.SnapshotWriter;
 import dev.winnow.indexing.store.SpareCopies;
@@ -28,6 +27,7 @@ import org.apache.lucene.store.Directory;
 import org.apache.lucene.util.IOFunction;
 import org.apache.lucene.util.IOSupplier;
 import org.apache.lucene.util.IOUtils;
+import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 import tools.jackson.databind.node.ObjectNode;
@@ -83,7 +83,9 @@ public final class DurableIndex implements OpenIndex {
       String name,
       CollectionSpec settings,
       CollectionFiles files,
-      CatalogResources shared, Totals totals, @Nullable LogTail tail)
+      CatalogResources shared,
+      Totals totals,
+      @Nullable LogTail tail)
       throws IOException {
     this.name = name;
     this.totals = totals;
@@ -97,7 +99,9 @@ public final class DurableIndex implements OpenIndex {
     directory = new VerifyingDirectory(shared.directories.apply(files.index()));
     IndexSession first = null;
     try (DirectoryReader commit = IndexCommits.openLastCommit(directory)) {
-      log = WriteAheadLog.open(files.log(), IndexCommits.logGeneration(commit.getIndexCommit()), tail);
+      log =
+          WriteAheadLog.open(
+              files.log(), IndexCommits.logGeneration(commit.getIndexCommit()), tail);
       // Held until the first view has flushed what the replay buffered.
       try (var _ = log.bytes() == 0 ? null : shared.throttle.admitReplay()) {
         first = startSession(commit);
@@ -268,7 +272,8 @@ public final class DurableIndex implements OpenIndex {
   }
 
   /**
-   * Moves the log's content into a Lucene commit. Writes go on meanwhile, so the commit may hold some later ones, which a replay repeats, but never part of a transaction.
+   * Moves the log's content into a Lucene commit. Writes go on meanwhile, so the commit may hold
+   * some later ones, which a replay repeats, but never part of a transaction.
    */
   public void commit() throws IOException {
     withCommitLock(() -> commit(withWriteLock(this::checkpoint)));

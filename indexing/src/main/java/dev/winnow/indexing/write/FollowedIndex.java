@@ -1,19 +1,19 @@
 package dev.winnow.indexing.write;
 
-import dev.winnow.indexing.record.DocumentLayout;
-import org.apache.lucene.util.IOFunction;
-import dev.winnow.indexing.store.CollectionFiles;
-import dev.winnow.indexing.record.VerifyingDirectory;
 import dev.winnow.indexing.merge.Activity;
-import org.apache.lucene.index.DirectoryReader;
-import org.apache.lucene.search.IndexSearcher;
-import java.util.concurrent.Executor;
-import org.apache.lucene.util.IOUtils;
-import org.apache.lucene.search.ReferenceManager;
+import dev.winnow.indexing.record.DocumentLayout;
+import dev.winnow.indexing.record.VerifyingDirectory;
+import dev.winnow.indexing.store.CollectionFiles;
 import dev.winnow.indexing.store.IndexCommits;
 import java.io.IOException;
-import org.jspecify.annotations.Nullable;
+import java.util.concurrent.Executor;
+import org.apache.lucene.index.DirectoryReader;
+import org.apache.lucene.search.IndexSearcher;
+import org.apache.lucene.search.ReferenceManager;
 import org.apache.lucene.store.Directory;
+import org.apache.lucene.util.IOFunction;
+import org.apache.lucene.util.IOUtils;
+import org.jspecify.annotations.Nullable;
 
 /** A follower's index. It has no writer and no log, and shows one commit after another. */
 final class FollowedIndex extends ReferenceManager<IndexSearcher> implements OpenIndex {
@@ -63,7 +63,9 @@ final class FollowedIndex extends ReferenceManager<IndexSearcher> implements Ope
   protected @Nullable IndexSearcher refreshIfNeeded(IndexSearcher old) throws IOException {
     // By the commit's name, since a collection that was made anew may repeat a version.
     DirectoryReader reader =
-        DirectoryReader.openIfChanged((DirectoryReader) old.getIndexReader(), DirectoryReader.listCommits(directory).getLast());
+        DirectoryReader.openIfChanged(
+            (DirectoryReader) old.getIndexReader(),
+            DirectoryReader.listCommits(directory).getLast());
     return reader == null ? null : view(reader);
   }
 

@@ -1,14 +1,12 @@
 package dev.winnow.indexing.write;
 
-import java.util.Objects;
-import org.apache.lucene.util.IOUtils;
-import dev.winnow.indexing.store.LogTail;
 import dev.winnow.indexing.merge.WinnowMergePolicy;
 import dev.winnow.indexing.model.CollectionStats;
 import dev.winnow.indexing.model.StoreException;
 import dev.winnow.indexing.record.DocumentLayout;
 import dev.winnow.indexing.store.CollectionFiles;
 import dev.winnow.indexing.store.IndexCommits;
+import dev.winnow.indexing.store.LogTail;
 import dev.winnow.indexing.store.Manifest;
 import dev.winnow.indexing.store.SpareCopies;
 import dev.winnow.indexing.store.StoreFailures;
@@ -17,6 +15,7 @@ import dev.winnow.rerank.format.VectorFootprint;
 import java.io.IOException;
 import java.util.HashMap;
 import java.util.Map;
+import java.util.Objects;
 import java.util.concurrent.Executor;
 import java.util.concurrent.locks.ReadWriteLock;
 import java.util.concurrent.locks.ReentrantReadWriteLock;
@@ -33,6 +32,7 @@ import org.apache.lucene.store.AlreadyClosedException;
 import org.apache.lucene.util.IOConsumer;
 import org.apache.lucene.util.IOFunction;
 import org.apache.lucene.util.IOSupplier;
+import org.apache.lucene.util.IOUtils;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -85,7 +85,10 @@ public final class IndexHandle {
     whenClosed = closedStats(commit);
     Replication.Role role = shared.replication.role();
     follows = role == Replication.Role.FOLLOWER;
-    tail = role == Replication.Role.PRIMARY ? new LogTail(files.log(), IndexCommits.logGeneration(commit)) : null;
+    tail =
+        role == Replication.Role.PRIMARY
+            ? new LogTail(files.log(), IndexCommits.logGeneration(commit))
+            : null;
   }
 
   public String name() {
@@ -194,7 +197,10 @@ public final class IndexHandle {
     OpenIndex index = open;
     if (index == null) {
       try {
-        index = follows ? new FollowedIndex(files, shared) : new DurableIndex(name, manifest.settings(), files, shared, totals, tail);
+        index =
+            follows
+                ? new FollowedIndex(files, shared)
+                : new DurableIndex(name, manifest.settings(), files, shared, totals, tail);
       } catch (IOException e) {
         throw StoreFailures.explainOpening("open collection " + name, e, shared.disk);
       }
@@ -232,7 +238,9 @@ public final class IndexHandle {
   public CollectionStats stats(boolean prefetchEager) throws IOException {
     OpenIndex index = open;
     try {
-      return index == null ? whenClosed : index.peek(view -> openStats(view.getIndexReader(), prefetchEager));
+      return index == null
+          ? whenClosed
+          : index.peek(view -> openStats(view.getIndexReader(), prefetchEager));
     } catch (AlreadyClosedException e) {
       requireInService();
       return whenClosed;
@@ -251,7 +259,9 @@ public final class IndexHandle {
         vectors.ramBytes() + ids,
         vectors.residentBytes() + ids,
         files.bytes(),
-        writing == null ? 0 : writing.logBytes(), writing == null ? 0 : writing.mergesRunning(), writing != null && writing.mergesBlocked(),
+        writing == null ? 0 : writing.logBytes(),
+        writing == null ? 0 : writing.mergesRunning(),
+        writing != null && writing.mergesBlocked(),
         totals.merges.get(),
         totals.commits.get(),
         totals.syncs.get(),

@@ -1,6 +1,5 @@
 package dev.winnow.indexing.write;
 
-import java.util.concurrent.locks.ReentrantLock;
 import dev.winnow.indexing.merge.Activity;
 import dev.winnow.indexing.merge.MergeTimeGraphVectorsFormat;
 import dev.winnow.indexing.merge.WinnowMergePolicy;
@@ -18,6 +17,7 @@ import java.util.concurrent.Executor;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.concurrent.atomic.AtomicLong;
 import java.util.concurrent.locks.ReadWriteLock;
+import java.util.concurrent.locks.ReentrantLock;
 import java.util.concurrent.locks.ReentrantReadWriteLock;
 import org.apache.lucene.document.Document;
 import org.apache.lucene.index.DirectoryReader;

@@ -1,9 +1,9 @@
 package dev.winnow.indexing.write;
 
-import org.apache.lucene.util.IOFunction;
 import dev.winnow.indexing.merge.Activity;
-import org.apache.lucene.search.IndexSearcher;
 import java.io.IOException;
+import org.apache.lucene.search.IndexSearcher;
+import org.apache.lucene.util.IOFunction;
 
 /** An open index as searches need it, whether this server writes it or follows it. */
 public sealed interface OpenIndex permits DurableIndex, FollowedIndex {

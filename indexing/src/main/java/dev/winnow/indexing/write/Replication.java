@@ -22,7 +22,9 @@ public interface Replication {
     Role role = role();
     if (role == Role.FOLLOWER || role == Role.DEPOSED) {
       throw new StoreException.ReadOnly(
-          (role == Role.FOLLOWER ? "this server is a follower" : "another server has taken over this one's backup")
+          (role == Role.FOLLOWER
+                  ? "this server is a follower"
+                  : "another server has taken over this one's backup")
               + "; send writes to the primary");
     }
   }
