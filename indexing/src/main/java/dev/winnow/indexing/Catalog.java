@@ -10,6 +10,7 @@ import dev.winnow.indexing.backup.BackupStatus;
 import dev.winnow.indexing.check.CheckOutcome;
 import dev.winnow.indexing.check.Scrub;
 import dev.winnow.indexing.merge.IngestThreads;
+import dev.winnow.indexing.model.BackupRole;
 import dev.winnow.indexing.model.CatalogOptions;
 import dev.winnow.indexing.model.CatalogStats;
 import dev.winnow.indexing.model.CollectionSpec;
@@ -147,7 +148,7 @@ public final class Catalog implements AutoCloseable {
     threads.every(TICK, open::trim);
     threads.every(BackgroundTasks.RETRY, registry::retryUnavailable);
     scrub.start();
-    if (shared.replication.role() != Replication.Role.FOLLOWER) {
+    if (shared.replication.role() != BackupRole.FOLLOWER) {
       eraser.start(shared.options.eraseWithin());
     }
     calibrations.start();

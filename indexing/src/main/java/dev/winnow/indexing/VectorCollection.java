@@ -3,6 +3,7 @@ package dev.winnow.indexing;
 import dev.winnow.indexing.check.KnownDamage;
 import dev.winnow.indexing.filter.RecordFilter;
 import dev.winnow.indexing.merge.Activity;
+import dev.winnow.indexing.model.BackupRole;
 import dev.winnow.indexing.model.Change;
 import dev.winnow.indexing.model.CollectionSpec;
 import dev.winnow.indexing.model.CollectionStats;
@@ -29,7 +30,6 @@ import dev.winnow.indexing.write.CollectionWriter;
 import dev.winnow.indexing.write.DurableIndex;
 import dev.winnow.indexing.write.IndexHandle;
 import dev.winnow.indexing.write.OpenIndex;
-import dev.winnow.indexing.write.Replication;
 import dev.winnow.indexing.write.SearcherPublisher;
 import java.io.IOException;
 import java.io.OutputStream;
@@ -176,7 +176,7 @@ public final class VectorCollection {
    * throws, those changes are still on disk, and appear once the cause is gone.
    */
   public void refresh() {
-    if (shared.replication.role() != Replication.Role.FOLLOWER) {
+    if (shared.replication.role() != BackupRole.FOLLOWER) {
       run("refresh", writer::refresh);
     }
   }

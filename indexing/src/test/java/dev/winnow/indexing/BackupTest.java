@@ -13,12 +13,12 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import dev.winnow.indexing.backup.BackupOptions;
 import dev.winnow.indexing.backup.Backups;
 import dev.winnow.indexing.backup.ObjectStore;
+import dev.winnow.indexing.model.BackupRole;
 import dev.winnow.indexing.model.Change;
 import dev.winnow.indexing.model.CollectionSpec;
 import dev.winnow.indexing.model.StoreException;
 import dev.winnow.indexing.store.CollectionFiles;
 import dev.winnow.indexing.store.DurableFiles;
-import dev.winnow.indexing.write.Replication.Role;
 import dev.winnow.rerank.Metric;
 import java.io.IOException;
 import java.net.URI;
@@ -112,7 +112,7 @@ final class BackupTest extends BackupFixture {
             .isInstanceOf(StoreException.ReadOnly.class);
         commit(docs);
         assertThatThrownBy(() -> old.drop("docs")).isInstanceOf(StoreException.ReadOnly.class);
-        assertThat(old.backupStatus().role()).isEqualTo(Role.DEPOSED);
+        assertThat(old.backupStatus().role()).isEqualTo(BackupRole.DEPOSED);
         assertThat(contents(docs)).containsKey("a");
 
         write(next.get("docs"), record("b", 2));

@@ -3,10 +3,10 @@ package dev.winnow.server;
 import dev.winnow.indexing.Catalog;
 import dev.winnow.indexing.VectorCollection;
 import dev.winnow.indexing.backup.BackupStatus;
+import dev.winnow.indexing.model.BackupRole;
 import dev.winnow.indexing.model.CatalogStats;
 import dev.winnow.indexing.model.CollectionStats;
 import dev.winnow.indexing.model.StoreException;
-import dev.winnow.indexing.write.Replication;
 import dev.winnow.rerank.prefetch.Prefetcher;
 import io.micrometer.core.instrument.Counter;
 import io.micrometer.core.instrument.FunctionCounter;
@@ -203,9 +203,9 @@ final class ServerMetrics implements AutoCloseable {
 
   /** A server without a backup has no such series, since a lag of 0 would call it safe. */
   private void sampleBackup(BackupStatus status) {
-    boolean first = backup.role() == Replication.Role.NONE;
+    boolean first = backup.role() == BackupRole.NONE;
     backup = status;
-    if (first && status.role() != Replication.Role.NONE) {
+    if (first && status.role() != BackupRole.NONE) {
       gauge(
           "backup.lag.seconds",
           "How far the backup, or this follower, is behind",

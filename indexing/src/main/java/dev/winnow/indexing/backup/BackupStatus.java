@@ -1,6 +1,6 @@
 package dev.winnow.indexing.backup;
 
-import dev.winnow.indexing.write.Replication;
+import dev.winnow.indexing.model.BackupRole;
 import java.time.Duration;
 import org.jspecify.annotations.Nullable;
 
@@ -13,9 +13,8 @@ import org.jspecify.annotations.Nullable;
  * @param failures the failed attempts since the start
  */
 public record BackupStatus(
-    Replication.Role role, Duration lag, @Nullable String lastError, long failures) {
-  public static final BackupStatus NONE =
-      new BackupStatus(Replication.Role.NONE, Duration.ZERO, null, 0);
+    BackupRole role, Duration lag, @Nullable String lastError, long failures) {
+  public static final BackupStatus NONE = new BackupStatus(BackupRole.NONE, Duration.ZERO, null, 0);
 
   public double lagSeconds() {
     return lag.toMillis() / 1e3;

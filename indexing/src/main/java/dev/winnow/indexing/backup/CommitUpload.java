@@ -53,7 +53,7 @@ final class CommitUpload implements Closeable {
           continue; // A later commit has deleted it.
         }
         handle.requireInService(); // Or the files may be those of a successor with its name.
-        return new Commit(IndexCommits.logGeneration(commit), upload.send(blobs, names));
+        return new Commit(IndexCommits.logGeneration(commit), upload.send(handle, blobs, names));
       }
     }
   }
@@ -68,8 +68,10 @@ final class CommitUpload implements Closeable {
     }
   }
 
-  private List<IndexFile> send(Blobs blobs, Supplier<String> names) throws IOException {
+  private List<IndexFile> send(IndexHandle handle, Blobs blobs, Supplier<String> names)
+      throws IOException {
     for (Map.Entry<Fingerprint, FileChannel> next : unsent.entrySet()) {
+      handle.requireInService();
       IndexFile file = new IndexFile(next.getKey(), names.get());
       try (FileChannel channel = next.getValue()) {
         blobs.upload(file, channel, buffer);

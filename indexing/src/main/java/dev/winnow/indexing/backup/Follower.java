@@ -1,5 +1,6 @@
 package dev.winnow.indexing.backup;
 
+import dev.winnow.indexing.model.BackupRole;
 import dev.winnow.indexing.store.DataDirectory;
 import java.io.IOException;
 import java.time.Duration;
@@ -87,8 +88,8 @@ final class Follower implements Backup {
   }
 
   @Override
-  public Role role() {
-    return Role.FOLLOWER;
+  public BackupRole role() {
+    return BackupRole.FOLLOWER;
   }
 
   @Override

@@ -1,13 +1,13 @@
 package dev.winnow.indexing.backup;
 
 import dev.winnow.indexing.backup.BackupState.Update;
+import dev.winnow.indexing.model.BackupRole;
 import dev.winnow.indexing.model.StoreException;
 import dev.winnow.indexing.store.DataDirectory;
 import dev.winnow.indexing.write.IndexHandle;
 import dev.winnow.rerank.os.ThreadPriority;
 import java.io.IOException;
 import java.time.Duration;
-import java.util.Collection;
 import java.util.Collections;
 import java.util.Comparator;
 import java.util.HashMap;
@@ -185,28 +185,34 @@ final class Primary implements Backup {
             .filter(name -> !names.contains(name) && !updates.containsKey(name))
             .toList();
     // A switch waits for its new collection, and the drop of the old one waits for the switch.
-    Set<String> wholeNames = whole.stream().map(IndexHandle::name).collect(Collectors.toSet());
-    boolean namesReady =
-        aliases.entrySet().stream()
-            .allMatch(
-                alias ->
-                    alias.getValue().equals(state.aliases().get(alias.getKey()))
-                        || wholeNames.contains(alias.getValue()));
-    boolean switches = namesReady && !aliases.equals(state.aliases());
-    Collection<String> targets = (namesReady ? aliases : state.aliases()).values();
-    List<String> drops = dropped.stream().filter(name -> !targets.contains(name)).toList();
+    Set<String> behind =
+        shipments.keySet().stream()
+            .filter(handle -> !whole.contains(handle))
+            .map(IndexHandle::name)
+            .collect(Collectors.toSet());
+    Map<String, String> ready = new TreeMap<>();
+    aliases.forEach(
+        (alias, collection) ->
+            ready.compute(
+                alias,
+                (_, _) ->
+                    behind.contains(collection) || !names.contains(collection)
+                        ? state.aliases().get(alias)
+                        : collection));
+    boolean switches = !ready.equals(state.aliases());
+    List<String> drops = dropped.stream().filter(name -> !ready.containsValue(name)).toList();
 
     boolean idle = updates.isEmpty() && drops.isEmpty() && !switches;
     boolean owned =
         idle
             ? owner.holds()
-            : owner.write(updates, drops, switches ? aliases : null, firstUnsettledBlob(owner));
+            : owner.write(updates, drops, switches ? ready : null, firstUnsettledBlob(owner));
     if (!owned) {
       throw new StoreException.Conflict("another server has taken over " + store);
     }
     shipments.values().forEach(shipment -> shipment.uploadIfDue(blobs, uploaders, this::request));
-    boolean namesDone = namesReady && drops.size() == dropped.size();
-    return new Round(request, whole, namesDone, namesDone && whole.size() == shipments.size());
+    boolean namesDone = ready.equals(aliases) && drops.size() == dropped.size();
+    return new Round(request, whole, namesDone, namesDone && behind.isEmpty());
   }
 
   private void track(List<IndexHandle> handles, Ownership owner) {
@@ -289,8 +295,8 @@ final class Primary implements Backup {
   }
 
   @Override
-  public Role role() {
-    return deposedBecause == null ? Role.PRIMARY : Role.DEPOSED;
+  public BackupRole role() {
+    return deposedBecause == null ? BackupRole.PRIMARY : BackupRole.DEPOSED;
   }
 
   @Override
@@ -352,7 +358,7 @@ final class Primary implements Backup {
         troubles.status(role(), Duration.ofNanos(System.nanoTime() - wholeAtNanos));
     return deposedBecause == null
         ? status
-        : new BackupStatus(Role.DEPOSED, status.lag(), deposedBecause, status.failures());
+        : new BackupStatus(BackupRole.DEPOSED, status.lag(), deposedBecause, status.failures());
   }
 
   @Override

@@ -1,6 +1,6 @@
 package dev.winnow.indexing.backup;
 
-import dev.winnow.indexing.write.Replication;
+import dev.winnow.indexing.model.BackupRole;
 import java.io.IOException;
 import java.time.Duration;
 import java.util.Map;
@@ -39,7 +39,7 @@ final class Troubles {
     current.remove(work);
   }
 
-  BackupStatus status(Replication.Role role, Duration lag) {
+  BackupStatus status(BackupRole role, Duration lag) {
     return new BackupStatus(
         role, lag, current.values().stream().findAny().orElse(null), failures.get());
   }

@@ -1,6 +1,7 @@
 package dev.winnow.indexing.write;
 
 import dev.winnow.indexing.merge.WinnowMergePolicy;
+import dev.winnow.indexing.model.BackupRole;
 import dev.winnow.indexing.model.CollectionStats;
 import dev.winnow.indexing.model.StoreException;
 import dev.winnow.indexing.record.DocumentLayout;
@@ -83,10 +84,10 @@ public final class IndexHandle {
     SegmentInfos commit = IndexCommits.readLast(files.index());
     hadLog = !WriteAheadLog.isEmpty(files.log(), IndexCommits.logGeneration(commit));
     whenClosed = closedStats(commit);
-    Replication.Role role = shared.replication.role();
-    follows = role == Replication.Role.FOLLOWER;
+    BackupRole role = shared.replication.role();
+    follows = role == BackupRole.FOLLOWER;
     tail =
-        role == Replication.Role.PRIMARY
+        role == BackupRole.PRIMARY
             ? new LogTail(files.log(), IndexCommits.logGeneration(commit))
             : null;
   }

@@ -1,28 +1,21 @@
 package dev.winnow.indexing.write;
 
+import dev.winnow.indexing.model.BackupRole;
 import dev.winnow.indexing.model.StoreException;
 import org.jspecify.annotations.Nullable;
 
 /** What a backup asks of a catalog's writes. Thread-safe. */
 public interface Replication {
-  Replication NONE = () -> Role.NONE;
+  Replication NONE = () -> BackupRole.NONE;
 
-  enum Role {
-    NONE,
-    PRIMARY,
-    FOLLOWER,
-    /** A primary whose backup another server has taken over. */
-    DEPOSED
-  }
-
-  Role role();
+  BackupRole role();
 
   /** Precedes every change. */
   default void requireWritable() {
-    Role role = role();
-    if (role == Role.FOLLOWER || role == Role.DEPOSED) {
+    BackupRole role = role();
+    if (role == BackupRole.FOLLOWER || role == BackupRole.DEPOSED) {
       throw new StoreException.ReadOnly(
-          (role == Role.FOLLOWER
+          (role == BackupRole.FOLLOWER
                   ? "this server is a follower"
                   : "another server has taken over this one's backup")
               + "; send writes to the primary");
