@@ -4,11 +4,14 @@ import java.io.IOException;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
-import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
-/** Reads a whole file, or a folder of shards, into memory. {@code -} is standard input. */
+/** Reads a whole file, or a folder of shards, for a measurement. {@code -} is standard input. */
 public final class VectorFiles {
+  private interface Converter<T> {
+    T apply(Parts row) throws IOException;
+  }
+
   private VectorFiles() {}
 
   /**
@@ -23,7 +26,7 @@ public final class VectorFiles {
   /** As {@link #readVectors(Path, Role)}, and stops after {@code limit} vectors. */
   public static float[][] readVectors(Path file, Role role, int limit) throws IOException {
     int[] dimensions = {0};
-    Function<Parts, float[]> sameLength =
+    Converter<float[]> sameLength =
         row -> {
           float[] vector = Values.vector(row.vector());
           if (dimensions[0] != 0 && vector.length != dimensions[0]) {
@@ -35,6 +38,33 @@ public final class VectorFiles {
           return vector;
         };
     return read(file, role, limit, sameLength).toArray(float[][]::new);
+  }
+
+  /** Takes the token vectors of one row after another. */
+  public interface TokenSink {
+    void accept(TokenRows tokens) throws IOException;
+  }
+
+  /**
+   * Streams the token vectors of a file's first {@code limit} rows, which may not fit in memory.
+   *
+   * @throws BadFileException at the first row that has none, or that the sink refuses with an
+   *     {@link IllegalArgumentException}
+   */
+  public static void readTokens(Path file, int limit, TokenSink sink) throws IOException {
+    read(
+        file,
+        Role.BASE,
+        limit,
+        row -> {
+          TokenRows tokens = TokenRows.of(row.tokens());
+          if (tokens.dimensions() == 0) {
+            throw new IllegalArgumentException(
+                "the row has no list of vectors under token_vectors");
+          }
+          sink.accept(tokens);
+          return true;
+        });
   }
 
   /**
@@ -67,18 +97,14 @@ public final class VectorFiles {
         });
   }
 
-  private static <T> List<T> read(Path file, Role role, int limit, Function<Parts, T> convert)
+  private static <T> List<T> read(Path file, Role role, int limit, Converter<T> convert)
       throws IOException {
     ReadOptions options = new ReadOptions().with(o -> o.role = role);
     return read(file, Columns.Content.VECTORS_FIRST, options, limit, convert);
   }
 
   private static <T> List<T> read(
-      Path file,
-      Columns.Content content,
-      ReadOptions options,
-      int limit,
-      Function<Parts, T> convert)
+      Path file, Columns.Content content, ReadOptions options, int limit, Converter<T> convert)
       throws IOException {
     List<T> rows = new ArrayList<>();
     List<Shard> shards = Shard.expand(List.of(file), null);

@@ -64,6 +64,17 @@ public final class Bench {
 
   /** Reads the data, builds what is missing, and measures. */
   public BenchReport run() throws IOException {
+    if (options.wants("tokens")) {
+      Path scratch =
+          options.work == null
+              ? Files.createTempDirectory("winnow-bench")
+              : Files.createTempDirectory(Files.createDirectories(options.work), "tokens");
+      try {
+        return new TokenRun(options, progress).run(scratch);
+      } finally {
+        IOUtils.rm(scratch);
+      }
+    }
     return run(
         new Dataset(
             VectorFiles.readVectors(options.base, Role.BASE, options.limit),

@@ -10,7 +10,8 @@ import picocli.CommandLine.Option;
 /** What {@code winnow bench} runs. The command mixes these options in. */
 public final class BenchOptions {
   private static final String DEFAULT = " Default: ${DEFAULT-VALUE}.";
-  private static final List<String> MEASURES = List.of("latency", "settings", "floor", "indexing");
+  private static final List<String> MEASURES =
+      List.of("latency", "settings", "floor", "indexing", "tokens");
 
   @Option(names = "--base", required = true, paramLabel = "FILE", description = "Vectors to index.")
   Path base;
@@ -96,7 +97,7 @@ public final class BenchOptions {
       names = "--measure",
       split = ",",
       paramLabel = "WHAT",
-      description = "latency (the default), settings, floor, indexing.")
+      description = "latency (the default), settings, floor, indexing; or tokens, for MaxSim.")
   List<String> measures = List.of("latency");
 
   /** Where indexes are kept, or null for a directory that is deleted afterwards. */
@@ -140,6 +141,19 @@ public final class BenchOptions {
     require(
         !engines.isEmpty() && !cold.isEmpty() && !clients.isEmpty(),
         "--engines, --cold and --clients each need a value");
+    if (measures.stream().anyMatch("tokens"::equalsIgnoreCase)) {
+      require(
+          measures.size() == 1
+              && !buildOnly
+              && widen == null
+              && truth == null
+              && !fixesDepth()
+              && clients.equals(List.of(1)),
+          "--measure tokens takes no other measure, nor --build-only, --widen, --truth, --oversample, --ef or --clients");
+      require(
+          metric != Metric.EUCLIDEAN && targetRecall() < 1,
+          "--measure tokens needs the cosine or dot metric, and a --recall below 1");
+    }
     for (String name : measures) {
       require(
           MEASURES.stream().anyMatch(name::equalsIgnoreCase),

@@ -30,6 +30,7 @@ public final class BenchReport {
 
   @Nullable List<Indexing> indexing;
   @Nullable DeviceFloor floor;
+  @Nullable List<TokenRun.Row> tokens;
 
   record Setup(
       int vectors,
@@ -162,7 +163,8 @@ public final class BenchReport {
             .markdown("Settings")
         + buildTable(builds, build -> build).markdown("Indexes, as timed when each was built")
         + (indexing == null ? "" : indexingTable(indexing))
-        + (floor == null ? "" : floor.table());
+        + (floor == null ? "" : floor.table())
+        + (tokens == null ? "" : TokenRun.table(tokens));
   }
 
   private String title() {

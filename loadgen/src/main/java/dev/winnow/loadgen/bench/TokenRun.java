@@ -1,0 +1,313 @@
+package dev.winnow.loadgen.bench;
+
+import static dev.winnow.loadgen.bench.BenchOptions.require;
+
+import dev.winnow.loader.rows.VectorFiles;
+import dev.winnow.loadgen.Table;
+import dev.winnow.loadgen.Text;
+import dev.winnow.loadgen.bench.OpenIndex.Extent;
+import dev.winnow.rerank.Metric;
+import dev.winnow.rerank.format.Precision;
+import dev.winnow.rerank.os.PageCache;
+import dev.winnow.rerank.os.ThreadIo;
+import dev.winnow.rerank.token.MaxSim;
+import dev.winnow.rerank.token.TokenCodes;
+import dev.winnow.rerank.token.TokenRescorer;
+import dev.winnow.rerank.token.TokenRows;
+import dev.winnow.rerank.token.TokenVectors;
+import java.io.IOException;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.BitSet;
+import java.util.Comparator;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.function.Consumer;
+import java.util.function.ObjIntConsumer;
+import java.util.stream.IntStream;
+import org.apache.lucene.document.LateInteractionField;
+import org.apache.lucene.index.DirectoryReader;
+import org.apache.lucene.index.IndexWriter;
+import org.apache.lucene.index.IndexWriterConfig;
+import org.apache.lucene.index.LogDocMergePolicy;
+import org.apache.lucene.index.VectorSimilarityFunction;
+import org.apache.lucene.search.IndexSearcher;
+import org.apache.lucene.search.LateInteractionRescorer;
+import org.apache.lucene.search.ScoreDoc;
+import org.apache.lucene.search.TopDocs;
+import org.apache.lucene.search.TotalHits;
+import org.apache.lucene.store.MMapDirectory;
+import org.apache.lucene.util.BytesRef;
+import org.apache.lucene.util.IOFunction;
+import org.apache.lucene.util.VectorUtil;
+
+/**
+ * Sets Winnow's MaxSim beside Lucene's {@link LateInteractionRescorer}. Both rescore the same
+ * candidates, which are the exact best by the mean of the tokens and are found outside the timing.
+ * Recall is against the exact MaxSim of those candidates.
+ */
+final class TokenRun {
+  private static final String FIELD = "tokens";
+  private static final int WARM_UP_QUERIES = 200;
+
+  /** One engine in one regime. The bytes are those that came from the device. */
+  record Row(
+      String engine,
+      int coldPercent,
+      int candidates,
+      int samples,
+      double recall,
+      double p50Ms,
+      double p99Ms,
+      double bytesPerQuery) {}
+
+  @SuppressWarnings("ArrayRecordComponent") // Never compared.
+  private record Query(TokenVectors tokens, float[][] forLucene, int[] candidates) {}
+
+  private record Engine(String name, IOFunction<Query, int[]> best, Residency residency) {}
+
+  private final BenchOptions options;
+  private final Consumer<String> progress;
+  private final List<float[]> means = new ArrayList<>();
+  private final List<TokenVectors> queries = new ArrayList<>();
+
+  /** Reads the queries. */
+  TokenRun(BenchOptions options, Consumer<String> progress) throws IOException {
+    this.options = options;
+    this.progress = progress;
+    VectorFiles.readTokens(options.queries, options.queryLimit, rows -> queries.add(checked(rows)));
+  }
+
+  private TokenVectors checked(dev.winnow.loader.rows.TokenRows rows) {
+    TokenVectors tokens = new TokenVectors(rows.values(), rows.dimensions());
+    int dimensions = (queries.isEmpty() ? tokens : queries.getFirst()).dimensions();
+    require(
+        tokens.dimensions() == dimensions,
+        tokens.dimensions() + " dimensions, but the first query has " + dimensions);
+    IntStream.range(0, tokens.rows()).forEach(row -> options.metric.check(tokens.row(row)));
+    options.metric.check(tokens.mean());
+    return tokens;
+  }
+
+  /** Writes both engines' files into an empty directory, and measures. */
+  BenchReport run(Path scratch) throws IOException {
+    if (options.cold.stream().anyMatch(cold -> cold > 0)) {
+      Residency.checkPossible(scratch);
+    }
+    try (MMapDirectory ours = new MMapDirectory(scratch.resolve("winnow"));
+        MMapDirectory theirs = new MMapDirectory(scratch.resolve("lucene"));
+        Workers workers = new Workers()) {
+      var codeWriter = new TokenColumn.Writer(ours, "codes");
+      var rowWriter = new TokenColumn.Writer(ours, "rows");
+      try (codeWriter;
+          rowWriter) {
+        write(codeWriter, rowWriter, theirs);
+      }
+      require(
+          options.k <= means.size(),
+          "--k " + options.k + " is more than the " + means.size() + " records");
+      try (TokenColumn codes = codeWriter.open();
+          TokenColumn rows = rowWriter.open();
+          DirectoryReader reader = DirectoryReader.open(theirs);
+          Residency ourPages = new Residency(List.of(codes.extent(), rows.extent()));
+          Residency theirPages = new Residency(docValues(theirs))) {
+        IndexSearcher searcher = new IndexSearcher(reader, workers);
+        TokenRescorer.Source source = new Columns(searcher, codes, rows);
+        return measure(
+            source,
+            List.of(
+                new Engine("winnow", query -> winnow(source, query), ourPages),
+                new Engine("lucene", query -> lucene(searcher, query), theirPages)));
+      }
+    }
+  }
+
+  private void write(TokenColumn.Writer codes, TokenColumn.Writer rows, MMapDirectory lucene)
+      throws IOException {
+    progress.accept("writing the token vectors for both engines");
+    // This policy merges only neighbours, so a document's number stays its row's.
+    LogDocMergePolicy inOrder = new LogDocMergePolicy();
+    inOrder.setNoCFSRatio(0);
+    IndexWriterConfig config =
+        new IndexWriterConfig()
+            .setMergePolicy(inOrder)
+            .setUseCompoundFile(false)
+            .setRAMBufferSizeMB(128);
+    try (IndexWriter writer = new IndexWriter(lucene, config)) {
+      VectorFiles.readTokens(
+          options.base,
+          options.limit,
+          read -> {
+            TokenVectors tokens = checked(read);
+            means.add(tokens.mean());
+            codes.add(TokenCodes.encode(tokens, options.metric));
+            rows.add(TokenRows.encode(tokens, Precision.FLOAT32));
+            writer.addDocument(List.of(new LateInteractionField(FIELD, forLucene(tokens))));
+          });
+      writer.forceMerge(1);
+    }
+  }
+
+  /** At length one under cosine, so that Lucene can use its fastest similarity. */
+  private float[][] forLucene(TokenVectors tokens) {
+    return IntStream.range(0, tokens.rows())
+        .mapToObj(tokens::row)
+        .map(row -> options.metric == Metric.COSINE ? VectorUtil.l2normalize(row) : row)
+        .toArray(float[][]::new);
+  }
+
+  private static List<Extent> docValues(MMapDirectory index) throws IOException {
+    List<Extent> extents = new ArrayList<>();
+    for (String name : index.listAll()) {
+      if (name.endsWith(".dvd")) {
+        extents.add(new Extent(index.getDirectory().resolve(name), 0, index.fileLength(name)));
+      }
+    }
+    return extents;
+  }
+
+  private BenchReport measure(TokenRescorer.Source source, List<Engine> engines)
+      throws IOException {
+    progress.accept("finding candidates and their exact scores");
+    int depth =
+        Math.min(
+            means.size(), TokenRescorer.depth(options.k, options.targetRecall(), means.size()));
+    List<Query> prepared = new ArrayList<>();
+    List<BitSet> truth = new ArrayList<>();
+    for (TokenVectors tokens : queries) {
+      Query query = new Query(tokens, forLucene(tokens), candidates(tokens.mean(), depth));
+      prepared.add(query);
+      truth.add(new BitSet());
+      float[] exact = rescorer(source, query).exact(query.candidates);
+      IntStream.of(best(exact, options.k)).forEach(i -> truth.getLast().set(query.candidates[i]));
+    }
+    for (int i = 0; i < Math.min(WARM_UP_QUERIES, options.samples); i++) {
+      for (Engine engine : engines) {
+        int[] _ = engine.best.apply(prepared.get(i % prepared.size()));
+      }
+    }
+    float[][] queryMeans = queries.stream().map(TokenVectors::mean).toArray(float[][]::new);
+    BenchReport report =
+        new BenchReport(
+            options, new Dataset(means.toArray(float[][]::new), queryMeans, options.metric, null));
+    report.tokens = new ArrayList<>();
+    for (int cold : options.cold) {
+      progress.accept("timing with " + cold + "% cold");
+      report.tokens.addAll(time(engines, prepared, truth, cold));
+    }
+    return report;
+  }
+
+  /** The engines take turns at each query, so that a slow moment of the machine falls on both. */
+  private List<Row> time(List<Engine> engines, List<Query> prepared, List<BitSet> truth, int cold)
+      throws IOException {
+    Map<Engine, QuerySamples> samples = new LinkedHashMap<>();
+    for (Engine engine : engines) {
+      engine.residency.enter(cold);
+      samples.put(engine, new QuerySamples());
+    }
+    for (int i = 0; i < options.samples; i++) {
+      int query = i % prepared.size();
+      for (Engine engine : i % 2 == 0 ? engines : engines.reversed()) {
+        long before = ThreadIo.ofProcess().bytesRead();
+        long start = System.nanoTime();
+        int[] hits = engine.best.apply(prepared.get(query));
+        long nanos = System.nanoTime() - start;
+        long pages = (ThreadIo.ofProcess().bytesRead() - before) / PageCache.pageSize();
+        int found = (int) IntStream.of(hits).filter(truth.get(query)::get).count();
+        Objects.requireNonNull(samples.get(engine))
+            .add(List.of(new QuerySamples.Sample(query, nanos, 0, found, 0)), 0, pages);
+        if (cold > 0) {
+          // The kernel's read-ahead may still be under way, and only this waits for it.
+          engine.residency.restore();
+          engine.residency.verify();
+        }
+      }
+    }
+    List<Row> rows = new ArrayList<>();
+    int candidates = prepared.getFirst().candidates.length;
+    samples.forEach(
+        (engine, own) ->
+            rows.add(
+                new Row(
+                    engine.name,
+                    cold,
+                    candidates,
+                    own.count(),
+                    own.recall(options.k),
+                    own.percentileMs(50),
+                    own.percentileMs(99),
+                    own.pagesPerQuery() * PageCache.pageSize())));
+    return rows;
+  }
+
+  private int[] candidates(float[] mean, int depth) {
+    float[] scores = new float[means.size()];
+    for (int i = 0; i < scores.length; i++) {
+      scores[i] = options.metric.score(mean, means.get(i));
+    }
+    return best(scores, depth);
+  }
+
+  private TokenRescorer rescorer(TokenRescorer.Source source, Query query) {
+    return new TokenRescorer(new MaxSim(query.tokens, options.metric), source);
+  }
+
+  private int[] winnow(TokenRescorer.Source source, Query query) throws IOException {
+    float[] scores =
+        rescorer(source, query)
+            .best(query.candidates, null, options.k, options.targetRecall())
+            .scores();
+    return IntStream.of(best(scores, options.k)).map(i -> query.candidates[i]).toArray();
+  }
+
+  private int[] lucene(IndexSearcher searcher, Query query) throws IOException {
+    ScoreDoc[] docs =
+        IntStream.of(query.candidates)
+            .mapToObj(doc -> new ScoreDoc(doc, 0))
+            .toArray(ScoreDoc[]::new);
+    TopDocs first = new TopDocs(new TotalHits(docs.length, TotalHits.Relation.EQUAL_TO), docs);
+    TopDocs rescored =
+        LateInteractionRescorer.create(FIELD, query.forLucene, VectorSimilarityFunction.DOT_PRODUCT)
+            .rescore(searcher, first, options.k);
+    return Arrays.stream(rescored.scoreDocs).mapToInt(hit -> hit.doc).toArray();
+  }
+
+  /** The indexes of the highest scores. */
+  private static int[] best(float[] scores, int count) {
+    return IntStream.range(0, scores.length)
+        .boxed()
+        .sorted(Comparator.comparingDouble(i -> -scores[i]))
+        .limit(count)
+        .mapToInt(Integer::intValue)
+        .toArray();
+  }
+
+  static String table(List<Row> rows) {
+    return new Table<>(rows)
+        .column("cold %", Row::coldPercent)
+        .column("engine", Row::engine)
+        .column("candidates", Row::candidates)
+        .column("recall", row -> Text.format("%.4f", row.recall))
+        .column("p50 ms", Row::p50Ms)
+        .column("p99 ms", Row::p99Ms)
+        .column("KiB read", row -> row.bytesPerQuery / 1024)
+        .markdown("MaxSim over the same candidates");
+  }
+
+  private record Columns(IndexSearcher searcher, TokenColumn codes, TokenColumn rows)
+      implements TokenRescorer.Source {
+    @Override
+    public void readCodes(int[] docs, ObjIntConsumer<BytesRef> action) throws IOException {
+      codes.read(searcher, docs, action);
+    }
+
+    @Override
+    public void readRows(int[] docs, ObjIntConsumer<BytesRef> action) throws IOException {
+      rows.read(searcher, docs, action);
+    }
+  }
+}
