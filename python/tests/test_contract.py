@@ -11,7 +11,14 @@ import httpx
 import pytest
 
 import winnow_client
-from winnow_client import AsyncClient, AsyncCollection, Client, Collection, SearchOptions
+from winnow_client import (
+    AsyncClient,
+    AsyncCollection,
+    Client,
+    Collection,
+    RerankOptions,
+    SearchOptions,
+)
 
 FOR_BROWSERS = {("get", "/"), ("get", "/console/{file}"), ("get", "/collections/{name}/export")}
 
@@ -63,14 +70,15 @@ def sent(server, file):
 
     values = {"vector": [1], "ids": [1], "collections": ["a"], "path": file, "records": None}
     values |= {name: [[1]] for name in ("vectors", "queries", "searches")}
-    values |= {"texts": None, "metadata": [{}], "request_bytes": 1}
+    values |= {"token_vectors": [[]], "texts": None, "metadata": [{}], "request_bytes": 1}
     with Client(server.url, transport=httpx.MockTransport(record)) as client:
         for target in (client, client.collection("docs")):
             for name in public(type(target)).keys() - {"close", "collection"}:
                 method = getattr(target, name)
                 names = set(inspect.signature(method).parameters)
                 if "options" in names:
-                    names = names - {"options"} | set(typing.get_type_hints(SearchOptions))
+                    options = RerankOptions if name == "rerank" else SearchOptions
+                    names = names - {"options"} | set(typing.get_type_hints(options))
                 with contextlib.suppress(winnow_client.ProblemError):
                     list(method(**{name: values.get(name, "x") for name in names}))
     return routes

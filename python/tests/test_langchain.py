@@ -170,8 +170,26 @@ def test_a_hybrid_search_also_ranks_by_words(open_store, filled):
     assert filled.similarity_search("cocoa", k=1, hybrid=True) == [COCOA]
     hybrid = open_store(Known(), hybrid=True)
     assert hybrid.similarity_search("cocoa", k=1, hybrid=False) == [TEA]
-    [(_, first), (_, second)] = hybrid.similarity_search_with_relevance_scores("tea", k=2)
-    assert (first, second) == pytest.approx((1, 61 / 62 / 2))
+    by_rank = hybrid.similarity_search_with_relevance_scores("tea", k=2, fusion={"method": "rank"})
+    assert [score for _, score in by_rank] == pytest.approx([1, 61 / 62 / 2])
+
+
+@pytest.mark.parametrize("metric", ["cosine", "dot", "euclidean"])
+@pytest.mark.filterwarnings("ignore:No relevant docs")
+def test_a_hybrid_threshold_can_say_that_nothing_is_relevant(open_store, metric):
+    store = open_store(DeterministicFakeEmbedding(size=256), hybrid=True)
+    store.collection.create(256, metric=metric)
+    store.add_documents([TEA, *(Document(f"text {i}") for i in range(30))])
+    assert store.search("green tea", "similarity_score_threshold", score_threshold=0.3) == [TEA]
+    assert store.search("qwfp", "similarity_score_threshold", score_threshold=0.3) == []
+
+
+def test_a_boost_keeps_relevance_between_0_and_1(store):
+    store.collection.create(2, metric="euclidean")
+    store.add_documents([TEA, ICE])
+    boost = [{"filter": {"$text": {"$any": "ice"}}, "weight": 11}]
+    scored = store.similarity_search_with_relevance_scores("tea", boost=boost)
+    assert scored == [(ICE, pytest.approx(1)), (TEA, pytest.approx(0.5))]
 
 
 @pytest.mark.parametrize("lambda_mult", [0, 0.3, 1])

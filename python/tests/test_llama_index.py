@@ -135,10 +135,11 @@ def test_what_cannot_be_translated_is_an_error(filled):
 
 def test_text_hybrid_and_mmr_modes(filled):
     assert found(filled, mode="text_search", query_str="cocoa") == ["cocoa"]
-    assert found(filled, 1, "hybrid", query_str="ice") == ["ice"]
+    assert found(filled, 1, "hybrid", query_str="cocoa") == ["cocoa"]
     assert found(filled, 1, "hybrid", query_str="ice", alpha=1) == ["tea"]
     assert found(filled, 1, "hybrid", query_str="ice", alpha=0) == ["ice"]
     assert len(found(filled, 1, "hybrid", query_str="ice", sparse_top_k=2, hybrid_top_k=3)) == 3
+    assert found(filled, 4, "hybrid", query_str="qwfp", options={"min_score": 0.5}) == []
     assert found(filled, 2, "mmr", mmr_threshold=1) == ["tea", "mate"]
     assert found(filled, 2, "mmr", options={"mmr_threshold": 0.1}) == ["tea", "ice"]
 

@@ -20,7 +20,7 @@ from ._errors import (
     UnavailableError,
     WinnowError,
 )
-from ._options import Filter, Fusion, SearchOptions, Vector
+from ._options import Boost, Filter, Fusion, RerankOptions, SearchOptions, Vector
 from ._results import (
     BulkResult,
     CheckResult,
@@ -43,6 +43,7 @@ from ._results import (
 __all__ = [
     "AsyncClient",
     "AsyncCollection",
+    "Boost",
     "BulkResult",
     "CheckResult",
     "Client",
@@ -69,6 +70,7 @@ __all__ = [
     "Records",
     "RecordsRefusedError",
     "ReplaceResult",
+    "RerankOptions",
     "SearchOptions",
     "SearchTimeoutError",
     "Token",

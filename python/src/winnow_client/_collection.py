@@ -11,8 +11,18 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal
 
 from . import _files
-from ._encoding import encode_json, encode_object, encode_vector
-from ._options import Filter, Id, Include, Prefetch, SearchOptions, Vector, VectorFormat, Vectors
+from ._encoding import decode_tokens, encode_json, encode_object, encode_vector
+from ._errors import WinnowError
+from ._options import (
+    Filter,
+    Id,
+    Include,
+    RerankOptions,
+    SearchOptions,
+    Vector,
+    VectorFormat,
+    Vectors,
+)
 from ._results import (
     BulkResult,
     CheckResult,
@@ -58,6 +68,7 @@ class AsyncCollection:
         recall: float | None = None,
         originals: Literal["float32", "float16"] | None = None,
         analyzer: str | None = None,
+        token_dimensions: int | None = None,
     ) -> CollectionInfo:
         """Creates the collection. Repeating it is harmless; other settings are a conflict."""
         settings = _body(
@@ -67,6 +78,7 @@ class AsyncCollection:
             recall=recall,
             originals=originals,
             analyzer=analyzer,
+            token_dimensions=token_dimensions,
         )
         return read_info(await self._session.json("PUT", self._path, settings))
 
@@ -88,6 +100,7 @@ class AsyncCollection:
         *,
         ids: Iterable[Id] | None = None,
         vectors: Vectors | None = None,
+        token_vectors: Iterable[Vectors | None] | None = None,
         texts: Iterable[str | None] | None = None,
         metadata: Iterable[Mapping[str, Any] | None] | None = None,
         refresh: bool = True,
@@ -103,7 +116,7 @@ class AsyncCollection:
 
         Raises `RecordsRefusedError` if some records were refused, once all the others are stored.
         """
-        rows = rows_of(records, ids, vectors, texts, metadata)
+        rows = rows_of(records, ids, vectors, texts, metadata, token_vectors)
         return await Upload(self._session, self._path, rows, progress, request_bytes).run(refresh)
 
     async def replace(
@@ -113,12 +126,14 @@ class AsyncCollection:
         *,
         ids: Iterable[Id] | None = None,
         vectors: Vectors | None = None,
+        token_vectors: Iterable[Vectors | None] | None = None,
         texts: Iterable[str | None] | None = None,
         metadata: Iterable[Mapping[str, Any] | None] | None = None,
         refresh: bool = True,
     ) -> ReplaceResult:
         """Deletes the matches and stores the records, all or nothing, in one request."""
-        lines = [encode_row(row) async for row in rows_of(records, ids, vectors, texts, metadata)]
+        rows = rows_of(records, ids, vectors, texts, metadata, token_vectors)
+        lines = [encode_row(row) async for row in rows]
         body = b'{"filter":%b,"records":[%b]}' % (encode_json(filter), b",".join(lines))
         return read(ReplaceResult, await self._change("replace", body, refresh))
 
@@ -151,8 +166,8 @@ class AsyncCollection:
     async def search(
         self, vector: Vector | None = None, k: int | None = None, **options: Unpack[SearchOptions]
     ) -> Hits:
-        """The `k` best records near a vector or a stored `id`, for some `text`, or for both."""
-        return Hits(await self._post("search", _body(vector=vector, k=k, **options)))
+        """The `k` best records for a vector, a stored `id` or `token_vectors`, `text`, or both."""
+        return Hits(await self._read("search", _body(vector=vector, k=k, **options)))
 
     async def search_batch(
         self,
@@ -162,37 +177,25 @@ class AsyncCollection:
     ) -> builtins.list[Hits]:
         """Several searches on one view of the collection, with their reads shared.
 
-        Each is a vector, or a dict of `search`'s arguments that overrides those given here.
+        Each is a vector, or a dict of `search`'s or `rerank`'s arguments that overrides these.
         """
         own = (s if isinstance(s, Mapping) else {"vector": s} for s in matrix_rows(searches))
         bodies = b",".join(_body(**{"k": k, **options, **search}) for search in own)
-        reply = await self._post("search/batch", b'{"searches":[%b]}' % bodies)
+        reply = await self._read("search/batch", b'{"searches":[%b]}' % bodies)
         return [Hits(result) for result in reply["results"]]
 
     async def rerank(
         self,
-        vector: Vector,
-        ids: Iterable[Id],
+        vector: Vector | None = None,
+        ids: Iterable[Id] | None = None,
         k: int | None = None,
-        *,
-        include: Include | None = None,
-        prefetch: Prefetch | None = None,
-        timeout_ms: int | None = None,
-        profile: bool | None = None,
-        vector_format: VectorFormat | None = None,
+        **options: Unpack[RerankOptions],
     ) -> Hits:
-        """Exact scores for records that another retriever found."""
-        body = _body(
-            vector=vector,
-            ids=[*several("ids", ids)],
-            k=k,
-            include=include,
-            prefetch=prefetch,
-            timeout_ms=timeout_ms,
-            profile=profile,
-            vector_format=vector_format,
-        )
-        return Hits(await self._post("rerank", body))
+        """Ranks the `ids` that another retriever found, as `search` ranks its own candidates."""
+        if ids is None:
+            raise TypeError("rerank needs the ids of its candidates")
+        body = _body(vector=vector, ids=[*several("ids", ids)], k=k, **options)
+        return Hits(await self._read("rerank", body))
 
     async def get(
         self,
@@ -205,7 +208,7 @@ class AsyncCollection:
         found: dict[str, Any] = {"records": [], "missing": []}
         for part in _parts(ids):
             body = _body(ids=part, include=include, vector_format=vector_format)
-            reply = await self._post("get", body)
+            reply = await self._read("get", body)
             found["records"] += reply["records"]
             found["missing"] += reply["missing"]
         return Records(found)
@@ -223,7 +226,7 @@ class AsyncCollection:
         body = _body(
             filter=filter, limit=limit, after=after, include=include, vector_format=vector_format
         )
-        return Records(await self._post("list", body))
+        return Records(await self._read("list", body))
 
     async def scan(
         self, filter: Filter | None = None, *, include: Include | None = None, limit: int = 1000
@@ -256,11 +259,14 @@ class AsyncCollection:
         chunks = self._session.download("POST", f"{self._path}/export", body)
         # httpx's own lines also end at U+2028 and the like, which a record's text may hold.
         rest = b""
+        width = None
         async with aclosing(chunks):
             async for chunk in chunks:
                 *lines, rest = (rest + chunk).split(b"\n")
                 for line in lines:
-                    yield read_record(json.loads(line))
+                    record = json.loads(line)
+                    width = await self._split_tokens([record], width)
+                    yield read_record(record)
 
     async def tune(
         self,
@@ -305,6 +311,26 @@ class AsyncCollection:
                 retry=False,
             )
         return read_info(reply)
+
+    async def _read(self, route: str, body: bytes) -> dict[str, Any]:
+        """Posts to a route whose reply has records."""
+        reply = await self._post(route, body)
+        width = None
+        for result in reply.get("results", [reply]):
+            width = await self._split_tokens(result.get("hits", result.get("records")), width)
+        return reply
+
+    async def _split_tokens(
+        self, records: Iterable[dict[str, Any]], width: int | None
+    ) -> int | None:
+        """Cuts base64 token vectors into rows, asking for their `width` if it is not yet known."""
+        for record in records:
+            if isinstance(tokens := record.get("token_vectors"), str):
+                width = width or (await self.info()).token_dimensions
+                if not width:
+                    raise WinnowError(f"{self.name} was replaced while it was read; try again")
+                record["token_vectors"] = decode_tokens(tokens, width)
+        return width
 
     async def _change(self, route: str, body: bytes, refresh: bool) -> dict[str, Any]:
         return await self._post(route, body, parameters={"refresh": refresh}, timed=False)

@@ -38,6 +38,24 @@ def encode_vector(vector: object) -> bytes:
         raise ValueError(f"a vector holds only numbers that fit float32: {error}") from None
 
 
+def encode_tokens(rows: Any) -> list[str]:
+    """Row by row, since one string for them all would not let the server check their length."""
+    if hasattr(rows, "__array__"):
+        import numpy
+
+        rows = numpy.asarray(rows)
+        # Models return one text's tokens as a batch of one.
+        rows = rows[0] if rows.ndim == 3 and len(rows) == 1 else rows
+        if rows.ndim != 2 and rows.dtype.kind != "O" and rows.shape != (0,):
+            raise ValueError(f"token vectors have two axes, but this array's shape is {rows.shape}")
+    return [row if isinstance(row, str) else encode_vector(row).decode() for row in rows]
+
+
+def decode_tokens(base64: str, dimensions: int) -> list[list[float]]:
+    values = decode_vector(base64)
+    return [values[i : i + dimensions] for i in range(0, len(values), dimensions)]
+
+
 def decode_vector(vector: str | list[float]) -> list[float]:
     if isinstance(vector, list):
         return vector
@@ -56,7 +74,10 @@ def encode_json(value: object) -> bytes:
 
 
 def encode_object(fields: Mapping[str, Any]) -> bytes:
-    """A record or a search as JSON. Its `vector` is sent as base64, which it may be already."""
+    """A record or a search as JSON. Its vectors are sent as base64, which they may be already."""
+    tokens = fields.get("token_vectors")
+    if tokens is not None and not isinstance(tokens, str):
+        fields = {**fields, "token_vectors": encode_tokens(tokens)}
     vector = fields.get("vector")
     if vector is None or isinstance(vector, str):
         return encode_json(fields)

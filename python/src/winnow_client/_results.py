@@ -38,6 +38,7 @@ class Record:
     vector: list[float] | None = field(default=None, repr=False)
     text: str | None = None
     metadata: dict[str, Any] | None = None
+    token_vectors: list[list[float]] | None = field(default=None, repr=False)
 
 
 def read_record(reply: Mapping[str, Any]) -> Record:
@@ -51,6 +52,8 @@ class Hit(Record):
     score: float
     vector_score: float | None = None
     text_score: float | None = None
+    token_score: float | None = None
+    boost_score: float | None = None
 
 
 class Hits(list[Hit]):
@@ -144,6 +147,7 @@ class CollectionInfo:
     backoff: str | None = None
     awaiting_graph: int | None = None
     merges_blocked: bool | None = None
+    token_dimensions: int | None = None
 
 
 def read_info(reply: Mapping[str, Any]) -> CollectionInfo:

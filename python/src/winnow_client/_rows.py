@@ -11,10 +11,11 @@ Rows: TypeAlias = Iterable[Row] | AsyncIterable[Row]
 
 
 def rows_of(
-    records: Rows | None, ids: Any, vectors: Any, texts: Any, metadata: Any
+    records: Rows | None, ids: Any, vectors: Any, texts: Any, metadata: Any, tokens: Any
 ) -> AsyncIterator[Row]:
     """The records, once all that can be checked without reading them has been."""
     given = {"ids": ids, "vectors": vectors, "texts": texts, "metadata": metadata}
+    given["token_vectors"] = tokens
     columns = {name: column for name, column in given.items() if column is not None}
     if records is not None:
         if columns:
@@ -22,8 +23,8 @@ def rows_of(
         if isinstance(records, AsyncIterable):
             return aiter(records)
         return _as_async(_dicts(several("records", records)))
-    if ids is None or vectors is None:
-        raise TypeError("pass either records, or both ids and vectors")
+    if ids is None or (vectors is None and tokens is None):
+        raise TypeError("pass either records, or both ids and vectors or token_vectors")
 
     for name, column in columns.items():
         several(name, column)
@@ -34,6 +35,7 @@ def rows_of(
     parts = {
         "id": ids,
         "vector": matrix_rows(vectors),
+        "token_vectors": tokens,
         "text": texts,
         "metadata": None if metadata is None else _dicts(metadata),
     }
@@ -42,7 +44,10 @@ def rows_of(
 
 def encode_row(row: Row) -> bytes:
     if isinstance(row, Record):
-        row = {"id": row.id, "vector": row.vector, "text": row.text, "metadata": row.metadata}
+        fields = {"id": row.id, "vector": row.vector, "text": row.text, "metadata": row.metadata}
+        row = (
+            fields if row.token_vectors is None else {**fields, "token_vectors": row.token_vectors}
+        )
     elif not isinstance(row, Mapping):
         raise TypeError(f"a record is a dict with an id and a vector, not {type(row).__name__}")
     return encode_object(row)

@@ -210,14 +210,17 @@ class WinnowVectorStore(VectorStore):
 
     def _scale(self, best: float, options: dict[str, Any]) -> Callable[[float], float]:
         """Maps the scores of one search, of which `best` is the highest, to the range 0 to 1."""
-        if options.get("hybrid", self._hybrid):
-            # A fused score is at its highest for a record that leads both rankings.
-            fusion = {"vector": 1, "text": 1, "constant": 60, **(options.get("fusion") or {})}
-            highest = (fusion["vector"] + fusion["text"]) / (fusion["constant"] + 1)
-        elif self.collection.info().metric == "euclidean":
-            return lambda score: 1 / (1 - score)
+        hybrid = self._ask("", options).get("text") is not None
+        fusion = options.get("fusion") or {}
+        if hybrid and (fusion.get("method") == "rank" or "constant" in fusion):
+            # Such a score is at its highest for a record that leads both rankings.
+            fusion = {"vector": 1, "text": 1, "constant": 60, **fusion}
+            highest = max(best, (fusion["vector"] + fusion["text"]) / (fusion["constant"] + 1))
+        elif not hybrid and self.collection.info().metric == "euclidean":
+            # A boost can lift a score above 0, which is otherwise the highest.
+            return lambda score: 1 / (1 + max(0.0, best) - score)
         else:
-            # Dot products have no upper bound, and cutting them at 1 would make them all equal.
+            # Dot products and boosts can pass 1, and cutting them there would make them all equal.
             highest = max(1.0, best)
         return lambda score: min(1.0, max(0.0, score / highest))
 
