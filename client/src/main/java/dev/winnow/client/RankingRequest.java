@@ -91,7 +91,12 @@ public abstract sealed class RankingRequest<R extends RankingRequest<R>> extends
     return copy(with("token_vectors", WireJson.rows(rows)));
   }
 
-  /** How many of the best candidates are compared by tokens; by default what the recall needs. */
+  /** The recall to aim for in place of the collection's. Refused beside oversample, ef or exact. */
+  public final R recall(double recall) {
+    return copy(with("recall", recall));
+  }
+
+  /** How many candidates are compared by tokens: by default what the recall needs, or all ids. */
   public final R tokenDepth(int depth) {
     return copy(with("token_depth", depth));
   }

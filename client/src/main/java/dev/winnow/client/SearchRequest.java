@@ -33,11 +33,6 @@ public final class SearchRequest extends RankingRequest<SearchRequest> {
     return new SearchRequest(changed);
   }
 
-  /** The recall to aim for in place of the collection's. Refused beside oversample, ef or exact. */
-  public SearchRequest recall(double recall) {
-    return new SearchRequest(with("recall", recall));
-  }
-
   /** Rescores k times this many candidates. */
   public SearchRequest oversample(double oversample) {
     return new SearchRequest(with("oversample", oversample));

@@ -29,7 +29,8 @@ final class CosineCheck {
     if (!hits.isEmpty()) {
       float[] found = hits.getFirst().vector().orElseThrow();
       double cosine = dot(query, found) / Math.sqrt(dot(query, query) * dot(found, found));
-      if (Math.abs(hits.getFirst().score() - cosine) > TOLERANCE) {
+      double score = hits.getFirst().vectorScore().orElse(hits.getFirst().score());
+      if (Math.abs(score - cosine) > TOLERANCE) {
         throw refusal("scores by another metric");
       }
     }

@@ -2,7 +2,6 @@ package dev.winnow.langchain4j;
 
 import dev.langchain4j.data.embedding.Embedding;
 import dev.langchain4j.data.segment.TextSegment;
-import dev.langchain4j.store.embedding.CosineSimilarity;
 import dev.langchain4j.store.embedding.EmbeddingMatch;
 import dev.langchain4j.store.embedding.EmbeddingSearchRequest;
 import dev.langchain4j.store.embedding.EmbeddingSearchResult;
@@ -14,6 +13,7 @@ import dev.winnow.client.Hit;
 import dev.winnow.client.Include;
 import dev.winnow.client.ListRequest;
 import dev.winnow.client.ProblemException;
+import dev.winnow.client.RankingRequest;
 import dev.winnow.client.RerankRequest;
 import dev.winnow.client.SearchRequest;
 import dev.winnow.client.StoredRecord;
@@ -25,6 +25,7 @@ import java.util.Collections;
 import java.util.Comparator;
 import java.util.List;
 import java.util.PriorityQueue;
+import java.util.stream.Gatherers;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
@@ -40,11 +41,13 @@ public final class WinnowEmbeddingStore implements EmbeddingStore<TextSegment> {
   private static final int MAX_HITS = 10_000;
 
   private static final int WIDENING = 8;
+  private static final int SCAN_BATCH = 1_000;
   private static final Include[] EVERYTHING = {Include.VECTOR, Include.TEXT, Include.METADATA};
 
   private final CollectionClient collection;
   private final int maxHits;
   private final CosineCheck cosine;
+  private final boolean hybrid;
 
   public WinnowEmbeddingStore(CollectionClient collection) {
     this(collection, MAX_HITS);
@@ -52,9 +55,22 @@ public final class WinnowEmbeddingStore implements EmbeddingStore<TextSegment> {
 
   /** For tests, which reach the limit without ten thousand records. */
   WinnowEmbeddingStore(CollectionClient collection, int maxHits) {
+    this(collection, maxHits, false);
+  }
+
+  private WinnowEmbeddingStore(CollectionClient collection, int maxHits, boolean hybrid) {
+    this.hybrid = hybrid;
     this.collection = collection;
     this.maxHits = maxHits;
     this.cosine = new CosineCheck(collection);
+  }
+
+  /**
+   * The same store, which also ranks by the words of a request that has a query. Such a match's
+   * score is the fused one: about 0 for an unrelated record, and 1 for a perfect one.
+   */
+  public WinnowEmbeddingStore hybrid() {
+    return new WinnowEmbeddingStore(collection, maxHits, true);
   }
 
   @Override
@@ -151,12 +167,12 @@ public final class WinnowEmbeddingStore implements EmbeddingStore<TextSegment> {
   private List<EmbeddingMatch<TextSegment>> nearest(EmbeddingSearchRequest request) {
     cosine.beforeSearch();
     SplitFilter filter = new SplitFilter(request.filter());
-    float[] query = request.queryEmbedding().vector();
-    SearchRequest unfiltered = SearchRequest.near(query);
+    SearchRequest unfiltered =
+        withWords(SearchRequest.near(request.queryEmbedding().vector()), request);
     SearchRequest search = filter.remote().map(unfiltered::filter).orElse(unfiltered);
     int wanted = request.maxResults();
     if (!filter.hasLocalPart() && wanted <= maxHits) {
-      return matches(query, collection.search(search.k(wanted).include(EVERYTHING)).hits());
+      return matches(request, collection.search(search.k(wanted).include(EVERYTHING)).hits());
     }
     // Ask for ever more hits, until enough of them pass or no further one could count.
     for (int k = wanted; ; ) {
@@ -166,12 +182,8 @@ public final class WinnowEmbeddingStore implements EmbeddingStore<TextSegment> {
           hits.stream().filter(filter::passesLocalPart).limit(wanted).map(Hit::id).toList();
       if (ids.size() == wanted
           || hits.size() < k
-          || relevance(hits.getLast().score()) < request.minScore()) {
-        if (ids.isEmpty()) {
-          return List.of();
-        }
-        RerankRequest whole = RerankRequest.of(query, ids).k(ids.size()).include(EVERYTHING);
-        return matches(query, collection.rerank(whole).hits());
+          || relevance(request, hits.getLast()) < request.minScore()) {
+        return ids.isEmpty() ? List.of() : best(request, ids);
       }
       if (k == maxHits) {
         return scan(request, filter);
@@ -184,16 +196,35 @@ public final class WinnowEmbeddingStore implements EmbeddingStore<TextSegment> {
       EmbeddingSearchRequest request, SplitFilter filter) {
     Comparator<EmbeddingMatch<TextSegment>> byScore = Comparator.comparing(EmbeddingMatch::score);
     PriorityQueue<EmbeddingMatch<TextSegment>> best = new PriorityQueue<>(byScore);
-    matching(filter, EVERYTHING)
+    matching(filter, Include.METADATA)
+        .map(StoredRecord::id)
+        .gather(Gatherers.windowFixed(Math.min(maxHits, SCAN_BATCH)))
+        .flatMap(ids -> best(request, ids).stream())
         .forEach(
-            record -> {
-              Embedding vector = Embedding.from(record.vector().orElseThrow());
-              best.add(match(record, CosineSimilarity.between(vector, request.queryEmbedding())));
+            match -> {
+              best.add(match);
               if (best.size() > request.maxResults()) {
                 best.remove();
               }
             });
     return best.stream().sorted(Collections.reverseOrder(byScore)).toList();
+  }
+
+  /** The best of some records, whole. */
+  private List<EmbeddingMatch<TextSegment>> best(EmbeddingSearchRequest request, List<String> ids) {
+    RerankRequest rerank =
+        RerankRequest.of(request.queryEmbedding().vector(), ids)
+            .k(Math.min(request.maxResults(), ids.size()))
+            .include(EVERYTHING);
+    return matches(request, collection.rerank(withWords(rerank, request)).hits());
+  }
+
+  private <R extends RankingRequest<R>> R withWords(R ranking, EmbeddingSearchRequest request) {
+    return isHybrid(request) ? ranking.text(request.query()) : ranking;
+  }
+
+  private boolean isHybrid(EmbeddingSearchRequest request) {
+    return hybrid && request.query() != null && !request.query().isBlank();
   }
 
   /**
@@ -249,12 +280,13 @@ public final class WinnowEmbeddingStore implements EmbeddingStore<TextSegment> {
         : write.text(segment.text()).metadata(MetadataCodec.encode(segment.metadata()));
   }
 
-  private List<EmbeddingMatch<TextSegment>> matches(float[] query, List<Hit> hits) {
-    cosine.afterSearch(query, hits);
-    return hits.stream().map(hit -> match(hit, hit.score())).toList();
+  private List<EmbeddingMatch<TextSegment>> matches(
+      EmbeddingSearchRequest request, List<Hit> hits) {
+    cosine.afterSearch(request.queryEmbedding().vector(), hits);
+    return hits.stream().map(hit -> match(hit, relevance(request, hit))).toList();
   }
 
-  private static EmbeddingMatch<TextSegment> match(StoredRecord record, double cosine) {
+  private static EmbeddingMatch<TextSegment> match(StoredRecord record, double relevance) {
     TextSegment segment =
         record
             .text()
@@ -262,11 +294,13 @@ public final class WinnowEmbeddingStore implements EmbeddingStore<TextSegment> {
             .map(text -> TextSegment.from(text, MetadataCodec.decode(record.metadata())))
             .orElse(null);
     Embedding embedding = Embedding.from(record.vector().orElseThrow());
-    return new EmbeddingMatch<>(relevance(cosine), record.id(), embedding, segment);
+    return new EmbeddingMatch<>(relevance, record.id(), embedding, segment);
   }
 
   /** Clamped, since a rounded cosine just below -1 would fail the default minimum score of 0. */
-  private static double relevance(double cosine) {
-    return RelevanceScore.fromCosineSimilarity(Math.clamp(cosine, -1, 1));
+  private double relevance(EmbeddingSearchRequest request, Hit hit) {
+    return isHybrid(request)
+        ? Math.clamp(hit.score(), 0, 1)
+        : RelevanceScore.fromCosineSimilarity(Math.clamp(hit.score(), -1, 1));
   }
 }

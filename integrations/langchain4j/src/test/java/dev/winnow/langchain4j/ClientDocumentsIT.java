@@ -5,7 +5,9 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatIllegalArgumentException;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.assertj.core.api.Assertions.tuple;
+import static org.assertj.core.api.Assertions.within;
 
+import dev.winnow.client.Boost;
 import dev.winnow.client.CollectionClient;
 import dev.winnow.client.CollectionSettings;
 import dev.winnow.client.FacetRequest;
@@ -107,7 +109,7 @@ class ClientDocumentsIT {
   }
 
   @Test
-  void tokenVectorsComeBackInRows() {
+  void tokenVectorsComeBackInRowsAndAreSearched() {
     float[][] rows = {{1, 0}, {0, 2}, {3, 4}};
     CollectionClient pages = server.newCollection();
     pages.create(CollectionSettings.of(2).tokenDimensions(2));
@@ -116,6 +118,17 @@ class ClientDocumentsIT {
     List<StoredRecord> records = pages.get(List.of("a", "b"));
     assertThat(records.getFirst().tokenVectors().orElseThrow()).isDeepEqualTo(rows);
     assertThat(records.getLast().tokenVectors()).isEmpty();
+    float[][] query = {{0, 1}, {1, 0}};
+    Hit found =
+        pages
+            .search(SearchRequest.nearTokens(query).tokenDepth(10).include(Include.TOKEN_VECTORS))
+            .hits()
+            .getFirst();
+    assertThat(found.tokenScore()).hasValue(2);
+    assertThat(found.tokenVectors().orElseThrow()).isDeepEqualTo(rows);
+    assertThat(pages.rerank(RerankRequest.nearTokens(query, List.of("b", "a"))).hits())
+        .map(Hit::id)
+        .containsExactly("a", "b");
     try (Stream<StoredRecord> all = pages.records()) {
       assertThat(all.flatMap(record -> record.tokenVectors().stream()).toList().getFirst())
           .isDeepEqualTo(rows);
@@ -146,6 +159,41 @@ class ClientDocumentsIT {
     assertThat(fused.getFirst().vectorScore()).hasValue(1);
     assertThat(fused.getFirst().textScore()).isEmpty();
     assertThat(fused.getLast().textScore().orElseThrow()).isPositive();
+  }
+
+  @Test
+  void eachKindOfBoostIsAdded() {
+    Instant now = Instant.now();
+    docs.bulk(
+        List.of(
+            Write.update("b#1")
+                .metadata(Map.of("likes", 30, "at", now.minus(Duration.ofDays(2)).toString()))));
+    Map.of(
+            Boost.matching(Filter.anyWord("pump"), 2), 2.0,
+            Boost.popular("likes", 10, 4), 3.0,
+            Boost.near("likes", 10, 20, 8), 4.0,
+            Boost.recent("at", Duration.ofDays(1), 20), 5.0,
+            Boost.near("at", now, Duration.ofDays(2), 12), 6.0)
+        .forEach(
+            (boost, added) -> {
+              Hit first = docs.search(NEAR.boost(boost)).hits().getFirst();
+              assertThat(first.id()).isEqualTo("b#1");
+              assertThat(first.boostScore().orElseThrow()).isCloseTo(added, within(0.01));
+            });
+  }
+
+  @Test
+  void aRerankTakesWhatASearchDoesAndJoinsItsBatch() {
+    List<String> ids = List.of("a#2", "b#1");
+    RerankRequest byWords = RerankRequest.matching("pump", ids).k(1);
+    assertThat(docs.rerank(byWords).hits()).map(Hit::id).containsExactly("b#1");
+    RerankRequest hybrid =
+        RerankRequest.of(EAST, ids).text("pump").fusion(Fusion.byRank()).offset(1);
+    assertThat(
+            docs.searchBatch(
+                List.of(NEAR.k(1), hybrid, RerankRequest.nearRecord("a#1", ids).minScore(0.9))))
+        .flatMap(result -> result.hits().stream().map(Hit::id).toList())
+        .containsExactly("a#1", "a#2", "a#2");
   }
 
   @Test

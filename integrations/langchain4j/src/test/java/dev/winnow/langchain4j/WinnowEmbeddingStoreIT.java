@@ -63,6 +63,31 @@ class WinnowEmbeddingStoreIT {
   }
 
   @Test
+  void aHybridStoreFindsWordsAndCanSayThatNothingIsRelevant() {
+    addFan();
+    Embedding far = Embedding.from(new float[] {50, 60});
+    store.addAll(
+        List.of("pump"),
+        List.of(far),
+        List.of(TextSegment.from("ZX2071", Metadata.from("name", "pump"))));
+    var request =
+        EmbeddingSearchRequest.builder()
+            .queryEmbedding(far)
+            .query("ZX2071")
+            .minScore(0.5)
+            .maxResults(3);
+    assertThat(store.search(request.build()).matches()).hasSize(3);
+    assertThat(store.hybrid().search(request.build()).matches())
+        .map(EmbeddingMatch::embeddingId)
+        .containsExactly("pump");
+    request.filter(metadataKey("name").containsString("p"));
+    assertThat(store.hybrid().search(request.build()).matches())
+        .map(EmbeddingMatch::embeddingId)
+        .containsExactly("pump");
+    assertThat(store.hybrid().search(request.query("qwfp").build()).matches()).isEmpty();
+  }
+
+  @Test
   void moreResultsThanOneSearchGivesAreNotCutShort() {
     addFan();
     assertThat(ids(null, Integer.MAX_VALUE)).hasSize(100).startsWith("0").endsWith("99");
