@@ -13,7 +13,7 @@ const ON_DISK = {label: 'Stays on disk', color: 'grey'};
 
 const COLUMNS = [
   {title: 'Name', wide: true, cell: names},
-  {title: 'Vectors', wide: true, cell: c => (c.bits ? `${c.dimensions} dimensions, ${c.metric}, ${c.bits}-bit` : '–')},
+  {title: 'Vectors', wide: true, cell: vectors},
   {title: 'Records', figure: true, cell: c => whole(c.count)},
   {title: 'Segments', figure: true, cell: c => whole(c.segments)},
   {title: 'Awaiting graph', figure: true, cell: c => whole(c.awaiting_graph)},
@@ -52,6 +52,11 @@ export function showFirstSteps() {
     new Text(`winnow load embeddings.npy --records records.jsonl \\\n  --collection docs --url ${SERVER}`));
   update(byId('first-record'),
     new Text(`curl ${SERVER}/bulk${key} \\\n  -d '{"id": "a", "vector": [3, 4, 0, 0], "text": "red fox"}'`));
+}
+
+function vectors({dimensions, metric, bits, token_dimensions: tokens}) {
+  if (!bits) return '–';
+  return `${dimensions} dimensions, ${metric}, ${bits}-bit${tokens ? `; tokens of ${tokens}` : ''}`;
 }
 
 function names({name, aliases}) {

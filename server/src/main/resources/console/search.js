@@ -8,7 +8,15 @@ import {latestResult, PARTS, recordTable} from './results.js';
 import {token} from './session.js';
 import {looksLikeVector, randomVector, vectorJson} from './vectors.js';
 
-const HINTS = {text: 'words to look for', id: 'a stored record’s id', vector: '[0.12, -0.4, …] or base64'};
+/** For each way to search: its field of the request, the JSON of what was typed, and a hint. */
+const MODES = {
+  text: {field: 'text', json: JSON.stringify, hint: 'words to look for'},
+  id: {field: 'id', json: JSON.stringify, hint: 'a stored record’s id'},
+  vector: {field: 'vector', json: vectorJson, hint: '[0.12, -0.4, …] or base64'},
+  tokens: {field: 'token_vectors', json: typed => typedJson('query', typed), hint: '[[0.12, -0.4, …], …]'},
+};
+
+const SCORES = {score: 'Score', vector_score: 'Vector', token_score: 'Tokens', text_score: 'Words', boost_score: 'Boost'};
 
 const COUNTS = {
   visited: 'Codes scored',
@@ -22,36 +30,39 @@ const COUNTS = {
 };
 
 export function showSearch({collection, info, signal: viewSignal}) {
-  const [form, mode, box, filterBox, kBox, result] =
-    ['search-form', 'mode', 'query', 'filter', 'k', 'search-result'].map(byId);
+  const [form, mode, box, alsoBox, result] = ['search-form', 'mode', 'query', 'also', 'search-result'].map(byId);
+  const inputs = {by: mode, query: box, also: alsoBox, filter: byId('filter'), boost: byId('boost'), k: byId('k')};
 
   const search = latestResult(result, viewSignal, async signal => {
     // The query is taken from the address, since a text box would rewrite the line ends in an id.
-    const {by, query, filter, k} = inAddress();
+    const {by, query, also, filter, boost, k} = inAddress();
     if (by === 'text' && looksLikeVector(query, info.dimensions) && !address().parameters.words) {
-      return [vectorHint(collection, {query, filter, k})];
+      return [vectorHint(collection, {query, filter, boost, k})];
     }
     const reply = await post(collection, 'search', {
-      [by]: by === 'vector' ? vectorJson(query) : JSON.stringify(query),
+      text: also ? JSON.stringify(also) : undefined,
+      [MODES[by].field]: MODES[by].json(query),
       filter: typedJson('filter', filter),
+      boost: typedJson('boost', boost),
       k: typedNumber(k),
       include: PARTS,
       // A profile counts work on the records that a token's filter hides, so the server refuses it.
       profile: token()?.filter ? undefined : true,
     }, signal);
-    return [stages(reply), hits(reply.hits, collection, {filter, k})];
+    return [stages(reply), hits(reply.hits, collection, {filter, boost, k})];
   });
 
   // Gives a first search to someone who knows no id, in a collection with no text.
   function searchAnywhere() {
     mode.value = 'vector';
+    mode.onchange();
     box.value = randomVector(info.dimensions).join(', ');
     form.requestSubmit();
   }
 
   form.onsubmit = event => {
     event.preventDefault();
-    remember({by: mode.value, query: box.value, filter: filterBox.value, k: kBox.value});
+    remember(Object.fromEntries(Object.entries(inputs).map(([name, input]) => [name, input.disabled ? '' : input.value])));
     search();
   };
   box.onkeydown = event => {
@@ -61,11 +72,12 @@ export function showSearch({collection, info, signal: viewSignal}) {
     }
   };
   mode.onchange = () => {
-    box.placeholder = HINTS[mode.value];
+    box.placeholder = MODES[mode.value].hint;
+    alsoBox.disabled = mode.value === 'text';
   };
 
   const asked = inAddress();
-  [mode.value, box.value, filterBox.value, kBox.value] = [asked.by, asked.query, asked.filter, asked.k];
+  for (const [name, input] of Object.entries(inputs)) input.value = asked[name];
   mode.onchange();
   result.replaceChildren(empty(
     'Search by words, near a stored record or near a vector that you paste. ',
@@ -74,8 +86,8 @@ export function showSearch({collection, info, signal: viewSignal}) {
 }
 
 function inAddress() {
-  const {by, query = '', filter = '', k = ''} = address().parameters;
-  return {by: Object.hasOwn(HINTS, by) ? by : 'text', query, filter, k};
+  const {by, query = '', also = '', filter = '', boost = '', k = ''} = address().parameters;
+  return {by: Object.hasOwn(MODES, by) ? by : 'text', query, also, filter, boost, k};
 }
 
 const vectorHint = (collection, parameters) => div('warning',
@@ -104,6 +116,8 @@ function hits(found, collection, parameters) {
   if (found.length === 0) return empty('No record matches. Try other words or a wider filter.');
   return div('card', recordTable(found, collection, parameters, [
     {title: 'Rank', figure: true, cell: (_, i) => whole(i + 1)},
-    {title: 'Score', figure: true, cell: hit => hit.score.toPrecision(4)},
+    ...Object.entries(SCORES)
+      .filter(([field]) => found.some(hit => field in hit))
+      .map(([field, title]) => ({title, figure: true, cell: hit => hit[field]?.toPrecision(4) ?? '–'})),
   ]));
 }

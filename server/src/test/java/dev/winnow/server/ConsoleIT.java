@@ -217,6 +217,38 @@ class ConsoleIT extends ConsoleFixture {
   }
 
   @Test
+  void wordsAndBoostsJoinASearchAndEachPartOfTheScoreIsShown() {
+    view("search/notes");
+    browser.fill("#mode", "vector");
+    browser.fill("#also", "bold");
+    browser.fill("#boost", "[{\"filter\": {\"$id\": \"plain\"}, \"weight\": 5}]");
+    search("vector", "[1, 0]", "");
+    browser.await(HIT_IDS, "plain");
+    assertThat(browser.texts(HIT_IDS)).containsExactly("plain", MARKUP);
+    assertThat(browser.texts("#search-result td[data-label=Boost]"))
+        .containsExactly("5.000", "0.000");
+    assertThat(browser.texts("#search-result td[data-label=Vector]"))
+        .containsExactly("0.000", "1.000");
+    assertThat(browser.texts("#search-result td[data-label=Words]").getLast())
+        .matches("0\\.[1-9]\\d+");
+  }
+
+  @Test
+  void aSearchByTokensShowsTheirScore() {
+    load(
+        "pages",
+        List.of(Map.of("id", "page", "token_vectors", List.of(List.of(1, 0), List.of(0, 1)))));
+    try {
+      browser.await("#collection-table", "tokens of 2");
+      view("search/pages");
+      search("tokens", "[[0, 2], [3, 0]]", "");
+      browser.await("#search-result td[data-label=Tokens]", "2.000");
+    } finally {
+      drop("/collections/pages");
+    }
+  }
+
+  @Test
   void aBlankNumberMeansTheDefault() {
     view("search/catalog?by=id&query=item-1&k=3");
     browser.await(HIT_IDS, "item-");
