@@ -13,6 +13,7 @@ import dev.winnow.client.TokenRequest;
 import dev.winnow.client.WinnowClient;
 import dev.winnow.server.ServerOptions;
 import dev.winnow.server.WinnowServer;
+import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.LinkedHashSet;
@@ -22,13 +23,16 @@ import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.regex.MatchResult;
 import java.util.regex.Pattern;
+import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
 
 /**
- * Runs the shell blocks of {@code docs/tenants.md} in order, while one tenant searches as that page
- * says to. A block of another language that follows one is its output.
+ * Runs the shell blocks of each guide in order; those of {@code docs/tenants.md} while one tenant
+ * searches as that page says to. A block of another language that follows one is its output.
  */
 @Tag("slow")
 final class GuideTest {
@@ -47,14 +51,42 @@ final class GuideTest {
   @TempDir Path folder;
   private final Set<String> searched = new LinkedHashSet<>();
 
-  @Test
-  void theGuidePrintsWhatItShowsAndNoSearchFails() throws Exception {
+  @BeforeEach
+  void prepareShell() throws Exception {
     assumeTrue(
         Child.run(Child.command("sh", "-c", "command -v curl")).status() == 0,
-        "the guide needs curl");
-    List<MatchResult> blocks =
-        BLOCK.matcher(Files.readString(Path.of("../docs/tenants.md"))).results().toList();
+        "the guides need curl");
     Files.createFile(folder.resolve("state"));
+  }
+
+  private static List<MatchResult> blocks(String page) throws IOException {
+    return BLOCK.matcher(Files.readString(Path.of("../docs", page))).results().toList();
+  }
+
+  private static void assertPrints(List<MatchResult> blocks, int block, String output) {
+    boolean prints = block + 1 < blocks.size() && !blocks.get(block + 1).group(1).equals("sh");
+    assertThat(comparable(output))
+        .isEqualTo(prints ? comparable(blocks.get(block + 1).group(2)) : "");
+  }
+
+  @ParameterizedTest
+  @ValueSource(strings = "token-vectors.md")
+  void aGuidePrintsWhatItShows(String page) throws Exception {
+    List<MatchResult> blocks = blocks(page);
+    assertThat(blocks).isNotEmpty();
+    try (WinnowServer server =
+        WinnowServer.start(ServerOptions.builder(folder.resolve("data")).port(0).build())) {
+      for (int i = 0; i < blocks.size(); i++) {
+        if (blocks.get(i).group(1).equals("sh")) {
+          assertPrints(blocks, i, run(server, blocks.get(i).group(2)));
+        }
+      }
+    }
+  }
+
+  @Test
+  void theTenantsGuidePrintsWhatItShowsAndNoSearchFails() throws Exception {
+    List<MatchResult> blocks = blocks("tenants.md");
     var options =
         ServerOptions.builder(folder.resolve("data")).port(0).apiKey(KEY).autoCreate(false);
     try (WinnowServer server = WinnowServer.start(options.build());
@@ -70,9 +102,7 @@ final class GuideTest {
         while (hasRecords && !output.isDone()) {
           search(acme);
         }
-        boolean prints = i + 1 < blocks.size() && !blocks.get(i + 1).group(1).equals("sh");
-        assertThat(comparable(output.get()))
-            .isEqualTo(prints ? comparable(blocks.get(i + 1).group(2)) : "");
+        assertPrints(blocks, i, output.get());
         hasRecords = true;
         search(acme);
       }

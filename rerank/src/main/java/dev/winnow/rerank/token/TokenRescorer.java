@@ -32,6 +32,15 @@ public final class TokenRescorer {
 
   private static final int MIN_DEPTH = 100;
 
+  /**
+   * Three quarters of this reached a recall of 0.98 on 50,000 near copies of the Cranfield
+   * abstracts, and half of it on the 1,398 originals. The rest is room for other models.
+   */
+  private static final double DEPTH_FACTOR = 0.4;
+
+  /** Among near copies, the best one lies as deep in the first stage as the best ten. */
+  private static final int MIN_DEPTH_HITS = 10;
+
   /** Beyond this many documents, the depth stops growing, which bounds a search's time. */
   private static final int DEPTH_DOCS_LIMIT = 250_000;
 
@@ -67,8 +76,9 @@ public final class TokenRescorer {
    * beyond a depth falls about exponentially with it.
    */
   public static int depth(int wanted, double recall, long docs) {
-    double scale = Math.sqrt((double) wanted * Math.min(docs, DEPTH_DOCS_LIMIT));
-    double depth = -Math.log1p(-recall) / 3 * scale;
+    double scale =
+        Math.sqrt((double) Math.max(wanted, MIN_DEPTH_HITS) * Math.min(docs, DEPTH_DOCS_LIMIT));
+    double depth = DEPTH_FACTOR * -Math.log1p(-recall) * scale;
     return (int) Math.max(Math.max(MIN_DEPTH, 2.0 * wanted), depth);
   }
 
