@@ -78,7 +78,7 @@ final class AccessGuard {
             Kind.UNAUTHORIZED,
             "this server has no key, so it cannot enforce a token; set WINNOW_API_KEY on it");
       }
-      return Grant.API_KEY;
+      return Grant.KEYLESS;
     }
     if (needed == Access.NONE) {
       return Grant.NOTHING;

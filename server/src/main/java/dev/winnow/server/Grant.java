@@ -11,6 +11,9 @@ final class Grant {
   static final Grant API_KEY = new Grant(Holder.API_KEY, List.of("*"), RecordFilter.ALL);
   static final Grant READ_KEY = new Grant(Holder.READ_KEY, List.of("*"), RecordFilter.ALL);
 
+  /** What every caller of a server without keys may do. */
+  static final Grant KEYLESS = new Grant(Holder.API_KEY, List.of("*"), RecordFilter.ALL);
+
   private final Holder holder;
   private final List<String> collections;
   private final RecordFilter scope;
@@ -39,7 +42,9 @@ final class Grant {
 
   /** The kind of key or token, for the log. */
   String kind() {
-    return holder.name().toLowerCase(Locale.ROOT).replace('_', ' ').replace("api", "API");
+    return equals(KEYLESS)
+        ? "a caller with no key"
+        : holder.name().toLowerCase(Locale.ROOT).replace('_', ' ').replace("api", "API");
   }
 
   boolean allows(Access needed) {

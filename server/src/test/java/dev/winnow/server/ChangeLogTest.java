@@ -12,6 +12,15 @@ class ChangeLogTest {
   @TempDir Path data;
 
   @Test
+  void aServerWithoutKeysNamesNone() throws IOException {
+    try (var log = new CapturedLog();
+        TestServer api = TestServer.start(data)) {
+      api.bulk("", TestServer.record(1)).ok();
+      assertThat(log.text()).contains("created collection default; by a caller with no key from");
+    }
+  }
+
+  @Test
   void eachChangeIsLoggedOnceWithWhoMadeItAndRefusalsAreNot() throws IOException {
     String[] key = TestServer.bearer(KEY);
     try (var log = new CapturedLog()) {
