@@ -118,6 +118,11 @@ public final class VectorCollection {
     return policy().measured();
   }
 
+  /** The searches that calibration learns from. */
+  public RecentQueries recentQueries() {
+    return searcher.recentQueries();
+  }
+
   CalibrationScheduler.Subject calibrationSubject() {
     return source;
   }

@@ -94,7 +94,7 @@ final class WarmUp {
   Summary run(boolean mayWrite) {
     List<VectorCollection> largest = largest();
     if (time.isPositive() && !largest.isEmpty()) {
-      largest.forEach(collection -> collection.searcher().recentQueries().setPaused(true));
+      largest.forEach(collection -> collection.recentQueries().setPaused(true));
       try (HttpService server = servers.open(catalog, false)) {
         List<WarmUpRequests> real =
             largest.stream().map(c -> new WarmUpRequests(client, server, c)).toList();
@@ -109,7 +109,7 @@ final class WarmUp {
       } catch (IOException | RuntimeException e) {
         LOG.warn("the warm-up ended early, so the first requests may be slow", e);
       } finally {
-        largest.forEach(collection -> collection.searcher().recentQueries().setPaused(false));
+        largest.forEach(collection -> collection.recentQueries().setPaused(false));
       }
     }
     return new Summary(client.answered(), client.refused(), writes);
