@@ -70,7 +70,7 @@ final class GuideTest {
   }
 
   @ParameterizedTest
-  @ValueSource(strings = "token-vectors.md")
+  @ValueSource(strings = {"reranking.md", "token-vectors.md"})
   void aGuidePrintsWhatItShows(String page) throws Exception {
     List<MatchResult> blocks = blocks(page);
     assertThat(blocks).isNotEmpty();
