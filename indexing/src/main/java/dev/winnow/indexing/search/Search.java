@@ -237,7 +237,8 @@ final class Search {
       Grouping.Rounds rounds = (n, among) -> goodEnough(records.best(Part.WHOLE, n, among));
       Grouping groups = new Grouping(read, request, pool, request.groupSize(), eligible, rounds);
       Ranking leaders = groups.leaders();
-      if (leaders.size() == pool || !deepen()) {
+      // A list that min_score cut short would be deepened to the limit for nothing.
+      if (leaders.size() == pool || request.minScore() != null || !deepen()) {
         return groups.withMembers(pageOf(leaders));
       }
     }
@@ -295,7 +296,8 @@ final class Search {
           .page(request.offset(), request.k());
     }
     Ranking page = ranking.page(request.offset(), request.k());
-    return isPlain() ? page : Ranking.of(page.entries(), read.ids());
+    // Across two steps, a record that was found late may score above an earlier one.
+    return isPlain() || steps().length == 1 ? page : Ranking.of(page.entries(), read.ids());
   }
 
   private Ranking goodEnough(Ranking ranking) {
