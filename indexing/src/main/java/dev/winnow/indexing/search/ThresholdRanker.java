@@ -92,7 +92,8 @@ final class ThresholdRanker implements Ranker {
   private void reserve(int length, boolean withSets) {
     ReadContext read = whole.read();
     long bytes =
-        2L * length * Scoring.ENTRY_BYTES + (withSets ? 3L * read.reader().maxDoc() / Byte.SIZE : 0);
+        2L * length * Scoring.ENTRY_BYTES
+            + (withSets ? 3L * read.reader().maxDoc() / Byte.SIZE : 0);
     if (bytes > reservedBytes) {
       read.caller().reserve().accept(bytes - reservedBytes);
       reservedBytes = bytes;

@@ -54,7 +54,7 @@ class RankingAgreementTest {
       for (Consumer<SearchSpec.Builder> scores : scores()) {
         // The metrics take turns, so that together they cover every setting of the switches.
         for (int switches = 0; switches < SWITCHES; switches++) {
-          if (combination++ % 3 == metric.ordinal()) {
+          if (Metric.values()[combination++ % 3] == metric) {
             compare(index, model, vary(scores, switches));
           }
         }
@@ -77,7 +77,7 @@ class RankingAgreementTest {
       RankingModel model = new RankingModel(index, metric, rows);
       for (Consumer<SearchSpec.Builder> scores : kinds) {
         for (int switches = 0; switches < SWITCHES; switches++) {
-          if (Integer.bitCount(switches) % 2 == metric.ordinal()) {
+          if ((Integer.bitCount(switches) % 2 == 0) == (metric == Metric.COSINE)) {
             compare(index, model, vary(scores, switches));
           }
         }
