@@ -54,7 +54,7 @@ class RankingAgreementTest {
       for (Consumer<SearchSpec.Builder> scores : scores()) {
         // The metrics take turns, so that together they cover every setting of the switches.
         for (int switches = 0; switches < SWITCHES; switches++) {
-          if (Metric.values()[combination++ % 3] == metric) {
+          if (List.of(Metric.values()).get(combination++ % 3) == metric) {
             compare(index, model, vary(scores, switches));
           }
         }
