@@ -8,12 +8,17 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.winnow.indexing.model.Change;
 import java.io.IOException;
+import java.io.UncheckedIOException;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.Random;
+import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CopyOnWriteArrayList;
+import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.concurrent.atomic.AtomicInteger;
+import java.util.stream.Gatherers;
+import java.util.stream.IntStream;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 
@@ -57,6 +62,7 @@ final class BackupFaultTest extends BackupFixture {
   }
 
   @Test
+  @Tag("slow")
   void aPrimaryThatDiesAtAnyCallLosesNothingThatItAcknowledged() throws Exception {
     record Death(int acknowledged, MemoryStore left) {}
     List<Map<String, Object>> model = model();
@@ -91,37 +97,49 @@ final class BackupFaultTest extends BackupFixture {
   @Tag("slow")
   void aFailureOfAnyOneCallIsOvercome() throws Exception {
     List<Map<String, Object>> model = model();
-    for (int n = 0; ; n++) {
-      MemoryStore faulty = new MemoryStore();
-      AtomicInteger untilFault = new AtomicInteger(n);
-      faulty.watcher =
-          (verb, key, _) -> {
-            if (untilFault.getAndDecrement() == 0) {
-              throw new IOException("failing " + verb + " " + key);
+    // Each run mostly waits, for syncs and for its retry.
+    long overcome =
+        IntStream.iterate(0, n -> n + 1)
+            .mapToObj(
+                n ->
+                    CompletableFuture.supplyAsync(
+                        () -> overcomes(n, model), Thread.ofPlatform()::start))
+            .gather(Gatherers.windowFixed(8))
+            .map(runs -> runs.stream().filter(CompletableFuture::join).count())
+            .takeWhile(faults -> faults > 0)
+            .reduce(0L, Long::sum);
+    assertThat(overcome).isGreaterThan(100);
+  }
+
+  /** Returns false if the run had too few calls for this fault. */
+  private boolean overcomes(int fault, List<Map<String, Object>> model) {
+    MemoryStore faulty = new MemoryStore();
+    AtomicInteger untilFault = new AtomicInteger(fault);
+    faulty.watcher =
+        (verb, key, _) -> {
+          if (untilFault.getAndDecrement() == 0) {
+            throw new IOException("failing " + verb + " " + key);
+          }
+        };
+    AtomicInteger acknowledged = new AtomicInteger();
+    AtomicBoolean compared = new AtomicBoolean();
+    try (Catalog catalog = primary(fresh(), faulty)) {
+      play(
+          catalog,
+          () -> {
+            Map<String, Object> expected = model.get(acknowledged.incrementAndGet());
+            if (untilFault.get() < 0 && !compared.getAndSet(true)) {
+              assertThat(restored(faulty.copy(), null))
+                  .as("seed %d, fault %d", seed, fault)
+                  .isEqualTo(expected);
             }
-          };
-      AtomicInteger acknowledged = new AtomicInteger();
-      List<MemoryStore> copies = new ArrayList<>();
-      try (Catalog catalog = primary(fresh(), faulty)) {
-        play(
-            catalog,
-            () -> {
-              acknowledged.incrementAndGet();
-              if (untilFault.get() < 0 && copies.isEmpty()) {
-                copies.add(faulty.copy());
-                assertThat(restored(copies.getFirst(), null))
-                    .as("seed %d", seed)
-                    .isEqualTo(model.get(acknowledged.get()));
-              }
-            });
-      }
-      try (Catalog next = primary(fresh(), faulty)) {
-        assertThat(everything(next)).as("seed %d, fault %d", seed, n).isEqualTo(model.getLast());
-      }
-      if (untilFault.get() >= 0) {
-        assertThat(n).isGreaterThan(100);
-        return;
-      }
+          });
+    } catch (IOException e) {
+      throw new UncheckedIOException(e);
     }
+    try (Catalog next = primary(fresh(), faulty)) {
+      assertThat(everything(next)).as("seed %d, fault %d", seed, fault).isEqualTo(model.getLast());
+    }
+    return untilFault.get() < 0;
   }
 }

@@ -14,6 +14,7 @@ import java.time.Instant;
 import java.util.List;
 import java.util.Map;
 import java.util.TreeMap;
+import java.util.concurrent.atomic.AtomicInteger;
 import org.junit.jupiter.api.io.TempDir;
 
 /** Primaries, followers and restores, each in a new directory. */
@@ -22,10 +23,10 @@ abstract class BackupFixture {
 
   @TempDir Path folder;
   final MemoryStore store = new MemoryStore();
-  private int directories;
+  private final AtomicInteger directories = new AtomicInteger();
 
   Path fresh() {
-    return folder.resolve("data-" + ++directories);
+    return folder.resolve("data-" + directories.incrementAndGet());
   }
 
   static Catalog primary(Path data, ObjectStore store) {
@@ -56,6 +57,12 @@ abstract class BackupFixture {
     try (Catalog catalog = Catalog.open(data, QUIET)) {
       return everything(catalog);
     }
+  }
+
+  static void awaitCaughtUp(Catalog primary) throws InterruptedException {
+    long now = System.nanoTime();
+    Samples.await(
+        "the backup", () -> System.nanoTime() - now > primary.backupStatus().lag().toNanos());
   }
 
   static void awaitSame(Catalog follower, Catalog primary) throws InterruptedException {

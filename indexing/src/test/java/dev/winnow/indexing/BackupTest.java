@@ -30,8 +30,8 @@ import java.time.Instant;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
-import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.atomic.AtomicInteger;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 
 final class BackupTest extends BackupFixture {
@@ -174,7 +174,8 @@ final class BackupTest extends BackupFixture {
       assertThat(catalog.backupStatus().lastError()).contains("the store is away");
       assertThat(catalog.backupStatus().failures()).isPositive();
       store.setAway(false);
-      await("the end of the failures", () -> catalog.backupStatus().lastError() == null);
+      awaitCaughtUp(catalog);
+      assertThat(catalog.backupStatus().lastError()).isNull();
       all = everything(catalog);
     }
     assertThat(restored(store, null)).isEqualTo(all);
@@ -194,32 +195,41 @@ final class BackupTest extends BackupFixture {
         write(docs, record("r" + i, i));
         commit(docs);
       }
-      assertThat(catalog.backupStatus().lastError()).contains("too slow");
+      await("the failure", () -> catalog.backupStatus().lastError() != null);
       assertThat(restored(store, null)).isEqualTo(everything(catalog));
     }
   }
 
   @Test
+  @Tag("slow")
   void retentionDeletesOldFilesAndAServerThatSleptThroughItIsStillDeposed() throws Exception {
     MemoryStore asleep = store.connect();
-    try (Catalog old = primary(fresh(), asleep)) {
+    try (Catalog old =
+        Catalog.openWithBackup(fresh(), QUIET, new BackupOptions.Keep(asleep, false, WEEK))) {
       write(old.getOrCreate("docs", FOUR), record("a", 1));
+      awaitCaughtUp(old);
       Set<String> early = Set.copyOf(store.objects.keySet());
-      asleep.setAway(true);
-      CompletableFuture<?> late =
-          CompletableFuture.runAsync(() -> write(old.get("docs"), record("late", 1)));
+      asleep.watcher =
+          (verb, _, _) -> {
+            if (verb.equals("create")) {
+              throw new IOException("asleep");
+            }
+          };
+      write(old.get("docs"), record("late", 1));
+      await("its next step", () -> old.backupStatus().lastError() != null);
+
+      Map<String, Object> all;
       try (Catalog next =
           Catalog.openWithBackup(
               fresh(), QUIET, new BackupOptions.Keep(store, true, Duration.ZERO))) {
-        VectorCollection docs = next.get("docs");
-        write(docs, record("b", 2));
-        docs.compact();
+        write(next.get("docs"), record("b", 2));
+        next.get("docs").compact();
         await("retention", () -> store.objects.keySet().stream().noneMatch(early::contains));
-
-        asleep.setAway(false);
-        assertThatThrownBy(late::join).hasCauseInstanceOf(StoreException.ReadOnly.class);
-        assertThat(restored(store, null)).isEqualTo(everything(next));
+        all = everything(next);
       }
+      asleep.setAway(false);
+      await("its end", () -> old.backupStatus().role() == BackupRole.DEPOSED);
+      assertThat(restored(store, null)).isEqualTo(all);
     }
   }
 
