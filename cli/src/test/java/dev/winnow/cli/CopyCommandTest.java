@@ -22,6 +22,7 @@ import java.io.StringWriter;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
+import java.util.Locale;
 import java.util.Map;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
@@ -123,7 +124,7 @@ final class CopyCommandTest {
     assertThat(lines(client.collection("tokens-copied"))).isEqualTo(loaded);
 
     for (VectorFormat format : VectorFormat.values()) {
-      String name = "tokens-" + format.ordinal();
+      String name = "tokens-" + format.name().toLowerCase(Locale.ROOT);
       try (InputStream export = client.collection("tokens").export(Filter.parse("{}"), format)) {
         Files.write(file, export.readAllBytes());
       }

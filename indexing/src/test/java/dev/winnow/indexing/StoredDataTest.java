@@ -7,6 +7,8 @@ import static dev.winnow.indexing.Samples.json;
 import static dev.winnow.indexing.Samples.nearest;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.winnow.indexing.backup.Backups;
+import dev.winnow.indexing.backup.ObjectStore;
 import dev.winnow.indexing.filter.RecordFilter;
 import dev.winnow.indexing.model.Change;
 import dev.winnow.indexing.model.CollectionSpec;
@@ -46,6 +48,7 @@ import java.util.zip.GZIPOutputStream;
 import org.apache.lucene.index.SegmentInfos;
 import org.apache.lucene.store.Directory;
 import org.junit.jupiter.api.BeforeAll;
+import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.MethodSource;
@@ -125,6 +128,36 @@ class StoredDataTest {
       addWhatFormat2Brought(catalog);
       addWhatFormat3Brought(catalog);
       Samples.copy(work, zip.getPath("/"));
+    }
+    addBackup(Files.createDirectory(work.resolve("backed-up")), target.resolve("backup.zip"));
+  }
+
+  /** A backup with one commit, and a log after it. */
+  private static void addBackup(Path work, Path target) throws IOException {
+    Path backup = work.resolve("backup");
+    try (Catalog catalog =
+            BackupFixture.primary(work.resolve("data"), ObjectStore.at(backup.toUri()));
+        FileSystem zip = FileSystems.newFileSystem(target, Map.of("create", true))) {
+      VectorCollection small = catalog.getOrCreate("small", SMALL);
+      small.write(FLUSHED);
+      BackupFixture.commit(small);
+      catalog.aliases().put("current", "small");
+      small.write(LOGGED);
+      Samples.copy(backup, zip.getPath("/"));
+    }
+  }
+
+  @Test
+  void theBackupOfFormat3IsRestored() throws IOException {
+    analyzer = TextAnalyzer.UNICODE;
+    analyzerVersion = 2;
+    Path backup = Files.createDirectory(temp.resolve("backup"));
+    try (FileSystem zip = FileSystems.newFileSystem(STORED.resolve("v3/backup.zip"))) {
+      Samples.copy(zip.getPath("/"), backup);
+    }
+    Backups.restore(ObjectStore.at(backup.toUri()), temp.resolve("data"), null, null);
+    try (Catalog catalog = Catalog.open(temp.resolve("data"), QUIET)) {
+      assertSmall(catalog.get("current"), List.of(FLUSHED, LOGGED));
     }
   }
 
