@@ -105,6 +105,17 @@ class TextFilterTest {
   }
 
   @Test
+  void aRefusalDoesNotDependOnWhatTheRecordsHold() {
+    VectorCollection collection = holding(TextAnalyzer.STANDARD, List.of("secret"));
+    for (String word : List.of("secret", "absent")) {
+      String probe = "{'$and': [{'$text': {'$all': '%s'}}, {'$text': {'$any': '㎏'}}]}";
+      assertThatIllegalArgumentException()
+          .isThrownBy(() -> matching(collection, probe.formatted(word)))
+          .withMessageContaining("has no words");
+    }
+  }
+
+  @Test
   void whatIsAWordToOtherAnalyzersOnlyCannotWidenADelete() {
     VectorCollection collection = holding(TextAnalyzer.STANDARD, List.of("a"));
     assertThatIllegalArgumentException()

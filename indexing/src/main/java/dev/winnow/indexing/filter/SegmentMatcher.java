@@ -68,6 +68,7 @@ public final class SegmentMatcher {
 
   /** A new set of the matching documents, deleted ones included. */
   public FixedBitSet matches(RecordFilter filter) throws IOException {
+    checkWords(filter);
     Approximation approximation = approximate(filter);
     FixedBitSet docs = approximation.certain();
     if (!approximation.isExact()) {
@@ -84,6 +85,20 @@ public final class SegmentMatcher {
           });
     }
     return docs;
+  }
+
+  /**
+   * Refuses a condition without words wherever it stands. Evaluation skips clauses by what the
+   * whole segment holds, so a refusal from there would tell a token about other tenants' records.
+   */
+  private void checkWords(RecordFilter filter) {
+    switch (filter) {
+      case And(List<RecordFilter> clauses) -> clauses.forEach(this::checkWords);
+      case Or(List<RecordFilter> clauses) -> clauses.forEach(this::checkWords);
+      case Not(RecordFilter clause) -> checkWords(clause);
+      case RecordFilter.Text text -> texts.words(text);
+      default -> {}
+    }
   }
 
   private Approximation approximate(RecordFilter filter) throws IOException {

@@ -2,8 +2,10 @@ package dev.winnow.indexing.search;
 
 import dev.winnow.indexing.filter.RecordFilter;
 import dev.winnow.rerank.DocFilter;
+import dev.winnow.rerank.Metric;
 import dev.winnow.rerank.QueryContext;
 import dev.winnow.rerank.token.TokenRescorer;
+import dev.winnow.rerank.token.TokenRows;
 import dev.winnow.rerank.token.TokenVectors;
 import java.io.IOException;
 import java.util.ArrayList;
@@ -28,6 +30,9 @@ final class LateInteraction {
   private final TokenVectors query;
   private final TokenScorer scorer;
   private @Nullable DoubleUnaryOperator scale;
+
+  /** The records that {@link #sample} chose from. */
+  private double inScope;
 
   /** Checks the query against the collection. */
   LateInteraction(ReadContext read, SearchSpec request, TokenVectors given, QueryContext work) {
@@ -97,22 +102,38 @@ final class LateInteraction {
   private DoubleUnaryOperator scale() throws IOException {
     if (scale == null && request.isHybrid() && !request.isFusedByRank()) {
       double share = Scoring.vectorShare(request.fusionOrDefault());
-      scale = Nearness.between(average(), perfect()).andThen(near -> share * near);
+      int[] sample = sample();
+      scale = Nearness.between(average(sample), perfect(sample)).andThen(near -> share * near);
     }
     return scale == null ? DoubleUnaryOperator.identity() : scale;
   }
 
-  /** What a record scores that has the query's own rows. */
-  private double perfect() {
+  /** What a record scores whose rows point as the query's do, and are as long as the sample's. */
+  private double perfect(int[] sample) throws IOException {
+    Metric metric = read.settings().metric();
+    double[] squaresAndRows = new double[2];
+    if (metric == Metric.DOT) {
+      read.tokens(request.prefetch(), read.newContext())
+          .readRows(
+              sample,
+              (bytes, _) -> {
+                TokenVectors rows = TokenRows.decode(bytes);
+                for (float value : rows.values()) {
+                  squaresAndRows[0] += (double) value * value;
+                }
+                squaresAndRows[1] += rows.rows();
+              });
+    }
+    double length = squaresAndRows[0] == 0 ? 1 : Math.sqrt(squaresAndRows[0] / squaresAndRows[1]);
     double sum = 0;
     for (int row = 0; row < query.rows(); row++) {
-      sum += read.settings().metric().score(query.row(row), query.row(row));
+      sum += length * Math.sqrt(metric.score(query.row(row), query.row(row)));
     }
     return sum;
   }
 
-  /** As in {@link Nearness}, it covers the caller's scope and one unrelated record. */
-  private double average() throws IOException {
+  /** A few records from all over the caller's scope. */
+  private int[] sample() throws IOException {
     DocFilter scope = read.matcher(RecordFilter.ALL);
     List<LeafReaderContext> leaves = read.reader().leaves();
     int[] counts = new int[leaves.size()];
@@ -129,13 +150,19 @@ final class LateInteraction {
       FixedBitSet matches = scope == null ? null : scope.matches(leaf);
       IntStream.of(Nearness.sample(leaf, matches, counts[leaf.ord], size)).forEach(sample);
     }
-    float[] scores = scorer.exact(sample.build().toArray());
+    inScope = total;
+    return sample.build().toArray();
+  }
+
+  /** As in {@link Nearness}, it covers the caller's scope and one unrelated record. */
+  private double average(int[] sample) throws IOException {
+    float[] scores = scorer.exact(sample);
     double mean =
         IntStream.range(0, scores.length)
             .mapToDouble(i -> scores[i])
             .filter(score -> score != TokenScorer.NO_TOKENS)
             .average()
             .orElse(0);
-    return mean * total / (total + 1);
+    return mean * inScope / (inScope + 1);
   }
 }

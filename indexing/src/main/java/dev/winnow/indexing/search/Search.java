@@ -281,7 +281,10 @@ final class Search {
 
   private int[] steps() {
     boolean isFixed = request.ids() != null || givenDepth() != null || request.diversity() > 0;
-    boolean isSure = isListed() ? !request.isHybrid() : vector == null || request.exact();
+    boolean isSure =
+        isListed()
+            ? !request.isHybrid() && (request.boost().isEmpty() || request.exact())
+            : vector == null || request.exact();
     if (isFixed || isSure) {
       return new int[] {pool};
     }
@@ -368,14 +371,26 @@ final class Search {
     if (compared != null) {
       candidates = Ranking.of(fused(candidates), read.ids()).page(0, compared).only(candidates);
     }
-    return new ListRanker(
-        read, fused(tokens == null ? candidates : tokens.rescore(candidates, listedFor)));
+    if (tokens == null) {
+      return new ListRanker(read, fused(candidates));
+    }
+    List<Ranking.Entry> scored = tokens.rescore(candidates, listedFor);
+    // Records without tokens take places among the candidates, and must still come last.
+    long withTokens = scored.stream().filter(entry -> entry.parts().tokens() != null).count();
+    return canDeepen && withTokens < listedFor
+        ? list(Math.min(3 * depth, SearchLimits.MAX_K))
+        : new ListRanker(read, fused(scored));
   }
 
   private List<Ranking.Entry> found() throws IOException {
     if (!joinsTwoLists() && sumsScores()) {
       Ranker sum = new ThresholdRanker(scoring(), this::nearest, origin);
-      return sum.best(Part.WHOLE, depth, filter).entries();
+      Ranking best = sum.best(Part.WHOLE, depth, filter);
+      // A boost counts for far more beside one cosine than beside a MaxSim, so the boosted records
+      // alone would crowd out the best by their tokens.
+      return tokens != null && text == null && request.tokenDepth() == null
+          ? scoring().score(nearest(depth, filter), best.docs())
+          : best.entries();
     }
     boolean byWords = text != null && request.fusionOrDefault().textWeight() > 0;
     Ranking near = scoring().byVector() ? nearest(depth, filter) : Ranking.EMPTY;

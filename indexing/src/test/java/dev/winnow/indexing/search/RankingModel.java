@@ -192,11 +192,23 @@ final class RankingModel {
         .sum();
   }
 
-  /** The average is that of a sample, so the scale's zero is taken from one hit. */
+  /**
+   * The average is that of a sample, so the scale's zero is taken from one hit. Under dot the rows'
+   * length is a sample's too, so the slope is taken from a second.
+   */
   private DoubleUnaryOperator nearness(TokenVectors query) {
     var nearnessAlone = new FusionSpec(FusionSpec.Method.SCORE, 1, 0, 60, null);
     var probe = SearchSpec.builder().tokens(query).text("the").fusion(nearnessAlone);
     ScoredRecord hit = index.hits(probe.ids(List.of("r1"))).getFirst();
+    if (metric == Metric.DOT) {
+      ScoredRecord other =
+          index.hits(probe.ids(IntStream.range(2, 12).mapToObj(i -> "r" + i).toList())).stream()
+              .filter(each -> each.parts().tokens() != null)
+              .max(Comparator.comparingDouble(each -> Math.abs(each.score() - hit.score())))
+              .orElseThrow();
+      double rise = (other.score() - hit.score()) / (other.parts().tokens() - hit.parts().tokens());
+      return score -> hit.score() + rise * (score - hit.parts().tokens());
+    }
     double perfect =
         IntStream.range(0, query.rows())
             .mapToDouble(q -> metric.score(query.row(q), query.row(q)))

@@ -1,0 +1,85 @@
+package dev.winnow.indexing.search;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import dev.winnow.indexing.filter.JsonText;
+import dev.winnow.indexing.model.CollectionSpec;
+import dev.winnow.rerank.Metric;
+import dev.winnow.rerank.token.TokenVectors;
+import java.io.IOException;
+import java.nio.file.Path;
+import java.util.Collections;
+import java.util.List;
+import java.util.Random;
+import org.apache.lucene.util.VectorUtil;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
+
+class TokenRankingTest {
+  private final Random random = new Random(3);
+  @TempDir Path path;
+
+  private SearchFixture index(Metric metric) throws IOException {
+    return new SearchFixture(path, new CollectionSpec(16, metric, 1).withTokenDimensions(16));
+  }
+
+  private float[] ofLength(float length) {
+    float[] vector = new float[16];
+    for (int i = 0; i < vector.length; i++) {
+      vector[i] = (float) random.nextGaussian();
+    }
+    VectorUtil.l2normalize(vector);
+    for (int i = 0; i < vector.length; i++) {
+      vector[i] *= length;
+    }
+    return vector;
+  }
+
+  private static TokenVectors repeated(float[] row) {
+    return TokenVectors.of(Collections.nCopies(32, row).toArray(float[][]::new));
+  }
+
+  @Test
+  void boostedRecordsDoNotCrowdOutTheBestByTokens() throws IOException {
+    try (SearchFixture index = index(Metric.COSINE)) {
+      float[] query = ofLength(1);
+      index.put("best", query, null, "{'official': false}", TokenVectors.of(query));
+      for (int i = 0; i < 2_000; i++) {
+        float[] vector = ofLength(1);
+        index.put("" + i, vector, null, "{'official': true}", TokenVectors.of(vector));
+      }
+      index.flush();
+      List<Boost> boost = List.of(new Boost.Matching(JsonText.filter("{'official': true}"), 2));
+      assertThat(index.ids(SearchSpec.builder().tokens(repeated(query)).boost(boost)))
+          .startsWith("best");
+    }
+  }
+
+  @Test
+  void recordsWithTokensAreFoundAmongManyWithout() throws IOException {
+    try (SearchFixture index = index(Metric.COSINE)) {
+      for (int i = 0; i < 3_000; i++) {
+        float[] vector = ofLength(1);
+        index.put("" + i, vector, null, null, i % 200 == 0 ? TokenVectors.of(vector) : null);
+      }
+      index.flush();
+      assertThat(index.hits(SearchSpec.builder().tokens(repeated(ofLength(1)))))
+          .hasSize(10)
+          .allMatch(hit -> hit.parts().tokens() != null);
+    }
+  }
+
+  @Test
+  void aFusedScoreKeepsItsScaleWhenRecordsHaveLongerRowsThanTheQuery() throws IOException {
+    try (SearchFixture index = index(Metric.DOT)) {
+      for (int i = 0; i < 50; i++) {
+        float[][] rows = {ofLength(30), ofLength(30), ofLength(30), ofLength(30)};
+        index.put("" + i, rows[0], "note " + i, null, TokenVectors.of(rows));
+      }
+      index.flush();
+      assertThat(index.hits(SearchSpec.builder().tokens(repeated(ofLength(1))).text("note")))
+          .hasSize(10)
+          .allMatch(hit -> hit.score() > 0 && hit.score() <= 1);
+    }
+  }
+}
