@@ -96,6 +96,10 @@ public final class Aliases {
   /** Removes an alias, durably, and leaves its collection. */
   public void remove(String alias) {
     replication.requireWritable();
+    if (!has(alias)) {
+      // This may repeat a removal that the backup still lacks, and its sender will take it as done.
+      replication.awaitBackup(null);
+    }
     synchronized (registry) {
       boolean isCollection = registry.get(alias) != null;
       if (!has(alias)) {

@@ -251,6 +251,10 @@ public final class Catalog implements AutoCloseable {
       remove(name, claim);
       // Under the claim, since a new collection of this name would hide the drop from the backup.
       shared.replication.awaitBackup(null);
+    } catch (StoreException.NotFound e) {
+      // This may repeat a drop that the backup still lacks, and its sender will take it as done.
+      shared.replication.awaitBackup(null);
+      throw e;
     }
   }
 

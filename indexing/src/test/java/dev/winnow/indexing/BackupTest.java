@@ -30,6 +30,7 @@ import java.time.Instant;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
+import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.concurrent.atomic.AtomicInteger;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
@@ -99,6 +100,52 @@ final class BackupTest extends BackupFixture {
       }
     }
     assertThat(store.bytesPut.get()).isBetween(size * 99 / 100, size * 103 / 100);
+  }
+
+  @Test
+  void anUnfinishedFirstBackupDoesNotPassForAWholeOne() throws Exception {
+    Path data = fresh();
+    try (Catalog catalog = Catalog.open(data, QUIET)) {
+      write(catalog.getOrCreate("docs", FOUR), record("a", 1));
+    }
+    AtomicBoolean slow = new AtomicBoolean(true);
+    store.watcher =
+        (_, key, done) -> {
+          if (!done && key.startsWith("data/") && slow.get()) {
+            throw new IOException("not yet");
+          }
+        };
+    try (Catalog catalog = primary(data, store)) {
+      assertThatThrownBy(() -> restored(store.connect(), null)).hasMessageContaining("lacks docs");
+      assertThatThrownBy(() -> follower(fresh(), store.connect()))
+          .hasMessageContaining("lacks docs");
+      assertThatThrownBy(() -> primary(fresh(), store.connect()))
+          .hasMessageContaining("lacks docs");
+      slow.set(false);
+      awaitCaughtUp(catalog);
+      assertThat(restored(store.connect(), null)).isEqualTo(everything(catalog));
+    }
+  }
+
+  @Test
+  void aFollowerKeepsAnAliasOnItsOldCollectionUntilItShowsTheNewOneWhole() throws Exception {
+    try (Catalog catalog = primary(fresh(), store)) {
+      write(catalog.getOrCreate("v1", FOUR), record("old", 1));
+      commit(catalog.get("v1"));
+      catalog.aliases().put("docs", "v1");
+      try (Catalog follower = follower(fresh(), store.connect())) {
+        awaitSame(follower, catalog);
+        write(catalog.getOrCreate("v2", FOUR), record("new", 2));
+        catalog.aliases().put("docs", "v2");
+        catalog.drop("v1");
+        catalog.aliases().put("marker", "v2");
+        await("the later alias", () -> follower.aliases().all().containsKey("marker"));
+        assertThat(contents(follower.get("docs"))).containsOnlyKeys("old");
+
+        commit(catalog.get("v2"));
+        awaitSame(follower, catalog);
+      }
+    }
   }
 
   @Test

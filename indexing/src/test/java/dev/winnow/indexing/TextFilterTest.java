@@ -108,9 +108,9 @@ class TextFilterTest {
   void aRefusalDoesNotDependOnWhatTheRecordsHold() {
     VectorCollection collection = holding(TextAnalyzer.STANDARD, List.of("secret"));
     for (String word : List.of("secret", "absent")) {
-      String probe = "{'$and': [{'$text': {'$all': '%s'}}, {'$text': {'$any': '㎏'}}]}";
+      String probe = "{'$and': [{'$text': {'$all': '" + word + "'}}, {'$text': {'$any': '㎏'}}]}";
       assertThatIllegalArgumentException()
-          .isThrownBy(() -> matching(collection, probe.formatted(word)))
+          .isThrownBy(() -> matching(collection, probe))
           .withMessageContaining("has no words");
     }
   }

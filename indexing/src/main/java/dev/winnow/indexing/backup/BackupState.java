@@ -1,5 +1,6 @@
 package dev.winnow.indexing.backup;
 
+import dev.winnow.indexing.model.StoreException;
 import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.nio.channels.FileChannel;
@@ -21,7 +22,8 @@ import org.jspecify.annotations.Nullable;
  * @param aliases each with its collection
  */
 record BackupState(Stamp stamp, Map<String, Saved> collections, Map<String, String> aliases) {
-  static final BackupState EMPTY = new BackupState(new Stamp("", "", 0, 0, ""), Map.of(), Map.of());
+  static final BackupState EMPTY =
+      new BackupState(new Stamp("", "", 0, 0, "", List.of()), Map.of(), Map.of());
 
   /**
    * A step's place and origin.
@@ -30,8 +32,10 @@ record BackupState(Stamp stamp, Map<String, Saved> collections, Map<String, Stri
    * @param owner tells the data directory that wrote the step from every other
    * @param time in milliseconds since 1970; it never falls
    * @param settled a blob before this one that the state lacks is in no later state either
+   * @param lacks the collections that were there before the backup, and have not arrived in it yet
    */
-  record Stamp(String backup, String owner, long number, long time, String settled) {}
+  record Stamp(
+      String backup, String owner, long number, long time, String settled, List<String> lacks) {}
 
   /** A collection. Its settings are the text of its {@code collection.json}. */
   record Saved(String settings, Commit commit, List<Piece> log) {}
@@ -94,6 +98,15 @@ record BackupState(Stamp stamp, Map<String, Saved> collections, Map<String, Stri
 
   long number() {
     return stamp.number;
+  }
+
+  /** Refuses a first backup that is unfinished, which would pass for a server with less data. */
+  void requireWhole() {
+    if (!stamp.lacks.isEmpty()) {
+      throw new StoreException.Conflict(
+          "the first backup is unfinished and lacks %s; wait for it, or restore the others with -c"
+              .formatted(String.join(", ", stamp.lacks)));
+    }
   }
 
   BackupState after(Step step) {

@@ -42,6 +42,8 @@ public final class Backups {
       BackupState state = read(store, at);
       if (collection != null) {
         state = only(collection, state, store);
+      } else {
+        state.requireWhole();
       }
       try (DataDirectory data = new DataDirectory(directory)) {
         Mirror mirror = new Mirror(data, store, null);
@@ -66,6 +68,7 @@ public final class Backups {
   public static Outcome check(ObjectStore from) {
     try (ObjectStore store = new PatientStore(from, new Troubles())) {
       BackupState state = read(store, null);
+      state.requireWhole();
       Blobs blobs = new Blobs(store);
       List<String> damage = new ArrayList<>();
       for (Map.Entry<String, Saved> named : state.collections().entrySet()) {

@@ -32,10 +32,14 @@ final class Follower implements Backup {
     store = new PatientStore(from, troubles);
     journal = new Journal(store);
     Tie tie = Tie.read(data);
+    boolean hasState = tie != null && tie.isCopy() && tie.step() > 0;
+    if (hasState) {
+      store.giveUpSoon();
+    }
     try {
       catchUp(new Mirror(data, store, null));
     } catch (IOException e) {
-      if (tie == null || !tie.isCopy() || tie.step() == 0) {
+      if (tie == null || !hasState) {
         throw e;
       }
       troubles.failed(this, "follow " + store, e); // What it has is old, but whole.
@@ -75,6 +79,7 @@ final class Follower implements Backup {
     long now = System.currentTimeMillis();
     state = journal.catchUp(state);
     if (shownStep == 0 || state.number() != shownStep) {
+      state.requireWhole();
       Tie.beginCopy(data, state, store);
       mirror.show(state);
       Tie.copying(state.stamp()).write(data);

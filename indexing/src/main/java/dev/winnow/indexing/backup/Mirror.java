@@ -30,6 +30,7 @@ import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
+import java.util.TreeMap;
 import java.util.TreeSet;
 import java.util.regex.Pattern;
 import java.util.stream.Collectors;
@@ -57,6 +58,9 @@ final class Mirror {
 
   private @Nullable Map<String, String> shownAliases;
 
+  /** For an alias and its new collection, the generation of the log that the switch waits for. */
+  private final Map<Map.Entry<String, String>, Long> awaited = new HashMap<>();
+
   /** Takes the catalog that serves the directory, if one does. */
   Mirror(DataDirectory data, ObjectStore store, @Nullable Served served) {
     this.data = data;
@@ -71,16 +75,44 @@ final class Mirror {
   void show(BackupState state) throws IOException {
     IOUtils.applyToAll(
         state.collections().entrySet(), named -> show(named.getKey(), named.getValue()));
-    if (!state.aliases().equals(shownAliases)) {
-      showAliases(state.aliases());
-      shownAliases = state.aliases();
+    Map<String, String> aliases = aliasesToShow(state);
+    if (!aliases.equals(shownAliases)) {
+      showAliases(aliases);
+      shownAliases = aliases;
     }
     for (String name : served == null ? data.names() : served.names()) {
-      if (!state.collections().containsKey(name)) {
+      if (!state.collections().containsKey(name) && !aliases.containsValue(name)) {
         shown.remove(name);
         replace(name, () -> data.remove(name));
       }
     }
+  }
+
+  /**
+   * A follower shows commits, so an alias stays on its old collection until the new one has
+   * committed what it held at the switch. It would otherwise answer from a collection that is
+   * partly loaded.
+   */
+  private Map<String, String> aliasesToShow(BackupState state) {
+    Map<String, String> aliases = new TreeMap<>(state.aliases());
+    awaited.keySet().retainAll(state.aliases().entrySet());
+    Map<String, String> before = served == null ? Map.of() : served.aliases();
+    state
+        .aliases()
+        .forEach(
+            (alias, name) -> {
+              String old = before.getOrDefault(alias, name);
+              Saved saved = state.collections().get(name);
+              if (!old.equals(name) && saved != null && !saved.log().isEmpty()) {
+                long needed =
+                    awaited.computeIfAbsent(
+                        Map.entry(alias, name), _ -> saved.log().getLast().generation());
+                if (saved.commit().generation() <= needed) {
+                  aliases.put(alias, old);
+                }
+              }
+            });
+    return aliases;
   }
 
   /** Completes the state that was just shown. The collections must not be open. */

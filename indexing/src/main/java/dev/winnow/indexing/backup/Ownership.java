@@ -49,6 +49,7 @@ final class Ownership {
   }
 
   private void takeOver() throws IOException {
+    state.requireWhole();
     Tie.beginCopy(data, state, store);
     LOG.info("Taking over the backup at {}", store);
     Mirror mirror = new Mirror(data, store, null);
@@ -101,9 +102,10 @@ final class Ownership {
     }
   }
 
-  private Step claimStep(String backup, String owner) {
+  private Step claimStep(String backup, String owner) throws IOException {
+    List<String> lacks = state.number() == 0 ? List.copyOf(data.names()) : state.stamp().lacks();
     return new Step(
-        stamp(backup, owner, Blobs.name(state.number() + 1, 0)), Map.of(), List.of(), null);
+        stamp(backup, owner, Blobs.name(state.number() + 1, 0), lacks), Map.of(), List.of(), null);
   }
 
   private boolean tryClaim(Step step) throws IOException {
@@ -138,11 +140,12 @@ final class Ownership {
       Map<String, Update> updates,
       List<String> dropped,
       @Nullable Map<String, String> aliases,
-      String settled)
+      String settled,
+      List<String> lacks)
       throws IOException {
     Step step =
         new Step(
-            stamp(state.stamp().backup(), state.stamp().owner(), settled),
+            stamp(state.stamp().backup(), state.stamp().owner(), settled, lacks),
             updates,
             dropped,
             aliases);
@@ -156,9 +159,9 @@ final class Ownership {
     return written;
   }
 
-  private Stamp stamp(String backup, String owner, String settled) {
+  private Stamp stamp(String backup, String owner, String settled, List<String> lacks) {
     long time = Math.max(state.stamp().time(), System.currentTimeMillis());
-    return new Stamp(backup, owner, state.number() + 1, time, settled);
+    return new Stamp(backup, owner, state.number() + 1, time, settled, lacks);
   }
 
   private static String newId() {

@@ -32,6 +32,11 @@ final class PatientStore implements ObjectStore {
     this.troubles = troubles;
   }
 
+  /** For the start of a server that can serve without the store. */
+  void giveUpSoon() {
+    attempts = 2;
+  }
+
   void neverGiveUp() {
     attempts = Long.MAX_VALUE;
   }

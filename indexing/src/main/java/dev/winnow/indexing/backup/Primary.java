@@ -93,6 +93,9 @@ final class Primary implements Backup {
     store = new PatientStore(options.store(), troubles);
     blobs = new Blobs(store);
     Tie tie = Tie.read(data);
+    if (tie != null && !tie.isCopy()) {
+      store.giveUpSoon();
+    }
     try {
       ownership = new Ownership(data, store);
     } catch (IOException e) {
@@ -202,17 +205,26 @@ final class Primary implements Backup {
     boolean switches = !ready.equals(state.aliases());
     List<String> drops = dropped.stream().filter(name -> !ready.containsValue(name)).toList();
 
-    boolean idle = updates.isEmpty() && drops.isEmpty() && !switches;
+    List<String> lacks =
+        state.stamp().lacks().stream()
+            .filter(name -> names.contains(name) && !updates.containsKey(name))
+            .toList();
+    boolean idle =
+        updates.isEmpty() && drops.isEmpty() && !switches && lacks.equals(state.stamp().lacks());
     boolean owned =
         idle
             ? owner.holds()
-            : owner.write(updates, drops, switches ? ready : null, firstUnsettledBlob(owner));
+            : owner.write(
+                updates, drops, switches ? ready : null, firstUnsettledBlob(owner), lacks);
     if (!owned) {
       throw new StoreException.Conflict("another server has taken over " + store);
     }
     shipments.values().forEach(shipment -> shipment.uploadIfDue(blobs, uploaders, this::request));
     boolean namesDone = ready.equals(aliases) && drops.size() == dropped.size();
-    return new Round(request, whole, namesDone, namesDone && behind.isEmpty());
+    // A collection that cannot be opened has no shipment, and must show in the lag too.
+    boolean all =
+        whole.stream().map(IndexHandle::name).collect(Collectors.toSet()).containsAll(names);
+    return new Round(request, whole, namesDone, namesDone && behind.isEmpty() && all);
   }
 
   private void track(List<IndexHandle> handles, Ownership owner) {

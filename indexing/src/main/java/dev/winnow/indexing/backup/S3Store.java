@@ -43,7 +43,8 @@ final class S3Store implements ObjectStore {
     if (client == null) {
       S3ClientBuilder builder =
           S3Client.builder()
-              .httpClientBuilder(UrlConnectionHttpClient.builder())
+              .httpClientBuilder(
+                  UrlConnectionHttpClient.builder().socketTimeout(Duration.ofSeconds(10)))
               // Content-MD5 protects each upload, and unlike trailing checksums every store has it.
               .requestChecksumCalculation(RequestChecksumCalculation.WHEN_REQUIRED)
               .overrideConfiguration(config -> config.apiCallAttemptTimeout(ATTEMPT_TIMEOUT));
