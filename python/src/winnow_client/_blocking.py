@@ -99,6 +99,7 @@ class Client:
     create_token = _blocking(AsyncClient.create_token)
     health = _blocking(AsyncClient.health)
     ready = _blocking(AsyncClient.ready)
+    backup_status = _blocking(AsyncClient.backup_status)
     metrics = _blocking(AsyncClient.metrics)
     openapi = _blocking(AsyncClient.openapi)
     close = _blocking(AsyncClient.close)

@@ -91,6 +91,11 @@ class AsyncClient:
         """Whether the server has recovered its collections and takes requests."""
         return await self._probe("/ready")
 
+    async def backup_status(self) -> dict[str, Any]:
+        """The server's `role` in a continuous backup, its `lag_seconds` and its `last_error`."""
+        reply: dict[str, Any] = await self._session.json("GET", "/backup")
+        return reply
+
     async def metrics(self) -> str:
         """The server's metrics, as Prometheus text."""
         return (await self._session.whole("GET", "/metrics")).text

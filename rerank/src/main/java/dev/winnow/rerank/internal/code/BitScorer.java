@@ -78,6 +78,11 @@ public final class BitScorer {
     query.distances(codes, batch.offsets, count, batch.distances);
   }
 
+  /** The same, by {@link BitPlanes#distancesForBuilding}. */
+  public void compareForBuilding(Estimates batch, int count) {
+    query.distancesForBuilding(codes, batch.offsets, count, batch.distances);
+  }
+
   /** The inner product of the query and the {@code i}th code that was compared. */
   public float product(Estimates batch, int i) {
     return (bestProduct - 2 * batch.distances[i]) * queryScale * batch.scale(i);

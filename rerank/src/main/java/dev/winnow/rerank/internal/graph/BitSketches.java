@@ -83,7 +83,7 @@ record BitSketches(
           batch = new Estimates(2 * count);
         }
         scorer.load(ids, count, batch);
-        scorer.compare(batch, count);
+        scorer.compareForBuilding(batch, count);
         for (int i = 0; i < count; i++) {
           scores[i] = scorer.product(batch, i) + batch.offset(i) + offset;
         }
