@@ -28,6 +28,7 @@ import java.util.function.Function;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.BeforeAll;
+import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.MethodSource;
@@ -120,6 +121,18 @@ class FlippedBitTest {
   @ValueSource(booleans = {false, true})
   void aBitOfAnIdThatIsOverwritten(boolean whileOpen) throws IOException {
     flipInTerms(ODD_ID.substring(1), whileOpen);
+  }
+
+  /** An export that verified every index anew would notice this bit. */
+  @Test
+  void aFilteredExportReadsOnlyTheIndexThatItsFilterNeeds() throws IOException {
+    Path numbers = Damage.largest(Samples.copy(killed, root).resolve("collections/c"), ".kdd");
+    try (Catalog catalog = Catalog.open(root, QUIET)) {
+      VectorCollection collection = catalog.get("c");
+      Damage.flip(numbers, (int) Files.size(numbers) / 2, 1);
+      assertThat(collection.export(filter("{'kind': 'k0'}"), OutputStream.nullOutputStream()))
+          .isEqualTo(RECORDS / 3 + 1);
+    }
   }
 
   private void flipInTerms(String part, boolean whileOpen) throws IOException {
