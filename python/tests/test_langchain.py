@@ -138,11 +138,14 @@ def test_relevance_falls_with_dot_products_above_one(store):
     assert relevance == pytest.approx([1, 0.5, 0.1])
 
 
+def test_a_key_beside_a_client_is_refused(server, name):
+    with Client(server.url, KEY) as owner, pytest.raises(ValueError, match="either key or client"):
+        WinnowVectorStore(Known(), name, key="a-token", client=owner)
+
+
 def test_relevance_works_with_a_filtered_token(server, name, filled):
     with Client(server.url, KEY) as owner:
         token = owner.create_token([name], filter={"year": 2019}).token
-        with pytest.raises(ValueError, match="either key or client"):
-            WinnowVectorStore(Known(), name, key=token, client=owner)
     tenant = WinnowVectorStore(Known(), name, server.url, token)
     assert tenant.similarity_search_with_relevance_scores("tea") == [(COCOA, pytest.approx(0.96))]
 
