@@ -33,8 +33,12 @@ final class BenchCommand extends Subcommand {
     } catch (IllegalArgumentException e) {
       throw usageError(e);
     }
-    checkWritable("--json", json);
-    checkWritable("--chart", chart);
+    Path work = options.work();
+    if (work != null) {
+      Files.createDirectories(work); // The reports may go into it.
+    }
+    requireWritable("--json", json);
+    requireWritable("--chart", chart);
     BenchReport report = bench.run();
     out().append(report.table()).flush();
     if (json != null) {
@@ -44,15 +48,5 @@ final class BenchCommand extends Subcommand {
       Files.writeString(chart, report.chart());
     }
     return true;
-  }
-
-  /** A run takes minutes, so a path that will fail is refused before it starts. */
-  private void checkWritable(String option, @Nullable Path file) throws IOException {
-    Path work = options.work();
-    if (file != null && work != null && file.toAbsolutePath().startsWith(work.toAbsolutePath())) {
-      Files.createDirectories(work);
-    }
-    require(
-        file == null || Destination.isWritable(file), option + " " + file + " cannot be written");
   }
 }

@@ -8,6 +8,7 @@ import dev.winnow.client.SearchRequest;
 import dev.winnow.client.WinnowClient;
 import dev.winnow.client.Write;
 import dev.winnow.loadgen.traffic.LoadGenerator;
+import dev.winnow.loadgen.traffic.LoadgenOptions;
 import dev.winnow.loadgen.traffic.Measurement;
 import dev.winnow.loadgen.traffic.Report;
 import java.io.IOException;
@@ -116,12 +117,12 @@ final class DemoCommand extends Subcommand {
   private boolean measure(WinnowClient client, GeneratedVectors vectors)
       throws InterruptedException {
     err().println("Warming up, then measuring...");
-    Duration duration = Duration.ofMillis(Math.round(seconds * 1_000));
+    LoadgenOptions options = new LoadgenOptions();
+    options.duration = Duration.ofMillis(Math.round(seconds * 1_000));
+    options.warmUp = options.duration;
+    float[][] queries = vectors.queries(QUERIES);
     Report report =
-        new LoadGenerator(client, WinnowClient.DEFAULT_COLLECTION, vectors.queries(QUERIES))
-            .warmUp(duration)
-            .duration(duration)
-            .run();
+        new LoadGenerator(client, WinnowClient.DEFAULT_COLLECTION, queries, options).run();
     Measurement run = report.measurement();
     print("%,d searches over HTTP from one client, %,d errors", run.requests(), run.errors());
     report.recall().ifPresent(recall -> print("  recall@10  %.3f against exact search", recall));

@@ -7,6 +7,7 @@ import java.io.IOException;
 import java.io.OutputStream;
 import java.nio.channels.Channels;
 import java.nio.channels.FileChannel;
+import java.nio.charset.StandardCharsets;
 import java.nio.file.AccessDeniedException;
 import java.nio.file.Files;
 import java.nio.file.NoSuchFileException;
@@ -14,6 +15,8 @@ import java.nio.file.Path;
 import java.nio.file.StandardCopyOption;
 import java.nio.file.StandardOpenOption;
 import java.util.Objects;
+import java.util.function.Supplier;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Where a download goes: a file, or stdout for {@code -}. A file appears only once it is whole and
@@ -29,13 +32,15 @@ final class Destination {
 
   private Destination() {}
 
-  static boolean isStandardStream(Path file) {
-    return file.toString().equals("-");
+  static boolean isStandardStream(@Nullable Path file) {
+    return file != null && file.toString().equals("-");
   }
 
-  static boolean isWritable(Path file) {
-    Path existing = Files.exists(file) ? file : file.toAbsolutePath().getParent();
-    return !Files.isDirectory(file) && existing != null && Files.isWritable(existing);
+  /** Writes a report, if a file was named for it. */
+  static void save(@Nullable Path file, Supplier<String> report) throws IOException {
+    if (file != null) {
+      write(file, out -> out.write(report.get().getBytes(StandardCharsets.UTF_8)));
+    }
   }
 
   static void write(Path file, Content content) throws IOException {

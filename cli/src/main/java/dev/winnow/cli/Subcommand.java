@@ -2,6 +2,8 @@ package dev.winnow.cli;
 
 import java.io.IOException;
 import java.io.PrintWriter;
+import java.nio.file.Files;
+import java.nio.file.Path;
 import java.util.Locale;
 import java.util.concurrent.Callable;
 import org.jspecify.annotations.Nullable;
@@ -48,6 +50,16 @@ abstract class Subcommand implements Callable<Integer> {
   final void require(boolean holds, String message) {
     if (!holds) {
       throw new ParameterException(command(), message);
+    }
+  }
+
+  /** A measurement takes minutes, so a path that would fail is refused before it starts. */
+  final void requireWritable(String option, @Nullable Path file) {
+    if (file != null && !Destination.isStandardStream(file)) {
+      Path existing = Files.exists(file) ? file : file.toAbsolutePath().getParent();
+      require(
+          !Files.isDirectory(file) && existing != null && Files.isWritable(existing),
+          option + " " + file + " cannot be written; name a file in a writable directory");
     }
   }
 

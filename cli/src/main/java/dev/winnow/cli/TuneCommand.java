@@ -1,7 +1,5 @@
 package dev.winnow.cli;
 
-import static java.nio.charset.StandardCharsets.UTF_8;
-
 import dev.winnow.client.Filter;
 import dev.winnow.client.TuneRequest;
 import dev.winnow.client.TuneResult;
@@ -9,29 +7,21 @@ import dev.winnow.client.WinnowClient;
 import dev.winnow.loader.rows.Role;
 import dev.winnow.loader.rows.VectorFiles;
 import java.io.IOException;
-import java.io.PrintWriter;
 import java.nio.file.Path;
 import java.util.List;
-import java.util.Locale;
-import java.util.concurrent.Callable;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
-import picocli.CommandLine.ExitCode;
 import picocli.CommandLine.Mixin;
-import picocli.CommandLine.Model.CommandSpec;
 import picocli.CommandLine.Option;
-import picocli.CommandLine.ParameterException;
-import picocli.CommandLine.Spec;
 
 /** {@code winnow tune}. It exits with 1 when no setting reaches the target. */
 @Command(
     name = "tune",
     description = "Calibrate a collection on your queries, against exact answers.")
-final class TuneCommand implements Callable<Integer> {
+final class TuneCommand extends Subcommand {
   /** As base64, this many queries of 4,096 dimensions still fit in one request. */
   private static final int DEFAULT_LIMIT = 500;
 
-  @Spec private CommandSpec spec;
   @Mixin private ConnectionOptions server;
 
   @Option(
@@ -72,25 +62,24 @@ final class TuneCommand implements Callable<Integer> {
   private @Nullable Path json;
 
   @Override
-  public Integer call() throws IOException {
+  boolean run() throws IOException {
     TuneRequest request = request();
     TuneResult result;
     try (WinnowClient client = server.client()) {
       result = client.collection(server.collection()).tune(request);
     }
-    if (json == null || !Destination.isStandardStream(json)) {
-      print(result, spec.commandLine().getOut());
+    if (!Destination.isStandardStream(json)) {
+      show(result);
     }
-    if (json != null) {
-      Destination.write(json, out -> out.write((result + "\n").getBytes(UTF_8)));
-    }
-    return result.reached() ? ExitCode.OK : ExitCode.SOFTWARE;
+    Destination.save(json, () -> result + "\n");
+    return result.reached();
   }
 
   private TuneRequest request() throws IOException {
     require(
         target == null || (target > 0 && target <= 1),
         "--target is a recall above 0 and at most 1, such as 0.97");
+    requireWritable("--json", json);
     require(k >= 1, "--k must be at least 1");
     require(limit >= 1, "--limit must be at least 1");
     TuneRequest request =
@@ -101,24 +90,13 @@ final class TuneCommand implements Callable<Integer> {
         : request.queries(List.of(VectorFiles.readVectors(queries, Role.QUERIES, limit)));
   }
 
-  private void require(boolean holds, String message) {
-    if (!holds) {
-      throw new ParameterException(spec.commandLine(), message);
-    }
-  }
-
-  private static void print(TuneResult result, PrintWriter out) {
-    out.printf(
-        Locale.ROOT,
-        "Recall@%d on %,d queries, against exact search:%n%n",
-        result.k(),
-        result.queries());
-    out.println(
-        "  margin    gap  oversample      ef  candidates  recall     pages   p50 ms   p99 ms");
+  private void show(TuneResult result) {
+    print("Recall@%d on %,d queries, against exact search:", result.k(), result.queries());
+    out().println();
+    print("  margin    gap  oversample      ef  candidates  recall     pages   p50 ms   p99 ms");
     for (TuneResult.Setting setting : result.settings()) {
-      out.printf(
-          Locale.ROOT,
-          "%s %6.2f %6.3f %11.2f %7d %11d %7.4f %9.1f %8.2f %8.2f%n",
+      print(
+          "%s %6.2f %6.3f %11.2f %7d %11d %7.4f %9.1f %8.2f %8.2f",
           result.best().filter(setting::equals).isPresent() ? "*" : " ",
           setting.margin(),
           setting.gap(),
@@ -130,14 +108,12 @@ final class TuneCommand implements Callable<Integer> {
           setting.p50Ms(),
           setting.p99Ms());
     }
-    out.println();
+    out().println();
     if (!result.reached()) {
-      out.printf(
-          "No setting reaches %s. %s%n",
-          result.target(), Failures.printable(result.advice().orElse("")));
+      print("No setting reaches %s. %s", result.target(), result.advice().orElse(""));
     } else {
-      out.printf(
-          "* is the cheapest that reaches %s. %s%n",
+      print(
+          "* is the cheapest that reaches %s. %s",
           result.target(),
           result.applied()
               ? "That is now the collection's recall."

@@ -46,21 +46,27 @@ public final class Winnow {
   public static void main(String[] args) {
     LUCENE_LOG.setLevel(Level.WARNING);
     CommandLine winnow = commandLine();
-    CommandLine serve = Objects.requireNonNull(winnow.getSubcommands().get("serve"));
-    new Environment().warnOfUnknown(serve.getCommandSpec(), winnow.getErr());
+    new Environment().warnOfUnknown(subcommand(winnow, "serve").getCommandSpec(), winnow.getErr());
     System.exit(winnow.execute(args));
   }
 
   /** A fresh command line, good for one {@code execute}. */
   static CommandLine commandLine() {
-    return new CommandLine(new Winnow())
-        .setCaseInsensitiveEnumValuesAllowed(true)
-        .registerConverter(Duration.class, new Units.Time())
-        .registerConverter(Filter.class, Winnow::filter)
-        // An argument such as "@vectors.npy" names a file of vectors, not a file of arguments.
-        .setExpandAtFiles(false)
-        .setParameterExceptionHandler(Failures::reportUsage)
-        .setExecutionExceptionHandler((e, command, parsed) -> Failures.report(e, command));
+    CommandLine winnow =
+        new CommandLine(new Winnow())
+            .setCaseInsensitiveEnumValuesAllowed(true)
+            .registerConverter(Duration.class, new Units.Time())
+            .registerConverter(Filter.class, Winnow::filter)
+            // An argument such as "@vectors.npy" names a file of vectors, not a file of arguments.
+            .setExpandAtFiles(false)
+            .setParameterExceptionHandler(Failures::reportUsage)
+            .setExecutionExceptionHandler((e, command, parsed) -> Failures.report(e, command));
+    subcommand(winnow, "loadgen").registerConverter(Duration.class, new Units.Seconds());
+    return winnow;
+  }
+
+  private static CommandLine subcommand(CommandLine winnow, String name) {
+    return Objects.requireNonNull(winnow.getSubcommands().get(name));
   }
 
   private static Filter filter(String json) {

@@ -112,17 +112,17 @@ class LoadgenCommandTest {
 
   @ParameterizedTest
   @CsvSource({
-    "2, --rate 0, the rate must be",
-    "2, --rate NaN, the rate must be",
-    "2, --sweep 0, bound must be above 0",
+    "2, --rate 0, --rate must be",
+    "2, --rate NaN, --rate must be",
+    "2, --sweep 0, --sweep must be above 0",
     "2, --rate 5 --clients 2, use --connections",
-    "2, --timeout 0, the timeout must be",
+    "2, --timeout 0, --timeout must be",
     "2, --filter {, not valid JSON",
     "2, --write-in-place, needs --write-rate",
     "2, --recall 0.9 --ef 50, cannot go with",
     "1, --recall 0.1, recall",
     "1, --ef 0, ef",
-    "1, --html @missing/r.html, cannot write",
+    "2, --html @missing/r.html, cannot be written",
     "1, --truth @truth.jsonl --records @queries.jsonl, queries.jsonl"
   })
   void badInputIsNamedBeforeAnyLoad(int status, String options, String cause) {

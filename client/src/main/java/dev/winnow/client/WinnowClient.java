@@ -136,6 +136,11 @@ public final class WinnowClient implements AutoCloseable {
     return succeeds("/ready");
   }
 
+  /** The server's part in a continuous backup, and how far that lags. */
+  public BackupStatus backupStatus() {
+    return new BackupStatus(transport.json(transport.timed("/backup")));
+  }
+
   /** The server's metrics in Prometheus's text format. */
   public String metrics() {
     return new String(transport.bytes(transport.timed("/metrics")), UTF_8);

@@ -158,6 +158,22 @@ class WinnowClientTest {
   }
 
   @Test
+  void theBackupStatusNamesWhatIsFailing() {
+    handler =
+        exchange ->
+            reply(
+                exchange,
+                exchange.getRequestURI().getPath().endsWith("/backup") ? 200 : 404,
+                "{'role': 'follower', 'lag_seconds': 0.4, 'last_error': 'the store is away'}");
+    try (WinnowClient follower = WinnowClient.create(url)) {
+      BackupStatus status = follower.backupStatus();
+      assertThat(status.role()).isEqualTo("follower");
+      assertThat(status.lagSeconds()).isEqualTo(0.4);
+      assertThat(status.lastError()).hasValue("the store is away");
+    }
+  }
+
+  @Test
   void aSilentServerTimesOut() {
     handler = _ -> {};
     try (WinnowClient hasty = WinnowClient.builder(url).timeout(Duration.ofMillis(200)).build()) {

@@ -4,11 +4,10 @@ import dev.winnow.cli.GeneratedVectors;
 import dev.winnow.cli.process.ServerProcess;
 import dev.winnow.loader.rows.Role;
 import dev.winnow.loader.rows.VectorFiles;
+import dev.winnow.loadgen.traffic.LoadgenOptions;
 import dev.winnow.loadgen.traffic.Measurement;
-import dev.winnow.loadgen.traffic.Pace;
 import java.io.IOException;
 import java.nio.file.Path;
-import java.time.Duration;
 import java.util.Random;
 import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Executors;
@@ -69,8 +68,8 @@ final class IngestSoak extends Soak.Run {
           "%,d vectors of %d dimensions in %d segments, k = %d%n",
           base.length, base[0].length, server.collection().info().segments(), k);
 
-      measure(server, new Pace.Closed(1));
-      Measurement hot = measure(server, new Pace.Closed(1));
+      measure(server, Soak.closedLoop(k, 1));
+      Measurement hot = measure(server, Soak.closedLoop(k, 1));
       double added = hot.latencyMs(50) - hot.serverMs(50);
       System.out.printf(
           "HTTP: client p50 %.3f ms - took_ms p50 %.3f ms = %.3f ms, or %.0f%%%n",
@@ -114,7 +113,7 @@ final class IngestSoak extends Soak.Run {
   }
 
   private double compare(ServerProcess server, SoakLoader loader) throws Exception {
-    Pace open = new Pace.Open(rate, 32);
+    LoadgenOptions open = Soak.openLoop(k, rate, 32);
     Measurement idle = measure(server, open);
     AtomicBoolean done = new AtomicBoolean();
     try (ExecutorService thread = Executors.newSingleThreadExecutor()) {
@@ -149,8 +148,8 @@ final class IngestSoak extends Soak.Run {
     return written * 1e9 / (System.nanoTime() - start);
   }
 
-  private Measurement measure(ServerProcess server, Pace pace) throws InterruptedException {
-    Duration length = Duration.ofSeconds(seconds);
-    return Soak.succeed(Soak.searches(server, queries, k, pace).duration(length)).measurement();
+  private Measurement measure(ServerProcess server, LoadgenOptions load)
+      throws InterruptedException {
+    return Soak.succeed(server, queries, load, seconds).measurement();
   }
 }

@@ -6,14 +6,13 @@ import dev.winnow.cli.process.ServerProcess;
 import dev.winnow.client.CollectionInfo;
 import dev.winnow.client.Prefetch;
 import dev.winnow.client.SearchRequest;
-import dev.winnow.loadgen.traffic.LoadGenerator;
+import dev.winnow.loadgen.traffic.LoadgenOptions;
 import dev.winnow.loadgen.traffic.Measurement;
-import dev.winnow.loadgen.traffic.Pace;
+import dev.winnow.loadgen.traffic.Report;
 import java.io.IOException;
 import java.lang.management.ManagementFactory;
 import java.nio.file.Files;
 import java.nio.file.Path;
-import java.time.Duration;
 import java.util.ArrayList;
 import java.util.DoubleSummaryStatistics;
 import java.util.List;
@@ -87,12 +86,12 @@ final class LargeSoak extends Soak.Run {
           info.segments(), info.diskBytes() >> 20, info.ramBytes() >> 20, info.ramBytes() / count);
       churn(server);
       comparePolicies(server);
-      Pace saturating = new Pace.Closed(4 * Runtime.getRuntime().availableProcessors());
-      LoadGenerator flood = Soak.searches(server, freshQueries(MAX_RATE * seconds), k, saturating);
+      int clients = 4 * Runtime.getRuntime().availableProcessors();
+      Report flood =
+          Soak.succeed(
+              server, freshQueries(MAX_RATE * seconds), Soak.closedLoop(k, clients), seconds);
       System.out.printf(
-          "%d clients get %,.0f searches a second%n",
-          saturating.connections(),
-          Soak.succeed(flood.duration(Duration.ofSeconds(seconds))).measurement().throughput());
+          "%d clients get %,.0f searches a second%n", clients, flood.measurement().throughput());
       printMemory(server);
       grade(server, count);
       server.stop();
@@ -130,9 +129,7 @@ final class LargeSoak extends Soak.Run {
     double first = searchEach(server, favourites);
     double again = 0;
     for (int phase = 0; phase < churnPhases; phase++) {
-      Soak.succeed(
-          Soak.searches(server, freshQueries(2_000), CHURN_K, new Pace.Closed(4))
-              .duration(Duration.ofSeconds(5)));
+      Soak.succeed(server, freshQueries(2_000), Soak.closedLoop(CHURN_K, 4), 5);
       again += searchEach(server, favourites);
     }
     System.out.printf(
@@ -157,11 +154,10 @@ final class LargeSoak extends Soak.Run {
     for (int round = 0; round < rounds; round++) {
       for (Prefetch policy : round % 2 == 0 ? policies : policies.reversed()) {
         double before = pagesRead(server);
-        LoadGenerator searches =
-            Soak.searches(server, freshQueries(rate * seconds + 1), k, new Pace.Open(rate, 32))
-                .options(search -> search.prefetch(policy))
-                .duration(Duration.ofSeconds(seconds));
-        Measurement run = Soak.succeed(searches).measurement();
+        LoadgenOptions load = Soak.openLoop(k, rate, 32);
+        load.prefetch = policy;
+        Measurement run =
+            Soak.succeed(server, freshQueries(rate * seconds + 1), load, seconds).measurement();
         phases.add(new Phase(policy, run, (pagesRead(server) - before) / run.requests()));
       }
     }

@@ -2,8 +2,8 @@ package dev.winnow.cli.soak;
 
 import dev.winnow.cli.GeneratedVectors;
 import dev.winnow.cli.process.ServerProcess;
+import dev.winnow.loadgen.traffic.LoadgenOptions;
 import dev.winnow.loadgen.traffic.Measurement;
-import dev.winnow.loadgen.traffic.Pace;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.Set;
@@ -29,13 +29,14 @@ final class OverloadSoak extends Soak.Run {
       new SoakLoader(server.collection(), vectors::row).load(count, 2);
       server.collection().compact();
       Duration length = Duration.ofSeconds(seconds);
-      Pace full = new Pace.Closed(2 * Runtime.getRuntime().availableProcessors());
+      LoadgenOptions full = Soak.closedLoop(100, 2 * Runtime.getRuntime().availableProcessors());
       measure(server, "warm-up", full, length.dividedBy(6));
       double capacity = measure(server, "capacity", full, length.dividedBy(6)).throughput();
-      Measurement before = measure(server, "before", new Pace.Closed(1), Duration.ofSeconds(1));
+      Measurement before =
+          measure(server, "before", Soak.closedLoop(100, 1), Duration.ofSeconds(1));
       Measurement during =
-          measure(server, "overload", new Pace.Open(3 * capacity, CONNECTIONS), length);
-      Measurement after = measure(server, "after", new Pace.Closed(1), Duration.ofSeconds(1));
+          measure(server, "overload", Soak.openLoop(100, 3 * capacity, CONNECTIONS), length);
+      Measurement after = measure(server, "after", Soak.closedLoop(100, 1), Duration.ofSeconds(1));
       System.out.printf(
           "Offered %.0f/s. In the first second after, p50 was %.2fx and p99 %.2fx what it was before%n",
           3 * capacity,
@@ -50,15 +51,12 @@ final class OverloadSoak extends Soak.Run {
     }
   }
 
-  private Measurement measure(ServerProcess server, String name, Pace pace, Duration length)
+  private Measurement measure(
+      ServerProcess server, String name, LoadgenOptions load, Duration length)
       throws InterruptedException {
     // Searches are deep so that the server, not the generator beside it, is the limit.
-    Measurement run =
-        Soak.searches(server, vectors.queries(200), 100, pace)
-            .options(search -> search.oversample(50))
-            .duration(length)
-            .run()
-            .measurement();
+    load.oversample = 50.0;
+    Measurement run = Soak.search(server, vectors.queries(200), load, length).measurement();
     System.out.printf(
         "%-9s %,8d sent, %,7.0f/s answered, p50 %7.2f ms, p99 %7.2f ms, errors %s%n",
         name,

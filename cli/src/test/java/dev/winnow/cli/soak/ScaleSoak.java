@@ -5,10 +5,9 @@ import dev.winnow.cli.process.Child;
 import dev.winnow.cli.process.ServerProcess;
 import dev.winnow.client.CollectionClient;
 import dev.winnow.client.CollectionInfo;
+import dev.winnow.loadgen.traffic.LoadgenOptions;
 import dev.winnow.loadgen.traffic.Measurement;
-import dev.winnow.loadgen.traffic.Pace;
 import dev.winnow.loadgen.traffic.Report;
-import dev.winnow.loadgen.traffic.Truth;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.time.Duration;
@@ -96,7 +95,7 @@ final class ScaleSoak extends Soak.Run {
       throws InterruptedException {
     // Exact searches read every vector, so this pass also makes them all hot.
     for (ServerProcess server : List.of(smaller, larger)) {
-      Report report = search(server, new Truth.Exact());
+      Report report = search(server, /* grades= */ true);
       System.out.printf(
           "%,d vectors: recall@%d %.4f at oversample %s%n",
           server.collection().count(), k, report.recall().orElseThrow(), oversample);
@@ -104,8 +103,8 @@ final class ScaleSoak extends Soak.Run {
     }
     double[] ratios = new double[ROUNDS];
     for (int round = 0; round < ROUNDS; round++) {
-      Measurement small = search(smaller, new Truth.None()).measurement();
-      Measurement large = search(larger, new Truth.None()).measurement();
+      Measurement small = search(smaller, /* grades= */ false).measurement();
+      Measurement large = search(larger, /* grades= */ false).measurement();
       ratios[round] = large.serverMs(50) / small.serverMs(50);
       System.out.printf(
           "Hot p50, smaller and larger: took_ms %.2f and %.2f; over HTTP %.2f and %.2f%n",
@@ -114,13 +113,13 @@ final class ScaleSoak extends Soak.Run {
     System.out.printf("The hot p50 of took_ms grows %.2fx%n", Soak.median(ratios));
   }
 
-  private Report search(ServerProcess server, Truth truth) throws InterruptedException {
-    return Soak.succeed(
-        Soak.searches(server, vectors.queries(1_000), k, new Pace.Closed(1))
-            .options(search -> search.oversample(oversample).ef((int) Math.ceil(k * oversample)))
-            .truth(truth)
-            .warmUp(Duration.ofSeconds(seconds))
-            .duration(Duration.ofSeconds(seconds)));
+  private Report search(ServerProcess server, boolean grades) throws InterruptedException {
+    LoadgenOptions load = Soak.closedLoop(k, 1);
+    load.oversample = oversample;
+    load.ef = (int) Math.ceil(k * oversample);
+    load.noRecall = !grades;
+    load.warmUp = Duration.ofSeconds(seconds);
+    return Soak.succeed(server, vectors.queries(1_000), load, seconds);
   }
 
   private Memory memory(Path data) throws IOException, InterruptedException {

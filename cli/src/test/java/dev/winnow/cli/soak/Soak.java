@@ -3,9 +3,8 @@ package dev.winnow.cli.soak;
 import dev.winnow.cli.process.ServerProcess;
 import dev.winnow.client.WinnowClient;
 import dev.winnow.loadgen.traffic.LoadGenerator;
-import dev.winnow.loadgen.traffic.Pace;
+import dev.winnow.loadgen.traffic.LoadgenOptions;
 import dev.winnow.loadgen.traffic.Report;
-import dev.winnow.loadgen.traffic.Truth;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -59,18 +58,42 @@ public final class Soak {
     return (sorted[(sorted.length - 1) / 2] + sorted[sorted.length / 2]) / 2;
   }
 
-  /** Searches of the default collection with no warm-up, whose recall is not measured. */
-  static LoadGenerator searches(ServerProcess server, float[][] queries, int k, Pace pace) {
-    return new LoadGenerator(server.client(), WinnowClient.DEFAULT_COLLECTION, queries)
-        .k(k)
-        .pace(pace)
-        .truth(new Truth.None())
-        .warmUp(Duration.ZERO);
+  /** Clients that each wait for a reply. There is no warm-up, and recall is not measured. */
+  static LoadgenOptions closedLoop(int k, int clients) {
+    LoadgenOptions load = plainLoad(k);
+    load.clients = clients;
+    return load;
   }
 
-  /** Runs the searches, none of which may fail. */
-  static Report succeed(LoadGenerator searches) throws InterruptedException {
-    Report report = searches.run();
+  /** The same at a fixed rate. */
+  static LoadgenOptions openLoop(int k, double rate, int connections) {
+    LoadgenOptions load = plainLoad(k);
+    load.rate = rate;
+    load.connections = connections;
+    return load;
+  }
+
+  private static LoadgenOptions plainLoad(int k) {
+    LoadgenOptions load = new LoadgenOptions();
+    load.k = k;
+    load.noRecall = true;
+    load.warmUp = Duration.ZERO;
+    return load;
+  }
+
+  /** Searches the default collection for so long. */
+  static Report search(
+      ServerProcess server, float[][] queries, LoadgenOptions load, Duration length)
+      throws InterruptedException {
+    load.duration = length;
+    load.check();
+    return new LoadGenerator(server.client(), WinnowClient.DEFAULT_COLLECTION, queries, load).run();
+  }
+
+  /** The same, and none of the searches may fail. */
+  static Report succeed(ServerProcess server, float[][] queries, LoadgenOptions load, int seconds)
+      throws InterruptedException {
+    Report report = search(server, queries, load, Duration.ofSeconds(seconds));
     check(report.succeeded(), "searches failed: " + report.measurement().errorsByKind());
     return report;
   }

@@ -10,8 +10,8 @@ import dev.winnow.client.CollectionClient;
 import dev.winnow.client.ProblemException;
 import dev.winnow.client.StoredRecord;
 import dev.winnow.client.Write;
+import dev.winnow.loadgen.traffic.LoadgenOptions;
 import dev.winnow.loadgen.traffic.Measurement;
-import dev.winnow.loadgen.traffic.Pace;
 import java.io.IOException;
 import java.net.Socket;
 import java.net.URI;
@@ -79,7 +79,7 @@ final class StormSoak extends Soak.Run {
       new SoakLoader(server.collection(), vectors::row).load(count, 2);
       server.collection().compact();
       Duration probe = Duration.ofSeconds(Math.clamp(seconds / 10, 1, 15));
-      Pace full = new Pace.Closed(2 * Runtime.getRuntime().availableProcessors());
+      LoadgenOptions full = Soak.closedLoop(100, 2 * Runtime.getRuntime().availableProcessors());
       search(server, full, probe);
       double capacity = Math.max(1, search(server, full, probe).throughput());
 
@@ -131,7 +131,8 @@ final class StormSoak extends Soak.Run {
           steps.stream().map(step -> threads.submit(() -> repeat(step))).toList();
       Measurement searches;
       try {
-        searches = search(server, new Pace.Open(rate, CONNECTIONS), Duration.ofSeconds(seconds));
+        searches =
+            search(server, Soak.openLoop(100, rate, CONNECTIONS), Duration.ofSeconds(seconds));
       } finally {
         over = true;
       }
@@ -150,13 +151,10 @@ final class StormSoak extends Soak.Run {
     return null;
   }
 
-  private Measurement search(ServerProcess server, Pace pace, Duration length)
+  private Measurement search(ServerProcess server, LoadgenOptions load, Duration length)
       throws InterruptedException {
-    return Soak.searches(server, vectors.queries(200), 100, pace)
-        .options(search -> search.oversample(OVERSAMPLE).timeout(SEARCH_TIMEOUT))
-        .duration(length)
-        .run()
-        .measurement();
+    load.extras = search -> search.oversample(OVERSAMPLE).timeout(SEARCH_TIMEOUT);
+    return Soak.search(server, vectors.queries(200), load, length).measurement();
   }
 
   /** Sends one batch, resuming after each 429 where the reply says to. */

@@ -2,7 +2,6 @@ package dev.winnow.loader.rows;
 
 import java.io.IOException;
 import java.io.RandomAccessFile;
-import java.nio.ByteBuffer;
 import java.nio.file.Files;
 import java.nio.file.Path;
 
@@ -45,11 +44,14 @@ final class ColumnMajorSource extends BinarySource {
         file.readFully(band, column * bandRows * size, rows * size);
       }
     }
-    ByteBuffer values = ByteBuffer.allocate(matrix.rowBytes()).order(matrix.order());
-    for (int column = 0; column < matrix.width(); column++) {
-      values.put(band, (column * bandRows + rowInBand) * size, size);
+    byte[] values = new byte[matrix.rowBytes()];
+    int dimensions = matrix.width() / matrix.tokens();
+    for (int i = 0; i < matrix.width(); i++) {
+      // In the file, the tokens vary faster than the dimensions.
+      int column = i % dimensions * matrix.tokens() + i / dimensions;
+      System.arraycopy(band, (column * bandRows + rowInBand) * size, values, i * size, size);
     }
-    return matrix.element().decode(values.flip());
+    return matrix.decode(values);
   }
 
   @Override

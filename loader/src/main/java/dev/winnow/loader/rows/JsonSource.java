@@ -116,11 +116,6 @@ abstract sealed class JsonSource extends TextSource
         String.valueOf(value));
   }
 
-  @Override
-  public boolean isJson() {
-    return true;
-  }
-
   /** JSON Lines. A broken line is refused, and reading goes on with the next. */
   static final class Lines extends JsonSource {
     private final Queue<Object> restOfLine = new ArrayDeque<>();

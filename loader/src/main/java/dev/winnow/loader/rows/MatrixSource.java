@@ -90,6 +90,6 @@ final class MatrixSource extends BinarySource {
       throw new BadFileException(
           place().toString(), "the file is cut short; its header declares " + matrix);
     }
-    return matrix.element().decode(ByteBuffer.wrap(buffer).order(matrix.order()));
+    return matrix.decode(buffer);
   }
 }

@@ -50,13 +50,12 @@ final class NpyHeader {
     // In doubles, so that a damaged header cannot overflow into a plausible width.
     long width = axes.length == 2 ? axes[1] : (long) ((double) axes[1] * axes[2]);
     Matrix matrix = Matrix.of(file, axes[0], width, element, order);
-    boolean isFortran = FORTRAN.matcher(text).find();
-    if (!isFortran) {
-      input.stream().skipNBytes(length);
+    matrix = axes.length == 2 ? matrix : matrix.withTokens((int) axes[1]);
+    if (FORTRAN.matcher(text).find()) {
+      return new ColumnMajorSource(input, matrix, length);
     }
-    Source rows =
-        isFortran ? new ColumnMajorSource(input, matrix, length) : new MatrixSource(input, matrix);
-    return axes.length == 2 ? rows : new TokenCubeSource(rows, (int) axes[1], isFortran);
+    input.stream().skipNBytes(length);
+    return new MatrixSource(input, matrix);
   }
 
   /** Two axes for vectors, or three for token vectors. */

@@ -20,11 +20,6 @@ interface Source extends Closeable {
   /** The share of the file read so far, or NaN if its size is unknown. */
   double progress();
 
-  /** Whether the rows are JSON objects, which may be lines of Winnow's own bulk format. */
-  default boolean isJson() {
-    return false;
-  }
-
   /** The number of rows, if the file declares it, or -1. */
   default long declaredRows() {
     return -1;

@@ -56,7 +56,7 @@ final class Table implements Closeable {
         throw read.failure;
       }
       if (read.row != null) {
-        return split(read.row, read.place, source.isJson());
+        return split(read.row, read.place);
       }
       close();
       bytesDone += shards.get(index).bytes();
@@ -66,7 +66,9 @@ final class Table implements Closeable {
   private Read read(Source source) {
     try {
       Object row = source.next();
-      if (row instanceof List<?> cells && source.isJson() && !options.columns.isEmpty()) {
+      if (row instanceof List<?> cells
+          && source instanceof JsonSource
+          && !options.columns.isEmpty()) {
         row = named(cells, source.place());
       }
       if (row instanceof Map<?, ?> map) {
@@ -93,8 +95,13 @@ final class Table implements Closeable {
     return row;
   }
 
-  private boolean isOperation(Map<?, ?> row, boolean isJson) {
-    return isJson && content == Columns.Content.VECTORS && Parts.isOperation(asColumns(row));
+  /** Only JSON may hold lines of Winnow's own bulk format. */
+  private boolean isJson() {
+    return source instanceof JsonSource;
+  }
+
+  private boolean isOperation(Map<?, ?> row) {
+    return isJson() && content == Columns.Content.VECTORS && Parts.isOperation(asColumns(row));
   }
 
   private void lookAhead(Source source) throws BadFileException {
@@ -102,9 +109,7 @@ final class Table implements Closeable {
     while (ahead.size() < SAMPLE_ROWS) {
       Read read = read(source);
       ahead.add(read);
-      if (read.row instanceof Map<?, ?> row
-          && !row.isEmpty()
-          && !isOperation(row, source.isJson())) {
+      if (read.row instanceof Map<?, ?> row && !row.isEmpty() && !isOperation(row)) {
         sample.add(asColumns(row));
       } else if (read.row == null && !(read.failure instanceof BadRowException)) {
         break;
@@ -112,7 +117,7 @@ final class Table implements Closeable {
     }
     columns = null;
     if (!sample.isEmpty()) {
-      choose(sample, source.place().file(), source.isJson());
+      choose(sample, source.place().file());
     } else if (ahead.element().row instanceof List<?> cells
         && cells.stream().anyMatch(cell -> cell instanceof List)
         && cells.stream().anyMatch(cell -> !(cell instanceof List))) {
@@ -135,9 +140,8 @@ final class Table implements Closeable {
     }
   }
 
-  private Columns choose(List<Map<String, Object>> rows, String file, boolean isJson)
-      throws BadFileException {
-    Columns chosen = new Columns(new RowSample(file, rows, options), content, isJson, options);
+  private Columns choose(List<Map<String, Object>> rows, String file) throws BadFileException {
+    Columns chosen = new Columns(new RowSample(file, rows, options), content, isJson(), options);
     if (!chosen.toString().equals(lastChoice)) {
       lastChoice = chosen.toString();
       options.notes.accept(file + ": " + lastChoice);
@@ -146,14 +150,13 @@ final class Table implements Closeable {
     return chosen;
   }
 
-  private Parts split(Object row, Place place, boolean isJson) throws BadFileException {
-    if (row instanceof Map<?, ?> map && isOperation(map, isJson)) {
+  private Parts split(Object row, Place place) throws BadFileException {
+    if (row instanceof Map<?, ?> map && isOperation(map)) {
       return Parts.ofOperation(asColumns(map), place);
     }
     Parts parts;
     if (row instanceof Map<?, ?> map) {
-      Columns chosen =
-          columns != null ? columns : choose(List.of(asColumns(map)), place.file(), isJson);
+      Columns chosen = columns != null ? columns : choose(List.of(asColumns(map)), place.file());
       parts = chosen.split(asColumns(map), place);
     } else if (content == Columns.Content.RECORDS) {
       throw new BadFileException(

@@ -4,13 +4,11 @@ import java.io.IOException;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
+import org.apache.commons.io.function.IOFunction;
 import org.jspecify.annotations.Nullable;
 
 /** Reads a whole file, or a folder of shards, for a measurement. {@code -} is standard input. */
 public final class VectorFiles {
-  private interface Converter<T> {
-    T apply(Parts row) throws IOException;
-  }
 
   private VectorFiles() {}
 
@@ -26,7 +24,7 @@ public final class VectorFiles {
   /** As {@link #readVectors(Path, Role)}, and stops after {@code limit} vectors. */
   public static float[][] readVectors(Path file, Role role, int limit) throws IOException {
     int[] dimensions = {0};
-    Converter<float[]> sameLength =
+    IOFunction<Parts, float[]> sameLength =
         row -> {
           float[] vector = Values.vector(row.vector());
           if (dimensions[0] != 0 && vector.length != dimensions[0]) {
@@ -97,14 +95,18 @@ public final class VectorFiles {
         });
   }
 
-  private static <T> List<T> read(Path file, Role role, int limit, Converter<T> convert)
+  private static <T> List<T> read(Path file, Role role, int limit, IOFunction<Parts, T> convert)
       throws IOException {
     ReadOptions options = new ReadOptions().with(o -> o.role = role);
     return read(file, Columns.Content.VECTORS_FIRST, options, limit, convert);
   }
 
   private static <T> List<T> read(
-      Path file, Columns.Content content, ReadOptions options, int limit, Converter<T> convert)
+      Path file,
+      Columns.Content content,
+      ReadOptions options,
+      int limit,
+      IOFunction<Parts, T> convert)
       throws IOException {
     List<T> rows = new ArrayList<>();
     List<Shard> shards = Shard.expand(List.of(file), null);

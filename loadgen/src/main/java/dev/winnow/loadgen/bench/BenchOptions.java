@@ -123,7 +123,8 @@ public final class BenchOptions {
 
   /** Refuses a senseless value with an {@link IllegalArgumentException} that names its option. */
   void check() {
-    IndexSpec _ = spec();
+    require(bits == 1 || bits == 2 || bits == 4, "--bits must be 1, 2 or 4, not " + bits);
+    requireRange("--segments", segments, Integer.MAX_VALUE);
     requireRange("--limit", limit, Integer.MAX_VALUE);
     requireRange("--query-limit", queryLimit, Integer.MAX_VALUE);
     requireRange("--widen", widen == null ? 1 : widen, 4096);

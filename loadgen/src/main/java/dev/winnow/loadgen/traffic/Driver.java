@@ -104,7 +104,7 @@ final class Driver implements AutoCloseable {
     Run(Pace pace, long durationNanos) {
       this.durationNanos = durationNanos;
       measurement = new Measurement(pace, durationNanos, requests.size());
-      intervalNanos = pace instanceof Pace.Open open ? 1e9 / open.rate() : 0;
+      intervalNanos = pace.isOpen() ? 1e9 / pace.rate() : 0;
     }
 
     long now() {

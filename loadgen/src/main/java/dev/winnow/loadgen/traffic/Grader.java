@@ -4,13 +4,11 @@ import dev.winnow.client.CollectionClient;
 import dev.winnow.client.Hit;
 import dev.winnow.client.Include;
 import dev.winnow.client.RerankRequest;
-import dev.winnow.client.SearchRequest;
 import dev.winnow.client.WinnowException;
 import java.time.Duration;
 import java.util.List;
 import java.util.Set;
 import java.util.function.Consumer;
-import java.util.function.IntFunction;
 import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
@@ -32,9 +30,7 @@ final class Grader {
 
   private final CollectionClient collection;
   private final float[][] queries;
-  private final int k;
-  private final IntFunction<SearchRequest> exactSearch;
-  private final Consumer<String> progress;
+  private final LoadgenOptions options;
   private final Consumer<String> warn;
   private long wanted;
   private long found;
@@ -47,33 +43,27 @@ final class Grader {
   Grader(
       CollectionClient collection,
       float[][] queries,
-      int k,
-      IntFunction<SearchRequest> exactSearch,
-      Consumer<String> progress,
+      LoadgenOptions options,
       Consumer<String> warn) {
     this.collection = collection;
     this.queries = queries;
-    this.k = k;
-    this.exactSearch = exactSearch;
-    this.progress = progress;
+    this.options = options;
     this.warn = warn;
   }
 
   /** Null if there is nothing to grade. A server error ends the grading with a warning. */
-  @Nullable Recall grade(Measurement run, Truth truth) {
-    if (truth instanceof Truth.None) {
-      return null;
-    }
-    Truth.Given given = null;
+  @Nullable Recall grade(
+      Measurement run, @Nullable List<List<String>> truth, Consumer<String> progress) {
+    List<List<String>> given = null;
     int graded = 0;
     try {
-      given = truth instanceof Truth.Given g && namesRecords(g) ? g : null;
+      given = truth != null && namesRecords(truth) ? truth : null;
       long start = System.nanoTime();
       long budget = (given == null ? EXACT_BUDGET : GIVEN_BUDGET).toNanos();
       long shown = start;
       for (int q = 0; q < queries.length && System.nanoTime() - start < budget; q++) {
         if (run.hitCounts(q).replies > 0) {
-          grade(run.hitCounts(q), given == null ? exact(q) : score(q, top(given, q)));
+          grade(run.hitCounts(q), given == null ? exact(q) : score(q, given.get(q)));
           graded++;
         }
         if (System.nanoTime() - shown > 500_000_000) {
@@ -128,21 +118,22 @@ final class Grader {
   }
 
   private Neighbours exact(int query) {
-    List<Hit> hits = collection.search(exactSearch.apply(query)).hits();
+    List<Hit> hits = collection.search(options.search(queries[query]).exact(true)).hits();
     return new Neighbours(hits.size(), hits);
   }
 
-  private Neighbours score(int query, List<String> ids) {
+  private Neighbours score(int query, List<String> truth) {
+    List<String> ids = truth.stream().limit(options.k).distinct().toList();
     if (ids.isEmpty()) {
       return new Neighbours(0, List.of());
     }
-    List<Hit> hits = collection.rerank(RerankRequest.of(queries[query], ids).k(k)).hits();
+    List<Hit> hits = collection.rerank(RerankRequest.of(queries[query], ids).k(options.k)).hits();
     missing += ids.size() - hits.size();
     return new Neighbours(ids.size(), hits);
   }
 
-  private boolean namesRecords(Truth.Given truth) {
-    List<String> sample = truth.ids().stream().flatMap(List::stream).limit(100).distinct().toList();
+  private boolean namesRecords(List<List<String>> truth) {
+    List<String> sample = truth.stream().flatMap(List::stream).limit(100).distinct().toList();
     if (sample.isEmpty() || !collection.get(sample, Include.TEXT).isEmpty()) {
       return true;
     }
@@ -152,10 +143,6 @@ final class Grader {
             + "', so recall is against exact searches instead. To use the truth, give --records"
             + " the file that the collection's ids were loaded from.");
     return false;
-  }
-
-  private List<String> top(Truth.Given truth, int query) {
-    return truth.ids().get(query).stream().limit(k).distinct().toList();
   }
 
   private static boolean ties(double score, double last) {

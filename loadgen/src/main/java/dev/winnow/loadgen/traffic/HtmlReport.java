@@ -40,7 +40,7 @@ final class HtmlReport {
 
   static String write(Report report) {
     StringBuilder page = new StringBuilder(HEAD);
-    page.append(element("p", report.setup.url().toString()));
+    page.append(element("p", report.url.toString()));
     report.warnings().forEach(warning -> page.append(element("p class='warning'", warning)));
     page.append("<table>\n");
     for (var row : report.summary().entrySet()) {

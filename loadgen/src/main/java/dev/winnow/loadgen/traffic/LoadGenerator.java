@@ -2,179 +2,93 @@ package dev.winnow.loadgen.traffic;
 
 import static dev.winnow.loadgen.Text.format;
 import static dev.winnow.loadgen.Text.number;
+import static dev.winnow.loadgen.traffic.LoadgenOptions.require;
 
 import dev.winnow.client.CollectionClient;
 import dev.winnow.client.CollectionInfo;
-import dev.winnow.client.SearchRequest;
 import dev.winnow.client.WinnowClient;
-import java.time.Duration;
 import java.util.List;
 import java.util.OptionalDouble;
 import java.util.function.Consumer;
-import java.util.function.UnaryOperator;
-import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
-/**
- * Measures a running server. Set what differs from the defaults, then {@link #run}. Not
- * thread-safe. It borrows the client and the queries.
- *
- * {@snippet :
- * Report report = new LoadGenerator(client, "default", queries).truth(Truth.ofRows(rows)).run();
- * double p99 = report.measurement().latencyMs(99);
- * }
- */
+/** Measures a running server. It borrows the client, the queries and the options. One thread. */
 public final class LoadGenerator {
-  private static final Duration LONGEST = Duration.ofDays(7);
-
   private final WinnowClient server;
   private final CollectionClient collection;
   private final float[][] queries;
-  private int k = 10;
-  private UnaryOperator<SearchRequest> options = UnaryOperator.identity();
-  private @Nullable Double recall;
-  private Truth truth = new Truth.Exact();
-  private Pace pace = new Pace.Closed(1);
-  private Duration duration = Duration.ofSeconds(10);
-  private Duration warmUp = Duration.ofSeconds(3);
-  private Duration timeout = Duration.ofSeconds(10);
-  private double writeRate;
-  private boolean writeInPlace;
-  private Consumer<String> progress = _ -> {};
+  private final LoadgenOptions options;
 
   /** A test that sends these queries in turn, repeatedly. */
-  public LoadGenerator(WinnowClient server, String collection, float[][] queries) {
-    require(queries.length > 0, "there are no queries");
+  public LoadGenerator(
+      WinnowClient server, String collection, float[][] queries, LoadgenOptions options) {
     this.server = server;
     this.collection = server.collection(collection);
     this.queries = queries;
-  }
-
-  /** Hits wanted; 10 by default. */
-  public LoadGenerator k(int k) {
-    require(k >= 1 && k <= 10_000, "k must be from 1 to 10,000, but was " + k);
-    this.k = k;
-    return this;
-  }
-
-  /** The recall that each timed search names, or null for the collection's. */
-  public LoadGenerator recall(@Nullable Double recall) {
-    this.recall = recall;
-    return this;
-  }
-
-  /** Adds a filter, {@code ef} or the like to every search. */
-  public LoadGenerator options(UnaryOperator<SearchRequest> options) {
     this.options = options;
-    return this;
   }
 
-  /** Exact searches by default. */
-  public LoadGenerator truth(Truth truth) {
-    this.truth = truth;
-    return this;
-  }
-
-  /** One client in a closed loop by default. */
-  public LoadGenerator pace(Pace pace) {
-    this.pace = pace;
-    return this;
-  }
-
-  /** How long to measure, or how long each step of a sweep is; 10 seconds by default. */
-  public LoadGenerator duration(Duration duration) {
-    this.duration = checked("duration", duration);
-    return this;
-  }
-
-  /** How long to send searches that are not counted; 3 seconds by default. */
-  public LoadGenerator warmUp(Duration warmUp) {
-    this.warmUp = warmUp.isZero() ? warmUp : checked("warm-up", warmUp);
-    return this;
-  }
-
-  /** How long a search may wait for a connection, and then for its reply; 10 seconds by default. */
-  public LoadGenerator timeout(Duration timeout) {
-    this.timeout = checked("timeout", timeout);
-    return this;
-  }
-
-  /** Meanwhile upserts this many records a second, into a scratch collection dropped at the end. */
-  public LoadGenerator writes(double rate) {
-    require(rate >= 0 && rate <= 1e7, "the write rate must be from 0 to 10,000,000, not " + rate);
-    writeRate = rate;
-    return this;
-  }
-
-  /**
-   * Whether the writes instead put the collection's own records back unchanged. That would undo
-   * what another writer did to them during the test.
-   */
-  public LoadGenerator writeInPlace(boolean writeInPlace) {
-    this.writeInPlace = writeInPlace;
-    return this;
-  }
-
-  /** Is told twice a second, on the thread that runs the test, how it is going. */
-  public LoadGenerator progress(Consumer<String> progress) {
-    this.progress = progress;
-    return this;
+  /** As {@link #run(List, Consumer)}, silently and with no truth given. */
+  public Report run() throws InterruptedException {
+    return run(null, _ -> {});
   }
 
   /**
    * Runs the test. Errors along the way are counted, not thrown.
    *
+   * @param truth each query's true neighbours by id, best first, or null for the server's exact
+   *     searches
+   * @param progress is told twice a second, on this thread, how it is going
    * @throws dev.winnow.client.WinnowException if the server cannot answer the first query
    * @throws IllegalArgumentException if the queries or the truth do not fit the collection
    */
-  public Report run() throws InterruptedException {
+  public Report run(@Nullable List<List<String>> truth, Consumer<String> progress)
+      throws InterruptedException {
     CollectionInfo info = collection.info();
-    checkFit(info);
-    collection.search(timedSearch(0));
+    checkFit(info, truth);
+    collection.search(options.timedSearch(queries[0]));
     List<byte[]> requests =
-        IntStream.range(0, queries.length)
-            .mapToObj(q -> timedSearch(q).profile(true).toJson())
-            .toList();
+        Stream.of(queries).map(q -> options.timedSearch(q).profile(true).toJson()).toList();
+    Pace pace = options.pace();
     List<SearchConnection> connections =
-        Stream.generate(() -> new SearchConnection(server, collection.name(), timeout))
+        Stream.generate(() -> new SearchConnection(server, collection.name(), options.timeout))
             .limit(pace.connections())
             .toList();
-    Report report = new Report(new Report.Setup(server.url(), info, k, queries.length, pace));
-    try (Driver driver = new Driver(connections, requests, timeout, progress);
+
+    Report report = new Report(server.url(), info, queries.length, options);
+    try (Driver driver = new Driver(connections, requests, options.timeout, progress);
         WriteStream writes =
-            writeRate == 0
-                ? null
-                : new WriteStream(server, info, writeRate, writeInPlace, report::warn)) {
-      if (!warmUp.isZero()) {
-        Pace first =
-            pace instanceof Pace.Sweep s ? new Pace.Open(s.firstRate(), s.connections()) : pace;
-        driver.run("warming up", first, warmUp);
+            options.writeRate == 0 ? null : new WriteStream(server, info, options, report::warn)) {
+      if (!options.warmUp.isZero()) {
+        driver.run("warming up", pace, options.warmUp);
       }
-      if (pace instanceof Pace.Sweep sweep) {
-        sweep(driver, sweep, report);
+      if (options.sweepMs != null) {
+        sweep(driver, pace, options.sweepMs, report);
       } else {
-        report.measurement = driver.run("measuring", pace, duration);
+        report.measurement = driver.run("measuring", pace, options.duration);
       }
       report.writes = writes == null ? null : writes.finish();
     }
     report.measurement.warnings().forEach(report::warn);
-    Grader grader =
-        new Grader(collection, queries, k, q -> search(q).exact(true), progress, report::warn);
-    report.recall = grader.grade(report.measurement, truth);
+    if (!options.noRecall) {
+      Grader grader = new Grader(collection, queries, options, report::warn);
+      report.recall = grader.grade(report.measurement, truth, progress);
+    }
     return report;
   }
 
   /** Reports every step, and in full the fastest that passed, or else the slowest. */
-  private void sweep(Driver driver, Pace.Sweep sweep, Report report) throws InterruptedException {
+  private void sweep(Driver driver, Pace first, double boundMs, Report report)
+      throws InterruptedException {
     RateSearch search = new RateSearch();
     List<String> lastFailure = List.of();
-    for (OptionalDouble next = OptionalDouble.of(sweep.firstRate()); next.isPresent(); ) {
+    for (OptionalDouble next = OptionalDouble.of(first.rate()); next.isPresent(); ) {
       double rate = next.getAsDouble();
       String label = number(rate) + "/s";
-      Measurement run = driver.run(label, new Pace.Open(rate, sweep.connections()), duration);
+      Measurement run = driver.run(label, new Pace(rate, first.connections()), options.duration);
       double p99 = run.latencyMs(99);
-      boolean passed = run.errors() == 0 && p99 <= sweep.p99Ms() && run.throughput() >= 0.9 * rate;
+      boolean passed = run.errors() == 0 && p99 <= boundMs && run.throughput() >= 0.9 * rate;
       report.steps.add(
           new Report.Step(rate, run.throughput(), run.latencyMs(50), p99, run.errors(), passed));
       if (passed || report.highestRate().isEmpty()) {
@@ -191,16 +105,7 @@ public final class LoadGenerator {
     }
   }
 
-  /** The recall is named here alone, because the server refuses it in an exact search. */
-  private SearchRequest timedSearch(int query) {
-    return recall == null ? search(query) : search(query).recall(recall);
-  }
-
-  private SearchRequest search(int query) {
-    return options.apply(SearchRequest.near(queries[query]).k(k));
-  }
-
-  private void checkFit(CollectionInfo info) {
+  private void checkFit(CollectionInfo info, @Nullable List<List<String>> truth) {
     String name = "collection '" + collection.name() + "'";
     require(info.count() > 0, name + " is empty; fill it with `winnow load` first");
     require(
@@ -208,28 +113,15 @@ public final class LoadGenerator {
         format(
             "the queries have %d dimensions, but %s has %d",
             queries[0].length, name, info.dimensions()));
-    if (truth instanceof Truth.Given(List<List<String>> ids)) {
+    if (truth != null) {
       require(
-          ids.size() >= queries.length,
-          "the truth has " + ids.size() + " rows, but there are " + queries.length + " queries");
-      int depth = ids.stream().mapToInt(List::size).max().orElse(0);
+          truth.size() >= queries.length,
+          format("the truth has %d rows, but there are %d queries", truth.size(), queries.length));
+      int depth = truth.stream().mapToInt(List::size).max().orElse(0);
       require(
-          depth >= Math.min(k, info.count()),
-          format("the truth has %d neighbours for each query, but k is %d;", depth, k)
+          depth >= Math.min(options.k, info.count()),
+          format("the truth has %d neighbours for each query, but k is %d;", depth, options.k)
               + " lower k, or leave the truth out to have it computed");
-    }
-  }
-
-  private static Duration checked(String name, Duration time) {
-    require(
-        time.isPositive() && time.compareTo(LONGEST) <= 0,
-        "the " + name + " must be above 0 and at most 7 days");
-    return time;
-  }
-
-  private static void require(boolean condition, String message) {
-    if (!condition) {
-      throw new IllegalArgumentException(message);
     }
   }
 }

@@ -162,7 +162,7 @@ public final class Measurement {
     firstDetails.forEach((kind, text) -> warnings.add("The first " + kind + " error: " + text));
     String limit = "The generator was a limit: ";
     double lagMs = millis(lag, 99);
-    if (pace instanceof Pace.Open && lagMs > Math.max(0.25, latencyMs(99) / 2)) {
+    if (pace.isOpen() && lagMs > Math.max(0.25, latencyMs(99) / 2)) {
       warnings.add(
           limit
               + "1% of searches left over "
@@ -170,7 +170,7 @@ public final class Measurement {
               + " ms late with a connection free, and the latencies include that. Give it a core"
               + " or a machine of its own.");
     }
-    if (pace instanceof Pace.Closed && lag.getMean() / NANOS_PER_MS > meanMs() / 4) {
+    if (!pace.isOpen() && lag.getMean() / NANOS_PER_MS > meanMs() / 4) {
       warnings.add(
           limit
               + "its clients spent over a fifth of their time between searches, so the server"

@@ -18,14 +18,15 @@ import org.jspecify.annotations.Nullable;
 
 /** The outcome of a {@link LoadGenerator}, as figures, a table, JSON or a web page. */
 public final class Report {
-  final Setup setup;
+  final URI url;
+  private final CollectionInfo collection;
+  private final int queries;
+  private final LoadgenOptions options;
   final List<Step> steps = new ArrayList<>();
   Measurement measurement;
   Grader.@Nullable Recall recall;
   WriteStream.@Nullable Totals writes;
   private final List<String> warnings = Collections.synchronizedList(new ArrayList<>());
-
-  record Setup(URI url, CollectionInfo collection, int k, int queries, Pace pace) {}
 
   /** One rate that a sweep tried. */
   record Step(
@@ -34,9 +35,12 @@ public final class Report {
   private record SweepJson(double p99BoundMs, double highestRate, List<Step> steps) {}
 
   /** An empty report, which the generator fills in before anyone else sees it. */
-  Report(Setup setup) {
-    this.setup = setup;
-    measurement = new Measurement(setup.pace, 1, 0);
+  Report(URI url, CollectionInfo collection, int queries, LoadgenOptions options) {
+    this.url = url;
+    this.collection = collection;
+    this.queries = queries;
+    this.options = options;
+    measurement = new Measurement(options.pace(), 1, 0);
   }
 
   /** The run; for a sweep, its fastest step that passed, or its slowest if none did. */
@@ -88,20 +92,18 @@ public final class Report {
     Measurement m = measurement;
     Map<String, Object> json = new LinkedHashMap<>();
     json.put("version", 1);
-    json.put("url", setup.url);
-    json.put("collection", setup.collection.name());
-    json.put("records", setup.collection.count());
-    json.put("k", setup.k);
-    json.put("queries", setup.queries);
-    json.put("mode", "closed");
+    json.put("url", url);
+    json.put("collection", collection.name());
+    json.put("records", collection.count());
+    json.put("k", options.k);
+    json.put("queries", queries);
+    json.put("mode", options.sweepMs != null ? "sweep" : m.pace().isOpen() ? "open" : "closed");
     json.put("connections", m.pace().connections());
-    if (m.pace() instanceof Pace.Open open) {
-      json.put("mode", "open");
-      json.put("rate", open.rate());
+    if (m.pace().isOpen()) {
+      json.put("rate", m.pace().rate());
     }
-    if (setup.pace instanceof Pace.Sweep sweep) {
-      json.put("mode", "sweep");
-      json.put("sweep", new SweepJson(sweep.p99Ms(), highestRate().orElse(Double.NaN), steps));
+    if (options.sweepMs != null) {
+      json.put("sweep", new SweepJson(options.sweepMs, highestRate().orElse(Double.NaN), steps));
     }
     json.put("duration_s", m.seconds());
     json.put("requests", m.requests());
@@ -144,15 +146,17 @@ public final class Report {
   /** The lines that the table and the page share. */
   Map<String, String> summary() {
     Measurement m = measurement;
-    CollectionInfo info = setup.collection;
+
     Map<String, String> rows = new LinkedHashMap<>();
     rows.put(
         "collection",
-        format("%s: %,d records, %d dimensions", info.name(), info.count(), info.dimensions()));
-    rows.put("load", format("%s, k = %d, %s s", pace(), setup.k, number(m.seconds())));
-    if (setup.pace instanceof Pace.Sweep sweep) {
+        format(
+            "%s: %,d records, %d dimensions",
+            collection.name(), collection.count(), collection.dimensions()));
+    rows.put("load", format("%s, k = %d, %s s", pace(), options.k, number(m.seconds())));
+    if (options.sweepMs != null) {
       String rate = highestRate().isPresent() ? number(highestRate().getAsDouble()) + "/s" : "none";
-      rows.put("highest rate", format("%s with p99 within %s ms", rate, number(sweep.p99Ms())));
+      rows.put("highest rate", format("%s with p99 within %s ms", rate, number(options.sweepMs)));
     }
     rows.put("requests", format("%,d (%s/s answered)", m.requests(), number(m.throughput())));
     String kinds =
@@ -166,9 +170,9 @@ public final class Report {
     rows.put("p99.9", latency(99.9));
     rows.put("max", latency(100));
     if (recall != null) {
-      String queries = recall.queries() == 1 ? "1 query" : format("%,d queries", recall.queries());
+      String graded = recall.queries() == 1 ? "1 query" : format("%,d queries", recall.queries());
       String truth = recall.given() ? "the given truth" : "exact search";
-      rows.put("recall", format("%.4f (%s, against %s)", recall.value(), queries, truth));
+      rows.put("recall", format("%.4f (%s, against %s)", recall.value(), graded, truth));
     }
     rows.put("pages/query", number(m.pagesPerQuery()));
     if (writes != null) {
@@ -183,8 +187,8 @@ public final class Report {
 
   private String pace() {
     int connections = measurement.pace().connections();
-    return measurement.pace() instanceof Pace.Open open
-        ? "open loop at " + number(open.rate()) + "/s"
+    return measurement.pace().isOpen()
+        ? "open loop at " + number(measurement.pace().rate()) + "/s"
         : "closed loop, " + connections + (connections == 1 ? " client" : " clients");
   }
 

@@ -58,11 +58,11 @@ final class WriteStream implements AutoCloseable {
   record Totals(long records, long errors, double throughput, boolean inPlace) {}
 
   WriteStream(
-      WinnowClient server, CollectionInfo info, double rate, boolean inPlace, Consumer<String> warn)
+      WinnowClient server, CollectionInfo info, LoadgenOptions options, Consumer<String> warn)
       throws InterruptedException {
-    this.rate = rate;
+    this.rate = options.writeRate;
     this.warn = warn;
-    scratch = !inPlace;
+    scratch = !options.writeInPlace;
     lines = within(TIMEOUT, () -> sample(server.collection(info.name())));
     target = server.collection(scratch ? "loadgen-" + UUID.randomUUID() : info.name());
     if (scratch) {

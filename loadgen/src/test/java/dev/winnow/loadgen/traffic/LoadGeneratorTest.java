@@ -10,6 +10,7 @@ import java.time.Duration;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.CountDownLatch;
+import java.util.stream.IntStream;
 import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
@@ -22,21 +23,27 @@ import tools.jackson.databind.json.JsonMapper;
 class LoadGeneratorTest {
   @AutoClose private final FakeServer server = new FakeServer();
 
+  private final LoadgenOptions options = new LoadgenOptions();
   private final LoadGenerator generator =
-      new LoadGenerator(server.client, "docs", new float[][] {{1, 0}})
-          .k(2)
-          .pace(new Pace.Open(100, 2))
-          .warmUp(Duration.ZERO)
-          .duration(ofMillis(100));
+      new LoadGenerator(server.client, "docs", new float[][] {{1, 0}}, options);
 
-  LoadGeneratorTest() throws IOException {}
+  LoadGeneratorTest() throws IOException {
+    options.k = 2;
+    options.rate = 100.0;
+    options.connections = 2;
+    options.warmUp = Duration.ZERO;
+    options.duration = ofMillis(100);
+  }
 
   @Test
   void aStalledServerRaisesTheReportedP99() throws InterruptedException {
     // One reply of 300 is slow, so timing each from its send would leave p99 untouched. A busy
     // machine can only raise these figures further.
     server.script = n -> n == 0 ? after(1000, 200) : 200;
-    Report report = generator.pace(new Pace.Open(300, 1)).duration(Duration.ofSeconds(1)).run();
+    options.rate = 300.0;
+    options.connections = 1;
+    options.duration = Duration.ofSeconds(1);
+    Report report = generator.run();
 
     Measurement run = report.measurement();
     assertThat(run.requests()).isEqualTo(300);
@@ -49,7 +56,9 @@ class LoadGeneratorTest {
   @Test
   void aServerThatNeverAnswersEndsTheRunAndShowsInTheTail() throws InterruptedException {
     server.script = _ -> after(600_000, 200);
-    Report report = generator.pace(new Pace.Open(100, 1)).timeout(ofMillis(200)).run();
+    options.connections = 1;
+    options.timeout = ofMillis(200);
+    Report report = generator.run();
 
     assertThat(report.measurement().errors()).isEqualTo(10);
     assertThat(report.measurement().errorsByKind().keySet()).isSubsetOf("timeout", "not_sent");
@@ -60,7 +69,8 @@ class LoadGeneratorTest {
   @Test
   void warmUpIsNotCounted() throws InterruptedException {
     server.script = n -> n < 20 ? 503 : 200;
-    Report report = generator.warmUp(ofMillis(200)).run();
+    options.warmUp = ofMillis(200);
+    Report report = generator.run();
 
     assertThat(server.searches).hasValue(30);
     assertThat(report.measurement().requests()).isEqualTo(10);
@@ -76,7 +86,10 @@ class LoadGeneratorTest {
           together.await();
           return 200;
         };
-    Measurement run = generator.pace(new Pace.Closed(4)).run().measurement();
+    options.rate = null;
+    options.connections = null;
+    options.clients = 4;
+    Measurement run = generator.run().measurement();
 
     assertThat(run.errors()).isZero();
     assertThat(run.requests()).isEqualTo(server.searches.get());
@@ -111,7 +124,9 @@ class LoadGeneratorTest {
   void aSweepReportsTheFastestStepThatPassed() throws InterruptedException {
     // At these rates each step is one search, and all but the first two are refused.
     server.script = n -> n < 2 ? 200 : 429;
-    Report report = generator.pace(new Pace.Sweep(Duration.ofMinutes(1), 0.0625, 2)).run();
+    options.sweepMs = 60_000.0;
+    options.rate = 0.0625;
+    Report report = generator.run();
 
     assertThat(report.highestRate()).hasValue(0.125);
     assertThat(report.measurement().errors()).isZero();
@@ -122,7 +137,8 @@ class LoadGeneratorTest {
   @Test
   void aSweepThatFindsNoRateFailsWithoutInventingFigures() throws InterruptedException {
     server.script = _ -> 500;
-    Report report = generator.pace(new Pace.Sweep(Duration.ofMinutes(1), 100, 2)).run();
+    options.sweepMs = 60_000.0;
+    Report report = generator.run();
 
     assertThat(report.succeeded()).isFalse();
     JsonNode json = JsonMapper.shared().readTree(report.json());
@@ -137,9 +153,11 @@ class LoadGeneratorTest {
     server.hits = List.of("0", "3");
     assertThat(generator.run().recall()).hasValue(0.5);
     assertThat(recallAgainst(0, 1, 2).recall()).hasValue(0.5);
-    assertThat(generator.truth(new Truth.None()).run().recall()).isEmpty();
     server.hits = List.of("0", "0");
     assertThat(recallAgainst(0, 1).recall()).hasValue(0.5);
+
+    options.noRecall = true;
+    assertThat(generator.run().recall()).isEmpty();
   }
 
   @Test
@@ -170,30 +188,31 @@ class LoadGeneratorTest {
     assertThat(unmapped.table()).contains("0.5000 (1 query, against exact search)");
     assertThat(unmapped.warnings()).anyMatch(warning -> warning.contains("--records"));
 
-    Report mapped = generator.truth(Truth.ofRows(new int[][] {{0, 1}}, n -> "doc-" + n)).run();
+    Report mapped = generator.run(List.of(List.of("doc-0", "doc-1")), _ -> {});
     assertThat(mapped.table()).contains("0.5000 (1 query, against the given truth)");
   }
 
   @Test
   void inputsThatDoNotFitAreRefusedBeforeAnyLoad() {
     assertThatThrownBy(() -> recallAgainst(0)).hasMessageContaining("1 neighbours");
-    assertThatThrownBy(() -> generator.truth(Truth.ofRows(new int[0][])).run())
+    assertThatThrownBy(() -> generator.run(List.of(), _ -> {}))
         .hasMessageContaining("0 rows, but there are 1 queries");
-    assertThatThrownBy(new LoadGenerator(server.client, "docs", new float[1][3])::run)
+    assertThatThrownBy(new LoadGenerator(server.client, "docs", new float[1][3], options)::run)
         .hasMessage("the queries have 3 dimensions, but collection 'docs' has 2");
     assertThat(server.searches).hasValue(0);
   }
 
   @Test
   void theScratchCollectionHasEverySettingOfTheMeasuredOne() throws InterruptedException {
-    generator.writes(10).run();
+    options.writeRate = 10;
+    generator.run();
 
     assertThat(server.created)
         .isEqualTo(JsonMapper.shared().readTree("{" + FakeServer.SETTINGS + "}"));
   }
 
   private Report recallAgainst(int... rows) throws InterruptedException {
-    return generator.truth(Truth.ofRows(new int[][] {rows})).run();
+    return generator.run(List.of(IntStream.of(rows).mapToObj(Integer::toString).toList()), _ -> {});
   }
 
   private static int after(long millis, int status) throws InterruptedException {

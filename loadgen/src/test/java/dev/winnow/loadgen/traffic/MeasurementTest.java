@@ -10,13 +10,13 @@ class MeasurementTest {
 
   @Test
   void warnsOnlyWhenTheGeneratorsOwnDelayIsMuchOfTheLatency() {
-    Pace open = new Pace.Open(100, 8);
+    Pace open = new Pace(100, 8);
     assertThat(measure(open, 10 * MS, MS).warnings()).isEmpty();
     assertThat(measure(open, 10 * MS, 8 * MS).warnings())
         .singleElement()
         .asString()
         .contains("late");
-    Pace closed = new Pace.Closed(1);
+    Pace closed = new Pace(0, 1);
     assertThat(measure(closed, 10 * MS, MS).warnings()).isEmpty();
     assertThat(measure(closed, 10 * MS, 5 * MS).warnings())
         .singleElement()
@@ -26,7 +26,7 @@ class MeasurementTest {
 
   @Test
   void aBacklogAtTheEndLowersTheThroughput() {
-    Pace open = new Pace.Open(100, 8);
+    Pace open = new Pace(100, 8);
     assertThat(measure(open, MS, 0).throughput()).isEqualTo(100);
     assertThat(measure(open, 1010 * MS, 0).throughput()).isEqualTo(50);
   }
