@@ -2,7 +2,6 @@ package dev.winnow.indexing;
 
 import dev.winnow.indexing.CollectionRegistry.Claim;
 import dev.winnow.indexing.CollectionRegistry.InService;
-import dev.winnow.indexing.CollectionRegistry.State;
 import dev.winnow.indexing.CollectionRegistry.Unavailable;
 import dev.winnow.indexing.backup.Backup;
 import dev.winnow.indexing.backup.BackupOptions;
@@ -58,7 +57,7 @@ public final class Catalog implements AutoCloseable {
 
   private final DataDirectory data;
   private final CatalogResources shared;
-  private final OpenIndexes open;
+
   private final CollectionRegistry registry;
   private final Aliases aliases;
   private final CatalogChecks checks;
@@ -74,7 +73,7 @@ public final class Catalog implements AutoCloseable {
     this.backup = backup;
     this.data = data;
     this.shared = shared;
-    open = shared.openIndexes;
+
     registry = new CollectionRegistry(data, shared);
     aliases = new Aliases(data, registry, shared);
     checks = new CatalogChecks(data, shared, registry);
@@ -144,8 +143,8 @@ public final class Catalog implements AutoCloseable {
   private void start() throws IOException {
     aliases.loadAll();
     registry.loadAll(threads);
-    threads.every(TICK, () -> open.tick(threads.workers()));
-    threads.every(TICK, open::trim);
+    threads.every(TICK, () -> shared.openIndexes.tick(threads.workers()));
+    threads.every(TICK, shared.openIndexes::trim);
     threads.every(BackgroundTasks.RETRY, registry::retryUnavailable);
     scrub.start();
     if (shared.replication.role() != BackupRole.FOLLOWER) {
@@ -248,31 +247,13 @@ public final class Catalog implements AutoCloseable {
   public void drop(String name) {
     shared.replication.requireWritable();
     try (Claim claim = registry.claim(name, () -> aliases.requireDroppable(name))) {
-      remove(name, claim);
+      claim.remove();
       // Under the claim, since a new collection of this name would hide the drop from the backup.
       shared.replication.awaitBackup(null);
     } catch (StoreException.NotFound e) {
       // This may repeat a drop that the backup still lacks, and its sender will take it as done.
       shared.replication.awaitBackup(null);
       throw e;
-    }
-  }
-
-  private void remove(String name, Claim claim) {
-    State state = registry.require(name);
-    if (state instanceof InService(VectorCollection collection, _)) {
-      collection
-          .handle()
-          .end(
-              () -> new StoreException.NotFound("collection " + name + " has been deleted"), false);
-    }
-    state.damage().end();
-    try {
-      data.remove(name);
-    } catch (IOException e) {
-      throw StoreFailures.explain("delete collection " + name, e, shared.disk);
-    } finally {
-      claim.reload();
     }
   }
 
@@ -292,7 +273,8 @@ public final class Catalog implements AutoCloseable {
       new SnapshotReader(archive, draft, shared.disk).unpack();
       VectorCollection restored;
       try (Claim claim = registry.claim(name, () -> requireUnused(name))) {
-        restored = install(draft, name, claim);
+        claim.install(draft);
+        restored = get(name);
       }
       shared.replication.awaitBackup(restored.handle());
       return restored;
@@ -326,7 +308,7 @@ public final class Catalog implements AutoCloseable {
   public CatalogStats stats() {
     return new CatalogStats(
         collections().size(),
-        open.size(),
+        shared.openIndexes.size(),
         damaged().size(),
         shared.disk.freeBytes(),
         shared.throttle.usedBytes(),
@@ -351,19 +333,9 @@ public final class Catalog implements AutoCloseable {
     scrub.close();
     eraser.close();
     calibrations.close();
-    if (registry.stopServing() && !threads.finishWith(this::closeCollections, CLOSE_PATIENCE)) {
+    if (registry.stopServing()
+        && !threads.finishWith(() -> registry.close(threads), CLOSE_PATIENCE)) {
       LOG.warn("Some collections are still closing; the next start will replay their logs");
-    }
-  }
-
-  private void closeCollections() {
-    try {
-      registry.awaitNoClaims();
-      registry.all().values().forEach(state -> state.damage().end());
-      threads.forEach(
-          collections(), each -> each.handle().end(CollectionRegistry::shuttingDown, true));
-    } finally {
-      data.close();
     }
   }
 
@@ -388,24 +360,13 @@ public final class Catalog implements AutoCloseable {
         return false;
       }
       draft.createEmpty(Manifest.of(settings));
-      install(draft, name, claim);
+      claim.install(draft);
       return true;
     } catch (IOException e) {
       throw StoreFailures.explain("create collection " + name, e, shared.disk);
     } finally {
       data.abandon(draft);
     }
-  }
-
-  private VectorCollection install(CollectionFiles draft, String name, Claim claim) {
-    try {
-      data.install(draft, name);
-    } catch (IOException e) {
-      throw StoreFailures.explain("create collection " + name, e, shared.disk);
-    } finally {
-      claim.reload();
-    }
-    return get(name);
   }
 
   private void requireUnused(String name) {

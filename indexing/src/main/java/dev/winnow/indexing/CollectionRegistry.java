@@ -18,6 +18,7 @@ import java.util.SortedMap;
 import java.util.TreeMap;
 import java.util.concurrent.ConcurrentSkipListMap;
 import java.util.function.BooleanSupplier;
+import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -94,11 +95,37 @@ final class CollectionRegistry {
         states.put(name, new UnderRepair(old.damage()));
         CollectionRegistry.this.notifyAll();
       }
-      if (old instanceof InService(VectorCollection collection, _)) {
-        // Without a commit, which could merge away or rename the files that a check has named.
-        collection.handle().end(() -> underRepair(name), false);
-      }
+      // Without a commit, which could merge away or rename the files that a check has named.
+      end(old, () -> underRepair(name));
       return old.damage();
+    }
+
+    /** Makes a draft the collection of this free name, and opens it. */
+    void install(CollectionFiles draft) {
+      try {
+        data.install(draft, name);
+      } catch (IOException e) {
+        throw StoreFailures.explain("create collection " + name, e, shared.disk);
+      } finally {
+        reload();
+      }
+      if (require(name) instanceof Unavailable state) {
+        throw state.reason();
+      }
+    }
+
+    /** Closes the collection and deletes its files. */
+    void remove() {
+      State old = require(name);
+      end(old, () -> new StoreException.NotFound("collection " + name + " has been deleted"));
+      old.damage().end();
+      try {
+        data.remove(name);
+      } catch (IOException e) {
+        throw StoreFailures.explain("delete collection " + name, e, shared.disk);
+      } finally {
+        reload();
+      }
     }
 
     /**
@@ -126,6 +153,13 @@ final class CollectionRegistry {
     }
   }
 
+  /** Closes a collection that is in service, without a commit. Its callers get this reason. */
+  static void end(@Nullable State state, Supplier<StoreException> reason) {
+    if (state instanceof InService(VectorCollection collection, _)) {
+      collection.handle().end(reason, /* commit= */ false);
+    }
+  }
+
   /**
    * Waits for any other claim on the name, and takes its own.
    *
@@ -142,10 +176,6 @@ final class CollectionRegistry {
   synchronized boolean isUnclaimed(String name) {
     var _ = get(name);
     return !claimed.contains(name);
-  }
-
-  synchronized void awaitNoClaims() {
-    awaitUntil(claimed::isEmpty);
   }
 
   /** Waits for a condition on the claims, and lets go of the monitor meanwhile. */
@@ -290,6 +320,16 @@ final class CollectionRegistry {
     boolean wasOpen = !closed;
     closed = true;
     return wasOpen;
+  }
+
+  /** Waits for the claims, commits and closes every collection, and unlocks the directory. */
+  void close(CatalogThreads threads) {
+    try (data) {
+      awaitUntil(claimed::isEmpty);
+      states.values().forEach(state -> state.damage().end());
+      threads.forEach(
+          inService(), each -> each.handle().end(CollectionRegistry::shuttingDown, true));
+    }
   }
 
   static StoreException notFound(String name) {

@@ -36,15 +36,8 @@ record ServedCatalog(CollectionRegistry registry, Aliases known) implements Serv
   @Override
   public void replace(String name, IORunnable change) throws IOException {
     try (Claim claim = registry.claim(name, () -> {})) {
-      if (registry.get(name) instanceof InService(VectorCollection collection, _)) {
-        collection
-            .handle()
-            .end(
-                () ->
-                    new StoreException.Closed(
-                        "collection " + name + " is being replaced; retry shortly"),
-                false);
-      }
+      String reason = "collection " + name + " is being replaced; retry shortly";
+      CollectionRegistry.end(registry.get(name), () -> new StoreException.Closed(reason));
       try {
         change.run();
       } finally {

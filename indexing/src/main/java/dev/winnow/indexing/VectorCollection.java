@@ -29,7 +29,6 @@ import dev.winnow.indexing.write.CatalogResources;
 import dev.winnow.indexing.write.CollectionWriter;
 import dev.winnow.indexing.write.DurableIndex;
 import dev.winnow.indexing.write.IndexHandle;
-import dev.winnow.indexing.write.OpenIndex;
 import dev.winnow.indexing.write.SearcherPublisher;
 import java.io.IOException;
 import java.io.OutputStream;
@@ -209,13 +208,12 @@ public final class VectorCollection {
       return searcher
           .serving(caller)
           .read(
-              null,
-              view -> {
-                RecordScan scan = new RecordScan(view, fetcher, filter);
+              read -> {
+                RecordScan scan = new RecordScan(read, fetcher, filter);
                 // An export goes at its reader's pace, so graph builders keep no core free for it.
                 shared.cores.searchEnded();
                 try {
-                  return Export.write(view, () -> call("export", scan::next), encoding, out);
+                  return Export.write(read, () -> call("export", scan::next), encoding, out);
                 } finally {
                   shared.cores.searchBegan();
                 }
@@ -223,12 +221,6 @@ public final class VectorCollection {
     } catch (UncheckedIOException streamFailure) {
       throw streamFailure.getCause();
     }
-  }
-
-  /** The same for a caller without limits, with vectors as arrays. Null matches every record. */
-  public long export(@Nullable RecordFilter filter, OutputStream out) throws IOException {
-    RecordFilter wanted = filter == null ? RecordFilter.ALL : filter;
-    return export(Caller.unrestricted(), wanted, VectorEncoding.ARRAY, out);
   }
 
   /**
@@ -312,16 +304,10 @@ public final class VectorCollection {
     }
 
     @Override
-    public IndexSearcher acquire() {
-      IndexSearcher view = call("read", () -> handle.read(OpenIndex::acquire));
+    public IndexSearcher acquire(boolean wantsGraph) {
+      IndexSearcher view = call("read", () -> handle.acquire(wantsGraph));
       shared.cores.searchBegan();
       return view;
-    }
-
-    @Override
-    public void noteSearch() {
-      open();
-      handle.noteSearch();
     }
 
     @Override
@@ -363,7 +349,7 @@ public final class VectorCollection {
     @Override
     public boolean peek(IOFunction<IndexSearcher, Boolean> work) throws IOException {
       DurableIndex index = handle.ifOpen();
-      return index != null && index.views().read(work);
+      return index != null && index.peek(work);
     }
 
     @Override

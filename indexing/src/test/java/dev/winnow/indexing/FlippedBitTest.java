@@ -14,6 +14,8 @@ import dev.winnow.indexing.model.Change;
 import dev.winnow.indexing.model.CollectionSpec;
 import dev.winnow.indexing.model.StoreException;
 import dev.winnow.indexing.record.RecordPart;
+import dev.winnow.indexing.record.VectorEncoding;
+import dev.winnow.indexing.search.Caller;
 import dev.winnow.indexing.search.PrefetchMode;
 import dev.winnow.indexing.search.ScoredRecord;
 import dev.winnow.indexing.search.SearchSpec;
@@ -130,7 +132,12 @@ class FlippedBitTest {
     try (Catalog catalog = Catalog.open(root, QUIET)) {
       VectorCollection collection = catalog.get("c");
       Damage.flip(numbers, (int) Files.size(numbers) / 2, 1);
-      assertThat(collection.export(filter("{'kind': 'k0'}"), OutputStream.nullOutputStream()))
+      assertThat(
+              collection.export(
+                  Caller.unrestricted(),
+                  filter("{'kind': 'k0'}"),
+                  VectorEncoding.ARRAY,
+                  OutputStream.nullOutputStream()))
           .isEqualTo(RECORDS / 3 + 1);
     }
   }
@@ -190,6 +197,8 @@ class FlippedBitTest {
   }
 
   private static List<String> describe(List<ScoredRecord> hits) {
-    return hits.stream().map(hit -> hit.id() + " " + hit.score() + " " + hit.text()).toList();
+    return hits.stream()
+        .map(hit -> hit.id() + " " + hit.score() + " " + hit.record().text())
+        .toList();
   }
 }

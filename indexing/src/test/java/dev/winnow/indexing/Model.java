@@ -69,7 +69,8 @@ final class Model {
     Map<String, String> lines = new TreeMap<>();
     for (Change.Upsert r : records.values()) {
       String metadata = r.metadata() == null ? null : r.metadata().toString();
-      byte[] line = ExportFormat.line(new FetchedRecord(r.id(), r.vector(), r.text(), metadata));
+      byte[] line =
+          ExportFormat.line(new FetchedRecord(r.id(), r.vector(), r.text(), metadata, null));
       lines.put(r.id(), new String(line, UTF_8));
     }
     return lines;

@@ -22,6 +22,8 @@ import dev.winnow.indexing.model.Change;
 import dev.winnow.indexing.model.CollectionSpec;
 import dev.winnow.indexing.model.StoreException;
 import dev.winnow.indexing.record.RecordPart;
+import dev.winnow.indexing.record.VectorEncoding;
+import dev.winnow.indexing.search.Caller;
 import dev.winnow.indexing.search.GetOutcome;
 import dev.winnow.indexing.search.SearchCancelledException;
 import dev.winnow.indexing.store.CollectionFiles;
@@ -117,7 +119,11 @@ class RepairTest {
         assertThat(
                 catalog
                     .get("c")
-                    .export(filter("{'n': {'$gte': 0}}"), OutputStream.nullOutputStream()))
+                    .export(
+                        Caller.unrestricted(),
+                        filter("{'n': {'$gte': 0}}"),
+                        VectorEncoding.ARRAY,
+                        OutputStream.nullOutputStream()))
             .isEqualTo(right.size());
       } catch (StoreException.Damaged | StoreException.NewerFormat e) {
         assertThat(catalog.damaged()).containsOnlyKeys("c");

@@ -9,6 +9,8 @@ import dev.winnow.indexing.model.Change;
 import dev.winnow.indexing.model.CollectionSpec;
 import dev.winnow.indexing.model.WriteResult;
 import dev.winnow.indexing.record.StoredJson;
+import dev.winnow.indexing.record.VectorEncoding;
+import dev.winnow.indexing.search.Caller;
 import dev.winnow.indexing.search.ScoredRecord;
 import dev.winnow.indexing.search.SearchSpec;
 import dev.winnow.rerank.Metric;
@@ -96,7 +98,7 @@ public final class Samples {
   static Map<String, String> contents(VectorCollection collection) {
     ByteArrayOutputStream out = new ByteArrayOutputStream();
     try {
-      collection.export(null, out);
+      collection.export(Caller.unrestricted(), RecordFilter.ALL, VectorEncoding.ARRAY, out);
     } catch (IOException e) {
       throw new UncheckedIOException(e);
     }

@@ -17,10 +17,8 @@ import dev.winnow.indexing.record.RecordPart;
 import dev.winnow.indexing.search.Boost;
 import dev.winnow.indexing.search.Calibration;
 import dev.winnow.indexing.search.CollectionSearcher;
-import dev.winnow.indexing.search.PrefetchMode;
 import dev.winnow.indexing.search.ScoredRecord;
 import dev.winnow.indexing.search.SearchSpec;
-import dev.winnow.indexing.search.TokenScorer;
 import dev.winnow.indexing.store.DurableFiles;
 import dev.winnow.indexing.store.IndexCommits;
 import dev.winnow.indexing.text.TextAnalyzer;
@@ -194,19 +192,20 @@ class StoredDataTest {
     try (Catalog catalog = Catalog.open(temp, QUIET)) {
       CollectionSearcher searcher = catalog.get("tokens").searcher();
       assertThat(catalog.get("tokens").settings().byName()).isEqualTo(TOKENS.byName());
+      List<String> all = IntStream.rangeClosed(0, 30).mapToObj(n -> "t" + n).toList();
       for (int n = 0; n <= 30; n++) {
         TokenVectors tokens = tokens(n);
         String id = "t" + n;
         assertThat(searcher.get(List.of(id), RecordPart.ALL).records().getFirst().tokens().values())
             .isEqualTo(tokens.values());
-        float score =
-            searcher.read(
-                null,
-                view ->
-                    new TokenScorer(view, tokens, PrefetchMode.NEVER, view.newContext())
-                        .best(IntStream.rangeClosed(0, 30).toArray(), null, 1, 0.5)
-                        .scores()[view.ids().find(id)]);
-        assertThat(score).isBetween(2.9999f, 3.0001f);
+        // With one hit wanted, the stored codes decide whose rows are read.
+        ScoredRecord best =
+            searcher
+                .search(SearchSpec.builder().tokens(tokens).ids(all).k(1).recall(0.5).build())
+                .hits()
+                .getFirst();
+        assertThat(best.id()).isEqualTo(id);
+        assertThat(best.score()).isBetween(2.9999f, 3.0001f);
       }
     }
   }

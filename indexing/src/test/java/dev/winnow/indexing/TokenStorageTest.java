@@ -11,14 +11,14 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.assertj.core.api.Assertions.within;
 
+import dev.winnow.indexing.filter.RecordFilter;
 import dev.winnow.indexing.model.Change;
 import dev.winnow.indexing.model.CollectionSpec;
 import dev.winnow.indexing.model.StoreException;
-import dev.winnow.indexing.record.DocumentLayout;
 import dev.winnow.indexing.record.FetchedRecord;
 import dev.winnow.indexing.record.RecordPart;
 import dev.winnow.indexing.search.PrefetchMode;
-import dev.winnow.indexing.search.TokenScorer;
+import dev.winnow.indexing.search.SearchSpec;
 import dev.winnow.indexing.text.TextAnalyzer;
 import dev.winnow.rerank.Metric;
 import dev.winnow.rerank.format.Precision;
@@ -32,6 +32,7 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
 import java.util.stream.IntStream;
 import org.apache.lucene.util.BytesRef;
 import org.junit.jupiter.api.Test;
@@ -70,17 +71,15 @@ class TokenStorageTest {
 
   /** The best score among all records, for the rows of one of them. */
   private static float bestScore(VectorCollection collection, int n) {
+    var all = collection.searcher().list(RecordFilter.ALL, 10_000, null, Set.of()).records();
+    var request =
+        SearchSpec.builder().tokens(tokens(n)).ids(all.stream().map(FetchedRecord::id).toList());
     return collection
         .searcher()
-        .read(
-            null,
-            view -> {
-              var scorer = new TokenScorer(view, tokens(n), PrefetchMode.ALWAYS, view.newContext());
-              int[] docs = DocumentLayout.matchingDocs(view.reader(), null);
-              float[] scores = scorer.best(docs, null, 1, 0.98).scores();
-              return (float)
-                  IntStream.range(0, docs.length).mapToDouble(i -> scores[i]).max().orElseThrow();
-            });
+        .search(request.k(1).prefetch(PrefetchMode.ALWAYS).build())
+        .hits()
+        .getFirst()
+        .score();
   }
 
   @Test

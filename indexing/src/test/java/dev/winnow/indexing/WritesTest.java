@@ -18,6 +18,8 @@ import dev.winnow.indexing.model.Change;
 import dev.winnow.indexing.model.CollectionSpec;
 import dev.winnow.indexing.model.CollectionStats;
 import dev.winnow.indexing.model.WriteResult;
+import dev.winnow.indexing.record.VectorEncoding;
+import dev.winnow.indexing.search.Caller;
 import dev.winnow.indexing.write.RecordCheck;
 import dev.winnow.rerank.Metric;
 import java.io.ByteArrayOutputStream;
@@ -252,7 +254,10 @@ class WritesTest {
   void anExportCanBeFiltered() throws IOException {
     write(collection, record("a", 1), record("b", 2));
     ByteArrayOutputStream out = new ByteArrayOutputStream();
-    assertThat(collection.export(filter("{'version': 2}"), out)).isOne();
+    assertThat(
+            collection.export(
+                Caller.unrestricted(), filter("{'version': 2}"), VectorEncoding.ARRAY, out))
+        .isOne();
     assertThat(out.toString(UTF_8)).isEqualTo(contents(collection).get("b") + "\n");
   }
 

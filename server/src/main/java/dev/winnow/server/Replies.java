@@ -32,8 +32,7 @@ final class Replies {
       score(json, "text_score", hit.parts().text());
       score(json, "boost_score", hit.parts().boost());
       score(json, "token_score", hit.parts().tokens());
-      ExportFormat.writeParts(json, request.encoding, hit.vector(), hit.text(), hit.metadataJson());
-      ExportFormat.writeTokens(json, request.encoding, hit.tokens());
+      ExportFormat.writeParts(json, request.encoding, hit.record());
       json.writeEndObject();
     }
     json.writeEndArray();
@@ -57,9 +56,7 @@ final class Replies {
     for (FetchedRecord record : records) {
       json.writeStartObject();
       json.writeName(ID).writeString(record.id());
-      ExportFormat.writeParts(
-          json, encoding, record.vector(), record.text(), record.metadataJson());
-      ExportFormat.writeTokens(json, encoding, record.tokens());
+      ExportFormat.writeParts(json, encoding, record);
       json.writeEndObject();
     }
     json.writeEndArray();

@@ -1,5 +1,6 @@
 package dev.winnow.indexing.check;
 
+import dev.winnow.indexing.merge.BackgroundLoop;
 import dev.winnow.indexing.store.CollectionFiles;
 import dev.winnow.indexing.store.DirectReads;
 import dev.winnow.rerank.os.ThreadPriority;
@@ -10,7 +11,6 @@ import java.util.ArrayList;
 import java.util.Collections;
 import java.util.List;
 import java.util.concurrent.CancellationException;
-import java.util.concurrent.CountDownLatch;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicLong;
 import java.util.function.Supplier;
@@ -34,7 +34,7 @@ public final class Scrub implements AutoCloseable {
 
   private final Supplier<List<Target>> targets;
   private final long bytesPerSecond;
-  private final CountDownLatch closed = new CountDownLatch(1);
+  private final BackgroundLoop loop = new BackgroundLoop();
   private final AtomicLong passes = new AtomicLong();
 
   /** Reads at most this many bytes a second. A small file costs as much as a full read. */
@@ -46,28 +46,24 @@ public final class Scrub implements AutoCloseable {
   /** Starts the background thread, unless the rate is 0. */
   public void start() {
     if (bytesPerSecond > 0) {
-      Thread.ofPlatform().daemon().name("winnow-scrub").start(this::run);
+      loop.start("winnow-scrub", this::run);
     }
   }
 
   private void run() {
     ThreadPriority.lowerThisThread();
-    try {
-      pause(FIRST_DELAY.toNanos());
-      while (true) {
-        long start = System.nanoTime();
-        pass();
-        pause(BETWEEN_STARTS.toNanos() - (System.nanoTime() - start));
-      }
-    } catch (CancellationException e) {
-      LOG.debug("The scrub has stopped");
+    loop.sleep(FIRST_DELAY.toNanos());
+    while (true) {
+      long start = System.nanoTime();
+      pass();
+      loop.sleep(BETWEEN_STARTS.toNanos() - (System.nanoTime() - start));
     }
   }
 
   /** Verifies each collection once, on the calling thread. */
   public void pass() {
     long nanosBetweenReads = TimeUnit.SECONDS.toNanos(DirectReads.READ_BYTES) / bytesPerSecond;
-    CollectionCheck check = new CollectionCheck(() -> pause(nanosBetweenReads));
+    CollectionCheck check = new CollectionCheck(() -> loop.sleep(nanosBetweenReads));
     List<Target> order = new ArrayList<>(targets.get());
     // No progress is stored. In a fixed order, frequent restarts would never reach the last ones.
     Collections.shuffle(order);
@@ -90,19 +86,8 @@ public final class Scrub implements AutoCloseable {
     return passes.get();
   }
 
-  private void pause(long nanos) {
-    try {
-      if (!closed.await(nanos, TimeUnit.NANOSECONDS)) {
-        return;
-      }
-    } catch (InterruptedException e) {
-      Thread.currentThread().interrupt();
-    }
-    throw new CancellationException();
-  }
-
   @Override
   public void close() {
-    closed.countDown();
+    loop.close();
   }
 }

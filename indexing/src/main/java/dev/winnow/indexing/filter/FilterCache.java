@@ -68,9 +68,9 @@ public final class FilterCache {
   /**
    * The filter's matches, segment by segment, for one search, which holds on to those it has used.
    *
-   * @param checkTimeout called while a filter is evaluated, and may throw
+   * @param yieldOrAbort called while a filter is evaluated, and may wait or throw
    */
-  public DocFilter matcher(RecordFilter filter, StoredRecords records, Runnable checkTimeout) {
+  public DocFilter matcher(RecordFilter filter, StoredRecords records, Runnable yieldOrAbort) {
     BytesRef digest = FilterDigest.of(filter);
     Map<CacheKey, FixedBitSet> used = new ConcurrentHashMap<>();
     return leaf -> {
@@ -81,7 +81,7 @@ public final class FilterCache {
         docs = lookUp(entry);
       }
       if (docs == null) {
-        docs = new SegmentMatcher(reader, records, checkTimeout).matches(filter);
+        docs = new SegmentMatcher(reader, records, yieldOrAbort).matches(filter);
         keep(reader.getCoreCacheHelper(), entry, compact(docs));
       }
       used.put(entry.segment(), docs);

@@ -31,6 +31,9 @@ final class FilterParser {
       "$eq $ne $in $nin $gt $gte $lt $lte $exists $prefix $all $size $elemMatch $not";
   private static final String ID_OPERATORS = "$eq $ne $in $nin $prefix $not";
 
+  /** Stands for the record's id where a key is expected. No key starts with its sign. */
+  private static final String ID = "$id";
+
   private static final String TEXT_OPERATORS = "$all $any $phrase";
 
   private int clauses;
@@ -75,7 +78,7 @@ final class FilterParser {
             case "$and" -> allOf(filters(name, operand, depth));
             case "$or" -> anyOf(filters(name, operand, depth));
             case "$not" -> not(filter(operand, depth + 1));
-            case "$id" -> id(operand, depth);
+
             case "$text" -> text(operand, depth);
             default -> condition(name, operand, depth);
           });
@@ -97,12 +100,16 @@ final class FilterParser {
   }
 
   private RecordFilter condition(String key, JsonNode operand, int depth) {
-    if (key.startsWith("$")) {
+    boolean isId = key.equals(ID);
+    if (key.startsWith("$") && !isId) {
       throw new InvalidInputException(
           "filter: unknown operator %s; use $and, $or, $not, $id or $text here, and %s under a key"
               .formatted(Excerpt.of(key), OPERATORS));
     }
     try {
+      if (isId && elementsEntered > 0) {
+        throw new InvalidInputException("it is the record's id; move it out of $elemMatch");
+      }
       new Key(key).check();
       if (operand.isObject()) {
         return operators(key, operand, depth);
@@ -110,12 +117,14 @@ final class FilterParser {
       countClause();
       return oneOf(key, List.of(operand));
     } catch (InvalidInputException e) {
-      throw new InvalidInputException("filter on " + Excerpt.of(key) + ": " + e.getMessage(), e);
+      String place = isId ? ID : Excerpt.of(key);
+      throw new InvalidInputException("filter on " + place + ": " + e.getMessage(), e);
     }
   }
 
   private RecordFilter operators(String key, JsonNode operators, int depth) {
-    checkOperators(operators, OPERATORS, depth);
+    boolean isId = key.equals(ID);
+    checkOperators(operators, isId ? ID_OPERATORS : OPERATORS, depth);
     List<RecordFilter> conditions = new ArrayList<>();
     List<Bound> lower = new ArrayList<>();
     List<Bound> upper = new ArrayList<>();
@@ -125,6 +134,9 @@ final class FilterParser {
       if (!operator.equals("$not")) {
         countClause();
       }
+      if (isId && !List.of(ID_OPERATORS.split(" ")).contains(operator)) {
+        throw unknownOperator(operator, "use one of " + ID_OPERATORS);
+      }
       switch (operator) {
         case "$eq" -> conditions.add(oneOf(key, List.of(operand)));
         case "$ne" -> conditions.add(not(oneOf(key, List.of(operand))));
@@ -133,12 +145,18 @@ final class FilterParser {
         case "$gt", "$gte" -> lower.add(bound(operator, operand));
         case "$lt", "$lte" -> upper.add(bound(operator, operand));
         case "$exists" -> conditions.add(exists(key, operand));
-        case "$prefix" -> conditions.add(new Prefix(key, prefix(operand)));
+        case "$prefix" ->
+            conditions.add(isId ? new IdPrefix(prefix(operand)) : new Prefix(key, prefix(operand)));
         case "$all" -> conditions.add(eachOf(key, list(operator, operand)));
         case "$size" -> conditions.add(new Size(key, length(operand)));
         case "$elemMatch" -> conditions.add(anyElement(key, operand, depth + 1));
         case "$not" -> conditions.add(not(operators(key, operand, depth + 1)));
-        default -> throw unknownOperator(key, operator);
+        default ->
+            throw unknownOperator(
+                operator,
+                operator.startsWith("$")
+                    ? "use one of " + OPERATORS
+                    : "for a nested key write " + Excerpt.of(key + "." + operator));
       }
     }
     while (!lower.isEmpty() || !upper.isEmpty()) {
@@ -184,46 +202,6 @@ final class FilterParser {
     };
   }
 
-  private RecordFilter id(JsonNode operand, int depth) {
-    try {
-      if (elementsEntered > 0) {
-        throw new InvalidInputException("it is the record's id; move it out of $elemMatch");
-      }
-      if (operand.isObject()) {
-        return idOperators(operand, depth);
-      }
-      countClause();
-      return ids(List.of(operand));
-    } catch (InvalidInputException e) {
-      throw new InvalidInputException("filter on $id: " + e.getMessage(), e);
-    }
-  }
-
-  private RecordFilter idOperators(JsonNode operators, int depth) {
-    checkOperators(operators, ID_OPERATORS, depth);
-    List<RecordFilter> conditions = new ArrayList<>();
-    for (Map.Entry<String, JsonNode> property : operators.properties()) {
-      String operator = property.getKey();
-      JsonNode operand = property.getValue();
-      if (!operator.equals("$not")) {
-        countClause();
-      }
-      conditions.add(
-          switch (operator) {
-            case "$eq" -> ids(List.of(operand));
-            case "$ne" -> not(ids(List.of(operand)));
-            case "$in" -> ids(list(operator, operand));
-            case "$nin" -> not(ids(list(operator, operand)));
-            case "$prefix" -> new IdPrefix(prefix(operand));
-            case "$not" -> not(idOperators(operand, depth + 1));
-            default ->
-                throw new InvalidInputException(
-                    "unknown operator " + Excerpt.of(operator) + "; use one of " + ID_OPERATORS);
-          });
-    }
-    return allOf(conditions);
-  }
-
   private RecordFilter text(JsonNode operators, int depth) {
     List<Text> conditions = new ArrayList<>();
     try {
@@ -247,9 +225,7 @@ final class FilterParser {
           case "$all" -> Text.Match.ALL;
           case "$any" -> Text.Match.ANY;
           case "$phrase" -> Text.Match.PHRASE;
-          default ->
-              throw new InvalidInputException(
-                  "unknown operator " + Excerpt.of(operator) + "; use one of " + TEXT_OPERATORS);
+          default -> throw unknownOperator(operator, "use one of " + TEXT_OPERATORS);
         };
     if (!operand.isString()) {
       throw new InvalidInputException(
@@ -315,11 +291,7 @@ final class FilterParser {
     return conditions.isEmpty() ? oneOf(key, operands) : allOf(conditions);
   }
 
-  private static InvalidInputException unknownOperator(String key, String operator) {
-    String remedy =
-        operator.startsWith("$")
-            ? "use one of " + OPERATORS
-            : "for a nested key write " + Excerpt.of(key + "." + operator);
+  private static InvalidInputException unknownOperator(String operator, String remedy) {
     return new InvalidInputException("unknown operator " + Excerpt.of(operator) + "; " + remedy);
   }
 
@@ -336,6 +308,9 @@ final class FilterParser {
   }
 
   private static RecordFilter oneOf(String key, Iterable<JsonNode> operands) {
+    if (key.equals(ID)) {
+      return ids(operands);
+    }
     List<Value> values = new ArrayList<>();
     boolean orMissing = false;
     for (JsonNode operand : operands) {

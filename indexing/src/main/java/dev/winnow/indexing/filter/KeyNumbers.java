@@ -42,14 +42,14 @@ public final class KeyNumbers implements Accountable {
       String path,
       boolean withInstants,
       LongConsumer reserve,
-      Runnable checkTimeout)
+      Runnable yieldOrAbort)
       throws IOException {
     return FilterCache.shared()
         .derived(
             segment,
             new Question(path, withInstants),
             KeyNumbers.class,
-            () -> new KeyNumbers(segment, new Key(path), withInstants, reserve, checkTimeout));
+            () -> new KeyNumbers(segment, new Key(path), withInstants, reserve, yieldOrAbort));
   }
 
   private KeyNumbers(
@@ -57,10 +57,10 @@ public final class KeyNumbers implements Accountable {
       Key key,
       boolean withInstants,
       LongConsumer reserve,
-      Runnable checkTimeout)
+      Runnable yieldOrAbort)
       throws IOException {
     Terms field = Terms.getTerms(segment, MetadataFields.TERMS);
-    SegmentTerms terms = new SegmentTerms(field, segment.maxDoc(), checkTimeout);
+    SegmentTerms terms = new SegmentTerms(field, segment.maxDoc(), yieldOrAbort);
     int size = terms.has(key.term(Mark.EXISTS)) ? segment.maxDoc() : 0;
     reserve.accept((long) Double.BYTES * size);
     values = new double[size];
@@ -68,11 +68,11 @@ public final class KeyNumbers implements Accountable {
     if (size == 0) {
       return;
     }
-    addPoints(segment, key, false, terms.docsWith(key.term(Mark.NUMBER)), checkTimeout);
+    addPoints(segment, key, false, terms.docsWith(key.term(Mark.NUMBER)), yieldOrAbort);
     if (withInstants) {
-      addPoints(segment, key, true, terms.docsWith(key.term(Mark.INSTANT)), checkTimeout);
+      addPoints(segment, key, true, terms.docsWith(key.term(Mark.INSTANT)), yieldOrAbort);
       if (!terms.allHave(MetadataFields.ALL_INSTANTS_ARE_POINTS)) {
-        addInstantsWithoutPoints(field.iterator(), key, checkTimeout);
+        addInstantsWithoutPoints(field.iterator(), key, yieldOrAbort);
       }
     }
   }
@@ -85,7 +85,7 @@ public final class KeyNumbers implements Accountable {
 
   /** A point holds only a hash of its key, so it counts only in a document that is marked. */
   private void addPoints(
-      LeafReader segment, Key key, boolean instants, FixedBitSet marked, Runnable checkTimeout)
+      LeafReader segment, Key key, boolean instants, FixedBitSet marked, Runnable yieldOrAbort)
       throws IOException {
     PointValues points =
         segment.getPointValues(instants ? MetadataFields.INSTANTS : MetadataFields.NUMBERS);
@@ -97,7 +97,7 @@ public final class KeyNumbers implements Accountable {
         new IntersectVisitor() {
           @Override
           public Relation compare(byte[] min, byte[] max) {
-            checkTimeout.run();
+            yieldOrAbort.run();
             // Only a cell that crosses the range is visited with its values.
             return ofKey.compare(min, max) == Relation.CELL_OUTSIDE_QUERY
                 ? Relation.CELL_OUTSIDE_QUERY
@@ -119,12 +119,12 @@ public final class KeyNumbers implements Accountable {
   }
 
   /** Formats 1 and 2 indexed some spellings of an instant only as strings. */
-  private void addInstantsWithoutPoints(TermsEnum terms, Key key, Runnable checkTimeout)
+  private void addInstantsWithoutPoints(TermsEnum terms, Key key, Runnable yieldOrAbort)
       throws IOException {
     BytesRef prefix = key.term(Value.startOfStrings(""));
     BytesRef term = terms.seekCeil(prefix) == TermsEnum.SeekStatus.END ? null : terms.term();
     for (; term != null && StringHelper.startsWith(term, prefix); term = terms.next()) {
-      checkTimeout.run();
+      yieldOrAbort.run();
       var text = new BytesRef(term.bytes, term.offset + prefix.length, term.length - prefix.length);
       Double seconds = Instants.mayLackPoint(text) ? secondsOf(text.utf8ToString()) : null;
       if (seconds != null) {

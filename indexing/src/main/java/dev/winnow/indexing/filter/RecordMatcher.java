@@ -30,12 +30,12 @@ final class RecordMatcher {
   /** Whether the subject is an array's element that stands for the value of every key. */
   private final boolean isElement;
 
-  private final Runnable checkTimeout;
+  private final Runnable yieldOrAbort;
 
-  /** Calls {@code checkTimeout}, which may throw, before each condition on a key. */
+  /** Calls {@code yieldOrAbort}, which may wait or throw, before each condition on a key. */
   RecordMatcher(
-      BytesRef id, Predicate<RecordFilter.Text> hasText, JsonNode metadata, Runnable checkTimeout) {
-    this(id, hasText, metadata, false, checkTimeout);
+      BytesRef id, Predicate<RecordFilter.Text> hasText, JsonNode metadata, Runnable yieldOrAbort) {
+    this(id, hasText, metadata, false, yieldOrAbort);
   }
 
   private RecordMatcher(
@@ -43,12 +43,12 @@ final class RecordMatcher {
       Predicate<RecordFilter.Text> hasText,
       JsonNode subject,
       boolean isElement,
-      Runnable checkTimeout) {
+      Runnable yieldOrAbort) {
     this.hasText = hasText;
     this.id = id;
     this.subject = subject;
     this.isElement = isElement;
-    this.checkTimeout = checkTimeout;
+    this.yieldOrAbort = yieldOrAbort;
   }
 
   boolean matches(RecordFilter filter) {
@@ -77,18 +77,18 @@ final class RecordMatcher {
   }
 
   private RecordMatcher within(JsonNode element, boolean asValue) {
-    return new RecordMatcher(id, hasText, element, asValue, checkTimeout);
+    return new RecordMatcher(id, hasText, element, asValue, yieldOrAbort);
   }
 
   private boolean anyGiven(String key, Predicate<JsonNode> test) {
-    checkTimeout.run();
+    yieldOrAbort.run();
     return isElement
         ? test.test(subject)
         : MetadataValues.asGiven(subject, key).stream().anyMatch(test);
   }
 
   private boolean anyScalar(String key, Predicate<JsonNode> test) {
-    checkTimeout.run();
+    yieldOrAbort.run();
     return isElement
         ? MetadataValues.isScalar(subject) && test.test(subject)
         : MetadataValues.at(subject, key).stream().anyMatch(test);

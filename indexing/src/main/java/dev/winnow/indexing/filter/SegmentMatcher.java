@@ -52,16 +52,18 @@ public final class SegmentMatcher {
 
   private final LeafReader reader;
   private final StoredRecords records;
-  private final Runnable checkTimeout;
+  private final Runnable yieldOrAbort;
   private final SegmentTerms terms;
   private final TextConditions texts;
 
-  /** Calls {@code checkTimeout}, which may throw, before each clause and during long ones. */
-  public SegmentMatcher(LeafReader reader, StoredRecords records, Runnable checkTimeout)
+  /**
+   * Calls {@code yieldOrAbort}, which may wait or throw, before each clause and during long ones.
+   */
+  public SegmentMatcher(LeafReader reader, StoredRecords records, Runnable yieldOrAbort)
       throws IOException {
     this.reader = reader;
     this.records = records;
-    this.checkTimeout = checkTimeout;
+    this.yieldOrAbort = yieldOrAbort;
     terms = lookUpIn(Terms.getTerms(reader, MetadataFields.TERMS));
     texts = new TextConditions(records.settings().analyzer(), records.settings().analyzerVersion());
   }
@@ -78,8 +80,8 @@ public final class SegmentMatcher {
           reader,
           open,
           (doc, id, text, metadata) -> {
-            Predicate<RecordFilter.Text> hasText = on -> texts.holds(on, text.get(), checkTimeout);
-            if (new RecordMatcher(id, hasText, metadata, checkTimeout).matches(filter)) {
+            Predicate<RecordFilter.Text> hasText = on -> texts.holds(on, text.get(), yieldOrAbort);
+            if (new RecordMatcher(id, hasText, metadata, yieldOrAbort).matches(filter)) {
               docs.set(doc);
             }
           });
@@ -102,7 +104,7 @@ public final class SegmentMatcher {
   }
 
   private Approximation approximate(RecordFilter filter) throws IOException {
-    checkTimeout.run();
+    yieldOrAbort.run();
     return switch (filter) {
       case And(List<RecordFilter> clauses) -> all(clauses, this::approximate);
       case Or(List<RecordFilter> clauses) -> any(clauses, this::approximate);
@@ -123,7 +125,7 @@ public final class SegmentMatcher {
     }
     FixedBitSet docs = withAny(index, words.getFirst());
     for (int i = 1; i < words.size() && !docs.scanIsEmpty(); i++) {
-      checkTimeout.run();
+      yieldOrAbort.run();
       docs.and(withAny(index, words.get(i)));
     }
     return condition.match() == RecordFilter.Text.Match.ALL
@@ -200,7 +202,7 @@ public final class SegmentMatcher {
    */
   private Approximation necessary(RecordFilter condition, Key array, boolean ofObject)
       throws IOException {
-    checkTimeout.run();
+    yieldOrAbort.run();
     return switch (condition) {
       case And and -> all(and.clauses(), clause -> necessary(clause, array, ofObject));
       case Or or -> any(or.clauses(), clause -> necessary(clause, array, ofObject));
@@ -283,7 +285,7 @@ public final class SegmentMatcher {
   }
 
   private SegmentTerms lookUpIn(Terms field) throws IOException {
-    return new SegmentTerms(field, reader.maxDoc(), checkTimeout);
+    return new SegmentTerms(field, reader.maxDoc(), yieldOrAbort);
   }
 
   private static FixedBitSet without(FixedBitSet docs, FixedBitSet excluded) {

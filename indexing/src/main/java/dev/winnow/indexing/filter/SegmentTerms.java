@@ -14,20 +14,20 @@ import org.jspecify.annotations.Nullable;
 
 /** Finds the documents that have certain terms of one field, as new bit sets. For one thread. */
 final class SegmentTerms {
-  private static final int TERMS_BETWEEN_TIMEOUT_CHECKS = 1_024;
+  private static final int TERMS_BETWEEN_YIELDS = 1_024;
 
   private final TermsEnum terms;
   private final int docCount;
   private final int maxDoc;
-  private final Runnable checkTimeout;
+  private final Runnable yieldOrAbort;
   private @Nullable PostingsEnum postings;
   private int termsVisited;
 
-  SegmentTerms(Terms field, int maxDoc, Runnable checkTimeout) throws IOException {
+  SegmentTerms(Terms field, int maxDoc, Runnable yieldOrAbort) throws IOException {
     terms = field.iterator();
     docCount = field.getDocCount();
     this.maxDoc = maxDoc;
-    this.checkTimeout = checkTimeout;
+    this.yieldOrAbort = yieldOrAbort;
   }
 
   boolean has(BytesRef term) throws IOException {
@@ -105,8 +105,8 @@ final class SegmentTerms {
   }
 
   private void countTerm() {
-    if (++termsVisited % TERMS_BETWEEN_TIMEOUT_CHECKS == 0) {
-      checkTimeout.run();
+    if (++termsVisited % TERMS_BETWEEN_YIELDS == 0) {
+      yieldOrAbort.run();
     }
   }
 }

@@ -25,12 +25,12 @@ final class TextConditions {
     return phrase(condition).words();
   }
 
-  boolean holds(Text condition, @Nullable String text, Runnable checkTimeout) {
+  boolean holds(Text condition, @Nullable String text, Runnable yieldOrAbort) {
     return text != null
         && switch (condition.match()) {
-          case ALL -> phrase(condition).allIn(text, checkTimeout);
-          case ANY -> phrase(condition).anyIn(text, checkTimeout);
-          case PHRASE -> phrase(condition).occursIn(text, checkTimeout);
+          case ALL -> phrase(condition).allIn(text, yieldOrAbort);
+          case ANY -> phrase(condition).anyIn(text, yieldOrAbort);
+          case PHRASE -> phrase(condition).occursIn(text, yieldOrAbort);
         };
   }
 

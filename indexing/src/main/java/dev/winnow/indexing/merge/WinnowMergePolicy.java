@@ -20,12 +20,16 @@ import java.util.Set;
 import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.function.Supplier;
 import java.util.stream.Stream;
+import org.apache.lucene.index.FilterLeafReader;
+import org.apache.lucene.index.IndexReader;
 import org.apache.lucene.index.IndexWriter;
 import org.apache.lucene.index.IndexWriterConfig;
+import org.apache.lucene.index.LeafReaderContext;
 import org.apache.lucene.index.MergePolicy;
 import org.apache.lucene.index.MergeTrigger;
 import org.apache.lucene.index.SegmentCommitInfo;
 import org.apache.lucene.index.SegmentInfos;
+import org.apache.lucene.index.SegmentReader;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -232,15 +236,12 @@ public final class WinnowMergePolicy extends MergePolicy {
             || started.stream().anyMatch(ReservedMerge::ranOutOfDisk));
   }
 
-  /**
-   * The records that wait for a merge to give them a graph.
-   *
-   * @param deleted every segment, with its count of deleted records
-   */
-  public static long awaitingGraph(Map<SegmentCommitInfo, Integer> deleted) throws IOException {
+  /** The records of a view that wait for a merge to give them a graph. */
+  public static long awaitingGraph(IndexReader reader) throws IOException {
     List<SegmentSize> sizes = new ArrayList<>();
-    for (var segment : deleted.entrySet()) {
-      sizes.add(SegmentSize.of(segment.getKey(), segment.getValue(), false));
+    for (LeafReaderContext leaf : reader.leaves()) {
+      var segment = (SegmentReader) FilterLeafReader.unwrap(leaf.reader());
+      sizes.add(SegmentSize.of(segment.getSegmentInfo(), segment.numDeletedDocs(), false));
     }
     return MergePlanner.awaitingGraph(sizes);
   }

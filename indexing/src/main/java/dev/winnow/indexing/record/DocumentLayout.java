@@ -8,7 +8,6 @@ import dev.winnow.indexing.filter.SegmentMatcher;
 import dev.winnow.indexing.filter.Unicode;
 import dev.winnow.indexing.model.CollectionSpec;
 import dev.winnow.indexing.model.InvalidInputException;
-import dev.winnow.rerank.DocFilter;
 import dev.winnow.rerank.Metric;
 import dev.winnow.rerank.prefetch.Backoff;
 import dev.winnow.rerank.prefetch.Prefetcher;
@@ -18,7 +17,6 @@ import dev.winnow.rerank.token.TokenVectors;
 import java.io.IOException;
 import java.util.List;
 import java.util.Set;
-import java.util.stream.IntStream;
 import org.apache.lucene.codecs.Codec;
 import org.apache.lucene.codecs.DocValuesFormat;
 import org.apache.lucene.codecs.KnnVectorsFormat;
@@ -29,6 +27,7 @@ import org.apache.lucene.document.Field;
 import org.apache.lucene.document.FieldType;
 import org.apache.lucene.document.KnnFloatVectorField;
 import org.apache.lucene.document.StringField;
+import org.apache.lucene.index.DocValues;
 import org.apache.lucene.index.IndexOptions;
 import org.apache.lucene.index.IndexReader;
 import org.apache.lucene.index.LeafReader;
@@ -166,29 +165,19 @@ public final class DocumentLayout {
   /**
    * Evaluates filters on one segment, without the cache and without prefetching.
    *
-   * @param checkTimeout called during the evaluation, and may throw
+   * @param yieldOrAbort called during the evaluation, and may wait or throw
    */
   public static SegmentMatcher matcher(
-      LeafReader segment, CollectionSpec settings, Runnable checkTimeout) throws IOException {
-    RecordFetcher plain = new RecordFetcher(Prefetcher.SHARED, Backoff.never(), Backoff.never());
-    return new SegmentMatcher(segment, new SegmentRecords(plain, settings), checkTimeout);
+      LeafReader segment, CollectionSpec settings, Runnable yieldOrAbort) throws IOException {
+    RecordFetcher plain = new RecordFetcher(Prefetcher.SHARED, Backoff::never);
+    return new SegmentMatcher(segment, new SegmentRecords(plain, settings), yieldOrAbort);
   }
 
-  /** The live documents that match, in ascending order. Null matches them all. */
-  public static int[] matchingDocs(IndexReader reader, @Nullable DocFilter filter)
-      throws IOException {
-    IntStream.Builder docs = IntStream.builder();
-    for (LeafReaderContext leaf : reader.leaves()) {
-      FixedBitSet matches;
-      if (filter == null) {
-        matches = new FixedBitSet(leaf.reader().maxDoc());
-        matches.set(0, matches.length());
-      } else {
-        matches = filter.matches(leaf);
-      }
-      LiveMatches.forEach(leaf, matches, docs);
-    }
-    return docs.build().toArray();
+  /** The documents of a segment that have token vectors, deleted ones included. From RAM. */
+  public static FixedBitSet withTokens(LeafReader segment) throws IOException {
+    FixedBitSet docs = new FixedBitSet(segment.maxDoc());
+    docs.or(DocValues.getBinary(segment, TOKEN_ROWS));
+    return docs;
   }
 
   /** The heap held for ids and for the places of values on disk. Vectors are apart. */

@@ -1,6 +1,5 @@
 package dev.winnow.indexing.record;
 
-import dev.winnow.rerank.token.TokenVectors;
 import java.io.ByteArrayOutputStream;
 import java.io.IOException;
 import java.io.OutputStream;
@@ -67,35 +66,30 @@ public final class ExportFormat {
     ByteArrayOutputStream line = new ByteArrayOutputStream();
     try (JsonGenerator json = StoredJson.MAPPER.createGenerator(line)) {
       json.writeStartObject().writeStringProperty("id", record.id());
-      writeParts(json, encoding, record.vector(), record.text(), record.metadataJson());
+      writeWithoutTokens(json, encoding, record);
       json.writeEndObject();
     }
     return line.toByteArray();
   }
 
   /** Writes the parts that are present as properties. Replies spell them as an export does. */
-  public static void writeParts(
-      JsonGenerator json,
-      VectorEncoding encoding,
-      float @Nullable [] vector,
-      @Nullable String text,
-      @Nullable String metadataJson) {
-    if (vector != null) {
-      encoding.write(json.writeName("vector"), vector);
-    }
-    if (text != null) {
-      json.writeStringProperty("text", text);
-    }
-    if (metadataJson != null) {
-      json.writeName("metadata").writeRawValue(metadataJson);
+  public static void writeParts(JsonGenerator json, VectorEncoding encoding, FetchedRecord record) {
+    writeWithoutTokens(json, encoding, record);
+    if (record.tokens() != null) {
+      encoding.write(json.writeName("token_vectors"), record.tokens());
     }
   }
 
-  /** Writes token vectors as a property, if there are any. */
-  public static void writeTokens(
-      JsonGenerator json, VectorEncoding encoding, @Nullable TokenVectors tokens) {
-    if (tokens != null) {
-      encoding.write(json.writeName("token_vectors"), tokens);
+  private static void writeWithoutTokens(
+      JsonGenerator json, VectorEncoding encoding, FetchedRecord record) {
+    if (record.vector() != null) {
+      encoding.write(json.writeName("vector"), record.vector());
+    }
+    if (record.text() != null) {
+      json.writeStringProperty("text", record.text());
+    }
+    if (record.metadataJson() != null) {
+      json.writeName("metadata").writeRawValue(record.metadataJson());
     }
   }
 

@@ -17,11 +17,6 @@ public record FetchedRecord(
     @Nullable String text,
     @Nullable String metadataJson,
     @Nullable TokenVectors tokens) {
-  /** A record without token vectors. */
-  public FetchedRecord(
-      String id, float @Nullable [] vector, @Nullable String text, @Nullable String metadataJson) {
-    this(id, vector, text, metadataJson, null);
-  }
 
   /** Parses the metadata into a new tree. */
   public @Nullable ObjectNode metadata() {

@@ -31,6 +31,11 @@ public final class Ids {
     return column.get(doc);
   }
 
+  /** The length of {@link #of}. */
+  public int length(int doc) throws IOException {
+    return column.length(doc);
+  }
+
   /** A segment's ids in UTF-8 order, with those of deleted records. */
   public static TermsEnum sorted(LeafReader segment) throws IOException {
     return Terms.getTerms(segment, DocumentLayout.ID).iterator();

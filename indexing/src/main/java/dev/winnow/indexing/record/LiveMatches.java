@@ -1,11 +1,15 @@
 package dev.winnow.indexing.record;
 
+import dev.winnow.rerank.DocFilter;
+import java.io.IOException;
 import java.util.function.IntConsumer;
+import org.apache.lucene.index.IndexReader;
 import org.apache.lucene.index.LeafReaderContext;
 import org.apache.lucene.search.DocIdSetIterator;
 import org.apache.lucene.util.BitSetIterator;
 import org.apache.lucene.util.Bits;
 import org.apache.lucene.util.FixedBitSet;
+import org.jspecify.annotations.Nullable;
 
 /** Applies a segment's deletions to a filter's matches, without changing those: they are cached. */
 public final class LiveMatches {
@@ -22,11 +26,21 @@ public final class LiveMatches {
     return both;
   }
 
-  /** Passes on the live matches in ascending order, numbered through the whole index. */
-  public static void forEach(LeafReaderContext leaf, FixedBitSet matches, IntConsumer action) {
-    BitSetIterator docs = new BitSetIterator(of(leaf, matches), 0);
-    for (int doc = docs.nextDoc(); doc != DocIdSetIterator.NO_MORE_DOCS; doc = docs.nextDoc()) {
-      action.accept(leaf.docBase + doc);
+  /** Passes on an index's live matches in ascending order. A null filter matches all. */
+  public static void forEach(IndexReader reader, @Nullable DocFilter filter, IntConsumer action)
+      throws IOException {
+    for (LeafReaderContext leaf : reader.leaves()) {
+      int maxDoc = leaf.reader().maxDoc();
+      DocIdSetIterator docs =
+          filter == null
+              ? DocIdSetIterator.all(maxDoc)
+              : new BitSetIterator(filter.matches(leaf), 0);
+      Bits live = leaf.reader().getLiveDocs();
+      for (int doc = docs.nextDoc(); doc < maxDoc; doc = docs.nextDoc()) {
+        if (live == null || live.get(doc)) {
+          action.accept(leaf.docBase + doc);
+        }
+      }
     }
   }
 }

@@ -73,12 +73,7 @@ final class Boosts {
       LeafReaderContext leaf, String key, boolean withInstants, DoubleUnaryOperator curve)
       throws IOException {
     KeyNumbers values =
-        KeyNumbers.of(
-            leaf.reader(),
-            key,
-            withInstants,
-            read.caller().reserve(),
-            read.newContext()::checkTimeout);
+        KeyNumbers.of(leaf.reader(), key, withInstants, read::reserve, read::yieldOrAbort);
     return doc -> {
       double value = values.get(doc);
       return value == KeyNumbers.NONE ? 0 : curve.applyAsDouble(value);

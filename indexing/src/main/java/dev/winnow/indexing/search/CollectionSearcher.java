@@ -6,22 +6,18 @@ import dev.winnow.indexing.model.InvalidInputException;
 import dev.winnow.indexing.record.LiveMatches;
 import dev.winnow.indexing.record.RecordFetcher;
 import dev.winnow.indexing.record.RecordPart;
-import dev.winnow.indexing.record.StoredTokens;
 import dev.winnow.rerank.DocFilter;
-import dev.winnow.rerank.QueryContext;
 import dev.winnow.rerank.prefetch.Backoff;
 import dev.winnow.rerank.prefetch.Prefetcher;
-import dev.winnow.rerank.read.RangeReader;
-import dev.winnow.rerank.rescore.Rescorer;
 import java.io.IOException;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.Iterator;
 import java.util.List;
+import java.util.Map;
 import java.util.Objects;
 import java.util.Queue;
 import java.util.Set;
-import java.util.function.Supplier;
 import org.apache.lucene.index.LeafReaderContext;
 import org.apache.lucene.search.IndexSearcher;
 import org.apache.lucene.util.IOFunction;
@@ -39,39 +35,29 @@ public final class CollectionSearcher {
   private static final long MAX_FILTER_BYTES = 32 << 20;
 
   private final SearchSource source;
-  private final Prefetcher prefetcher;
-
-  // Vectors and bodies lie in different files, so one may be cached while the other is cold.
-  private final Backoff vectorBackoff;
-  private final Backoff bodyBackoff;
-  // Token codes are a twentieth of the rows, and are read more often.
-  private final Backoff tokenCodeBackoff;
-  private final Backoff tokenRowBackoff;
-
+  private final Map<PrefetchMode, RecordFetcher> fetchers;
   private final RecentQueries recentQueries;
-  private final Supplier<Caller> callers;
+
+  /** Null if each read is {@link Caller#unrestricted}. */
+  private final @Nullable Caller caller;
 
   /** Borrows the source, and the process's prefetcher. */
   public CollectionSearcher(SearchSource source, Prefetcher prefetcher) {
     this.source = source;
-    this.prefetcher = prefetcher;
-    vectorBackoff = Backoff.adaptive();
-    bodyBackoff = Backoff.adaptive();
-    tokenCodeBackoff = Backoff.adaptive();
-    tokenRowBackoff = Backoff.adaptive();
+    fetchers =
+        Map.of(
+            PrefetchMode.ADAPTIVE, new RecordFetcher(prefetcher, Backoff::adaptive),
+            PrefetchMode.ALWAYS, new RecordFetcher(prefetcher, Backoff::always),
+            PrefetchMode.NEVER, new RecordFetcher(prefetcher, Backoff::never));
     recentQueries = new RecentQueries();
-    callers = Caller::unrestricted;
+    caller = null;
   }
 
   private CollectionSearcher(CollectionSearcher shared, Caller caller) {
     source = shared.source;
-    prefetcher = shared.prefetcher;
-    vectorBackoff = shared.vectorBackoff;
-    bodyBackoff = shared.bodyBackoff;
-    tokenCodeBackoff = shared.tokenCodeBackoff;
-    tokenRowBackoff = shared.tokenRowBackoff;
+    fetchers = shared.fetchers;
     recentQueries = shared.recentQueries;
-    callers = () -> caller;
+    this.caller = caller;
   }
 
   /** This searcher for one request: every read keeps to the caller's scope, clock and budget. */
@@ -87,16 +73,10 @@ public final class CollectionSearcher {
    * @throws SearchTimeoutException if it runs past its time limit
    */
   public SearchOutcome search(SearchSpec request) {
-    noteSearch(request);
     return read(
         request.timeoutMillis(),
-        view -> {
-          NearestVectors vectors = new NearestVectors(view);
-          Search search = new Search(view, vectors, request);
-          Ranking nearest =
-              search.needsNearest() ? vectors.find(search.vectorQuery()) : Ranking.EMPTY;
-          return search.finish(nearest);
-        });
+        request.ids() == null,
+        read -> new Search(read, new NearestVectors(read), request).finish(null));
   }
 
   /**
@@ -106,14 +86,14 @@ public final class CollectionSearcher {
    */
   public List<SearchOutcome> searchAll(List<SearchSpec> requests) {
     SearchLimits.checkBatch(requests);
-    requests.forEach(this::noteSearch);
+    boolean wantsGraph = requests.stream().anyMatch(request -> request.ids() == null);
     Long timeout =
         requests.stream()
             .map(SearchSpec::timeoutMillis)
             .filter(Objects::nonNull)
             .min(Long::compare)
             .orElse(null);
-    return read(timeout, view -> searchAll(view, requests));
+    return read(timeout, wantsGraph, read -> searchAll(read, requests));
   }
 
   /** Checks every request before any is run. */
@@ -131,7 +111,7 @@ public final class CollectionSearcher {
     int bytesPerFilter = read.reader().maxDoc() / Byte.SIZE;
     long filterBytes = waiting.stream().filter(Search::isFiltered).count() * bytesPerFilter;
     if (filterBytes > 0) {
-      read.caller().reserve().accept(Math.min(filterBytes, MAX_FILTER_BYTES + bytesPerFilter));
+      read.reserve(Math.min(filterBytes, MAX_FILTER_BYTES + bytesPerFilter));
     }
     List<SearchOutcome> outcomes = new ArrayList<>();
     while (!waiting.isEmpty()) {
@@ -140,8 +120,7 @@ public final class CollectionSearcher {
           searches.stream().filter(Search::needsNearest).map(Search::vectorQuery).toList();
       Iterator<Ranking> found = vectors.findAll(queries).iterator();
       for (Search search : searches) {
-        Ranking nearest = search.needsNearest() ? found.next() : Ranking.EMPTY;
-        outcomes.add(search.finish(nearest));
+        outcomes.add(search.finish(search.needsNearest() ? found.next() : null));
       }
     }
     return outcomes;
@@ -157,13 +136,6 @@ public final class CollectionSearcher {
     return taken;
   }
 
-  /** A search makes a graph worth building, which a rerank has no use for. */
-  private void noteSearch(SearchSpec request) {
-    if (request.ids() == null) {
-      source.noteSearch();
-    }
-  }
-
   /**
    * One page of the records that match, by id in UTF-8 order.
    *
@@ -172,7 +144,7 @@ public final class CollectionSearcher {
   public ListOutcome list(
       RecordFilter filter, int limit, @Nullable String after, Set<RecordPart> include) {
     SearchLimits.checkLimit(limit);
-    return read(null, view -> new Listing(view, after, limit).page(filter, include));
+    return read(read -> new Listing(read, after, limit).page(filter, include));
   }
 
   /**
@@ -182,32 +154,30 @@ public final class CollectionSearcher {
   public List<ValueCount> facet(String key, RecordFilter filter, int limit) {
     MetadataFields.checkKey("key", key);
     SearchLimits.checkLimit(limit);
-    return read(null, view -> new Facets(view, key, limit).count(filter));
+    return read(read -> new Facets(read, key, limit).count(filter));
   }
 
   /** Reads records by id, with one batch of reads. */
   public GetOutcome get(List<String> ids, Set<RecordPart> include) {
     SearchLimits.checkIds(ids);
     return read(
-        null,
-        view -> {
-          ReadContext.Found found = view.find(ids);
+        read -> {
+          ReadContext.Found found = read.find(ids);
           return new GetOutcome(
-              view.records(found.docs(), include, PrefetchMode.ADAPTIVE), found.missing());
+              read.records(found.docs(), include, PrefetchMode.ADAPTIVE), found.missing());
         });
   }
 
   /** The number of records that match; {@link RecordFilter#ALL} counts them all. */
   public long count(RecordFilter filter) {
     return read(
-        null,
-        view -> {
-          DocFilter matcher = view.matcher(filter);
+        read -> {
+          DocFilter matcher = read.matcher(filter);
           if (matcher == null) {
-            return (long) view.reader().numDocs();
+            return (long) read.reader().numDocs();
           }
           long count = 0;
-          for (LeafReaderContext leaf : view.reader().leaves()) {
+          for (LeafReaderContext leaf : read.reader().leaves()) {
             count += LiveMatches.of(leaf, matcher.matches(leaf)).cardinality();
           }
           return count;
@@ -225,23 +195,27 @@ public final class CollectionSearcher {
 
   /** Whether adaptive searches now prefetch from the start, having lately waited for the disk. */
   public boolean isPrefetchEager() {
-    return vectorBackoff.isEager();
+    return fetcher(PrefetchMode.ADAPTIVE).isEager();
   }
 
   /**
    * Runs {@code body} on one view of the records.
    *
-   * @throws SearchTimeoutException once this long has passed since the caller arrived
    * @throws SearchCancelledException once the caller has left
    */
-  public <T> T read(@Nullable Long timeoutMillis, IOFunction<ReadContext, T> body) {
-    Caller caller = callers.get();
-    Deadline deadline = new Deadline(caller, timeoutMillis);
-    deadline.check();
+  public <T> T read(IOFunction<ReadContext, T> body) {
+    return read(null, /* wantsGraph= */ false, body);
+  }
+
+  private <T> T read(
+      @Nullable Long timeoutMillis, boolean wantsGraph, IOFunction<ReadContext, T> body) {
+    Caller client = caller == null ? Caller.unrestricted() : caller;
+    Deadline deadline = new Deadline(client, timeoutMillis);
+    deadline.yieldOrAbort();
     try {
-      IndexSearcher view = source.acquire();
+      IndexSearcher view = source.acquire(wantsGraph);
       try {
-        return body.apply(new ReadContext(this, view, caller, deadline));
+        return body.apply(new ReadContext(this, view, client, deadline));
       } finally {
         source.release(view);
       }
@@ -250,27 +224,7 @@ public final class CollectionSearcher {
     }
   }
 
-  Rescorer rescorer(PrefetchMode mode) {
-    return new Rescorer(prefetcher, backoff(mode, vectorBackoff));
-  }
-
   RecordFetcher fetcher(PrefetchMode mode) {
-    return new RecordFetcher(prefetcher, backoff(mode, vectorBackoff), backoff(mode, bodyBackoff));
-  }
-
-  StoredTokens tokens(IndexSearcher view, PrefetchMode mode, QueryContext work) {
-    return new StoredTokens(
-        view,
-        new RangeReader(prefetcher, backoff(mode, tokenCodeBackoff)),
-        new RangeReader(prefetcher, backoff(mode, tokenRowBackoff)),
-        work);
-  }
-
-  private static Backoff backoff(PrefetchMode mode, Backoff adaptive) {
-    return switch (mode) {
-      case ADAPTIVE -> adaptive;
-      case ALWAYS -> Backoff.always();
-      case NEVER -> Backoff.never();
-    };
+    return Objects.requireNonNull(fetchers.get(mode));
   }
 }

@@ -19,7 +19,7 @@ public record DataMark(long newestSegment, long records) {
 
   private static long number(LeafReaderContext leaf) {
     String name = ((SegmentReader) FilterLeafReader.unwrap(leaf.reader())).getSegmentName();
-    return Long.parseLong(name.substring(1), Character.MAX_RADIX);
+    return Long.parseLong(name, 1, name.length(), Character.MAX_RADIX);
   }
 
   /** The share of the records that have been written, merged or deleted since. */

@@ -6,8 +6,7 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * Ends a read that is past its time limit, or whose caller has left. Every {@link QueryContext} of
- * the read consults it, and it throws the exception that says which happened. It is also where the
- * caller can pause the read. For one thread.
+ * the read consults it, and it throws the exception that says which happened. For one thread.
  */
 final class Deadline {
   /** Asking whether the caller has left may cost a system call, which most reads never pay. */
@@ -22,7 +21,8 @@ final class Deadline {
     this.timeoutMillis = timeoutMillis;
   }
 
-  void check() {
+  /** Throws if the read must end, and otherwise may wait while other reads use the core. */
+  void yieldOrAbort() {
     long now = System.nanoTime();
     long elapsedNanos = now - caller.arrivedNanos();
     if (timeoutMillis != null && elapsedNanos >= TimeUnit.MILLISECONDS.toNanos(timeoutMillis)) {

@@ -1,8 +1,6 @@
 package dev.winnow.indexing.search;
 
-import dev.winnow.indexing.record.DocumentLayout;
 import dev.winnow.rerank.Metric;
-import dev.winnow.rerank.QueryContext;
 import java.io.IOException;
 import java.util.ArrayList;
 import java.util.Arrays;
@@ -26,7 +24,8 @@ final class Diversity {
   static Ranking pick(ReadContext read, SearchSpec request, Ranking pool) throws IOException {
     boolean byShare = request.text() != null || request.tokens() != null;
     Metric metric = byShare ? Metric.COSINE : read.settings().metric();
-    float[][] vectors = vectorsOf(pool, read, request.prefetch());
+    read.reserve((long) pool.size() * read.settings().vectorBytes());
+    float[][] vectors = read.vectors(pool.docs(), request.prefetch());
     if (metric == Metric.COSINE) {
       Arrays.stream(vectors).forEach(vector -> VectorUtil.l2normalize(vector, false));
     }
@@ -39,10 +38,10 @@ final class Diversity {
     Arrays.fill(likeness, Float.NEGATIVE_INFINITY);
     boolean[] taken = new boolean[pool.size()];
     List<Ranking.Entry> picked = new ArrayList<>();
-    QueryContext context = read.newContext();
+
     int next = 0;
     while (picked.size() < Math.min(request.pageEnd(), pool.size())) {
-      context.checkTimeout();
+      read.yieldOrAbort();
       float[] latest = vectors[next];
       picked.add(entries.get(next));
       taken[next] = true;
@@ -63,13 +62,6 @@ final class Diversity {
       }
     }
     return new Ranking(picked);
-  }
-
-  private static float[][] vectorsOf(Ranking pool, ReadContext read, PrefetchMode mode)
-      throws IOException {
-    read.caller().reserve().accept((long) pool.size() * read.settings().vectorBytes());
-    return read.rescorer(mode)
-        .readVerified(read.searcher(), DocumentLayout.VECTOR, pool.docs(), read.newContext());
   }
 
   private static float likeness(Metric metric, float[] a, float[] b) {

@@ -37,13 +37,13 @@ public final class Export {
    * @throws UncheckedIOException if the stream fails; a plain one would pass for a failed read
    */
   public static long write(
-      ReadContext view,
+      ReadContext read,
       Supplier<List<FetchedRecord>> batches,
       VectorEncoding encoding,
       OutputStream out) {
-    long matchBytes = view.reader().maxDoc() / Byte.SIZE;
-    long tokenBytes = view.settings().tokenDimensions() > 0 ? TOKEN_HEAP_BYTES : 0;
-    view.caller().reserve().accept(HEAP_BYTES + tokenBytes + matchBytes);
+    long matchBytes = read.reader().maxDoc() / Byte.SIZE;
+    long tokenBytes = read.settings().tokenDimensions() > 0 ? TOKEN_HEAP_BYTES : 0;
+    read.reserve(HEAP_BYTES + tokenBytes + matchBytes);
     OutputStream buffered = new BufferedOutputStream(out, BUFFER_BYTES);
     long count = 0;
     try {

@@ -5,10 +5,7 @@ import dev.winnow.indexing.filter.MetadataValues;
 import dev.winnow.indexing.filter.RecordFilter;
 import dev.winnow.indexing.filter.Value;
 import dev.winnow.indexing.model.InvalidInputException;
-import dev.winnow.indexing.record.Body;
 import dev.winnow.indexing.record.LiveMatches;
-import dev.winnow.indexing.record.RecordFetcher;
-import dev.winnow.indexing.record.StoredJson;
 import dev.winnow.rerank.DocFilter;
 import java.io.IOException;
 import java.util.ArrayList;
@@ -19,7 +16,6 @@ import java.util.Map;
 import java.util.Objects;
 import java.util.PriorityQueue;
 import java.util.stream.IntStream;
-import org.apache.lucene.index.LeafReaderContext;
 import org.apache.lucene.index.MultiBits;
 import org.apache.lucene.search.DocIdSetIterator;
 import org.apache.lucene.util.Bits;
@@ -43,25 +39,25 @@ final class Facets {
   private static final Comparator<Tally> COMMONEST_FIRST =
       Comparator.comparingInt(Tally::count).reversed().thenComparing(Tally::value);
 
-  private final ReadContext view;
+  private final ReadContext read;
   private final String key;
   private final int limit;
   private long longStringChars;
 
-  Facets(ReadContext view, String key, int limit) {
-    this.view = view;
+  Facets(ReadContext read, String key, int limit) {
+    this.read = read;
     this.key = key;
     this.limit = limit;
   }
 
   List<ValueCount> count(RecordFilter filter) throws IOException {
-    long bitSetBytes = view.reader().maxDoc() / Byte.SIZE;
-    view.caller().reserve().accept(bitSetBytes + limit * VALUE_BYTES);
+    long bitSetBytes = read.reader().maxDoc() / Byte.SIZE;
+    read.reserve(bitSetBytes + limit * VALUE_BYTES);
     Bits counted = counted(filter);
     PriorityQueue<Tally> kept = new PriorityQueue<>(COMMONEST_FIRST.reversed());
-    KeyValues values = new KeyValues(view.reader(), key);
+    KeyValues values = new KeyValues(read.reader(), key);
     while (values.next()) {
-      view.step();
+      read.step();
       // Values come in the order that breaks ties, so a later one must beat the rarest kept.
       int toBeat = kept.size() < limit ? 0 : kept.element().count();
       Tally tally = values.docCount() > toBeat ? tally(values, counted) : null;
@@ -77,14 +73,12 @@ final class Facets {
 
   /** The live matches through the whole index, or null if that is every document. */
   private @Nullable Bits counted(RecordFilter filter) throws IOException {
-    DocFilter matcher = view.matcher(filter);
+    DocFilter matcher = read.matcher(filter);
     if (matcher == null) {
-      return MultiBits.getLiveDocs(view.reader());
+      return MultiBits.getLiveDocs(read.reader());
     }
-    FixedBitSet counted = new FixedBitSet(view.reader().maxDoc());
-    for (LeafReaderContext leaf : view.reader().leaves()) {
-      LiveMatches.forEach(leaf, matcher.matches(leaf), counted::set);
-    }
+    FixedBitSet counted = new FixedBitSet(read.reader().maxDoc());
+    LiveMatches.forEach(read.reader(), matcher, counted::set);
     return counted;
   }
 
@@ -96,7 +90,7 @@ final class Facets {
     int count = 0;
     int last = -1;
     for (int doc = docs.nextDoc(); doc != DocIdSetIterator.NO_MORE_DOCS; doc = docs.nextDoc()) {
-      view.step();
+      read.step();
       if (counted.get(doc)) {
         count++;
         last = doc;
@@ -116,9 +110,7 @@ final class Facets {
       }
     }
     int[] docs = holders.build().distinct().toArray();
-    RecordFetcher fetcher = view.fetcher(PrefetchMode.ADAPTIVE);
-    fetcher.readBodies(
-        view.searcher(), docs, view.newContext(), (body, _) -> fillIn(longStrings, body));
+    read.metadata(docs, PrefetchMode.ADAPTIVE, (metadata, _) -> fillIn(longStrings, metadata));
     List<ValueCount> counts = new ArrayList<>();
     for (Tally tally : tallies) {
       JsonNode value =
@@ -132,8 +124,7 @@ final class Facets {
   }
 
   /** Keeps only the strings that are wanted, so the size of the records' texts does not matter. */
-  private void fillIn(Map<Value, JsonNode> longStrings, Body body) {
-    JsonNode metadata = StoredJson.readObject(Objects.requireNonNull(body.metadataJson()));
+  private void fillIn(Map<Value, JsonNode> longStrings, JsonNode metadata) {
     for (JsonNode value : MetadataValues.at(metadata, key)) {
       if (longStrings.replace(Value.of(value), NullNode.getInstance(), value)) {
         int chars = value.stringValue().length();
@@ -143,7 +134,7 @@ final class Facets {
               "the values hold more than %d characters, the limit for one reply; lower limit"
                   .formatted(SearchLimits.MAX_FETCH_BYTES));
         }
-        view.caller().reserve().accept((long) chars * Character.BYTES);
+        read.reserve((long) chars * Character.BYTES);
       }
     }
   }

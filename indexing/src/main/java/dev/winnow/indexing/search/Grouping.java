@@ -4,10 +4,7 @@ import dev.winnow.indexing.filter.MetadataFields;
 import dev.winnow.indexing.filter.RecordFilter;
 import dev.winnow.indexing.filter.Value;
 import dev.winnow.indexing.record.DocumentLayout;
-import dev.winnow.indexing.record.RecordFetcher;
-import dev.winnow.indexing.record.StoredJson;
 import dev.winnow.rerank.DocFilter;
-import dev.winnow.rerank.QueryContext;
 import java.io.IOException;
 import java.util.ArrayList;
 import java.util.Arrays;
@@ -19,7 +16,6 @@ import java.util.Map;
 import java.util.Objects;
 import java.util.Set;
 import org.apache.lucene.util.FixedBitSet;
-import tools.jackson.databind.JsonNode;
 
 /**
  * Finds the best hits of each of some groups. For one search.
@@ -33,17 +29,11 @@ final class Grouping {
   /** The fewest bodies that are read together. A list is seldom needed to its end. */
   private static final int MIN_BATCH = 32;
 
-  /** Searches again. */
-  interface Rounds {
-    /** The best n among some documents; fewer only if no more qualify. */
-    Ranking next(int n, DocFilter among) throws IOException;
-  }
-
   private final ReadContext read;
   private final SearchSpec request;
   private final String key;
   private final DocFilter eligible;
-  private final Rounds rounds;
+  private final Retriever rounds;
   private final int count;
   private final int size;
 
@@ -66,7 +56,7 @@ final class Grouping {
       int count,
       int size,
       DocFilter eligible,
-      Rounds rounds) {
+      Retriever rounds) {
     this.read = read;
     this.request = request;
     this.count = count;
@@ -94,13 +84,13 @@ final class Grouping {
   /** The same by group, in a new map. */
   Map<Value, Ranking.Entry> firstHits() throws IOException {
     int n = firstList(count, size);
-    boolean more = take(rounds.next(n, eligible), n, count * size);
+    boolean more = take(rounds.best(n, eligible), n, count * size);
     hasOneList = !more;
     while (more && groups.size() < count) {
       n = longer(n, count * size);
       RecordFilter unseen = new RecordFilter.Not(new RecordFilter.In(key, groups.keySet()));
       more =
-          take(rounds.next(n, eligibleAnd(unseen, List.of())), n, (count - groups.size()) * size);
+          take(rounds.best(n, eligibleAnd(unseen, List.of())), n, (count - groups.size()) * size);
     }
     Map<Value, Ranking.Entry> first = new HashMap<>();
     groups.forEach((group, hits) -> first.put(group, hits.getFirst()));
@@ -152,7 +142,7 @@ final class Grouping {
       int vacancies = open.size() * size - taken.size();
       n = longer(Math.max(n, vacancies), vacancies);
       DocFilter among = eligibleAnd(new RecordFilter.In(key, open), taken);
-      more = take(rounds.next(n, among), n, vacancies);
+      more = take(rounds.best(n, among), n, vacancies);
     }
   }
 
@@ -194,26 +184,22 @@ final class Grouping {
 
   private Value[] groupsOf(int[] docs) throws IOException {
     Value[] groups = new Value[docs.length];
-    RecordFetcher fetcher = read.fetcher(request.prefetch());
-    fetcher.readBodies(
-        read.searcher(),
+    read.metadata(
         docs,
-        read.newContext(),
-        (body, i) -> {
-          JsonNode metadata = StoredJson.readObject(Objects.requireNonNull(body.metadataJson()));
-          groups[i] = Objects.requireNonNull(MetadataFields.singleValue(metadata, key));
-        });
+        request.prefetch(),
+        (metadata, i) ->
+            groups[i] = Objects.requireNonNull(MetadataFields.singleValue(metadata, key)));
     return groups;
   }
 
   // No other search will ask for this filter, so it stays out of the cache.
   private DocFilter eligibleAnd(RecordFilter filter, List<Ranking.Entry> except) {
-    QueryContext context = read.newContext();
+
     FixedBitSet[] byLeaf = new FixedBitSet[read.reader().leaves().size()];
     return leaf -> {
       if (byLeaf[leaf.ord] == null) {
         FixedBitSet docs =
-            DocumentLayout.matcher(leaf.reader(), read.settings(), context::checkTimeout)
+            DocumentLayout.matcher(leaf.reader(), read.settings(), read::yieldOrAbort)
                 .matches(filter);
         docs.and(eligible.matches(leaf));
         for (Ranking.Entry hit : except) {

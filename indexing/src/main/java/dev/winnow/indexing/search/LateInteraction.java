@@ -1,9 +1,14 @@
 package dev.winnow.indexing.search;
 
+import dev.winnow.indexing.filter.FilterCache;
 import dev.winnow.indexing.filter.RecordFilter;
+import dev.winnow.indexing.record.DocumentLayout;
+import dev.winnow.indexing.record.RecordPart;
+import dev.winnow.indexing.record.RecordSizes;
 import dev.winnow.rerank.DocFilter;
 import dev.winnow.rerank.Metric;
 import dev.winnow.rerank.QueryContext;
+import dev.winnow.rerank.token.MaxSim;
 import dev.winnow.rerank.token.TokenRescorer;
 import dev.winnow.rerank.token.TokenRows;
 import dev.winnow.rerank.token.TokenVectors;
@@ -11,10 +16,13 @@ import java.io.IOException;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Objects;
+import java.util.Set;
 import java.util.function.DoubleUnaryOperator;
 import java.util.stream.IntStream;
 import org.apache.lucene.index.LeafReaderContext;
 import org.apache.lucene.util.FixedBitSet;
+import org.apache.lucene.util.IOFunction;
+import org.apache.lucene.util.IOSupplier;
 import org.jspecify.annotations.Nullable;
 
 /** Scores a first stage's candidates anew, with their MaxSim in the place of the vector's score. */
@@ -25,10 +33,18 @@ final class LateInteraction {
   /** About this many records show what an average one scores. Each costs as much as a hit. */
   private static final int SAMPLE = 8;
 
+  /** One record is held at a time, as stored and as floats. */
+  private static final int HEAP_PER_STORED_BYTE = 4;
+
+  private static final int CANDIDATE_BYTES = 160;
+
+  /** The filter cache's key for the documents of a segment that have token vectors. */
+  private record WithTokens() {}
+
   private final ReadContext read;
   private final SearchSpec request;
   private final TokenVectors query;
-  private final TokenScorer scorer;
+  private final TokenRescorer.Source source;
   private @Nullable DoubleUnaryOperator scale;
 
   /** The records that {@link #sample} chose from. */
@@ -39,7 +55,28 @@ final class LateInteraction {
     this.read = read;
     this.request = request;
     query = read.settings().checkTokens(given);
-    scorer = new TokenScorer(read, query, request.prefetch(), work);
+    source = read.fetcher(request.prefetch()).tokens(read.searcher(), work);
+  }
+
+  /** The matches that have token vectors. Where all records have, that is the same filter. */
+  @Nullable DocFilter narrow(@Nullable DocFilter filter) throws IOException {
+    List<FixedBitSet> byLeaf = new ArrayList<>();
+    for (LeafReaderContext leaf : read.reader().leaves()) {
+      IOSupplier<FixedBitSet> find = () -> DocumentLayout.withTokens(leaf.reader());
+      byLeaf.add(
+          FilterCache.shared().derived(leaf.reader(), new WithTokens(), FixedBitSet.class, find));
+    }
+    if (byLeaf.stream().allMatch(docs -> docs.cardinality() == docs.length())) {
+      return filter;
+    }
+    return leaf -> {
+      FixedBitSet docs = byLeaf.get(leaf.ord);
+      if (filter != null) {
+        docs = docs.clone();
+        docs.and(filter.matches(leaf));
+      }
+      return docs;
+    };
   }
 
   /** The vector that finds the candidates, if the request gives none and one is needed. */
@@ -54,9 +91,10 @@ final class LateInteraction {
     if (request.tokenDepth() != null) {
       return request.tokenDepth();
     }
+    int records = read.reader().numDocs();
     return request.exact()
-        ? Math.max(1, read.reader().numDocs())
-        : Math.max(n, TokenScorer.defaultDepth(read, n, recall()));
+        ? Math.max(1, records)
+        : Math.max(n, Math.min(TokenRescorer.depth(n, recall(), records), SearchLimits.MAX_K));
   }
 
   private double recall() {
@@ -75,12 +113,13 @@ final class LateInteraction {
     for (int i = 0; i < docs.length && !needsAll; i++) {
       added[i] = (float) (lift(candidates.get(i)) / slope);
     }
-    TokenRescorer.Scores found = scorer.best(docs, added, needsAll ? docs.length : n, recall());
+    TokenRescorer.Scores found =
+        charged(docs, rescorer -> rescorer.best(docs, added, needsAll ? docs.length : n, recall()));
     List<Ranking.Entry> entries = new ArrayList<>();
     for (int i = 0; i < docs.length; i++) {
       Ranking.Entry entry = candidates.get(i);
       float maxSim = found.scores()[i];
-      boolean has = maxSim != TokenScorer.NO_TOKENS;
+      boolean has = maxSim != TokenRescorer.NO_TOKENS;
       if (found.exact()[i]) {
         ScoreParts parts = entry.parts();
         entries.add(
@@ -92,6 +131,25 @@ final class LateInteraction {
       }
     }
     return entries;
+  }
+
+  /** Charges for memory only during the call, so a batch of searches needs no more than one. */
+  private <T> T charged(int[] docs, IOFunction<TokenRescorer, T> scoring) throws IOException {
+    RecordSizes sizes = new RecordSizes(read.reader(), Set.of(RecordPart.TOKEN_VECTORS));
+    long largest = 0;
+    for (int doc : docs) {
+      largest = Math.max(largest, sizes.of(doc));
+    }
+    long bytes =
+        MaxSim.heapBytes(query)
+            + HEAP_PER_STORED_BYTE * largest
+            + (long) CANDIDATE_BYTES * docs.length;
+    read.reserve(bytes);
+    try {
+      return scoring.apply(new TokenRescorer(new MaxSim(query, read.settings().metric()), source));
+    } finally {
+      read.reserve(-bytes);
+    }
   }
 
   private static double lift(Ranking.Entry entry) {
@@ -113,16 +171,15 @@ final class LateInteraction {
     Metric metric = read.settings().metric();
     double[] squaresAndRows = new double[2];
     if (metric == Metric.DOT) {
-      read.tokens(request.prefetch(), read.newContext())
-          .readRows(
-              sample,
-              (bytes, _) -> {
-                TokenVectors rows = TokenRows.decode(bytes);
-                for (float value : rows.values()) {
-                  squaresAndRows[0] += (double) value * value;
-                }
-                squaresAndRows[1] += rows.rows();
-              });
+      source.readRows(
+          sample,
+          (bytes, _) -> {
+            TokenVectors rows = TokenRows.decode(bytes);
+            for (float value : rows.values()) {
+              squaresAndRows[0] += (double) value * value;
+            }
+            squaresAndRows[1] += rows.rows();
+          });
     }
     double length = squaresAndRows[0] == 0 ? 1 : Math.sqrt(squaresAndRows[0] / squaresAndRows[1]);
     double sum = 0;
@@ -156,11 +213,11 @@ final class LateInteraction {
 
   /** As in {@link Nearness}, it covers the caller's scope and one unrelated record. */
   private double average(int[] sample) throws IOException {
-    float[] scores = scorer.exact(sample);
+    float[] scores = charged(sample, rescorer -> rescorer.exact(sample));
     double mean =
         IntStream.range(0, scores.length)
             .mapToDouble(i -> scores[i])
-            .filter(score -> score != TokenScorer.NO_TOKENS)
+            .filter(score -> score != TokenRescorer.NO_TOKENS)
             .average()
             .orElse(0);
     return mean * inScope / (inScope + 1);

@@ -35,26 +35,26 @@ final class Listing {
   /** A page of large records ends early, so that a pass never fails on the size of a reply. */
   private static final long MAX_PAGE_BYTES = 16 << 20;
 
-  private final ReadContext view;
+  private final ReadContext read;
   private final BytesRef after;
   private final int limit;
 
   /** The first matches so far. It holds one more than the page, which shows if there is a next. */
   private final NavigableMap<BytesRef, Integer> first = new TreeMap<>();
 
-  Listing(ReadContext view, @Nullable String after, int limit) {
+  Listing(ReadContext read, @Nullable String after, int limit) {
     if (after != null) {
       Unicode.check("after", after);
     }
-    this.view = view;
+    this.read = read;
     // No id is empty.
     this.after = new BytesRef(after == null ? "" : after);
     this.limit = limit;
   }
 
   ListOutcome page(RecordFilter filter, Set<RecordPart> include) throws IOException {
-    DocFilter matcher = view.matcher(filter);
-    for (LeafReaderContext leaf : view.reader().leaves()) {
+    DocFilter matcher = read.matcher(filter);
+    for (LeafReaderContext leaf : read.reader().leaves()) {
       BitSet matches = matcher == null ? null : matcher.matches(leaf);
       if (matches == null) {
         walk(leaf, null, Integer.MAX_VALUE);
@@ -65,13 +65,13 @@ final class Listing {
     int[] docs = first.values().stream().mapToInt(Integer::intValue).toArray();
     int size = howManyFit(docs, include);
     List<FetchedRecord> records =
-        view.records(Arrays.copyOf(docs, size), include, PrefetchMode.ADAPTIVE);
+        read.records(Arrays.copyOf(docs, size), include, PrefetchMode.ADAPTIVE);
     return new ListOutcome(records, size < docs.length ? records.getLast().id() : null);
   }
 
   private int howManyFit(int[] docs, Set<RecordPart> include) throws IOException {
-    RecordSizes sizes = new RecordSizes(view.reader(), include);
-    int vector = include.contains(RecordPart.VECTOR) ? view.settings().vectorBytes() : 0;
+    RecordSizes sizes = new RecordSizes(read.reader(), include);
+    int vector = include.contains(RecordPart.VECTOR) ? read.settings().vectorBytes() : 0;
     int size = 0;
     for (long bytes = 0; size < Math.min(docs.length, limit) && bytes < MAX_PAGE_BYTES; size++) {
       bytes += vector + sizes.of(docs[size]);
@@ -89,7 +89,7 @@ final class Listing {
       if (taken++ == maxSteps) {
         return false;
       }
-      view.step();
+      read.step();
       docs = ids.postings(docs, PostingsEnum.NONE);
       for (int doc = docs.nextDoc(); doc != DocIdSetIterator.NO_MORE_DOCS; doc = docs.nextDoc()) {
         if (matches == null || matches.get(doc)) {
@@ -103,7 +103,7 @@ final class Listing {
   private void scan(LeafReaderContext leaf, BitSet matches) throws IOException {
     DocIdSetIterator docs = new BitSetIterator(matches, 0);
     for (int doc = docs.nextDoc(); doc != DocIdSetIterator.NO_MORE_DOCS; doc = docs.nextDoc()) {
-      view.step();
+      read.step();
       offer(leaf, doc);
     }
   }
@@ -113,7 +113,7 @@ final class Listing {
     if (live != null && !live.get(doc)) {
       return;
     }
-    BytesRef id = view.ids().of(leaf.docBase + doc);
+    BytesRef id = read.ids().of(leaf.docBase + doc);
     if (id.compareTo(after) > 0 && isCompetitive(id)) {
       first.put(id, leaf.docBase + doc);
       if (first.size() > limit + 1) {

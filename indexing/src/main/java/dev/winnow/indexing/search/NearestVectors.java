@@ -9,10 +9,12 @@ import dev.winnow.rerank.ScoredDocs;
 import dev.winnow.rerank.SearchDepth;
 import dev.winnow.rerank.SearchRule;
 import dev.winnow.rerank.rescore.NearestSearch;
+import dev.winnow.rerank.rescore.Rescorer;
 import java.io.IOException;
 import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.List;
+import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -26,6 +28,7 @@ final class NearestVectors {
    * @param filter the documents that qualify, or null for all
    * @param hits how many are wanted; fewer are found only if no more qualify
    * @param leaveOut a document that must not be found, or -1
+   * @param rule how far to search the codes, or null to scan the full vectors
    * @param work where the work is counted
    */
   @SuppressWarnings("ArrayRecordComponent") // Never compared.
@@ -34,8 +37,7 @@ final class NearestVectors {
       @Nullable DocFilter filter,
       int hits,
       int leaveOut,
-      RecallPolicy.Parameters parameters,
-      boolean exact,
+      @Nullable SearchRule rule,
       PrefetchMode prefetch,
       QueryContext work) {}
 
@@ -56,22 +58,21 @@ final class NearestVectors {
 
   /** The nearest documents, with their exact scores. */
   Ranking find(Query query) throws IOException {
-    PrefetchMode mode = query.prefetch();
-    if (!query.exact()) {
-      NearestQuery nearest = nearest(query);
-      reserve(depthBytes(nearest));
-      return best(query, search(mode).find(nearest, query.work()));
+    if (query.rule() == null) {
+      Rescorer rescorer = read.fetcher(query.prefetch()).vectors();
+      return best(
+          query,
+          rescorer.scan(
+              read.searcher(),
+              VECTOR,
+              query.vector(),
+              wanted(query),
+              query.filter(),
+              query.work()));
     }
-    return best(
-        query,
-        read.rescorer(mode)
-            .scan(
-                read.searcher(),
-                VECTOR,
-                query.vector(),
-                wanted(query),
-                query.filter(),
-                query.work()));
+    NearestQuery nearest = nearest(query);
+    reserve(depthBytes(nearest));
+    return best(query, read.nearestSearch(query.prefetch()).find(nearest, query.work()));
   }
 
   /**
@@ -84,8 +85,8 @@ final class NearestVectors {
       List<Integer> together = new ArrayList<>();
       for (int i = 0; i < found.length; i++) {
         Query query = queries.get(i);
-        if (query.prefetch() == mode && query.exact()) {
-          found[i] = find(queries.get(i));
+        if (query.prefetch() == mode && query.rule() == null) {
+          found[i] = find(query);
         } else if (query.prefetch() == mode) {
           together.add(i);
         }
@@ -93,7 +94,8 @@ final class NearestVectors {
       List<NearestQuery> batch = together.stream().map(i -> nearest(queries.get(i))).toList();
       reserve(batchBytes(batch));
       List<ScoredDocs> scored =
-          search(mode).findAll(batch, together.stream().map(i -> queries.get(i).work()).toList());
+          read.nearestSearch(mode)
+              .findAll(batch, together.stream().map(i -> queries.get(i).work()).toList());
       for (int i = 0; i < together.size(); i++) {
         found[together.get(i)] = best(queries.get(together.get(i)), scored.get(i));
       }
@@ -125,13 +127,9 @@ final class NearestVectors {
 
   private void reserve(long bytes) {
     if (bytes > reservedBytes) {
-      read.caller().reserve().accept(bytes - reservedBytes);
+      read.reserve(bytes - reservedBytes);
       reservedBytes = bytes;
     }
-  }
-
-  private NearestSearch search(PrefetchMode mode) {
-    return new NearestSearch(read.searcher(), VECTOR, read.rescorer(mode));
   }
 
   /** The document to leave out is searched like any other, since its links lead to the answer. */
@@ -139,8 +137,8 @@ final class NearestVectors {
     return query.leaveOut() < 0 ? query.hits() : query.hits() + 1;
   }
 
-  private NearestQuery nearest(Query query) {
-    SearchRule rule = read.ruleFor(query);
+  private static NearestQuery nearest(Query query) {
+    SearchRule rule = Objects.requireNonNull(query.rule());
     if (query.leaveOut() >= 0 && rule instanceof SearchDepth depth) {
       rule = new SearchDepth(depth.k() + 1, depth.candidates() + 1, depth.ef());
     }

@@ -2,7 +2,6 @@ package dev.winnow.indexing.search;
 
 import dev.winnow.indexing.filter.FilterCache;
 import dev.winnow.indexing.filter.RecordFilter;
-import dev.winnow.indexing.record.DocumentLayout;
 import dev.winnow.rerank.DocFilter;
 import dev.winnow.rerank.Metric;
 import java.io.IOException;
@@ -52,7 +51,7 @@ final class Nearness {
   private final double dilution;
 
   Nearness(ReadContext read, PrefetchMode mode) throws IOException {
-    Question question = new Question(FilterCache.digest(read.caller().scope()));
+    Question question = new Question(FilterCache.digest(read.scope()));
     DocFilter scope = read.matcher(RecordFilter.ALL);
     List<Moments> segments = new ArrayList<>();
     for (LeafReaderContext leaf : read.reader().leaves()) {
@@ -126,13 +125,7 @@ final class Nearness {
       throws IOException {
     FixedBitSet matches = scope == null ? null : scope.matches(leaf);
     int count = matches == null ? leaf.reader().maxDoc() : matches.cardinality();
-    float[][] sample =
-        read.rescorer(mode)
-            .readVerified(
-                read.searcher(),
-                DocumentLayout.VECTOR,
-                sample(leaf, matches, count, SAMPLE),
-                read.newContext());
+    float[][] sample = read.vectors(sample(leaf, matches, count, SAMPLE), mode);
     double[] mean = new double[count == 0 ? 0 : read.settings().dimensions()];
     for (float[] vector : sample) {
       if (read.settings().metric() == Metric.COSINE) {

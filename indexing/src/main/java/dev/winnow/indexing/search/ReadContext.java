@@ -4,28 +4,34 @@ import dev.winnow.indexing.filter.FilterCache;
 import dev.winnow.indexing.filter.RecordFilter;
 import dev.winnow.indexing.model.CollectionSpec;
 import dev.winnow.indexing.model.InvalidInputException;
+import dev.winnow.indexing.record.Body;
+import dev.winnow.indexing.record.DocumentLayout;
 import dev.winnow.indexing.record.FetchedRecord;
 import dev.winnow.indexing.record.Ids;
 import dev.winnow.indexing.record.RecordFetcher;
 import dev.winnow.indexing.record.RecordPart;
 import dev.winnow.indexing.record.RecordSizes;
 import dev.winnow.indexing.record.SegmentRecords;
+import dev.winnow.indexing.record.StoredJson;
 import dev.winnow.rerank.DocFilter;
 import dev.winnow.rerank.QueryContext;
-import dev.winnow.rerank.SearchRule;
-import dev.winnow.rerank.rescore.Rescorer;
-import dev.winnow.rerank.token.TokenRescorer;
+import dev.winnow.rerank.ScoredDocs;
+import dev.winnow.rerank.Shortlist;
+import dev.winnow.rerank.rescore.NearestSearch;
 import java.io.IOException;
 import java.util.ArrayList;
 import java.util.LinkedHashSet;
 import java.util.List;
+import java.util.Objects;
 import java.util.Set;
+import java.util.function.ObjIntConsumer;
 import java.util.stream.IntStream;
 import org.apache.lucene.index.IndexReader;
 import org.apache.lucene.index.LeafReaderContext;
 import org.apache.lucene.index.ReaderUtil;
 import org.apache.lucene.search.IndexSearcher;
 import org.jspecify.annotations.Nullable;
+import tools.jackson.databind.JsonNode;
 
 /**
  * One read on one unchanging view of a collection: it filters, finds and fetches records within the
@@ -68,24 +74,25 @@ public final class ReadContext {
     return searcher;
   }
 
-  public Ids ids() {
+  Ids ids() {
     return ids;
   }
 
-  /**
-   * The rule for a search by vector. An unfiltered one is remembered for calibration; a filtered
-   * one is not, so that no tenant's queries can lower another's recall.
-   */
-  SearchRule ruleFor(NearestVectors.Query query) {
-    boolean filtered = query.filter() != null;
-    if (!filtered && query.leaveOut() < 0) {
-      collection.recentQueries().add(query.vector());
-    }
-    return policy.rule(query.hits(), query.parameters(), filtered, reader());
+  RecallPolicy policy() {
+    return policy;
   }
 
-  public Caller caller() {
-    return caller;
+  RecentQueries recentQueries() {
+    return collection.recentQueries();
+  }
+
+  RecordFilter scope() {
+    return caller.scope();
+  }
+
+  /** Charges the caller for heap that is about to be taken. See {@link Caller#reserve}. */
+  public void reserve(long bytes) {
+    caller.reserve().accept(bytes);
   }
 
   public CollectionSpec settings() {
@@ -96,37 +103,62 @@ public final class ReadContext {
     return searcher.getIndexReader();
   }
 
-  public Rescorer rescorer(PrefetchMode mode) {
-    return collection.rescorer(mode);
-  }
-
-  public RecordFetcher fetcher(PrefetchMode mode) {
+  RecordFetcher fetcher(PrefetchMode mode) {
     return collection.fetcher(mode);
   }
 
-  TokenRescorer.Source tokens(PrefetchMode mode, QueryContext work) {
-    return collection.tokens(searcher, mode, work);
+  public NearestSearch nearestSearch(PrefetchMode mode) {
+    return new NearestSearch(searcher, DocumentLayout.VECTOR, fetcher(mode).vectors());
+  }
+
+  /** The documents' full vectors, in the order given. */
+  public float[][] vectors(int[] docs, PrefetchMode mode) throws IOException {
+    return fetcher(mode)
+        .vectors()
+        .readVerified(searcher, DocumentLayout.VECTOR, docs, newContext());
+  }
+
+  /** The documents with their exact scores, best first. */
+  public ScoredDocs rescore(float[] query, int[] docs, PrefetchMode mode, QueryContext work)
+      throws IOException {
+    Shortlist shortlist = new Shortlist(query, docs);
+    return fetcher(mode).vectors().rescore(searcher, DocumentLayout.VECTOR, shortlist, work);
+  }
+
+  /**
+   * Passes on the metadata of documents that all have some, each with its index in {@code docs}.
+   */
+  void metadata(int[] docs, PrefetchMode mode, ObjIntConsumer<JsonNode> action) throws IOException {
+    ObjIntConsumer<Body> parse =
+        (body, i) ->
+            action.accept(StoredJson.readObject(Objects.requireNonNull(body.metadataJson())), i);
+    fetcher(mode).readBodies(searcher, docs, newContext(), parse);
   }
 
   /** The searcher for BM25, whose word statistics cover the caller's scope. */
   IndexSearcher textSearcher() {
     DocFilter scope = matcher(RecordFilter.ALL);
-    return scope == null ? searcher : new ScopedSearcher(reader(), scope, deadline::check);
+    return scope == null ? searcher : new ScopedSearcher(reader(), scope, deadline::yieldOrAbort);
   }
 
-  /** A context with this read's deadline and an empty profile. */
+  /** Throws if the read must end, and otherwise may wait while other reads use the core. */
+  void yieldOrAbort() {
+    deadline.yieldOrAbort();
+  }
+
+  /** A context with an empty profile, whose checks of the timeout are {@link #yieldOrAbort}. */
   public QueryContext newContext() {
     return new QueryContext(
         () -> {
-          deadline.check();
+          deadline.yieldOrAbort();
           return false;
         });
   }
 
-  /** Counts one turn of a tight loop, and checks the deadline every few thousand. */
+  /** Counts one turn of a tight loop, and calls {@link #yieldOrAbort} every few thousand. */
   void step() {
     if (++steps % STEPS_BETWEEN_CHECKS == 0) {
-      deadline.check();
+      deadline.yieldOrAbort();
     }
   }
 
@@ -141,7 +173,7 @@ public final class ReadContext {
       return null;
     }
     SegmentRecords records = new SegmentRecords(fetcher(PrefetchMode.ADAPTIVE), settings());
-    return FilterCache.shared().matcher(narrowed, records, deadline::check);
+    return FilterCache.shared().matcher(narrowed, records, deadline::yieldOrAbort);
   }
 
   /** Finds records by id. One outside the caller's scope is missing. */
@@ -150,7 +182,7 @@ public final class ReadContext {
     IntStream.Builder docs = IntStream.builder();
     List<String> missing = new ArrayList<>();
     for (String id : new LinkedHashSet<>(wanted)) {
-      deadline.check();
+      deadline.yieldOrAbort();
       int doc = ids().find(id);
       if (doc >= 0 && matches(scope, doc)) {
         docs.add(doc);
@@ -176,7 +208,13 @@ public final class ReadContext {
    */
   public List<FetchedRecord> records(int[] docs, Set<RecordPart> include, PrefetchMode mode)
       throws IOException {
-    long bodies = bodyBytesOf(docs, include);
+    RecordSizes sizes = new RecordSizes(reader(), include);
+    long bodies = 0;
+    long idBytes = 0;
+    for (int doc : docs) {
+      bodies += sizes.of(doc);
+      idBytes += ids.length(doc);
+    }
     bodyBytes += bodies;
     if (bodyBytes > SearchLimits.MAX_FETCH_BYTES) {
       throw new InvalidInputException(
@@ -184,46 +222,9 @@ public final class ReadContext {
               .formatted(bodyBytes, SearchLimits.MAX_FETCH_BYTES));
     }
     long vector = include.contains(RecordPart.VECTOR) ? settings().vectorBytes() : 0;
-    long utf8 = bodies;
-    for (int doc : docs) {
-      utf8 += ids().of(doc).length;
-    }
+
     // One character beyond Latin-1 makes a string take two bytes for each, and float16 is widened.
-    caller().reserve().accept(2 * utf8 + docs.length * (RECORD_BYTES + vector));
-    return fetcher(mode).fetch(searcher(), docs, include, newContext());
-  }
-
-  private long bodyBytesOf(int[] docs, Set<RecordPart> include) throws IOException {
-    RecordSizes sizes = new RecordSizes(reader(), include);
-    long bytes = 0;
-    for (int doc : docs) {
-      bytes += sizes.of(doc);
-    }
-    return bytes;
-  }
-
-  /**
-   * Turns a ranking into hits. A read that is out of time fails here at the latest.
-   *
-   * @param work what it took to make the ranking
-   */
-  SearchOutcome hits(SearchSpec request, Ranking ranking, List<String> missing, QueryContext work)
-      throws IOException {
-    long start = System.nanoTime();
-    List<ScoredRecord> hits = new ArrayList<>(ranking.size());
-    for (FetchedRecord record : records(ranking.docs(), request.include(), request.prefetch())) {
-      Ranking.Entry entry = ranking.entries().get(hits.size());
-      hits.add(
-          new ScoredRecord(
-              record.id(),
-              entry.score(),
-              request.hasParts() ? entry.parts() : ScoreParts.NONE,
-              record.vector(),
-              record.text(),
-              record.metadataJson(),
-              record.tokens()));
-    }
-    work.checkTimeout();
-    return new SearchOutcome(hits, missing, work.profile(), System.nanoTime() - start);
+    reserve(2 * (bodies + idBytes) + docs.length * (RECORD_BYTES + vector));
+    return fetcher(mode).fetch(searcher, docs, include, newContext());
   }
 }

@@ -16,31 +16,30 @@ import org.jspecify.annotations.Nullable;
  * @param calibration the last one, if any
  */
 public record RecallPolicy(CollectionSpec settings, @Nullable Calibration calibration) {
-  /** The search parameters that set its depth. Null leaves a setting to the collection. */
-  public record Parameters(
-      @Nullable Double oversample, @Nullable Integer ef, @Nullable Double recall) {
-    public static final Parameters NONE = new Parameters(null, null, null);
-  }
 
   /**
    * The rule for some hits. The first that is present wins: the search's {@code oversample} or
    * {@code ef}, its {@code recall}, and the collection's.
    */
-  public SearchRule rule(int hits, Parameters parameters, boolean filtered, IndexReader reader) {
-    Double oversample = parameters.oversample();
-    if (oversample != null || parameters.ef() != null) {
+  SearchRule rule(
+      SearchSpec request,
+      int hits,
+      @Nullable Double oversample,
+      boolean filtered,
+      IndexReader reader) {
+    if (oversample != null || request.ef() != null) {
       SearchDepth depth =
           SearchDepth.of(
               hits,
               oversample == null
                   ? null
                   : Math.min(oversample, (double) SearchLimits.MAX_CANDIDATES / hits),
-              parameters.ef(),
+              request.ef(),
               settings.dimensions(),
               settings.bits());
       return filtered && oversample == null ? depth.forFilter() : depth;
     }
-    double target = Objects.requireNonNullElse(parameters.recall(), settings.recall());
+    double target = Objects.requireNonNullElse(request.recall(), settings.recall());
     Effort builtIn = Effort.forRecall(target);
     if (calibration == null) {
       return builtIn;

@@ -6,7 +6,6 @@ import dev.winnow.indexing.record.RecordFetcher;
 import dev.winnow.indexing.record.RecordPart;
 import dev.winnow.indexing.record.RecordSizes;
 import dev.winnow.rerank.DocFilter;
-import dev.winnow.rerank.QueryContext;
 import java.io.IOException;
 import java.util.Iterator;
 import java.util.List;
@@ -26,7 +25,7 @@ public final class RecordScan {
   /** Roughly a record's objects and its id. */
   private static final int RECORD_BYTES = 512;
 
-  private final ReadContext view;
+  private final ReadContext read;
   private final RecordFetcher fetcher;
   private final @Nullable DocFilter matcher;
   private final RecordSizes sizes;
@@ -35,25 +34,25 @@ public final class RecordScan {
   private int nextDoc;
 
   /** Reads with {@code fetcher}, so that a scan's cold reads do not make searches prefetch. */
-  public RecordScan(ReadContext view, RecordFetcher fetcher, RecordFilter filter) {
-    this.view = view;
+  public RecordScan(ReadContext read, RecordFetcher fetcher, RecordFilter filter) {
+    this.read = read;
     this.fetcher = fetcher;
-    matcher = view.matcher(filter);
-    sizes = new RecordSizes(view.reader(), RecordPart.ALL);
-    leaves = view.reader().leaves().iterator();
+    matcher = read.matcher(filter);
+    sizes = new RecordSizes(read.reader(), RecordPart.ALL);
+    leaves = read.reader().leaves().iterator();
   }
 
   /** Some whole records, or none at the end. */
   public List<FetchedRecord> next() throws IOException {
-    QueryContext context = view.newContext();
+
     int[] docs = leaf == null ? new int[0] : nextDocs(leaf);
     while (docs.length == 0 && leaves.hasNext()) {
-      context.checkTimeout();
+      read.yieldOrAbort();
       leaf = leaves.next();
       nextDoc = 0;
       docs = nextDocs(leaf);
     }
-    return fetcher.fetch(view.searcher(), docs, RecordPart.ALL, context);
+    return fetcher.fetch(read.searcher(), docs, RecordPart.ALL, read.newContext());
   }
 
   private int[] nextDocs(LeafReaderContext segment) throws IOException {
@@ -64,7 +63,7 @@ public final class RecordScan {
       if ((matches == null || matches.get(nextDoc)) && (live == null || live.get(nextDoc))) {
         int doc = segment.docBase + nextDoc;
         docs.add(doc);
-        bytes += RECORD_BYTES + view.settings().vectorBytes() + sizes.of(doc);
+        bytes += RECORD_BYTES + read.settings().vectorBytes() + sizes.of(doc);
       }
     }
     return docs.build().toArray();

@@ -31,18 +31,18 @@ final class ScopedSearcher extends IndexSearcher {
       Caffeine.newBuilder().weakKeys().executor(Runnable::run).build();
 
   private final DocFilter scope;
-  private final Runnable checkTimeout;
+  private final Runnable yieldOrAbort;
 
-  ScopedSearcher(IndexReader reader, DocFilter scope, Runnable checkTimeout) {
+  ScopedSearcher(IndexReader reader, DocFilter scope, Runnable yieldOrAbort) {
     super(reader);
     this.scope = scope;
-    this.checkTimeout = checkTimeout;
+    this.yieldOrAbort = yieldOrAbort;
   }
 
   @Override
   public TermStatistics termStatistics(Term term, int docFreq, long totalTermFreq)
       throws IOException {
-    checkTimeout.run();
+    yieldOrAbort.run();
     long texts = 0;
     for (LeafReaderContext leaf : leafContexts) {
       PostingsEnum postings = leaf.reader().postings(term, PostingsEnum.NONE);

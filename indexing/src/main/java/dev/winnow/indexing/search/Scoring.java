@@ -1,15 +1,15 @@
 package dev.winnow.indexing.search;
 
-import dev.winnow.indexing.record.DocumentLayout;
+import dev.winnow.rerank.DocFilter;
 import dev.winnow.rerank.QueryContext;
 import dev.winnow.rerank.ScoredDocs;
-import dev.winnow.rerank.Shortlist;
 import java.io.IOException;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import java.util.function.DoubleUnaryOperator;
 import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
@@ -26,6 +26,7 @@ import org.jspecify.annotations.Nullable;
  *
  * @param nearness never falls as the vector's score rises
  * @param byVector whether the vector brings in records. If not, only the words do
+ * @param origin the record that a search by id starts from and leaves out, or -1
  */
 @SuppressWarnings("ArrayRecordComponent") // Never compared.
 record Scoring(
@@ -37,7 +38,8 @@ record Scoring(
     boolean byVector,
     @Nullable TextScorer text,
     double wordFactor,
-    @Nullable Boosts boosts) {
+    @Nullable Boosts boosts,
+    int origin) {
 
   /**
    * A text of average length that has each word once earns 0.45 of what BM25 could give, so doubled
@@ -53,6 +55,7 @@ record Scoring(
       SearchSpec request,
       float @Nullable [] vector,
       @Nullable TextQuery query,
+      int origin,
       QueryContext work)
       throws IOException {
     DoubleUnaryOperator nearness = DoubleUnaryOperator.identity();
@@ -74,7 +77,8 @@ record Scoring(
         vector != null && fusion.vectorWeight() > 0,
         query == null ? null : query.scorer(work),
         wordFactor,
-        request.boost().isEmpty() ? null : new Boosts(read, request.boost()));
+        request.boost().isEmpty() ? null : new Boosts(read, request.boost()),
+        origin);
   }
 
   /** The vector's part of a fused score of 1. The words have the rest. */
@@ -86,10 +90,17 @@ record Scoring(
   Scoring only(Ranker.Part part) {
     return switch (part) {
       case WHOLE -> this;
-      case NEARNESS -> new Scoring(read, prefetch, work, vector, nearness, true, null, 0, boosts);
+      case NEARNESS ->
+          new Scoring(read, prefetch, work, vector, nearness, true, null, 0, boosts, origin);
       case WORDS ->
-          new Scoring(read, prefetch, work, null, nearness, false, text, wordFactor, null);
+          new Scoring(read, prefetch, work, null, nearness, false, text, wordFactor, null, origin);
     };
+  }
+
+  /** The best n by BM25 alone. */
+  Ranking bestTexts(int n, @Nullable DocFilter among) throws IOException {
+    ScoredDocs best = Objects.requireNonNull(text).best(origin < 0 ? n : n + 1, among);
+    return Ranking.best(best, n, origin, read.ids());
   }
 
   /** What a vector's score adds, or nothing in a search without a vector. */
@@ -112,9 +123,7 @@ record Scoring(
     nearest.entries().forEach(entry -> vectorScores.put(entry.doc(), entry.score()));
     int[] unread = Arrays.stream(others).filter(doc -> !vectorScores.containsKey(doc)).toArray();
     if (vector != null && unread.length > 0) {
-      ScoredDocs scored =
-          read.rescorer(prefetch)
-              .rescore(read.searcher(), DocumentLayout.VECTOR, new Shortlist(vector, unread), work);
+      ScoredDocs scored = read.rescore(vector, unread, prefetch, work);
       for (int i = 0; i < scored.docs().length; i++) {
         vectorScores.put(scored.docs()[i], scored.scores()[i]);
       }

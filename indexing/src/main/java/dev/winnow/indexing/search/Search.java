@@ -1,24 +1,24 @@
 package dev.winnow.indexing.search;
 
 import dev.winnow.indexing.filter.RecordFilter;
-import dev.winnow.indexing.record.DocumentLayout;
+import dev.winnow.indexing.record.FetchedRecord;
 import dev.winnow.indexing.search.Ranker.Part;
 import dev.winnow.rerank.DocFilter;
 import dev.winnow.rerank.QueryContext;
-import dev.winnow.rerank.ScoredDocs;
+import dev.winnow.rerank.SearchRule;
 import java.io.IOException;
+import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.function.Function;
-import java.util.stream.IntStream;
+import org.apache.lucene.util.IOFunction;
 import org.jspecify.annotations.Nullable;
 
 /**
- * One request, bound to a view: it says which nearest vectors it needs, and ranks its hits once it
- * has them. {@link CollectionSearcher#search} takes it through those steps. For one thread.
+ * One request, bound to a view. {@link #finish} ranks its hits and fetches them. For one thread.
  *
  * <p>A {@link Ranker} gives the best records, and groups, diversity and the page follow. Which one
  * depends on the request:
@@ -36,9 +36,6 @@ final class Search {
 
   private static final int MIN_DIVERSE_POOL = 100;
 
-  /** A list of candidates is at least this deep, unless the request gives its depth. */
-  private static final int MIN_DEPTH = 100;
-
   /** The lengths at which a ranking is settled. See {@link #inSteps}. */
   private static final int[] STEPS = {10, 30, 100, 300, 1_000, 3_000, SearchLimits.MAX_K};
 
@@ -51,6 +48,9 @@ final class Search {
   private final @Nullable LateInteraction tokens;
   private final @Nullable DocFilter filter;
 
+  /** The matches that are searched first: those with token vectors, if the rest must come last. */
+  private final @Nullable DocFilter preferred;
+
   /** The record that a search by id starts from and leaves out, or -1. */
   private final int origin;
 
@@ -58,18 +58,9 @@ final class Search {
   private final int pool;
 
   private final @Nullable Double oversample;
-  private List<String> missing = List.of();
-  private Ranking firstNearest = Ranking.EMPTY;
+  private @Nullable Ranking firstNearest;
   private @Nullable Scoring scoring;
   private @Nullable Ranker ranker;
-
-  /** How deep the candidates of a {@link ListRanker} go, and whether deeper ones would add any. */
-  private int depth;
-
-  private boolean canDeepen;
-
-  /** The most hits that the list was made to give. */
-  private int listedFor;
 
   /** Checks the request against the collection. */
   Search(ReadContext read, NearestVectors vectors, SearchSpec request) throws IOException {
@@ -80,25 +71,20 @@ final class Search {
     text =
         request.text() == null
             ? null
-            : new TextQuery(
-                read.textSearcher(),
-                read.settings().analyzer(),
-                read.settings().analyzerVersion(),
-                request.text());
+            : new TextQuery(read.textSearcher(), read.settings(), request.text());
     tokens =
         request.tokens() == null
             ? null
             : new LateInteraction(read, request, request.tokens(), work);
     filter = read.matcher(eligible(request));
+    preferred = tokens == null || request.fixesCandidates() ? filter : tokens.narrow(filter);
     if (request.id() != null) {
       int[] found = read.find(List.of(request.id())).docs();
       if (found.length == 0) {
         throw new RecordNotFoundException(request.id());
       }
       origin = found[0];
-      vector =
-          read.rescorer(request.prefetch())
-              .readVerified(read.searcher(), DocumentLayout.VECTOR, found, read.newContext())[0];
+      vector = read.vectors(found, request.prefetch())[0];
     } else {
       origin = -1;
       vector = request.vector() == null && tokens != null ? tokens.mean() : request.vector();
@@ -116,9 +102,7 @@ final class Search {
     pool = pool(request, poolIsRescored ? request.oversample() : null);
     oversample = poolIsRescored ? Double.valueOf(1) : request.oversample();
     long candidates = request.ids() == null ? firstList() : request.ids().size();
-    read.caller()
-        .reserve()
-        .accept((candidates + (long) pool * request.groupSize()) * Scoring.ENTRY_BYTES);
+    read.reserve((candidates + (long) pool * request.groupSize()) * Scoring.ENTRY_BYTES);
   }
 
   private static int pool(SearchSpec request, @Nullable Double oversample) {
@@ -148,20 +132,7 @@ final class Search {
   }
 
   private boolean isListed() {
-    return request.ids() != null || tokens != null || joinsTwoLists();
-  }
-
-  /** Whether the candidates are the best of each ranking, as opposed to the best by their sum. */
-  private boolean joinsTwoLists() {
-    return givenDepth() != null || request.isFusedByRank();
-  }
-
-  private boolean sumsScores() {
-    return text != null || !request.boost().isEmpty();
-  }
-
-  private @Nullable Integer givenDepth() {
-    return request.fusionOrDefault().depth();
+    return request.ids() != null || tokens != null || request.joinsTwoLists();
   }
 
   /** Whether {@link #finish} starts from the answer to {@link #vectorQuery}. */
@@ -173,47 +144,56 @@ final class Search {
   }
 
   boolean isFiltered() {
-    return filter != null;
+    return preferred != null;
   }
 
   NearestVectors.Query vectorQuery() {
-    return vectorQuery(firstList(), filter);
+    return vectorQuery(firstList(), preferred);
   }
 
   private int firstList() {
     if (isPlain()) {
       return request.groupBy() == null ? pool : Grouping.firstList(pool, request.groupSize());
     }
-    int n = isListed() ? depthFor(steps()[0]) : steps()[0];
-    return joinsTwoLists() || !sumsScores() ? n : ThresholdRanker.firstList(n);
-  }
-
-  private int depthFor(int wanted) {
-    int needed = tokens == null ? Math.max(wanted, MIN_DEPTH) : tokens.depth(wanted);
-    return Objects.requireNonNullElse(givenDepth(), needed);
+    int n = isListed() ? ListRanker.depthFor(steps()[0], request, tokens) : steps()[0];
+    return request.joinsTwoLists() || !request.sumsScores() ? n : ThresholdRanker.firstList(n);
   }
 
   private NearestVectors.Query vectorQuery(int n, @Nullable DocFilter among) {
-    var parameters = new RecallPolicy.Parameters(oversample, request.ef(), request.recall());
-    return new NearestVectors.Query(
-        Objects.requireNonNull(vector),
-        among,
-        n,
-        origin,
-        parameters,
-        request.exact(),
-        request.prefetch(),
-        work);
+    float[] query = Objects.requireNonNull(vector);
+    SearchRule rule = null;
+    if (!request.exact()) {
+      rule = read.policy().rule(request, n, oversample, among != null, read.reader());
+      // Calibration gets no filtered search, so that no tenant's queries can lower another's
+      // recall.
+      if (among == null && origin < 0) {
+        read.recentQueries().add(query);
+      }
+    }
+    return new NearestVectors.Query(query, among, n, origin, rule, request.prefetch(), work);
   }
 
-  /** Ranks, groups, diversifies, pages and fetches. */
-  SearchOutcome finish(Ranking nearest) throws IOException {
+  /**
+   * Ranks, groups, diversifies, pages and fetches.
+   *
+   * @param nearest the answer to {@link #vectorQuery}, if a batch has found it already
+   */
+  SearchOutcome finish(@Nullable Ranking nearest) throws IOException {
     firstNearest = nearest;
-    Ranking hits = request.groupBy() == null ? records() : groups(Objects.requireNonNull(filter));
+    Ranking page = request.groupBy() == null ? records() : groups(Objects.requireNonNull(filter));
+    List<String> missing = ranker instanceof ListRanker list ? list.missing() : List.of();
     // A batch holds on to its searches, and these are large.
     scoring = null;
     ranker = null;
-    return read.hits(request, hits, missing, work);
+    long start = System.nanoTime();
+    List<ScoredRecord> hits = new ArrayList<>(page.size());
+    for (FetchedRecord record : read.records(page.docs(), request.include(), request.prefetch())) {
+      Ranking.Entry entry = page.entries().get(hits.size());
+      ScoreParts parts = request.hasParts() ? entry.parts() : ScoreParts.NONE;
+      hits.add(new ScoredRecord(record, entry.score(), parts));
+    }
+    read.yieldOrAbort(); // A search that is out of time fails here at the latest.
+    return new SearchOutcome(hits, missing, work.profile(), System.nanoTime() - start);
   }
 
   private Ranking records() throws IOException {
@@ -234,7 +214,7 @@ final class Search {
     }
     while (true) {
       Ranker records = rankerFor(pool);
-      Grouping.Rounds rounds = (n, among) -> goodEnough(records.best(Part.WHOLE, n, among));
+      Retriever rounds = (n, among) -> goodEnough(records.best(Part.WHOLE, n, among));
       Grouping groups = new Grouping(read, request, pool, request.groupSize(), eligible, rounds);
       Ranking leaders = groups.leaders();
       // A list that min_score cut short would be deepened to the limit for nothing.
@@ -252,11 +232,6 @@ final class Search {
     return leaders;
   }
 
-  /** Finds the best n. */
-  private interface Step {
-    Ranking best(int n) throws IOException;
-  }
-
   /**
    * A deeper search may find a record that a shallower one missed, and would so push a hit of one
    * page onto the next. So every page settles the first ten places in the same way, then the first
@@ -264,10 +239,12 @@ final class Search {
    *
    * @param identity what must not come twice
    */
-  private Ranking inSteps(Step step, Function<Ranking.Entry, Object> identity) throws IOException {
+  private Ranking inSteps(
+      IOFunction<Integer, Ranking> best, Function<Ranking.Entry, Object> identity)
+      throws IOException {
     Map<Object, Ranking.Entry> settled = new LinkedHashMap<>();
     for (int n : steps()) {
-      for (Ranking.Entry entry : step.best(n).entries()) {
+      for (Ranking.Entry entry : best.apply(n).entries()) {
         if (settled.size() < n) {
           settled.putIfAbsent(identity.apply(entry), entry);
         }
@@ -280,7 +257,10 @@ final class Search {
   }
 
   private int[] steps() {
-    boolean isFixed = request.ids() != null || givenDepth() != null || request.diversity() > 0;
+    boolean isFixed =
+        request.ids() != null
+            || request.fusionOrDefault().depth() != null
+            || request.diversity() > 0;
     boolean isSure =
         isListed()
             ? !request.isHybrid() && (request.boost().isEmpty() || request.exact())
@@ -288,7 +268,7 @@ final class Search {
     if (isFixed || isSure) {
       return new int[] {pool};
     }
-    int first = joinsTwoLists() ? MIN_DEPTH : 0;
+    int first = request.joinsTwoLists() ? ListRanker.MIN_DEPTH : 0;
     int last = Arrays.stream(STEPS).filter(n -> n >= Math.max(first, pool)).min().orElseThrow();
     return Arrays.stream(STEPS).filter(n -> n >= first && n <= last).toArray();
   }
@@ -310,24 +290,23 @@ final class Search {
   }
 
   private Ranking plain(int n, @Nullable DocFilter among) throws IOException {
-    return vector != null ? nearest(n, among) : bestTexts(n, among);
+    return vector != null ? nearest(n, among) : scoring().bestTexts(n, among);
   }
 
   @SuppressWarnings("ReferenceEquality") // A filter is a function, and has no other equality.
   private Ranking nearest(int n, @Nullable DocFilter among) throws IOException {
-    return among == filter && n == firstList() && needsNearest()
-        ? firstNearest
-        : vectors.find(vectorQuery(n, among));
-  }
-
-  private Ranking bestTexts(int n, @Nullable DocFilter among) throws IOException {
-    ScoredDocs best = Objects.requireNonNull(scoring().text()).best(origin < 0 ? n : n + 1, among);
-    return Ranking.best(best, n, origin, read.ids());
+    if (among != preferred || n != firstList() || !needsNearest()) {
+      return vectors.find(vectorQuery(n, among));
+    }
+    if (firstNearest == null) {
+      firstNearest = vectors.find(vectorQuery());
+    }
+    return firstNearest;
   }
 
   private Scoring scoring() throws IOException {
     if (scoring == null) {
-      scoring = Scoring.of(read, request, vector, text, work);
+      scoring = Scoring.of(read, request, vector, text, origin, work);
     }
     return scoring;
   }
@@ -337,82 +316,19 @@ final class Search {
     if (isPlain()) {
       return (_, length, among) -> plain(length, among);
     }
-    if (ranker == null && !isListed()) {
-      ranker = new ThresholdRanker(scoring(), this::nearest, origin);
-    } else if (ranker == null || (isListed() && n > listedFor)) {
-      listedFor = n;
-      ranker = list(Math.max(depth, depthFor(n)));
+    if (ranker == null) {
+      ranker =
+          isListed()
+              ? new ListRanker(request, scoring(), tokens, this::nearest, filter, preferred)
+              : new ThresholdRanker(scoring(), this::nearest);
+    }
+    if (ranker instanceof ListRanker list) {
+      list.listFor(n);
     }
     return ranker;
   }
 
-  /** Takes more candidates, for a list that has too few groups. Returns false if there are none. */
   private boolean deepen() throws IOException {
-    if (!canDeepen) {
-      return false;
-    }
-    ranker = list(Math.min(3 * depth, SearchLimits.MAX_K));
-    return true;
-  }
-
-  /** The candidates, with every score. */
-  private Ranker list(int newDepth) throws IOException {
-    List<Ranking.Entry> candidates;
-    if (request.ids() != null) {
-      candidates = scoring().score(Ranking.EMPTY, given(request.ids()));
-    } else {
-      read.caller().reserve().accept(2L * (newDepth - depth) * Scoring.ENTRY_BYTES);
-      depth = newDepth;
-      candidates = found();
-      boolean isGiven = givenDepth() != null || request.tokenDepth() != null;
-      canDeepen = !isGiven && depth < SearchLimits.MAX_K && candidates.size() >= depth;
-    }
-    Integer compared = request.tokenDepth();
-    if (compared != null) {
-      candidates = Ranking.of(fused(candidates), read.ids()).page(0, compared).only(candidates);
-    }
-    if (tokens == null) {
-      return new ListRanker(read, fused(candidates));
-    }
-    List<Ranking.Entry> scored = tokens.rescore(candidates, listedFor);
-    // Records without tokens take places among the candidates, and must still come last.
-    long withTokens = scored.stream().filter(entry -> entry.parts().tokens() != null).count();
-    return canDeepen && withTokens < listedFor
-        ? list(Math.min(3 * depth, SearchLimits.MAX_K))
-        : new ListRanker(read, fused(scored));
-  }
-
-  private List<Ranking.Entry> found() throws IOException {
-    if (!joinsTwoLists() && sumsScores()) {
-      Ranker sum = new ThresholdRanker(scoring(), this::nearest, origin);
-      Ranking best = sum.best(Part.WHOLE, depth, filter);
-      // A boost counts for far more beside one cosine than beside a MaxSim, so the boosted records
-      // alone would crowd out the best by their tokens.
-      return tokens != null && text == null && request.tokenDepth() == null
-          ? scoring().score(nearest(depth, filter), best.docs())
-          : best.entries();
-    }
-    boolean byWords = text != null && request.fusionOrDefault().textWeight() > 0;
-    Ranking near = scoring().byVector() ? nearest(depth, filter) : Ranking.EMPTY;
-    return scoring().score(near, byWords ? bestTexts(depth, filter).docs() : new int[0]);
-  }
-
-  private List<Ranking.Entry> fused(List<Ranking.Entry> candidates) {
-    int lastRank = request.ids() == null ? depth : candidates.size();
-    return request.isFusedByRank()
-        ? RankFusion.fuse(request.fusionOrDefault(), candidates, lastRank)
-        : candidates;
-  }
-
-  private int[] given(List<String> ids) throws IOException {
-    ReadContext.Found found = read.find(ids);
-    missing = found.missing();
-    IntStream.Builder docs = IntStream.builder();
-    for (int doc : found.docs()) {
-      if (doc != origin && read.matches(filter, doc)) {
-        docs.add(doc);
-      }
-    }
-    return docs.build().toArray();
+    return ranker instanceof ListRanker list && list.deepen();
   }
 }

@@ -6,13 +6,14 @@ import org.apache.lucene.search.IndexSearcher;
 
 /** Where a collection's searches get their views and settings. Any thread may call. */
 public interface SearchSource {
-  /** A view with every visible write. The caller passes it to {@link #release} exactly once. */
-  IndexSearcher acquire() throws IOException;
+  /**
+   * A view with every visible write. The caller passes it to {@link #release} exactly once.
+   *
+   * @param wantsGraph whether it is for a search, which makes a graph worth building
+   */
+  IndexSearcher acquire(boolean wantsGraph) throws IOException;
 
   void release(IndexSearcher searcher) throws IOException;
-
-  /** Called for each search, so that graphs get built. Other reads need none and do not call it. */
-  default void noteSearch() {}
 
   /** What a read that failed in this way should throw. */
   default RuntimeException explain(IOException failure) {

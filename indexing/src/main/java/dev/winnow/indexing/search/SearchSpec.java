@@ -134,6 +134,21 @@ public record SearchSpec(
     return isHybrid() || !boost.isEmpty() || tokens != null;
   }
 
+  /** Whether words or boosts add to the score. */
+  boolean sumsScores() {
+    return text != null || !boost.isEmpty();
+  }
+
+  /** Whether the candidates are the best of each ranking, as opposed to the best by their sum. */
+  boolean joinsTwoLists() {
+    return fusionOrDefault().depth() != null || isFusedByRank();
+  }
+
+  /** Whether the request says which candidates to rank, or how many. */
+  boolean fixesCandidates() {
+    return ids != null || tokenDepth != null || fusionOrDefault().depth() != null;
+  }
+
   FusionSpec fusionOrDefault() {
     return fusion == null ? FusionSpec.DEFAULT : fusion;
   }

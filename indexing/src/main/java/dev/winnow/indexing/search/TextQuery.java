@@ -1,9 +1,9 @@
 package dev.winnow.indexing.search;
 
+import dev.winnow.indexing.model.CollectionSpec;
 import dev.winnow.indexing.model.InvalidInputException;
 import dev.winnow.indexing.record.DocumentLayout;
 import dev.winnow.indexing.text.QueryWord;
-import dev.winnow.indexing.text.TextAnalyzer;
 import dev.winnow.rerank.QueryContext;
 import java.io.IOException;
 import java.util.LinkedHashMap;
@@ -25,16 +25,13 @@ import org.apache.lucene.search.Weight;
 final class TextQuery {
 
   private final IndexSearcher searcher;
-  private final TextAnalyzer analyzer;
-  private final int version;
+  private final CollectionSpec settings;
   private final String text;
 
   /** Checks the text. */
-  TextQuery(IndexSearcher searcher, TextAnalyzer analyzer, int version, String text)
-      throws IOException {
-    this.version = version;
+  TextQuery(IndexSearcher searcher, CollectionSpec settings, String text) throws IOException {
     this.searcher = searcher;
-    this.analyzer = analyzer;
+    this.settings = settings;
     this.text = text;
     if (words().size() > SearchLimits.MAX_WORDS) {
       throw new InvalidInputException(
@@ -67,7 +64,8 @@ final class TextQuery {
   }
 
   private List<QueryWord> words() throws IOException {
-    return QueryWord.in(text, analyzer, version, SearchLimits.MAX_WORDS);
+    return QueryWord.in(
+        text, settings.analyzer(), settings.analyzerVersion(), SearchLimits.MAX_WORDS);
   }
 
   /** Every word gets a clause. Parts and other forms get theirs while Lucene's limit allows. */

@@ -25,24 +25,19 @@ import org.jspecify.annotations.Nullable;
  * not, the graph is searched again among the records that are lifted enough to contend.
  */
 final class ThresholdRanker implements Ranker {
-  /** Searches the graph. */
-  interface Nearest {
-    Ranking find(int n, @Nullable DocFilter among) throws IOException;
-  }
 
   /** Each round takes this many times the candidates of the last. */
   private static final int GROWTH = 3;
 
   private final Scoring whole;
-  private final Nearest nearest;
-  private final int origin;
+  private final Retriever nearest;
+
   private long reservedBytes;
 
-  /** Never finds {@code origin}, which may be -1. */
-  ThresholdRanker(Scoring whole, Nearest nearest, int origin) {
+  /** {@code nearest} searches the graph. */
+  ThresholdRanker(Scoring whole, Retriever nearest) {
     this.whole = whole;
     this.nearest = nearest;
-    this.origin = origin;
   }
 
   /** How many of each list the first round takes, so that it is mostly the only one. */
@@ -64,7 +59,7 @@ final class ThresholdRanker implements Ranker {
     // Skipping makes a pass over the words fast, so the first one marks no contenders.
     boolean marksAll = scoring.text() == null;
     DocFilter among = eligible;
-    Ranking near = nearest.find(length, among);
+    Ranking near = nearest.best(length, among);
     pool.add(near, new int[0]);
     for (boolean more = near.size() == length; more; marksAll = true) {
       double floor = scoring.near(near.entries().getLast().score());
@@ -80,7 +75,7 @@ final class ThresholdRanker implements Ranker {
       DocFilter rest = lifts.rest();
       if (rest != null) {
         among = rest;
-        near = nearest.find(length, among);
+        near = nearest.best(length, among);
         pool.add(near, new int[0]);
         more = near.size() == length;
       }
@@ -95,7 +90,7 @@ final class ThresholdRanker implements Ranker {
         2L * length * Scoring.ENTRY_BYTES
             + (withSets ? 3L * read.reader().maxDoc() / Byte.SIZE : 0);
     if (bytes > reservedBytes) {
-      read.caller().reserve().accept(bytes - reservedBytes);
+      read.reserve(bytes - reservedBytes);
       reservedBytes = bytes;
     }
   }
@@ -114,7 +109,7 @@ final class ThresholdRanker implements Ranker {
     }
 
     boolean knows(int doc) {
-      return doc == origin || scored.get(doc);
+      return doc == scoring.origin() || scored.get(doc);
     }
 
     void add(Ranking near, int[] others) throws IOException {

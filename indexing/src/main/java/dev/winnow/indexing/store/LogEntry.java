@@ -29,10 +29,6 @@ public sealed interface LogEntry {
       byte @Nullable [] metadata,
       @Nullable TokenVectors tokens)
       implements LogEntry {
-    /** A record without token vectors. */
-    public Put(String id, float[] vector, @Nullable String text, byte @Nullable [] metadata) {
-      this(id, vector, text, metadata, null);
-    }
 
     public FetchedRecord toRecord() {
       return new FetchedRecord(

@@ -23,7 +23,7 @@ import org.apache.lucene.analysis.tokenattributes.TypeAttribute;
  * no whole token lies between them. So "user name" is in {@code get user_name}, as "get user" is.
  */
 public final class Phrase {
-  private static final int TOKENS_BETWEEN_TIMEOUT_CHECKS = 1_024;
+  private static final int TOKENS_BETWEEN_YIELDS = 1_024;
 
   private record Token(String term, int start, int end, boolean isPart) {}
 
@@ -57,18 +57,20 @@ public final class Phrase {
     return forms.stream().map(List::copyOf).toList();
   }
 
-  /** Whether a text has any of the words. {@code checkTimeout} may throw, here and below. */
-  public boolean anyIn(String text, Runnable checkTimeout) {
-    return anyToken(forRecords, text, checkTimeout, token -> terms.contains(token.term()));
+  /**
+   * Whether a text has any of the words. {@code yieldOrAbort} may wait or throw, here and below.
+   */
+  public boolean anyIn(String text, Runnable yieldOrAbort) {
+    return anyToken(forRecords, text, yieldOrAbort, token -> terms.contains(token.term()));
   }
 
   /** Whether a text has all the words, in any order. */
-  public boolean allIn(String text, Runnable checkTimeout) {
+  public boolean allIn(String text, Runnable yieldOrAbort) {
     List<List<String>> missing = new ArrayList<>(forms);
     return anyToken(
         forRecords,
         text,
-        checkTimeout,
+        yieldOrAbort,
         token ->
             terms.contains(token.term())
                 && missing.removeIf(word -> word.contains(token.term()))
@@ -76,9 +78,9 @@ public final class Phrase {
   }
 
   /** Whether a text has the words side by side. */
-  public boolean occursIn(String text, Runnable checkTimeout) {
+  public boolean occursIn(String text, Runnable yieldOrAbort) {
     Map<Partial, Integer> open = new HashMap<>();
-    return anyToken(forRecords, text, checkTimeout, token -> advance(open, token));
+    return anyToken(forRecords, text, yieldOrAbort, token -> advance(open, token));
   }
 
   /**
@@ -118,7 +120,7 @@ public final class Phrase {
 
   /** Offers the tokens in the order in which they start, until one passes. */
   private static boolean anyToken(
-      Analyzer analyzer, String text, Runnable checkTimeout, Predicate<Token> test) {
+      Analyzer analyzer, String text, Runnable yieldOrAbort, Predicate<Token> test) {
     try (TokenStream tokens = analyzer.tokenStream("", text)) {
       CharTermAttribute term = tokens.addAttribute(CharTermAttribute.class);
       OffsetAttribute offsets = tokens.addAttribute(OffsetAttribute.class);
@@ -126,8 +128,8 @@ public final class Phrase {
       tokens.reset();
       boolean passed = false;
       for (int count = 0; !passed && tokens.incrementToken(); count++) {
-        if (count % TOKENS_BETWEEN_TIMEOUT_CHECKS == 0) {
-          checkTimeout.run();
+        if (count % TOKENS_BETWEEN_YIELDS == 0) {
+          yieldOrAbort.run();
         }
         boolean isPart = type.type().equals(CompoundFilter.PART);
         passed =

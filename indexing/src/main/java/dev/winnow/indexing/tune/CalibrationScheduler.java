@@ -1,5 +1,8 @@
 package dev.winnow.indexing.tune;
 
+import static dev.winnow.indexing.tune.CalibrationRun.MIN_REAL_QUERIES;
+
+import dev.winnow.indexing.merge.BackgroundLoop;
 import dev.winnow.indexing.model.CollectionSpec;
 import dev.winnow.indexing.model.StoreException;
 import dev.winnow.indexing.search.Calibration;
@@ -14,13 +17,11 @@ import java.io.IOException;
 import java.lang.management.ManagementFactory;
 import java.lang.management.ThreadMXBean;
 import java.time.Duration;
+import java.util.Comparator;
 import java.util.HashMap;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
-import java.util.Objects;
-import java.util.concurrent.CountDownLatch;
-import java.util.concurrent.TimeUnit;
 import java.util.function.BooleanSupplier;
 import java.util.function.Supplier;
 import org.apache.lucene.index.IndexReader;
@@ -85,22 +86,13 @@ public final class CalibrationScheduler implements AutoCloseable {
     NONE
   }
 
-  /** What is remembered of a collection while it is open. Times are by {@code nanoTime}. */
-  private static final class State {
-    @Nullable CalibrationRun run;
-    @Nullable Calibration stored;
-    long began = System.nanoTime();
-    long neededSince = began;
-    long notBefore = began;
-    long queriesSeen;
-    Need need = Need.NONE;
-  }
-
   private final Supplier<List<Subject>> collections;
   private final BooleanSupplier hasIdleCore;
   private final Rescorer rescorer;
-  private final CountDownLatch closed = new CountDownLatch(1);
-  private final Map<Subject, State> states = new HashMap<>();
+  private final BackgroundLoop loop = new BackgroundLoop();
+  private final Map<Subject, Task> tasks = new HashMap<>();
+  private @Nullable Task current;
+  private long chosenAt;
 
   /** Its reads have their own backoff, so that they do not change how searches prefetch. */
   public CalibrationScheduler(
@@ -111,26 +103,23 @@ public final class CalibrationScheduler implements AutoCloseable {
   }
 
   public void start() {
-    Thread.ofPlatform().daemon().name("winnow-calibration").start(this::run);
+    loop.start("winnow-calibration", this::run);
   }
 
   private void run() {
     ThreadPriority.setLongSlices(true);
-    try {
-      for (long rest = POLL; !closed.await(rest, TimeUnit.NANOSECONDS); ) {
-        long start = THREADS.getCurrentThreadCpuTime();
-        Need served = step(false);
-        long paced = (long) ((THREADS.getCurrentThreadCpuTime() - start) * (1 / PACED_SHARE - 1));
-        rest =
-            switch (served) {
-              case NONE -> Math.max(POLL, paced);
-              case RENEWAL -> paced;
-              case FIRST_RESULT, BETTER_RESULT ->
-                  hasIdleCore.getAsBoolean() ? 0 : Math.min(paced, 10 * POLL);
-            };
-      }
-    } catch (InterruptedException e) {
-      Thread.currentThread().interrupt();
+    loop.sleep(POLL);
+    while (true) {
+      long start = THREADS.getCurrentThreadCpuTime();
+      Need served = step(false);
+      long paced = (long) ((THREADS.getCurrentThreadCpuTime() - start) * (1 / PACED_SHARE - 1));
+      loop.sleep(
+          switch (served) {
+            case NONE -> Math.max(POLL, paced);
+            case RENEWAL -> paced;
+            case FIRST_RESULT, BETTER_RESULT ->
+                hasIdleCore.getAsBoolean() ? 0 : Math.min(paced, 10 * POLL);
+          });
     }
   }
 
@@ -139,129 +128,140 @@ public final class CalibrationScheduler implements AutoCloseable {
     while (step(true) != Need.NONE) {}
   }
 
-  /** Runs one query for the collection that needs it most. */
+  /**
+   * Runs one query. A collection is chosen once for its run, and again each second, so that a paced
+   * run gives way to a collection that has no calibration at all.
+   */
   private synchronized Need step(boolean atOnce) {
+    Task task = current;
+    if (task == null || System.nanoTime() - chosenAt >= POLL) {
+      task = neediest(atOnce);
+      chosenAt = System.nanoTime();
+    }
+    current = task != null && task.peek(task::advance) ? task : null;
+    return task == null ? Need.NONE : task.need;
+  }
+
+  private @Nullable Task neediest(boolean atOnce) {
     List<Subject> open = collections.get();
-    states.keySet().retainAll(new HashSet<>(open));
-    Subject next = null;
-    Need worst = Need.NONE;
-    for (Subject collection : open) {
-      State state = states.computeIfAbsent(collection, _ -> new State());
-      if (isReady(collection, state, atOnce)) {
-        // A run that is under way goes first among equals, so that few are held at once.
-        int order = state.need.compareTo(worst);
-        if (order < 0 || (order == 0 && state.run != null)) {
-          next = collection;
-          worst = state.need;
+    tasks.keySet().retainAll(new HashSet<>(open));
+    // A run that is under way goes first among equals, so that few are held at once.
+    return open.stream()
+        .map(collection -> tasks.computeIfAbsent(collection, Task::new))
+        .filter(task -> task.isReady(atOnce))
+        .min(Comparator.comparing((Task task) -> task.need).thenComparing(task -> task.run == null))
+        .orElse(null);
+  }
+
+  /** The calibration of one collection while it is open. Times are by {@code nanoTime}. */
+  private final class Task {
+    private final Subject collection;
+    private @Nullable CalibrationRun run;
+    private @Nullable Calibration stored;
+    private long began = System.nanoTime();
+    private long neededSince = began;
+    private long notBefore = began;
+    private long queriesSeen;
+    private Need need = Need.NONE;
+
+    Task(Subject collection) {
+      this.collection = collection;
+    }
+
+    boolean isReady(boolean atOnce) {
+      long now = System.nanoTime();
+      if (now - notBefore >= 0 && peek(this::updateNeed)) {
+        return atOnce || now - neededSince >= PATIENCE || collection.isSettled();
+      }
+      endRun();
+      return false;
+    }
+
+    private boolean updateNeed(IndexSearcher view) {
+      need = needFor(view.getIndexReader());
+      return need != Need.NONE;
+    }
+
+    private Need needFor(IndexReader reader) {
+      Calibration last = collection.policy().calibration();
+      if (reader.numDocs() < 2) {
+        return Need.NONE;
+      }
+      if (last == null || !last.holdsFor(reader)) {
+        return Need.FIRST_RESULT;
+      }
+      boolean changed = CalibrationRun.hasChanged(last.mark(), reader);
+      if (last.source() == Calibration.Source.TUNE) {
+        return changed ? Need.RENEWAL : Need.NONE;
+      }
+      RecentQueries recent = collection.recentQueries();
+      int used = last.source() == Calibration.Source.QUERIES ? last.queries() : 0;
+      boolean unfinished = run != null && run.mark().equals(last.mark()) && used == 0;
+      if (unfinished || recent.size() >= Math.max(MIN_REAL_QUERIES, used + used / 4)) {
+        return Need.BETTER_RESULT;
+      }
+      boolean newQueries =
+          recent.added() - queriesSeen >= Math.max(used, MIN_REAL_QUERIES)
+              && System.nanoTime() - began >= RENEWAL;
+      return changed || newQueries || run != null ? Need.RENEWAL : Need.NONE;
+    }
+
+    /** Runs one query. Returns false if the need may have changed with it. */
+    boolean advance(IndexSearcher view) throws IOException {
+      IndexReader reader = view.getIndexReader();
+      if (reader.numDocs() < 2 || (run != null && CalibrationRun.hasChanged(run.mark(), reader))) {
+        // Starting again at once could go on for ever, so it first waits to settle.
+        endRun();
+        return false;
+      }
+      RecentQueries recent = collection.recentQueries();
+      if (run == null
+          || (run.source() == Calibration.Source.RECORDS && recent.size() >= MIN_REAL_QUERIES)) {
+        run = new CalibrationRun(reader, recent.toList(), rescorer);
+        began = System.nanoTime();
+        stored = collection.policy().calibration();
+        queriesSeen = recent.added();
+      }
+      run.step(view);
+      boolean overdue =
+          System.nanoTime() - began >= FIRST_RESULT
+              && (need == Need.FIRST_RESULT || run.isFarAheadOf(stored));
+      if (!run.isComplete() && !overdue) {
+        return true;
+      }
+      if (run.measured() > 0) {
+        Calibration result = run.result(collection.policy().settings().recall());
+        collection.store(result, stored);
+        stored = result;
+      }
+      if (run.isComplete()) {
+        if (run.measured() == 0) {
+          // Segments of format 1 have no codes, and are soon rewritten.
+          notBefore = System.nanoTime() + FIRST_RESULT;
         }
+        endRun();
+        warnIfShort(collection.name(), collection.policy());
       }
-    }
-    if (next != null) {
-      Subject collection = next;
-      State state = Objects.requireNonNull(states.get(next));
-      peek(collection, state, view -> advance(collection, state, view));
-    }
-    return worst;
-  }
-
-  private boolean isReady(Subject collection, State state, boolean atOnce) {
-    long now = System.nanoTime();
-    state.need = Need.NONE;
-    if (now - state.notBefore >= 0) {
-      peek(
-          collection,
-          state,
-          view -> {
-            state.need = need(collection, state, view.getIndexReader());
-            return true;
-          });
-    }
-    if (state.need == Need.NONE) {
-      state.run = null;
-      state.neededSince = now;
       return false;
     }
-    return atOnce || now - state.neededSince >= PATIENCE || collection.isSettled();
-  }
 
-  private static Need need(Subject collection, State state, IndexReader reader) {
-    Calibration last = collection.policy().calibration();
-    if (reader.numDocs() < 2) {
-      return Need.NONE;
+    private void endRun() {
+      run = null;
+      neededSince = System.nanoTime();
     }
-    if (last == null || !last.holdsFor(reader)) {
-      return Need.FIRST_RESULT;
-    }
-    boolean changed = CalibrationRun.hasChanged(last.mark(), reader);
-    if (last.source() == Calibration.Source.TUNE) {
-      return changed ? Need.RENEWAL : Need.NONE;
-    }
-    RecentQueries recent = collection.recentQueries();
-    int used = last.source() == Calibration.Source.QUERIES ? last.queries() : 0;
-    boolean unfinished = state.run != null && state.run.mark().equals(last.mark()) && used == 0;
-    if (unfinished || recent.size() >= Math.max(CalibrationRun.MIN_REAL_QUERIES, used + used / 4)) {
-      return Need.BETTER_RESULT;
-    }
-    boolean newQueries =
-        recent.added() - state.queriesSeen >= Math.max(used, CalibrationRun.MIN_REAL_QUERIES)
-            && System.nanoTime() - state.began >= RENEWAL;
-    return changed || newQueries || state.run != null ? Need.RENEWAL : Need.NONE;
-  }
 
-  private boolean advance(Subject collection, State state, IndexSearcher view) throws IOException {
-    IndexReader reader = view.getIndexReader();
-    if (reader.numDocs() < 2) {
-      return false;
-    }
-    CalibrationRun run = state.run;
-    if (run != null && CalibrationRun.hasChanged(run.mark(), reader)) {
-      // Starting again at once could go on for ever. It waits to settle, or for its patience to
-      // end.
-      state.run = null;
-      state.neededSince = System.nanoTime();
-      return false;
-    }
-    if (run == null
-        || (run.source() == Calibration.Source.RECORDS
-            && collection.recentQueries().size() >= CalibrationRun.MIN_REAL_QUERIES)) {
-      run = new CalibrationRun(reader, collection.recentQueries().toList(), rescorer);
-      state.run = run;
-      state.began = System.nanoTime();
-      state.stored = collection.policy().calibration();
-      state.queriesSeen = collection.recentQueries().added();
-    }
-    run.step(view);
-    boolean overdue =
-        System.nanoTime() - state.began >= FIRST_RESULT
-            && (state.need == Need.FIRST_RESULT || run.isFarAheadOf(state.stored));
-    if (run.measured() > 0 && (run.isComplete() || overdue)) {
-      Calibration result = run.result(collection.policy().settings().recall());
-      collection.store(result, state.stored);
-      state.stored = result;
-    }
-    if (run.isComplete()) {
-      state.run = null;
-      state.neededSince = System.nanoTime();
-      if (run.measured() == 0) {
-        // Segments of format 1 have no codes, and are soon rewritten.
-        state.notBefore = System.nanoTime() + FIRST_RESULT;
+    boolean peek(IOFunction<IndexSearcher, Boolean> work) {
+      try {
+        return collection.peek(work);
+      } catch (AlreadyClosedException | StoreException.NotFound | StoreException.Closed e) {
+        run = null;
+      } catch (IOException | RuntimeException | InternalError e) {
+        // Reading a mapped file that has been cut short is an InternalError.
+        LOG.warn("Could not calibrate collection {}", collection.name(), e);
+        run = null;
+        notBefore = System.nanoTime() + RETRY;
       }
-      warnIfShort(collection.name(), collection.policy());
-    }
-    return true;
-  }
-
-  private static void peek(
-      Subject collection, State state, IOFunction<IndexSearcher, Boolean> work) {
-    try {
-      collection.peek(work);
-    } catch (AlreadyClosedException | StoreException.NotFound | StoreException.Closed e) {
-      state.run = null;
-    } catch (IOException | RuntimeException | InternalError e) {
-      // Reading a mapped file that has been cut short is an InternalError.
-      LOG.warn("Could not calibrate collection {}", collection.name(), e);
-      state.run = null;
-      state.notBefore = System.nanoTime() + RETRY;
+      return false;
     }
   }
 
@@ -285,6 +285,6 @@ public final class CalibrationScheduler implements AutoCloseable {
 
   @Override
   public void close() {
-    closed.countDown();
+    loop.close();
   }
 }

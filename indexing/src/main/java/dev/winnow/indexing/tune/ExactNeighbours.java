@@ -1,14 +1,10 @@
 package dev.winnow.indexing.tune;
 
-import static dev.winnow.indexing.record.DocumentLayout.VECTOR;
-
 import dev.winnow.indexing.model.CollectionSpec;
 import dev.winnow.indexing.search.PrefetchMode;
 import dev.winnow.indexing.search.ReadContext;
 import dev.winnow.rerank.Metric;
 import dev.winnow.rerank.ScoredDocs;
-import dev.winnow.rerank.Shortlist;
-import dev.winnow.rerank.rescore.Rescorer;
 import java.io.IOException;
 import java.util.ArrayList;
 import java.util.Arrays;
@@ -49,15 +45,14 @@ final class ExactNeighbours {
   private ExactNeighbours() {}
 
   /** The answers among {@code docs}, without those of queries that have nothing to find. */
-  static List<Answer> find(
-      ReadContext call, CollectionSpec settings, List<Query> queries, int[] docs, int k)
+  static List<Answer> find(ReadContext read, List<Query> queries, int[] docs, int k)
       throws IOException {
-    Rescorer rescorer = call.rescorer(PrefetchMode.ALWAYS);
+    CollectionSpec settings = read.settings();
     List<NeighborQueue> nearest = queries.stream().map(_ -> new NeighborQueue(k, false)).toList();
     int blockSize = Math.min(4096, BLOCK_BYTES / (Float.BYTES * settings.dimensions()));
     for (int from = 0; from < docs.length; from += blockSize) {
       int[] block = Arrays.copyOfRange(docs, from, Math.min(docs.length, from + blockSize));
-      float[][] vectors = rescorer.readVerified(call.searcher(), VECTOR, block, call.newContext());
+      float[][] vectors = read.vectors(block, PrefetchMode.ALWAYS);
       if (settings.metric() == Metric.COSINE) {
         Arrays.stream(vectors).forEach(VectorUtil::l2normalize);
       }
@@ -71,11 +66,10 @@ final class ExactNeighbours {
       if (best.length > 0) {
         // Scored again the way a search scores, or rounding could put a true neighbour just below
         // the lowest score that counts as one.
-        Shortlist shortlist = new Shortlist(queries.get(q).vector(), best);
+        Query query = queries.get(q);
         answers.add(
             new Answer(
-                queries.get(q),
-                rescorer.rescore(call.searcher(), VECTOR, shortlist, call.newContext())));
+                query, read.rescore(query.vector(), best, PrefetchMode.ALWAYS, read.newContext())));
       }
     }
     return answers;

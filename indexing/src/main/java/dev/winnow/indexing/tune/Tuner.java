@@ -2,6 +2,7 @@ package dev.winnow.indexing.tune;
 
 import dev.winnow.indexing.model.InvalidInputException;
 import dev.winnow.indexing.record.DocumentLayout;
+import dev.winnow.indexing.record.LiveMatches;
 import dev.winnow.indexing.search.Calibration;
 import dev.winnow.indexing.search.CollectionSearcher;
 import dev.winnow.indexing.search.DataMark;
@@ -36,6 +37,7 @@ import java.util.Locale;
 import java.util.Map;
 import java.util.Objects;
 import java.util.SplittableRandom;
+import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
 /** Calibrates a collection on a user's queries, against exact answers, and reports on it. */
@@ -58,24 +60,23 @@ public final class Tuner {
   @SuppressWarnings("ArrayRecordComponent") // Never compared.
   private record Trial(double recall, List<Profile> work, long[] nanos) {}
 
-  private final ReadContext call;
+  private final ReadContext read;
   private final TuneSpec request;
   private final int k;
   private final double target;
   private final @Nullable DocFilter filter;
   private final List<Answer> answers;
 
-  private Tuner(ReadContext call, TuneSpec request) throws IOException {
-    this.call = call;
+  private Tuner(ReadContext read, TuneSpec request) throws IOException {
+    this.read = read;
     this.request = request;
     this.k = request.k();
-    this.target = Objects.requireNonNullElse(request.target(), call.settings().recall());
-    this.filter = call.matcher(request.filter());
+    this.target = Objects.requireNonNullElse(request.target(), read.settings().recall());
+    this.filter = read.matcher(request.filter());
     // Every record's number is gathered, and then copied into an array.
-    call.caller().reserve().accept(2L * Integer.BYTES * call.reader().numDocs());
+    read.reserve(2L * Integer.BYTES * read.reader().numDocs());
     List<Query> queries = request.queries().isEmpty() ? sampledQueries() : givenQueries();
-    int[] docs = DocumentLayout.matchingDocs(call.reader(), filter);
-    answers = ExactNeighbours.find(call, call.settings(), queries, docs, Math.max(k, 100));
+    answers = ExactNeighbours.find(read, queries, liveDocs(filter), Math.max(k, 100));
     if (answers.isEmpty()) {
       throw new InvalidInputException(
           filter == null
@@ -86,7 +87,7 @@ public final class Tuner {
 
   /** It reads every matching vector once and runs thousands of searches, so it takes seconds. */
   public static TuneOutcome tune(CollectionSearcher searcher, TuneSpec request) {
-    return searcher.read(null, call -> new Tuner(call, request).run(searcher.source()));
+    return searcher.read(read -> new Tuner(read, request).run(searcher.source()));
   }
 
   private TuneOutcome run(SearchSource source) throws IOException {
@@ -116,7 +117,7 @@ public final class Tuner {
       source.applyTuning(
           recall,
           new Calibration(
-              curves, Calibration.Source.TUNE, answers.size(), now, DataMark.of(call.reader())));
+              curves, Calibration.Source.TUNE, answers.size(), now, DataMark.of(read.reader())));
     }
     List<Setting> tried = List.copyOf(settings.values());
     String advice = chosen == null ? whatWouldHelp(tried) : caveat();
@@ -127,10 +128,10 @@ public final class Tuner {
     Calibrator calibrator = new Calibrator(DocumentLayout.VECTOR, 1, 10, 100, k);
     for (Answer answer : answers) {
       calibrator.add(
-          call.searcher(),
+          read.searcher(),
           search(answer, Effort.forRecall(recall)),
           answer.best(),
-          call.newContext());
+          read.newContext());
     }
     if (calibrator.queries() == 0) {
       throw new InvalidInputException(
@@ -146,14 +147,12 @@ public final class Tuner {
   }
 
   private Trial measure(SearchRule rule) throws IOException {
-    NearestSearch search =
-        new NearestSearch(
-            call.searcher(), DocumentLayout.VECTOR, call.rescorer(PrefetchMode.ADAPTIVE));
+    NearestSearch search = read.nearestSearch(PrefetchMode.ADAPTIVE);
     List<Profile> work = new ArrayList<>();
     long[] nanos = new long[answers.size()];
     double recalls = 0;
     for (Answer answer : answers) {
-      QueryContext context = call.newContext();
+      QueryContext context = read.newContext();
       long start = System.nanoTime();
       ScoredDocs found = search.find(search(answer, rule), context);
       nanos[work.size()] = System.nanoTime() - start;
@@ -209,7 +208,7 @@ public final class Tuner {
     List<Query> queries = new ArrayList<>();
     for (float[] vector : request.queries()) {
       try {
-        call.settings().checkQuery(vector);
+        read.settings().checkQuery(vector);
       } catch (InvalidInputException e) {
         throw new InvalidInputException("queries[" + queries.size() + "]: " + e.getMessage(), e);
       }
@@ -220,7 +219,7 @@ public final class Tuner {
 
   // Queries come from the whole collection: a user's need not lie near what a filter lets through.
   private List<Query> sampledQueries() throws IOException {
-    int[] live = DocumentLayout.matchingDocs(call.reader(), null);
+    int[] live = liveDocs(null);
     int wanted = Math.min(Math.clamp(20_000 / k, 100, 1_000), MAX_NEIGHBOURS / k);
     int[] sample =
         live.length <= wanted
@@ -231,14 +230,18 @@ public final class Tuner {
                 .limit(wanted)
                 .map(i -> live[i])
                 .toArray();
-    float[][] vectors =
-        call.rescorer(PrefetchMode.ALWAYS)
-            .readVerified(call.searcher(), DocumentLayout.VECTOR, sample, call.newContext());
+    float[][] vectors = read.vectors(sample, PrefetchMode.ALWAYS);
     List<Query> queries = new ArrayList<>();
     for (int i = 0; i < sample.length; i++) {
       queries.add(new Query(vectors[i], sample[i]));
     }
     return queries;
+  }
+
+  private int[] liveDocs(@Nullable DocFilter among) throws IOException {
+    IntStream.Builder docs = IntStream.builder();
+    LiveMatches.forEach(read.reader(), among, docs);
+    return docs.build().toArray();
   }
 
   private String whatWouldHelp(List<Setting> settings) {
@@ -247,8 +250,8 @@ public final class Tuner {
     if (best.recall() >= target) {
       remedies.add("give more queries, to narrow the margin");
     }
-    if (call.settings().bits() < 4) {
-      remedies.add("load the records into a collection with bits = " + 2 * call.settings().bits());
+    if (read.settings().bits() < 4) {
+      remedies.add("load the records into a collection with bits = " + 2 * read.settings().bits());
     }
     remedies.add("search with exact = true");
     return String.format(

@@ -99,9 +99,7 @@ public final class CollectionWriter {
     if (writes.stream().anyMatch(Change.Update.class::isInstance)) {
 
       bytes +=
-          index
-              .views()
-              .read(view -> OldRecords.estimateBytes(view.getIndexReader(), writes, settings));
+          index.peek(view -> OldRecords.estimateBytes(view.getIndexReader(), writes, settings));
     }
     return bytes;
   }
@@ -129,11 +127,10 @@ public final class CollectionWriter {
       throws IOException {
     Set<String> lookups = new HashSet<>();
     group.forEach(batch -> lookups.addAll(batch.lookups));
-    SearcherPublisher views = index.views();
-    if (!lookups.stream().allMatch(views::shows)) {
+    if (!lookups.stream().allMatch(index.views()::shows)) {
       index.refresh();
     }
-    return views.read(
+    return index.peek(
         before -> {
           var resolver =
               new WriteResolver(settings, log, fetcher, before, lookups, handle.onFailure);
@@ -256,7 +253,7 @@ public final class CollectionWriter {
                   log -> {
                     index.refresh();
                     log.beginTransaction();
-                    return index.views().read(view -> change.log(batch, view, log));
+                    return index.peek(view -> change.log(batch, view, log));
                   }));
     } finally {
       noTransaction.release();

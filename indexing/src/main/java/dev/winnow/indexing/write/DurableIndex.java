@@ -53,11 +53,7 @@ public final class DurableIndex implements OpenIndex {
   private static final Logger LOG = LoggerFactory.getLogger(DurableIndex.class);
 
   /** Counts that go on from one opening of a collection to the next. */
-  static final class Totals {
-    final AtomicLong merges = new AtomicLong();
-    final AtomicLong commits = new AtomicLong();
-    final AtomicLong syncs = new AtomicLong();
-  }
+  record Totals(AtomicLong merges, AtomicLong commits, AtomicLong syncs) {}
 
   final BackgroundTasks tasks;
   private final String name;
@@ -118,6 +114,7 @@ public final class DurableIndex implements OpenIndex {
     tasks = new BackgroundTasks(name, this, shared);
   }
 
+  @Override
   public SearcherPublisher views() {
     return views;
   }
@@ -136,11 +133,6 @@ public final class DurableIndex implements OpenIndex {
     if (StoreFailures.cause(failure, CorruptIndexException.class) != null) {
       throw new IOException("the index is damaged", failure);
     }
-  }
-
-  @Override
-  public <T> T peek(IOFunction<IndexSearcher, T> reading) throws IOException {
-    return views.read(reading);
   }
 
   @Override
@@ -365,10 +357,6 @@ public final class DurableIndex implements OpenIndex {
 
   public int mergesRunning() {
     return session.merges.mergesRunning();
-  }
-
-  boolean mergesBlocked() {
-    return session.merges.isBlocked();
   }
 
   boolean isClosed() {

@@ -1,5 +1,6 @@
 package dev.winnow.indexing.write;
 
+import dev.winnow.indexing.merge.BackgroundLoop;
 import dev.winnow.indexing.merge.Erasure;
 import dev.winnow.indexing.model.StoreException;
 import dev.winnow.indexing.store.CollectionFiles;
@@ -10,8 +11,6 @@ import java.io.IOException;
 import java.time.Duration;
 import java.util.Collection;
 import java.util.List;
-import java.util.concurrent.CountDownLatch;
-import java.util.concurrent.TimeUnit;
 import java.util.function.Supplier;
 import org.apache.lucene.index.SegmentCommitInfo;
 import org.apache.lucene.index.SegmentInfos;
@@ -28,7 +27,7 @@ public final class Eraser implements AutoCloseable {
   private static final Duration POLL = Duration.ofMillis(200);
 
   private final Supplier<List<IndexHandle>> collections;
-  private final CountDownLatch closed = new CountDownLatch(1);
+  private final BackgroundLoop loop = new BackgroundLoop();
 
   public Eraser(Supplier<List<IndexHandle>> collections) {
     this.collections = collections;
@@ -37,24 +36,24 @@ public final class Eraser implements AutoCloseable {
   /** Starts the background thread, unless there is no time limit. */
   public void start(@Nullable Duration eraseWithin) {
     if (eraseWithin != null) {
-      Thread.ofPlatform().daemon().name("winnow-erase").start(() -> run(new Erasure(eraseWithin)));
+      loop.start("winnow-erase", () -> run(new Erasure(eraseWithin)));
     }
   }
 
   private void run(Erasure erasure) {
-    do {
+    while (true) {
       for (IndexHandle collection : collections.get()) {
         try {
           erase(collection, erasure.cutoffMillis());
         } catch (IOException | RuntimeException e) {
-          if (closed.getCount() == 0) {
-            return;
-          } else if (!(e instanceof StoreException.NotFound)) {
+          loop.sleep(0); // Ends the loop if closing was the cause.
+          if (!(e instanceof StoreException.NotFound)) {
             LOG.warn("Could not erase deleted records of {}: {}", collection.name, e.toString());
           }
         }
       }
-    } while (pause(erasure.step()));
+      loop.sleep(erasure.step().toNanos());
+    }
   }
 
   private void erase(IndexHandle collection, long cutoffMillis) throws IOException {
@@ -87,7 +86,7 @@ public final class Eraser implements AutoCloseable {
 
   /** The refresh and the commit that follow any merge then delete the old files. */
   private void awaitMerges(String name, DurableIndex index, long cutoffMillis) throws IOException {
-    do {
+    while (true) {
       IndexSession session = index.session();
       session.startMerges();
       if (session.merges.deletionsSince() > cutoffMillis) {
@@ -96,21 +95,12 @@ public final class Eraser implements AutoCloseable {
         LOG.warn("Deleted records of {} stay on disk, since a merge lacks disk or memory", name);
         return;
       }
-    } while (pause(POLL));
-  }
-
-  /** Returns false once this is closed. */
-  private boolean pause(Duration time) {
-    try {
-      return !closed.await(time.toNanos(), TimeUnit.NANOSECONDS);
-    } catch (InterruptedException e) {
-      Thread.currentThread().interrupt();
-      return false;
+      loop.sleep(POLL.toNanos());
     }
   }
 
   @Override
   public void close() {
-    closed.countDown();
+    loop.close();
   }
 }

@@ -14,26 +14,22 @@ import dev.winnow.indexing.store.StoreFailures;
 import dev.winnow.indexing.store.WriteAheadLog;
 import dev.winnow.rerank.format.VectorFootprint;
 import java.io.IOException;
-import java.util.HashMap;
-import java.util.Map;
 import java.util.Objects;
 import java.util.concurrent.Executor;
+import java.util.concurrent.atomic.AtomicLong;
 import java.util.concurrent.locks.ReadWriteLock;
 import java.util.concurrent.locks.ReentrantReadWriteLock;
 import java.util.function.Consumer;
 import java.util.function.Supplier;
 import java.util.function.UnaryOperator;
-import org.apache.lucene.index.FilterLeafReader;
 import org.apache.lucene.index.IndexReader;
-import org.apache.lucene.index.LeafReaderContext;
 import org.apache.lucene.index.SegmentCommitInfo;
 import org.apache.lucene.index.SegmentInfos;
-import org.apache.lucene.index.SegmentReader;
+import org.apache.lucene.search.IndexSearcher;
 import org.apache.lucene.store.AlreadyClosedException;
 import org.apache.lucene.util.IOConsumer;
 import org.apache.lucene.util.IOFunction;
 import org.apache.lucene.util.IOSupplier;
-import org.apache.lucene.util.IOUtils;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -58,7 +54,8 @@ public final class IndexHandle {
   final Consumer<Throwable> onFailure;
 
   final CollectionFiles files;
-  private final DurableIndex.Totals totals = new DurableIndex.Totals();
+  private final DurableIndex.Totals totals =
+      new DurableIndex.Totals(new AtomicLong(), new AtomicLong(), new AtomicLong());
   private final boolean hadLog;
   private final boolean follows;
   private final @Nullable LogTail tail;
@@ -107,7 +104,7 @@ public final class IndexHandle {
 
   /** The commits made through this handle. */
   public long commits() {
-    return totals.commits.get();
+    return totals.commits().get();
   }
 
   public Manifest manifest() {
@@ -157,6 +154,17 @@ public final class IndexHandle {
     }
   }
 
+  /** A view for a read, which the caller releases. A search counts towards building a graph. */
+  public IndexSearcher acquire(boolean isSearch) throws IOException {
+    return read(
+        index -> {
+          if (isSearch) {
+            index.activity().noteSearch();
+          }
+          return index.acquire();
+        });
+  }
+
   /** Like {@link #use}, for work without a result. */
   public void run(IOConsumer<DurableIndex> work) throws IOException {
     use(
@@ -174,7 +182,7 @@ public final class IndexHandle {
   /** On a follower, takes up the commit and the settings that the directory has now. */
   public synchronized void advance() throws IOException {
     if (open instanceof FollowedIndex index) {
-      index.maybeRefreshBlocking();
+      index.views().maybeRefreshBlocking();
     }
     manifest = files.readManifest();
     whenClosed = closedStats(IndexCommits.readLast(files.index()));
@@ -256,26 +264,17 @@ public final class IndexHandle {
         reader.numDocs(),
         reader.numDeletedDocs(),
         reader.leaves().size(),
-        awaitingGraph(reader),
+        WinnowMergePolicy.awaitingGraph(reader),
         vectors.ramBytes() + ids,
         vectors.residentBytes() + ids,
         files.bytes(),
         writing == null ? 0 : writing.logBytes(),
         writing == null ? 0 : writing.mergesRunning(),
-        writing != null && writing.mergesBlocked(),
-        totals.merges.get(),
-        totals.commits.get(),
-        totals.syncs.get(),
+        writing != null && writing.session().merges.isBlocked(),
+        totals.merges().get(),
+        totals.commits().get(),
+        totals.syncs().get(),
         prefetchEager);
-  }
-
-  private static long awaitingGraph(IndexReader reader) throws IOException {
-    Map<SegmentCommitInfo, Integer> deleted = new HashMap<>();
-    for (LeafReaderContext leaf : reader.leaves()) {
-      var segment = (SegmentReader) FilterLeafReader.unwrap(leaf.reader());
-      deleted.put(segment.getSegmentInfo(), segment.numDeletedDocs());
-    }
-    return WinnowMergePolicy.awaitingGraph(deleted);
   }
 
   private CollectionStats closedStats(SegmentInfos commit) throws IOException {
@@ -291,9 +290,9 @@ public final class IndexHandle {
         0,
         0,
         false,
-        totals.merges.get(),
-        totals.commits.get(),
-        totals.syncs.get(),
+        totals.merges().get(),
+        totals.commits().get(),
+        totals.syncs().get(),
         false);
   }
 
@@ -365,7 +364,7 @@ public final class IndexHandle {
       shared.openIndexes.members.remove(this);
       switch (index) {
         case DurableIndex writing -> writing.close(commit);
-        case FollowedIndex followed -> IOUtils.closeWhileHandlingException(followed);
+        case FollowedIndex followed -> followed.close();
       }
     }
   }

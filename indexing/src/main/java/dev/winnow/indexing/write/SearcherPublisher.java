@@ -11,7 +11,6 @@ import org.apache.lucene.index.IndexReader;
 import org.apache.lucene.search.IndexSearcher;
 import org.apache.lucene.search.ReferenceManager;
 import org.apache.lucene.store.AlreadyClosedException;
-import org.apache.lucene.util.IOFunction;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -170,15 +169,6 @@ public final class SearcherPublisher extends ReferenceManager<IndexSearcher> {
       Thread.ofPlatform().daemon().name("winnow-release").start(() -> release(reader));
     } else {
       release(reader);
-    }
-  }
-
-  public <T> T read(IOFunction<IndexSearcher, T> reading) throws IOException {
-    IndexSearcher searcher = acquire();
-    try {
-      return reading.apply(searcher);
-    } finally {
-      decRef(searcher);
     }
   }
 

@@ -168,7 +168,6 @@ class BrowsingTest {
       for (String after : Arrays.asList(null, "06000", "11900")) {
         long steps =
             index.searcher.read(
-                null,
                 view -> {
                   new Listing(view, after, 19).page(JsonText.filter(filter), Set.of());
                   return view.steps();
@@ -192,7 +191,6 @@ class BrowsingTest {
 
   private static List<List<FetchedRecord>> batches(CollectionSearcher searcher) {
     return searcher.read(
-        null,
         view -> {
           var scan = new RecordScan(view, new RecordFetcher(new Prefetcher()), RecordFilter.ALL);
           List<List<FetchedRecord>> batches = new ArrayList<>();
@@ -235,8 +233,7 @@ class BrowsingTest {
     ByteArrayOutputStream out = new ByteArrayOutputStream();
     assertThatThrownBy(
             () ->
-                refused.read(
-                    null, view -> Export.write(view, batches::next, VectorEncoding.ARRAY, out)))
+                refused.read(view -> Export.write(view, batches::next, VectorEncoding.ARRAY, out)))
         .isInstanceOf(RejectedExecutionException.class);
     assertThat(out.size()).isZero();
     assertThat(batches).hasNext();
@@ -245,7 +242,7 @@ class BrowsingTest {
   @Test
   void aRecordThatBase64WouldPushPastTheLimitKeepsItsArray() {
     FetchedRecord record =
-        new FetchedRecord("a", new float[4_096], " ".repeat((1 << 20) - 17_000), null);
+        new FetchedRecord("a", new float[4_096], " ".repeat((1 << 20) - 17_000), null, null);
     assertThat(ExportFormat.line(record, VectorEncoding.BASE64))
         .hasSizeLessThan(ExportFormat.MAX_RECORD_BYTES)
         .isEqualTo(ExportFormat.line(record));

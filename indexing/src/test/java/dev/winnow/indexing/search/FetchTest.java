@@ -87,7 +87,7 @@ class FetchTest {
     List<String> ids = index.ids(hundred());
     String file = Files.readString(bodies, ISO_8859_1);
     BitSet wanted = new BitSet();
-    IndexSearcher view = index.acquire();
+    IndexSearcher view = index.acquire(false);
     LeafColumns column = new LeafColumns(view.getIndexReader(), DocumentLayout.BODY);
     int[] docs = new int[ids.size()];
     for (int i = 0; i < docs.length; i++) {
@@ -97,7 +97,7 @@ class FetchTest {
       wanted.set(start / PageCache.pageSize(), (end - 1) / PageCache.pageSize() + 1);
     }
     // Lucene's own prefetch would have backed off by now.
-    RecordFetcher fetcher = new RecordFetcher(new Prefetcher(), Backoff.never(), Backoff.always());
+    RecordFetcher fetcher = new RecordFetcher(new Prefetcher(), Backoff::always);
     for (int i = 0; i < 100; i++) {
       fetcher.readBodies(view, docs, new QueryContext(), (_, _) -> {});
     }
@@ -143,7 +143,7 @@ class FetchTest {
     long before = ThreadIo.ofThisThread().majorFaults();
     List<ScoredRecord> hits = index.hits(request);
     long faults = ThreadIo.ofThisThread().majorFaults() - before;
-    assertThat(hits).hasSize(100).allMatch(hit -> hit.text().equals(text(hit.id())));
+    assertThat(hits).hasSize(100).allMatch(hit -> hit.record().text().equals(text(hit.id())));
     return faults;
   }
 
@@ -169,11 +169,11 @@ class FetchTest {
 
   private static boolean prefetches(Prefetcher prefetcher, Backoff backoff) throws IOException {
     int[] docs = IntStream.range(0, 100).map(i -> 1_990 - 19 * i).toArray();
-    IndexSearcher view = index.acquire();
+    IndexSearcher view = index.acquire(false);
     try {
       QueryContext work = new QueryContext();
       List<FetchedRecord> records =
-          new RecordFetcher(prefetcher, Backoff.never(), backoff)
+          new RecordFetcher(prefetcher, () -> backoff)
               .fetch(view, docs, Set.of(RecordPart.TEXT), work);
       assertThat(records).hasSize(100).allMatch(record -> record.text().equals(text(record.id())));
       return work.profile().prefetchedPages() > 0;
@@ -188,7 +188,7 @@ class FetchTest {
       assertThat(index.ids(hundred())).hasSize(100);
       assertThat(pages.resident().cardinality()).isZero();
     }
-    IndexSearcher view = index.acquire();
+    IndexSearcher view = index.acquire(false);
     assertThat(DocumentLayout.ramBytes(view.getIndexReader())).isBetween(2000L * 4, 2000L * 12);
     index.release(view);
   }

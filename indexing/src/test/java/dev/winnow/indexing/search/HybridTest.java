@@ -16,6 +16,7 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
+import org.junit.jupiter.params.provider.ValueSource;
 
 /** What a hybrid search gets right at its default settings. */
 class HybridTest {
@@ -54,6 +55,22 @@ class HybridTest {
       index.flush();
       assertThat(index.ids(east("when is the order I placed coming")))
           .startsWith("near0", "near1", "near2");
+    }
+  }
+
+  @ParameterizedTest
+  @ValueSource(ints = {0, 3, 500})
+  void aUniqueWordLosesOnlyToANearlyPerfectVectorAtAnySize(int others) throws IOException {
+    try (SearchFixture index = new SearchFixture(path, 2, Metric.COSINE)) {
+      index.put("word", at(Math.PI / 2), "pump zx2071", null);
+      index.put("near", at(0), "pump seal", null);
+      for (int i = 0; i < others; i++) {
+        index.put("other" + i, at(i % 2 == 0 ? 1.6 : -1.6), "pump part", null);
+      }
+      index.flush();
+
+      assertThat(index.ids(east("zx2071"))).startsWith("near", "word");
+      assertThat(index.ids(east("zx2071").vector(at(-0.9)))).startsWith("word");
     }
   }
 

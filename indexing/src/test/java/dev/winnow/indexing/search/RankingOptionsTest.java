@@ -144,7 +144,9 @@ class RankingOptionsTest {
     for (var request : List.of(near().exact(true), words("pump valve part"))) {
       Map<JsonNode, List<String>> groups = new LinkedHashMap<>();
       for (ScoredRecord hit : index.hits(request.k(1_000).include(Set.of(RecordPart.METADATA)))) {
-        groups.computeIfAbsent(hit.metadata().get("manual"), _ -> new ArrayList<>()).add(hit.id());
+        groups
+            .computeIfAbsent(hit.record().metadata().get("manual"), _ -> new ArrayList<>())
+            .add(hit.id());
       }
       assertThat(index.ids(request.k(k).groupBy("manual").groupSize(size)))
           .isEqualTo(
@@ -164,11 +166,11 @@ class RankingOptionsTest {
                   .groupSize(5)
                   .include(Set.of(RecordPart.METADATA)));
       assertThat(hits).hasSize(60).extracting(ScoredRecord::id).doesNotHaveDuplicates();
-      assertThat(hits.stream().map(ScoredRecord::metadataJson).distinct()).hasSize(12);
+      assertThat(hits.stream().map(hit -> hit.record().metadataJson()).distinct()).hasSize(12);
       for (int from = 0; from < 60; from += 5) {
-        String manual = hits.get(from).metadataJson();
+        String manual = hits.get(from).record().metadataJson();
         assertThat(hits.subList(from, from + 5))
-            .allMatch(hit -> hit.metadataJson().equals(manual))
+            .allMatch(hit -> hit.record().metadataJson().equals(manual))
             .isSortedAccordingTo((a, b) -> Float.compare(b.score(), a.score()));
       }
     }

@@ -90,14 +90,19 @@ class SearchFeaturesTest {
   @Test
   void hitsCarryOnlyWhatIsIncluded() {
     assertThat(index.hits(near().k(2)))
-        .allMatch(hit -> hit.text() == null && hit.metadata() == null && hit.vector() == null);
+        .allMatch(
+            hit ->
+                hit.record().text() == null
+                    && hit.record().metadata() == null
+                    && hit.record().vector() == null);
     List<ScoredRecord> whole = index.hits(near().k(2).include(RecordPart.ALL));
-    assertThat(whole.get(0).vector()).isEqualTo(QUERY);
-    assertThat(whole.get(0).text()).isNull();
-    assertThat(whole.get(0).metadata()).isNull();
-    assertThat(whole.get(1).text()).startsWith("The Quick");
-    assertThat(whole.get(1).metadataJson()).isEqualTo("{\"in\":{\"book\":[\"x\"]}}");
-    assertThat(index.hits(near().k(2).include(Set.of(RecordPart.TEXT))).get(1).metadata()).isNull();
+    assertThat(whole.get(0).record().vector()).isEqualTo(QUERY);
+    assertThat(whole.get(0).record().text()).isNull();
+    assertThat(whole.get(0).record().metadata()).isNull();
+    assertThat(whole.get(1).record().text()).startsWith("The Quick");
+    assertThat(whole.get(1).record().metadataJson()).isEqualTo("{\"in\":{\"book\":[\"x\"]}}");
+    assertThat(index.hits(near().k(2).include(Set.of(RecordPart.TEXT))).get(1).record().metadata())
+        .isNull();
   }
 
   @Test
@@ -152,7 +157,8 @@ class SearchFeaturesTest {
     Set<Object> seen = new HashSet<>();
     List<String> leaders =
         index.hits(near().k(10_000).exact(true).include(Set.of(RecordPart.METADATA))).stream()
-            .filter(hit -> hit.id().startsWith("r") && seen.add(hit.metadata().at("/in/book")))
+            .filter(
+                hit -> hit.id().startsWith("r") && seen.add(hit.record().metadata().at("/in/book")))
             .map(ScoredRecord::id)
             .toList();
     assertThat(leaders).hasSize(26);
@@ -164,7 +170,8 @@ class SearchFeaturesTest {
     for (var request : List.of(near(), words("common"), near().text("common"))) {
       List<ScoredRecord> hits =
           index.hits(request.groupBy("in.book").k(20).include(RecordPart.ALL));
-      assertThat(hits.stream().map(hit -> hit.metadata().at("/in/book")).distinct()).hasSize(20);
+      assertThat(hits.stream().map(hit -> hit.record().metadata().at("/in/book")).distinct())
+          .hasSize(20);
       assertThat(hits).isSortedAccordingTo((a, b) -> Float.compare(b.score(), a.score()));
     }
   }
@@ -179,7 +186,7 @@ class SearchFeaturesTest {
     assertThat(index.ids(words("word4 word5").k(500).filter(EVEN))).hasSize(60);
     // Of equal matches, the shortest texts come first.
     assertThat(index.hits(words("word4").k(5).include(Set.of(RecordPart.TEXT))))
-        .allMatch(hit -> hit.text().equals("common word4"));
+        .allMatch(hit -> hit.record().text().equals("common word4"));
     assertThat(index.ids(words(differentWords(1024)))).hasSize(10);
     assertThatIllegalArgumentException()
         .isThrownBy(() -> index.hits(words(differentWords(1025))))

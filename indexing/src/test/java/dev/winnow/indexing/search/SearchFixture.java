@@ -157,7 +157,7 @@ public final class SearchFixture implements SearchSource, AutoCloseable {
   }
 
   @Override
-  public IndexSearcher acquire() throws IOException {
+  public IndexSearcher acquire(boolean wantsGraph) throws IOException {
     return views.acquire();
   }
 

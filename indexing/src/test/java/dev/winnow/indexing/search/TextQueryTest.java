@@ -2,7 +2,7 @@ package dev.winnow.indexing.search;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import dev.winnow.indexing.text.TextAnalyzer;
+import dev.winnow.indexing.model.CollectionSpec;
 import dev.winnow.rerank.Metric;
 import dev.winnow.rerank.QueryContext;
 import java.io.IOException;
@@ -22,7 +22,7 @@ class TextQueryTest {
     try (SearchFixture index = new SearchFixture(path, 2, Metric.COSINE)) {
       index.put("a", new float[] {1, 0}, "red fox", null);
       index.flush();
-      IndexSearcher view = index.acquire();
+      IndexSearcher view = index.acquire(false);
       List<Query> weighed = new ArrayList<>();
       IndexSearcher watched =
           new IndexSearcher(view.getIndexReader()) {
@@ -33,8 +33,7 @@ class TextQueryTest {
               return super.createWeight(query, mode, boost);
             }
           };
-      TextQuery query =
-          new TextQuery(watched, TextAnalyzer.UNICODE, TextAnalyzer.VERSION, "red fox");
+      TextQuery query = new TextQuery(watched, new CollectionSpec(2, Metric.COSINE, 1), "red fox");
       assertThat(weighed).isEmpty();
       assertThat(query.scorer(new QueryContext()).best(1, null).docs()).containsExactly(0);
       assertThat(weighed).isNotEmpty();

@@ -3,6 +3,7 @@ package dev.winnow.indexing.search;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatIllegalArgumentException;
 
+import dev.winnow.indexing.model.CollectionSpec;
 import dev.winnow.indexing.record.DocumentLayout;
 import dev.winnow.indexing.text.QueryWord;
 import dev.winnow.indexing.text.TextAnalyzer;
@@ -133,7 +134,10 @@ class TextSearchTest {
       }
       try (DirectoryReader reader = DirectoryReader.open(writer)) {
         TextQuery words =
-            new TextQuery(new IndexSearcher(reader), analyzer, TextAnalyzer.VERSION, query);
+            new TextQuery(
+                new IndexSearcher(reader),
+                new CollectionSpec(2, Metric.COSINE, 1, analyzer),
+                query);
         return IntStream.of(words.scorer(new QueryContext()).best(10, null).docs())
             .boxed()
             .toList();

@@ -11,6 +11,7 @@ import java.nio.file.Path;
 import java.util.Collections;
 import java.util.List;
 import java.util.Random;
+import java.util.function.Supplier;
 import org.apache.lucene.util.VectorUtil;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
@@ -66,6 +67,39 @@ class TokenRankingTest {
       assertThat(index.hits(SearchSpec.builder().tokens(repeated(ofLength(1)))))
           .hasSize(10)
           .allMatch(hit -> hit.parts().tokens() != null);
+    }
+  }
+
+  @Test
+  void recordsWithoutTokensComeLastEvenIfTheyFillTheDeepestList() throws IOException {
+    try (SearchFixture index = index(Metric.COSINE)) {
+      float[] query = ofLength(1);
+      float[] opposite = query.clone();
+      for (int i = 0; i < opposite.length; i++) {
+        opposite[i] = -query[i];
+      }
+      for (int i = 0; i < SearchLimits.MAX_K + 2_000; i++) {
+        index.put("bare" + i, ofLength(1), "note", "{'doc': %d, 'shelf': 1}".formatted(i), null);
+        if (i % 1_000 == 0) {
+          index.flush();
+        }
+      }
+      index.put("far", opposite, null, "{'doc': -1, 'shelf': 1}", TokenVectors.of(query));
+      index.put("other", opposite, null, "{'doc': -2, 'shelf': 2}", TokenVectors.of(opposite));
+      index.flush();
+      Supplier<SearchSpec.Builder> search = () -> SearchSpec.builder().tokens(repeated(query));
+
+      for (var request :
+          List.of(search.get(), search.get().groupBy("doc"), search.get().text("note"))) {
+        assertThat(index.ids(request))
+            .hasSize(10)
+            .doesNotHaveDuplicates()
+            .startsWith("far", "other");
+      }
+      assertThat(index.ids(search.get().filter(JsonText.filter("{'shelf': 1}"))))
+          .hasSize(10)
+          .startsWith("far")
+          .doesNotContain("other");
     }
   }
 

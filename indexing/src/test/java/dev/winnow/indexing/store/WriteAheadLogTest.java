@@ -27,8 +27,9 @@ class WriteAheadLogTest {
 
   private static LogEntry entry(int n) {
     return switch (n % 4) {
-      case 0 -> new LogEntry.Put("p" + n, Samples.vector(n, 300), "文 " + n, new byte[] {'{', '}'});
-      case 1 -> new LogEntry.Put("p" + n, new float[] {-0f, Float.MIN_VALUE}, null, null);
+      case 0 ->
+          new LogEntry.Put("p" + n, Samples.vector(n, 300), "文 " + n, new byte[] {'{', '}'}, null);
+      case 1 -> new LogEntry.Put("p" + n, new float[] {-0f, Float.MIN_VALUE}, null, null, null);
       case 2 -> new LogEntry.Remove("r" + n);
       default -> new LogEntry.Clear();
     };
@@ -71,7 +72,7 @@ class WriteAheadLogTest {
 
   @Test
   void entriesKeepTheirBytes() {
-    LogEntry put = new LogEntry.Put("é", new float[] {1f, -0f}, "", null);
+    LogEntry put = new LogEntry.Put("é", new float[] {1f, -0f}, "", null, null);
     assertThat(hex(put))
         .isEqualTo("01" + "02000000c3a9" + "00000000" + "ffffffff" + "020000000000803f00000080");
     assertThat(hex(LogEntry.decode(put.encode()))).isEqualTo(hex(put));

@@ -28,7 +28,7 @@ class OldRecordsTest {
         steps.add(new WriteBatch.Patch(new Change.Update("r" + i, null, null, null)));
       }
       index.flush();
-      IndexSearcher view = index.acquire();
+      IndexSearcher view = index.acquire(false);
       OldRecords old = new OldRecords(new RecordFetcher(new Prefetcher()), view, steps, _ -> false);
       int held = 0;
       for (int i = 0; i < steps.size(); i++) {
