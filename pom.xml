@@ -32,7 +32,7 @@
     <lucene.oldest.version>10.5.1</lucene.oldest.version>
     <aws.version>2.59.7</aws.version>
     <jackson.version>3.3.0</jackson.version>
-    <javalin.version>7.3.0</javalin.version>
+    <jetty.version>12.1.15</jetty.version>
     <micrometer.version>1.18.0</micrometer.version>
     <slf4j.version>2.0.20</slf4j.version>
     <junit.version>6.1.3</junit.version>

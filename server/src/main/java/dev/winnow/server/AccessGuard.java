@@ -4,7 +4,6 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.winnow.indexing.filter.Excerpt;
 import dev.winnow.server.Problem.Kind;
-import jakarta.servlet.http.HttpServletRequest;
 import java.io.IOException;
 import java.security.MessageDigest;
 import java.util.Collections;
@@ -14,6 +13,7 @@ import java.util.Set;
 import java.util.regex.Pattern;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
+import org.eclipse.jetty.server.Request;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -50,7 +50,10 @@ final class AccessGuard {
   /** A key that is later put in both files only reads, since its holders could otherwise sign. */
   private List<String> apiKeys() {
     List<String> readers = readKeys.current();
-    return apiKeys.current().stream().filter(key -> !readers.contains(key)).toList();
+    List<String> keys = apiKeys.current();
+    return Collections.disjoint(keys, readers)
+        ? keys
+        : keys.stream().filter(key -> !readers.contains(key)).toList();
   }
 
   boolean allowsWrites() {
@@ -67,8 +70,8 @@ final class AccessGuard {
    *
    * @param name the collection or alias that the URL means, if the route is about one
    */
-  Grant admit(HttpServletRequest request, Access needed, String name) {
-    String bearer = bearer(request.getHeader("Authorization"));
+  Grant admit(Request request, Access needed, String name) {
+    String bearer = bearer(request.getHeaders().get("Authorization"));
     if (!apiKeys.isSet() && !readKeys.isSet()) {
       requireOwnHost(request);
       requireOwnOrigin(request, needed);
@@ -114,8 +117,8 @@ final class AccessGuard {
                     "the key is wrong; send the server's WINNOW_API_KEY or WINNOW_READ_KEY, or a token"));
   }
 
-  private void requireOwnHost(HttpServletRequest request) {
-    String name = request.getServerName().toLowerCase(Locale.ROOT);
+  private void requireOwnHost(Request request) {
+    String name = Request.getServerName(request).toLowerCase(Locale.ROOT);
     if (!ownNames.contains(name) && !IP_ADDRESS.matcher(name).matches()) {
       throw new Problem(
           Kind.FORBIDDEN,
@@ -124,17 +127,17 @@ final class AccessGuard {
     }
   }
 
-  private static void requireOwnOrigin(HttpServletRequest request, Access needed) {
-    String origin = request.getHeader("Origin");
+  private static void requireOwnOrigin(Request request, Access needed) {
+    String origin = request.getHeaders().get("Origin");
     boolean foreign;
     if (origin != null) {
       // Either scheme will do, since a proxy in front may have taken off the TLS.
-      String host = request.getHeader("Host");
+      String host = request.getHeaders().get("Host");
       foreign =
           !origin.equalsIgnoreCase("http://" + host) && !origin.equalsIgnoreCase("https://" + host);
     } else {
       // An image or a link sends no Origin. A link may open the console, and nothing else.
-      String site = request.getHeader("Sec-Fetch-Site");
+      String site = request.getHeaders().get("Sec-Fetch-Site");
       foreign = needed != Access.NONE && ("cross-site".equals(site) || "same-site".equals(site));
     }
     if (foreign) {
@@ -147,6 +150,11 @@ final class AccessGuard {
   /** The time that {@code isEqual} takes depends only on the length of its first argument. */
   private static boolean isAmong(String bearer, List<String> keys) {
     byte[] offered = bearer.getBytes(UTF_8);
-    return keys.stream().anyMatch(key -> MessageDigest.isEqual(offered, key.getBytes(UTF_8)));
+    for (String key : keys) {
+      if (MessageDigest.isEqual(offered, key.getBytes(UTF_8))) {
+        return true;
+      }
+    }
+    return false;
   }
 }

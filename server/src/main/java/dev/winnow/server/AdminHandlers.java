@@ -24,17 +24,17 @@ final class AdminHandlers {
     if (!request.has("collection")) {
       throw Problem.invalid("collection is missing; name the one that the alias is to stand for");
     }
-    String alias = exchange.pathPart("alias");
+    String alias = exchange.name();
     String collection = exchange.catalog().aliases().put(alias, request.collection);
-    ChangeLog.done(exchange, "set alias " + alias + " to collection " + collection);
+    exchange.logChange("set alias " + alias + " to collection " + collection);
     return json ->
         json.writeStringProperty("alias", alias).writeStringProperty("collection", collection);
   }
 
   static JsonObject deleteAlias(Exchange exchange) {
-    String alias = exchange.pathPart("alias");
+    String alias = exchange.name();
     exchange.catalog().aliases().remove(alias);
-    ChangeLog.done(exchange, "dropped alias " + alias);
+    exchange.logChange("dropped alias " + alias);
     return json -> json.writeStringProperty("dropped", alias);
   }
 
@@ -47,7 +47,7 @@ final class AdminHandlers {
   }
 
   static JsonObject token(Exchange exchange, Tokens.Issued issued) {
-    exchange.header("Cache-Control", "no-store");
+    exchange.output.header("Cache-Control", "no-store");
     return json ->
         json.writeStringProperty("token", issued.token())
             .writeStringProperty("expires_at", issued.expires().toString());

@@ -72,7 +72,7 @@ final class BulkLoad {
       Exchange exchange, MemoryBudget.Lease memory, ServerMetrics metrics, boolean autoCreate) {
     this.catalog = exchange.catalog();
     this.create = exchange::collectionOrNew;
-    this.name = exchange.collectionName();
+    this.name = exchange.name();
     this.tally = exchange.tally();
     this.memory = memory;
     this.lineBuffer = exchange::reserve;

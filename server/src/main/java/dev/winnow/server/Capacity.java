@@ -30,6 +30,13 @@ record Capacity(
   static final Duration SHORT_WAIT = Duration.ofSeconds(2);
 
   /**
+   * A connection that no thread serves holds at most 64 KiB, the start of a body. So one for each
+   * mebibyte of heap keeps them all within a sixteenth of it.
+   */
+  static final int MAX_CONNECTIONS =
+      Math.clamp(Runtime.getRuntime().maxMemory() >> 20, 1_024, 1 << 20);
+
+  /**
    * Writes wait longer, because waiting slows a loader down, while a refusal makes it send again.
    */
   private static final Duration LONG_WAIT = Duration.ofSeconds(30);

@@ -1,11 +1,17 @@
 package dev.winnow.server;
 
 import dev.winnow.server.Problem.Kind;
+import java.io.ByteArrayOutputStream;
 import java.io.IOException;
 import java.io.InputStream;
+import java.nio.ByteBuffer;
 import java.time.Duration;
 import java.util.concurrent.TimeoutException;
-import org.eclipse.jetty.http.HttpException;
+import org.eclipse.jetty.http.HttpHeader;
+import org.eclipse.jetty.io.Content.Chunk;
+import org.eclipse.jetty.server.Request;
+import org.eclipse.jetty.util.Blocker;
+import org.eclipse.jetty.util.BufferUtil;
 
 /**
  * A request's body as it comes off the wire. Whatever the client does wrong is a {@link Problem}.
@@ -14,19 +20,67 @@ import org.eclipse.jetty.http.HttpException;
  * the time spent waiting may exceed the idle timeout only by a second for each 16 KiB received.
  */
 final class ClientInput extends InputStream {
-  private static final long NANOS_EARNED_PER_BYTE = 1_000_000_000L / (16 << 10);
+  /** How much of a body is gathered before a thread is spent on it. */
+  private static final int GATHERED_BYTES = 32 << 10;
 
-  private final InputStream wire;
+  private static final long NANOS_EARNED_PER_BYTE = 1_000_000_000L / (16 << 10);
+  private static final Duration MAX_SILENCE_WHEN_REFUSED = Duration.ofSeconds(1);
+
+  private final Request request;
   private final Duration idleTimeout;
   private final Lifecycle lifecycle;
+  private final ByteArrayOutputStream gathered = new ByteArrayOutputStream(0);
+  private Chunk chunk = Chunk.EMPTY;
+  private long receivedBytes;
+  private boolean complete;
   private Runnable beforeWaiting = () -> {};
   private long allowanceNanos;
 
-  ClientInput(InputStream wire, Duration idleTimeout, Lifecycle lifecycle) {
-    this.wire = wire;
+  ClientInput(Request request, Duration idleTimeout, Lifecycle lifecycle) {
+    this.request = request;
     this.idleTimeout = idleTimeout;
     this.lifecycle = lifecycle;
+    complete = !hasBody();
     resetAllowance();
+  }
+
+  boolean hasBody() {
+    return request.getLength() > 0 || request.getHeaders().contains(HttpHeader.TRANSFER_ENCODING);
+  }
+
+  /** Whether the client has sent all of the body, read or not. */
+  boolean isComplete() {
+    return complete;
+  }
+
+  /**
+   * Runs {@code then} once a small body, or the start of a large one, has arrived or failed to. No
+   * thread waits meanwhile, so stalled clients hold none.
+   */
+  void gather(Runnable then) {
+    while (!complete && gathered.size() < GATHERED_BYTES) {
+      if (!poll()) {
+        if (System.nanoTime() - request.getHeadersNanoTime() < allowanceNanos) {
+          request.demand(() -> gather(then));
+          return;
+        }
+        chunk = Chunk.from(new TimeoutException());
+      }
+      // A body that came in one piece is read from Jetty's buffer.
+      if (Chunk.isFailure(chunk) || (complete && gathered.size() == 0)) {
+        then.run();
+        return;
+      }
+      gathered.writeBytes(BufferUtil.toArray(chunk.getByteBuffer()));
+    }
+    release();
+    chunk = Chunk.from(ByteBuffer.wrap(gathered.toByteArray()), false);
+    if (complete) {
+      then.run();
+    } else {
+      // Jetty runs one demand callback at a time, so waiting for more inside this one would hang.
+      request.getContext().execute(then);
+    }
   }
 
   /** Sets what to do, on the reading thread, whenever the client has nothing more just yet. */
@@ -49,35 +103,71 @@ final class ClientInput extends InputStream {
 
   @Override
   public int read(byte[] into, int offset, int length) {
-    if (lifecycle.isCutOff()) {
-      throw Problem.stopping();
-    }
-    if (allowanceNanos < 0) {
-      throw tooSlow();
-    }
-    try {
-      if (wire.available() == 0) {
-        beforeWaiting.run();
-      }
-      long start = System.nanoTime();
-      int count = wire.read(into, offset, length);
-      if (count > 0) {
-        allowanceNanos += count * NANOS_EARNED_PER_BYTE - (System.nanoTime() - start);
-      }
-      return count;
-    } catch (IOException | HttpException.RuntimeException e) {
+    while (true) {
       if (lifecycle.isCutOff()) {
         throw Problem.stopping();
+      } else if (allowanceNanos < 0 || chunk.getFailure() instanceof TimeoutException) {
+        throw new Problem(
+            Kind.REQUEST_TIMEOUT,
+            "the body stalled or came too slowly; the server waits %d ms"
+                .formatted(idleTimeout.toMillis()));
+      } else if (Chunk.isFailure(chunk)) {
+        throw Problem.invalid("the body is cut short, or its chunks are malformed");
+      } else if (chunk.hasRemaining()) {
+        return chunk.get(into, offset, length);
+      } else if (complete) {
+        return -1;
+      } else if (!poll()) {
+        beforeWaiting.run();
+        await();
       }
-      throw e.getCause() instanceof TimeoutException
-          ? tooSlow()
-          : Problem.invalid("the body is cut short, or its chunks are malformed");
     }
   }
 
-  private Problem tooSlow() {
-    return new Problem(
-        Kind.REQUEST_TIMEOUT,
-        "the body stalled or came too slowly; the server waits " + idleTimeout.toMillis() + " ms");
+  /**
+   * Reads and drops what a refused client is still sending, for a while. Many clients read nothing
+   * until they have sent everything, and closing on them would show as a broken pipe instead of the
+   * reply.
+   */
+  void discard(Duration limit) {
+    long deadline = System.nanoTime() + limit.toNanos();
+    var connection = request.getConnectionMetaData().getConnection();
+    connection.getEndPoint().setIdleTimeout(MAX_SILENCE_WHEN_REFUSED.toMillis());
+    while (!complete && !Chunk.isFailure(chunk) && System.nanoTime() - deadline < 0) {
+      if (!poll()) {
+        await();
+      }
+    }
+  }
+
+  /** Moves on to the next piece of the body, if one has arrived. */
+  private boolean poll() {
+    release();
+    Chunk next = request.read();
+    if (next == null) {
+      return false;
+    }
+    chunk = next;
+    receivedBytes += next.remaining();
+    allowanceNanos += next.remaining() * NANOS_EARNED_PER_BYTE;
+    complete = !Chunk.isFailure(next) && (next.isLast() || receivedBytes == request.getLength());
+    return true;
+  }
+
+  private void await() {
+    long start = System.nanoTime();
+    try (Blocker.Runnable arrival = Blocker.runnable()) {
+      request.demand(arrival);
+      arrival.block();
+    } catch (IOException e) {
+      chunk = Chunk.from(e);
+    }
+    allowanceNanos -= System.nanoTime() - start;
+  }
+
+  /** Gives Jetty its buffer back. */
+  void release() {
+    chunk.release();
+    chunk = Chunk.EMPTY;
   }
 }

@@ -54,8 +54,8 @@ final class CollectionHandlers {
   }
 
   static JsonObject create(Exchange exchange, Requests.Settings settings) {
-    if (exchange.catalog().create(exchange.collectionName(), settings.spec(), settings.leftOut())) {
-      ChangeLog.created(exchange);
+    if (exchange.catalog().create(exchange.name(), settings.spec(), settings.leftOut())) {
+      exchange.logChange("created collection " + exchange.name());
     }
     exchange.applied(_ -> {}, "the collection exists all the same");
     return describe(exchange);
@@ -78,9 +78,9 @@ final class CollectionHandlers {
   }
 
   static JsonObject drop(Exchange exchange, ServerMetrics metrics) {
-    String name = exchange.collectionName();
+    String name = exchange.name();
     exchange.catalog().drop(name);
-    ChangeLog.done(exchange, "dropped collection " + name);
+    exchange.logChange("dropped collection " + name);
     metrics.forget(name);
     return json -> json.writeStringProperty("dropped", name);
   }
@@ -96,13 +96,13 @@ final class CollectionHandlers {
 
   static JsonObject restore(Exchange exchange) throws IOException {
     VectorCollection restored;
-    try (InputStream archive = exchange.decoded(exchange.input())) {
-      restored = exchange.catalog().restore(exchange.collectionName(), archive);
+    try (InputStream archive = exchange.decodedBody()) {
+      restored = exchange.catalog().restore(exchange.name(), archive);
     } catch (StoreException.NewerFormat e) {
       // Here it is the upload that is at fault, not anything stored.
       throw Problem.invalid(String.valueOf(e.getMessage()));
     }
-    ChangeLog.done(exchange, "restored collection " + restored.name());
+    exchange.logChange("restored collection " + restored.name());
     exchange.applied(_ -> {}, "the collection was restored all the same");
     return Replies.collection(restored);
   }
@@ -116,7 +116,7 @@ final class CollectionHandlers {
         catalog
             .aliases()
             .follow(
-                exchange.collectionName(),
+                exchange.name(),
                 name -> catalog.check(name, request.repair, exchange.caller().hasLeft()));
     return json -> writeCheck(json, outcome);
   }

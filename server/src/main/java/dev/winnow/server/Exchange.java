@@ -8,45 +8,46 @@ import dev.winnow.indexing.model.StoreException;
 import dev.winnow.indexing.search.Caller;
 import dev.winnow.indexing.search.CollectionSearcher;
 import dev.winnow.server.Problem.Kind;
-import io.javalin.http.Context;
-import jakarta.servlet.http.HttpServletResponse;
 import java.io.IOException;
 import java.io.InputStream;
 import java.io.OutputStream;
 import java.io.UncheckedIOException;
 import java.time.Duration;
 import java.util.Arrays;
-import java.util.Collections;
-import java.util.List;
 import java.util.Locale;
 import java.util.Objects;
 import java.util.function.BooleanSupplier;
-import java.util.function.Consumer;
 import java.util.function.Function;
 import java.util.function.LongConsumer;
 import java.util.function.Supplier;
+import org.eclipse.jetty.http.HttpHeader;
+import org.eclipse.jetty.server.Request;
 import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
 
 /** One request and its reply, as a handler sees them. It stays on the request's thread. */
 final class Exchange implements AutoCloseable {
-  static final int MAX_JSON_BYTES = 16 << 20;
+  /** Says when collections, aliases and the server came and went. Operators filter on its name. */
+  static final Logger CHANGE_LOG = LoggerFactory.getLogger("dev.winnow.server.ChangeLog");
+
+  private static final int MAX_JSON_BYTES = 16 << 20;
   private static final byte[] NO_BYTES = {};
 
   /** The most heap that the parser needs for each byte of a long string, while it decodes it. */
   private static final int PARSER_EXPANSION = 4;
 
-  final ClientConnection connection;
+  final ClientInput input;
+  final ClientOutput output;
 
   private final long arrivedNanos = System.nanoTime();
-  private final Context context;
+  private final Request request;
+  private final String name;
   private final Lifecycle lifecycle;
-  private final Duration idleTimeout;
   private final RequestMemory.Account memory;
   private byte[] body = NO_BYTES;
   private int bodyLength;
-  private LongConsumer betweenBlocks = _ -> {};
-  private Consumer<Runnable> lendCore = Runnable::run;
-  private @Nullable String collectionName;
+  private Scheduler.@Nullable Turn turn;
   private Grant granted = Grant.NOTHING;
   private QueryParameters parameters = QueryParameters.NONE;
   private @Nullable Catalog catalog;
@@ -57,31 +58,37 @@ final class Exchange implements AutoCloseable {
   /** What a request has changed for good: as fields for programs, and as a sentence for people. */
   record Applied(JsonObject fields, String sentence) {}
 
-  /** Writes a reply of any length. */
-  @FunctionalInterface
-  interface Content {
-    void writeTo(OutputStream out) throws IOException;
-  }
-
-  Exchange(Context context, Lifecycle lifecycle, Duration idleTimeout, RequestMemory budget) {
-    this.context = context;
-    this.connection = new ClientConnection(context.req());
+  Exchange(
+      Request request,
+      String name,
+      ClientInput input,
+      ClientOutput output,
+      Lifecycle lifecycle,
+      RequestMemory budget) {
+    this.request = request;
+    this.name = name;
+    this.input = input;
+    this.output = output;
     this.lifecycle = lifecycle;
-    this.idleTimeout = idleTimeout;
     this.memory = budget.open();
   }
 
-  void admitted(Grant granted, QueryParameters parameters) {
-    this.granted = granted;
-    this.parameters = parameters;
+  /** Throws unless the caller may use the route, its parameters fit, and the server is serving. */
+  void admit(Route route, AccessGuard guard) {
+    granted = guard.admit(request, route.access(), name);
+    if (route.access() != Access.NONE) {
+      parameters = QueryParameters.parse(request.getHttpURI().getQuery(), route.parameters());
+      catalog();
+    }
   }
 
   Grant granted() {
     return granted;
   }
 
-  String clientAddress() {
-    return context.req().getRemoteAddr();
+  /** Logs a change that is done. The names in it have been accepted, so they need no escaping. */
+  void logChange(String change) {
+    CHANGE_LOG.info("{}; by {} from {}", change, granted.kind(), Request.getRemoteAddr(request));
   }
 
   QueryParameters parameters() {
@@ -100,16 +107,9 @@ final class Exchange implements AutoCloseable {
     return catalog;
   }
 
-  String pathPart(String name) {
-    return context.pathParam(name);
-  }
-
-  /** The name in the URL, which may be an alias. */
-  String collectionName() {
-    if (collectionName == null) {
-      collectionName = context.pathParamMap().getOrDefault("name", "default");
-    }
-    return collectionName;
+  /** The collection, alias or file that the URL names. */
+  String name() {
+    return name;
   }
 
   VectorCollection collection() {
@@ -118,8 +118,8 @@ final class Exchange implements AutoCloseable {
 
   /** The collection, which is created with these settings if it is missing. */
   VectorCollection collectionOrNew(CollectionSpec settings) {
-    if (catalog().createIfMissing(collectionName(), settings)) {
-      ChangeLog.created(this);
+    if (catalog().createIfMissing(name(), settings)) {
+      logChange("created collection " + name);
     }
     return collection();
   }
@@ -162,9 +162,9 @@ final class Exchange implements AutoCloseable {
     return withCollection(
         collection -> {
           readFrom = collection.name();
-          if (!collection.isOpen()) {
+          if (turn != null && !collection.isOpen()) {
             // Opening may wait for a commit or a replay, and must not hold up other collections.
-            lendCore.accept(collection::open);
+            turn.lendDuring(collection::open);
           }
           return body.apply(collection.searcher().serving(caller()));
         });
@@ -175,7 +175,7 @@ final class Exchange implements AutoCloseable {
    * meanwhile, the read runs again on the new one.
    */
   <T> T withCollection(Function<VectorCollection, T> read) {
-    return catalog().aliases().follow(collectionName(), name -> read.apply(catalog().get(name)));
+    return catalog().aliases().follow(name, own -> read.apply(catalog().get(own)));
   }
 
   /** The own name of the collection that {@link #read} went to, also through an alias. */
@@ -185,7 +185,9 @@ final class Exchange implements AutoCloseable {
 
   /** What the engine needs of this request: its scope, arrival, cancellation and memory account. */
   Caller caller() {
-    BooleanSupplier cancelled = () -> lifecycle.isCutOff() || connection.hasLeft();
+    BooleanSupplier cancelled =
+        () -> lifecycle.isCutOff() || (input.isComplete() && output.hasLeft());
+    LongConsumer betweenBlocks = turn == null ? _ -> {} : turn::betweenBlocks;
     return new Caller(granted.scope(), arrivedNanos, cancelled, memory::charge, betweenBlocks);
   }
 
@@ -196,29 +198,21 @@ final class Exchange implements AutoCloseable {
 
   /** Waits for a turn, which this request's reads then offer to others between their blocks. */
   Scheduler.Turn takeTurn(Scheduler scheduler, Object kind, long timeoutMillis, Duration maxWait) {
-    var work = new SchedulingPolicy.Work(collectionName(), kind);
-    Scheduler.Turn turn =
-        scheduler.enter(work, granted.credential(), arrivedNanos, timeoutMillis, maxWait);
-    betweenBlocks = turn::betweenBlocks;
-    lendCore = turn::lendDuring;
+    var work = new SchedulingPolicy.Work(name(), kind);
+    turn = scheduler.enter(work, granted.credential(), arrivedNanos, timeoutMillis, maxWait);
     memory.waitThrough(turn::lendDuring);
     return turn;
   }
 
-  /** The body as it was sent; see {@link #decoded}. */
-  ClientInput input() throws IOException {
-    return new ClientInput(context.req().getInputStream(), idleTimeout, lifecycle);
-  }
-
-  /** Undoes the content encoding. The caller closes the result. */
-  InputStream decoded(ClientInput input) throws IOException {
-    List<String> headers = Collections.list(context.req().getHeaders("Content-Encoding"));
-    String encoding = String.join(", ", headers);
+  /** The body with its content encoding undone. The caller closes the result. */
+  InputStream decodedBody() throws IOException {
+    String encoding =
+        String.join(", ", request.getHeaders().getValuesList(HttpHeader.CONTENT_ENCODING));
     return switch (encoding.toLowerCase(Locale.ROOT)) {
       case "", "identity" -> input;
-      case "gzip", "x-gzip" -> connection.hasBody() ? GzipBody.open(input) : input;
+      case "gzip", "x-gzip" -> input.hasBody() ? GzipBody.open(input) : input;
       default -> {
-        header("Accept-Encoding", "gzip");
+        output.header("Accept-Encoding", "gzip");
         throw new Problem(
             Kind.UNSUPPORTED_ENCODING,
             "Content-Encoding " + Excerpt.of(encoding) + " is unknown; use gzip or none");
@@ -244,7 +238,7 @@ final class Exchange implements AutoCloseable {
 
   /** Fills {@link #body}, and returns how many of its bytes are used. */
   private int receive() throws IOException {
-    long declared = context.req().getContentLengthLong();
+    long declared = input.hasBody() ? request.getLength() : 0;
     if (declared > MAX_JSON_BYTES) {
       throw tooLarge();
     }
@@ -253,7 +247,7 @@ final class Exchange implements AutoCloseable {
         new byte[declared < 0 ? 8 << 10 : (int) Math.min(declared + 1, RequestMemory.FREE_BYTES)];
     reserve(bytes.length);
     int length = 0;
-    try (InputStream in = decoded(input())) {
+    try (InputStream in = decodedBody()) {
       for (int count; (count = in.read(bytes, length, bytes.length - length)) >= 0; ) {
         length += count;
         if (length > MAX_JSON_BYTES) {
@@ -277,45 +271,26 @@ final class Exchange implements AutoCloseable {
         Kind.TOO_LARGE, "the body is over the limit of 16 MiB, decompressed; split the request");
   }
 
-  void header(String name, String value) {
-    context.res().setHeader(name, value);
-  }
-
-  void reply(int status, JsonObject body) throws IOException {
-    reply(status, "application/json", body::writeTo);
-  }
-
-  /**
-   * Sends a reply. One that fits Jetty's buffer goes out with its Content-Length in a single write.
-   * If the content throws, the reply is left unfinished.
-   */
-  void reply(int status, String contentType, Content content) throws IOException {
-    HttpServletResponse response = context.res();
-    response.setStatus(status);
-    response.setContentType(contentType);
-    response.setHeader("X-Content-Type-Options", "nosniff");
-    OutputStream out = response.getOutputStream();
-    content.writeTo(out);
-    out.close();
+  void reply(JsonObject body) throws IOException {
+    output.send(200, "application/json", body::writeTo);
   }
 
   /**
    * Streams a collection, following an alias as {@link #withCollection} does until a byte is out.
    */
-  void download(String contentType, Function<VectorCollection, Content> content)
+  void download(String contentType, Function<VectorCollection, ClientOutput.Body> content)
       throws IOException {
-    boolean headersOnly = context.req().getMethod().equals("HEAD");
+    boolean headersOnly = request.getMethod().equals("HEAD");
     try {
       withCollection(
           collection -> {
             try {
-              context.res().resetBuffer();
-              reply(
+              output.send(
                   200, contentType, headersOnly ? OutputStream::flush : content.apply(collection));
               return collection;
             } catch (StoreException.NotFound e) {
               // A second attempt would append another collection to what the client already has.
-              throw context.res().isCommitted() ? Problem.from(e) : e;
+              throw output.hasBegun() ? Problem.from(e) : e;
             } catch (IOException e) {
               throw new UncheckedIOException(e);
             }
@@ -327,6 +302,7 @@ final class Exchange implements AutoCloseable {
 
   @Override
   public void close() {
+    input.release();
     memory.close();
   }
 }

@@ -3,12 +3,18 @@ package dev.winnow.server;
 import dev.winnow.indexing.model.StoreException;
 import dev.winnow.indexing.search.SearchCancelledException;
 import dev.winnow.server.Problem.Kind;
-import io.javalin.http.Context;
+import java.io.ByteArrayOutputStream;
 import java.io.IOException;
+import java.nio.ByteBuffer;
 import java.time.Duration;
 import java.util.Map;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
+import org.eclipse.jetty.http.HttpHeader;
+import org.eclipse.jetty.server.Request;
+import org.eclipse.jetty.server.Response;
+import org.eclipse.jetty.server.handler.ErrorHandler;
+import org.eclipse.jetty.util.Callback;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 import tools.jackson.core.exc.JacksonIOException;
@@ -21,7 +27,7 @@ final class FailureReplies {
   private static final Logger LOG = LoggerFactory.getLogger(HttpService.class);
 
   /** In the metrics, the status of a request whose reply could not be finished. */
-  private static final int ABORTED = 499;
+  static final int ABORTED = 499;
 
   private static final int MAX_REMEMBERED_DAMAGE = 1_000;
 
@@ -36,8 +42,8 @@ final class FailureReplies {
   }
 
   /** Ends the request, and returns the status to count it under. */
-  int answer(Route route, Context context, Exchange exchange, Throwable failure) {
-    boolean begun = context.res().isCommitted();
+  int answer(Route route, Exchange exchange, Throwable failure) {
+    boolean begun = exchange.output.hasBegun();
     boolean cancelled = failure instanceof SearchCancelledException;
     boolean unwritable = failure instanceof IOException || failure instanceof JacksonIOException;
     if ((cancelled && (begun || !lifecycle.isCutOff())) || (unwritable && begun)) {
@@ -57,7 +63,7 @@ final class FailureReplies {
     } else if (isFaultOfTheStore(failure)) {
       logSparingly(route, problem.kind, failure);
     }
-    return begun ? abort(exchange, failure) : refuse(route, context, exchange, problem);
+    return begun ? abort(exchange, failure) : refuse(route, exchange, problem);
   }
 
   private static boolean isFaultOfTheStore(Throwable failure) {
@@ -90,18 +96,16 @@ final class FailureReplies {
     return skipped >= 0;
   }
 
-  private int refuse(Route route, Context context, Exchange exchange, Problem problem) {
+  private int refuse(Route route, Exchange exchange, Problem problem) {
     metrics.refused(problem.kind);
     try {
-      context.res().resetBuffer();
-      ClientConnection connection = exchange.connection;
-      boolean stillSending = connection.hasUnreadBody();
+      boolean stillSending = !exchange.input.isComplete();
       if (stillSending) {
-        exchange.header("Connection", "close");
+        exchange.output.header("Connection", "close");
       }
       send(problem, route, exchange);
       if (stillSending && problem.kind != Kind.REQUEST_TIMEOUT) {
-        connection.discardBody(Duration.ofSeconds(lifecycle.isCutOff() ? 1 : 5));
+        exchange.input.discard(Duration.ofSeconds(lifecycle.isCutOff() ? 1 : 5));
       }
       return problem.status;
     } catch (IOException | JacksonIOException gone) {
@@ -111,10 +115,10 @@ final class FailureReplies {
 
   private static void send(Problem problem, Route route, Exchange exchange) throws IOException {
     if (problem.kind.isTransient()) {
-      exchange.header("Retry-After", "1");
+      exchange.output.header("Retry-After", "1");
     }
     if (problem.kind == Kind.UNAUTHORIZED) {
-      exchange.header("WWW-Authenticate", "Bearer realm=\"winnow\"");
+      exchange.output.header("WWW-Authenticate", "Bearer realm=\"winnow\"");
     }
     Exchange.Applied applied = route.isBulk() ? exchange.tally().applied() : exchange.applied();
     // The detail of a 422 already says what became of every line.
@@ -129,11 +133,39 @@ final class FailureReplies {
             applied.fields().writeFields(json);
           }
         };
-    exchange.reply(problem.status, Problem.CONTENT_TYPE, document::writeTo);
+    exchange.output.send(problem.status, Problem.CONTENT_TYPE, document::writeTo);
   }
 
   private static int abort(Exchange exchange, Throwable cause) {
-    exchange.connection.cut(cause);
+    exchange.output.cut(cause);
     return ABORTED;
+  }
+
+  /** Answers a request that Jetty refused before any route saw it. */
+  static boolean answerProtocolError(Request request, Response response, Callback done) {
+    int status = response.getStatus();
+    Kind kind =
+        switch (status) {
+          case 404 -> Kind.NOT_FOUND;
+          case 405 -> Kind.METHOD_NOT_ALLOWED;
+          case 408 -> Kind.REQUEST_TIMEOUT;
+          case 413, 414, 431 -> Kind.TOO_LARGE;
+          case 500 -> Kind.INTERNAL;
+          case 503 -> Kind.UNAVAILABLE;
+          default -> Kind.INVALID_REQUEST;
+        };
+    String detail =
+        kind == Kind.INTERNAL
+            ? "the server failed; its log has the details"
+            : "the HTTP request was refused: " + request.getAttribute(ErrorHandler.ERROR_MESSAGE);
+    JsonObject document = new Problem(kind, status, detail)::writeFields;
+    var bytes = new ByteArrayOutputStream();
+    document.writeTo(bytes);
+    response.getHeaders().put(HttpHeader.CONTENT_TYPE, Problem.CONTENT_TYPE);
+    // Jetty closes the connection after a request that it could not parse. Unless the client is
+    // told, it sends its next request there and gets no reply.
+    response.getHeaders().put(HttpHeader.CONNECTION, "close");
+    response.write(true, ByteBuffer.wrap(bytes.toByteArray()), done);
+    return true;
   }
 }

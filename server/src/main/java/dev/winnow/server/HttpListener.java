@@ -1,24 +1,24 @@
 package dev.winnow.server;
 
-import io.javalin.Javalin;
-import io.javalin.compression.CompressionStrategy;
-import io.javalin.config.JavalinConfig;
-import io.javalin.util.JavalinException;
 import java.io.IOException;
 import java.net.Inet6Address;
 import java.net.InetAddress;
 import java.net.URI;
 import java.net.UnknownHostException;
-import java.util.List;
-import java.util.function.Consumer;
-import org.eclipse.jetty.http.UriCompliance;
+import java.time.Duration;
 import org.eclipse.jetty.server.ConnectionFactory;
+import org.eclipse.jetty.server.Handler;
 import org.eclipse.jetty.server.HttpConfiguration;
 import org.eclipse.jetty.server.HttpConnectionFactory;
+import org.eclipse.jetty.server.NetworkConnectionLimit;
+import org.eclipse.jetty.server.Request;
+import org.eclipse.jetty.server.Response;
 import org.eclipse.jetty.server.SecureRequestCustomizer;
 import org.eclipse.jetty.server.Server;
 import org.eclipse.jetty.server.ServerConnector;
 import org.eclipse.jetty.server.SslConnectionFactory;
+import org.eclipse.jetty.util.Callback;
+import org.eclipse.jetty.util.component.LifeCycle;
 import org.eclipse.jetty.util.ssl.SslContextFactory;
 import org.eclipse.jetty.util.thread.QueuedThreadPool;
 import org.jspecify.annotations.Nullable;
@@ -27,42 +27,49 @@ import org.slf4j.LoggerFactory;
 
 /** The port, the connections and the threads: all that is particular to Jetty's set-up. */
 final class HttpListener {
-  /** Replies up to this size, such as a thousand hits, go out in one write with their length. */
-  private static final int REPLY_BUFFER_BYTES = 64 << 10;
+
+  /** At the limit, new connections wait, and those that stay silent this long make room. */
+  private static final Duration IDLE_TIMEOUT_AT_LIMIT = Duration.ofSeconds(5);
 
   private static final Logger LOG = LoggerFactory.getLogger(WinnowServer.class);
 
   /** Where a client on this machine reaches the port. */
   final URI url;
 
-  private final Javalin app;
+  private final Server server;
+  private final ServerConnector connector;
   private final QueuedThreadPool threads;
 
-  HttpListener(ServerOptions options, int maxThreads, Consumer<JavalinConfig> routes)
+  HttpListener(ServerOptions options, int maxThreads, int maxConnections, Request.Handler requests)
       throws IOException {
     InetAddress address = address(options);
     SslContextFactory.Server tls = options.tls == null ? null : new TlsRenewal(options.tls);
     // Platform threads, because a search waits in page faults, which would pin a virtual one.
     threads = new QueuedThreadPool(maxThreads, 8);
     threads.setName("winnow-http");
-    app =
-        Javalin.create(
-            config -> {
-              config.startup.showJavalinBanner = false;
-              config.startup.showOldJavalinVersionWarning = false;
-              config.startup.startupWatcherEnabled = false;
-              config.http.compressionStrategy = CompressionStrategy.NONE;
-              config.jetty.threadPool = threads;
-              config.jetty.modifyServer(server -> configure(server, options.corsOrigins));
-              config.jetty.modifyServletContextHandler(
-                  handler -> handler.setErrorHandler(new ProtocolErrors()));
-              config.jetty.addConnector((server, _) -> connector(server, options, address, tls));
-              routes.accept(config);
-            });
+    server = new Server(threads);
+    connector = connector(server, options, address, tls);
+    server.addConnector(connector);
+    var limit = new NetworkConnectionLimit(maxConnections, connector);
+    limit.setEndPointIdleTimeout(
+        Math.min(IDLE_TIMEOUT_AT_LIMIT.toMillis(), options.idleTimeout.toMillis()));
+    server.addBean(limit);
+    Handler handler =
+        new Handler.Abstract() {
+          @Override
+          public boolean handle(Request request, Response response, Callback done)
+              throws Exception {
+            return requests.handle(request, response, done);
+          }
+        };
+    server.setHandler(
+        options.corsOrigins.isEmpty() ? handler : new CrossOrigin(options.corsOrigins, handler));
+    server.setErrorHandler(FailureReplies::answerProtocolError);
     try {
-      url = url(options, address, app.start().port());
-    } catch (JavalinException e) {
-      app.stop();
+      server.start();
+      url = url(options, address, connector.getLocalPort());
+    } catch (Exception e) {
+      stop(true);
       Throwable cause = e;
       while (cause.getCause() != null) {
         cause = cause.getCause();
@@ -74,12 +81,6 @@ final class HttpListener {
     }
   }
 
-  private static void configure(Server server, List<String> corsOrigins) {
-    server.setErrorHandler(new ProtocolErrors());
-    var bodies = new BodyGatherer();
-    server.setHandler(corsOrigins.isEmpty() ? bodies : new CrossOrigin(corsOrigins, bodies));
-  }
-
   private static ServerConnector connector(
       Server server,
       ServerOptions options,
@@ -87,11 +88,11 @@ final class HttpListener {
       SslContextFactory.@Nullable Server tls) {
     var http = new HttpConfiguration();
     http.setSendServerVersion(false);
-    http.setUriCompliance(UriCompliance.DEFAULT);
+
     // By default Jetty may swap a header's value for a cached one that differs in case.
     http.setHeaderCacheCaseSensitive(true);
-    http.setOutputBufferSize(REPLY_BUFFER_BYTES);
-    http.setOutputAggregationSize(REPLY_BUFFER_BYTES);
+    // Each connection would have a cache of its own, many times the size of all else that it holds.
+    http.setHeaderCacheSize(0);
     // Room for a query with thousands of dimensions in one read.
     http.setInputBufferSize(32 << 10);
     ConnectionFactory[] protocols = {new HttpConnectionFactory(http)};
@@ -115,9 +116,7 @@ final class HttpListener {
 
   /** Makes every read or write that is waiting for a client fail at once. */
   void stopWaitingForClients() {
-    for (var connector : app.jettyServer().server().getConnectors()) {
-      connector.getConnectedEndPoints().forEach(endPoint -> endPoint.setIdleTimeout(100));
-    }
+    connector.getConnectedEndPoints().forEach(endPoint -> endPoint.setIdleTimeout(100));
   }
 
   /**
@@ -130,7 +129,7 @@ final class HttpListener {
     if (!quiet) {
       threads.setStopTimeout(0);
     }
-    app.stop();
+    LifeCycle.stop(server);
   }
 
   /** Resolves the host, and refuses a public address unless there is a key or a waiver. */

@@ -1,20 +1,18 @@
 package dev.winnow.server;
 
-import dev.winnow.indexing.filter.Excerpt;
 import dev.winnow.rerank.os.ThreadPriority;
 import dev.winnow.rerank.prefetch.Prefetcher;
-import dev.winnow.server.Problem.Kind;
-import io.javalin.config.JavalinConfig;
-import io.javalin.http.Context;
-import io.javalin.http.HandlerType;
-import io.javalin.http.NotFoundResponse;
-import io.javalin.router.InternalRouter;
 import java.io.IOException;
 import java.time.Duration;
 import java.util.List;
+import java.util.Objects;
 import java.util.function.Consumer;
 import java.util.function.UnaryOperator;
-import java.util.stream.Stream;
+import org.eclipse.jetty.http.HttpStatus;
+import org.eclipse.jetty.io.EofException;
+import org.eclipse.jetty.server.Request;
+import org.eclipse.jetty.server.Response;
+import org.eclipse.jetty.util.Callback;
 
 /**
  * One port with its routes, limits and metrics. A server has one, and two more while it warms up.
@@ -30,6 +28,7 @@ final class HttpService implements AutoCloseable {
   final List<Route> routes;
   final HttpListener listener;
   final ServerOptions options;
+  private final Router router;
   private final ServerMetrics metrics;
   private final FailureReplies failures;
 
@@ -53,94 +52,68 @@ final class HttpService implements AutoCloseable {
     routes =
         chosen.apply(Routes.all(capacity, metrics, slowQueries, guard.tokens, options.autoCreate));
 
+    router = new Router(routes);
     failures = new FailureReplies(lifecycle, metrics);
 
     try {
-      listener = new HttpListener(options, capacity.threads(), this::register);
+      listener =
+          new HttpListener(options, capacity.threads(), Capacity.MAX_CONNECTIONS, this::handle);
     } catch (IOException | RuntimeException e) {
       metrics.close();
       throw e;
     }
   }
 
-  private void register(JavalinConfig config) {
-    for (Route route : routes) {
-      config.routes.addHttpHandler(route.method(), route.path(), ctx -> dispatch(route, ctx));
-      if (route.method().equals(HandlerType.GET)) {
-        // Left alone, Javalin answers HEAD with 200 and no checks, even on /ready.
-        config.routes.addHttpHandler(HandlerType.HEAD, route.path(), ctx -> dispatch(route, ctx));
-      }
+  private boolean handle(Request request, Response response, Callback done) {
+    // While the server works the client is rightly silent. A wait for the client still times out.
+    request.addIdleTimeoutListener(_ -> false);
+    String path = Objects.requireNonNullElse(request.getHttpURI().getPath(), "");
+    Router.Match match = router.find(request.getMethod(), path);
+    var input = new ClientInput(request, options.idleTimeout, lifecycle);
+    Runnable serve =
+        () -> {
+          var output = new ClientOutput(response);
+          serve(
+              match.route(),
+              new Exchange(
+                  request, match.name(), input, output, lifecycle, capacity.requestMemory()),
+              done);
+        };
+    if (match.route().isBulk()) {
+      serve.run(); // Each line counts on arrival.
+    } else {
+      input.gather(serve);
     }
-    InternalRouter router = config.unsafe.internalRouter;
-    config.http.prefer405over404 = false;
-    config.routes.exception(
-        NotFoundResponse.class,
-        (_, ctx) -> {
-          Route.Handler refuse = exchange -> refuseUnmatched(router, ctx, exchange);
-          dispatch(new Route(ctx.method(), "unmatched", Access.NONE, List.of(), refuse), ctx);
-        });
-  }
-
-  private static void refuseUnmatched(InternalRouter router, Context context, Exchange exchange) {
-    String path = context.path();
-    List<String> methods =
-        Stream.of(
-                HandlerType.GET,
-                HandlerType.HEAD,
-                HandlerType.PUT,
-                HandlerType.POST,
-                HandlerType.DELETE,
-                HandlerType.PATCH)
-            .filter(method -> router.hasHttpHandlerEntry(method, path))
-            .map(HandlerType::name)
-            .toList();
-    if (methods.isEmpty()) {
-      throw new Problem(
-          Kind.NOT_FOUND,
-          "there is no route " + Excerpt.of(path) + "; /openapi.json lists them all");
-    }
-    exchange.header("Allow", String.join(", ", methods));
-    throw new Problem(
-        Kind.METHOD_NOT_ALLOWED,
-        "%s does not take the method %s; use %s"
-            .formatted(
-                Excerpt.of(path),
-                Excerpt.of(context.req().getMethod()),
-                String.join(" or ", methods)));
+    return true;
   }
 
   /** Takes a request through the checks to its handler, and answers any failure. */
-  private void dispatch(Route route, Context context) {
+  private void serve(Route route, Exchange exchange, Callback done) {
     lifecycle.requestBegan();
     boolean yieldsToSearches = !route.access().isReadOnly();
     if (yieldsToSearches) {
       ThreadPriority.setLongSlices(true);
     }
-    try (var exchange =
-        new Exchange(context, lifecycle, options.idleTimeout, capacity.requestMemory())) {
-      int status;
+    int status = FailureReplies.ABORTED;
+    try (exchange) {
       try {
-        admit(route, context, exchange);
+        exchange.admit(route, guard);
         route.handler().handle(exchange);
-        status = context.res().getStatus();
+        status = HttpStatus.OK_200;
       } catch (Throwable failure) {
-        status = failures.answer(route, context, exchange, failure);
+        status = failures.answer(route, exchange, failure);
       }
       metrics.requestEnded(route.path(), status, exchange.elapsedNanos());
     } finally {
-      lifecycle.requestEnded();
       if (yieldsToSearches) {
         ThreadPriority.setLongSlices(false);
       }
-    }
-  }
-
-  private void admit(Route route, Context context, Exchange exchange) {
-    Grant granted = guard.admit(context.req(), route.access(), exchange.collectionName());
-    if (route.access() != Access.NONE) {
-      exchange.admitted(
-          granted, QueryParameters.parse(context.req().getQueryString(), route.parameters()));
-      exchange.catalog();
+      if (status == FailureReplies.ABORTED) {
+        done.failed(new EofException());
+      } else {
+        done.succeeded();
+      }
+      lifecycle.requestEnded();
     }
   }
 

@@ -36,13 +36,14 @@ final class Problem extends RuntimeException {
     DISK_FULL(507);
 
     final int status;
+    private final String code = name().toLowerCase(Locale.ROOT);
 
     Kind(int status) {
       this.status = status;
     }
 
     String code() {
-      return name().toLowerCase(Locale.ROOT);
+      return code;
     }
 
     /** Whether the same request may well succeed a moment later. */

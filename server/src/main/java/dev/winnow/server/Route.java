@@ -1,8 +1,8 @@
 package dev.winnow.server;
 
-import io.javalin.http.HandlerType;
 import java.io.IOException;
 import java.util.List;
+import org.eclipse.jetty.http.HttpMethod;
 
 /**
  * One method on one path.
@@ -11,16 +11,12 @@ import java.util.List;
  *     needs no key: probes and browsers add their own.
  */
 record Route(
-    HandlerType method, String path, Access access, List<String> parameters, Handler handler) {
+    HttpMethod method, String path, Access access, List<String> parameters, Handler handler) {
 
   /** Parses, calls and replies. It fails by throwing. */
   @FunctionalInterface
   interface Handler {
     void handle(Exchange exchange) throws IOException;
-  }
-
-  Route at(String otherPath) {
-    return new Route(method, otherPath, access, parameters, handler);
   }
 
   /** Whether every reply, a refusal too, says how many lines were applied. */

@@ -21,13 +21,12 @@ import static dev.winnow.server.RequestBody.REPLACE;
 import static dev.winnow.server.RequestBody.RERANK;
 import static dev.winnow.server.RequestBody.SEARCH;
 import static dev.winnow.server.RequestBody.UPDATE;
-import static io.javalin.http.HandlerType.DELETE;
-import static io.javalin.http.HandlerType.GET;
-import static io.javalin.http.HandlerType.PATCH;
-import static io.javalin.http.HandlerType.POST;
-import static io.javalin.http.HandlerType.PUT;
+import static org.eclipse.jetty.http.HttpMethod.DELETE;
+import static org.eclipse.jetty.http.HttpMethod.GET;
+import static org.eclipse.jetty.http.HttpMethod.PATCH;
+import static org.eclipse.jetty.http.HttpMethod.POST;
+import static org.eclipse.jetty.http.HttpMethod.PUT;
 
-import io.javalin.http.HandlerType;
 import java.io.IOException;
 import java.time.Duration;
 import java.util.ArrayList;
@@ -37,6 +36,7 @@ import java.util.function.Function;
 import java.util.function.Supplier;
 import org.apache.commons.io.function.IOBiConsumer;
 import org.apache.commons.io.function.IOFunction;
+import org.eclipse.jetty.http.HttpMethod;
 
 /**
  * Each route with the access that it needs, the gate that bounds it, its parser and its handler. A
@@ -51,7 +51,12 @@ final class Routes {
   /** Reads on one route with like demands take like times. Batches are told apart by size. */
   private record ReadKind(Object route, boolean exact, int size) {}
 
-  private Routes() {}
+  private final List<Route> routes = new ArrayList<>();
+  private final Scheduler scheduler;
+
+  private Routes(Scheduler scheduler) {
+    this.scheduler = scheduler;
+  }
 
   static List<Route> all(
       Capacity capacity,
@@ -59,100 +64,82 @@ final class Routes {
       SlowQueryLog slowQueries,
       Tokens tokens,
       boolean autoCreate) {
-    var search = new SearchHandlers(metrics, slowQueries);
-    var write = new WriteHandlers(capacity.bulkMemory(), metrics, autoCreate);
-    Scheduler reads = capacity.searches();
-    Gate exports = capacity.exports();
-    Gate writes = capacity.writes();
-    Gate jobs = capacity.longJobs();
-
-    // The router tries paths in order, so the one that must be quickest comes first.
-    List<Route> ofEachCollection =
-        List.of(
-            route(POST, "/search", SCOPED_READ, read(reads, Demand.SINGLE, SEARCH, search::search)),
-            route(
-                POST,
-                "/search/batch",
-                SCOPED_READ,
-                read(reads, Demand.BATCHED, BATCH, search::batch)),
-            route(POST, "/rerank", SCOPED_READ, read(reads, Demand.SINGLE, RERANK, search::rerank)),
-            route(POST, "/tune", READ, tune(jobs, reads, search)),
-            route(POST, "/bulk", WRITE, upload(capacity.streams(), write::bulk), "refresh"),
-            route(
-                POST,
-                "/get",
-                SCOPED_READ,
-                read(reads, Demand.SINGLE, GET_IDS, BrowseHandlers::get)),
-            route(
-                POST,
-                "/count",
-                SCOPED_READ,
-                read(reads, Demand.SINGLE, COUNT, BrowseHandlers::count)),
-            route(
-                POST, "/list", SCOPED_READ, read(reads, Demand.SINGLE, LIST, BrowseHandlers::list)),
-            route(
-                POST,
-                "/facet",
-                SCOPED_READ,
-                read(reads, Demand.SINGLE, FACET, BrowseHandlers::facet)),
-            route(POST, "/delete", WRITE, json(writes, DELETE_RECORDS, write::delete), "refresh"),
-            route(POST, "/replace", WRITE, json(writes, REPLACE, write::replace), "refresh"),
-            route(POST, "/update", WRITE, json(writes, UPDATE, write::update), "refresh"),
-            route(POST, "/refresh", WRITE, noBody(writes, WriteHandlers::refresh)),
-            route(
-                GET,
-                "/export",
-                SCOPED_READ,
-                download(exports, EMPTY, BrowseHandlers::export),
-                "filter",
-                "vector_format"),
-            route(POST, "/export", SCOPED_READ, download(exports, EXPORT, BrowseHandlers::export)),
-            route(POST, "/compact", WRITE, noBody(jobs, CollectionHandlers::compact)),
-            route(POST, "/check", READ, json(jobs, CHECK, CollectionHandlers::check)),
-            route(
-                GET,
-                "/snapshot",
-                READ,
-                download(jobs, EMPTY, (exchange, _) -> CollectionHandlers.snapshot(exchange))),
-            route(PUT, "/snapshot", WRITE, upload(jobs, CollectionHandlers::restore)));
-
-    List<Route> routes = new ArrayList<>();
-    for (Route route : ofEachCollection) {
-      routes.add(route);
-      routes.add(route.at(COLLECTION + route.path()));
-    }
-    Route.Handler create = json(writes, Requests::settings, CollectionHandlers::create);
-    Route.Handler change = json(writes, Requests::recall, CollectionHandlers::change);
-    Route.Handler drop = noBody(writes, exchange -> CollectionHandlers.drop(exchange, metrics));
-    Route.Handler putAlias = json(writes, ALIAS, AdminHandlers::putAlias);
-    Route.Handler scrape =
-        download(capacity.scrapes(), EMPTY, (exchange, _) -> scrape(exchange, metrics));
-    // Someone waits for a token in order to search, so it must not queue behind writes.
-    Route.Handler token =
-        json(capacity.tokens(), in -> tokens.issue(Claims.requested(in)), AdminHandlers::token);
-    routes.add(route(GET, "/collections", NAMES, atOnce(CollectionHandlers::list)));
-    routes.add(route(PUT, COLLECTION, WRITE, create));
-    routes.add(route(GET, COLLECTION, SCOPED_READ, atOnce(CollectionHandlers::describe)));
-    routes.add(route(PATCH, COLLECTION, WRITE, change));
-    routes.add(route(DELETE, COLLECTION, WRITE, drop));
-    routes.add(route(GET, "/aliases", NAMES, atOnce(AdminHandlers::listAliases)));
-    routes.add(route(PUT, "/aliases/{alias}", ADMIN, putAlias));
-    routes.add(
-        route(DELETE, "/aliases/{alias}", ADMIN, noBody(writes, AdminHandlers::deleteAlias)));
-    routes.add(route(POST, "/tokens", ADMIN, token));
-    routes.add(route(GET, "/health", NONE, exchange -> exchange.reply(200, status("alive"))));
-    routes.add(route(GET, "/ready", NONE, Routes::ready));
-    routes.add(route(GET, "/backup", METRICS, atOnce(AdminHandlers::backup)));
-    routes.add(route(GET, "/metrics", METRICS, scrape));
-    routes.add(route(GET, "/openapi.json", NONE, StaticFiles::openApi));
-    routes.add(route(GET, "/", NONE, StaticFiles::consolePage));
-    routes.add(route(GET, "/console/<file>", NONE, StaticFiles::consoleAsset));
-    return List.copyOf(routes);
+    var table = new Routes(capacity.searches());
+    table.addReads(capacity, new SearchHandlers(metrics, slowQueries));
+    table.addWrites(capacity, new WriteHandlers(capacity.bulkMemory(), metrics, autoCreate));
+    table.addCollections(capacity, metrics);
+    table.addServer(capacity, metrics, tokens);
+    return List.copyOf(table.routes);
   }
 
-  private static Route route(
-      HandlerType method, String path, Access access, Route.Handler handler, String... parameters) {
-    return new Route(method, path, access, List.of(parameters), handler);
+  private void addReads(Capacity capacity, SearchHandlers search) {
+    each(POST, "/search", SCOPED_READ, read(SEARCH, search::search));
+    each(POST, "/search/batch", SCOPED_READ, read(BATCH, search::batch));
+    each(POST, "/rerank", SCOPED_READ, read(RERANK, search::rerank));
+    each(POST, "/get", SCOPED_READ, read(GET_IDS, BrowseHandlers::get));
+    each(POST, "/count", SCOPED_READ, read(COUNT, BrowseHandlers::count));
+    each(POST, "/list", SCOPED_READ, read(LIST, BrowseHandlers::list));
+    each(POST, "/facet", SCOPED_READ, read(FACET, BrowseHandlers::facet));
+    each(POST, "/tune", READ, tune(capacity.longJobs(), search));
+    Route.Handler exportByUrl = download(capacity.exports(), EMPTY, BrowseHandlers::export);
+    each(GET, "/export", SCOPED_READ, exportByUrl, "filter", "vector_format");
+    each(
+        POST, "/export", SCOPED_READ, download(capacity.exports(), EXPORT, BrowseHandlers::export));
+  }
+
+  private void addWrites(Capacity capacity, WriteHandlers write) {
+    Gate writes = capacity.writes();
+    each(POST, "/bulk", WRITE, upload(capacity.streams(), write::bulk), "refresh");
+    each(POST, "/delete", WRITE, json(writes, DELETE_RECORDS, write::delete), "refresh");
+    each(POST, "/replace", WRITE, json(writes, REPLACE, write::replace), "refresh");
+    each(POST, "/update", WRITE, json(writes, UPDATE, write::update), "refresh");
+    each(POST, "/refresh", WRITE, noBody(writes, WriteHandlers::refresh));
+  }
+
+  private void addCollections(Capacity capacity, ServerMetrics metrics) {
+    Gate writes = capacity.writes();
+    Gate jobs = capacity.longJobs();
+    add(GET, "/collections", NAMES, atOnce(CollectionHandlers::list));
+    add(GET, COLLECTION, SCOPED_READ, atOnce(CollectionHandlers::describe));
+    add(PUT, COLLECTION, WRITE, json(writes, Requests::settings, CollectionHandlers::create));
+    add(DELETE, COLLECTION, WRITE, noBody(writes, ex -> CollectionHandlers.drop(ex, metrics)));
+    add(PATCH, COLLECTION, WRITE, json(writes, Requests::recall, CollectionHandlers::change));
+    each(POST, "/compact", WRITE, noBody(jobs, CollectionHandlers::compact));
+    each(POST, "/check", READ, json(jobs, CHECK, CollectionHandlers::check));
+    each(GET, "/snapshot", READ, download(jobs, EMPTY, (ex, _) -> CollectionHandlers.snapshot(ex)));
+    each(PUT, "/snapshot", WRITE, upload(jobs, CollectionHandlers::restore));
+    add(GET, "/aliases", NAMES, atOnce(AdminHandlers::listAliases));
+    add(PUT, "/aliases/{alias}", ADMIN, json(writes, ALIAS, AdminHandlers::putAlias));
+    add(DELETE, "/aliases/{alias}", ADMIN, noBody(writes, AdminHandlers::deleteAlias));
+  }
+
+  private void addServer(Capacity capacity, ServerMetrics metrics, Tokens tokens) {
+    // Someone waits for a token in order to search, so it must not queue behind writes.
+    JsonInput.Shape<Tokens.Issued> issue = in -> tokens.issue(Claims.requested(in));
+    add(POST, "/tokens", ADMIN, json(capacity.tokens(), issue, AdminHandlers::token));
+    add(GET, "/health", NONE, exchange -> exchange.reply(status("alive")));
+    add(GET, "/ready", NONE, Routes::ready);
+    add(GET, "/backup", METRICS, atOnce(AdminHandlers::backup));
+    add(
+        GET,
+        "/metrics",
+        METRICS,
+        download(capacity.scrapes(), EMPTY, (ex, _) -> scrape(ex, metrics)));
+    add(GET, "/openapi.json", NONE, StaticFiles::openApi);
+    add(GET, "/", NONE, StaticFiles::consolePage);
+    add(GET, "/console/<file>", NONE, StaticFiles::consoleAsset);
+  }
+
+  private void add(
+      HttpMethod method, String path, Access access, Route.Handler handler, String... parameters) {
+    routes.add(new Route(method, path, access, List.of(parameters), handler));
+  }
+
+  /** Adds a route under each collection's path, and at the root for the default collection. */
+  private void each(
+      HttpMethod method, String path, Access access, Route.Handler handler, String... parameters) {
+    add(method, path, access, handler, parameters);
+    add(method, COLLECTION + path, access, handler, parameters);
   }
 
   /**
@@ -167,7 +154,7 @@ final class Routes {
       try (var _ = gate.enter()) {
         reply = handler.apply(exchange, request.get());
       }
-      exchange.reply(200, reply);
+      exchange.reply(reply);
     };
   }
 
@@ -177,11 +164,9 @@ final class Routes {
   }
 
   /** Answers a read, which is parsed and run in a turn. A slow client never holds one. */
-  private static Route.Handler read(
-      Scheduler scheduler,
-      int fieldDepth,
-      List<String> fields,
-      BiFunction<Exchange, RequestBody, JsonObject> handler) {
+  private Route.Handler read(
+      List<String> fields, BiFunction<Exchange, RequestBody, JsonObject> handler) {
+    int fieldDepth = fields.equals(BATCH) ? Demand.BATCHED : Demand.SINGLE;
     JsonInput.Shape<RequestBody> shape = in -> new RequestBody(in, fields);
     return exchange -> {
       Supplier<RequestBody> request = exchange.receiveJson(shape);
@@ -193,11 +178,11 @@ final class Routes {
         reply = handler.apply(exchange, request.get());
         turn.complete();
       }
-      exchange.reply(200, reply);
+      exchange.reply(reply);
     };
   }
 
-  private static Route.Handler tune(Gate gate, Scheduler scheduler, SearchHandlers search) {
+  private Route.Handler tune(Gate gate, SearchHandlers search) {
     return json(
         gate,
         Requests::tune,
@@ -213,7 +198,7 @@ final class Routes {
   }
 
   private static Route.Handler atOnce(Function<Exchange, JsonObject> handler) {
-    return exchange -> exchange.reply(200, handler.apply(exchange));
+    return exchange -> exchange.reply(handler.apply(exchange));
   }
 
   /** A body of any length is worked on as it arrives, so the permit is held meanwhile. */
@@ -223,7 +208,7 @@ final class Routes {
       try (var _ = gate.enter()) {
         reply = handler.apply(exchange);
       }
-      exchange.reply(200, reply);
+      exchange.reply(reply);
     };
   }
 
@@ -240,7 +225,7 @@ final class Routes {
 
   private static void ready(Exchange exchange) throws IOException {
     exchange.catalog();
-    exchange.reply(200, status("ready"));
+    exchange.reply(status("ready"));
   }
 
   private static JsonObject status(String status) {
@@ -249,6 +234,6 @@ final class Routes {
 
   private static void scrape(Exchange exchange, ServerMetrics metrics) throws IOException {
     metrics.sample(exchange.catalog());
-    exchange.reply(200, "text/plain; version=0.0.4; charset=utf-8", metrics::scrape);
+    exchange.output.send(200, "text/plain; version=0.0.4; charset=utf-8", metrics::scrape);
   }
 }

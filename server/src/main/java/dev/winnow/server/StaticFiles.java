@@ -46,7 +46,7 @@ final class StaticFiles {
   }
 
   static void consoleAsset(Exchange exchange) throws IOException {
-    String name = exchange.pathPart("file");
+    String name = exchange.name();
     String[] parts = name.split("/", 3);
     if (parts.length == 3 && parts[0].equals("lib") && WEBJARS.containsKey(parts[1])) {
       send(exchange, webjarFolder(parts[1]), parts[2]);
@@ -80,10 +80,10 @@ final class StaticFiles {
       if (file == null) {
         throw missing(name);
       }
-      exchange.header("Content-Security-Policy", CONTENT_SECURITY_POLICY);
-      exchange.header("Referrer-Policy", "no-referrer");
-      exchange.header("Cache-Control", "no-cache");
-      exchange.reply(200, contentType, file::transferTo);
+      exchange.output.header("Content-Security-Policy", CONTENT_SECURITY_POLICY);
+      exchange.output.header("Referrer-Policy", "no-referrer");
+      exchange.output.header("Cache-Control", "no-cache");
+      exchange.output.send(200, contentType, file::transferTo);
     }
   }
 

@@ -140,7 +140,7 @@ public final class WinnowServer implements Closeable {
     // A start that failed has said why, and has nothing to stop.
     boolean started = catalog != null;
     if (started) {
-      ChangeLog.stopping();
+      Exchange.CHANGE_LOG.info("stopping");
     }
     Lifecycle lifecycle = service.lifecycle;
     lifecycle.drain();
@@ -163,7 +163,7 @@ public final class WinnowServer implements Closeable {
       prefetchThreads.shutdown();
     }
     if (started) {
-      ChangeLog.stopped();
+      Exchange.CHANGE_LOG.info("stopped");
     }
   }
 

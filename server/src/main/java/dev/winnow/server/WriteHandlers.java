@@ -24,12 +24,11 @@ final class WriteHandlers {
   }
 
   JsonObject bulk(Exchange exchange) throws IOException {
-    ClientInput input = exchange.input();
-    try (InputStream body = exchange.decoded(input);
+    try (InputStream body = exchange.decodedBody();
         MemoryBudget.Lease memory = bulkMemory.lease()) {
       BulkLoad load = new BulkLoad(exchange, memory, metrics, autoCreate);
       try {
-        load.apply(input, body);
+        load.apply(exchange.input, body);
       } finally {
         // A failed request also reports the lines it applied, so searches must see those too.
         memory.resize(0);
@@ -75,7 +74,7 @@ final class WriteHandlers {
     replace.require("filter", "records");
     List<Change.Upsert> records =
         replace.records.stream().map(record -> (Change.Upsert) record.write()).toList();
-    String name = exchange.collectionName();
+    String name = exchange.name();
     if (autoCreate && !records.isEmpty() && exchange.catalog().find(name).isEmpty()) {
       replace.records.getFirst().requirePlausibleVector();
       exchange.collectionOrNew(RecordCheck.inferSettings(replace.filter, records));

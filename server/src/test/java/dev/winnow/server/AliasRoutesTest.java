@@ -11,11 +11,11 @@ import dev.winnow.indexing.model.CatalogOptions;
 import dev.winnow.indexing.model.CollectionSpec;
 import dev.winnow.rerank.Metric;
 import dev.winnow.rerank.prefetch.Prefetcher;
-import io.javalin.http.HandlerType;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
+import org.eclipse.jetty.http.HttpMethod;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -105,7 +105,7 @@ class AliasRoutesTest {
                         }
                         collection.refresh();
                       });
-      var route = new Route(HandlerType.GET, "/name", Access.READ, List.of(), overtaken);
+      var route = new Route(HttpMethod.GET, "/name", Access.READ, List.of(), overtaken);
       ServerOptions options = ServerOptions.builder(data).port(0).build();
       var service = new HttpService(options, new Prefetcher(), _ -> {}, _ -> List.of(route));
       service.lifecycle.serve(catalog);

@@ -8,13 +8,13 @@ import dev.winnow.indexing.model.InvalidInputException;
 import dev.winnow.indexing.model.StoreException;
 import dev.winnow.indexing.store.StoreFailures;
 import dev.winnow.rerank.prefetch.Prefetcher;
-import io.javalin.http.HandlerType;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.List;
 import java.util.stream.Stream;
+import org.eclipse.jetty.http.HttpMethod;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -48,7 +48,7 @@ class FailuresTest {
         _ -> {
           throw failure;
         };
-    var route = new Route(HandlerType.GET, "/fail", Access.NONE, List.of(), failing);
+    var route = new Route(HttpMethod.GET, "/fail", Access.NONE, List.of(), failing);
     ServerOptions options = ServerOptions.builder(data).port(0).build();
     var service = new HttpService(options, new Prefetcher(), _ -> {}, _ -> List.of(route));
     try (var log = new CapturedLog();
@@ -70,7 +70,7 @@ class FailuresTest {
         _ -> {
           throw new StoreException.Damaged(CAUSE, null);
         };
-    var route = new Route(HandlerType.GET, "/fail", Access.NONE, List.of(), failing);
+    var route = new Route(HttpMethod.GET, "/fail", Access.NONE, List.of(), failing);
     ServerOptions options = ServerOptions.builder(data).port(0).build();
     var service = new HttpService(options, new Prefetcher(), _ -> {}, _ -> List.of(route));
     try (var log = new CapturedLog();

@@ -1,9 +1,13 @@
 package dev.winnow.server;
 
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import java.io.EOFException;
 import java.nio.file.Path;
+import java.time.Duration;
 import java.util.concurrent.CompletableFuture;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 
 class HttpListenerTest {
@@ -16,19 +20,47 @@ class HttpListenerTest {
         new HttpListener(
             ServerOptions.builder(Path.of("unused")).port(0).build(),
             16,
-            config ->
-                config.routes.get(
-                    "/",
-                    _ -> {
-                      begun.complete(true);
-                      stopped.join();
-                      interrupted.complete(Thread.currentThread().isInterrupted());
-                    }));
+            16,
+            (_, _, done) -> {
+              begun.complete(true);
+              stopped.join();
+              interrupted.complete(Thread.currentThread().isInterrupted());
+              done.succeeded();
+              return true;
+            });
     try (var _ = new Wire(listener.port()).head("GET /")) {
       begun.join();
       listener.stop(false);
       stopped.complete(true);
       assertThat(interrupted.join()).isFalse();
+    }
+  }
+
+  @Test
+  @Tag("slow")
+  void atTheLimitOfConnectionsIdleOnesMakeRoom() throws Exception {
+    var listener =
+        new HttpListener(
+            ServerOptions.builder(Path.of("unused"))
+                .port(0)
+                .idleTimeout(Duration.ofDays(1))
+                .build(),
+            16,
+            2,
+            (_, _, done) -> {
+              done.succeeded();
+              return true;
+            });
+    try (var first = new Wire(listener.port()).head("GET /");
+        var second = new Wire(listener.port())) {
+      first.reply().expect(200);
+      second.head("GET /").reply().expect(200);
+      try (var third = new Wire(listener.port()).head("GET /")) {
+        third.reply().expect(200);
+      }
+      assertThatThrownBy(first::awaitReply).isInstanceOf(EOFException.class);
+    } finally {
+      listener.stop(true);
     }
   }
 }
