@@ -101,8 +101,9 @@ final class HttpListener {
       http.addCustomizer(new SecureRequestCustomizer(false));
       protocols = new ConnectionFactory[] {new SslConnectionFactory(tls, "http/1.1"), protocols[0]};
     }
-    // With no acceptor thread the selector accepts, so a new connection crosses one thread fewer.
-    var connector = new ServerConnector(server, 0, -1, protocols);
+    // The limit on connections pauses the acceptor. Without one, it would have to take the port off
+    // the selector and put it back, and Jetty closes the port if that fails.
+    var connector = new ServerConnector(server, 1, -1, protocols);
     connector.setHost(address.getHostAddress());
     connector.setPort(options.port);
     connector.setIdleTimeout(options.idleTimeout.toMillis());

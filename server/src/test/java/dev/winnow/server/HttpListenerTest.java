@@ -51,12 +51,11 @@ class HttpListenerTest {
               done.succeeded();
               return true;
             });
-    try (var first = new Wire(listener.port()).head("GET /");
-        var second = new Wire(listener.port())) {
-      first.reply().expect(200);
-      second.head("GET /").reply().expect(200);
-      try (var third = new Wire(listener.port()).head("GET /")) {
-        third.reply().expect(200);
+    try (var first = new Wire(listener.port())) {
+      first.head("GET /").reply().expect(200);
+      try (var _ = new Wire(listener.port());
+          var third = new Wire(listener.port())) {
+        third.head("GET /").reply().expect(200);
       }
       assertThatThrownBy(first::awaitReply).isInstanceOf(EOFException.class);
     } finally {

@@ -137,7 +137,7 @@ class OverloadTest {
         Wire export = api.connect().head("GET /export");
         Wire dribble = api.connect().beginChunked("POST /bulk")) {
       while (!dribble.hasReply()) {
-        dribble.chunk(" ");
+        dribble.write("1\r\n \r\n"); // In one piece, since the server may close between two.
         Thread.sleep(100);
       }
       dribble.reply().problem(408);
