@@ -103,6 +103,29 @@ final class BackupTest extends BackupFixture {
   }
 
   @Test
+  void aFirstLoadIsKeptAsLogUntilAFollowerIsSearched() throws Exception {
+    try (Catalog catalog = primary(fresh(), store)) {
+      VectorCollection docs =
+          catalog.getOrCreate("docs", new CollectionSpec(512, Metric.COSINE, 1));
+      docs.write(range(0, 8300, 512));
+      long log = store.bytesPut.get();
+      commit(docs);
+      for (int i = 0; i < 3; i++) {
+        docs.write(range(i, i + 1, 512));
+      }
+      assertThat(restored(store, null)).isEqualTo(everything(catalog));
+      assertThat(store.bytesPut.get()).isLessThan(log * 101 / 100);
+
+      try (Catalog follower = follower(fresh(), store.connect())) {
+        assertThat(Samples.nearest(follower.get("docs"), Samples.vector(7, 512))).isEmpty();
+        await("the notice of searches", docs.handle()::isSearched);
+        commit(docs);
+        awaitSame(follower, catalog);
+      }
+    }
+  }
+
+  @Test
   void anUnfinishedFirstBackupDoesNotPassForAWholeOne() throws Exception {
     Path data = fresh();
     try (Catalog catalog = Catalog.open(data, QUIET)) {

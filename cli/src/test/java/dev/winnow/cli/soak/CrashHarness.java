@@ -27,6 +27,7 @@ import java.util.concurrent.Callable;
 import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Executors;
 import java.util.concurrent.Future;
+import java.util.concurrent.FutureTask;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.function.Consumer;
 import java.util.stream.Stream;
@@ -44,6 +45,9 @@ import org.apache.lucene.util.IOUtils;
 final class CrashHarness {
   private static final List<Moment> AIMS = List.of(Moment.values());
 
+  /** From this many rounds on, a class archive saves more time than it takes to write. */
+  private static final int ROUNDS_WORTH_AN_ARCHIVE = 8;
+
   private final Path work;
   private final String backup;
   private final SplittableRandom random;
@@ -56,6 +60,10 @@ final class CrashHarness {
   private volatile boolean killing;
   private long startNanos;
   private Path data;
+
+  /** These servers die too young to repay the optimising compiler or a concurrent collector. */
+  private String jvmFlags =
+      "-Xmx512m -Xmn24m -XX:TieredStopAtLevel=1 -XX:CompileThresholdScaling=4 -XX:+UseSerialGC";
 
   CrashHarness(Path data, long seed, Consumer<String> progress) {
     this(data, null, seed, progress);
@@ -78,6 +86,9 @@ final class CrashHarness {
    * Returns the number of kills that hit each moment.
    */
   Map<Moment, Integer> run(int rounds) throws Exception {
+    if (rounds >= ROUNDS_WORTH_AN_ARCHIVE) {
+      archiveClasses();
+    }
     for (int round = 0; round < 2 * rounds; round++) {
       List<Moment> missed = AIMS.stream().filter(aim -> !hits.containsKey(aim)).toList();
       if (round >= rounds && missed.isEmpty()) {
@@ -96,6 +107,32 @@ final class CrashHarness {
     return hits;
   }
 
+  /** Most of a round is the loading of classes. A server that stops in peace can archive them. */
+  private void archiveClasses() throws Exception {
+    Path archive = Files.createTempFile("winnow-classes-", ".jsa");
+    archive.toFile().deleteOnExit();
+    String plain = jvmFlags;
+    jvmFlags = plain + " -XX:ArchiveClassesAtExit=" + archive;
+    try (ServerProcess server = new ServerProcess(serve())) {
+      prepare(server);
+      for (int i = 0; i < 20; i++) {
+        write(server, ledgers.getFirst(), random);
+      }
+      server.collection().compact();
+      verify(server.collection());
+      server.stop();
+    }
+    jvmFlags =
+        plain
+            + " -XX:+UnlockDiagnosticVMOptions -XX:ArchiveRelocationMode=0 -XX:SharedArchiveFile="
+            + archive;
+  }
+
+  private void prepare(ServerProcess server) {
+    alias.prepare(server.client());
+    server.collection().create(CollectionSettings.of(new Version(0, 0).vector().length));
+  }
+
   long acknowledgedAliasChanges() {
     return alias.acknowledgedChanges();
   }
@@ -108,15 +145,12 @@ final class CrashHarness {
     return backup == null ? serve(data) : serve(data, "--backup", backup, "--backup-wait");
   }
 
-  private static ProcessBuilder serve(Path data, String... options) {
+  private ProcessBuilder serve(Path data, String... options) {
     ProcessBuilder serve =
         ServerProcess.serve(data, "512m", "--commit-interval", "300ms", "--warm-up", "0s");
     serve.command().addAll(List.of(options));
     if (System.getenv("WINNOW_JAVA_OPTS") == null) {
-      // These servers die too young to repay the optimising compiler or a concurrent collector.
-      serve
-          .environment()
-          .put("WINNOW_JAVA_OPTS", "-Xmx512m -XX:TieredStopAtLevel=1 -XX:+UseSerialGC");
+      serve.environment().put("WINNOW_JAVA_OPTS", jvmFlags);
     }
     return serve;
   }
@@ -156,15 +190,19 @@ final class CrashHarness {
   }
 
   private Set<Moment> killWhileWriting(Moment aim, Path standby) throws Exception {
+    FutureTask<ServerProcess> following =
+        new FutureTask<>(
+            () -> standby == null ? null : new ServerProcess(serve(standby, "--follow", backup)));
+    if (acknowledgedLines() > 0) {
+      Thread.ofPlatform().start(following); // There is a backup, so it starts beside the takeover.
+    }
     // The server closes first, which is what ends the clients if a check fails.
     try (ExecutorService threads = Executors.newCachedThreadPool();
         ServerProcess server = started(serve());
-        ServerProcess follower =
-            standby == null ? null : new ServerProcess(serve(standby, "--follow", backup))) {
+        ServerProcess follower = finish(following)) {
       CollectionClient collection = server.collection();
       if (acknowledgedLines() == 0) {
-        alias.prepare(server.client());
-        collection.create(CollectionSettings.of(new Version(0, 0).vector().length));
+        prepare(server);
       }
       verify(collection);
       alias.verify(server.client());
@@ -194,6 +232,12 @@ final class CrashHarness {
       }
       return hit;
     }
+  }
+
+  /** Runs the task here, unless another thread has begun it. */
+  private static <T> T finish(FutureTask<T> task) throws Exception {
+    task.run();
+    return task.get();
   }
 
   private ServerProcess started(ProcessBuilder command) throws Exception {

@@ -38,10 +38,18 @@ record BackupState(Stamp stamp, Map<String, Saved> collections, Map<String, Stri
       String backup, String owner, long number, long time, String settled, List<String> lacks) {}
 
   /** A collection. Its settings are the text of its {@code collection.json}. */
-  record Saved(String settings, Commit commit, List<Piece> log) {}
+  record Saved(String settings, Commit commit, List<Piece> log) {
+    long logBytesSince(long time) {
+      return log.stream().filter(piece -> piece.time >= time).mapToLong(Piece::length).sum();
+    }
+  }
 
   /** A Lucene commit, with the first generation of the log that it needs. */
-  record Commit(long generation, List<IndexFile> files) {}
+  record Commit(long generation, List<IndexFile> files) {
+    long bytes() {
+      return files.stream().mapToLong(file -> file.is.length).sum();
+    }
+  }
 
   record IndexFile(Fingerprint is, String blob) {}
 

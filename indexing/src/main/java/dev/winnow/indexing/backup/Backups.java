@@ -76,7 +76,7 @@ public final class Backups {
           verify(named.getKey(), () -> blobs.download(file, _ -> {}), damage);
         }
         for (Piece piece : named.getValue().log()) {
-          verify(named.getKey(), () -> blobs.download(piece), damage);
+          verify(named.getKey(), () -> blobs.download(List.of(piece), _ -> {}), damage);
         }
       }
       return outcome(state, damage);
@@ -115,11 +115,10 @@ public final class Backups {
   }
 
   private static Outcome outcome(BackupState state, List<String> damage) {
-    long bytes = 0;
-    for (Saved saved : state.collections().values()) {
-      bytes += saved.commit().files().stream().mapToLong(file -> file.is().length()).sum();
-      bytes += saved.log().stream().mapToLong(Piece::length).sum();
-    }
+    long bytes =
+        state.collections().values().stream()
+            .mapToLong(saved -> saved.commit().bytes() + saved.logBytesSince(0))
+            .sum();
     return new Outcome(
         Instant.ofEpochMilli(state.stamp().time()), state.collections().size(), bytes, damage);
   }

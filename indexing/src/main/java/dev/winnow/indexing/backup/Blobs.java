@@ -13,15 +13,18 @@ import java.nio.channels.FileChannel;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Set;
+import java.util.function.Function;
 import java.util.function.Supplier;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import java.util.stream.Gatherers;
 import java.util.stream.LongStream;
+import java.util.stream.Stream;
 import java.util.zip.CRC32;
 import java.util.zip.CRC32C;
 import org.apache.lucene.index.CorruptIndexException;
 import org.apache.lucene.util.IOConsumer;
+import org.apache.lucene.util.IOFunction;
 
 /**
  * The bytes in a backup, verified on the way out and on the way in. A blob is an index file or a
@@ -65,24 +68,39 @@ final class Blobs {
 
   void download(IndexFile file, IOConsumer<byte[]> sink) throws IOException {
     Checksum checksum = new Checksum(file.is());
+    inOrder(
+        LongStream.range(0, parts(file)).boxed(),
+        part -> get(key(file.blob(), part)),
+        bytes -> {
+          checksum.add(bytes);
+          sink.accept(bytes);
+        });
+    checksum.verify(file.is().name() + " in " + store + " " + key(file.blob(), 0));
+  }
+
+  /** Passes on the bytes of these pieces, in order. */
+  void download(List<Piece> pieces, IOConsumer<ByteBuffer> sink) throws IOException {
+    inOrder(pieces.stream(), this::download, sink);
+  }
+
+  /** Runs several downloads at a time, and the sink on this thread. */
+  private static <T, R> void inOrder(Stream<T> items, IOFunction<T, R> download, IOConsumer<R> sink)
+      throws IOException {
+    Function<T, R> unchecked =
+        item -> {
+          try {
+            return download.apply(item);
+          } catch (IOException e) {
+            throw new UncheckedIOException(e);
+          }
+        };
     try {
-      LongStream.range(0, parts(file))
-          .boxed()
-          .gather(
-              Gatherers.mapConcurrent(
-                  PARALLEL_DOWNLOADS,
-                  part -> {
-                    try {
-                      return get(key(file.blob(), part));
-                    } catch (IOException e) {
-                      throw new UncheckedIOException(e);
-                    }
-                  }))
+      items
+          .gather(Gatherers.mapConcurrent(PARALLEL_DOWNLOADS, unchecked))
           .forEachOrdered(
-              bytes -> {
+              result -> {
                 try {
-                  checksum.add(bytes);
-                  sink.accept(bytes);
+                  sink.accept(result);
                 } catch (IOException e) {
                   throw new UncheckedIOException(e);
                 }
@@ -90,10 +108,9 @@ final class Blobs {
     } catch (UncheckedIOException e) {
       throw e.getCause();
     }
-    checksum.verify(file.is().name() + " in " + store + " " + key(file.blob(), 0));
   }
 
-  ByteBuffer download(Piece piece) throws IOException {
+  private ByteBuffer download(Piece piece) throws IOException {
     byte[] pack = get(key(piece.blob(), 0));
     if (pack.length < piece.offset() + piece.length()
         || checksum(pack, piece.offset(), piece.length()) != piece.checksum()) {

@@ -259,17 +259,21 @@ final class Mirror {
 
   private void writeLog(CollectionFiles files, Saved saved) throws IOException {
     long first = saved.commit().generation();
-    long generation = first;
+    long last = saved.log().isEmpty() ? first : saved.log().getLast().generation();
+    Map<Long, List<Piece>> generations =
+        saved.log().stream().collect(Collectors.groupingBy(Piece::generation));
+    for (long generation = first + 1; generation <= last; generation++) {
+      WriteAheadLog.create(files.log(), generation);
+    }
     Map<Long, Long> lengths = new HashMap<>();
-    for (Piece piece : saved.log()) {
-      while (generation < piece.generation()) {
-        WriteAheadLog.create(files.log(), ++generation);
-      }
-      try (FileChannel out = FileChannel.open(WriteAheadLog.file(files.log(), generation), WRITE)) {
-        DurableFiles.write(out, blobs.download(piece), piece.position());
+    for (List<Piece> pieces : generations.values()) {
+      Piece end = pieces.getLast();
+      try (FileChannel out =
+          FileChannel.open(WriteAheadLog.file(files.log(), end.generation()), WRITE)) {
+        blobs.download(pieces, bytes -> DurableFiles.write(out, bytes, out.size()));
         out.force(false);
       }
-      lengths.put(generation, piece.position() + piece.length());
+      lengths.put(end.generation(), end.position() + end.length());
     }
     // Opening the log would take a bad frame here for a write that a crash cut short.
     if (!WriteAheadLog.verify(files.log(), first).entrySet().containsAll(lengths.entrySet())) {

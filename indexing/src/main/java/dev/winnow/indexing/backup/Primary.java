@@ -56,6 +56,12 @@ final class Primary implements Backup {
   private final Map<IndexHandle, Shipment> shipments = new HashMap<>();
   private final ExecutorService uploaders =
       Executors.newFixedThreadPool(UPLOADERS, Primary::lowPriorityThread);
+
+  /** For commits that writers wait for, which a busy machine would starve at a low priority. */
+  private final ExecutorService urgentUploaders =
+      Executors.newFixedThreadPool(
+          UPLOADERS, Thread.ofPlatform().daemon().name("winnow-backup-urgent").factory());
+
   private final ScheduledExecutorService upkeep =
       Executors.newScheduledThreadPool(
           2, Thread.ofPlatform().daemon().name("winnow-backup-upkeep-", 0).factory());
@@ -219,7 +225,10 @@ final class Primary implements Backup {
     if (!owned) {
       throw new StoreException.Conflict("another server has taken over " + store);
     }
-    shipments.values().forEach(shipment -> shipment.uploadIfDue(blobs, uploaders, this::request));
+    for (Shipment shipment : shipments.values()) {
+      boolean awaited = options.waits() && !shipment.logContinues();
+      shipment.uploadIfDue(blobs, awaited ? urgentUploaders : uploaders, this::request);
+    }
     boolean namesDone = ready.equals(aliases) && drops.size() == dropped.size();
     // A collection that cannot be opened has no shipment, and must show in the lag too.
     boolean all =
@@ -382,6 +391,7 @@ final class Primary implements Backup {
     notifyAll();
     upkeep.shutdown();
     uploaders.shutdown();
+    urgentUploaders.shutdown();
     store.close();
   }
 }

@@ -20,10 +20,8 @@ import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.concurrent.CancellationException;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Executor;
-import java.util.concurrent.Future;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
@@ -48,6 +46,7 @@ final class Shipment {
   private final LogTail tail;
   private final Ownership ownership;
   private final Troubles troubles;
+  private final FirstLoad firstLoad;
 
   /** The files that the next commit need not send. A running upload has it to itself. */
   private final Map<Fingerprint, IndexFile> sent = new HashMap<>();
@@ -72,34 +71,44 @@ final class Shipment {
     this.tail = handle.logTail();
     this.ownership = ownership;
     this.troubles = troubles;
+    this.firstLoad = new FirstLoad(handle);
+  }
+
+  /** Whether new log can be published. If not, it waits for the upload of a commit. */
+  boolean logContinues() {
+    return publishedGeneration >= tail.unsent().wholeFrom();
   }
 
   /** Starts to upload the last commit, if it is new. Runs {@code then} when that has ended. */
   void uploadIfDue(Blobs blobs, Executor uploaders, Runnable then) {
     long commits = handle.commits();
-    if (upload == null && commits != commitsUploaded && System.nanoTime() - notBefore >= 0) {
-      commitsUploaded = commits;
-      if (firstFileBlob == null) {
-        firstFileBlob = ownership.nextBlob();
-        // Retention may delete any file that the last state lacks.
-        sent.clear();
-        Saved saved = ownership.state().collections().get(handle.name());
-        if (saved != null) {
-          saved.commit().files().forEach(file -> sent.put(file.is(), file));
-        }
-      }
-      upload =
-          CompletableFuture.supplyAsync(
-              () -> {
-                try {
-                  return CommitUpload.run(handle, sent, blobs, ownership::newBlob);
-                } catch (IOException e) {
-                  throw new UncheckedIOException(e);
-                }
-              },
-              uploaders);
-      var _ = upload.whenComplete((_, _) -> then.run());
+    if (upload != null || commits == commitsUploaded || System.nanoTime() - notBefore < 0) {
+      return;
     }
+    Saved saved = ownership.state().collections().get(handle.name());
+    if (saved != null && logContinues() && firstLoad.holdsBack(commits, saved)) {
+      return;
+    }
+    commitsUploaded = commits;
+    if (firstFileBlob == null) {
+      firstFileBlob = ownership.nextBlob();
+      // Retention may delete any file that the last state lacks.
+      sent.clear();
+      if (saved != null) {
+        saved.commit().files().forEach(file -> sent.put(file.is(), file));
+      }
+    }
+    upload =
+        CompletableFuture.supplyAsync(
+            () -> {
+              try {
+                return CommitUpload.run(handle, sent, blobs, ownership::newBlob);
+              } catch (IOException e) {
+                throw new UncheckedIOException(e);
+              }
+            },
+            uploaders);
+    var _ = upload.whenComplete((_, _) -> then.run());
   }
 
   /** What one round has taken from the collection. */
@@ -127,11 +136,7 @@ final class Shipment {
   private void collectUpload() {
     if (upload != null && upload.isDone()) {
       if (upload.isCompletedExceptionally()) {
-        Throwable failure =
-            upload.state() == Future.State.FAILED
-                ? upload.exceptionNow()
-                : new CancellationException();
-        troubles.failed(this, "back up collection " + handle.name(), failure);
+        troubles.failed(this, "back up collection " + handle.name(), upload.exceptionNow());
         commitsUploaded = -1;
         notBefore = System.nanoTime() + RETRY_NANOS;
       } else {

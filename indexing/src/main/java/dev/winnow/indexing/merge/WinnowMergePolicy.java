@@ -246,6 +246,15 @@ public final class WinnowMergePolicy extends MergePolicy {
     return MergePlanner.awaitingGraph(sizes);
   }
 
+  /** The same for a commit, whose directory must be open. */
+  public static long awaitingGraph(SegmentInfos commit) throws IOException {
+    List<SegmentSize> sizes = new ArrayList<>();
+    for (SegmentCommitInfo segment : commit) {
+      sizes.add(SegmentSize.of(segment, segment.getDelCount(), false));
+    }
+    return MergePlanner.awaitingGraph(sizes);
+  }
+
   /** Gives back every reservation, after the writer has closed or failed. */
   public void releaseAll() {
     started.forEach(ReservedMerge::release);

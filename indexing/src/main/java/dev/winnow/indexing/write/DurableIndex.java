@@ -297,7 +297,7 @@ public final class DurableIndex implements OpenIndex {
     return true;
   }
 
-  boolean needsCommit() {
+  public boolean needsCommit() {
     IndexSession current = session;
     return log.bytes() > 0 || !current.isHealthy() || current.hasUncommittedChanges();
   }
