@@ -1,9 +1,7 @@
 package dev.winnow.server;
 
-import dev.winnow.indexing.Catalog;
 import dev.winnow.indexing.VectorCollection;
 import dev.winnow.indexing.model.Change;
-import dev.winnow.indexing.model.CollectionSpec;
 import dev.winnow.indexing.model.InvalidInputException;
 import dev.winnow.indexing.model.WriteResult;
 import dev.winnow.indexing.write.RecordCheck;
@@ -14,8 +12,6 @@ import java.io.IOException;
 import java.io.InputStream;
 import java.util.ArrayList;
 import java.util.List;
-import java.util.function.Function;
-import java.util.function.LongConsumer;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -53,12 +49,9 @@ final class BulkLoad {
 
   private record Pending(long line, Entry entry) {}
 
-  private final Catalog catalog;
-  private final Function<CollectionSpec, VectorCollection> create;
-  private final String name;
+  private final Exchange exchange;
   private final BulkTally tally;
   private final MemoryBudget.Lease memory;
-  private final LongConsumer lineBuffer;
   private final ServerMetrics metrics;
   private @Nullable VectorCollection collection;
   private List<Line> unparsed = new ArrayList<>();
@@ -70,28 +63,22 @@ final class BulkLoad {
 
   BulkLoad(
       Exchange exchange, MemoryBudget.Lease memory, ServerMetrics metrics, boolean autoCreate) {
-    this.catalog = exchange.catalog();
-    this.create = exchange::collectionOrNew;
-    this.name = exchange.name();
+    this.exchange = exchange;
     this.tally = exchange.tally();
     this.memory = memory;
-    this.lineBuffer = exchange::reserve;
+
     this.metrics = metrics;
-    this.collection = autoCreate ? catalog.find(name).orElse(null) : exchange.collection();
+    this.collection = autoCreate ? existingCollection() : exchange.collection();
   }
 
   /** Applies every whole line that arrives, even if the body then turns out to be broken. */
-  void apply(ClientInput input, InputStream decoded) throws IOException {
-    input.beforeWaiting(this::writeBatch);
+  void apply(InputStream body) throws IOException {
+    exchange.input.beforeWaiting(this::writeBatch);
     boolean tokens = collection == null || collection.settings().tokenDimensions() > 0;
-    BulkLines lines =
-        new BulkLines(
-            decoded,
-            tokens ? BulkLines.MAX_TOKEN_LINE_BYTES : BulkLines.MAX_LINE_BYTES,
-            lineBuffer);
+    int maxLineBytes = tokens ? BulkLines.MAX_TOKEN_LINE_BYTES : BulkLines.MAX_LINE_BYTES;
     try {
-      while (lines.advance()) {
-        input.resetAllowance();
+      for (var lines = new BulkLines(body, maxLineBytes, exchange::reserve); lines.advance(); ) {
+        exchange.input.resetAllowance();
         add(lines);
       }
     } finally {
@@ -104,6 +91,10 @@ final class BulkLoad {
     if (wrote && collection != null) {
       collection.refresh();
     }
+  }
+
+  private @Nullable VectorCollection existingCollection() {
+    return exchange.catalog().find(exchange.name()).orElse(null);
   }
 
   private void add(BulkLines lines) {
@@ -133,7 +124,8 @@ final class BulkLoad {
     long bytes = unparsedBytes;
     unparsed = new ArrayList<>();
     unparsedBytes = 0;
-    List<List<Entry>> parsed = catalog.ingestThreads().map(taken, bytes, BulkLoad::records);
+    List<List<Entry>> parsed =
+        exchange.catalog().ingestThreads().map(taken, bytes, BulkLoad::records);
     for (int i = 0; i < taken.size(); i++) {
       lastLine = taken.get(i).number;
       for (Entry entry : parsed.get(i)) {
@@ -213,7 +205,7 @@ final class BulkLoad {
   /** The first valid upsert creates the collection. Until then there is nothing to change. */
   private @Nullable Refused applyToMissingCollection(Accepted record) {
     Change write = record.write();
-    collection = catalog.find(name).orElse(null);
+    collection = existingCollection();
     if (collection != null) {
       return null;
     }
@@ -224,7 +216,7 @@ final class BulkLoad {
       case Change.Upsert upsert -> {
         try {
           record.requirePlausibleVector();
-          collection = create.apply(RecordCheck.inferSettings(upsert));
+          collection = exchange.collectionOrNew(RecordCheck.inferSettings(upsert));
           yield null;
         } catch (InvalidInputException | Problem e) {
           yield new Refused(write.id(), String.valueOf(e.getMessage()));

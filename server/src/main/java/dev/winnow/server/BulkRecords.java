@@ -110,7 +110,7 @@ final class BulkRecords {
           "the line is not valid JSON%s: %s; send one whole record on each line"
               .formatted(
                   e.getLocation() == null ? "" : " at column " + e.getLocation().getColumnNr(),
-                  JsonParsers.describe(e));
+                  RequestParser.describe(e));
       return List.of(new Refused(record == null || entries.size() > 1 ? null : record.id, detail));
     }
   }
@@ -169,7 +169,7 @@ final class BulkRecords {
       case "text" -> text = in.isNull() ? NullNode.instance : StringNode.valueOf(in.string());
       case "metadata" -> metadata = in.isNull() ? NullNode.instance : in.object();
       case "token_vectors" ->
-          tokens = in.isNull() ? TokenVectors.NONE : in.uncounted(TokenVectorsReader::read);
+          tokens = in.isNull() ? TokenVectors.NONE : in.uncounted(VectorReader::readTokens);
       default -> throw in.unknownField(FIELDS);
     }
   }

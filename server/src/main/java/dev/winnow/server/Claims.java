@@ -45,7 +45,7 @@ record Claims(Grant grant, Instant notBefore, Instant expires) {
     RecordFilter filter = null;
     Instant notBefore = Instant.MIN;
     Instant expires = null;
-    for (String field; (field = nextClaim(in, FIELDS)) != null; ) {
+    for (String field; (field = in.nextField(FIELDS, Claims::refuseNullFilter)) != null; ) {
       switch (field) {
         case "collections" -> collections = collections(in);
         case "access" -> level = in.choice(Level.values());
@@ -67,7 +67,7 @@ record Claims(Grant grant, Instant notBefore, Instant expires) {
   static ObjectNode requested(JsonInput in) {
     ObjectNode claims = JsonNodeFactory.instance.objectNode().put("access", "read");
     int seconds = DEFAULT_LIFETIME_SECONDS;
-    for (String field; (field = nextClaim(in, REQUEST_FIELDS)) != null; ) {
+    for (String field; (field = in.nextField(REQUEST_FIELDS, Claims::refuseNullFilter)) != null; ) {
       switch (field) {
         case "collections" -> collections(in).forEach(claims.putArray(field)::add);
         case "access" -> claims.put(field, JsonInput.spelling(in.choice(Level.values())));
@@ -82,19 +82,10 @@ record Claims(Grant grant, Instant notBefore, Instant expires) {
   /**
    * A null counts as left out, except for a filter, where it may be a tenant that was not found.
    */
-  private static @Nullable String nextClaim(JsonInput in, List<String> known) {
-    for (String name; (name = in.nextField()) != null; ) {
-      if (!known.contains(name)) {
-        throw in.unknownField(known);
-      }
-      if (!in.isNull()) {
-        return name;
-      }
-      if (name.equals("filter")) {
-        throw Problem.invalid("filter is null; give one, or leave it out to open every record");
-      }
+  private static void refuseNullFilter(String nullField) {
+    if (nullField.equals("filter")) {
+      throw Problem.invalid("filter is null; give one, or leave it out to open every record");
     }
-    return null;
   }
 
   private static List<String> collections(JsonInput in) {

@@ -53,7 +53,7 @@ final class CollectionHandlers {
     };
   }
 
-  static JsonObject create(Exchange exchange, Requests.Settings settings) {
+  static JsonObject create(Exchange exchange, SettingsBody settings) {
     if (exchange.catalog().create(exchange.name(), settings.spec(), settings.leftOut())) {
       exchange.logChange("created collection " + exchange.name());
     }

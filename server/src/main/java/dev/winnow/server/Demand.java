@@ -31,10 +31,11 @@ record Demand(long timeoutMillis, boolean exact, int searches) {
     for (int i = 0; i < length; i++) {
       switch (json[i]) {
         case '{', '[' -> searches += ++depth == fieldDepth ? 1 : 0;
+        case ',' -> i = JsonBytes.skipNumbers(json, i + 1, length) - 1;
         case '}', ']' -> depth--;
         case '"' -> {
           int start = i + 1;
-          i = endOfString(json, start, length);
+          i = JsonBytes.endOfString(json, start, length);
           int colon = skipSpace(json, i + 1, length);
           if (depth == fieldDepth && colon < length && json[colon] == ':') {
             int value = skipSpace(json, colon + 1, length);
@@ -50,14 +51,6 @@ record Demand(long timeoutMillis, boolean exact, int searches) {
       }
     }
     return new Demand(timeout, exact, searches);
-  }
-
-  private static int endOfString(byte[] json, int from, int length) {
-    int i = from;
-    while (i < length && json[i] != '"') {
-      i += json[i] == '\\' ? 2 : 1;
-    }
-    return i;
   }
 
   private static int skipSpace(byte[] json, int from, int length) {

@@ -64,8 +64,4 @@ final class Gate {
   int running() {
     return maxRunning - permits.availablePermits();
   }
-
-  int queued() {
-    return permits.getQueueLength();
-  }
 }

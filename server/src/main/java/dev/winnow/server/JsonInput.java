@@ -9,6 +9,7 @@ import java.math.BigDecimal;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Locale;
+import java.util.function.Consumer;
 import java.util.function.Function;
 import java.util.function.LongConsumer;
 import java.util.function.Supplier;
@@ -16,7 +17,6 @@ import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import tools.jackson.core.JacksonException;
-import tools.jackson.core.JsonParser;
 import tools.jackson.core.JsonToken;
 import tools.jackson.core.TokenStreamLocation;
 import tools.jackson.databind.JsonNode;
@@ -29,7 +29,7 @@ import tools.jackson.databind.node.ObjectNode;
 /**
  * Strict, streaming reads of a request's JSON. Each read takes the value that the parser stands on
  * and throws a {@link Problem} naming the field, the value and what would do. Broken syntax is a
- * {@link JacksonException}, which {@link JsonParsers#describe} puts into words. Not thread-safe.
+ * {@link JacksonException}, which {@link RequestParser#describe} puts into words. Not thread-safe.
  */
 final class JsonInput implements AutoCloseable {
   /** Bounds the heap that one body's trees can take; four full {@code $in} lists fit. */
@@ -49,7 +49,7 @@ final class JsonInput implements AutoCloseable {
 
   private final byte[] utf8;
   private final int start;
-  private final JsonParser parser;
+  private final RequestParser parser;
   private final int maxNodes;
   private final LongConsumer account;
   private String field = "the body";
@@ -71,10 +71,10 @@ final class JsonInput implements AutoCloseable {
   }
 
   private JsonInput(byte[] utf8, int offset, int length, int maxNodes, LongConsumer account) {
-    int bom = byteOrderMarkLength(utf8, offset, length);
+    int bom = JsonBytes.byteOrderMarkLength(utf8, offset, length);
     this.utf8 = utf8;
     this.start = offset + bom;
-    this.parser = JsonParsers.open(utf8, start, length - bom);
+    this.parser = RequestParser.open(utf8, start, length - bom);
     this.maxNodes = maxNodes;
     this.account = account;
   }
@@ -92,7 +92,7 @@ final class JsonInput implements AutoCloseable {
    *     negative number for what is no longer needed; it may throw to end the reading
    */
   static <T> T readBody(byte[] utf8, int length, LongConsumer account, Shape<T> shape) {
-    requireUtf8(utf8, 0, length);
+    JsonBytes.requireUtf8(utf8, 0, length);
     try (JsonInput in = new JsonInput(utf8, 0, length, MAX_BODY_NODES, account)) {
       if (in.parser.nextToken() == null) {
         return readBody(new byte[] {'{', '}'}, 2, account, shape);
@@ -109,40 +109,11 @@ final class JsonInput implements AutoCloseable {
           "the body is not valid JSON"
               + (at == null ? "" : " at line " + at.getLineNr() + ", column " + at.getColumnNr())
               + ": "
-              + JsonParsers.describe(e));
+              + RequestParser.describe(e));
     }
   }
 
-  /**
-   * Refuses UTF-16, which Windows tools write by default, with a clear message. Jackson could
-   * detect and decode it, but a bulk body is cut into lines by bytes, which works only in UTF-8.
-   */
-  static void requireUtf8(byte[] start, int offset, int length) {
-    if (startsWith(start, offset, length, 0xFF, 0xFE)
-        || startsWith(start, offset, length, 0xFE, 0xFF)
-        || startsWith(start, offset, length, '{', 0)
-        || startsWith(start, offset, length, 0, '{')) {
-      throw Problem.invalid("the body is UTF-16 or UTF-32; save it as UTF-8");
-    }
-    if (startsWith(start, offset, length, 0x1F, 0x8B)) {
-      throw Problem.invalid("the body is gzipped; add the header Content-Encoding: gzip");
-    }
-  }
-
-  static int byteOrderMarkLength(byte[] utf8, int offset, int length) {
-    return startsWith(utf8, offset, length, 0xEF, 0xBB, 0xBF) ? 3 : 0;
-  }
-
-  private static boolean startsWith(byte[] bytes, int offset, int length, int... prefix) {
-    for (int i = 0; i < prefix.length; i++) {
-      if (i >= length || bytes[offset + i] != (byte) prefix[i]) {
-        return false;
-      }
-    }
-    return true;
-  }
-
-  JsonParser parser() {
+  RequestParser parser() {
     return parser;
   }
 
@@ -200,6 +171,11 @@ final class JsonInput implements AutoCloseable {
 
   /** Like {@link #nextField()}, but refuses an unknown field and takes a null as left out. */
   @Nullable String nextField(List<String> known) {
+    return nextField(known, _ -> {});
+  }
+
+  /** The same, and tells {@code nulls} of each field that is null. */
+  @Nullable String nextField(List<String> known, Consumer<String> nulls) {
     for (String name; (name = nextField()) != null; ) {
       if (!known.contains(name)) {
         throw unknownField(known);
@@ -207,6 +183,7 @@ final class JsonInput implements AutoCloseable {
       if (!isNull()) {
         return name;
       }
+      nulls.accept(name);
     }
     return null;
   }

@@ -5,6 +5,7 @@ import static dev.winnow.indexing.search.SearchLimits.MAX_CANDIDATES;
 import static dev.winnow.indexing.search.SearchLimits.MAX_IDS;
 import static dev.winnow.indexing.search.SearchLimits.MAX_K;
 import static dev.winnow.indexing.search.SearchLimits.MAX_TIMEOUT_MILLIS;
+import static dev.winnow.indexing.search.SearchLimits.MAX_TUNING_QUERIES;
 
 import dev.winnow.indexing.filter.RecordFilter;
 import dev.winnow.indexing.record.RecordPart;
@@ -12,9 +13,11 @@ import dev.winnow.indexing.record.VectorEncoding;
 import dev.winnow.indexing.search.Boost;
 import dev.winnow.indexing.search.PrefetchMode;
 import dev.winnow.indexing.search.SearchSpec;
+import dev.winnow.indexing.tune.TuneSpec;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Set;
+import java.util.function.Consumer;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import tools.jackson.databind.node.JsonNodeFactory;
@@ -62,6 +65,7 @@ final class RequestBody {
           .filter(field -> !Set.of("oversample", "ef", "exact").contains(field))
           .toList();
 
+  static final List<String> TUNE = List.of("k", "target", "queries", "filter", "apply");
   static final List<String> GET_IDS = List.of("ids", "include", "vector_format");
   static final List<String> COUNT = List.of("filter");
   static final List<String> LIST = List.of("filter", "limit", "after", "include", "vector_format");
@@ -94,6 +98,10 @@ final class RequestBody {
   String collection = "";
   boolean profile;
   boolean repair;
+  private int k = SearchSpec.DEFAULT_K;
+  private @Nullable Double target;
+  private List<float[]> queries = List.of();
+  private boolean apply;
 
   private final Set<String> given = new HashSet<>();
   private final SearchSpec.Builder search = SearchSpec.builder();
@@ -102,27 +110,24 @@ final class RequestBody {
   /** Reads the object that the parser stands on, which may have these fields and no others. */
   RequestBody(JsonInput in, List<String> fields) {
     in.requireObject();
-    for (String field; (field = in.nextField()) != null; ) {
-      if (!fields.contains(field)) {
-        throw in.unknownField(fields);
-      }
-      if (in.isNull()) {
-        filterIsNull |= field.equals("filter");
-      } else {
-        given.add(field);
-        read(field, in);
-      }
+    Consumer<String> nulls = field -> filterIsNull |= field.equals("filter");
+    for (String field; (field = in.nextField(fields, nulls)) != null; ) {
+      given.add(field);
+      read(field, in);
     }
   }
 
   private void read(String field, JsonInput in) {
     switch (field) {
       case "vector" -> search.vector(VectorReader.read(in));
-      case "k" -> search.k(in.integer(1, MAX_K));
+      case "k" -> {
+        k = in.integer(1, MAX_K);
+        search.k(k);
+      }
       case "offset" -> search.offset(in.integer(0, MAX_K - 1));
       case "id" -> search.id(in.id());
       case "text" -> search.text(in.string());
-      case "token_vectors" -> search.tokens(TokenVectorsReader.read(in));
+      case "token_vectors" -> search.tokens(VectorReader.readTokens(in));
       case "token_depth" -> search.tokenDepth(in.integer(1, MAX_K));
       case "recall" -> search.recall(in.number());
       case "oversample" -> search.oversample(in.number());
@@ -152,6 +157,9 @@ final class RequestBody {
       case "metadata" -> metadata = in.object();
       case "collection" -> collection = in.string();
       case "repair" -> repair = in.bool();
+      case "target" -> target = in.number();
+      case "queries" -> queries = in.list(MAX_TUNING_QUERIES, () -> VectorReader.read(in));
+      case "apply" -> apply = in.bool();
       case "all" -> {
         if (!in.bool()) {
           throw in.mismatch("true, or left out");
@@ -188,5 +196,12 @@ final class RequestBody {
       spec = search.filter(filter).include(has("include") ? include : Set.of()).build();
     }
     return spec;
+  }
+
+  TuneSpec tuneSpec() {
+    if (has("queries") && queries.isEmpty()) {
+      throw Problem.invalid("queries is empty; leave it out to sample stored records");
+    }
+    return new TuneSpec(k, target, queries, filter, apply);
   }
 }

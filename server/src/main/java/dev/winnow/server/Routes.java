@@ -27,6 +27,7 @@ import static org.eclipse.jetty.http.HttpMethod.PATCH;
 import static org.eclipse.jetty.http.HttpMethod.POST;
 import static org.eclipse.jetty.http.HttpMethod.PUT;
 
+import dev.winnow.indexing.tune.TuneSpec;
 import java.io.IOException;
 import java.time.Duration;
 import java.util.ArrayList;
@@ -101,9 +102,13 @@ final class Routes {
     Gate jobs = capacity.longJobs();
     add(GET, "/collections", NAMES, atOnce(CollectionHandlers::list));
     add(GET, COLLECTION, SCOPED_READ, atOnce(CollectionHandlers::describe));
-    add(PUT, COLLECTION, WRITE, json(writes, Requests::settings, CollectionHandlers::create));
+    add(PUT, COLLECTION, WRITE, json(writes, SettingsBody::read, CollectionHandlers::create));
     add(DELETE, COLLECTION, WRITE, noBody(writes, ex -> CollectionHandlers.drop(ex, metrics)));
-    add(PATCH, COLLECTION, WRITE, json(writes, Requests::recall, CollectionHandlers::change));
+    add(
+        PATCH,
+        COLLECTION,
+        WRITE,
+        json(writes, SettingsBody::readRecall, CollectionHandlers::change));
     each(POST, "/compact", WRITE, noBody(jobs, CollectionHandlers::compact));
     each(POST, "/check", READ, json(jobs, CHECK, CollectionHandlers::check));
     each(GET, "/snapshot", READ, download(jobs, EMPTY, (ex, _) -> CollectionHandlers.snapshot(ex)));
@@ -185,10 +190,11 @@ final class Routes {
   private Route.Handler tune(Gate gate, SearchHandlers search) {
     return json(
         gate,
-        Requests::tune,
+        RequestBody.TUNE,
         (exchange, request) -> {
+          TuneSpec spec = request.tuneSpec();
           try (var _ = exchange.takeTurn(scheduler, "tune", 0, TUNE_WAIT)) {
-            return search.tune(exchange, request);
+            return search.tune(exchange, spec);
           }
         });
   }

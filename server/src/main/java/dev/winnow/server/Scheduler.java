@@ -15,8 +15,12 @@ import org.jspecify.annotations.Nullable;
  * request's thread, which is parked while it has no turn. Thread-safe.
  */
 final class Scheduler {
+  /** Measuring a wait for the disk takes system calls, so quick searches are only sampled. */
+  private static final long SAMPLE_PERIOD_NANOS = 1_000_000;
+
   private final SchedulingPolicy policy;
   private final int capacity;
+  private volatile long lastSampleNanos = System.nanoTime();
 
   Scheduler(int cores, int maxRunning, int maxQueued) {
     policy = new SchedulingPolicy(cores, maxRunning, maxQueued, job -> ((Turn) job).wake());
@@ -69,9 +73,7 @@ final class Scheduler {
     private long sliceEnd;
     private boolean completed;
 
-    /**
-     * Null unless the cores were all taken: only then does it matter, and it costs system calls.
-     */
+    /** Null unless this slice is sampled. That matters only while the cores are all taken. */
     private @Nullable DiskWait diskWait;
 
     private Turn(Work work, String credential, long arrived, long patience, boolean hasDeadline) {
@@ -145,8 +147,12 @@ final class Scheduler {
         }
         LockSupport.parkNanos(this, left);
       }
-      sliceEnd = System.nanoTime() + slice;
-      diskWait = contended ? new DiskWait() : null;
+      long now = System.nanoTime();
+      sliceEnd = now + slice;
+      if (contended && now - lastSampleNanos >= SAMPLE_PERIOD_NANOS) {
+        lastSampleNanos = now;
+        diskWait = new DiskWait();
+      }
     }
 
     private RuntimeException refusal(State seen, long left) {

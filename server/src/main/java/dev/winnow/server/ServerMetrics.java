@@ -23,12 +23,14 @@ import io.micrometer.prometheusmetrics.PrometheusMeterRegistry;
 import java.io.IOException;
 import java.io.OutputStream;
 import java.time.Duration;
+import java.util.EnumMap;
 import java.util.HashMap;
 import java.util.Map;
+import java.util.Objects;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.TimeUnit;
 import java.util.function.Supplier;
-import java.util.stream.LongStream;
+import java.util.stream.DoubleStream;
 
 /**
  * The server's Prometheus metrics. Thread-safe.
@@ -43,27 +45,10 @@ final class ServerMetrics implements AutoCloseable {
   private static final String OTHER_COLLECTIONS = "_other";
 
   private static final Duration[] BUCKETS =
-      LongStream.of(
-              100,
-              250,
-              500,
-              750,
-              1_000,
-              1_500,
-              2_500,
-              5_000,
-              7_500,
-              10_000,
-              15_000,
-              25_000,
-              50_000,
-              100_000,
-              250_000,
-              500_000,
-              1_000_000,
-              2_500_000,
-              10_000_000)
-          .mapToObj(micros -> Duration.ofNanos(micros * 1_000))
+      DoubleStream.of(
+              0.1, 0.25, 0.5, 0.75, 1, 1.5, 2.5, 5, 7.5, 10, 15, 25, 50, 100, 250, 500, 1e3, 2.5e3,
+              1e4)
+          .mapToObj(millis -> Duration.ofNanos(Math.round(millis * 1e6)))
           .toArray(Duration[]::new);
 
   private record Outcome(String route, int status) {}
@@ -71,7 +56,7 @@ final class ServerMetrics implements AutoCloseable {
   private final PrometheusMeterRegistry registry =
       new PrometheusMeterRegistry(PrometheusConfig.DEFAULT);
   private final JvmGcMetrics garbageCollection = new JvmGcMetrics();
-  private final Map<Problem.Kind, Counter> rejections = new ConcurrentHashMap<>();
+  private final Map<Problem.Kind, Counter> rejections = new EnumMap<>(Problem.Kind.class);
   private final Map<Outcome, Timer> requests = new ConcurrentHashMap<>();
 
   private final Map<String, CollectionMeters> collections = new ConcurrentHashMap<>();
@@ -88,10 +73,12 @@ final class ServerMetrics implements AutoCloseable {
     new UptimeMetrics().bindTo(registry);
     for (Problem.Kind kind : Problem.Kind.values()) {
       // Registered at zero, so that a rate shows the first one.
-      Counter.builder("winnow.rejections")
-          .description("Replies that were problem documents, by their code")
-          .tag("reason", kind.code())
-          .register(registry);
+      rejections.put(
+          kind,
+          Counter.builder("winnow.rejections")
+              .description("Replies that were problem documents, by their code")
+              .tag("reason", kind.code())
+              .register(registry));
     }
     gauge("searches.running", "Searches running", capacity.searches()::running);
     gauge("searches.queued", "Searches waiting for a turn", capacity.searches()::queued);
@@ -131,9 +118,7 @@ final class ServerMetrics implements AutoCloseable {
   }
 
   void refused(Problem.Kind kind) {
-    rejections
-        .computeIfAbsent(kind, _ -> registry.counter("winnow.rejections", "reason", kind.code()))
-        .increment();
+    Objects.requireNonNull(rejections.get(kind)).increment();
   }
 
   /** The meters of a collection that exists. */

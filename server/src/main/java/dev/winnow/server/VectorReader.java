@@ -1,22 +1,28 @@
 package dev.winnow.server;
 
 import static dev.winnow.indexing.model.CollectionSpec.MAX_DIMENSIONS;
+import static dev.winnow.indexing.model.CollectionSpec.MAX_TOKEN_ROWS;
+import static dev.winnow.indexing.model.CollectionSpec.MAX_TOKEN_VALUES;
 
+import dev.winnow.rerank.token.TokenVectors;
 import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
+import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.Base64;
+import java.util.List;
+import java.util.function.Function;
 import java.util.stream.IntStream;
-import tools.jackson.core.JsonParser;
 import tools.jackson.core.JsonToken;
 
 /**
- * Reads a vector in either spelling: an array of numbers, or base64 of little-endian float32. What
+ * Reads vectors in either spelling: an array of numbers, or base64 of little-endian float32. What
  * depends on the collection, such as the dimensions, is the store's to check.
  */
 final class VectorReader {
   private static final String SPELLINGS = "an array of numbers or base64 of little-endian float32";
-  private static final int MAX_BASE64_CHARS = Math.ceilDiv(MAX_DIMENSIONS * Float.BYTES, 3) * 4;
+  private static final String TOKEN_SPELLINGS =
+      "a list of vectors or base64 of little-endian float32 rows";
 
   private static final String HINT =
       "base64 must hold little-endian float32, not big-endian, int8, float16 or float64";
@@ -67,7 +73,7 @@ final class VectorReader {
   }
 
   /** Every refusal starts with the field's name. */
-  static float[] readUncharged(JsonInput in) {
+  private static float[] readUncharged(JsonInput in) {
     float[] vector =
         switch (in.parser().currentToken()) {
           case START_ARRAY -> fromArray(in);
@@ -81,7 +87,11 @@ final class VectorReader {
   }
 
   private static float[] fromArray(JsonInput in) {
-    JsonParser parser = in.parser();
+    RequestParser parser = in.parser();
+    float[] plain = parser.plainFloats(MAX_DIMENSIONS);
+    if (plain != null) {
+      return plain;
+    }
     float[] values = new float[1_024];
     int count = 0;
     for (JsonToken token; (token = parser.nextToken()) != JsonToken.END_ARRAY; count++) {
@@ -108,30 +118,35 @@ final class VectorReader {
   }
 
   /** The floats of the base64 string that the parser stands on, whatever they are. */
-  static float[] decode(JsonInput in, String spellings) {
-    String text = in.parser().getString();
-    byte[] bytes;
-    try {
-      bytes = Base64.getDecoder().decode(text);
-    } catch (IllegalArgumentException _) {
-      throw in.mismatch(text.startsWith("[") ? "an array without quotes around it" : spellings);
+  private static float[] decode(
+      JsonInput in, String spellings, int maxValues, Function<JsonInput, Problem> tooLong) {
+    int maxChars = Math.ceilDiv(maxValues * Float.BYTES, 3) * 4;
+    ByteBuffer bytes = in.parser().plainBase64(maxChars);
+    if (bytes == null) {
+      String text = in.parser().getString();
+      if (text.startsWith("[")) {
+        throw in.mismatch("an array without quotes around it");
+      } else if (text.length() > maxChars) {
+        throw tooLong.apply(in);
+      }
+      try {
+        bytes = ByteBuffer.wrap(Base64.getDecoder().decode(text));
+      } catch (IllegalArgumentException _) {
+        throw in.mismatch(spellings);
+      }
     }
-    if (bytes.length % Float.BYTES != 0) {
+    if (bytes.remaining() % Float.BYTES != 0) {
       throw Problem.invalid(
           "%s is base64 of %d bytes, which is no whole number of float32 values"
-              .formatted(in.field(), bytes.length));
+              .formatted(in.field(), bytes.remaining()));
     }
-    float[] values = new float[bytes.length / Float.BYTES];
-    ByteBuffer.wrap(bytes).order(ByteOrder.LITTLE_ENDIAN).asFloatBuffer().get(values);
+    float[] values = new float[bytes.remaining() / Float.BYTES];
+    bytes.order(ByteOrder.LITTLE_ENDIAN).asFloatBuffer().get(values);
     return values;
   }
 
   private static float[] fromBase64(JsonInput in) {
-    String text = in.parser().getString();
-    if (text.length() > MAX_BASE64_CHARS && text.charAt(0) != '[') {
-      throw tooLong(in);
-    }
-    float[] vector = decode(in, SPELLINGS);
+    float[] vector = decode(in, SPELLINGS, MAX_DIMENSIONS, VectorReader::tooLong);
     double squares = 0;
     for (int i = 0; i < vector.length; i++) {
       if (!Float.isFinite(vector[i])) {
@@ -158,5 +173,51 @@ final class VectorReader {
   private static Problem tooLong(JsonInput in) {
     return Problem.invalid(
         in.field() + " has more than the limit of " + MAX_DIMENSIONS + " dimensions");
+  }
+
+  /**
+   * Reads a list of vectors, or base64 of all their rows. The second does not say how long a row
+   * is; the collection does. An empty list or string is no rows.
+   */
+  static TokenVectors readTokens(JsonInput in) {
+    TokenVectors tokens =
+        switch (in.parser().currentToken()) {
+          case START_ARRAY -> fromList(in);
+          case VALUE_STRING ->
+              new TokenVectors(
+                  decode(in, TOKEN_SPELLINGS, MAX_TOKEN_VALUES, VectorReader::tooManyTokens), 0);
+          default -> throw in.mismatch(TOKEN_SPELLINGS);
+        };
+    in.chargeVector(tokens.values());
+    return tokens;
+  }
+
+  private static TokenVectors fromList(JsonInput in) {
+    String field = in.field();
+    List<float[]> rows = new ArrayList<>();
+    while (in.parser().nextToken() != JsonToken.END_ARRAY) {
+      float[] row;
+      try {
+        row = readUncharged(in);
+      } catch (Problem e) {
+        throw Problem.invalid(field + "[" + rows.size() + "]" + e.detail.substring(field.length()));
+      }
+      if (!rows.isEmpty() && row.length != rows.getFirst().length) {
+        throw Problem.invalid(
+            "%s[%d] has %d dimensions, but the first row has %d"
+                .formatted(field, rows.size(), row.length, rows.getFirst().length));
+      }
+      rows.add(row);
+      if (rows.size() > MAX_TOKEN_ROWS || rows.size() * row.length > MAX_TOKEN_VALUES) {
+        throw tooManyTokens(in);
+      }
+    }
+    return TokenVectors.of(rows.toArray(float[][]::new));
+  }
+
+  private static Problem tooManyTokens(JsonInput in) {
+    return Problem.invalid(
+        "%s has more than the limit of %d rows or %d values; split or pool them"
+            .formatted(in.field(), MAX_TOKEN_ROWS, MAX_TOKEN_VALUES));
   }
 }

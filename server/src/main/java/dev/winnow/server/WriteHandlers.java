@@ -28,7 +28,7 @@ final class WriteHandlers {
         MemoryBudget.Lease memory = bulkMemory.lease()) {
       BulkLoad load = new BulkLoad(exchange, memory, metrics, autoCreate);
       try {
-        load.apply(exchange.input, body);
+        load.apply(body);
       } finally {
         // A failed request also reports the lines it applied, so searches must see those too.
         memory.resize(0);

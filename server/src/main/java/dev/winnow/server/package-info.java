@@ -2,9 +2,8 @@
  * The HTTP service. {@link dev.winnow.server.WinnowServer} starts and stops it, and a request goes:
  *
  * <pre>
- * HttpListener   Jetty's port and threads
- * HttpService    asks AccessGuard who calls; FailureReplies answers whatever is thrown
- * Routes         names the route's gate, fields and handler, and takes the gate's permit
+ * HttpService    finds the route, asks AccessGuard who calls, and has FailureReplies answer a throw
+ * Routes         names each route's fields and handler, and waits at its Gate or the Scheduler
  * Exchange       receives the body, which RequestBody parses, and sends the reply
  * ...Handlers    call the collection; a bulk body goes through BulkLoad
  * </pre>

@@ -23,6 +23,16 @@ class DemandTest {
   }
 
   @Test
+  void missesNoFieldAfterAVectorOfAnyLength() {
+    for (int values = 0; values < 24; values++) {
+      String array = "{'vector':[1" + ",-0.5,1e-3,22".repeat(values) + "],'timeout_ms':5}";
+      String base64 = "{'vector':'" + "A".repeat(values) + "\\'','k':1, 'timeout_ms':5}";
+      assertThat(skim(array, Demand.SINGLE)).isEqualTo(new Demand(5, false, 1));
+      assertThat(skim(base64, Demand.SINGLE)).isEqualTo(new Demand(5, false, 1));
+    }
+  }
+
+  @Test
   void takesNoFilterTextOrExponentForATimeLimit() {
     String json =
         "{'filter':{'timeout_ms':1,'exact':true},'text':'é\\',\\'timeout_ms\\':2,','timeout_ms':1e3}";

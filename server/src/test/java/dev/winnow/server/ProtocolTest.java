@@ -51,11 +51,11 @@ class ProtocolTest extends SharedServerTest {
   @Test
   void theOpenApiFileHasEveryRequestFieldAndNoOther() {
     Map.of(
-            "CollectionSettings", Requests.SETTINGS_FIELDS,
+            "CollectionSettings", SettingsBody.FIELDS,
             "SearchRequest", RequestBody.SEARCH,
             "BatchRequest", RequestBody.BATCH,
             "RerankRequest", RequestBody.RERANK,
-            "TuneRequest", Requests.TUNE_FIELDS,
+            "TuneRequest", RequestBody.TUNE,
             "GetRequest", RequestBody.GET_IDS,
             "CountRequest", RequestBody.COUNT,
             "DeleteRequest", RequestBody.DELETE_RECORDS,
