@@ -18,7 +18,7 @@ final class JsonBytes {
     for (; i + Long.BYTES <= end; i += Long.BYTES) {
       long word = (long) WORDS.get(json, i);
       // Brackets and letters have this bit; digits, signs, points, commas and spaces do not.
-      if ((word & (0x40 * EACH_BYTE)) != 0 || contains(word, '"')) {
+      if ((word & (EACH_BYTE << 6)) != 0 || contains(word, '"')) {
         break;
       }
     }
@@ -42,7 +42,7 @@ final class JsonBytes {
 
   private static boolean contains(long word, char wanted) {
     long zeroIfEqual = word ^ (wanted * EACH_BYTE);
-    return ((zeroIfEqual - EACH_BYTE) & ~zeroIfEqual & (0x80 * EACH_BYTE)) != 0;
+    return ((zeroIfEqual - EACH_BYTE) & ~zeroIfEqual & (EACH_BYTE << 7)) != 0;
   }
 
   /**

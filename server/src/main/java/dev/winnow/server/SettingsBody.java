@@ -1,6 +1,5 @@
 package dev.winnow.server;
 
-
 import dev.winnow.indexing.model.CollectionSpec;
 import dev.winnow.indexing.text.TextAnalyzer;
 import dev.winnow.rerank.Effort;

@@ -113,6 +113,16 @@ class ProtocolTest extends SharedServerTest {
   }
 
   @Test
+  void aNameInAPathIsDecodedAndNeverShortened() {
+    api.sendUnchecked("PUT", "/collections/%70lain/", TestServer.utf8("{'dimensions':4}")).ok();
+    for (String other : List.of("plain;x", "plain/x", "x/../plain")) {
+      assertThat(api.sendUnchecked("DELETE", "/collections/" + other, NOTHING).status())
+          .isIn(400, 404);
+    }
+    api.call("DELETE", "/collections/plain", "").ok();
+  }
+
+  @Test
   void whatJettyRefusesGetsAProblemDocumentToo() throws IOException {
     Map<String, Integer> requests =
         Map.of(
