@@ -9,14 +9,11 @@ import org.apache.lucene.index.LeafReader;
 import org.apache.lucene.index.PointValues;
 import org.apache.lucene.index.PointValues.IntersectVisitor;
 import org.apache.lucene.index.PointValues.Relation;
-import org.apache.lucene.index.PostingsEnum;
 import org.apache.lucene.index.Terms;
-import org.apache.lucene.index.TermsEnum;
+import org.apache.lucene.search.DocIdSetIterator;
 import org.apache.lucene.util.Accountable;
-import org.apache.lucene.util.BytesRef;
 import org.apache.lucene.util.FixedBitSet;
 import org.apache.lucene.util.RamUsageEstimator;
-import org.apache.lucene.util.StringHelper;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -72,7 +69,13 @@ public final class KeyNumbers implements Accountable {
     if (withInstants) {
       addPoints(segment, key, true, terms.docsWith(key.term(Mark.INSTANT)), yieldOrAbort);
       if (!terms.allHave(MetadataFields.ALL_INSTANTS_ARE_POINTS)) {
-        addInstantsWithoutPoints(field.iterator(), key, yieldOrAbort);
+        terms.visitInstantsWithoutPoints(
+            key,
+            (instant, docs) -> {
+              while (docs.nextDoc() != DocIdSetIterator.NO_MORE_DOCS) {
+                offer(docs.docID(), seconds(instant));
+              }
+            });
       }
     }
   }
@@ -80,7 +83,11 @@ public final class KeyNumbers implements Accountable {
   /** The seconds since 1970 of a text that filters take as an instant, or else null. */
   public static @Nullable Double secondsOf(String text) {
     Instant instant = Instants.parse(text);
-    return instant == null ? null : instant.getEpochSecond() + instant.getNano() / 1e9;
+    return instant == null ? null : seconds(instant);
+  }
+
+  private static double seconds(Instant instant) {
+    return instant.getEpochSecond() + instant.getNano() / 1e9;
   }
 
   /** A point holds only a hash of its key, so it counts only in a document that is marked. */
@@ -116,24 +123,6 @@ public final class KeyNumbers implements Accountable {
             }
           }
         });
-  }
-
-  /** Formats 1 and 2 indexed some spellings of an instant only as strings. */
-  private void addInstantsWithoutPoints(TermsEnum terms, Key key, Runnable yieldOrAbort)
-      throws IOException {
-    BytesRef prefix = key.term(Value.startOfStrings(""));
-    BytesRef term = terms.seekCeil(prefix) == TermsEnum.SeekStatus.END ? null : terms.term();
-    for (; term != null && StringHelper.startsWith(term, prefix); term = terms.next()) {
-      yieldOrAbort.run();
-      var text = new BytesRef(term.bytes, term.offset + prefix.length, term.length - prefix.length);
-      Double seconds = Instants.mayLackPoint(text) ? secondsOf(text.utf8ToString()) : null;
-      if (seconds != null) {
-        PostingsEnum docs = terms.postings(null, PostingsEnum.NONE);
-        while (docs.nextDoc() != PostingsEnum.NO_MORE_DOCS) {
-          offer(docs.docID(), seconds);
-        }
-      }
-    }
   }
 
   private void offer(int doc, double value) {

@@ -20,7 +20,6 @@ import dev.winnow.indexing.filter.RecordFilter.SingleValued;
 import dev.winnow.indexing.filter.RecordFilter.Size;
 import java.io.IOException;
 import java.nio.charset.StandardCharsets;
-import java.time.Instant;
 import java.util.List;
 import java.util.Objects;
 import java.util.function.Predicate;
@@ -257,15 +256,15 @@ public final class SegmentMatcher {
       return none();
     }
     boolean[] found = {false};
-    FixedBitSet docs =
-        terms.docsWithAnyStartingWith(
-            key.term(Value.startOfStrings("")),
-            text -> {
-              Instant instant =
-                  Instants.mayLackPoint(text) ? Instants.parse(text.utf8ToString()) : null;
-              found[0] |= instant != null;
-              return instant != null && range.contains(key.point(Value.ofInstant(instant)));
-            });
+    FixedBitSet docs = none();
+    terms.visitInstantsWithoutPoints(
+        key,
+        (instant, having) -> {
+          found[0] = true;
+          if (range.contains(key.point(Value.ofInstant(instant)))) {
+            docs.or(having);
+          }
+        });
     if (!found[0]) {
       ONLY_POINTS.put(scanned, true);
     }

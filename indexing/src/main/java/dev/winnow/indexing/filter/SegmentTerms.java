@@ -1,11 +1,12 @@
 package dev.winnow.indexing.filter;
 
 import java.io.IOException;
-import java.util.function.Predicate;
+import java.time.Instant;
 import org.apache.lucene.index.PostingsEnum;
 import org.apache.lucene.index.Terms;
 import org.apache.lucene.index.TermsEnum;
 import org.apache.lucene.index.TermsEnum.SeekStatus;
+import org.apache.lucene.search.DocIdSetIterator;
 import org.apache.lucene.util.BytesRef;
 import org.apache.lucene.util.BytesRefBuilder;
 import org.apache.lucene.util.FixedBitSet;
@@ -48,22 +49,36 @@ final class SegmentTerms {
   }
 
   FixedBitSet docsWithAnyStartingWith(BytesRef prefix) throws IOException {
-    return docsWithAnyStartingWith(prefix, _ -> true);
-  }
-
-  /** The same among the terms whose ending, after the prefix, passes a test. */
-  FixedBitSet docsWithAnyStartingWith(BytesRef prefix, Predicate<BytesRef> ending)
-      throws IOException {
     FixedBitSet docs = new FixedBitSet(maxDoc);
-    BytesRef term = terms.seekCeil(prefix) == SeekStatus.END ? null : terms.term();
+    BytesRef term = seek(prefix);
     for (; term != null && StringHelper.startsWith(term, prefix); term = terms.next()) {
       countTerm();
-      if (ending.test(
-          new BytesRef(term.bytes, term.offset + prefix.length, term.length - prefix.length))) {
-        addCurrent(docs);
-      }
+      addCurrent(docs);
     }
     return docs;
+  }
+
+  /** Takes one instant and the documents that have it. */
+  interface InstantVisitor {
+    void visit(Instant instant, DocIdSetIterator docs) throws IOException;
+  }
+
+  /** Passes on the key's instants that formats 1 and 2 may have indexed only as strings. */
+  void visitInstantsWithoutPoints(Key key, InstantVisitor visitor) throws IOException {
+    BytesRef prefix = key.term(Value.startOfStrings(""));
+    BytesRef term = seek(prefix);
+    for (; term != null && StringHelper.startsWith(term, prefix); term = terms.next()) {
+      countTerm();
+      var text = new BytesRef(term.bytes, term.offset + prefix.length, term.length - prefix.length);
+      Instant instant = Instants.mayLackPoint(text) ? Instants.parse(text.utf8ToString()) : null;
+      if (instant != null) {
+        visitor.visit(instant, terms.postings(null, PostingsEnum.NONE));
+      }
+    }
+  }
+
+  private @Nullable BytesRef seek(BytesRef prefix) throws IOException {
+    return terms.seekCeil(prefix) == SeekStatus.END ? null : terms.term();
   }
 
   /**

@@ -13,6 +13,14 @@ import tools.jackson.databind.node.ObjectNode;
 public sealed interface Change {
   String id();
 
+  default @Nullable JsonNode metadata() {
+    return null;
+  }
+
+  default @Nullable TokenVectors tokens() {
+    return null;
+  }
+
   /**
    * Stores a whole record, replacing any with the same id.
    *

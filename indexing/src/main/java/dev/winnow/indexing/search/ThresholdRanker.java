@@ -96,7 +96,7 @@ final class ThresholdRanker implements Ranker {
   }
 
   /** The best n of the documents that have been scored. */
-  private final class Pool {
+  private static final class Pool {
     private final Scoring scoring;
     private final int n;
     private final SparseFixedBitSet scored;

@@ -96,26 +96,16 @@ final class WriteBatch {
   }
 
   private static long tokenBytes(Change write) {
-    TokenVectors tokens =
-        switch (write) {
-          case Change.Upsert upsert -> upsert.tokens();
-          case Change.Update update -> update.tokens();
-          case Change.Delete _ -> null;
-        };
+    TokenVectors tokens = write.tokens();
     return tokens == null ? 0 : tokens.bytes();
   }
 
   private static long metadataValues(Change write) {
-    JsonNode metadata =
-        switch (write) {
-          case Change.Upsert upsert -> upsert.metadata();
-          case Change.Update update -> update.metadata();
-          case Change.Delete _ -> null;
-        };
+
     // Without recursion: how deep the tree may be has yet to be checked.
     long values = 0;
     Queue<JsonNode> unopened = new ArrayDeque<>();
-    for (JsonNode node = metadata; node != null; node = unopened.poll()) {
+    for (JsonNode node = write.metadata(); node != null; node = unopened.poll()) {
       values += node.size();
       node.valueStream().filter(JsonNode::isContainer).forEach(unopened::add);
     }
