@@ -115,7 +115,7 @@ final class CollectorSearch {
         BACKOFF,
         CALLER,
         context,
-        (from, to, prefetched) -> scorer.score(originals, slots, from, to, prefetched, scores));
+        (from, to) -> scorer.score(originals, slots, from, to, scores));
     return scores;
   }
 }

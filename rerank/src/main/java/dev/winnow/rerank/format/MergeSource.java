@@ -17,8 +17,7 @@ import org.apache.lucene.search.DocIdSetIterator;
 import org.apache.lucene.util.ArrayUtil;
 
 /**
- * The live vectors of the segments being merged, in any format, each segment's in file order. The
- * originals are mapped for random access, so reading them relies on reading ahead here.
+ * The live vectors of the segments being merged, in any format, each segment's in file order. The kernel cannot foresee the order of the reads, so they are prefetched here.
  */
 final class MergeSource implements VectorSource {
   private final List<Originals> segments = new ArrayList<>();

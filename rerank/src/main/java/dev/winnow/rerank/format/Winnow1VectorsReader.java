@@ -34,8 +34,7 @@ final class Winnow1VectorsReader extends KnnVectorsReader {
 
   private final IndexInput originals;
 
-  /** A second mapping, for {@link PagedFile#scattered}. */
-  private final IndexInput originalsAgain;
+  
 
   private final IndexInput index;
   private @Nullable KnnVectorsReader byteReader;
@@ -45,10 +44,7 @@ final class Winnow1VectorsReader extends KnnVectorsReader {
     try {
       FieldEntry.Listing listing = FieldEntry.readAll(state);
       originals = open(SegmentFile.ORIGINALS, state);
-      originalsAgain =
-          state.directory.openInput(
-              SegmentFile.ORIGINALS.name(state.segmentInfo, state.segmentSuffix), state.context);
-      resources.push(originalsAgain);
+      
       index = open(SegmentFile.INDEX, state);
       new PagedFile(index).verifyChecksum(); // it is about to be read whole anyway
       CodecUtil.retrieveChecksum(originals);
@@ -80,9 +76,7 @@ final class Winnow1VectorsReader extends KnnVectorsReader {
         new SegmentVectors(
             layout,
             entry.field().getVectorSimilarityFunction(),
-            PagedFile.scattered(
-                originals.slice("originals", entry.originalsStart(), layout.originalBytes()),
-                originalsAgain.slice("originals", entry.originalsStart(), layout.originalBytes())),
+            new PagedFile(originals.slice("originals", entry.originalsStart(), layout.originalBytes())),
             originals.slice("checksums", checksumsStart, layout.checksumBytes()),
             index.slice("index", entry.indexStart(), layout.indexBytes()));
     resources.push(vectors);

@@ -12,6 +12,7 @@ import org.jspecify.annotations.Nullable;
 /** The C library's functions, with errors as negative results. Check {@link #AVAILABLE} first. */
 @SuppressWarnings("restricted")
 final class Libc {
+  static final int MADV_NORMAL = 0;
   static final int MADV_RANDOM = 1;
   static final int MADV_WILLNEED = 3;
   static final int MADV_DONTNEED = 4;

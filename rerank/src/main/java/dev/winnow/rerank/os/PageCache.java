@@ -53,6 +53,11 @@ public final class PageCache {
     advise(range, Libc.MADV_RANDOM);
   }
 
+  /** Undoes {@link #adviseRandom}. */
+  public static void adviseNormal(MemorySegment range) {
+    advise(range, Libc.MADV_NORMAL);
+  }
+
   /** Stops counting {@code range} as this process's memory. Its pages stay cached and readable. */
   public static void release(MemorySegment range) {
     if (range.isMapped()) {

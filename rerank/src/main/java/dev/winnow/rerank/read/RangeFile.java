@@ -10,15 +10,14 @@ public final class RangeFile {
   private final PagedFile pages;
 
   /**
-   * Borrows {@code input}, and tells the kernel that a fault in its mapping should read one page.
-   * So open the file a second time for reading it from end to end.
+   * Borrows {@code input}, whose mapping gets the advice that suits scattered reads. So open the file a second time for reading it from end to end.
    */
   public RangeFile(IndexInput input) throws IOException {
     pages = new PagedFile(input);
-    pages.forEachMapped(0, pages.length(), PageCache::adviseRandom);
+    
   }
 
-  /** A new cursor, for one thread. */
+  /** A new cursor for one thread, to read what a {@link RangeReader} visits. */
   public IndexInput newCursor() {
     return pages.newCursor();
   }

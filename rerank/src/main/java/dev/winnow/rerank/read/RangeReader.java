@@ -30,13 +30,7 @@ public final class RangeReader {
     /** Reads the range at {@code index} of the list. */
     void read(int index) throws IOException;
 
-    /**
-     * Reads a range whose pages are cached or on their way. Doing that through a second mapping of
-     * the file, without advice, lets the kernel see which pages are in use and keep those longer.
-     */
-    default void readPrefetched(int index) throws IOException {
-      read(index);
-    }
+    
   }
 
   public RangeReader(Prefetcher prefetcher, Backoff backoff) {
@@ -66,13 +60,9 @@ public final class RangeReader {
         backoff,
         searcher.getTaskExecutor(),
         context,
-        (from, to, prefetched) -> {
+        (from, to) -> {
           for (int read = from; read < to; read++) {
-            if (prefetched) {
-              visitor.readPrefetched(order[read]);
-            } else {
-              visitor.read(order[read]);
-            }
+            visitor.read(order[read]);
           }
         });
   }

@@ -80,7 +80,7 @@ public final class Rescorer {
         searcher,
         plan,
         context,
-        (from, to, prefetched) -> {
+        (from, to) -> {
           int first = from;
           while (first < to) {
             int owner = owners[batch.request(first)];
@@ -88,7 +88,7 @@ public final class Rescorer {
             while (end < to && owners[batch.request(end)] == owner) {
               end++;
             }
-            batch.score(scorers[owner], first, end, prefetched, scores);
+            batch.score(scorers[owner], first, end, scores);
             first = end;
           }
         });
@@ -159,7 +159,7 @@ public final class Rescorer {
               searcher,
               plan,
               context,
-              (from, to, prefetched) -> batch.score(scorer, from, to, prefetched, scores));
+              (from, to) -> batch.score(scorer, from, to, scores));
           for (int read = 0; read < count; read++) {
             ranking.add(docs[batch.request(read)], scores[read]);
           }
@@ -188,9 +188,9 @@ public final class Rescorer {
         searcher,
         plan,
         context,
-        (from, to, prefetched) -> {
+        (from, to) -> {
           for (int read = from; read < to; read++) {
-            vectors[batch.request(read)] = batch.copy(read, prefetched);
+            vectors[batch.request(read)] = batch.copy(read);
           }
         });
     return vectors;

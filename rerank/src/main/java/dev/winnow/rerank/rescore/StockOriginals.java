@@ -88,9 +88,8 @@ final class StockOriginals {
     List<Closeable> resources = new ArrayList<>();
     PagedFile file;
     try {
-      IndexInput first = openVectors(segment, key.field, resources);
-      IndexInput second = first == null ? null : openVectors(segment, key.field, resources);
-      file = first == null || second == null ? null : PagedFile.scattered(first, second);
+      IndexInput vectors = openVectors(segment, key.field, resources);
+      file = vectors == null ? null : new PagedFile(vectors);
     } catch (IOException | IllegalArgumentException e) {
       // An older or foreign layout, or files that a merge has deleted under an open reader. The
       // segment's own reader still works, and reports real damage itself.

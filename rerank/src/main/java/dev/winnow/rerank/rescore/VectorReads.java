@@ -108,7 +108,7 @@ final class VectorReads {
   }
 
   /** Scores the reads {@code from} to {@code to} into the same places of {@code scores}. */
-  void score(ExactScorer scorer, int from, int to, boolean prefetched, float[] scores)
+  void score(ExactScorer scorer, int from, int to, float[] scores)
       throws IOException {
     int start = from;
     while (start < to) {
@@ -116,14 +116,14 @@ final class VectorReads {
       while (end < to && leafOrds[end] == leafOrds[start]) {
         end++;
       }
-      scorer.score(originalsOfRead(start), slots, start, end, prefetched, scores);
+      scorer.score(originalsOfRead(start), slots, start, end, scores);
       start = end;
     }
   }
 
-  float[] copy(int read, boolean prefetched) throws IOException {
+  float[] copy(int read) throws IOException {
     Originals own = originalsOfRead(read);
-    return own.read(slots[read], new float[own.dimensions()], prefetched);
+    return own.read(slots[read], new float[own.dimensions()]);
   }
 
   private Originals originalsOfRead(int read) {

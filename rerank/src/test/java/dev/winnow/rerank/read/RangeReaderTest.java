@@ -81,27 +81,7 @@ class RangeReaderTest {
     assertThat(context.profile().runs()).isEqualTo(3);
   }
 
-  @Test
-  void theVisitorIsToldWhetherARangeWasPrefetched() throws IOException {
-    List<String> calls = new ArrayList<>();
-    RangeReader.Visitor visitor =
-        new RangeReader.Visitor() {
-          @Override
-          public void read(int index) {
-            calls.add("plain");
-          }
-
-          @Override
-          public void readPrefetched(int index) {
-            calls.add("prefetched");
-          }
-        };
-    for (Backoff backoff : List.of(Backoff.never(), Backoff.always())) {
-      new RangeReader(new Prefetcher(), backoff)
-          .read(searcher, List.of(new ByteRange(a, PAGE, 1)), context, visitor);
-    }
-    assertThat(calls).containsExactly("plain", "prefetched");
-  }
+  
 
   @Test
   void theKernelIsNeverMoreThanTheCapAheadOfTheReads() throws IOException {

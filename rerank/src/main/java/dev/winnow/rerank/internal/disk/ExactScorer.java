@@ -37,12 +37,12 @@ public final class ExactScorer {
 
   /** Scores {@code slots[from..to)} into {@code scores[from..to)}. */
   public void score(
-      Originals originals, int[] slots, int from, int to, boolean prefetched, float[] scores)
+      Originals originals, int[] slots, int from, int to, float[] scores)
       throws IOException {
     for (int first = from; first < to; first += group.length) {
       int members = Math.min(group.length, to - first);
       for (int i = 0; i < members; i++) {
-        originals.readAsBytes(slots[first + i], group[i], prefetched);
+        originals.readAsBytes(slots[first + i], group[i]);
       }
       sums.compute(group);
       for (int i = 0; i < members; i++) {
@@ -59,7 +59,8 @@ public final class ExactScorer {
       @Override
       public float score() throws IOException {
         slot[0] = originals.slot(docs.docID());
-        ExactScorer.this.score(originals, slot, 0, 1, /* prefetched= */ false, score);
+        originals.expectFault();
+        ExactScorer.this.score(originals, slot, 0, 1, score);
         return Metric.toLuceneScore(similarity, score[0]);
       }
 

@@ -22,8 +22,7 @@ public final class Originals {
   private final IntUnaryOperator slotToDoc;
   private final @Nullable MemorySegment checksums;
   private final int vectorBytes;
-  private @Nullable IndexInput randomCursor;
-  private @Nullable IndexInput prefetchedCursor;
+  private @Nullable IndexInput cursor;
   private byte[] buffer = new byte[0];
 
   /**
@@ -110,11 +109,7 @@ public final class Originals {
    * @throws CorruptIndexException if the vector does not match its checksum
    */
   public float[] read(int slot, float[] target) throws IOException {
-    return read(slot, target, false);
-  }
-
-  /** The same, where {@code prefetched} promises that its pages are cached or on their way. */
-  public float[] read(int slot, float[] target, boolean prefetched) throws IOException {
+    
     if (file == null) {
       System.arraycopy(values.vectorValue(slot), 0, target, 0, target.length);
       return target;
@@ -122,24 +117,21 @@ public final class Originals {
     if (buffer.length == 0) {
       buffer = new byte[vectorBytes];
     }
-    readStored(cursor(file, prefetched), slot, buffer);
+    readStored(file, slot, buffer);
     return StoredValues.decode(buffer, target);
   }
 
-  private IndexInput cursor(PagedFile file, boolean prefetched) {
-    if (prefetched) {
-      if (prefetchedCursor == null) {
-        prefetchedCursor = file.newPrefetchedCursor();
-      }
-      return prefetchedCursor;
+  /** Call before reading a vector that is in no {@link ReadPlan} and was not prefetched. */
+  public void expectFault() throws IOException {
+    if (file != null) {
+      file.expectReads(/* prefetched= */ false);
     }
-    if (randomCursor == null) {
-      randomCursor = file.newCursor();
-    }
-    return randomCursor;
   }
 
-  private void readStored(IndexInput cursor, int slot, byte[] stored) throws IOException {
+  private void readStored(PagedFile file, int slot, byte[] stored) throws IOException {
+    if (cursor == null) {
+      cursor = file.newCursor();
+    }
     cursor.seek(offset(slot));
     cursor.readBytes(stored, 0, vectorBytes);
     if (checksums != null && !Checksums.matches(checksums.getAtIndex(Simd.LONG, slot), stored)) {
@@ -149,11 +141,11 @@ public final class Originals {
   }
 
   /** As {@link #read}, into little-endian float32, which most vectors are stored as already. */
-  void readAsBytes(int slot, byte[] target, boolean prefetched) throws IOException {
+  void readAsBytes(int slot, byte[] target) throws IOException {
     if (file != null && vectorBytes == target.length) {
-      readStored(cursor(file, prefetched), slot, target);
+      readStored(file, slot, target);
     } else {
-      StoredValues.encode(read(slot, new float[dimensions()], prefetched), target);
+      StoredValues.encode(read(slot, new float[dimensions()]), target);
     }
   }
 

@@ -26,33 +26,23 @@ public final class PagedFile {
   private static final int STEP_BYTES = 1 << 20;
 
   private final IndexInput input;
-  private final IndexInput forPrefetched;
+  
   private final @Nullable MemorySegmentAccessInput mapping;
   private final int firstByteInPage;
   private final long length;
 
+  /** What the kernel was last told. Written under this object's lock. */
+  private volatile Advice advice = Advice.UNKNOWN;
+
+  private enum Advice {
+    UNKNOWN,
+    NORMAL,
+    RANDOM
+  }
+
   /** Borrows {@code input}, and never moves its file pointer. */
   public PagedFile(IndexInput input) throws IOException {
-    this(input, input);
-  }
-
-  /**
-   * A stretch that is read in scattered places, through two mappings, since advice belongs to a
-   * mapping. Under {@code MADV_RANDOM} a fault reads one page and not its neighbours, but the
-   * kernel does not note that the page is in use, and evicts it as soon as one that was read only
-   * once. So {@code input} gets that advice, and reads whose pages are on their way use {@code
-   * second}.
-   */
-  public static PagedFile scattered(IndexInput input, IndexInput second) throws IOException {
-    PagedFile file = new PagedFile(input, second);
-    // Applied here, since the host owns the Directory and may ignore hints.
-    file.forEachMapped(0, file.length(), PageCache::adviseRandom);
-    return file;
-  }
-
-  private PagedFile(IndexInput input, IndexInput forPrefetched) throws IOException {
     this.input = input;
-    this.forPrefetched = forPrefetched;
     this.length = input.length();
     this.mapping =
         FilterIndexInput.unwrapOnlyTest(input) instanceof MemorySegmentAccessInput access
@@ -67,9 +57,23 @@ public final class PagedFile {
     return input.clone();
   }
 
-  /** A new cursor for pages that are cached or on their way. Any other may cost a read-around. */
-  IndexInput newPrefetchedCursor() {
-    return forPrefetched.clone();
+  /**
+   * Tells the kernel whether the scattered reads that follow have been prefetched.
+   *
+   * <p>Those that have not get {@code MADV_RANDOM}, so that a fault reads one page and not its
+   * neighbours. But under that advice the kernel does not note that a page is in use, and evicts a
+   * favourite as soon as one that was read only once. So it is lifted while reads are prefetched,
+   * which they are whenever memory is short. The last caller decides for all threads; a read that
+   * gets the other advice is merely slower.
+   */
+  public void expectReads(boolean prefetched) throws IOException {
+    Advice wanted = prefetched ? Advice.NORMAL : Advice.RANDOM;
+    if (advice != wanted) {
+      synchronized (this) {
+        forEachMapped(0, length, prefetched ? PageCache::adviseNormal : PageCache::adviseRandom);
+        advice = wanted;
+      }
+    }
   }
 
   public long length() {

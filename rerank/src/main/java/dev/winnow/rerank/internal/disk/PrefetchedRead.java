@@ -50,11 +50,8 @@ public final class PrefetchedRead {
 
   /** Does some of a plan's reads. */
   public interface Reader {
-    /**
-     * Reads {@code from} to {@code to}. If {@code prefetched}, their pages are cached or on their
-     * way.
-     */
-    void read(int from, int to, boolean prefetched) throws IOException;
+    /** Does the reads {@code from} to {@code to}, exclusive. */
+    void read(int from, int to) throws IOException;
   }
 
   private final ReadPlan plan;
@@ -143,7 +140,8 @@ public final class PrefetchedRead {
 
   private void readUpTo(int limit, Reader reader) throws IOException {
     int end = Math.min(limit, plan.reads());
-    reader.read(done, end, arePrefetched(done, end));
+    expectReads(done, end);
+    reader.read(done, end);
     done = end;
     // The last run that was touched may have reads to come.
     int finished = Math.max(released, plan.runsCovering(done) - 1);
@@ -156,14 +154,17 @@ public final class PrefetchedRead {
     issued = Math.max(issued, released);
   }
 
-  private boolean arePrefetched(int from, int to) {
+  private void expectReads(int from, int to) throws IOException {
     // The first read may begin in the last run of the one before it.
-    for (int i = Math.max(0, plan.runsCovering(from) - 1); i < plan.runsCovering(to); i++) {
-      if (!runs.get(i).advised && !runs.get(i).resident) {
-        return false;
-      }
+    int first = Math.max(0, plan.runsCovering(from) - 1);
+    int end = plan.runsCovering(to);
+    boolean prefetched = true;
+    for (int i = first; i < end; i++) {
+      prefetched &= runs.get(i).advised || runs.get(i).resident;
     }
-    return true;
+    for (int i = first; i < end; i++) {
+      runs.get(i).file.expectReads(prefetched);
+    }
   }
 
   private long bytesOf(int fromRun, int toRun) {

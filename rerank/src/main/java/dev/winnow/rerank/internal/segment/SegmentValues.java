@@ -74,6 +74,7 @@ final class SegmentValues extends FloatVectorValues {
       int[] ahead = IntStream.range(ord, ord + Math.min(size() - ord, READ_AHEAD)).toArray();
       prefetch(ahead, ahead.length);
     }
+    originals().expectFault();
     return originals().read(slot(ord), value);
   }
 

@@ -41,6 +41,7 @@ public final class BitPlanes {
 
   /** Makes the query these four planes, which lie one after another, lowest first. */
   public void set(long[] planes) {
+    avx2 = null;
     for (int first = 0; first < codeWords; first += words) {
       for (int word = 0; word < words; word++) {
         int at = index(0, first + word);
@@ -82,9 +83,9 @@ public final class BitPlanes {
 
   void avx2Distances(MemorySegment codes, long[] offsets, int count, int[] distances) {
     if (avx2 == null) {
-      avx2 = new Avx2BitPlanes();
+      avx2 = new Avx2BitPlanes(blocks, codeWords);
     }
-    avx2.distances(blocks, codes, offsets, count, codeWords, distances);
+    avx2.distances(codes, offsets, count, distances);
   }
 
   void avx512Distances(MemorySegment codes, long[] offsets, int count, int[] distances) {

@@ -138,7 +138,7 @@ class PrefetchTest {
         Backoff.always(),
         index.searcher().getTaskExecutor(),
         context,
-        (_, _, _) -> ColdFiles.await(() -> cold.residentPages() == pages.size()));
+        (_, _) -> ColdFiles.await(() -> cold.residentPages() == pages.size()));
     assertThat(context.profile().prefetchedPages()).as("no page twice").isEqualTo(pages.size());
 
     for (IORunnable read : reads) {
@@ -196,7 +196,7 @@ class PrefetchTest {
   }
 
   @Test
-  void prefetchedReadsAloneUseTheMappingWhoseAccessesTheKernelNotes() throws IOException {
+  void randomAdviceIsLiftedWhileReadsArePrefetched() throws IOException {
     open(1024, 1);
     rescore(Backoff.never(), everyFourth());
     assertThat(cold.pagesMappedWithoutAdvice()).isZero();
@@ -205,6 +205,10 @@ class PrefetchTest {
     rescore(Backoff.always(), everyFourth());
     assertThat(cold.pagesMappedWithoutAdvice()).isEqualTo(300);
     assertThat(cold.residentPages()).as("no neighbour was read").isEqualTo(300);
+
+    cold.evict();
+    rescore(Backoff.never(), everyFourth());
+    assertThat(cold.residentPages()).as("the advice is back").isEqualTo(300);
   }
 
   @Test
@@ -289,7 +293,7 @@ class PrefetchTest {
         Backoff.always(),
         index.searcher().getTaskExecutor(),
         context,
-        (from, to, _) -> {
+        (from, to) -> {
           ColdFiles.await(() -> cold.residentPages() >= to);
           assertThat(cold.residentPages() - from).isLessThanOrEqualTo(20);
         });
