@@ -107,30 +107,36 @@ final class BitProbe implements Probe {
     for (int layer = 1; layer < layerCount; layer++) {
       refine(layer, batch, count);
     }
+    spread(batch, count);
   }
 
+  /** Only the first loop looks anything up, so the compiler can vectorize the others. */
   private void score(Estimates batch, int count) {
-    BitScorer first = layers[0];
     float[] terms = this.terms;
+    float[] scores = batch.scores;
     for (int i = 0; i < count; i++) {
       int at = places[batch.cells[i]];
-      float score =
-          first.product(batch, i) + batch.offset(i) * terms[at + OFFSET_WEIGHT] + terms[at + BASE];
-      batch.scores[i] = score;
-      batch.errors[i] = batch.scale(i) * terms[at + ERROR_PER_SCALE];
-      batch.spreads[i] = spread(batch, i);
+      scores[i] = batch.offsets[i] * terms[at + OFFSET_WEIGHT] + terms[at + BASE];
+      batch.errors[i] = batch.scales[i] * terms[at + ERROR_PER_SCALE];
+    }
+    BitScorer first = layers[0];
+    for (int i = 0; i < count; i++) {
+      scores[i] += first.product(batch, i);
     }
   }
 
   /** Scores around a code differ by no more than its distance from the query allows. */
-  private float spread(Estimates batch, int i) {
+  private void spread(Estimates batch, int count) {
+    float[] spreads = batch.spreads;
     if (dot) {
-      return batch.scale(i) * dotSpreadPerScale;
+      for (int i = 0; i < count; i++) {
+        spreads[i] = batch.scales[i] * dotSpreadPerScale;
+      }
+      return;
     }
-    // Magnitudes order as their bits do, and comparing those needs no branch.
-    int limit = Float.floatToRawIntBits(batch.scores[i]) & Integer.MAX_VALUE;
-    int excess = Float.floatToRawIntBits(batch.errors[i] * spreadPerError) - limit;
-    return Float.intBitsToFloat(limit + (excess & (excess >> 31)));
+    for (int i = 0; i < count; i++) {
+      spreads[i] = Math.min(Math.abs(batch.scores[i]), batch.errors[i] * spreadPerError);
+    }
   }
 
   /** Adds a layer's part to the scores of the codes whose cells need it. */
@@ -143,7 +149,7 @@ final class BitProbe implements Probe {
           compared = true;
         }
         batch.scores[i] += layers[layer].product(batch, i);
-        batch.spreads[i] = spread(batch, i);
+        
       }
     }
   }
@@ -191,12 +197,12 @@ final class BitProbe implements Probe {
   private float roughSquares(BitScorer scorer, Estimates rough, int j, Estimates batch, int i) {
     float product = scorer.product(rough, j);
     float squares =
-        dot ? 2 - 2 * product / length : length * length - 2 * product + rough.offset(j);
+        dot ? 2 - 2 * product / length : length * length - 2 * product + rough.offsets[j];
     float centerError =
-        CenterCodes.error(rough.scale(j), length, queryErrors[0])
-            * (dot ? Math.abs(batch.offset(i)) : 1);
+        CenterCodes.error(rough.scales[j], length, queryErrors[0])
+            * (dot ? Math.abs(batch.offsets[i]) : 1);
     float across = dot ? length * length * sineSquared(squares) : squares;
-    float codeError = batch.scale(i) * typicalLevel * (float) Math.sqrt(distortion * across);
+    float codeError = batch.scales[i] * typicalLevel * (float) Math.sqrt(distortion * across);
     return centerError < TOLERATED_CENTER_ERROR * codeError ? squares : -1;
   }
 

@@ -58,16 +58,19 @@ public final class BitScorer {
    * misses of many codes overlap.
    */
   public void load(int[] slots, int count, Estimates batch) {
-    long[] offsets = batch.offsets;
-    long[] factors = batch.factors;
+    long[] starts = batch.starts;
+    float[] scales = batch.scales;
+    float[] offsets = batch.offsets;
     int[] cells = batch.cells;
     long middle = Math.min(CACHE_LINE_BYTES, planeBytes);
     int sum = 0;
     for (int i = 0; i < count; i++) {
       long at = (long) slots[i] * codeBytes;
-      offsets[i] = at;
+      starts[i] = at;
       sum += codes.get(ValueLayout.JAVA_BYTE, at) + codes.get(ValueLayout.JAVA_BYTE, at + middle);
-      factors[i] = codes.get(Simd.LONG, at + planeBytes);
+      long factors = codes.get(Simd.LONG, at + planeBytes);
+      scales[i] = Float.intBitsToFloat((int) factors);
+      offsets[i] = Float.intBitsToFloat((int) (factors >>> Integer.SIZE));
       cells[i] = codes.get(Simd.INT, at + planeBytes + Long.BYTES);
     }
     batch.touched = sum;
@@ -75,16 +78,16 @@ public final class BitScorer {
 
   /** Compares the query with the codes that were {@linkplain #load loaded}. */
   public void compare(Estimates batch, int count) {
-    query.distances(codes, batch.offsets, count, batch.distances);
+    query.distances(codes, batch.starts, count, batch.distances);
   }
 
   /** The same, by {@link BitPlanes#distancesForBuilding}. */
   public void compareForBuilding(Estimates batch, int count) {
-    query.distancesForBuilding(codes, batch.offsets, count, batch.distances);
+    query.distancesForBuilding(codes, batch.starts, count, batch.distances);
   }
 
   /** The inner product of the query and the {@code i}th code that was compared. */
   public float product(Estimates batch, int i) {
-    return (bestProduct - 2 * batch.distances[i]) * queryScale * batch.scale(i);
+    return (bestProduct - 2 * batch.distances[i]) * queryScale * batch.scales[i];
   }
 }

@@ -18,9 +18,12 @@ public final class Estimates {
   /** How much scores differ among the vectors around each code. A walk's gap is a share of this. */
   public final float[] spreads;
 
-  // For each code: its place in memory, its two factors, its cell and its Hamming distance.
-  final long[] offsets;
-  final long[] factors;
+  /** The offset that is stored with each code. */
+  public final float[] offsets;
+
+  // For each code: its place in memory, its scale, its cell and its Hamming distance.
+  final long[] starts;
+  final float[] scales;
   final int[] cells;
   final int[] distances;
 
@@ -34,8 +37,9 @@ public final class Estimates {
     scores = new float[capacity];
     errors = new float[capacity];
     spreads = new float[capacity];
-    offsets = new long[capacity];
-    factors = new long[capacity];
+    offsets = new float[capacity];
+    starts = new long[capacity];
+    scales = new float[capacity];
     cells = new int[capacity];
     distances = new int[capacity];
   }
@@ -48,12 +52,5 @@ public final class Estimates {
     return forCenters;
   }
 
-  float scale(int i) {
-    return Float.intBitsToFloat((int) factors[i]);
-  }
-
-  /** The offset that is stored with the {@code i}th code. */
-  public float offset(int i) {
-    return Float.intBitsToFloat((int) (factors[i] >>> Integer.SIZE));
-  }
+  
 }

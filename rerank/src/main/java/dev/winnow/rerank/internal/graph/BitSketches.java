@@ -85,7 +85,7 @@ record BitSketches(
         scorer.load(ids, count, batch);
         scorer.compareForBuilding(batch, count);
         for (int i = 0; i < count; i++) {
-          scores[i] = scorer.product(batch, i) + batch.offset(i) + offset;
+          scores[i] = scorer.product(batch, i) + batch.offsets[i] + offset;
         }
       }
     };

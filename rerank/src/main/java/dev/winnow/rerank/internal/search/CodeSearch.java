@@ -129,14 +129,15 @@ final class CodeSearch implements AutoCloseable {
       if (observer != null && !observer.before(visits, needed)) {
         return true;
       }
-      if (next == null || needed > rule.gapAfter(visits)) {
+      float allowed = rule.gapAfter(visits);
+      if (next == null || needed > allowed) {
         return true;
       }
       // With too few results the needed gap is minus infinity, and the cap must not end the walk.
       if (visits >= rule.maxVisits() && candidates.isFull()) {
         return false;
       }
-      next.step(threshold, needed);
+      next.step(threshold, needed, allowed);
     }
   }
 

@@ -114,9 +114,9 @@ final class SegmentSearch {
     Frontier started = workspace.nextFrontier();
     frontier = started;
     started.reset(best, widest / 32);
-    enqueue(started, count, Float.NEGATIVE_INFINITY);
+    enqueue(started, count, Float.NEGATIVE_INFINITY, 0);
     while (followed < DESCENT && isWalking()) {
-      step(Float.NEGATIVE_INFINITY, 0);
+      step(Float.NEGATIVE_INFINITY, 0, 0);
     }
   }
 
@@ -142,8 +142,13 @@ final class SegmentSearch {
     return walkVisits * VISIT_COST >= eligible;
   }
 
-  /** Follows the links of the best node, which needs a gap of {@code needed}, and of a few more. */
-  void step(float threshold, float needed) {
+  /**
+   * Follows the links of the best node, and of a few more.
+   *
+   * @param needed the gap that the best node needs
+   * @param allowed the gap that the walk still allows, which will only narrow
+   */
+  void step(float threshold, float needed, float allowed) {
     float gap = Math.max(0, needed) + STEP_GAP;
     Frontier frontier = Objects.requireNonNull(this.frontier);
     PackedRows links = Objects.requireNonNull(this.links);
@@ -168,7 +173,7 @@ final class SegmentSearch {
     if (hiddenSlot >= 0) {
       bypassHidden(links, neighbors);
     }
-    enqueue(frontier, estimateNew(neighbors), threshold);
+    enqueue(frontier, estimateNew(neighbors), threshold, allowed);
   }
 
   /**
@@ -192,9 +197,9 @@ final class SegmentSearch {
     return count;
   }
 
-  private void enqueue(Frontier frontier, int count, float threshold) {
+  private void enqueue(Frontier frontier, int count, float threshold, float allowed) {
     float errors = rule.errors();
-    float gap = rule.gap() + STEP_GAP;
+    float gap = allowed + STEP_GAP;
     int[] kept = workspace.kept;
     int size = 0;
     for (int i = 0; i < count; i++) {

@@ -7,6 +7,7 @@ import jdk.incubator.vector.ShortVector;
 import jdk.incubator.vector.VectorOperators;
 import jdk.incubator.vector.VectorShape;
 import jdk.incubator.vector.VectorSpecies;
+import org.apache.lucene.util.Constants;
 
 /** {@link ShortPoints#squaredDistance} with the Vector API. */
 final class SimdShortPoints {
@@ -19,16 +20,19 @@ final class SimdShortPoints {
   static float squaredDistance(float[] query, MemorySegment points, long offset, float scale) {
     FloatVector even = FloatVector.zero(FLOATS);
     FloatVector odd = even;
+    FloatVector factor = FloatVector.broadcast(FLOATS, -scale);
     for (int i = 0; i < query.length; i += 2 * FLOATS.length()) {
       int j = i + FLOATS.length();
-      FloatVector first = load(points, offset, i).mul(scale);
-      FloatVector second = load(points, offset, j).mul(scale);
-      first = first.sub(FloatVector.fromArray(FLOATS, query, i));
-      second = second.sub(FloatVector.fromArray(FLOATS, query, j));
-      even = even.add(first.mul(first));
-      odd = odd.add(second.mul(second));
+      FloatVector first = multiplyAdd(load(points, offset, i), factor, FloatVector.fromArray(FLOATS, query, i));
+      FloatVector second = multiplyAdd(load(points, offset, j), factor, FloatVector.fromArray(FLOATS, query, j));
+      even = multiplyAdd(first, first, even);
+      odd = multiplyAdd(second, second, odd);
     }
     return even.add(odd).reduceLanes(VectorOperators.ADD);
+  }
+
+  private static FloatVector multiplyAdd(FloatVector a, FloatVector b, FloatVector c) {
+    return Constants.HAS_FAST_VECTOR_FMA ? a.fma(b, c) : a.mul(b).add(c);
   }
 
   private static FloatVector load(MemorySegment points, long offset, int index) {
