@@ -22,7 +22,7 @@ final class Column extends BinaryDocValues {
   private final PackedLongValues offsets;
   private final PagedBytes.@Nullable Reader residentValues;
   private final DataFile data;
-  private @Nullable IndexInput randomCursor;
+  private @Nullable IndexInput scatteredCursor;
   private @Nullable IndexInput sequentialCursor;
   private int current = -1;
 
@@ -62,37 +62,26 @@ final class Column extends BinaryDocValues {
       residentValues.fillSlice(value, start, (int) (offsets.get(doc + 1L) - start));
       return value;
     }
-    return read(doc, /* prefetched= */ false, new BytesRef());
+    return read(doc, new BytesRef());
   }
 
-  /**
-   * Reads a value from disk into {@code value}, whose array is replaced if it is too short.
-   *
-   * @param prefetched whether its pages are cached or on their way. If they are not, reading with
-   *     this set brings in their neighbours too.
-   */
-  BytesRef read(int doc, boolean prefetched, BytesRef value) throws IOException {
+  /** Reads a value from disk into {@code value}, whose array is replaced if it is too short. */
+  BytesRef read(int doc, BytesRef value) throws IOException {
+    if (scatteredCursor == null) {
+      scatteredCursor = data.ranges().newCursor();
+    }
+    return read(scatteredCursor, doc, value);
+  }
+
+  private BytesRef read(IndexInput cursor, int doc, BytesRef value) throws IOException {
     value.length = length(doc);
     if (value.bytes.length < value.length) {
       value.bytes = new byte[value.length];
     }
     if (value.length > 0) {
-      data.read(cursor(prefetched), offsets.get(doc), doc, value);
+      data.read(cursor, offsets.get(doc), doc, value);
     }
     return value;
-  }
-
-  private IndexInput cursor(boolean sequential) {
-    if (sequential) {
-      if (sequentialCursor == null) {
-        sequentialCursor = data.sequentialCursor();
-      }
-      return sequentialCursor;
-    }
-    if (randomCursor == null) {
-      randomCursor = data.ranges().newCursor();
-    }
-    return randomCursor;
   }
 
   /** Where a document's value lies on disk, or null if it has none or the column is in RAM. */
@@ -110,9 +99,13 @@ final class Column extends BinaryDocValues {
 
   @Override
   public BytesRef binaryValue() throws IOException {
-    return residentValues != null
-        ? get(current)
-        : read(current, /* prefetched= */ true, new BytesRef());
+    if (residentValues != null) {
+      return get(current);
+    }
+    if (sequentialCursor == null) {
+      sequentialCursor = data.sequentialCursor();
+    }
+    return read(sequentialCursor, current, new BytesRef());
   }
 
   @Override

@@ -13,9 +13,8 @@ import org.apache.lucene.util.IOUtils;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The file of values, mapped twice because advice belongs to a mapping: a read that was not
- * prefetched wants its fault to read one page. Merges want the kernel to read ahead, and prefetched
- * reads want it to note their pages as used, so both take the mapping without advice. Thread-safe.
+ * The file of values, mapped twice because advice belongs to a mapping: a search's fault should
+ * read one page, and a merge wants the kernel to read ahead. Thread-safe.
  */
 final class DataFile implements Closeable {
   static final int OLDEST_VERSION = Format1Columns.VERSION;

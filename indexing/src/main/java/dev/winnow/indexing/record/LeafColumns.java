@@ -59,24 +59,12 @@ public final class LeafColumns {
         searcher,
         ranges,
         context,
-        new RangeReader.Visitor() {
-          @Override
-          public void read(int range) throws IOException {
-            pass(owners[range], /* prefetched= */ false);
-          }
-
-          @Override
-          public void readPrefetched(int range) throws IOException {
-            pass(owners[range], /* prefetched= */ true);
-          }
-
-          private void pass(int index, boolean prefetched) throws IOException {
-            LeafReaderContext leaf = leafOf(docs[index]);
-            Objects.requireNonNull(column(leaf))
-                .read(docs[index] - leaf.docBase, prefetched, value);
-            context.checkTimeout();
-            action.accept(value, index);
-          }
+        range -> {
+          int index = owners[range];
+          LeafReaderContext leaf = leafOf(docs[index]);
+          Objects.requireNonNull(column(leaf)).read(docs[index] - leaf.docBase, value);
+          context.checkTimeout();
+          action.accept(value, index);
         });
   }
 

@@ -22,17 +22,15 @@ import org.apache.lucene.store.IndexInput;
 import org.apache.lucene.store.IndexOutput;
 import org.apache.lucene.util.ArrayUtil;
 import org.apache.lucene.util.BytesRef;
-import org.apache.lucene.util.IOUtils;
 
 /**
  * One value for each record, side by side in a file, each with its checksum. It is read as the
- * server reads a column: mapped twice, through a {@link RangeReader}, and verified.
+ * server reads a column: through a {@link RangeReader}, and verified.
  */
 final class TokenColumn implements Closeable {
   private final Extent extent;
   private final long[] offsets;
-  private final IndexInput sequential;
-  private final IndexInput random;
+  private final IndexInput input;
   private final RangeFile ranges;
   private final RangeReader reader = new RangeReader(Prefetcher.SHARED, Backoff.adaptive());
 
@@ -66,10 +64,9 @@ final class TokenColumn implements Closeable {
 
   private TokenColumn(FSDirectory directory, String name, long[] offsets) throws IOException {
     this.offsets = offsets;
-    sequential = directory.openInput(name, IOContext.DEFAULT);
-    random = directory.openInput(name, IOContext.DEFAULT);
-    ranges = new RangeFile(random);
-    extent = new Extent(directory.getDirectory().resolve(name), 0, random.length());
+    input = directory.openInput(name, IOContext.DEFAULT);
+    ranges = new RangeFile(input);
+    extent = new Extent(directory.getDirectory().resolve(name), 0, input.length());
   }
 
   Extent extent() {
@@ -89,17 +86,7 @@ final class TokenColumn implements Closeable {
         searcher,
         wanted,
         new QueryContext(),
-        new RangeReader.Visitor() {
-          @Override
-          public void read(int index) throws IOException {
-            action.accept(verified(ranges.newCursor(), wanted.get(index), value), index);
-          }
-
-          @Override
-          public void readPrefetched(int index) throws IOException {
-            action.accept(verified(sequential, wanted.get(index), value), index);
-          }
-        });
+        index -> action.accept(verified(ranges.newCursor(), wanted.get(index), value), index));
   }
 
   private static BytesRef verified(IndexInput in, ByteRange range, BytesRef value)
@@ -122,6 +109,6 @@ final class TokenColumn implements Closeable {
 
   @Override
   public void close() throws IOException {
-    IOUtils.close(sequential, random);
+    input.close();
   }
 }

@@ -17,7 +17,8 @@ import org.apache.lucene.search.DocIdSetIterator;
 import org.apache.lucene.util.ArrayUtil;
 
 /**
- * The live vectors of the segments being merged, in any format, each segment's in file order. The kernel cannot foresee the order of the reads, so they are prefetched here.
+ * The live vectors of the segments being merged, in any format, each segment's in file order. The
+ * kernel cannot foresee the order of the reads, so they are prefetched here.
  */
 final class MergeSource implements VectorSource {
   private final List<Originals> segments = new ArrayList<>();

@@ -34,8 +34,6 @@ final class Winnow1VectorsReader extends KnnVectorsReader {
 
   private final IndexInput originals;
 
-  
-
   private final IndexInput index;
   private @Nullable KnnVectorsReader byteReader;
 
@@ -44,7 +42,7 @@ final class Winnow1VectorsReader extends KnnVectorsReader {
     try {
       FieldEntry.Listing listing = FieldEntry.readAll(state);
       originals = open(SegmentFile.ORIGINALS, state);
-      
+
       index = open(SegmentFile.INDEX, state);
       new PagedFile(index).verifyChecksum(); // it is about to be read whole anyway
       CodecUtil.retrieveChecksum(originals);
@@ -76,7 +74,8 @@ final class Winnow1VectorsReader extends KnnVectorsReader {
         new SegmentVectors(
             layout,
             entry.field().getVectorSimilarityFunction(),
-            new PagedFile(originals.slice("originals", entry.originalsStart(), layout.originalBytes())),
+            new PagedFile(
+                originals.slice("originals", entry.originalsStart(), layout.originalBytes())),
             originals.slice("checksums", checksumsStart, layout.checksumBytes()),
             index.slice("index", entry.indexStart(), layout.indexBytes()));
     resources.push(vectors);

@@ -1,7 +1,6 @@
 package dev.winnow.rerank.read;
 
 import dev.winnow.rerank.internal.disk.PagedFile;
-import dev.winnow.rerank.os.PageCache;
 import java.io.IOException;
 import org.apache.lucene.store.IndexInput;
 
@@ -10,14 +9,15 @@ public final class RangeFile {
   private final PagedFile pages;
 
   /**
-   * Borrows {@code input}, whose mapping gets the advice that suits scattered reads. So open the file a second time for reading it from end to end.
+   * Borrows {@code input}, whose mapping gets the advice that suits scattered reads. So open the
+   * file a second time for reading it from end to end.
    */
   public RangeFile(IndexInput input) throws IOException {
     pages = new PagedFile(input);
-    
+    pages.expectReads(/* prefetched= */ false);
   }
 
-  /** A new cursor for one thread, to read what a {@link RangeReader} visits. */
+  /** A new cursor, for one thread. */
   public IndexInput newCursor() {
     return pages.newCursor();
   }

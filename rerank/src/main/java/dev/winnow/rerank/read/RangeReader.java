@@ -29,8 +29,6 @@ public final class RangeReader {
   public interface Visitor {
     /** Reads the range at {@code index} of the list. */
     void read(int index) throws IOException;
-
-    
   }
 
   public RangeReader(Prefetcher prefetcher, Backoff backoff) {

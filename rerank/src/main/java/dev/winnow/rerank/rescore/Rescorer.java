@@ -155,11 +155,7 @@ public final class Rescorer {
           ReadPlan plan = batch.plan(Arrays.copyOf(docs, count));
           ExactScorer scorer = batch.newScorer(query);
           float[] scores = new float[count];
-          read(
-              searcher,
-              plan,
-              context,
-              (from, to) -> batch.score(scorer, from, to, scores));
+          read(searcher, plan, context, (from, to) -> batch.score(scorer, from, to, scores));
           for (int read = 0; read < count; read++) {
             ranking.add(docs[batch.request(read)], scores[read]);
           }

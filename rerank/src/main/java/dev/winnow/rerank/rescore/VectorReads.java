@@ -108,8 +108,7 @@ final class VectorReads {
   }
 
   /** Scores the reads {@code from} to {@code to} into the same places of {@code scores}. */
-  void score(ExactScorer scorer, int from, int to, float[] scores)
-      throws IOException {
+  void score(ExactScorer scorer, int from, int to, float[] scores) throws IOException {
     int start = from;
     while (start < to) {
       int end = start + 1;

@@ -81,8 +81,6 @@ class RangeReaderTest {
     assertThat(context.profile().runs()).isEqualTo(3);
   }
 
-  
-
   @Test
   void theKernelIsNeverMoreThanTheCapAheadOfTheReads() throws IOException {
     List<ByteRange> ranges =

@@ -149,7 +149,6 @@ final class BitProbe implements Probe {
           compared = true;
         }
         batch.scores[i] += layers[layer].product(batch, i);
-        
       }
     }
   }

@@ -36,8 +36,7 @@ public final class ExactScorer {
   }
 
   /** Scores {@code slots[from..to)} into {@code scores[from..to)}. */
-  public void score(
-      Originals originals, int[] slots, int from, int to, float[] scores)
+  public void score(Originals originals, int[] slots, int from, int to, float[] scores)
       throws IOException {
     for (int first = from; first < to; first += group.length) {
       int members = Math.min(group.length, to - first);

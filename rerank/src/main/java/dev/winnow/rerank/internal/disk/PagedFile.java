@@ -26,7 +26,7 @@ public final class PagedFile {
   private static final int STEP_BYTES = 1 << 20;
 
   private final IndexInput input;
-  
+
   private final @Nullable MemorySegmentAccessInput mapping;
   private final int firstByteInPage;
   private final long length;

@@ -23,8 +23,10 @@ final class SimdShortPoints {
     FloatVector factor = FloatVector.broadcast(FLOATS, -scale);
     for (int i = 0; i < query.length; i += 2 * FLOATS.length()) {
       int j = i + FLOATS.length();
-      FloatVector first = multiplyAdd(load(points, offset, i), factor, FloatVector.fromArray(FLOATS, query, i));
-      FloatVector second = multiplyAdd(load(points, offset, j), factor, FloatVector.fromArray(FLOATS, query, j));
+      FloatVector first =
+          multiplyAdd(load(points, offset, i), factor, FloatVector.fromArray(FLOATS, query, i));
+      FloatVector second =
+          multiplyAdd(load(points, offset, j), factor, FloatVector.fromArray(FLOATS, query, j));
       even = multiplyAdd(first, first, even);
       odd = multiplyAdd(second, second, odd);
     }
