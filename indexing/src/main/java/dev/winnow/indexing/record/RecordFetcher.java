@@ -1,5 +1,7 @@
 package dev.winnow.indexing.record;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
+
 import dev.winnow.rerank.QueryContext;
 import dev.winnow.rerank.prefetch.Backoff;
 import dev.winnow.rerank.prefetch.Prefetcher;
@@ -99,9 +101,14 @@ public final class RecordFetcher {
       tokens(searcher, context).readRows(docs, (rows, i) -> tokens[i] = TokenRows.decode(rows));
     }
     LeafColumns ids = new LeafColumns(searcher.getIndexReader(), DocumentLayout.ID);
+    // Two short loops, so that the cache misses of one id overlap those of the next.
+    BytesRef[] names = new BytesRef[docs.length];
+    for (int i = 0; i < docs.length; i++) {
+      names[i] = ids.get(docs[i]);
+    }
     List<FetchedRecord> records = new ArrayList<>(docs.length);
     for (int i = 0; i < docs.length; i++) {
-      String id = ids.get(docs[i]).utf8ToString();
+      String id = new String(names[i].bytes, names[i].offset, names[i].length, UTF_8);
       records.add(
           new FetchedRecord(
               id, floats == null ? null : floats[i], texts[i], metadata[i], tokens[i]));
