@@ -161,15 +161,28 @@ class StorageTest {
 
   /** The bits are a sign, an exponent's, which gives NaN or hides the hit, and the lowest. */
   @ParameterizedTest
-  @CsvSource({"3, 128", "3, 64", "2, 128", "0, 1"})
-  void aDamagedVectorFailsEverySearchThatScoresIt(int place, int bit) throws IOException {
-    float[][] vectors = Vectors.gaussian(200, 64, 4);
-    try (TestIndex index = new TestIndex(path, Metric.COSINE).load(vectors, 1);
+  @CsvSource({
+    "3, 128, COSINE, false",
+    "3, 64, COSINE, false",
+    "2, 128, COSINE, false",
+    "0, 1, COSINE, false",
+    "3, 128, COSINE, true",
+    "0, 1, DOT, true",
+    "130, 128, EUCLIDEAN, true",
+    "264, 1, COSINE, true"
+  })
+  void aDamagedVectorFailsEverySearchThatScoresIt(
+      int place, int bit, Metric metric, boolean scoredBefore) throws IOException {
+    float[][] vectors = Vectors.gaussian(200, 67, 4);
+    try (TestIndex index = new TestIndex(path, metric).load(vectors, 1);
         Stream<Path> files = Files.list(path)) {
       Path file = files.filter(f -> f.toString().endsWith(".wvo")).findAny().orElseThrow();
       LeafReader leaf = index.reader().leaves().getFirst().reader();
       Originals originals = SegmentVectors.of(leaf, TestIndex.FIELD).newOriginals();
       long at = SegmentFile.PAGE_ALIGNMENT + originals.offset(originals.slot(5)) + place;
+      if (scoredBefore) {
+        assertThat(index.search(vectors[5], 1, null, new QueryContext())).hasSize(1);
+      }
       try (RandomAccessFile bytes = new RandomAccessFile(file.toFile(), "rw")) {
         bytes.seek(at);
         int old = bytes.read();
@@ -206,7 +219,7 @@ class StorageTest {
     Arrays.setAll(vectors, id -> id % 100 == 7 ? some[id / 100] : null);
     try (TestIndex index = new TestIndex(path, Metric.COSINE).load(vectors, 2).merge()) {
       assertThat(VectorFootprint.of(index.reader(), TestIndex.FIELD).ramBytes())
-          .isLessThan(50 * (45 + Checksums.ENTRY_BYTES));
+          .isLessThan(50 * (45 + Checksums.ENTRY_BYTES + Integer.BYTES));
       assertThat(index.recall(some, 5, id -> id % 3 > 0)).isEqualTo(1);
       index.checkIndex();
     }

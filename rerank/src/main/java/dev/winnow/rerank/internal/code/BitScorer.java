@@ -1,9 +1,10 @@
 package dev.winnow.rerank.internal.code;
 
+import static java.lang.foreign.ValueLayout.JAVA_BYTE;
+
 import dev.winnow.rerank.internal.simd.BitPlanes;
 import dev.winnow.rerank.internal.simd.Simd;
 import java.lang.foreign.MemorySegment;
-import java.lang.foreign.ValueLayout;
 import org.apache.lucene.util.ArrayUtil;
 
 /**
@@ -54,26 +55,39 @@ public final class BitScorer {
 
   /**
    * Reads the factors of the codes in these slots into {@code batch}, with the four bytes after
-   * them, which in a segment are the code's cell. The loop has little else in it, so the cache
-   * misses of many codes overlap.
+   * them, which in a segment are the code's cell.
    */
   public void load(int[] slots, int count, Estimates batch) {
     long[] starts = batch.starts;
     float[] scales = batch.scales;
     float[] offsets = batch.offsets;
     int[] cells = batch.cells;
-    long middle = Math.min(CACHE_LINE_BYTES, planeBytes);
-    int sum = 0;
+    batch.touched = touch(slots, count);
     for (int i = 0; i < count; i++) {
       long at = (long) slots[i] * codeBytes;
       starts[i] = at;
-      sum += codes.get(ValueLayout.JAVA_BYTE, at) + codes.get(ValueLayout.JAVA_BYTE, at + middle);
+
       long factors = codes.get(Simd.LONG, at + planeBytes);
       scales[i] = Float.intBitsToFloat((int) factors);
       offsets[i] = Float.intBitsToFloat((int) (factors >>> Integer.SIZE));
       cells[i] = codes.get(Simd.INT, at + planeBytes + Long.BYTES);
     }
-    batch.touched = sum;
+  }
+
+  /** Brings codes into the cache. The less the loop holds, the more of its misses overlap. */
+  private int touch(int[] slots, int count) {
+    int sum = 0;
+    long last = codeBytes - 1;
+    long second = Math.min(CACHE_LINE_BYTES, last);
+    long third = Math.min(2 * CACHE_LINE_BYTES, last);
+    for (int i = 0; i < count; i++) {
+      long at = (long) slots[i] * codeBytes;
+      sum +=
+          codes.get(JAVA_BYTE, at)
+              + codes.get(JAVA_BYTE, at + second)
+              + codes.get(JAVA_BYTE, at + third);
+    }
+    return sum;
   }
 
   /** Compares the query with the codes that were {@linkplain #load loaded}. */

@@ -2,13 +2,16 @@ package dev.winnow.rerank.internal.disk;
 
 import dev.winnow.rerank.Metric;
 import dev.winnow.rerank.internal.simd.FloatSums;
+import dev.winnow.rerank.internal.simd.Simd;
 import java.io.IOException;
+import java.lang.foreign.MemorySegment;
+import java.util.Arrays;
 import org.apache.lucene.index.VectorSimilarityFunction;
 import org.apache.lucene.search.DocIdSetIterator;
 import org.apache.lucene.search.VectorScorer;
 
 /**
- * Scores full vectors against one query. It scores the very copy of each that was verified, so a
+ * Scores full vectors against one query. It verifies the very bytes that it has summed, so a
  * damaged vector never gets a score. For one thread.
  */
 public final class ExactScorer {
@@ -20,12 +23,18 @@ public final class ExactScorer {
   private final float[] query;
   private final double querySquares;
   private final FloatSums sums;
-  private final byte[][] group;
+  private final MemorySegment[] group = new MemorySegment[FloatSums.GROUP];
+
+  /** The fingerprints that the members had when they were last found sound. */
+  private final int[] known = new int[FloatSums.GROUP];
+
+  /** For the members of a group that cannot be scored in place. */
+  private final float[][] copies = new float[FloatSums.GROUP][0];
 
   public ExactScorer(VectorSimilarityFunction similarity, float[] query) {
     this.similarity = similarity;
     this.metric = Metric.of(similarity);
-    this.group = new byte[FloatSums.GROUP][query.length * Float.BYTES];
+
     this.query = query;
     this.sums = new FloatSums(query, metric == Metric.EUCLIDEAN);
     double squares = 0;
@@ -41,13 +50,29 @@ public final class ExactScorer {
     for (int first = from; first < to; first += group.length) {
       int members = Math.min(group.length, to - first);
       for (int i = 0; i < members; i++) {
-        originals.readAsBytes(slots[first + i], group[i]);
+        MemorySegment inPlace = originals.inPlace(slots[first + i]);
+        group[i] = inPlace != null ? inPlace : copy(originals, slots[first + i], i);
       }
+      for (int i = 0; i < members; i++) {
+        known[i] = originals.knownFingerprint(slots[first + i]);
+      }
+      Arrays.fill(group, members, group.length, group[0]);
       sums.compute(group);
       for (int i = 0; i < members; i++) {
+        if (group[i].isNative()) {
+          originals.verify(slots[first + i], sums.fingerprint(i), known[i]);
+        }
         scores[first + i] = score(i);
       }
     }
+  }
+
+  /** Reads and verifies a vector. */
+  private MemorySegment copy(Originals originals, int slot, int member) throws IOException {
+    if (copies[member].length == 0) {
+      copies[member] = new float[query.length];
+    }
+    return MemorySegment.ofArray(originals.read(slot, copies[member]));
   }
 
   /** This scorer as Lucene's queries take one, on the docs that {@code docs} moves to. */
@@ -73,7 +98,7 @@ public final class ExactScorer {
   private float score(int member) {
     double sum = sums.sum(member);
     if (!isSound(Math.abs(sum)) || (metric == Metric.COSINE && !isSound(sums.squares(member)))) {
-      return metric.score(query, StoredValues.decode(group[member], new float[query.length]));
+      return metric.score(query, group[member].toArray(Simd.FLOAT));
     }
     return (float)
         switch (metric) {

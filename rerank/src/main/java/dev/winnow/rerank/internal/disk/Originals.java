@@ -1,9 +1,11 @@
 package dev.winnow.rerank.internal.disk;
 
+import dev.winnow.rerank.internal.simd.FloatSums;
 import dev.winnow.rerank.internal.simd.Simd;
 import dev.winnow.rerank.os.ReadAhead;
 import java.io.IOException;
 import java.lang.foreign.MemorySegment;
+import java.util.Objects;
 import java.util.function.IntUnaryOperator;
 import java.util.stream.IntStream;
 import org.apache.lucene.index.CorruptIndexException;
@@ -20,29 +22,41 @@ public final class Originals {
   private final @Nullable PagedFile file;
   private final IntUnaryOperator docToSlot;
   private final IntUnaryOperator slotToDoc;
-  private final @Nullable MemorySegment checksums;
+  private final @Nullable Guard guard;
+  private final int dimensions;
   private final int vectorBytes;
   private @Nullable IndexInput cursor;
   private byte[] buffer = new byte[0];
 
   /**
+   * What a segment's vectors are verified against. All threads share it.
+   *
+   * @param checksums the table of {@link Checksums}
+   * @param fingerprints an int for each slot: the {@linkplain FloatSums#fingerprint fingerprint} of
+   *     the bytes that matched its checksum, or zero until some have. It needs no lock, because
+   *     every thread would write the same.
+   */
+  public record Guard(MemorySegment checksums, MemorySegment fingerprints) {}
+
+  /**
    * @param file the vectors in slot order; if null, slots are the ordinals of {@code values}
-   * @param checksums the table of {@link Checksums}, or null for a format that has none
+   * @param guard null for a format that has no checksums
    * @param docToSlot gives -1 for a document without a vector
    */
   public Originals(
       FloatVectorValues values,
       @Nullable PagedFile file,
       int valueBytes,
-      @Nullable MemorySegment checksums,
+      @Nullable Guard guard,
       IntUnaryOperator docToSlot,
       IntUnaryOperator slotToDoc) {
     this.values = values;
     this.file = file;
     this.docToSlot = docToSlot;
     this.slotToDoc = slotToDoc;
-    this.checksums = checksums;
-    this.vectorBytes = values.dimension() * valueBytes;
+    this.guard = guard;
+    this.dimensions = values.dimension();
+    this.vectorBytes = dimensions * valueBytes;
   }
 
   /** The originals of a format that stores them in ordinal order. */
@@ -78,7 +92,7 @@ public final class Originals {
   }
 
   public int dimensions() {
-    return values.dimension();
+    return dimensions;
   }
 
   public int vectorBytes() {
@@ -114,11 +128,7 @@ public final class Originals {
       System.arraycopy(values.vectorValue(slot), 0, target, 0, target.length);
       return target;
     }
-    if (buffer.length == 0) {
-      buffer = new byte[vectorBytes];
-    }
-    readStored(file, slot, buffer);
-    return StoredValues.decode(buffer, target);
+    return StoredValues.decode(readVerified(file, slot), target);
   }
 
   /** Call before reading a vector that is in no {@link ReadPlan} and was not prefetched. */
@@ -128,24 +138,45 @@ public final class Originals {
     }
   }
 
-  private void readStored(PagedFile file, int slot, byte[] stored) throws IOException {
+  /** The stored bytes, which the next call overwrites. */
+  private byte[] readVerified(PagedFile file, int slot) throws IOException {
     if (cursor == null) {
       cursor = file.newCursor();
+      buffer = new byte[vectorBytes];
     }
     cursor.seek(offset(slot));
-    cursor.readBytes(stored, 0, vectorBytes);
-    if (checksums != null && !Checksums.matches(checksums.getAtIndex(Simd.LONG, slot), stored)) {
+    cursor.readBytes(buffer, 0, vectorBytes);
+    if (guard != null
+        && !Checksums.matches(guard.checksums().getAtIndex(Simd.LONG, slot), buffer)) {
       throw new CorruptIndexException(
           "the vector of document " + doc(slot) + " does not match its checksum", cursor);
     }
+    return buffer;
   }
 
-  /** As {@link #read}, into little-endian float32, which most vectors are stored as already. */
-  void readAsBytes(int slot, byte[] target) throws IOException {
-    if (file != null && vectorBytes == target.length) {
-      readStored(file, slot, target);
-    } else {
-      StoredValues.encode(read(slot, new float[dimensions()]), target);
+  /**
+   * A vector's float32 values where they lie, or null if it must be {@link #read}. They are
+   * unverified, so pass their fingerprint to {@link #verify} before using what was made of them.
+   */
+  @Nullable MemorySegment inPlace(int slot) throws IOException {
+    boolean isFloat32 = vectorBytes == dimensions * Float.BYTES;
+    MemorySegment values = file != null && isFloat32 ? file.slice(offset(slot), vectorBytes) : null;
+    return values != null && values.isNative() ? values : null;
+  }
+
+  /** What {@link #verify} takes. It is asked for early, so that its cache miss overlaps others. */
+  int knownFingerprint(int slot) {
+    return guard == null ? 0 : guard.fingerprints().getAtIndex(Simd.INT, slot);
+  }
+
+  /**
+   * Throws unless a vector {@link #inPlace} is sound. A CRC would cost nearly a tenth of a hot
+   * search, so it is computed only for bytes that have not passed it before.
+   */
+  void verify(int slot, int fingerprint, int known) throws IOException {
+    if (guard != null && (known == 0 || known != fingerprint)) {
+      readVerified(Objects.requireNonNull(file), slot);
+      guard.fingerprints().setAtIndex(Simd.INT, slot, fingerprint);
     }
   }
 

@@ -129,15 +129,14 @@ final class CodeSearch implements AutoCloseable {
       if (observer != null && !observer.before(visits, needed)) {
         return true;
       }
-      float allowed = rule.gapAfter(visits);
-      if (next == null || needed > allowed) {
+      if (next == null || needed > rule.gapAfter(visits)) {
         return true;
       }
       // With too few results the needed gap is minus infinity, and the cap must not end the walk.
       if (visits >= rule.maxVisits() && candidates.isFull()) {
         return false;
       }
-      next.step(threshold, needed, allowed);
+      next.step(threshold, needed);
     }
   }
 

@@ -1,5 +1,6 @@
 package dev.winnow.rerank.internal.search;
 
+import dev.winnow.rerank.internal.code.Estimates;
 import java.util.Arrays;
 import org.apache.lucene.util.ArrayUtil;
 
@@ -38,30 +39,47 @@ final class Frontier {
     top = 0;
   }
 
-  /** Makes room for this many more calls of {@link #add}. */
-  void reserve(int count) {
-    if (size + count >= nodes.length) {
-      nodes = ArrayUtil.grow(nodes, 2 * (size + count));
-      next = Arrays.copyOf(next, nodes.length);
-      spreads = Arrays.copyOf(spreads, nodes.length);
-    }
-  }
-
   int capacity() {
     return nodes.length;
   }
 
-  void add(int node, float priority, float spread) {
-    float distance = (priority - origin) * perUnit;
+  /**
+   * Adds a batch's first {@code count} nodes. Most will never be taken, but leaving those out costs
+   * more than adding them.
+   *
+   * @param buckets scratch, as long as the batch
+   */
+  void addAll(Estimates batch, int count, WalkRule rule, int[] buckets) {
+    int first = size + 1;
+    size += count;
+    if (size >= nodes.length) {
+      nodes = ArrayUtil.grow(nodes, 2 * size);
+      next = Arrays.copyOf(next, nodes.length);
+      spreads = Arrays.copyOf(spreads, nodes.length);
+    }
+    System.arraycopy(batch.slots, 0, nodes, first, count);
+    System.arraycopy(batch.spreads, 0, spreads, first, count);
+    // This loop has no branch and looks nothing up, so the compiler vectorizes it.
+    for (int i = 0; i < count; i++) {
+      float priority =
+          batch.scores[i] + rule.errors() * batch.errors[i] + rule.spreads() * batch.spreads[i];
+      buckets[i] = bucket((priority - origin) * perUnit);
+    }
+    int best = top;
+    for (int i = 0; i < count; i++) {
+      int bucket = buckets[i];
+      next[first + i] = heads[bucket];
+      heads[bucket] = first + i;
+      best = Math.max(best, bucket);
+    }
+    top = best;
+  }
+
+  private static int bucket(float distance) {
     int steps =
         Math.min(
             HALF - 1, (Float.floatToRawIntBits(Math.abs(distance) + 1) - ONE) >>> DROPPED_BITS);
-    int bucket = HALF + (steps ^ (Float.floatToRawIntBits(distance) >> 31));
-    nodes[++size] = node;
-    spreads[size] = spread;
-    next[size] = heads[bucket];
-    heads[bucket] = size;
-    top = Math.max(top, bucket);
+    return HALF + (steps ^ (Float.floatToRawIntBits(distance) >> 31));
   }
 
   /**

@@ -114,9 +114,9 @@ final class SegmentSearch {
     Frontier started = workspace.nextFrontier();
     frontier = started;
     started.reset(best, widest / 32);
-    enqueue(started, count, Float.NEGATIVE_INFINITY, 0);
+    started.addAll(batch, count, rule, workspace.kept);
     while (followed < DESCENT && isWalking()) {
-      step(Float.NEGATIVE_INFINITY, 0, 0);
+      step(Float.NEGATIVE_INFINITY, 0);
     }
   }
 
@@ -142,13 +142,8 @@ final class SegmentSearch {
     return walkVisits * VISIT_COST >= eligible;
   }
 
-  /**
-   * Follows the links of the best node, and of a few more.
-   *
-   * @param needed the gap that the best node needs
-   * @param allowed the gap that the walk still allows, which will only narrow
-   */
-  void step(float threshold, float needed, float allowed) {
+  /** Follows the links of the best node, which needs a gap of {@code needed}, and of a few more. */
+  void step(float threshold, float needed) {
     float gap = Math.max(0, needed) + STEP_GAP;
     Frontier frontier = Objects.requireNonNull(this.frontier);
     PackedRows links = Objects.requireNonNull(this.links);
@@ -173,7 +168,7 @@ final class SegmentSearch {
     if (hiddenSlot >= 0) {
       bypassHidden(links, neighbors);
     }
-    enqueue(frontier, estimateNew(neighbors), threshold, allowed);
+    frontier.addAll(batch, estimateNew(neighbors), rule, workspace.kept);
   }
 
   /**
@@ -195,25 +190,6 @@ final class SegmentSearch {
     walkVisits += count;
     estimate(count, segment.acceptsAll());
     return count;
-  }
-
-  private void enqueue(Frontier frontier, int count, float threshold, float allowed) {
-    float errors = rule.errors();
-    float gap = allowed + STEP_GAP;
-    int[] kept = workspace.kept;
-    int size = 0;
-    for (int i = 0; i < count; i++) {
-      float reach = batch.scores[i] + errors * batch.errors[i] + gap * batch.spreads[i];
-      kept[size] = i;
-      size += ~Float.floatToRawIntBits(reach - threshold) >>> 31;
-    }
-    frontier.reserve(size);
-    for (int j = 0; j < size; j++) {
-      int i = kept[j];
-      float priority =
-          batch.scores[i] + errors * batch.errors[i] + rule.spreads() * batch.spreads[i];
-      frontier.add(batch.slots[i], priority, batch.spreads[i]);
-    }
   }
 
   /** Estimates a batch, and lists its competitive nodes that the query may find. */

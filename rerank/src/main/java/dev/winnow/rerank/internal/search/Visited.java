@@ -6,6 +6,9 @@ import org.apache.lucene.util.FixedBitSet;
 
 /** A set of ids that is cleared in time proportional to its size, and so can be reused. */
 final class Visited {
+  /** Clearing this many words in a row costs about as much as listing and clearing one member. */
+  private static final int WORDS_PER_MEMBER = 8;
+
   private long[] words = new long[0];
   private int[] members = new int[1024];
   private int size;
@@ -15,7 +18,7 @@ final class Visited {
     int needed = FixedBitSet.bits2words(limit);
     if (words.length < needed) {
       words = new long[ArrayUtil.oversize(needed, Long.BYTES)];
-    } else if (size > words.length) {
+    } else if (isListTooLong()) {
       Arrays.fill(words, 0);
     } else {
       for (int i = 0; i < size; i++) {
@@ -41,13 +44,18 @@ final class Visited {
       nodes[fresh] = node;
       fresh += (int) (~word >>> id) & 1;
     }
-    if (size <= words.length) { // beyond that, clearing every word is cheaper
+    if (!isListTooLong()) {
       members = ArrayUtil.grow(members, size + fresh);
       for (int i = 0; i < fresh; i++) {
         members[size++] = base + nodes[i];
       }
     }
     return fresh;
+  }
+
+  /** Whether the list of members has been given up, since clearing every word now costs less. */
+  private boolean isListTooLong() {
+    return size > words.length / WORDS_PER_MEMBER;
   }
 
   boolean contains(int id) {

@@ -36,7 +36,7 @@ final class SegmentValues extends FloatVectorValues {
               this,
               vectors.originalsFile(),
               vectors.layout().shape().valueBytes(),
-              vectors.checksums(),
+              vectors.guard(),
               vectors::docToSlot,
               vectors::slotToDoc);
     }

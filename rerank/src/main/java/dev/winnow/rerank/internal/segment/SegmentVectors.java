@@ -8,6 +8,7 @@ import dev.winnow.rerank.internal.disk.PagedFile;
 import dev.winnow.rerank.internal.graph.PackedRows;
 import dev.winnow.rerank.internal.graph.Scored;
 import dev.winnow.rerank.internal.simd.Simd;
+import dev.winnow.rerank.os.HugePages;
 import java.io.Closeable;
 import java.io.IOException;
 import java.lang.foreign.Arena;
@@ -34,6 +35,7 @@ public final class SegmentVectors implements Closeable {
   private final VectorSimilarityFunction similarity;
   private final PagedFile originals;
   private final ResidentBlock checksums;
+  private final MemorySegment fingerprints;
   private final ResidentBlock index;
   private final @Nullable CenterCodes centerCodes;
   private final int[] longestSlots;
@@ -56,6 +58,7 @@ public final class SegmentVectors implements Closeable {
     this.docToSlotStart = layout.docToSlotStart();
     this.ordToDocStart = layout.ordToDocStart();
     this.originals = originals;
+    this.fingerprints = HugePages.allocate(layout.fingerprintBytes(), Arena.ofAuto());
     this.index = new ResidentBlock(new PagedFile(index));
     try {
       // In RAM, because on disk each checksum would cost a search another page.
@@ -133,8 +136,8 @@ public final class SegmentVectors implements Closeable {
     return new SegmentValues(this).originals();
   }
 
-  MemorySegment checksums() {
-    return checksums.memory();
+  Originals.Guard guard() {
+    return new Originals.Guard(checksums.memory(), fingerprints);
   }
 
   PagedFile originalsFile() {
@@ -188,7 +191,10 @@ public final class SegmentVectors implements Closeable {
 
   /** How much of the codes, graph and checksums is in RAM now. */
   public long residentBytes() {
-    return index.residentBytes() + checksums.residentBytes() + layout.centerCodeBytes();
+    return index.residentBytes()
+        + checksums.residentBytes()
+        + layout.fingerprintBytes()
+        + layout.centerCodeBytes();
   }
 
   @Override

@@ -1,7 +1,7 @@
 package dev.winnow.rerank.internal.simd;
 
+import java.lang.foreign.MemorySegment;
 import java.util.Arrays;
-import org.apache.lucene.util.BitUtil;
 
 /**
  * The sums from which a query's exact scores follow, for a group of vectors at a time. A vector's
@@ -13,7 +13,9 @@ public final class FloatSums {
   private final float[] query;
   private final boolean distances;
   private final float[] lanes = new float[Simd.FLOATS ? 2 * GROUP * SimdFloats.LANES : 0];
+  private final int[] hashLanes = new int[lanes.length / 2];
   private final double[] sums = new double[2 * GROUP];
+  private final int[] fingerprints = new int[GROUP];
 
   /** Sums squared distances if {@code distances}, or else inner products and squares. */
   public FloatSums(float[] query, boolean distances) {
@@ -22,13 +24,14 @@ public final class FloatSums {
   }
 
   /** Sums over {@link #GROUP} vectors of little-endian floats. */
-  public void compute(byte[][] vectors) {
+  public void compute(MemorySegment[] vectors) {
     int done = 0;
+    Arrays.fill(fingerprints, 0);
     if (Simd.FLOATS) {
       if (distances) {
-        SimdFloats.squaredDistances(query, vectors, lanes);
+        SimdFloats.squaredDistances(query, vectors, lanes, hashLanes);
       } else {
-        SimdFloats.productsAndSquares(query, vectors, lanes);
+        SimdFloats.productsAndSquares(query, vectors, lanes, hashLanes);
       }
       for (int i = 0; i < sums.length; i++) {
         double sum = 0;
@@ -36,6 +39,9 @@ public final class FloatSums {
           sum += lanes[i * SimdFloats.LANES + lane];
         }
         sums[i] = sum;
+      }
+      for (int i = 0; i < hashLanes.length; i++) {
+        addToFingerprint(i / SimdFloats.LANES, hashLanes[i]);
       }
       done = SimdFloats.bound(query.length);
     } else {
@@ -46,17 +52,31 @@ public final class FloatSums {
     }
   }
 
-  private void addPlainly(int member, byte[] vector, int from) {
+  private void addPlainly(int member, MemorySegment vector, int from) {
     double sum = 0;
     double squares = 0;
     for (int i = from; i < query.length; i++) {
       double q = query[i];
-      double x = (float) BitUtil.VH_LE_FLOAT.get(vector, i * Float.BYTES);
+      float value = vector.getAtIndex(Simd.FLOAT, i);
+      addToFingerprint(member, Float.floatToRawIntBits(value));
+      double x = value;
       sum += distances ? (q - x) * (q - x) : q * x;
       squares += x * x;
     }
     sums[member] += sum;
     sums[GROUP + member] += squares;
+  }
+
+  private void addToFingerprint(int member, int bits) {
+    fingerprints[member] = Integer.rotateLeft(fingerprints[member] * 0x9e3779b1, Short.SIZE) + bits;
+  }
+
+  /**
+   * A hash of the very bytes that were summed. Each of its steps can be undone, so a change within
+   * any one value always changes it. It depends on the processor, and so is never stored.
+   */
+  public int fingerprint(int member) {
+    return fingerprints[member];
   }
 
   /** The squared distance or the inner product. */

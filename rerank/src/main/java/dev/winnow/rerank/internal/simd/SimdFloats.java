@@ -1,7 +1,12 @@
 package dev.winnow.rerank.internal.simd;
 
-import jdk.incubator.vector.ByteVector;
+import static jdk.incubator.vector.VectorOperators.LSHR;
+import static jdk.incubator.vector.VectorOperators.XOR;
+
+import java.lang.foreign.MemorySegment;
+import java.nio.ByteOrder;
 import jdk.incubator.vector.FloatVector;
+import jdk.incubator.vector.IntVector;
 import jdk.incubator.vector.VectorSpecies;
 
 /**
@@ -10,10 +15,16 @@ import jdk.incubator.vector.VectorSpecies;
  * <p>Each method covers the dimensions below {@link #bound} and leaves its sums lane by lane. The
  * caller adds the lanes up, because {@code reduceLanes} does so in an order that changes when the
  * method is compiled, and a score must not.
+ *
+ * <p>Each also leaves the lanes of a {@linkplain FloatSums#fingerprint fingerprint}, which costs
+ * little while the loop waits for memory. The arithmetic is written out, because a vector that is
+ * passed to a method which the compiler does not inline is allocated on the heap.
  */
 final class SimdFloats {
   private static final VectorSpecies<Float> SPECIES = FloatVector.SPECIES_PREFERRED;
-  private static final VectorSpecies<Byte> BYTES = SPECIES.withLanes(byte.class);
+  private static final ByteOrder ORDER = ByteOrder.LITTLE_ENDIAN;
+  private static final VectorSpecies<Integer> INTS = SPECIES.withLanes(int.class);
+  private static final int SHIFT = 15;
   static final int LANES = SPECIES.length();
 
   private SimdFloats() {}
@@ -27,11 +38,12 @@ final class SimdFloats {
   }
 
   /** Leaves four inner products with the query, then the four vectors' sums of squares. */
-  static void productsAndSquares(float[] query, byte[][] vectors, float[] lanes) {
-    byte[] v0 = vectors[0];
-    byte[] v1 = vectors[1];
-    byte[] v2 = vectors[2];
-    byte[] v3 = vectors[3];
+  static void productsAndSquares(
+      float[] query, MemorySegment[] vectors, float[] lanes, int[] hashes) {
+    MemorySegment v0 = vectors[0];
+    MemorySegment v1 = vectors[1];
+    MemorySegment v2 = vectors[2];
+    MemorySegment v3 = vectors[3];
     FloatVector p0 = FloatVector.zero(SPECIES);
     FloatVector p1 = p0;
     FloatVector p2 = p0;
@@ -40,13 +52,17 @@ final class SimdFloats {
     FloatVector s1 = p0;
     FloatVector s2 = p0;
     FloatVector s3 = p0;
+    IntVector h0 = IntVector.zero(INTS);
+    IntVector h1 = h0;
+    IntVector h2 = h0;
+    IntVector h3 = h0;
     for (int i = 0, bound = bound(query.length); i < bound; i += LANES) {
-      int at = i * Float.BYTES;
+      long at = (long) i * Float.BYTES;
       FloatVector q = FloatVector.fromArray(SPECIES, query, i);
-      FloatVector x0 = ByteVector.fromArray(BYTES, v0, at).reinterpretAsFloats();
-      FloatVector x1 = ByteVector.fromArray(BYTES, v1, at).reinterpretAsFloats();
-      FloatVector x2 = ByteVector.fromArray(BYTES, v2, at).reinterpretAsFloats();
-      FloatVector x3 = ByteVector.fromArray(BYTES, v3, at).reinterpretAsFloats();
+      FloatVector x0 = FloatVector.fromMemorySegment(SPECIES, v0, at, ORDER);
+      FloatVector x1 = FloatVector.fromMemorySegment(SPECIES, v1, at, ORDER);
+      FloatVector x2 = FloatVector.fromMemorySegment(SPECIES, v2, at, ORDER);
+      FloatVector x3 = FloatVector.fromMemorySegment(SPECIES, v3, at, ORDER);
       p0 = p0.add(x0.mul(q));
       p1 = p1.add(x1.mul(q));
       p2 = p2.add(x2.mul(q));
@@ -55,7 +71,15 @@ final class SimdFloats {
       s1 = s1.add(x1.mul(x1));
       s2 = s2.add(x2.mul(x2));
       s3 = s3.add(x3.mul(x3));
+      h0 = h0.lanewise(XOR, h0.lanewise(LSHR, SHIFT)).add(x0.reinterpretAsInts());
+      h1 = h1.lanewise(XOR, h1.lanewise(LSHR, SHIFT)).add(x1.reinterpretAsInts());
+      h2 = h2.lanewise(XOR, h2.lanewise(LSHR, SHIFT)).add(x2.reinterpretAsInts());
+      h3 = h3.lanewise(XOR, h3.lanewise(LSHR, SHIFT)).add(x3.reinterpretAsInts());
     }
+    h0.intoArray(hashes, 0);
+    h1.intoArray(hashes, LANES);
+    h2.intoArray(hashes, 2 * LANES);
+    h3.intoArray(hashes, 3 * LANES);
     p0.intoArray(lanes, 0);
     p1.intoArray(lanes, LANES);
     p2.intoArray(lanes, 2 * LANES);
@@ -67,27 +91,44 @@ final class SimdFloats {
   }
 
   /** Leaves four squared distances from the query. */
-  static void squaredDistances(float[] query, byte[][] vectors, float[] lanes) {
-    byte[] v0 = vectors[0];
-    byte[] v1 = vectors[1];
-    byte[] v2 = vectors[2];
-    byte[] v3 = vectors[3];
+  static void squaredDistances(
+      float[] query, MemorySegment[] vectors, float[] lanes, int[] hashes) {
+    MemorySegment v0 = vectors[0];
+    MemorySegment v1 = vectors[1];
+    MemorySegment v2 = vectors[2];
+    MemorySegment v3 = vectors[3];
     FloatVector s0 = FloatVector.zero(SPECIES);
     FloatVector s1 = s0;
     FloatVector s2 = s0;
     FloatVector s3 = s0;
+    IntVector h0 = IntVector.zero(INTS);
+    IntVector h1 = h0;
+    IntVector h2 = h0;
+    IntVector h3 = h0;
     for (int i = 0, bound = bound(query.length); i < bound; i += LANES) {
-      int at = i * Float.BYTES;
+      long at = (long) i * Float.BYTES;
       FloatVector q = FloatVector.fromArray(SPECIES, query, i);
-      FloatVector d0 = ByteVector.fromArray(BYTES, v0, at).reinterpretAsFloats().sub(q);
-      FloatVector d1 = ByteVector.fromArray(BYTES, v1, at).reinterpretAsFloats().sub(q);
-      FloatVector d2 = ByteVector.fromArray(BYTES, v2, at).reinterpretAsFloats().sub(q);
-      FloatVector d3 = ByteVector.fromArray(BYTES, v3, at).reinterpretAsFloats().sub(q);
+      FloatVector x0 = FloatVector.fromMemorySegment(SPECIES, v0, at, ORDER);
+      FloatVector x1 = FloatVector.fromMemorySegment(SPECIES, v1, at, ORDER);
+      FloatVector x2 = FloatVector.fromMemorySegment(SPECIES, v2, at, ORDER);
+      FloatVector x3 = FloatVector.fromMemorySegment(SPECIES, v3, at, ORDER);
+      FloatVector d0 = x0.sub(q);
+      FloatVector d1 = x1.sub(q);
+      FloatVector d2 = x2.sub(q);
+      FloatVector d3 = x3.sub(q);
       s0 = s0.add(d0.mul(d0));
       s1 = s1.add(d1.mul(d1));
       s2 = s2.add(d2.mul(d2));
       s3 = s3.add(d3.mul(d3));
+      h0 = h0.lanewise(XOR, h0.lanewise(LSHR, SHIFT)).add(x0.reinterpretAsInts());
+      h1 = h1.lanewise(XOR, h1.lanewise(LSHR, SHIFT)).add(x1.reinterpretAsInts());
+      h2 = h2.lanewise(XOR, h2.lanewise(LSHR, SHIFT)).add(x2.reinterpretAsInts());
+      h3 = h3.lanewise(XOR, h3.lanewise(LSHR, SHIFT)).add(x3.reinterpretAsInts());
     }
+    h0.intoArray(hashes, 0);
+    h1.intoArray(hashes, LANES);
+    h2.intoArray(hashes, 2 * LANES);
+    h3.intoArray(hashes, 3 * LANES);
     s0.intoArray(lanes, 0);
     s1.intoArray(lanes, LANES);
     s2.intoArray(lanes, 2 * LANES);

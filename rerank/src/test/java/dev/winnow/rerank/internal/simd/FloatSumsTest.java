@@ -1,0 +1,37 @@
+package dev.winnow.rerank.internal.simd;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import java.lang.foreign.MemorySegment;
+import java.util.Arrays;
+import java.util.HashSet;
+import java.util.Random;
+import java.util.Set;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
+
+class FloatSumsTest {
+  private static final int DIMENSIONS = 53;
+
+  @ParameterizedTest
+  @ValueSource(booleans = {false, true})
+  void aFingerprintChangesWithEveryBitAndNotWithThePlaceInTheGroup(boolean distances) {
+    int[] vector = new Random(1).ints(DIMENSIONS).toArray();
+    MemorySegment[] group = new MemorySegment[FloatSums.GROUP];
+    Arrays.fill(group, MemorySegment.ofArray(vector));
+    FloatSums sums = new FloatSums(new float[DIMENSIONS], distances);
+    sums.compute(group);
+    int sound = sums.fingerprint(0);
+
+    for (int bit = 0; bit < DIMENSIONS * Integer.SIZE; bit++) {
+      vector[bit / Integer.SIZE] ^= 1 << bit;
+      sums.compute(group);
+      vector[bit / Integer.SIZE] ^= 1 << bit;
+      Set<Integer> fingerprints = new HashSet<>();
+      for (int member = 0; member < FloatSums.GROUP; member++) {
+        fingerprints.add(sums.fingerprint(member));
+      }
+      assertThat(fingerprints).hasSize(1).doesNotContain(sound);
+    }
+  }
+}
