@@ -117,13 +117,15 @@ class StorageTest {
     try (TestIndex index = new TestIndex(path, Metric.COSINE).load(vectors, 1);
         ColdFiles cold = new ColdFiles(path, ".wvi", ".wvo")) {
       assertThat(ResidentMemory.usedBytes()).isEqualTo(used);
-      assertThat(VectorFootprint.of(index.reader(), TestIndex.FIELD).residentBytes()).isZero();
+      long fingerprints = vectors.length * (long) Integer.BYTES;
+      assertThat(VectorFootprint.of(index.reader(), TestIndex.FIELD).residentBytes())
+          .isEqualTo(fingerprints);
       int[] mapped = shortlist(index, vectors[7]);
       assertThat(cold.residentPages()).isPositive();
 
       ResidentMemory.setBudget(budget);
       long ram = VectorFootprint.of(index.reader(), TestIndex.FIELD).ramBytes();
-      assertThat(ResidentMemory.usedBytes()).isEqualTo(used + ram);
+      assertThat(ResidentMemory.usedBytes()).isEqualTo(used + ram - fingerprints);
       ColdFiles.await(
           () -> {
             cold.evict();

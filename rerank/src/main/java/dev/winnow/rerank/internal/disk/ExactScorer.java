@@ -4,6 +4,7 @@ import dev.winnow.rerank.Metric;
 import dev.winnow.rerank.internal.simd.FloatSums;
 import dev.winnow.rerank.internal.simd.Simd;
 import java.io.IOException;
+import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
 import java.util.Arrays;
 import org.apache.lucene.index.VectorSimilarityFunction;
@@ -18,6 +19,13 @@ public final class ExactScorer {
   /** Float sums smaller than this may have lost terms to underflow. */
   private static final double TINY = 1e-30;
 
+  /**
+   * Room for a group's vectors that cannot be scored in place. It is off the heap, because once the
+   * Vector API has met heap memory too, every read through it takes twice as long.
+   */
+  private static final ThreadLocal<MemorySegment> COPIES =
+      ThreadLocal.withInitial(() -> MemorySegment.NULL);
+
   private final VectorSimilarityFunction similarity;
   private final Metric metric;
   private final float[] query;
@@ -28,8 +36,7 @@ public final class ExactScorer {
   /** The fingerprints that the members had when they were last found sound. */
   private final int[] known = new int[FloatSums.GROUP];
 
-  /** For the members of a group that cannot be scored in place. */
-  private final float[][] copies = new float[FloatSums.GROUP][0];
+  private float[] decoded = new float[0];
 
   public ExactScorer(VectorSimilarityFunction similarity, float[] query) {
     this.similarity = similarity;
@@ -59,7 +66,7 @@ public final class ExactScorer {
       Arrays.fill(group, members, group.length, group[0]);
       sums.compute(group);
       for (int i = 0; i < members; i++) {
-        if (group[i].isNative()) {
+        if (group[i].isMapped()) {
           originals.verify(slots[first + i], sums.fingerprint(i), known[i]);
         }
         scores[first + i] = score(i);
@@ -69,10 +76,16 @@ public final class ExactScorer {
 
   /** Reads and verifies a vector. */
   private MemorySegment copy(Originals originals, int slot, int member) throws IOException {
-    if (copies[member].length == 0) {
-      copies[member] = new float[query.length];
+    if (decoded.length == 0) {
+      decoded = new float[query.length];
     }
-    return MemorySegment.ofArray(originals.read(slot, copies[member]));
+    long bytes = (long) query.length * Float.BYTES;
+    if (COPIES.get().byteSize() < group.length * bytes) {
+      COPIES.set(Arena.ofAuto().allocate(group.length * bytes));
+    }
+    MemorySegment copy = COPIES.get().asSlice(member * bytes, bytes);
+    MemorySegment.copy(originals.read(slot, decoded), 0, copy, Simd.FLOAT, 0, query.length);
+    return copy;
   }
 
   /** This scorer as Lucene's queries take one, on the docs that {@code docs} moves to. */

@@ -161,7 +161,7 @@ public final class Originals {
   @Nullable MemorySegment inPlace(int slot) throws IOException {
     boolean isFloat32 = vectorBytes == dimensions * Float.BYTES;
     MemorySegment values = file != null && isFloat32 ? file.slice(offset(slot), vectorBytes) : null;
-    return values != null && values.isNative() ? values : null;
+    return values != null && values.isMapped() ? values : null;
   }
 
   /** What {@link #verify} takes. It is asked for early, so that its cache miss overlaps others. */
