@@ -41,6 +41,12 @@ public final class LoadgenOptions {
   public @Nullable Prefetch prefetch;
 
   @Option(
+      names = "--timeout-ms",
+      paramLabel = "MS",
+      description = "The timeout_ms that each search names.")
+  public @Nullable Integer timeoutMillis;
+
+  @Option(
       names = "--clients",
       paramLabel = "N",
       description = "Closed loop: N clients that each wait for a reply. Default: 1.")
@@ -142,6 +148,7 @@ public final class LoadgenOptions {
     search = filter == null ? search : search.filter(filter);
     search = oversample == null ? search : search.oversample(oversample);
     search = ef == null ? search : search.ef(ef);
+    search = timeoutMillis == null ? search : search.timeout(Duration.ofMillis(timeoutMillis));
     return prefetch == null ? search : search.prefetch(prefetch);
   }
 

@@ -100,10 +100,23 @@ public final class PackedRows {
     return end;
   }
 
-  /** Reads a row's first and last bytes, to bring it into the cache. */
-  public int touch(int row) {
-    return memory.get(ValueLayout.JAVA_BYTE, (firstBit + linksBefore(row) * bits) >>> 3)
-        + memory.get(ValueLayout.JAVA_BYTE, (firstBit + linksBefore(row + 1) * bits) >>> 3);
+  /**
+   * Brings some rows into the cache, and returns a sum of what it read. Where they start comes
+   * first, in a loop of its own, so that each loop's misses overlap.
+   */
+  public int touch(int[] rows, int count) {
+    int sum = 0;
+    for (int i = 0; i < count; i++) {
+      sum += (int) linksBefore(rows[i]);
+    }
+    for (int i = 0; i < count; i++) {
+      sum += firstByte(rows[i]) + firstByte(rows[i] + 1);
+    }
+    return sum;
+  }
+
+  private byte firstByte(int row) {
+    return memory.get(ValueLayout.JAVA_BYTE, (firstBit + linksBefore(row) * bits) >>> 3);
   }
 
   private long linksBefore(int row) {

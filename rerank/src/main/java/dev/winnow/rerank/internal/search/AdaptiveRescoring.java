@@ -233,6 +233,7 @@ final class AdaptiveRescoring implements Shortlists {
     int[] read = Objects.requireNonNullElse(readBefore, new int[0]);
     int limit = (int) Math.min(5L * k + MAX_READS + read.length, ArrayUtil.MAX_ARRAY_LENGTH);
     int copies = (int) Math.min(4 * ((long) k + EXTRA_WIDTH), limit);
+    search.touchDocs(nodes);
     for (int i = nodes.length - 1; i >= 0; i--) {
       search.appendDocs(Scored.id(nodes[i]), 0, copies, docs, limit);
     }

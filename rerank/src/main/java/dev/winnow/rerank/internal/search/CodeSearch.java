@@ -3,6 +3,7 @@ package dev.winnow.rerank.internal.search;
 import dev.winnow.rerank.Profile;
 import dev.winnow.rerank.QueryContext;
 import dev.winnow.rerank.internal.code.Quantizer;
+import dev.winnow.rerank.internal.graph.Scored;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
@@ -147,6 +148,13 @@ final class CodeSearch implements AutoCloseable {
     }
     context.add(Profile.ofSearch(visits - reportedVisits, System.nanoTime() - startNanos));
     reportedVisits = visits;
+  }
+
+  /** Overlaps the cache misses that {@link #appendDocs} would meet one by one for these nodes. */
+  void touchDocs(long[] scoredNodes) {
+    for (long node : scoredNodes) {
+      searchOf(Scored.id(node)).touchDoc(Scored.id(node));
+    }
   }
 
   /** See {@link SegmentSearch#appendDocs}. */

@@ -63,7 +63,7 @@ final class SegmentSearch {
   private long walkVisits;
   private long visits;
 
-  /** Keeps the loads of {@link PackedRows#touch} from being optimized away. */
+  /** Keeps loads that only bring memory into the cache from being optimized away. */
   @SuppressWarnings("UnusedVariable")
   private int touched;
 
@@ -156,11 +156,7 @@ final class SegmentSearch {
       step[taken++] = frontier.take();
     } while (taken < most && frontier.gapTo(threshold) + rule.spreads() <= gap);
     followed += taken;
-    int sum = 0;
-    for (int i = 0; i < taken; i++) {
-      sum += links.touch(step[i]);
-    }
-    touched = sum;
+    touched = links.touch(step, taken);
     int neighbors = 0;
     for (int i = 0; i < taken; i++) {
       neighbors = links.append(step[i], batch.slots, neighbors);
@@ -284,6 +280,11 @@ final class SegmentSearch {
 
   SearchedSegment segment() {
     return segment;
+  }
+
+  /** Brings a node's doc into the cache. */
+  void touchDoc(int id) {
+    touched += vectors.slotToDoc(id - segment.docBase());
   }
 
   /**
