@@ -47,7 +47,7 @@ final class SchedulingPolicy {
     PAUSED,
     /** There was no room in the queue. */
     CROWDED_OUT,
-    /** Less time was left than such a job takes. */
+    /** Less time was left than the job, or those before it, would take. */
     HOPELESS,
     ENDED
   }
@@ -201,6 +201,14 @@ final class SchedulingPolicy {
     lane.waiting.addLast(job);
     lane.count(1, 1, 0);
     dispatch(now);
+    if (job.state == State.WAITING
+        && job.hasDeadline
+        && job.timeLeft(now) < timeToDrain(lane, job.work)) {
+      // Waiting in vain for the deadline would cost a thread and two wake-ups.
+      lane.waiting.removeLast();
+      lane.count(-1, -1, 0);
+      decide(job, State.HOPELESS);
+    }
     if (queued() > maxQueued) {
       Share longest = root.longestLane();
       boolean oldest = longest.hasStandingQueue(now);
@@ -316,6 +324,11 @@ final class SchedulingPolicy {
       job.chargedUntil = now;
       decide(job, State.RUNNING);
     }
+  }
+
+  /** How long the lane's waiting jobs would take if it had every core. */
+  private long timeToDrain(Share lane, Work work) {
+    return lane.waiting.size() * costs.getOrDefault(work, 0L) / limit();
   }
 
   private boolean isHopeless(Job job, long now) {

@@ -26,7 +26,8 @@ final class LiftScan {
   /** Lucene may skip a text only if it falls short by more than the rounding of its lift. */
   private static final double ROUNDING = 1e-6;
 
-  private record Lifted(int doc, float lift, @Nullable BytesRef id) {}
+  /** The text's score is NaN if the pass over the words did not give one. */
+  private record Lifted(int doc, float lift, float textScore, @Nullable BytesRef id) {}
 
   private static final Comparator<Lifted> WORST_FIRST =
       Comparator.comparingDouble(Lifted::lift)
@@ -74,8 +75,13 @@ final class LiftScan {
         doc = matches == null ? doc : Math.min(maxDoc, matches.nextSetBit(doc));
         read.step();
         if (doc < maxDoc && (accepted == null || accepted.get(doc)) && !withWords.get(doc)) {
-          offer(leaf, doc, scoring.lift(0, boost.applyAsDouble(doc)));
+          offer(leaf, doc, Float.NaN, scoring.lift(0, boost.applyAsDouble(doc)));
         }
+      }
+    }
+    for (Lifted lifted : best) {
+      if (!Float.isNaN(lifted.textScore())) {
+        Objects.requireNonNull(scoring.text()).remember(lifted.doc(), lifted.textScore());
       }
     }
   }
@@ -95,7 +101,8 @@ final class LiftScan {
       public void collect(int doc) throws IOException {
         Scorable text = Objects.requireNonNull(scorer);
         float before = bar;
-        offer(leaf, doc, scoring.lift(text.score(), boost.applyAsDouble(doc)));
+        float score = text.score();
+        offer(leaf, doc, score, scoring.lift(score, boost.applyAsDouble(doc)));
         if (bar > before) {
           skipLowScores(text);
         }
@@ -113,7 +120,8 @@ final class LiftScan {
     }
   }
 
-  private void offer(LeafReaderContext leaf, int doc, float lift) throws IOException {
+  private void offer(LeafReaderContext leaf, int doc, float textScore, float lift)
+      throws IOException {
     if (lift < bar || isKnown.test(leaf.docBase + doc)) {
       return;
     }
@@ -124,7 +132,11 @@ final class LiftScan {
     boolean byId = !scoring.byVector();
     if (best.size() < n || lift > lowest() || (byId && lift == lowest())) {
       best.add(
-          new Lifted(leaf.docBase + doc, lift, byId ? read.ids().of(leaf.docBase + doc) : null));
+          new Lifted(
+              leaf.docBase + doc,
+              lift,
+              textScore,
+              byId ? read.ids().of(leaf.docBase + doc) : null));
       if (best.size() > n) {
         best.remove();
       }

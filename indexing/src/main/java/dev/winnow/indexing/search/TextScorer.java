@@ -7,7 +7,9 @@ import dev.winnow.rerank.Profile;
 import dev.winnow.rerank.QueryContext;
 import dev.winnow.rerank.ScoredDocs;
 import java.io.IOException;
+import java.util.HashMap;
 import java.util.List;
+import java.util.Map;
 import org.apache.lucene.index.LeafReaderContext;
 import org.apache.lucene.index.ReaderUtil;
 import org.apache.lucene.search.BulkScorer;
@@ -35,6 +37,7 @@ final class TextScorer {
   private final Weight weight;
   private final List<LeafReaderContext> leaves;
   private final QueryContext work;
+  private final Map<Integer, Float> remembered = new HashMap<>();
 
   TextScorer(Weight weight, List<LeafReaderContext> leaves, QueryContext work) {
     this.weight = weight;
@@ -74,20 +77,31 @@ final class TextScorer {
     work.add(Profile.ofSearch(0, System.nanoTime() - start));
   }
 
+  /** Keeps a score that a collector was given, so that {@link #scores} need not read it again. */
+  void remember(int doc, float score) {
+    remembered.put(doc, score);
+  }
+
   /** The scores of documents in ascending order, with 0 for one that has none of the words. */
   float[] scores(int[] docs) throws IOException {
     long start = System.nanoTime();
     float[] scores = new float[docs.length];
     for (int i = 0; i < docs.length; ) {
       LeafReaderContext leaf = leaves.get(ReaderUtil.subIndex(docs[i], leaves));
-      Scorer scorer = weight.scorer(leaf);
-      for (; i < docs.length && docs[i] - leaf.docBase < leaf.reader().maxDoc(); i++) {
+      int end = i;
+      boolean allKnown = true;
+      for (; end < docs.length && docs[end] - leaf.docBase < leaf.reader().maxDoc(); end++) {
+        allKnown &= remembered.containsKey(docs[end]);
+      }
+      Scorer scorer = allKnown ? null : weight.scorer(leaf);
+      for (; i < end; i++) {
         work.checkTimeout();
         int doc = docs[i] - leaf.docBase;
-        if (scorer != null
-            && (scorer.docID() < doc ? scorer.iterator().advance(doc) : scorer.docID()) == doc) {
-          scores[i] = scorer.score();
-        }
+        boolean matches =
+            scorer != null
+                && (scorer.docID() < doc ? scorer.iterator().advance(doc) : scorer.docID()) == doc;
+        scores[i] =
+            scorer != null && matches ? scorer.score() : remembered.getOrDefault(docs[i], 0f);
       }
     }
     work.add(Profile.ofSearch(0, System.nanoTime() - start));

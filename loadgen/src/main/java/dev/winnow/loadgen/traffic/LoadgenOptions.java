@@ -119,6 +119,7 @@ public final class LoadgenOptions {
     require(
         rate == null || (rate >= RateSearch.MIN_RATE && rate <= RateSearch.MAX_RATE),
         "--rate must be from 0.01 to 1,000,000 searches a second, not " + rate);
+    require(timeoutMillis == null || timeoutMillis > 0, "--timeout-ms must be above 0");
     require(sweepMs == null || sweepMs > 0, "--sweep must be above 0");
     int threads = pace().connections();
     require(threads >= 1 && threads <= 4096, "--clients and --connections must be from 1 to 4,096");
