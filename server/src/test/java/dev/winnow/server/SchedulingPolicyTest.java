@@ -183,6 +183,20 @@ class SchedulingPolicyTest {
     assertThat(states).containsExactly(State.RUNNING, State.RUNNING, State.HOPELESS, State.WAITING);
   }
 
+  @Test
+  void whatWouldWaitPastItsDeadlineIsRefusedOnArrival() {
+    new Read(searches("a"), "", 50 * MS, 0, new Tally()).send();
+    run();
+    List<State> states = new ArrayList<>();
+    for (int i = 0; i < 8; i++) {
+      Read read = new Read(searches("a"), "", 50 * MS, 110 * MS, new Tally());
+      read.send();
+      states.add(read.state);
+    }
+    assertThat(states.subList(2, 6)).containsOnly(State.WAITING);
+    assertThat(states.subList(6, 8)).containsOnly(State.HOPELESS);
+  }
+
   @ParameterizedTest
   @CsvSource({"0,2", "5,4", "10,8"})
   void moreRunOnlyWhileTheyWaitForTheDisk(long diskMillis, int limit) {
