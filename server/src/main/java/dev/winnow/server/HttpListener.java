@@ -50,7 +50,19 @@ final class HttpListener {
     server = new Server(threads);
     connector = connector(server, options, address, tls);
     server.addConnector(connector);
-    var limit = new NetworkConnectionLimit(maxConnections, connector);
+    var warnings = new LogThrottle(1);
+    var limit =
+        new NetworkConnectionLimit(maxConnections, connector) {
+          @Override
+          protected void limit() {
+            if (warnings.claimLine() >= 0) {
+              LOG.warn(
+                  "{} connections are open, so new ones wait; a larger heap allows more",
+                  maxConnections);
+            }
+            super.limit();
+          }
+        };
     limit.setEndPointIdleTimeout(
         Math.min(IDLE_TIMEOUT_AT_LIMIT.toMillis(), options.idleTimeout.toMillis()));
     server.addBean(limit);

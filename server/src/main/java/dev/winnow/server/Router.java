@@ -36,8 +36,7 @@ final class Router {
     if (variable != null) {
       int slash = variable.equals("<file>") ? -1 : pattern.indexOf('/', start);
       int end = slash < 0 ? pattern.length() : slash;
-      // Jetty has refused malformed escapes. In a path, a plus is no space.
-      name = URLDecoder.decode(pattern.substring(start, end).replace("+", "%2B"), UTF_8);
+      name = decode(pattern.substring(start, end));
       pattern = first + variable + pattern.substring(end);
     }
     List<Route> routes = byPath.getOrDefault(pattern, List.of());
@@ -48,6 +47,14 @@ final class Router {
     }
     Route.Handler refuse = exchange -> refuse(exchange, method, path, routes);
     return new Match(new Route(HttpMethod.GET, "unmatched", Access.NONE, List.of(), refuse), name);
+  }
+
+  private static String decode(String name) {
+    try {
+      return URLDecoder.decode(name.replace("+", "%2B"), UTF_8); // In a path, a plus is no space.
+    } catch (IllegalArgumentException _) {
+      return name; // Jetty lets a bad escape pass after a semicolon. No valid name has either.
+    }
   }
 
   private static void refuse(Exchange exchange, String method, String path, List<Route> routes) {

@@ -201,9 +201,7 @@ final class SchedulingPolicy {
     lane.waiting.addLast(job);
     lane.count(1, 1, 0);
     dispatch(now);
-    if (job.state == State.WAITING
-        && job.hasDeadline
-        && job.timeLeft(now) < timeToDrain(lane, job.work)) {
+    if (job.state == State.WAITING && job.hasDeadline && wouldWaitInVain(job, now)) {
       // Waiting in vain for the deadline would cost a thread and two wake-ups.
       lane.waiting.removeLast();
       lane.count(-1, -1, 0);
@@ -326,9 +324,13 @@ final class SchedulingPolicy {
     }
   }
 
-  /** How long the lane's waiting jobs would take if it had every core. */
-  private long timeToDrain(Share lane, Work work) {
-    return lane.waiting.size() * costs.getOrDefault(work, 0L) / limit();
+  /** Whether its lane's queue would outlast a job's deadline, even if the lane had every core. */
+  private boolean wouldWaitInVain(Job job, long now) {
+    Share lane = job.lane();
+    if (lane.hasStandingQueue(now) && lane.waiting.getFirst().patience > job.patience) {
+      return false; // More patient jobs made the queue, and the newest goes before them.
+    }
+    return job.timeLeft(now) < lane.waiting.size() * costs.getOrDefault(job.work, 0L) / limit();
   }
 
   private boolean isHopeless(Job job, long now) {

@@ -123,6 +123,16 @@ class ProtocolTest extends SharedServerTest {
   }
 
   @Test
+  void aBadEscapeThatJettyLetsPassIsABadName() throws IOException {
+    try (Wire wire = api.connect()) {
+      wire.write(
+              "PUT /collections/a;%zz HTTP/1.1\r\nHost: localhost\r\nContent-Length: 16\r\n\r\n{\"dimensions\":3}")
+          .reply()
+          .problem(400);
+    }
+  }
+
+  @Test
   void whatJettyRefusesGetsAProblemDocumentToo() throws IOException {
     Map<String, Integer> requests =
         Map.of(

@@ -197,6 +197,18 @@ class SchedulingPolicyTest {
     assertThat(states.subList(6, 8)).containsOnly(State.HOPELESS);
   }
 
+  @Test
+  void aShortDeadlineGoesBeforeAStandingQueueOfJobsWithout() {
+    Tally patient = new Tally();
+    for (int i = 0; i < 250; i++) {
+      new Read(searches("a"), "", 15 * MS, 0, patient).send();
+    }
+    Tally hurried = new Tally();
+    at(1_100 * MS, () -> new Read(searches("a"), "", 15 * MS, 100 * MS, hurried).send());
+    run();
+    assertThat(hurried.latencies).hasSize(1);
+  }
+
   @ParameterizedTest
   @CsvSource({"0,2", "5,4", "10,8"})
   void moreRunOnlyWhileTheyWaitForTheDisk(long diskMillis, int limit) {

@@ -44,8 +44,8 @@ final class NearestVectors {
   /** Roughly what a candidate takes while its read is planned and it is scored. */
   private static final long CANDIDATE_BYTES = 64;
 
-  /** A place in the beam, with its share of the nodes that wait to be followed. */
-  private static final long BEAM_PLACE_BYTES = 32;
+  /** A place in the beam, with its dozen visited nodes, which the walk keeps. */
+  private static final long BEAM_PLACE_BYTES = 256;
 
   private final ReadContext read;
 

@@ -49,7 +49,9 @@ public final class LoadGenerator {
     checkFit(info, truth);
     collection.search(options.timedSearch(queries[0]));
     List<byte[]> requests =
-        Stream.of(queries).map(q -> options.timedSearch(q).profile(true).toJson()).toList();
+        Stream.of(queries)
+            .map(q -> options.withDeadline(options.timedSearch(q)).profile(true).toJson())
+            .toList();
     Pace pace = options.pace();
     List<SearchConnection> connections =
         Stream.generate(() -> new SearchConnection(server, collection.name(), options.timeout))

@@ -144,12 +144,17 @@ public final class LoadgenOptions {
     return recall == null ? search(query) : search(query).recall(recall);
   }
 
+  /** Only the searches that are measured get the deadline. */
+  SearchRequest withDeadline(SearchRequest search) {
+    return timeoutMillis == null ? search : search.timeout(Duration.ofMillis(timeoutMillis));
+  }
+
   SearchRequest search(float[] query) {
     SearchRequest search = extras.apply(SearchRequest.near(query).k(k));
     search = filter == null ? search : search.filter(filter);
     search = oversample == null ? search : search.oversample(oversample);
     search = ef == null ? search : search.ef(ef);
-    search = timeoutMillis == null ? search : search.timeout(Duration.ofMillis(timeoutMillis));
+
     return prefetch == null ? search : search.prefetch(prefetch);
   }
 

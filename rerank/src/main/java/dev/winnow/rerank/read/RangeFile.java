@@ -17,7 +17,7 @@ public final class RangeFile {
     pages.expectReads(/* prefetched= */ false);
   }
 
-  /** A new cursor, for one thread. */
+  /** A new cursor, for one thread. Its reads get the advice that a {@link RangeReader} last set. */
   public IndexInput newCursor() {
     return pages.newCursor();
   }

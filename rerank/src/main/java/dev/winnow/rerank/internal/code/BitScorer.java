@@ -77,7 +77,7 @@ public final class BitScorer {
   /** Brings codes into the cache. The less the loop holds, the more of its misses overlap. */
   private int touch(int[] slots, int count) {
     int sum = 0;
-    long last = codeBytes - 1;
+    long last = codeBytes - 1L;
     long second = Math.min(CACHE_LINE_BYTES, last);
     long third = Math.min(2 * CACHE_LINE_BYTES, last);
     for (int i = 0; i < count; i++) {

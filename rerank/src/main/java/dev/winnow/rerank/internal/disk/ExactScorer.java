@@ -61,16 +61,38 @@ public final class ExactScorer {
         group[i] = inPlace != null ? inPlace : copy(originals, slots[first + i], i);
       }
       for (int i = 0; i < members; i++) {
-        known[i] = originals.knownFingerprint(slots[first + i]);
+        known[i] =
+            originals.fingerprint(slots[first + i]); // early, so that its miss overlaps others
       }
       Arrays.fill(group, members, group.length, group[0]);
-      sums.compute(group);
+      sumVerified(originals, slots, first, members);
       for (int i = 0; i < members; i++) {
-        if (group[i].isMapped()) {
-          originals.verify(slots[first + i], sums.fingerprint(i), known[i]);
-        }
-        scores[first + i] = score(i);
+        scores[first + i] = score(originals, slots[first + i], i);
       }
+    }
+  }
+
+  /**
+   * Sums the group. A CRC would cost nearly a tenth of a hot search, so it is computed only for
+   * bytes whose fingerprint is new. It reads the vector again, so the group is then summed again
+   * too, to be sure that both saw the same bytes.
+   */
+  private void sumVerified(Originals originals, int[] slots, int first, int members)
+      throws IOException {
+    boolean learned = false;
+    for (boolean again = true; again; learned |= again) {
+      sums.compute(group);
+      again = false;
+      for (int i = 0; i < members && originals.hasChecksums(); i++) {
+        if (group[i].isMapped() && sums.fingerprint(i) != known[i]) {
+          originals.verify(slots[first + i]);
+          known[i] = sums.fingerprint(i);
+          again = true;
+        }
+      }
+    }
+    for (int i = 0; i < members && learned; i++) {
+      originals.setFingerprint(slots[first + i], known[i]);
     }
   }
 
@@ -108,10 +130,10 @@ public final class ExactScorer {
     };
   }
 
-  private float score(int member) {
+  private float score(Originals originals, int slot, int member) throws IOException {
     double sum = sums.sum(member);
     if (!isSound(Math.abs(sum)) || (metric == Metric.COSINE && !isSound(sums.squares(member)))) {
-      return metric.score(query, group[member].toArray(Simd.FLOAT));
+      return metric.score(query, originals.read(slot, new float[query.length]));
     }
     return (float)
         switch (metric) {

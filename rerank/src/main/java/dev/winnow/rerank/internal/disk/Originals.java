@@ -156,7 +156,7 @@ public final class Originals {
 
   /**
    * A vector's float32 values where they lie, or null if it must be {@link #read}. They are
-   * unverified, so pass their fingerprint to {@link #verify} before using what was made of them.
+   * unverified, and sound only if they have the slot's {@link #fingerprint}.
    */
   @Nullable MemorySegment inPlace(int slot) throws IOException {
     boolean isFloat32 = vectorBytes == dimensions * Float.BYTES;
@@ -164,20 +164,22 @@ public final class Originals {
     return values != null && values.isMapped() ? values : null;
   }
 
-  /** What {@link #verify} takes. It is asked for early, so that its cache miss overlaps others. */
-  int knownFingerprint(int slot) {
+  boolean hasChecksums() {
+    return guard != null;
+  }
+
+  /** Throws unless a vector that can be had {@link #inPlace} matches its checksum. */
+  void verify(int slot) throws IOException {
+    readVerified(Objects.requireNonNull(file), slot);
+  }
+
+  /** See {@link Guard}. */
+  int fingerprint(int slot) {
     return guard == null ? 0 : guard.fingerprints().getAtIndex(Simd.INT, slot);
   }
 
-  /**
-   * Throws unless a vector {@link #inPlace} is sound. A CRC would cost nearly a tenth of a hot
-   * search, so it is computed only for bytes that have not passed it before.
-   */
-  void verify(int slot, int fingerprint, int known) throws IOException {
-    if (guard != null && (known == 0 || known != fingerprint)) {
-      readVerified(Objects.requireNonNull(file), slot);
-      guard.fingerprints().setAtIndex(Simd.INT, slot, fingerprint);
-    }
+  void setFingerprint(int slot, int fingerprint) {
+    Objects.requireNonNull(guard).fingerprints().setAtIndex(Simd.INT, slot, fingerprint);
   }
 
   /** Starts reading the slots {@code from} to {@code to}, exclusive, from disk. */

@@ -168,6 +168,11 @@ public final class ResidentBlock implements Closeable {
     file.forEachMapped(0, file.length(), PageCache::release);
   }
 
+  /** Zeroed memory outside the budget, which is freed no later than this is closed or collected. */
+  MemorySegment allocateBeside(long bytes) {
+    return HugePages.allocate(bytes, bytes <= COLLECTED_BYTES ? Arena.ofAuto() : arena);
+  }
+
   /** The bytes, valid until this is closed. */
   MemorySegment memory() {
     return memory;

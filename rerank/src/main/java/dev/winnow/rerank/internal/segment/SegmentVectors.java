@@ -8,7 +8,6 @@ import dev.winnow.rerank.internal.disk.PagedFile;
 import dev.winnow.rerank.internal.graph.PackedRows;
 import dev.winnow.rerank.internal.graph.Scored;
 import dev.winnow.rerank.internal.simd.Simd;
-import dev.winnow.rerank.os.HugePages;
 import java.io.Closeable;
 import java.io.IOException;
 import java.lang.foreign.Arena;
@@ -58,7 +57,7 @@ public final class SegmentVectors implements Closeable {
     this.docToSlotStart = layout.docToSlotStart();
     this.ordToDocStart = layout.ordToDocStart();
     this.originals = originals;
-    this.fingerprints = HugePages.allocate(layout.fingerprintBytes(), Arena.ofAuto());
+
     this.index = new ResidentBlock(new PagedFile(index));
     try {
       // In RAM, because on disk each checksum would cost a search another page.
@@ -67,6 +66,7 @@ public final class SegmentVectors implements Closeable {
       this.index.close();
       throw t;
     }
+    this.fingerprints = this.checksums.allocateBeside(layout.fingerprintBytes());
     this.centerCodes =
         layout.centerCodeBytes() == 0
             ? null
@@ -189,7 +189,7 @@ public final class SegmentVectors implements Closeable {
     return this.index.memory().get(Simd.INT, section + (long) index * Integer.BYTES);
   }
 
-  /** How much of the codes, graph and checksums is in RAM now. */
+  /** How much of what searches need is in RAM now. */
   public long residentBytes() {
     return index.residentBytes()
         + checksums.residentBytes()

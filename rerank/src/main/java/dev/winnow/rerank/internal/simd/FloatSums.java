@@ -10,6 +10,9 @@ import java.util.Arrays;
 public final class FloatSums {
   public static final int GROUP = 4;
 
+  /** Multiplying by it carries a change in a low bit to the higher ones, and can be undone. */
+  static final int ODD = 0x9e3779b1;
+
   private final float[] query;
   private final boolean distances;
   private final float[] lanes = new float[Simd.FLOATS ? 2 * GROUP * SimdFloats.LANES : 0];
@@ -26,7 +29,7 @@ public final class FloatSums {
   /** Sums over {@link #GROUP} vectors of little-endian floats. */
   public void compute(MemorySegment[] vectors) {
     int done = 0;
-    Arrays.fill(fingerprints, 0);
+    Arrays.fill(fingerprints, 1); // or a page of zeros would get zero, which stands for none
     if (Simd.FLOATS) {
       if (distances) {
         SimdFloats.squaredDistances(query, vectors, lanes, hashLanes);
@@ -68,7 +71,7 @@ public final class FloatSums {
   }
 
   private void addToFingerprint(int member, int bits) {
-    fingerprints[member] = Integer.rotateLeft(fingerprints[member] * 0x9e3779b1, Short.SIZE) + bits;
+    fingerprints[member] = Integer.rotateLeft(fingerprints[member] * ODD, Short.SIZE) + bits;
   }
 
   /**

@@ -71,10 +71,14 @@ final class SimdFloats {
       s1 = s1.add(x1.mul(x1));
       s2 = s2.add(x2.mul(x2));
       s3 = s3.add(x3.mul(x3));
-      h0 = h0.lanewise(XOR, h0.lanewise(LSHR, SHIFT)).add(x0.reinterpretAsInts());
-      h1 = h1.lanewise(XOR, h1.lanewise(LSHR, SHIFT)).add(x1.reinterpretAsInts());
-      h2 = h2.lanewise(XOR, h2.lanewise(LSHR, SHIFT)).add(x2.reinterpretAsInts());
-      h3 = h3.lanewise(XOR, h3.lanewise(LSHR, SHIFT)).add(x3.reinterpretAsInts());
+      h0 =
+          h0.lanewise(XOR, h0.lanewise(LSHR, SHIFT)).mul(FloatSums.ODD).add(x0.reinterpretAsInts());
+      h1 =
+          h1.lanewise(XOR, h1.lanewise(LSHR, SHIFT)).mul(FloatSums.ODD).add(x1.reinterpretAsInts());
+      h2 =
+          h2.lanewise(XOR, h2.lanewise(LSHR, SHIFT)).mul(FloatSums.ODD).add(x2.reinterpretAsInts());
+      h3 =
+          h3.lanewise(XOR, h3.lanewise(LSHR, SHIFT)).mul(FloatSums.ODD).add(x3.reinterpretAsInts());
     }
     h0.intoArray(hashes, 0);
     h1.intoArray(hashes, LANES);
@@ -120,10 +124,14 @@ final class SimdFloats {
       s1 = s1.add(d1.mul(d1));
       s2 = s2.add(d2.mul(d2));
       s3 = s3.add(d3.mul(d3));
-      h0 = h0.lanewise(XOR, h0.lanewise(LSHR, SHIFT)).add(x0.reinterpretAsInts());
-      h1 = h1.lanewise(XOR, h1.lanewise(LSHR, SHIFT)).add(x1.reinterpretAsInts());
-      h2 = h2.lanewise(XOR, h2.lanewise(LSHR, SHIFT)).add(x2.reinterpretAsInts());
-      h3 = h3.lanewise(XOR, h3.lanewise(LSHR, SHIFT)).add(x3.reinterpretAsInts());
+      h0 =
+          h0.lanewise(XOR, h0.lanewise(LSHR, SHIFT)).mul(FloatSums.ODD).add(x0.reinterpretAsInts());
+      h1 =
+          h1.lanewise(XOR, h1.lanewise(LSHR, SHIFT)).mul(FloatSums.ODD).add(x1.reinterpretAsInts());
+      h2 =
+          h2.lanewise(XOR, h2.lanewise(LSHR, SHIFT)).mul(FloatSums.ODD).add(x2.reinterpretAsInts());
+      h3 =
+          h3.lanewise(XOR, h3.lanewise(LSHR, SHIFT)).mul(FloatSums.ODD).add(x3.reinterpretAsInts());
     }
     h0.intoArray(hashes, 0);
     h1.intoArray(hashes, LANES);

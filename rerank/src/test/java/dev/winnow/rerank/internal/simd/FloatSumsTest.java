@@ -7,11 +7,35 @@ import java.util.Arrays;
 import java.util.HashSet;
 import java.util.Random;
 import java.util.Set;
+import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 
 class FloatSumsTest {
   private static final int DIMENSIONS = 53;
+
+  @Test
+  void theSameBitFlippedInAnyTwoValuesDoesNotCancel() {
+    int[] vector = new Random(2).ints(DIMENSIONS).toArray();
+    MemorySegment[] group = new MemorySegment[FloatSums.GROUP];
+    Arrays.fill(group, MemorySegment.ofArray(vector));
+    FloatSums sums = new FloatSums(new float[DIMENSIONS], false);
+    sums.compute(group);
+    int sound = sums.fingerprint(0);
+
+    for (int bit : new int[] {1, 1 << 14, 1 << 30, 1 << 31}) {
+      for (int first = 0; first < DIMENSIONS; first++) {
+        for (int second = 0; second < first; second++) {
+          int[] damaged = vector.clone();
+          damaged[first] ^= bit;
+          damaged[second] ^= bit;
+          group[0] = MemorySegment.ofArray(damaged);
+          sums.compute(group);
+          assertThat(sums.fingerprint(0)).isNotEqualTo(sound);
+        }
+      }
+    }
+  }
 
   @ParameterizedTest
   @ValueSource(booleans = {false, true})
