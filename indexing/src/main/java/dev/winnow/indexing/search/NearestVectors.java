@@ -44,8 +44,10 @@ final class NearestVectors {
   /** Roughly what a candidate takes while its read is planned and it is scored. */
   private static final long CANDIDATE_BYTES = 64;
 
-  /** A place in the beam, with its dozen visited nodes, which the walk keeps. */
-  private static final long BEAM_PLACE_BYTES = 256;
+  /** A place in the beam, or a node that a walk has visited and keeps. */
+  private static final long NODE_BYTES = 24;
+
+  private static final long VISITS_PER_PLACE = 12;
 
   private final ReadContext read;
 
@@ -112,7 +114,7 @@ final class NearestVectors {
     }
     int docs = read.reader().maxDoc();
     return CANDIDATE_BYTES * Math.min(depth.candidates(), docs)
-        + BEAM_PLACE_BYTES * Math.min(depth.ef(), docs);
+        + NODE_BYTES * (Math.min(depth.ef(), docs) + Math.min(VISITS_PER_PLACE * depth.ef(), docs));
   }
 
   /** The most that the searches under way at one time take, each with a bit for every document. */
