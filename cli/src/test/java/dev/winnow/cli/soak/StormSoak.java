@@ -153,7 +153,8 @@ final class StormSoak extends Soak.Run {
 
   private Measurement search(ServerProcess server, LoadgenOptions load, Duration length)
       throws InterruptedException {
-    load.extras = search -> search.oversample(OVERSAMPLE).timeout(SEARCH_TIMEOUT);
+    load.extras = search -> search.oversample(OVERSAMPLE);
+    load.timeoutMillis = Math.toIntExact(SEARCH_TIMEOUT.toMillis());
     return Soak.search(server, vectors.queries(200), load, length).measurement();
   }
 
