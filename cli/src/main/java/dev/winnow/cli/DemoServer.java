@@ -1,5 +1,6 @@
 package dev.winnow.cli;
 
+import dev.winnow.server.ServerOption;
 import dev.winnow.server.ServerOptions;
 import dev.winnow.server.WinnowServer;
 import java.io.Closeable;
@@ -27,7 +28,7 @@ final class DemoServer implements Closeable {
         WinnowServer.start(
             ServerOptions.builder(directory)
                 .port(port)
-                .slowQueryThreshold(Duration.ofMinutes(1))
+                .set(ServerOption.SLOW_QUERY, Duration.ofMinutes(1))
                 .build());
     return server.url();
   }

@@ -12,6 +12,7 @@ import dev.winnow.client.StoredRecord;
 import dev.winnow.client.VectorFormat;
 import dev.winnow.client.WinnowClient;
 import dev.winnow.client.Write;
+import dev.winnow.server.ServerOption;
 import dev.winnow.server.ServerOptions;
 import dev.winnow.server.WinnowServer;
 import java.io.ByteArrayInputStream;
@@ -59,7 +60,8 @@ final class CopyCommandTest {
   }
 
   private static WinnowServer serve(Path data) throws IOException {
-    return WinnowServer.start(ServerOptions.builder(data).port(0).autoCreate(false).build());
+    return WinnowServer.start(
+        ServerOptions.builder(data).port(0).set(ServerOption.NO_AUTO_CREATE, true).build());
   }
 
   @AfterAll
@@ -109,9 +111,9 @@ final class CopyCommandTest {
         Files.writeString(
             folder.resolve("tokens.jsonl"),
             """
-      {"token_vectors":[[1,0],[0.5,0.25]]}
-      {"token_vectors":[[0,3]],"text":"b"}
-      """);
+            {"token_vectors":[[1,0],[0.5,0.25]]}
+            {"token_vectors":[[0,3]],"text":"b"}
+            """);
     assertThat(load(file, "tokens")).as("%s", err).isZero();
     // The same rows under the same numbers are no conflict, though the server made their vectors.
     assertThat(load(file, "tokens")).as("%s", err).isZero();

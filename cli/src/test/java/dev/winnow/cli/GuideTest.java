@@ -11,6 +11,7 @@ import dev.winnow.client.SearchRequest;
 import dev.winnow.client.SearchResult;
 import dev.winnow.client.TokenRequest;
 import dev.winnow.client.WinnowClient;
+import dev.winnow.server.ServerOption;
 import dev.winnow.server.ServerOptions;
 import dev.winnow.server.WinnowServer;
 import java.io.IOException;
@@ -88,7 +89,10 @@ final class GuideTest {
   void theTenantsGuidePrintsWhatItShowsAndNoSearchFails() throws Exception {
     List<MatchResult> blocks = blocks("tenants.md");
     var options =
-        ServerOptions.builder(folder.resolve("data")).port(0).apiKey(KEY).autoCreate(false);
+        ServerOptions.builder(folder.resolve("data"))
+            .port(0)
+            .apiKey(KEY)
+            .set(ServerOption.NO_AUTO_CREATE, true);
     try (WinnowServer server = WinnowServer.start(options.build());
         WinnowClient admin = connect(server, KEY);
         WinnowClient acme = connect(server, tokenOfAcme(admin))) {

@@ -5,6 +5,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import dev.winnow.client.CollectionInfo;
 import dev.winnow.client.WinnowClient;
 import dev.winnow.client.Write;
+import dev.winnow.server.ServerOption;
 import dev.winnow.server.ServerOptions;
 import dev.winnow.server.WinnowServer;
 import java.io.IOException;
@@ -37,8 +38,8 @@ final class RestoreCommandTest {
     var options =
         ServerOptions.builder(folder.resolve("data"))
             .port(0)
-            .backup(backup.toUri())
-            .backupWait(true);
+            .set(ServerOption.BACKUP, backup.toUri())
+            .set(ServerOption.BACKUP_WAIT, true);
     try (WinnowServer server = WinnowServer.start(options.build());
         WinnowClient client = WinnowClient.create(server.url().toString())) {
       client.collection("docs").bulk(List.of(Write.upsert("a", new float[] {1, 2})));
@@ -53,7 +54,7 @@ final class RestoreCommandTest {
             WinnowServer.start(
                 ServerOptions.builder(folder.resolve("restored"))
                     .port(0)
-                    .warmUp(Duration.ZERO)
+                    .set(ServerOption.WARM_UP, Duration.ZERO)
                     .build());
         WinnowClient client = WinnowClient.create(server.url().toString())) {
       assertThat(client.collection("docs").count()).isEqualTo(1);

@@ -89,8 +89,8 @@ final class WinnowTest {
     assertThat(serve.findOption("--allowed-host").<List<String>>getValue())
         .containsExactly("a", "b");
     assertThat(serve.findOption("--allow-unauthenticated").<Boolean>getValue()).isTrue();
-    assertThat(serve.findOption("--host").<String>getValue()).isEqualTo("127.0.0.1");
-    assertThat(serve.findOption("--port").<Integer>getValue()).isEqualTo(7333);
+    assertThat(serve.findOption("--host").<String>getValue()).isNull();
+    assertThat(serve.findOption("--port").<Integer>getValue()).isNull();
   }
 
   @Test

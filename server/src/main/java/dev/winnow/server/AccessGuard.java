@@ -42,7 +42,9 @@ final class AccessGuard {
           "a read key is an API key too, so it could write; choose different keys");
     }
     ownNames =
-        Stream.concat(Stream.of("localhost", options.host), options.allowedHosts.stream())
+        Stream.concat(
+                Stream.of("localhost", options.get(ServerOption.HOST)),
+                options.get(ServerOption.ALLOWED_HOST).stream())
             .map(name -> name.strip().toLowerCase(Locale.ROOT))
             .collect(Collectors.toUnmodifiableSet());
   }
@@ -114,7 +116,8 @@ final class AccessGuard {
             () ->
                 new Problem(
                     Kind.UNAUTHORIZED,
-                    "the key is wrong; send the server's WINNOW_API_KEY or WINNOW_READ_KEY, or a token"));
+                    "the key is wrong; send the server's WINNOW_API_KEY or WINNOW_READ_KEY, or a"
+                        + " token"));
   }
 
   private void requireOwnHost(Request request) {

@@ -1,5 +1,6 @@
 package dev.winnow.server;
 
+import dev.winnow.indexing.model.HeapBudget;
 import java.time.Duration;
 
 /**
@@ -46,16 +47,20 @@ record Capacity(
 
   static Capacity of(ServerOptions options) {
     int cores = Runtime.getRuntime().availableProcessors();
+    HeapBudget heap = HeapBudget.ofThisProcess();
     return new Capacity(
-        new Scheduler(cores, options.maxConcurrentSearches, Math.max(256, 16 * cores)),
+        new Scheduler(
+            cores, options.get(ServerOption.MAX_CONCURRENT_SEARCHES), Math.max(256, 16 * cores)),
         new Gate("bulk requests", 64, 128, LONG_WAIT),
         new Gate("writing requests", 64, 128, LONG_WAIT),
         new Gate("tunes, compactions, checks, snapshots and restores", 8, 16, SHORT_WAIT),
         new Gate("exports", 8, 16, SHORT_WAIT),
         new Gate("requests for tokens", 8, 64, SHORT_WAIT),
         new Gate("scrapes of /metrics", 8, 16, SHORT_WAIT),
-        new MemoryBudget("bulk requests", options.bulkMemoryBytes, LONG_WAIT),
-        new RequestMemory(options.requestMemoryBytes, SHORT_WAIT));
+        new MemoryBudget(
+            "bulk requests", options.get(ServerOption.BULK_MEMORY, heap.bulkBytes()), LONG_WAIT),
+        new RequestMemory(
+            options.get(ServerOption.REQUEST_MEMORY, heap.requestBytes()), SHORT_WAIT));
   }
 
   /** Enough that full gates leave threads to answer 429 and {@code /health}. */

@@ -36,6 +36,8 @@ final class HttpListener {
   /** Where a client on this machine reaches the port. */
   final URI url;
 
+  final @Nullable TlsFiles tls;
+
   private final Server server;
   private final ServerConnector connector;
   private final QueuedThreadPool threads;
@@ -43,7 +45,10 @@ final class HttpListener {
   HttpListener(ServerOptions options, int maxThreads, int maxConnections, Request.Handler requests)
       throws IOException {
     InetAddress address = address(options);
-    SslContextFactory.Server tls = options.tls == null ? null : new TlsRenewal(options.tls);
+    tls =
+        options.has(ServerOption.TLS_CERT)
+            ? new TlsFiles(options.get(ServerOption.TLS_CERT), options.get(ServerOption.TLS_KEY))
+            : null;
     // Platform threads, because a search waits in page faults, which would pin a virtual one.
     threads = new QueuedThreadPool(maxThreads, 8);
     threads.setName("winnow-http");
@@ -64,7 +69,8 @@ final class HttpListener {
           }
         };
     limit.setEndPointIdleTimeout(
-        Math.min(IDLE_TIMEOUT_AT_LIMIT.toMillis(), options.idleTimeout.toMillis()));
+        Math.min(
+            IDLE_TIMEOUT_AT_LIMIT.toMillis(), options.get(ServerOption.IDLE_TIMEOUT).toMillis()));
     server.addBean(limit);
     Handler handler =
         new Handler.Abstract() {
@@ -88,7 +94,10 @@ final class HttpListener {
       }
       throw new IOException(
           "cannot listen on %s port %d: %s; choose another with --port or --host"
-              .formatted(options.host, options.port, cause.getMessage()),
+              .formatted(
+                  options.get(ServerOption.HOST),
+                  options.get(ServerOption.PORT),
+                  cause.getMessage()),
           e);
     }
   }
@@ -117,8 +126,8 @@ final class HttpListener {
     // the selector and put it back, and Jetty closes the port if that fails.
     var connector = new ServerConnector(server, 1, -1, protocols);
     connector.setHost(address.getHostAddress());
-    connector.setPort(options.port);
-    connector.setIdleTimeout(options.idleTimeout.toMillis());
+    connector.setPort(options.get(ServerOption.PORT));
+    connector.setIdleTimeout(options.get(ServerOption.IDLE_TIMEOUT).toMillis());
     connector.setAcceptQueueSize(1_024);
     return connector;
   }
@@ -149,31 +158,37 @@ final class HttpListener {
   static InetAddress address(ServerOptions options) {
     InetAddress address;
     try {
-      address = InetAddress.getByName(options.host);
+      address = InetAddress.getByName(options.get(ServerOption.HOST));
     } catch (UnknownHostException e) {
       throw new IllegalArgumentException(
-          "the host " + options.host + " is unknown; give an address such as 127.0.0.1", e);
+          "the host "
+              + options.get(ServerOption.HOST)
+              + " is unknown; give an address such as 127.0.0.1",
+          e);
     }
     if (!address.isLoopbackAddress() && !options.hasKey()) {
-      if (!options.allowUnauthenticated) {
+      if (!options.get(ServerOption.ALLOW_UNAUTHENTICATED)) {
         throw new IllegalArgumentException(
             "listening on %s would let anyone who reaches it read and delete everything;"
-                    .formatted(options.host)
+                    .formatted(options.get(ServerOption.HOST))
                 + " set WINNOW_API_KEY, or pass --allow-unauthenticated");
       }
-      LOG.warn("listening on {} with no key: anyone who reaches it has full access", options.host);
+      LOG.warn(
+          "listening on {} with no key: anyone who reaches it has full access",
+          options.get(ServerOption.HOST));
     }
     return address;
   }
 
   private static URI url(ServerOptions options, InetAddress address, int port) {
-    String host = options.host;
+    String host = options.get(ServerOption.HOST);
     if (address.isAnyLocalAddress()) {
-      host = address instanceof Inet6Address ? "::1" : ServerOptions.DEFAULT_HOST;
+      host = address instanceof Inet6Address ? "::1" : "127.0.0.1";
     }
     if (host.contains(":") && !host.startsWith("[")) {
       host = "[" + host + "]";
     }
-    return URI.create((options.tls == null ? "http://" : "https://") + host + ":" + port);
+    return URI.create(
+        (options.has(ServerOption.TLS_CERT) ? "https://" : "http://") + host + ":" + port);
   }
 }

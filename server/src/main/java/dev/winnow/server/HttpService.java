@@ -28,6 +28,7 @@ final class HttpService implements AutoCloseable {
   final List<Route> routes;
   final HttpListener listener;
   final ServerOptions options;
+  private final Duration idleTimeout;
   private final Router router;
   private final ServerMetrics metrics;
   private final FailureReplies failures;
@@ -44,13 +45,20 @@ final class HttpService implements AutoCloseable {
       UnaryOperator<List<Route>> chosen)
       throws IOException {
     this.options = options;
+    idleTimeout = options.get(ServerOption.IDLE_TIMEOUT);
     guard = new AccessGuard(options);
     capacity = Capacity.of(options);
     metrics = new ServerMetrics(capacity, prefetcher);
-    var slowQueries = new SlowQueryLog(options.slowQueryThreshold, slowLog);
+    var slowQueries = new SlowQueryLog(options.get(ServerOption.SLOW_QUERY), slowLog);
 
     routes =
-        chosen.apply(Routes.all(capacity, metrics, slowQueries, guard.tokens, options.autoCreate));
+        chosen.apply(
+            Routes.all(
+                capacity,
+                metrics,
+                slowQueries,
+                guard.tokens,
+                !options.get(ServerOption.NO_AUTO_CREATE)));
 
     router = new Router(routes);
     failures = new FailureReplies(lifecycle, metrics);
@@ -69,7 +77,7 @@ final class HttpService implements AutoCloseable {
     request.addIdleTimeoutListener(_ -> false);
     String path = Objects.requireNonNullElse(request.getHttpURI().getPath(), "");
     Router.Match match = router.find(request.getMethod(), path);
-    var input = new ClientInput(request, options.idleTimeout, lifecycle);
+    var input = new ClientInput(request, idleTimeout, lifecycle);
     Runnable serve =
         () -> {
           var output = new ClientOutput(response);

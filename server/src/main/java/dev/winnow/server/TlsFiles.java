@@ -17,6 +17,9 @@ import java.security.cert.CertificateException;
 import java.security.spec.PKCS8EncodedKeySpec;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.concurrent.Executors;
+import java.util.concurrent.ScheduledExecutorService;
+import java.util.concurrent.TimeUnit;
 import javax.net.ssl.SSLContext;
 import javax.net.ssl.SSLSocketFactory;
 import javax.net.ssl.TrustManagerFactory;
@@ -27,13 +30,77 @@ import org.bouncycastle.cert.jcajce.JcaX509CertificateConverter;
 import org.bouncycastle.openssl.PEMKeyPair;
 import org.bouncycastle.openssl.PEMParser;
 import org.bouncycastle.util.encoders.DecoderException;
+import org.eclipse.jetty.util.ssl.SslContextFactory;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
 
-/** The PEM files of a certificate chain and its key. They may be one file. */
-record TlsFiles(Path certificate, Path privateKey) {
+/**
+ * A TLS context that follows the PEM files of a chain and its key, which may be one file. New
+ * connections get a renewed certificate, and open ones go on. Files that cannot be used leave the
+ * last good pair in service.
+ */
+final class TlsFiles extends SslContextFactory.Server {
   /** The store never leaves memory, but its interface insists on a password. */
-  static final String PASSWORD = "winnow";
+  private static final String PASSWORD = "winnow";
 
-  KeyStore keyStore() throws IOException {
+  private static final Logger LOG = LoggerFactory.getLogger(TlsFiles.class);
+  private static final long PERIOD_MILLIS = 500;
+
+  private final Path certificate;
+  private final Path privateKey;
+  private final ScheduledExecutorService timer =
+      Executors.newSingleThreadScheduledExecutor(
+          Thread.ofPlatform().daemon().name("winnow-tls").factory());
+
+  /** The content is compared, since a renewal may swap a link or keep the file's time. */
+  private String lastSeen;
+
+  TlsFiles(Path certificate, Path privateKey) throws IOException {
+    this.certificate = certificate;
+    this.privateKey = privateKey;
+    lastSeen = content();
+    setKeyStore(keyStore());
+    setKeyStorePassword(PASSWORD);
+  }
+
+  @Override
+  protected void doStart() throws Exception {
+    super.doStart();
+    var _ =
+        timer.scheduleWithFixedDelay(
+            this::renewIfChanged, PERIOD_MILLIS, PERIOD_MILLIS, TimeUnit.MILLISECONDS);
+  }
+
+  @Override
+  protected void doStop() throws Exception {
+    timer.close();
+    super.doStop();
+  }
+
+  private void renewIfChanged() {
+    String content = content();
+    if (content.equals(lastSeen)) {
+      return;
+    }
+    lastSeen = content;
+    try {
+      KeyStore renewed = keyStore();
+      reload(context -> context.setKeyStore(renewed));
+      LOG.info("the TLS certificate in {} has changed, and is in use", certificate);
+    } catch (Exception e) {
+      LOG.warn("{}. The previous certificate stays in use", e.getMessage());
+    }
+  }
+
+  private String content() {
+    try {
+      return Files.readString(certificate, ISO_8859_1) + Files.readString(privateKey, ISO_8859_1);
+    } catch (IOException e) {
+      return ""; // Loading them says what is wrong.
+    }
+  }
+
+  private KeyStore keyStore() throws IOException {
     Certificate[] chain = chain();
     PublicKey publicKey = chain[0].getPublicKey();
     try {

@@ -45,9 +45,9 @@ final class WarmUpClient {
     var http =
         (HttpURLConnection)
             server.listener.url.resolve(path).toURL().openConnection(Proxy.NO_PROXY);
-    if (http instanceof HttpsURLConnection https && server.options.tls != null) {
+    if (http instanceof HttpsURLConnection https && server.listener.tls != null) {
       if (sockets == null) {
-        sockets = server.options.tls.trustingSockets();
+        sockets = server.listener.tls.trustingSockets();
       }
       https.setSSLSocketFactory(sockets);
       // Only the server's own certificate is trusted, and it need not name the loopback address.

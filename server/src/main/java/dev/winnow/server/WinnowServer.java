@@ -41,7 +41,9 @@ public final class WinnowServer implements Closeable {
   WinnowServer(ServerOptions options) throws IOException {
 
     this.options = options;
-    prefetcher = new Prefetcher(options.maxBytesInFlight, options.handOffRuns);
+    prefetcher =
+        new Prefetcher(
+            options.get(ServerOption.MAX_BYTES_IN_FLIGHT), options.get(ServerOption.HAND_OFF_RUNS));
     service = new HttpService(options, prefetcher, SLOW_LOG::warn, all -> all);
   }
 
@@ -71,7 +73,9 @@ public final class WinnowServer implements Closeable {
 
   synchronized void recover(BiFunction<Path, CatalogOptions, Catalog> open) {
     LOG.info("{}", Platform.describe());
-    options.residentMemoryBytes.ifPresent(ResidentMemory::setBudget);
+    if (options.has(ServerOption.RESIDENT_MEMORY)) {
+      ResidentMemory.setBudget(options.get(ServerOption.RESIDENT_MEMORY));
+    }
     long start = System.nanoTime();
     catalog =
         open.apply(
@@ -89,7 +93,7 @@ public final class WinnowServer implements Closeable {
   }
 
   private void warmUp(Catalog recovered) {
-    Duration time = WarmUp.timeFor(recovered, options.warmUp);
+    Duration time = WarmUp.timeFor(recovered, options.get(ServerOption.WARM_UP));
     if (time.isPositive()) {
       long start = System.nanoTime();
 
@@ -144,7 +148,7 @@ public final class WinnowServer implements Closeable {
     }
     Lifecycle lifecycle = service.lifecycle;
     lifecycle.drain();
-    boolean drained = lifecycle.awaitQuiet(options.drainTimeout);
+    boolean drained = lifecycle.awaitQuiet(options.get(ServerOption.DRAIN_TIMEOUT));
     lifecycle.cutOff();
     if (!drained) {
       LOG.warn("requests are still running after the drain timeout; ending them");

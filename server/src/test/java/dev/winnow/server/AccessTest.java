@@ -57,7 +57,9 @@ class AccessTest {
 
   @Test
   void withNoKeyOtherOriginsAndHostsAreRefused() throws IOException {
-    try (var api = TestServer.start(data, options -> options.allowedHosts(List.of("Winnow")))) {
+    try (var api =
+        TestServer.start(
+            data, options -> options.set(ServerOption.ALLOWED_HOST, List.of("Winnow")))) {
       String own = api.server.url().toString();
       for (String origin : List.of("https://a.example", "null", "http://127.0.0.1:1", own + "0")) {
         api.send("POST", "/bulk", utf8(record(1)), "Origin", origin).problem(403, "origin");
@@ -83,7 +85,8 @@ class AccessTest {
 
   @Test
   void aPublicAddressWithNoKeyIsRefusedBeforeAnythingIsOpened() {
-    ServerOptions options = ServerOptions.builder(data).host("0.0.0.0").port(0).apiKey("").build();
+    ServerOptions options =
+        ServerOptions.builder(data).set(ServerOption.HOST, "0.0.0.0").port(0).apiKey("").build();
     assertThatThrownBy(() -> WinnowServer.start(options))
         .isInstanceOf(IllegalArgumentException.class)
         .hasMessageContainingAll("WINNOW_API_KEY", "--allow-unauthenticated");
@@ -95,8 +98,10 @@ class AccessTest {
     for (ServerOptions.Builder allowed :
         List.of(
             ServerOptions.builder(data).apiKey("key"),
-            ServerOptions.builder(data).allowUnauthenticated(true))) {
-      assertThat(HttpListener.address(allowed.host("0.0.0.0").build()).isAnyLocalAddress())
+            ServerOptions.builder(data).set(ServerOption.ALLOW_UNAUTHENTICATED, true))) {
+      assertThat(
+              HttpListener.address(allowed.set(ServerOption.HOST, "0.0.0.0").build())
+                  .isAnyLocalAddress())
           .isTrue();
     }
   }

@@ -121,7 +121,8 @@ class AliasRoutesTest {
 
   @Test
   void withoutAutoCreateAWriterCannotTakeANameThatWasJustFreed() throws IOException {
-    try (var api = TestServer.start(data, options -> options.autoCreate(false))) {
+    try (var api =
+        TestServer.start(data, options -> options.set(ServerOption.NO_AUTO_CREATE, true))) {
       String replace = "{'filter':{'doc':1},'records':[{'id':'a','vector':[1,0,0,0]}]}";
       api.call("PUT", DOCS, "{'dimensions':4}").ok();
       api.bulk(DOCS, record(1)).ok();

@@ -23,8 +23,11 @@ final class BackupRoutesTest {
             start(
                 "a",
                 options ->
-                    options.backup(url).backupWait(true).commitInterval(Duration.ofMillis(100)));
-        TestServer follower = start("b", options -> options.follow(url))) {
+                    options
+                        .set(ServerOption.BACKUP, url)
+                        .set(ServerOption.BACKUP_WAIT, true)
+                        .set(ServerOption.COMMIT_INTERVAL, Duration.ofMillis(100)));
+        TestServer follower = start("b", options -> options.set(ServerOption.FOLLOW, url))) {
       primary.bulk("", record(1)).ok();
       assertThat(role(primary)).isEqualTo("primary");
       assertThat(primary.metric("winnow_backup_failures_total")).isZero();
@@ -34,7 +37,7 @@ final class BackupRoutesTest {
       assertThat(follower.get("/export").expect(200).text()).contains("r1");
       assertThat(follower.bulk("", record(2)).expect(409).text()).contains("\"read_only\"");
 
-      try (TestServer next = start("c", options -> options.backup(url))) {
+      try (TestServer next = start("c", options -> options.set(ServerOption.BACKUP, url))) {
         assertThat(next.count("")).isEqualTo(1);
         await("the end of its rule", () -> role(primary).equals("deposed"));
         assertThat(primary.bulk("", record(3)).expect(409).text()).contains("\"read_only\"");
@@ -53,23 +56,33 @@ final class BackupRoutesTest {
   @Test
   void optionsThatCannotWorkAreRefused() {
     URI url = folder.toUri();
-    assertThatThrownBy(() -> start("a", options -> options.backup(url).follow(url)))
+    assertThatThrownBy(
+            () ->
+                start(
+                    "a",
+                    options -> options.set(ServerOption.BACKUP, url).set(ServerOption.FOLLOW, url)))
         .hasMessageContaining("not both");
-    assertThatThrownBy(() -> start("a", options -> options.backupWait(true)))
+    assertThatThrownBy(() -> start("a", options -> options.set(ServerOption.BACKUP_WAIT, true)))
         .hasMessageContaining("needs --backup");
-    assertThatThrownBy(() -> start("a", options -> options.backupRetention(Duration.ZERO)))
+    assertThatThrownBy(
+            () -> start("a", options -> options.set(ServerOption.BACKUP_RETENTION, Duration.ZERO)))
         .hasMessageContaining("1h");
     assertThatThrownBy(
-            () -> start("a", options -> options.backup(URI.create("file://relative/path"))))
+            () ->
+                start(
+                    "a",
+                    options ->
+                        options.set(ServerOption.BACKUP, URI.create("file://relative/path"))))
         .hasMessageContaining("file:///path");
-    assertThatThrownBy(() -> start("a", options -> options.follow(url)))
+    assertThatThrownBy(() -> start("a", options -> options.set(ServerOption.FOLLOW, url)))
         .hasMessageContaining("there is no backup");
   }
 
   private TestServer start(String data, Consumer<ServerOptions.Builder> settings)
       throws IOException {
     return TestServer.start(
-        folder.resolve(data), options -> settings.accept(options.warmUp(Duration.ZERO)));
+        folder.resolve(data),
+        options -> settings.accept(options.set(ServerOption.WARM_UP, Duration.ZERO)));
   }
 
   private static String role(TestServer server) {

@@ -45,7 +45,8 @@ class CheckRouteTest {
 
   @Test
   void aCollectionPastTheLimitIsRefusedWithTheRemedy() throws IOException {
-    try (var api = TestServer.start(data, options -> options.maxCollections(1))) {
+    try (var api =
+        TestServer.start(data, options -> options.set(ServerOption.MAX_COLLECTIONS, 1))) {
       api.bulk("/collections/first", record(1)).ok();
       JsonNode refusal = api.bulk("/collections/second", record(1)).problem(409);
       assertThat(refusal.get("detail").stringValue()).contains("--max-collections");

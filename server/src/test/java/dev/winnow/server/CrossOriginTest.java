@@ -61,10 +61,16 @@ class CrossOriginTest {
 
   @Test
   void itNeedsAKeyAndRealOrigins() {
-    assertThatThrownBy(() -> ServerOptions.builder(data).corsOrigins(List.of(PAGE)).build())
+    assertThatThrownBy(
+            () -> ServerOptions.builder(data).set(ServerOption.CORS_ORIGIN, List.of(PAGE)).build())
         .hasMessageContaining("needs a key");
     for (String bad : List.of("app.example.com", PAGE + "/search", "https://*.example.com", "")) {
-      assertThatThrownBy(() -> ServerOptions.builder(data).corsOrigins(List.of(bad)))
+      assertThatThrownBy(
+              () ->
+                  ServerOptions.builder(data)
+                      .set(ServerOption.CORS_ORIGIN, List.of(bad))
+                      .apiKey("key")
+                      .build())
           .hasMessageContaining("is not an origin");
     }
   }
@@ -88,7 +94,8 @@ class CrossOriginTest {
           method: 'PUT',
           headers: {Authorization: 'Bearer %s', 'Content-Type': 'application/json'},
           body: '{"dimensions": 4}',
-        }).then(reply => reply.status, () => 0)""";
+        }).then(reply => reply.status, () => 0)\
+        """;
     try (Browser browser = Browser.start(home)) {
       browser.open(origin);
       try (TestServer api = start(origin)) {
@@ -106,7 +113,8 @@ class CrossOriginTest {
   }
 
   private TestServer start(String... origins) throws IOException {
-    return TestServer.start(data, options -> options.apiKey(KEY).corsOrigins(List.of(origins)));
+    return TestServer.start(
+        data, options -> options.apiKey(KEY).set(ServerOption.CORS_ORIGIN, List.of(origins)));
   }
 
   private static HttpReply preflight(TestServer api, String origin) {

@@ -29,7 +29,7 @@ class DepartureTest {
 
   @BeforeAll
   static void load(@TempDir Path data) throws IOException {
-    api = TestServer.start(data, o -> o.maxConcurrentSearches(1));
+    api = TestServer.start(data, o -> o.set(ServerOption.MAX_CONCURRENT_SEARCHES, 1));
     api.bulk(
             "",
             IntStream.range(0, 3_000)

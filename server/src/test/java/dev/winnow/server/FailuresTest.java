@@ -116,7 +116,7 @@ class FailuresTest {
     String search = "{'vector':[1,0,0,0],'ids':['r1'],'timeout_ms':20}";
     String plain = search.replace("'ids':['r1'],", "");
     try (var log = new CapturedLog();
-        var api = TestServer.start(data, o -> o.maxConcurrentSearches(1))) {
+        var api = TestServer.start(data, o -> o.set(ServerOption.MAX_CONCURRENT_SEARCHES, 1))) {
       api.bulk("", record(1)).ok();
       for (String[] request :
           List.of(

@@ -43,7 +43,7 @@ class HttpListenerTest {
         new HttpListener(
             ServerOptions.builder(Path.of("unused"))
                 .port(0)
-                .idleTimeout(Duration.ofDays(1))
+                .set(ServerOption.IDLE_TIMEOUT, Duration.ofDays(1))
                 .build(),
             16,
             2,

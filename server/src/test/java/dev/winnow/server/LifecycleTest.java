@@ -53,7 +53,8 @@ class LifecycleTest {
 
   @Test
   void closingLetsARunningRequestFinishAndItsWritesSurvive() throws Exception {
-    try (var api = TestServer.start(data, o -> o.drainTimeout(TestServer.PATIENCE));
+    try (var api =
+            TestServer.start(data, o -> o.set(ServerOption.DRAIN_TIMEOUT, TestServer.PATIENCE));
         Wire bulk = api.connect().beginChunked("POST /bulk").chunk(record(1) + "\n")) {
       await("the bulk to begin", () -> api.server.capacity().streams().running() == 1);
       FutureTask<Void> closing = closeInBackground(api);
@@ -72,7 +73,7 @@ class LifecycleTest {
 
   @Test
   void pastTheDrainTimeoutAStreamIsToldWhereToResume() throws Exception {
-    try (var api = TestServer.start(data, o -> o.drainTimeout(Duration.ZERO));
+    try (var api = TestServer.start(data, o -> o.set(ServerOption.DRAIN_TIMEOUT, Duration.ZERO));
         Wire bulk = api.connect().beginChunked("POST /bulk").chunk(record(1) + "\n{'id':")) {
       await("the line", () -> api.post("/count", "{}").text().contains("\"count\":1"));
       FutureTask<Void> closing = closeInBackground(api);

@@ -27,7 +27,7 @@ class MemoryTest {
   void aSmallBodyThatParsesToMoreThanAnyRequestMayTakeGets413OnEveryRoute() throws IOException {
     String filter = "'filter':" + filter(30_000);
     String search = "{'vector':[1,0,0,0]," + filter + "}";
-    try (var api = TestServer.start(data, o -> o.requestMemoryBytes(POOL))) {
+    try (var api = TestServer.start(data, o -> o.set(ServerOption.REQUEST_MEMORY, (long) POOL))) {
       api.bulk("", "{'id':'a','vector':[1,0,0,0],'metadata':{'n':7}}", record(1)).ok();
       assertThat(search.length()).isLessThan(POOL / 5);
       api.post("/search", search).problem(413, "3 MiB");
@@ -60,7 +60,7 @@ class MemoryTest {
   @Test
   void anExportThatFindsNoMemoryIsRefusedBeforeItsFirstByte() throws IOException {
     int pool = 16 << 20;
-    try (var api = TestServer.start(data, o -> o.requestMemoryBytes(pool))) {
+    try (var api = TestServer.start(data, o -> o.set(ServerOption.REQUEST_MEMORY, (long) pool))) {
       api.bulk("", "{'id':'a','vector':[1,0,0,0],'text':'" + "y".repeat(500_000) + "'}").ok();
       RequestMemory memory = api.server.capacity().requestMemory();
       try (RequestMemory.Account largest = memory.open();

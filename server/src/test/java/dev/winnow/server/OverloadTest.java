@@ -28,7 +28,7 @@ class OverloadTest {
 
   @Test
   void aBurstWaitsInTheQueueUntilItsDeadlinesOrItsPatienceEnd() throws IOException {
-    try (var api = TestServer.start(data, o -> o.maxConcurrentSearches(1));
+    try (var api = TestServer.start(data, o -> o.set(ServerOption.MAX_CONCURRENT_SEARCHES, 1));
         Wire patient = api.connect()) {
       api.bulk("", record(1)).ok();
       try (var _ = api.holdTurn()) {
@@ -53,7 +53,11 @@ class OverloadTest {
   @Test
   void theTextOfALargeReplyIsChargedToTheBudget() throws IOException {
     try (var api =
-        TestServer.start(data, o -> o.maxConcurrentSearches(4).requestMemoryBytes(1 << 20))) {
+        TestServer.start(
+            data,
+            o ->
+                o.set(ServerOption.MAX_CONCURRENT_SEARCHES, 4)
+                    .set(ServerOption.REQUEST_MEMORY, 1L << 20))) {
       api.bulk("", "{'id':'a','vector':[1,0,0,0],'text':'" + "y".repeat(200_000) + "'}").ok();
       String withText = "{'vector':[1,0,0,0],'include':['text']}";
       RequestMemory memory = api.server.capacity().requestMemory();
@@ -80,7 +84,7 @@ class OverloadTest {
 
   @Test
   void aCrowdThatFitsTheQueueGetsOnly200Or429AndGivesEveryTurnBack() throws IOException {
-    try (var api = TestServer.start(data, o -> o.maxConcurrentSearches(1))) {
+    try (var api = TestServer.start(data, o -> o.set(ServerOption.MAX_CONCURRENT_SEARCHES, 1))) {
       api.bulk("", IntStream.range(0, 2_000).mapToObj(TestServer::record).toArray(String[]::new));
       byte[] heavy = utf8("{'vector':[1,0,0,0],'k':1000}");
       List<CompletableFuture<List<Integer>>> clients = new ArrayList<>();
@@ -104,7 +108,8 @@ class OverloadTest {
   @Test
   void stalledClientsOutnumberingTheThreadsHoldNone() throws IOException {
     List<Wire> stalled = new ArrayList<>();
-    try (var api = TestServer.start(data, o -> o.idleTimeout(Duration.ofMinutes(10)))) {
+    try (var api =
+        TestServer.start(data, o -> o.set(ServerOption.IDLE_TIMEOUT, Duration.ofMinutes(10)))) {
       api.bulk("", record(1)).ok();
       try {
         for (int i = 0; i < api.server.capacity().threads() + 10; i++) {
@@ -131,7 +136,8 @@ class OverloadTest {
                   .toArray(String[]::new))
           .ok();
     }
-    try (var api = TestServer.start(data, o -> o.idleTimeout(Duration.ofSeconds(1)));
+    try (var api =
+            TestServer.start(data, o -> o.set(ServerOption.IDLE_TIMEOUT, Duration.ofSeconds(1)));
         Wire search = api.connect().head("POST /search", "Content-Length: 20").write("{");
         Wire bulk = api.connect().beginChunked("POST /bulk").chunk(record(1) + "\n{");
         Wire export = api.connect().head("GET /export");
@@ -155,7 +161,7 @@ class OverloadTest {
 
   @Test
   void bulkRequestsWaitForTheOneBudgetAndLoseNothing() throws IOException {
-    try (var api = TestServer.start(data, o -> o.bulkMemoryBytes(4 << 20))) {
+    try (var api = TestServer.start(data, o -> o.set(ServerOption.BULK_MEMORY, 4L << 20))) {
       String text = "y".repeat(200_000);
       String[] lines =
           IntStream.range(0, 15)
@@ -180,7 +186,8 @@ class OverloadTest {
   @Test
   void theIdleTimeoutSparesAClientThatTheServerIsHoldingBack() throws Exception {
     byte[] body = utf8((record(1) + " ".repeat(10_000) + "\n").repeat(500));
-    try (var api = TestServer.start(data, o -> o.idleTimeout(Duration.ofSeconds(2)))) {
+    try (var api =
+        TestServer.start(data, o -> o.set(ServerOption.IDLE_TIMEOUT, Duration.ofSeconds(2)))) {
       CompletableFuture<HttpReply> load;
       try (MemoryBudget.Lease all = api.server.capacity().bulkMemory().lease()) {
         all.resize(Long.MAX_VALUE);
@@ -197,7 +204,7 @@ class OverloadTest {
     try (var api = TestServer.start(data)) {
       api.bulk("", record(1), record(2)).ok();
     }
-    try (var api = TestServer.start(data, o -> o.minFreeDiskBytes(Long.MAX_VALUE))) {
+    try (var api = TestServer.start(data, o -> o.set(ServerOption.MIN_FREE_DISK, Long.MAX_VALUE))) {
       HttpReply refusal = api.bulk("", record(3));
       refusal.problem(507, "no line was applied");
       assertThat(refusal.counts()).containsOnly(0);

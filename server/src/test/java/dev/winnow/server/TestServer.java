@@ -48,7 +48,8 @@ final class TestServer implements AutoCloseable {
 
   static TestServer start(Path data, Consumer<ServerOptions.Builder> settings) throws IOException {
     // On a busy machine any search can be slow, and the log would drown the test's output.
-    var options = ServerOptions.builder(data).port(0).slowQueryThreshold(Duration.ofMinutes(5));
+    var options =
+        ServerOptions.builder(data).port(0).set(ServerOption.SLOW_QUERY, Duration.ofMinutes(5));
     settings.accept(options);
     return new TestServer(WinnowServer.start(options.build()));
   }

@@ -59,7 +59,12 @@ class TlsTest {
     refused(options(certificate, pem("ENCRYPTED PRIVATE KEY", pkcs8)), "encrypted");
     refused(options(key, certificate), "no BEGIN CERTIFICATE");
     refused(options(certificate, certificate), "no BEGIN PRIVATE KEY");
-    refused(ServerOptions.builder(dir).tls(dir.resolve("none"), dir).build(), "cannot read");
+    refused(
+        ServerOptions.builder(dir)
+            .set(ServerOption.TLS_CERT, dir.resolve("none"))
+            .set(ServerOption.TLS_KEY, dir)
+            .build(),
+        "cannot read");
   }
 
   @ParameterizedTest
@@ -116,16 +121,17 @@ class TlsTest {
         HttpClient connected = trusting(old)) {
       assertThat(reaches(connected, server)).isTrue();
 
-      Files.writeString(options.tls.certificate(), certificate.substring(0, 200));
+      Files.writeString(options.get(ServerOption.TLS_CERT), certificate.substring(0, 200));
       TestServer.await("a warning", () -> log.text().contains("is damaged"));
       assertThat(presents(server, old)).isTrue();
 
-      Files.writeString(options.tls.certificate(), certificate);
+      Files.writeString(options.get(ServerOption.TLS_CERT), certificate);
       TestServer.await("a warning", () -> log.text().contains("does not fit"));
       assertThat(presents(server, old)).isTrue();
 
       Files.writeString(
-          options.tls.privateKey(), pem("PRIVATE KEY", renewed.getKey("a", PASSWORD).getEncoded()));
+          options.get(ServerOption.TLS_KEY),
+          pem("PRIVATE KEY", renewed.getKey("a", PASSWORD).getEncoded()));
       TestServer.await("the new certificate", () -> presents(server, renewed));
       assertThat(presents(server, old)).isFalse();
       assertThat(reaches(connected, server)).as("on its open connection").isTrue();
@@ -158,9 +164,10 @@ class TlsTest {
   private ServerOptions options(String certificate, String key) throws IOException {
     return ServerOptions.builder(dir.resolve("data"))
         .port(0)
-        .tls(
-            Files.writeString(Files.createTempFile(dir, "certificate", ".pem"), certificate),
-            Files.writeString(Files.createTempFile(dir, "key", ".pem"), key))
+        .set(
+            ServerOption.TLS_CERT,
+            Files.writeString(Files.createTempFile(dir, "certificate", ".pem"), certificate))
+        .set(ServerOption.TLS_KEY, Files.writeString(Files.createTempFile(dir, "key", ".pem"), key))
         .build();
   }
 

@@ -59,7 +59,7 @@ class WarmUpTest {
   }
 
   private ServerOptions.Builder options() {
-    return ServerOptions.builder(data).port(0).warmUp(Duration.ZERO);
+    return ServerOptions.builder(data).port(0).set(ServerOption.WARM_UP, Duration.ZERO);
   }
 
   @ParameterizedTest
@@ -67,7 +67,8 @@ class WarmUpTest {
   void everyRequestIsAnsweredAndLeavesNoTrace(String apiKey, String readKey, boolean mayWrite)
       throws IOException {
     String exported = load(data);
-    var options = options().apiKey(apiKey).readKey(readKey).slowQueryThreshold(Duration.ZERO);
+    var options =
+        options().apiKey(apiKey).readKey(readKey).set(ServerOption.SLOW_QUERY, Duration.ZERO);
     try (var log = new CapturedLog();
         var api = new TestServer(new WinnowServer(options.build()))) {
       WarmUp.Summary done = recover(api.server, mayWrite);

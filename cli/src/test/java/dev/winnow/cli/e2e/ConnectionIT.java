@@ -8,6 +8,7 @@ import dev.winnow.cli.process.Child.Outcome;
 import dev.winnow.cli.process.ServerProcess;
 import dev.winnow.client.CollectionSettings;
 import dev.winnow.client.WinnowClient;
+import dev.winnow.server.ServerOption;
 import dev.winnow.server.ServerOptions;
 import dev.winnow.server.WinnowServer;
 import java.net.InetAddress;
@@ -149,7 +150,12 @@ final class ConnectionIT {
     Path key = pem("PRIVATE KEY", pair.getKey("a", "secret".toCharArray()).getEncoded());
 
     try (WinnowServer server =
-        WinnowServer.start(options().apiKey(KEY).tls(certificate, key).build())) {
+        WinnowServer.start(
+            options()
+                .apiKey(KEY)
+                .set(ServerOption.TLS_CERT, certificate)
+                .set(ServerOption.TLS_KEY, key)
+                .build())) {
       Map<String, String> environment =
           Map.of("WINNOW_API_KEY", KEY, "WINNOW_URL", server.url().toString());
       assertThat(run(environment, "token", "-c", "a", "--ca-cert", certificate).output())
