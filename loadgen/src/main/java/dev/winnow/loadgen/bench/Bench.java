@@ -4,8 +4,6 @@ import static dev.winnow.loadgen.bench.BenchOptions.require;
 
 import dev.winnow.loader.rows.Role;
 import dev.winnow.loader.rows.VectorFiles;
-import dev.winnow.loadgen.bench.IndexCache.Entry;
-import dev.winnow.loadgen.bench.OpenIndex.Setting;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -58,13 +56,14 @@ public final class Bench {
     List<String> known = kinds.stream().flatMap(kind -> kind.engines().stream()).toList();
     throw new IllegalArgumentException(
         engine.startsWith("jvector")
-            ? "the jvector engine is not in the distribution; docs/measuring.md says how to build it"
+            ? "the jvector engine is not in the distribution; docs/measuring.md says how to build"
+                + " it"
             : "--engines has no " + engine + "; choose from " + known + " or policies");
   }
 
   /** Reads the data, builds what is missing, and measures. */
   public BenchReport run() throws IOException {
-    if (options.wants("tokens")) {
+    if (options.measuresTokens()) {
       Path scratch =
           options.work == null
               ? Files.createTempDirectory("winnow-bench")
@@ -89,26 +88,13 @@ public final class Bench {
     require(options.segments <= data.size(), "--segments " + options.segments + tooMany);
     BenchReport report = new BenchReport(options, data);
     Path work = options.work == null ? Files.createTempDirectory("winnow-bench") : options.work;
-    try (Workers workers = new Workers();
-        IndexCache cache = new IndexCache(work, data, progress)) {
+    try (IndexCache cache = new IndexCache(work, data, options, progress)) {
       if (options.buildOnly) {
-        obtain(cache, report);
-        return report;
-      }
-      if (options.wants("floor")
-          || (options.wants("latency") && options.cold.stream().anyMatch(cold -> cold > 0))) {
-        Residency.checkPossible(cache.root());
-      }
-      GroundTruth truth =
-          options.truth == null
-              ? GroundTruth.computed(data, options.k, cache.root())
-              : GroundTruth.given(VectorFiles.readTruth(options.truth), data, options.k);
-      Workload workload = new Workload(data, truth, options, workers);
-      if (options.wants("indexing")) {
-        report.indexing = compareBuilds(workload, cache.root());
-      }
-      if (Stream.of("latency", "settings", "floor").anyMatch(options::wants)) {
-        measureSearches(workload, obtain(cache, report), report);
+        for (IndexKind kind : engines.keySet()) {
+          report.builds.add(cache.obtain(kind));
+        }
+      } else {
+        measure(data, cache, report);
       }
       return report;
     } finally {
@@ -118,61 +104,23 @@ public final class Bench {
     }
   }
 
-  private List<Entry> obtain(IndexCache cache, BenchReport report) throws IOException {
-    List<Entry> entries = new ArrayList<>();
+  private void measure(Dataset data, IndexCache cache, BenchReport report) throws IOException {
+    if (options.cold.stream().anyMatch(cold -> cold > 0)) {
+      Residency.checkPossible(cache.root);
+    }
+    GroundTruth truth =
+        options.truth == null
+            ? GroundTruth.computed(data, options.k)
+            : GroundTruth.given(VectorFiles.readTruth(options.truth), data, options.k);
+    // All are built before any is opened, so that no build pushes another index out of memory.
     for (IndexKind kind : engines.keySet()) {
-      boolean rebuild = options.rebuild.contains(kind.name());
-      entries.add(cache.obtain(kind, options.spec(), options.threads, rebuild));
-      report.builds.add(entries.getLast().build());
+      report.builds.add(cache.obtain(kind));
     }
-    return entries;
-  }
-
-  private void measureSearches(Workload workload, List<Entry> entries, BenchReport report)
-      throws IOException {
-    List<OpenIndex> open = new ArrayList<>();
-    try (LatencyRun latency = new LatencyRun(workload, progress)) {
-      for (Entry entry : entries) {
-        OpenIndex index = entry.kind().open(entry.index(), entry.spec(), workload.workers());
-        open.add(index);
-        List<Frontier.Point> frontier = workload.frontier(entry, index, progress);
-        frontier.forEach(point -> report.addSetting(entry.kind().name(), point));
-
-        if (options.wants("floor") && open.size() == 1) {
-          report.floor = DeviceFloor.measure(index, workload.workers());
-        }
-
-        if (options.wants("latency")) {
-          latency.add(index, engines.getOrDefault(entry.kind(), List.of()), frontier);
-        }
+    try (LatencyRun run = new LatencyRun(options, data, truth, report, progress)) {
+      for (var entry : engines.entrySet()) {
+        run.add(entry.getKey(), cache.index(entry.getKey()), entry.getValue());
       }
-      if (options.wants("latency")) {
-        latency.measure(report);
-      }
-    } finally {
-      IOUtils.close(open);
-    }
-  }
-
-  /** Builds in a scratch directory, so that the kept indexes and their settings stay. */
-  private List<BenchReport.Indexing> compareBuilds(Workload workload, Path work)
-      throws IOException {
-    Setting common = WinnowIndex.defaultSetting(options, workload.data());
-    Path scratch = Files.createTempDirectory(work, "indexing");
-    try (IndexCache fresh = new IndexCache(scratch, workload.data(), progress)) {
-      List<BenchReport.Indexing> results = new ArrayList<>();
-      for (IndexKind kind : engines.keySet()) {
-        Entry entry = fresh.obtain(kind, options.spec(), options.threads, true);
-        try (OpenIndex index = kind.open(entry.index(), entry.spec(), workload.workers())) {
-          double recall =
-              workload.recall(index.variants(kind.name()).getFirst().searcher(), common);
-          results.add(
-              new BenchReport.Indexing(entry.build(), common.candidates(), common.ef(), recall));
-        }
-      }
-      return results;
-    } finally {
-      IOUtils.rm(scratch);
+      run.measure();
     }
   }
 }

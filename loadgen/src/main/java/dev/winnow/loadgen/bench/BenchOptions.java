@@ -10,8 +10,6 @@ import picocli.CommandLine.Option;
 /** What {@code winnow bench} runs. The command mixes these options in. */
 public final class BenchOptions {
   private static final String DEFAULT = " Default: ${DEFAULT-VALUE}.";
-  private static final List<String> MEASURES =
-      List.of("latency", "settings", "floor", "indexing", "tokens");
 
   @Option(names = "--base", required = true, paramLabel = "FILE", description = "Vectors to index.")
   Path base;
@@ -95,10 +93,9 @@ public final class BenchOptions {
 
   @Option(
       names = "--measure",
-      split = ",",
       paramLabel = "WHAT",
-      description = "latency (the default), settings, floor, indexing; or tokens, for MaxSim.")
-  List<String> measures = List.of("latency");
+      description = "latency, or tokens for MaxSim." + DEFAULT)
+  String measure = "latency";
 
   /** Where indexes are kept, or null for a directory that is deleted afterwards. */
   public @Nullable Path work() {
@@ -117,8 +114,12 @@ public final class BenchOptions {
     return oversample != null || ef != null;
   }
 
-  boolean wants(String measure) {
-    return !buildOnly && measures.stream().anyMatch(measure::equalsIgnoreCase);
+  boolean measuresTokens() {
+    return measure.equalsIgnoreCase("tokens");
+  }
+
+  int rounds() {
+    return Math.min(rounds, samples);
   }
 
   /** Refuses a senseless value with an {@link IllegalArgumentException} that names its option. */
@@ -142,23 +143,21 @@ public final class BenchOptions {
     require(
         !engines.isEmpty() && !cold.isEmpty() && !clients.isEmpty(),
         "--engines, --cold and --clients each need a value");
-    if (measures.stream().anyMatch("tokens"::equalsIgnoreCase)) {
+    require(
+        measuresTokens() || measure.equalsIgnoreCase("latency"),
+        "--measure takes latency or tokens, not " + measure);
+    if (measuresTokens()) {
       require(
-          measures.size() == 1
-              && !buildOnly
+          !buildOnly
               && widen == null
               && truth == null
               && !fixesDepth()
               && clients.equals(List.of(1)),
-          "--measure tokens takes no other measure, nor --build-only, --widen, --truth, --oversample, --ef or --clients");
+          "--measure tokens takes no --build-only, --widen, --truth, --oversample, --ef or"
+              + " --clients");
       require(
           metric != Metric.EUCLIDEAN && targetRecall() < 1,
           "--measure tokens needs the cosine or dot metric, and a --recall below 1");
-    }
-    for (String name : measures) {
-      require(
-          MEASURES.stream().anyMatch(name::equalsIgnoreCase),
-          "--measure takes " + MEASURES + ", not " + name);
     }
   }
 

@@ -9,16 +9,17 @@ import dev.winnow.loadgen.LatencyChart;
 import dev.winnow.loadgen.LatencyChart.Tick;
 import dev.winnow.loadgen.Table;
 import dev.winnow.loadgen.bench.IndexCache.Build;
+import dev.winnow.loadgen.bench.OpenIndex.Setting;
 import dev.winnow.rerank.Platform;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.List;
 import java.util.Locale;
-import java.util.function.Function;
+import java.util.Optional;
 import org.apache.lucene.util.Version;
 import org.jspecify.annotations.Nullable;
 
-/** Everything that a run measured. Its JSON has these fields, without those not asked for. */
+/** Everything that a run measured. Its JSON has these fields. */
 @JsonAutoDetect(fieldVisibility = JsonAutoDetect.Visibility.ANY)
 public final class BenchReport {
   final Setup setup;
@@ -27,10 +28,6 @@ public final class BenchReport {
 
   /** What each index cost when it was built, perhaps in an earlier run. */
   final List<Build> builds = new ArrayList<>();
-
-  @Nullable List<Indexing> indexing;
-  @Nullable DeviceFloor floor;
-  @Nullable List<TokenRun.Row> tokens;
 
   record Setup(
       int vectors,
@@ -54,7 +51,6 @@ public final class BenchReport {
    * @param verifiedColdPercent the mean share of pages that the kernel reported cold
    * @param candidates null, like {@code ef}, for an engine that searched by a named recall
    * @param p50Ratio this engine's p50 over that of {@code winnow} in the same regime
-   * @param floorMs {@code pagesPerQuery} times the device's best time for a page
    */
   record Row(
       String engine,
@@ -75,8 +71,7 @@ public final class BenchReport {
       double pagesPerQuery,
       double wastedPagesPerQuery,
       @Nullable Double p50Ratio,
-      @Nullable Double p99Ratio,
-      @Nullable Double floorMs) {
+      @Nullable Double p99Ratio) {
 
     /** Rows with the same regime were measured together. */
     String regime() {
@@ -88,9 +83,6 @@ public final class BenchReport {
 
   /** One point of an index's {@link Frontier}. */
   record Settings(String index, int candidates, int ef, double recall, boolean reachesTarget) {}
-
-  /** A build made in this run, and its recall at a setting common to all. */
-  record Indexing(Build build, int candidates, int ef, double recall) {}
 
   BenchReport(BenchOptions options, Dataset data) {
     setup =
@@ -111,9 +103,39 @@ public final class BenchReport {
   }
 
   void addSetting(String index, Frontier.Point point) {
-    OpenIndex.Setting at = point.setting();
+    Setting at = point.setting();
     boolean reached = point.recall() >= setup.targetRecall;
     settings.add(new Settings(index, at.candidates(), at.ef(), point.recall(), reached));
+  }
+
+  /** Adds a row for each of the engines that were measured together, in the regime that holds. */
+  void addRegime(List<QuerySamples> engines, int clients, int rounds) {
+    Optional<QuerySamples> winnow =
+        engines.stream().filter(e -> e.contender.engine().equals(WinnowIndex.NAME)).findFirst();
+    for (QuerySamples samples : engines) {
+      Setting setting = samples.contender.setting();
+      rows.add(
+          new Row(
+              samples.contender.engine(),
+              samples.contender.variant(),
+              setup.k,
+              samples.contender.residency().coldPercent(),
+              samples.coldPercents.getAverage(),
+              clients,
+              setting == null ? null : setting.candidates(),
+              setting == null ? null : setting.ef(),
+              samples.count(),
+              samples.recall(setup.k),
+              samples.percentileMs(50),
+              samples.percentileMs(99),
+              samples.percentilesMs(50, rounds),
+              samples.percentilesMs(99, rounds),
+              samples.cpuMs(),
+              samples.pagesPerQuery(),
+              samples.wastedPagesPerQuery(),
+              winnow.map(w -> samples.percentileMs(50) / w.percentileMs(50)).orElse(null),
+              winnow.map(w -> samples.percentileMs(99) / w.percentileMs(99)).orElse(null)));
+    }
   }
 
   public String json() {
@@ -153,7 +175,6 @@ public final class BenchReport {
             .column("CPU", Row::cpuMs)
             .column("pages", Row::pagesPerQuery)
             .column("wasted", Row::wastedPagesPerQuery)
-            .column("floor", Row::floorMs)
             .markdown("Latency in ms (least and most of the rounds), and as a multiple of winnow's")
         + new Table<>(settings)
             .column("index", Settings::index)
@@ -161,10 +182,14 @@ public final class BenchReport {
             .column("recall", s -> format("%.4f", s.recall))
             .column("reaches target", s -> s.reachesTarget ? "yes" : "NO")
             .markdown("Settings")
-        + buildTable(builds, build -> build).markdown("Indexes, as timed when each was built")
-        + (indexing == null ? "" : indexingTable(indexing))
-        + (floor == null ? "" : floor.table())
-        + (tokens == null ? "" : TokenRun.table(tokens));
+        + new Table<>(builds)
+            .column("index", Build::index)
+            .column("threads", Build::threads)
+            .column("wall s", Build::wallSeconds)
+            .column("CPU s", Build::cpuSeconds)
+            .column("vectors/s", Build::vectorsPerSecond)
+            .column("MB", build -> build.bytes() / 1e6)
+            .markdown("Indexes, as timed when each was built");
   }
 
   private String title() {
@@ -174,24 +199,6 @@ public final class BenchReport {
     return format(
         "%,d vectors of %d dimensions%s, %s, bits %d, segments %d, k = %d, target recall %s",
         s.vectors, s.dimensions, from, s.metric, s.bits, s.segments, s.k, s.targetRecall);
-  }
-
-  private static String indexingTable(List<Indexing> indexing) {
-    return buildTable(indexing, Indexing::build)
-        .column("time x", i -> i.build.wallSeconds() / indexing.getFirst().build.wallSeconds())
-        .column("reads/ef", i -> i.candidates + "/" + i.ef)
-        .column("recall", i -> format("%.4f", i.recall))
-        .markdown("Indexing back to back, merges included");
-  }
-
-  private static <T> Table<T> buildTable(List<T> rows, Function<T, Build> build) {
-    return new Table<>(rows)
-        .column("index", row -> build.apply(row).index())
-        .column("threads", row -> build.apply(row).threads())
-        .column("wall s", row -> build.apply(row).wallSeconds())
-        .column("CPU s", row -> build.apply(row).cpuSeconds())
-        .column("vectors/s", row -> build.apply(row).vectorsPerSecond())
-        .column("MB", row -> build.apply(row).bytes() / 1e6);
   }
 
   /** A figure, with the least and the most of its parts. */

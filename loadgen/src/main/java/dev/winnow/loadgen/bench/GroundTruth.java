@@ -3,12 +3,9 @@ package dev.winnow.loadgen.bench;
 import static dev.winnow.loadgen.Text.format;
 import static dev.winnow.loadgen.bench.BenchOptions.require;
 
-import dev.winnow.loadgen.Json;
 import dev.winnow.rerank.Metric;
-import java.nio.file.Path;
 import java.util.Arrays;
 import java.util.List;
-import java.util.Optional;
 import java.util.stream.Gatherers;
 import java.util.stream.IntStream;
 import org.apache.lucene.util.hnsw.NeighborQueue;
@@ -46,20 +43,16 @@ record GroundTruth(int k, List<Neighbours> neighbours) {
       require(
           best[0] >= 0 && best[k - 1] < data.size(),
           format(
-              "--truth names vector %d in row %d, but %d were read; leave it out to have it computed",
+              "--truth names vector %d in row %d, but %d were read; leave it out to have it"
+                  + " computed",
               best[0] < 0 ? best[0] : best[k - 1], q + 1, data.size()));
       neighbours[q] = new Neighbours(best, new int[0]);
     }
     return new GroundTruth(k, List.of(neighbours));
   }
 
-  /** Computes the neighbours by brute force, unless an earlier run left them in {@code cache}. */
-  static GroundTruth computed(Dataset data, int k, Path cache) {
-    Path file = cache.resolve("truth-k" + k + "-" + data.queriesChecksum() + ".json");
-    Optional<GroundTruth> kept = IndexCache.readJson(file, GroundTruth.class);
-    if (kept.isPresent()) {
-      return kept.get();
-    }
+  /** Computes the neighbours by brute force. */
+  static GroundTruth computed(Dataset data, int k) {
     List<Neighbours> neighbours =
         Arrays.stream(data.sourceQueries)
             .gather(Gatherers.windowFixed(BLOCK))
@@ -67,9 +60,7 @@ record GroundTruth(int k, List<Neighbours> neighbours) {
             .parallelStream()
             .flatMap(block -> nearest(block, data.sourceVectors, data.metric, k).stream())
             .toList();
-    GroundTruth truth = new GroundTruth(k, neighbours);
-    Json.MAPPER.writeValue(file, truth);
-    return truth;
+    return new GroundTruth(k, neighbours);
   }
 
   private static List<Neighbours> nearest(
@@ -107,12 +98,5 @@ record GroundTruth(int k, List<Neighbours> neighbours) {
       }
     }
     return certain + Math.min(tied, k - truth.certain.length);
-  }
-
-  /** Changes if any neighbour does. */
-  int fingerprint() {
-    return neighbours.stream()
-        .mapToInt(n -> 31 * Arrays.hashCode(n.certain) + Arrays.hashCode(n.tied))
-        .reduce(k, (sum, next) -> 31 * sum + next);
   }
 }

@@ -8,26 +8,24 @@ import java.lang.management.ManagementFactory;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
-import java.util.Optional;
 import java.util.function.Consumer;
 import java.util.stream.Stream;
 import org.apache.lucene.store.FSDirectory;
 import org.apache.lucene.store.LockObtainFailedException;
 import org.apache.lucene.util.IOUtils;
+import org.jspecify.annotations.Nullable;
 import tools.jackson.core.JacksonException;
 
 /**
- * The indexes of one data set in the work directory. Each is a directory of its own, with the
- * settings found for it, so deleting or rebuilding one forgets those too and disturbs no other. The
- * cache is locked while it is open, because two runs would evict each other's pages.
+ * The indexes of one data set in the work directory. Each is a directory of its own, so deleting or
+ * rebuilding one disturbs no other. The cache is locked while it is open, because two runs would
+ * evict each other's pages.
  *
  * <pre>
  * 100000x1024-cosine-3f2a9c01/
- *   truth-k100-….json
  *   lucene-1bit-1seg/
  *     index/
  *     build.json           written last: without it the index does not count
- *     settings-k100-….json
  * </pre>
  */
 final class IndexCache implements Closeable {
@@ -43,21 +41,17 @@ final class IndexCache implements Closeable {
       double vectorsPerSecond,
       long bytes) {}
 
-  /** A finished index. */
-  record Entry(IndexKind kind, IndexSpec spec, Path home, Build build) {
-    Path index() {
-      return home.resolve("index");
-    }
-  }
-
-  private final Path root;
+  final Path root;
   private final Dataset data;
+  private final BenchOptions options;
   private final Consumer<String> progress;
   private final Closeable lock;
 
-  IndexCache(Path work, Dataset data, Consumer<String> progress) throws IOException {
+  IndexCache(Path work, Dataset data, BenchOptions options, Consumer<String> progress)
+      throws IOException {
     this.root = Files.createDirectories(work.resolve(data.name()));
     this.data = data;
+    this.options = options;
     this.progress = progress;
     try (FSDirectory directory = FSDirectory.open(root)) {
       lock = directory.obtainLock("bench.lock");
@@ -66,36 +60,39 @@ final class IndexCache implements Closeable {
     }
   }
 
-  Path root() {
-    return root;
+  /** Where this kind's index lies, in the shape that the options ask for. */
+  Path index(IndexKind kind) {
+    IndexSpec spec = kind.nearest(options.spec());
+    return root.resolve(
+        kind.name() + "-" + spec.bits() + "bit-" + spec.segments() + "seg", "index");
   }
 
-  /** The kept index of this kind and shape, built now if it is missing or {@code rebuild} says. */
-  Entry obtain(IndexKind kind, IndexSpec wanted, int threads, boolean rebuild) throws IOException {
-    IndexSpec spec = kind.nearest(wanted);
-    String name = kind.name() + "-" + spec.bits() + "bit-" + spec.segments() + "seg";
-    Path home = root.resolve(name);
-    Path receipt = home.resolve("build.json");
-    Optional<Build> kept = readJson(receipt, Build.class).filter(b -> b.version == VERSION);
-    if (kept.isPresent() && !rebuild && Files.isDirectory(home.resolve("index"))) {
-      progress.accept("Reusing " + home);
-      return new Entry(kind, spec, home, kept.get());
+  /** Builds the index if it is missing or {@code --rebuild} names it, and returns what it cost. */
+  Build obtain(IndexKind kind) throws IOException {
+    Path index = index(kind);
+    Path receipt = index.resolveSibling("build.json");
+    Build kept = read(receipt);
+    if (kept != null
+        && kept.version == VERSION
+        && Files.isDirectory(index)
+        && !options.rebuild.contains(kind.name())) {
+      progress.accept("Reusing " + index.getParent());
+      return kept;
     }
     Files.deleteIfExists(receipt);
-    IOUtils.rm(home);
-    progress.accept("Building " + home);
-    Build build = build(kind, spec, threads, Files.createDirectories(home.resolve("index")));
+    IOUtils.rm(index);
+    progress.accept("Building " + index.getParent());
+    Build build = build(kind, Files.createDirectories(index));
     Json.MAPPER.writeValue(receipt, build);
-    return new Entry(kind, spec, home, build);
+    return build;
   }
 
-  private Build build(IndexKind kind, IndexSpec spec, int threads, Path directory)
-      throws IOException {
+  private Build build(IndexKind kind, Path directory) throws IOException {
     float[][] vectors = data.vectors();
     OperatingSystemMXBean os = ManagementFactory.getPlatformMXBean(OperatingSystemMXBean.class);
     long cpu = os.getProcessCpuTime();
     long start = System.nanoTime();
-    kind.build(directory, vectors, spec, threads);
+    kind.build(directory, vectors, kind.nearest(options.spec()), options.threads);
     long bytes = 0;
     for (Path file : files(directory)) {
       // A dirty page cannot be evicted.
@@ -105,15 +102,15 @@ final class IndexCache implements Closeable {
     double seconds = (System.nanoTime() - start) / 1e9;
     double cpuSeconds = (os.getProcessCpuTime() - cpu) / 1e9;
     double rate = vectors.length / seconds;
-    return new Build(VERSION, kind.name(), threads, seconds, cpuSeconds, rate, bytes);
+    return new Build(VERSION, kind.name(), options.threads, seconds, cpuSeconds, rate, bytes);
   }
 
-  /** Empty if the file is missing or cut short: whatever is kept can be worked out again. */
-  static <T> Optional<T> readJson(Path file, Class<T> type) {
+  /** Null if the file is missing or cut short, since the index can be built again. */
+  private static @Nullable Build read(Path receipt) {
     try {
-      return Optional.ofNullable(Json.MAPPER.readValue(file, type));
+      return Json.MAPPER.readValue(receipt, Build.class);
     } catch (JacksonException _) {
-      return Optional.empty();
+      return null;
     }
   }
 

@@ -1,22 +1,30 @@
 package dev.winnow.loadgen.bench;
 
 import dev.winnow.loadgen.bench.Clients.Contender;
+import dev.winnow.loadgen.bench.Clients.Search;
+import dev.winnow.loadgen.bench.Frontier.Point;
 import dev.winnow.loadgen.bench.OpenIndex.Setting;
 import dev.winnow.loadgen.bench.OpenIndex.Variant;
 import dev.winnow.rerank.os.FilePages;
 import java.io.Closeable;
 import java.io.IOException;
+import java.nio.file.Path;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.Optional;
 import java.util.TreeSet;
 import java.util.function.Consumer;
+import java.util.stream.IntStream;
 import org.apache.lucene.util.IOUtils;
 
-/** Measures every engine in every regime. Close it before the indexes that were added. */
+/**
+ * Measures every engine in every regime. It owns the indexes that are added.
+ *
+ * <p>The first half of the queries is timed, and settings are found on the second half. Settings
+ * found on the timed queries would be overfitted to them. A single query serves for both.
+ */
 final class LatencyRun implements Closeable {
   // Warm-up is by time rather than by queries. The JIT compiles once-per-query code last, and that
   // code is a larger share of a fast engine's time.
@@ -27,24 +35,41 @@ final class LatencyRun implements Closeable {
   private static final Duration SETTLING_TIME = Duration.ofMillis(500);
   private static final int MAX_SETTLING_QUERIES = 500;
 
-  private static final int UNTIMED_BATCH_PER_CLIENT = 8;
-
-  private final Workload workload;
   private final BenchOptions options;
+  private final Dataset data;
+  private final GroundTruth truth;
+  private final BenchReport report;
   private final Consumer<String> progress;
+  private final int timedQueries;
+  private final int tuningQueries;
+  private final Workers workers = new Workers();
+  private final List<Closeable> opened = new ArrayList<>(List.of(workers::close));
 
   /** For each index, every way to run each of its engines. */
   private final Map<Residency, List<List<Contender>>> indexes = new LinkedHashMap<>();
 
-  LatencyRun(Workload workload, Consumer<String> progress) {
-    this.workload = workload;
-    this.options = workload.options();
+  LatencyRun(
+      BenchOptions options,
+      Dataset data,
+      GroundTruth truth,
+      BenchReport report,
+      Consumer<String> progress) {
+    this.options = options;
+    this.data = data;
+    this.truth = truth;
+    this.report = report;
     this.progress = progress;
+    timedQueries = Math.ceilDiv(data.queries.length, 2);
+    tuningQueries = Math.max(1, data.queries.length - timedQueries);
   }
 
-  void add(OpenIndex index, List<String> engines, List<Frontier.Point> frontier)
-      throws IOException {
+  /** Opens an index, and finds the settings at which these engines may search it. */
+  void add(IndexKind kind, Path directory, List<String> engines) throws IOException {
+    OpenIndex index = kind.open(directory, kind.nearest(options.spec()), workers);
+    opened.addFirst(index);
+    List<Point> frontier = frontier(kind.name(), index.variants(kind.name()).getFirst());
     Residency residency = new Residency(FilePages.isSupported() ? index.originals() : List.of());
+    opened.addFirst(residency);
     List<List<Contender>> byEngine = new ArrayList<>();
     indexes.put(residency, byEngine);
     for (String engine : engines) {
@@ -53,23 +78,55 @@ final class LatencyRun implements Closeable {
       if (index instanceof WinnowIndex winnow
           && WinnowIndex.POLICIES.contains(engine)
           && !options.fixesDepth()) {
-        Variant variant = winnow.byRecall(engine, workload);
-        ways.add(new Contender(engine, variant, WinnowIndex.NO_SETTING, residency));
+        int all = data.queries.length;
+        Variant variant =
+            winnow.byRecall(
+                engine, List.of(data.queries).subList(all - tuningQueries, all), options);
+        ways.add(
+            new Contender(
+                engine, variant.name(), null, residency, search(variant, WinnowIndex.NO_SETTING)));
         continue;
       }
       for (Variant variant : index.variants(engine)) {
-        frontier.forEach(p -> ways.add(new Contender(engine, variant, p.setting(), residency)));
+        for (Point point : frontier) {
+          Setting at = point.setting();
+          ways.add(new Contender(engine, variant.name(), at, residency, search(variant, at)));
+        }
       }
     }
   }
 
+  private Search search(Variant variant, Setting setting) {
+    return query -> variant.searcher().search(data.queries[query], options.k, setting);
+  }
+
+  private List<Point> frontier(String index, Variant variant) {
+    progress.accept("Searching for the cheapest settings of " + index);
+    Frontier.Recall recall = (setting, queries) -> recall(search(variant, setting), queries);
+    List<Point> points =
+        new Frontier(recall, tuningQueries, options.k, options.targetRecall(), data.size())
+            .find(options.oversample, options.ef);
+    points.forEach(point -> report.addSetting(index, point));
+    return points;
+  }
+
+  /** The recall on the last so many queries, searched on every core. */
+  private double recall(Search search, int queries) {
+    long found =
+        IntStream.range(data.queries.length - queries, data.queries.length)
+            .parallel()
+            .mapToLong(query -> Clients.time(search, query, truth).found())
+            .sum();
+    return (double) found / ((long) queries * options.k);
+  }
+
   /** Adds a row to the report for each engine, regime and number of clients. */
-  void measure(BenchReport report) throws IOException {
+  void measure() throws IOException {
     progress.accept("Warming up");
-    try (Clients one = new Clients(1, workload)) {
+    try (Clients one = new Clients(1, timedQueries, truth, workers)) {
       for (List<List<Contender>> engines : indexes.values()) {
         List<Contender> all = engines.stream().flatMap(List::stream).toList();
-        runUntimed(all, one, MAX_WARM_UP_QUERIES_PER_SAMPLE * options.samples, WARM_UP_TIME);
+        one.warmUp(all, MAX_WARM_UP_QUERIES_PER_SAMPLE * options.samples, WARM_UP_TIME);
       }
     }
     // Warmest first, because moving to a colder regime only evicts pages and reads none.
@@ -79,77 +136,27 @@ final class LatencyRun implements Closeable {
       }
       for (int count : options.clients.stream().distinct().toList()) {
         progress.accept("Measuring: " + cold + "% cold, clients: " + count);
-        try (Clients clients = new Clients(count, workload)) {
-          measureRegime(clients, report);
+        try (Clients clients = new Clients(count, timedQueries, truth, workers)) {
+          report.addRegime(measureRegime(clients), count, options.rounds());
         }
       }
     }
   }
 
-  private void measureRegime(Clients clients, BenchReport report) throws IOException {
+  private List<QuerySamples> measureRegime(Clients clients) throws IOException {
     List<Contender> winners = new ArrayList<>();
     for (List<Contender> ways : indexes.values().stream().flatMap(List::stream).toList()) {
-      Contender winner = Race.winner(ways, clients, options.samples / 8);
-      runUntimed(
-          List.of(winner), clients, Math.min(MAX_SETTLING_QUERIES, options.samples), SETTLING_TIME);
+      Contender winner = clients.fastest(ways, options.samples / 8);
+      clients.warmUp(
+          List.of(winner), Math.min(MAX_SETTLING_QUERIES, options.samples), SETTLING_TIME);
       winner.residency().verify();
       winners.add(winner);
     }
-    List<Rounds.Cell> cells =
-        Rounds.run(winners, clients, options.samples, Math.min(options.rounds, options.samples));
-    Optional<QuerySamples> winnow =
-        cells.stream()
-            .filter(cell -> cell.contender().engine().equals(WinnowIndex.NAME))
-            .map(Rounds.Cell::samples)
-            .findFirst();
-    for (Rounds.Cell cell : cells) {
-      Contender contender = cell.contender();
-      Setting setting = contender.setting();
-      boolean fixed = !setting.equals(WinnowIndex.NO_SETTING);
-      QuerySamples samples = cell.samples();
-      report.rows.add(
-          new BenchReport.Row(
-              contender.engine(),
-              contender.variant().name(),
-              options.k,
-              contender.residency().coldPercent(),
-              cell.coldPercents().getAverage(),
-              clients.count(),
-              fixed ? setting.candidates() : null,
-              fixed ? setting.ef() : null,
-              samples.count(),
-              samples.recall(options.k),
-              samples.percentileMs(50),
-              samples.percentileMs(99),
-              cell.roundP50Ms(),
-              cell.roundP99Ms(),
-              samples.cpuMs(),
-              samples.pagesPerQuery(),
-              samples.wastedPagesPerQuery(),
-              winnow.map(w -> samples.percentileMs(50) / w.percentileMs(50)).orElse(null),
-              winnow.map(w -> samples.percentileMs(99) / w.percentileMs(99)).orElse(null),
-              report.floor == null
-                  ? null
-                  : samples.pagesPerQuery() * report.floor.pageMicros() / 1000));
-    }
-  }
-
-  /** The contenders take turns until either limit is reached. */
-  private void runUntimed(List<Contender> contenders, Clients clients, int queries, Duration time) {
-    long start = System.nanoTime();
-    int batch = UNTIMED_BATCH_PER_CLIENT * clients.count();
-    for (int turn = 0;
-        turn * batch < queries && System.nanoTime() - start < time.toNanos();
-        turn++) {
-      // From the middle, so that the first timed queries are not the ones that were just cached.
-      int first = workload.queryCount() / 2 + turn * batch;
-      clients.run(
-          contenders.get(turn % contenders.size()), first, first + batch, new QuerySamples());
-    }
+    return clients.measure(winners, options.samples, options.rounds());
   }
 
   @Override
   public void close() throws IOException {
-    IOUtils.close(indexes.keySet());
+    IOUtils.close(opened);
   }
 }

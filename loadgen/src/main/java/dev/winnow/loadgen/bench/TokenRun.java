@@ -3,13 +3,12 @@ package dev.winnow.loadgen.bench;
 import static dev.winnow.loadgen.bench.BenchOptions.require;
 
 import dev.winnow.loader.rows.VectorFiles;
-import dev.winnow.loadgen.Table;
-import dev.winnow.loadgen.Text;
+import dev.winnow.loadgen.bench.Clients.Contender;
 import dev.winnow.loadgen.bench.OpenIndex.Extent;
+import dev.winnow.loadgen.bench.OpenIndex.Hits;
+import dev.winnow.loadgen.bench.OpenIndex.Setting;
 import dev.winnow.rerank.Metric;
 import dev.winnow.rerank.format.Precision;
-import dev.winnow.rerank.os.PageCache;
-import dev.winnow.rerank.os.ThreadIo;
 import dev.winnow.rerank.token.MaxSim;
 import dev.winnow.rerank.token.TokenCodes;
 import dev.winnow.rerank.token.TokenRescorer;
@@ -19,12 +18,8 @@ import java.io.IOException;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.Arrays;
-import java.util.BitSet;
 import java.util.Comparator;
-import java.util.LinkedHashMap;
 import java.util.List;
-import java.util.Map;
-import java.util.Objects;
 import java.util.function.Consumer;
 import java.util.function.ObjIntConsumer;
 import java.util.stream.IntStream;
@@ -41,7 +36,6 @@ import org.apache.lucene.search.TopDocs;
 import org.apache.lucene.search.TotalHits;
 import org.apache.lucene.store.MMapDirectory;
 import org.apache.lucene.util.BytesRef;
-import org.apache.lucene.util.IOFunction;
 import org.apache.lucene.util.VectorUtil;
 
 /**
@@ -53,21 +47,8 @@ final class TokenRun {
   private static final String FIELD = "tokens";
   private static final int WARM_UP_QUERIES = 200;
 
-  /** One engine in one regime. The bytes are those that came from the device. */
-  record Row(
-      String engine,
-      int coldPercent,
-      int candidates,
-      int samples,
-      double recall,
-      double p50Ms,
-      double p99Ms,
-      double bytesPerQuery) {}
-
   @SuppressWarnings("ArrayRecordComponent") // Never compared.
   private record Query(TokenVectors tokens, float[][] forLucene, int[] candidates) {}
-
-  private record Engine(String name, IOFunction<Query, int[]> best, Residency residency) {}
 
   private final BenchOptions options;
   private final Consumer<String> progress;
@@ -116,11 +97,24 @@ final class TokenRun {
           Residency theirPages = new Residency(docValues(theirs))) {
         IndexSearcher searcher = new IndexSearcher(reader, workers);
         TokenRescorer.Source source = new Columns(searcher, codes, rows);
-        return measure(
-            source,
-            List.of(
-                new Engine("winnow", query -> winnow(source, query), ourPages),
-                new Engine("lucene", query -> lucene(searcher, query), theirPages)));
+        int depth =
+            Math.min(
+                means.size(), TokenRescorer.depth(options.k, options.targetRecall(), means.size()));
+        progress.accept("finding candidates and their exact scores");
+        List<Query> prepared = queries.stream().map(tokens -> prepare(tokens, depth)).toList();
+        int[][] truth = new int[prepared.size()][];
+        for (int q = 0; q < truth.length; q++) {
+          Query query = prepared.get(q);
+          truth[q] = bestCandidates(query, rescorer(source, query).exact(query.candidates));
+        }
+        Setting setting = new Setting(depth, depth);
+        Contender winnow =
+            new Contender(
+                "winnow", "MaxSim", setting, ourPages, q -> winnow(source, prepared.get(q)));
+        Contender lucene =
+            new Contender(
+                "lucene", "MaxSim", setting, theirPages, q -> lucene(searcher, prepared.get(q)));
+        return measure(List.of(winnow, lucene), truth, workers);
       }
     }
   }
@@ -169,102 +163,67 @@ final class TokenRun {
     return extents;
   }
 
-  private BenchReport measure(TokenRescorer.Source source, List<Engine> engines)
+  private BenchReport measure(List<Contender> engines, int[][] best, Workers workers)
       throws IOException {
-    progress.accept("finding candidates and their exact scores");
-    int depth =
-        Math.min(
-            means.size(), TokenRescorer.depth(options.k, options.targetRecall(), means.size()));
-    List<Query> prepared = new ArrayList<>();
-    List<BitSet> truth = new ArrayList<>();
-    for (TokenVectors tokens : queries) {
-      Query query = new Query(tokens, forLucene(tokens), candidates(tokens.mean(), depth));
-      prepared.add(query);
-      truth.add(new BitSet());
-      float[] exact = rescorer(source, query).exact(query.candidates);
-      IntStream.of(best(exact, options.k)).forEach(i -> truth.getLast().set(query.candidates[i]));
-    }
-    for (int i = 0; i < Math.min(WARM_UP_QUERIES, options.samples); i++) {
-      for (Engine engine : engines) {
-        int[] _ = engine.best.apply(prepared.get(i % prepared.size()));
-      }
-    }
     float[][] queryMeans = queries.stream().map(TokenVectors::mean).toArray(float[][]::new);
-    BenchReport report =
-        new BenchReport(
-            options, new Dataset(means.toArray(float[][]::new), queryMeans, options.metric, null));
-    report.tokens = new ArrayList<>();
-    for (int cold : options.cold) {
-      progress.accept("timing with " + cold + "% cold");
-      report.tokens.addAll(time(engines, prepared, truth, cold));
+    Dataset data = new Dataset(means.toArray(float[][]::new), queryMeans, options.metric, null);
+    BenchReport report = new BenchReport(options, data);
+    GroundTruth truth = GroundTruth.given(best, data, options.k);
+    try (Clients client = new Clients(1, queries.size(), truth, workers)) {
+      alternate(client, engines, Math.min(WARM_UP_QUERIES, options.samples), 0);
+      for (int cold : options.cold) {
+        progress.accept("timing with " + cold + "% cold");
+        report.addRegime(alternate(client, engines, options.samples, cold), 1, options.rounds());
+      }
     }
     return report;
   }
 
   /** The engines take turns at each query, so that a slow moment of the machine falls on both. */
-  private List<Row> time(List<Engine> engines, List<Query> prepared, List<BitSet> truth, int cold)
-      throws IOException {
-    Map<Engine, QuerySamples> samples = new LinkedHashMap<>();
-    for (Engine engine : engines) {
-      engine.residency.enter(cold);
-      samples.put(engine, new QuerySamples());
+  private static List<QuerySamples> alternate(
+      Clients client, List<Contender> engines, int samples, int cold) throws IOException {
+    for (Contender engine : engines) {
+      engine.residency().enter(cold);
     }
-    for (int i = 0; i < options.samples; i++) {
-      int query = i % prepared.size();
-      for (Engine engine : i % 2 == 0 ? engines : engines.reversed()) {
-        long before = ThreadIo.ofProcess().bytesRead();
-        long start = System.nanoTime();
-        int[] hits = engine.best.apply(prepared.get(query));
-        long nanos = System.nanoTime() - start;
-        long pages = (ThreadIo.ofProcess().bytesRead() - before) / PageCache.pageSize();
-        int found = (int) IntStream.of(hits).filter(truth.get(query)::get).count();
-        Objects.requireNonNull(samples.get(engine))
-            .add(List.of(new QuerySamples.Sample(query, nanos, 0, found, 0)), 0, pages);
+    List<QuerySamples> results = engines.stream().map(QuerySamples::new).toList();
+    for (int i = 0; i < samples; i++) {
+      for (QuerySamples result : i % 2 == 0 ? results : results.reversed()) {
+        client.run(result, i, i + 1);
         if (cold > 0) {
           // The kernel's read-ahead may still be under way, and only this waits for it.
-          engine.residency.restore();
-          engine.residency.verify();
+          result.verifyRegime();
         }
       }
     }
-    List<Row> rows = new ArrayList<>();
-    int candidates = prepared.getFirst().candidates.length;
-    samples.forEach(
-        (engine, own) ->
-            rows.add(
-                new Row(
-                    engine.name,
-                    cold,
-                    candidates,
-                    own.count(),
-                    own.recall(options.k),
-                    own.percentileMs(50),
-                    own.percentileMs(99),
-                    own.pagesPerQuery() * PageCache.pageSize())));
-    return rows;
+    return results;
   }
 
-  private int[] candidates(float[] mean, int depth) {
+  private Query prepare(TokenVectors tokens, int depth) {
+    float[] mean = tokens.mean();
     float[] scores = new float[means.size()];
     for (int i = 0; i < scores.length; i++) {
       scores[i] = options.metric.score(mean, means.get(i));
     }
-    return best(scores, depth);
+    return new Query(tokens, forLucene(tokens), best(scores, depth));
   }
 
   private TokenRescorer rescorer(TokenRescorer.Source source, Query query) {
     return new TokenRescorer(new MaxSim(query.tokens, options.metric), source);
   }
 
-  private int[] winnow(TokenRescorer.Source source, Query query) throws IOException {
+  private Hits winnow(TokenRescorer.Source source, Query query) throws IOException {
     float[] scores =
         rescorer(source, query)
             .best(query.candidates, null, options.k, options.targetRecall())
             .scores();
+    return new Hits(bestCandidates(query, scores), 0);
+  }
+
+  private int[] bestCandidates(Query query, float[] scores) {
     return IntStream.of(best(scores, options.k)).map(i -> query.candidates[i]).toArray();
   }
 
-  private int[] lucene(IndexSearcher searcher, Query query) throws IOException {
+  private Hits lucene(IndexSearcher searcher, Query query) throws IOException {
     ScoreDoc[] docs =
         IntStream.of(query.candidates)
             .mapToObj(doc -> new ScoreDoc(doc, 0))
@@ -273,7 +232,7 @@ final class TokenRun {
     TopDocs rescored =
         LateInteractionRescorer.create(FIELD, query.forLucene, VectorSimilarityFunction.DOT_PRODUCT)
             .rescore(searcher, first, options.k);
-    return Arrays.stream(rescored.scoreDocs).mapToInt(hit -> hit.doc).toArray();
+    return new Hits(Arrays.stream(rescored.scoreDocs).mapToInt(hit -> hit.doc).toArray(), 0);
   }
 
   /** The indexes of the highest scores. */
@@ -284,18 +243,6 @@ final class TokenRun {
         .limit(count)
         .mapToInt(Integer::intValue)
         .toArray();
-  }
-
-  static String table(List<Row> rows) {
-    return new Table<>(rows)
-        .column("cold %", Row::coldPercent)
-        .column("engine", Row::engine)
-        .column("candidates", Row::candidates)
-        .column("recall", row -> Text.format("%.4f", row.recall))
-        .column("p50 ms", Row::p50Ms)
-        .column("p99 ms", Row::p99Ms)
-        .column("KiB read", row -> row.bytesPerQuery / 1024)
-        .markdown("MaxSim over the same candidates");
   }
 
   private record Columns(IndexSearcher searcher, TokenColumn codes, TokenColumn rows)

@@ -64,15 +64,14 @@ final class WinnowIndex implements OpenIndex {
     rows = SegmentBuilder.rowsByDoc(reader);
   }
 
-  /** The engine at the workload's recall, calibrated as a server does on the tuning queries. */
-  Variant byRecall(String engine, Workload workload) throws IOException {
+  /** The engine at the options' recall, calibrated on these queries as a server would be. */
+  Variant byRecall(String engine, List<float[]> queries, BenchOptions options) throws IOException {
     if (calibrated == null) {
-      BenchOptions options = workload.options();
       double recall = Math.clamp(options.targetRecall(), Effort.MIN_RECALL, Effort.MAX_RECALL);
       Calibrator calibrator = new Calibrator(FIELD, options.k);
       IndexSearcher searcher = new IndexSearcher(reader);
       Rescorer rescorer = new Rescorer(prefetcher, Backoff.adaptive());
-      for (float[] query : workload.tuningQueries()) {
+      for (float[] query : queries) {
         calibrator.add(searcher, rescorer, query, -1, new QueryContext());
       }
       calibrated = calibrator.fit(recall, true).getFirst().pointFor(recall).effort();
@@ -89,14 +88,6 @@ final class WinnowIndex implements OpenIndex {
 
   static SearchDepth depth(int k, Setting setting) {
     return new SearchDepth(Math.min(k, setting.candidates()), setting.candidates(), setting.ef());
-  }
-
-  /** The fixed depth that the options give, with Winnow's defaults for what they leave out. */
-  static Setting defaultSetting(BenchOptions options, Dataset data) {
-    SearchDepth depth =
-        SearchDepth.of(options.k, options.oversample, options.ef, data.dimensions(), options.bits);
-    return new Setting(
-        Math.min(data.size(), depth.candidates()), Math.min(data.size(), depth.ef()));
   }
 
   private Variant variant(String engine, BiFunction<Integer, Setting, SearchRule> rule) {

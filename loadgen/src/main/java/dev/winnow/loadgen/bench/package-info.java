@@ -2,11 +2,10 @@
  * Compares read paths in one process, at equal recall, with a chosen share of the vectors on disk.
  *
  * <pre>
- *  Dataset ─► IndexCache ─► Frontier ─► Race ─────────► Rounds ─► BenchReport
- *             builds or     settings    the fastest of  timed     table, JSON
- *             reuses        that reach  them in this    queries   and chart
- *                           the recall  regime
- *                                       └─ Residency holds the regime ─┘
+ *  Dataset ─► IndexCache ─► Frontier ─► Clients ─────────────────► BenchReport
+ *             builds or     settings    pick the fastest of them   table, JSON
+ *             reuses        that reach  and time it, while         and chart
+ *                           the recall  Residency holds the regime
  * </pre>
  *
  * <p>An <i>index kind</i> is a way to store vectors; an <i>engine</i> is a way to search one kind;

@@ -4,6 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatIOException;
 import static org.assertj.core.api.Assertions.assertThatIllegalArgumentException;
 
+import dev.winnow.rerank.os.PageCache;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -27,7 +28,7 @@ class TokenRunTest {
 
   @BeforeEach
   void chooseASmallRun() throws IOException {
-    options.measures = List.of("tokens");
+    options.measure = "tokens";
     options.work = work;
     options.base = records("base.jsonl", 150, 24);
     options.queries = records("queries.jsonl", 4, 6);
@@ -49,29 +50,28 @@ class TokenRunTest {
   @Test
   void bothEnginesFindTheBestAndReadFromDiskOnlyWhenCold() throws IOException {
     BenchReport report = new Bench(options, _ -> {}).run();
-    assertThat(report.tokens)
-        .extracting(TokenRun.Row::engine)
+    assertThat(report.rows)
+        .extracting(BenchReport.Row::engine)
         .containsExactly("winnow", "lucene", "winnow", "lucene");
-    for (TokenRun.Row row : report.tokens) {
+    for (BenchReport.Row row : report.rows) {
       assertThat(row.candidates()).isEqualTo(100);
       assertThat(row.recall()).isGreaterThanOrEqualTo(row.engine().equals("lucene") ? 1 : 0.9);
     }
-    double rowBytes = 100.0 * 24 * 64 * Float.BYTES;
-    assertThat(report.tokens.get(1).bytesPerQuery()).isLessThan(rowBytes);
-    assertThat(report.tokens.get(2).bytesPerQuery()).isPositive();
-    assertThat(report.tokens.get(3).bytesPerQuery()).isGreaterThanOrEqualTo(rowBytes);
-    assertThat(report.table()).contains("MaxSim over the same candidates");
-    assertThat(report.json()).contains("bytes_per_query");
+    double rowPages = 100.0 * 24 * 64 * Float.BYTES / PageCache.pageSize();
+    assertThat(report.rows.get(1).pagesPerQuery()).isLessThan(rowPages);
+    assertThat(report.rows.get(2).pagesPerQuery()).isPositive();
+    assertThat(report.rows.get(3).pagesPerQuery()).isGreaterThanOrEqualTo(rowPages);
+    assertThat(report.table()).contains("MaxSim");
     assertThat(work.toFile().list()).containsExactlyInAnyOrder("base.jsonl", "queries.jsonl");
   }
 
   @Test
-  void plainVectorsAndOtherMeasuresAreRefused() throws IOException {
+  void plainVectorsAndAFixedDepthAreRefused() throws IOException {
     options.base = Files.writeString(options.base, "[1, 2]\n");
     assertThatIOException()
         .isThrownBy(new Bench(options, _ -> {})::run)
         .withMessageContaining("under token_vectors");
-    options.measures = List.of("tokens", "latency");
+    options.ef = 100;
     assertThatIllegalArgumentException().isThrownBy(() -> new Bench(options, _ -> {}));
   }
 }

@@ -5,14 +5,11 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.winnow.loadgen.bench.Clients.Contender;
 import dev.winnow.loadgen.bench.OpenIndex.Hits;
-import dev.winnow.loadgen.bench.OpenIndex.Setting;
-import dev.winnow.loadgen.bench.OpenIndex.Variant;
 import dev.winnow.loadgen.bench.QuerySamples.Sample;
 import dev.winnow.rerank.Metric;
 import java.io.IOException;
 import java.time.Duration;
 import java.util.ArrayList;
-import java.util.Arrays;
 import java.util.Collections;
 import java.util.List;
 import java.util.Set;
@@ -23,27 +20,23 @@ import java.util.stream.IntStream;
 import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.Test;
 
-class RoundsTest {
+class ClientsTest {
   private static final int QUERIES = 260;
 
   private final Dataset data =
       new Dataset(gaussian(1, 2, 4), gaussian(2, QUERIES, 4), Metric.DOT, null);
   @AutoClose private final Workers workers = new Workers();
-  private final Workload workload =
-      new Workload(
-          data, GroundTruth.given(new int[QUERIES][1], data, 1), new BenchOptions(), workers);
+  private final GroundTruth truth = GroundTruth.given(new int[QUERIES][1], data, 1);
 
   private record Call(String engine, int query) {}
 
   private Contender contender(String engine, IntConsumer onQuery) throws IOException {
-    Variant variant =
-        new Variant(
-            "inline",
-            (query, _, _) -> {
-              onQuery.accept(Arrays.asList(data.queries).indexOf(query));
-              return new Hits(new int[] {0}, 0);
-            });
-    return new Contender(engine, variant, new Setting(1, 1), new Residency(List.of()));
+    Clients.Search search =
+        query -> {
+          onQuery.accept(query);
+          return new Hits(new int[] {0}, 0);
+        };
+    return new Contender(engine, "inline", null, new Residency(List.of()), search);
   }
 
   @Test
@@ -53,9 +46,9 @@ class RoundsTest {
     for (String engine : List.of("a", "b", "c")) {
       contenders.add(contender(engine, query -> calls.add(new Call(engine, query))));
     }
-    try (Clients one = new Clients(1, workload)) {
-      assertThat(Rounds.run(contenders, one, 120, 2))
-          .allSatisfy(cell -> assertThat(cell.roundP99Ms()).hasSize(2));
+    try (Clients one = new Clients(1, QUERIES, truth, workers)) {
+      assertThat(one.measure(contenders, 120, 2))
+          .allSatisfy(cell -> assertThat(cell.percentilesMs(99, 2)).hasSize(2));
     }
 
     for (String engine : List.of("a", "b", "c")) {
@@ -78,9 +71,9 @@ class RoundsTest {
               threads.add(Thread.currentThread());
               queries.add(query);
             });
-    QuerySamples samples = new QuerySamples();
-    try (Clients eight = new Clients(8, workload)) {
-      eight.run(contender, 3, 103, samples);
+    QuerySamples samples = new QuerySamples(contender);
+    try (Clients eight = new Clients(8, QUERIES, truth, workers)) {
+      eight.run(samples, 3, 103);
     }
 
     assertThat(threads).hasSize(8);
@@ -98,8 +91,8 @@ class RoundsTest {
               slowCalls.add(query);
               LockSupport.parkNanos(50_000_000);
             });
-    try (Clients one = new Clients(1, workload)) {
-      assertThat(Race.winner(List.of(slow, contender("fast", _ -> {})), one, 1000).engine())
+    try (Clients one = new Clients(1, QUERIES, truth, workers)) {
+      assertThat(one.fastest(List.of(slow, contender("fast", _ -> {})), 1000).engine())
           .isEqualTo("fast");
     }
     assertThat(slowCalls).hasSizeLessThanOrEqualTo(12);
@@ -107,15 +100,15 @@ class RoundsTest {
 
   @Test
   void aSlowEnginesRaceIsNotDecidedOnAHandfulOfQueries() {
-    assertThat(Race.isSpent(8, 250, Duration.ofSeconds(5))).isFalse();
-    assertThat(Race.isSpent(40, 250, Duration.ofSeconds(5))).isTrue();
-    assertThat(Race.isSpent(40, 250, Duration.ofMillis(100))).isFalse();
-    assertThat(Race.isSpent(8, 8, Duration.ofMillis(100))).isTrue();
+    assertThat(Clients.isRaceOver(8, 250, Duration.ofSeconds(5))).isFalse();
+    assertThat(Clients.isRaceOver(40, 250, Duration.ofSeconds(5))).isTrue();
+    assertThat(Clients.isRaceOver(40, 250, Duration.ofMillis(100))).isFalse();
+    assertThat(Clients.isRaceOver(8, 8, Duration.ofMillis(100))).isTrue();
   }
 
   @Test
-  void percentilesAreNearestRankAndRecallCountsEachQueryOnce() {
-    QuerySamples samples = new QuerySamples();
+  void percentilesAreNearestRankAndRecallCountsEachQueryOnce() throws IOException {
+    QuerySamples samples = new QuerySamples(contender("a", _ -> {}));
     samples.add(
         IntStream.rangeClosed(1, 200)
             .mapToObj(i -> new Sample(i == 1 ? 0 : 1, i * 1_000_000L, 1_000_000, i == 1 ? 2 : 4, 0))
@@ -125,7 +118,7 @@ class RoundsTest {
 
     assertThat(samples.percentileMs(50)).isEqualTo(100);
     assertThat(samples.percentileMs(99)).isEqualTo(198);
-    assertThat(samples.percentileMs(50, 100)).isEqualTo(150);
+    assertThat(samples.percentilesMs(50, 2)).containsExactly(50.0, 150.0);
     assertThat(samples.recall(4)).isEqualTo(0.75);
     assertThat(samples.cpuMs()).isEqualTo(1.5);
     assertThat(samples.pagesPerQuery()).isEqualTo(2.5);
