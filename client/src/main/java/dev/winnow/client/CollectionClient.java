@@ -10,6 +10,7 @@ import java.io.UncheckedIOException;
 import java.net.http.HttpRequest;
 import java.net.http.HttpRequest.BodyPublisher;
 import java.net.http.HttpRequest.BodyPublishers;
+import java.util.Arrays;
 import java.util.Collection;
 import java.util.List;
 import java.util.Map;
@@ -18,6 +19,7 @@ import java.util.regex.Pattern;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import tools.jackson.databind.JsonNode;
+import tools.jackson.databind.node.ArrayNode;
 import tools.jackson.databind.node.ObjectNode;
 
 /**
@@ -52,18 +54,20 @@ public final class CollectionClient {
 
   /** Creates the collection. Repeating that is harmless; other settings fail with status 409. */
   public CollectionInfo create(CollectionSettings settings) {
-    return new CollectionInfo(transport.json(transport.timed(path), "PUT", settings.body));
+    return WireJson.read(
+        transport.json(transport.timed(path), "PUT", settings.body), CollectionInfo.class);
   }
 
   /** Settings and size. Fails with status 404 if there is no such collection. */
   public CollectionInfo info() {
-    return new CollectionInfo(transport.json(transport.timed(path)));
+    return WireJson.read(transport.json(transport.timed(path)), CollectionInfo.class);
   }
 
   /** Sets the mean recall that searches aim for, from 0.5 to 0.999. */
   public CollectionInfo setRecall(double recall) {
-    return new CollectionInfo(
-        transport.json(transport.timed(path), "PATCH", WireJson.of("recall", recall)));
+    return WireJson.read(
+        transport.json(transport.timed(path), "PATCH", WireJson.of("recall", recall)),
+        CollectionInfo.class);
   }
 
   public boolean exists() {
@@ -107,7 +111,7 @@ public final class CollectionClient {
    */
   public BulkResult bulk(InputStream ndjson, Refresh refresh) {
     String route = refresh == Refresh.NOW ? "/bulk" : "/bulk?refresh=false";
-    return new BulkResult(upload("POST", route, "application/x-ndjson", ndjson));
+    return WireJson.read(upload("POST", route, "application/x-ndjson", ndjson), BulkResult.class);
   }
 
   /**
@@ -116,7 +120,7 @@ public final class CollectionClient {
    */
   public ReplaceResult replace(Filter filter, List<Write> records) {
     ObjectNode body = WireJson.of("filter", filter.body).set("records", WireJson.array(records));
-    return new ReplaceResult(postUntimed("/replace", body));
+    return WireJson.read(postUntimed("/replace", body), ReplaceResult.class);
   }
 
   /**
@@ -174,7 +178,8 @@ public final class CollectionClient {
 
   /** The values of a metadata key, commonest first. */
   public List<FacetValue> facet(FacetRequest facet) {
-    return WireJson.list(post("/facet", facet.body).path("values"), FacetValue::new);
+    return WireJson.list(
+        post("/facet", facet.body).path("values"), each -> WireJson.read(each, FacetValue.class));
   }
 
   public long count() {
@@ -201,23 +206,24 @@ public final class CollectionClient {
   }
 
   public TuneResult tune(TuneRequest tune) {
-    return new TuneResult(postUntimed("/tune", tune.body));
+    return WireJson.read(postUntimed("/tune", tune.body), TuneResult.class);
   }
 
   /** Merges segments and drops deleted records' bytes, returning when that is done. */
   public CollectionInfo compact() {
-    return new CollectionInfo(
-        transport.json(transport.untimed(path + "/compact").POST(BodyPublishers.noBody())));
+    return WireJson.read(
+        transport.json(transport.untimed(path + "/compact").POST(BodyPublishers.noBody())),
+        CollectionInfo.class);
   }
 
   /** Verifies every checksum of the collection's files, while it serves. */
   public CheckResult check() {
-    return new CheckResult(postUntimed("/check", WireJson.object()));
+    return WireJson.read(postUntimed("/check", WireJson.object()), CheckResult.class);
   }
 
   /** Checks, and rebuilds what is damaged from what is intact. That may lose damaged records. */
   public CheckResult repair() {
-    return new CheckResult(postUntimed("/check", WireJson.of("repair", true)));
+    return WireJson.read(postUntimed("/check", WireJson.of("repair", true)), CheckResult.class);
   }
 
   /** Every record, as NDJSON that {@link #bulk(InputStream, Refresh)} takes back. Close it. */
@@ -243,7 +249,7 @@ public final class CollectionClient {
   public Stream<StoredRecord> records() {
     InputStream export = export(WireJson.of("vector_format", "base64"));
     BufferedReader lines = new BufferedReader(new InputStreamReader(export, UTF_8));
-    TokenSplitter tokens = new TokenSplitter(this);
+    TokenSplitter tokens = new TokenSplitter();
     return lines
         .lines()
         .filter(line -> !line.isBlank())
@@ -269,7 +275,8 @@ public final class CollectionClient {
    * @throws UncheckedIOException if reading the stream fails
    */
   public CollectionInfo restore(InputStream snapshot) {
-    return new CollectionInfo(upload("PUT", "/snapshot", "application/x-tar", snapshot));
+    return WireJson.read(
+        upload("PUT", "/snapshot", "application/x-tar", snapshot), CollectionInfo.class);
   }
 
   private long deleteMatching(JsonNode body) {
@@ -281,8 +288,7 @@ public final class CollectionClient {
   }
 
   private JsonNode post(String route, JsonNode body) {
-    return new TokenSplitter(this)
-        .split(transport.json(transport.timed(path + route), "POST", body));
+    return new TokenSplitter().split(transport.json(transport.timed(path + route), "POST", body));
   }
 
   private JsonNode upload(String method, String route, String type, InputStream source) {
@@ -291,5 +297,33 @@ public final class CollectionClient {
         transport.untimed(path + route).header("Content-Type", type).expectContinue(true);
     return Upload.send(
         source, (BodyPublisher body) -> transport.json(request.method(method, body)));
+  }
+
+  /**
+   * Cuts the token vectors of one reply into rows. They come as one string, which does not say how
+   * long a row is, so the collection is asked when the first is met.
+   */
+  private final class TokenSplitter {
+    private int dimensions;
+
+    /** Changes a record, or the records of a reply, in place. Returns its argument. */
+    JsonNode split(JsonNode node) {
+      node.path("results").forEach(this::split);
+      node.path("records").forEach(this::split);
+      node.path("hits").forEach(this::split);
+      if (node.path("token_vectors").isString()) {
+        float[] values = WireJson.vector(node.path("token_vectors").asString());
+        dimensions = dimensions > 0 ? dimensions : info().tokenDimensions();
+        if (dimensions == 0 || values.length % dimensions != 0) {
+          throw new IllegalStateException(
+              "collection '" + name + "' was replaced while it was read; try again");
+        }
+        ArrayNode rows = node.asObject().putArray("token_vectors");
+        for (int at = 0; at < values.length; at += dimensions) {
+          rows.add(WireJson.base64(Arrays.copyOfRange(values, at, at + dimensions)));
+        }
+      }
+      return node;
+    }
   }
 }

@@ -1,94 +1,53 @@
 package dev.winnow.client;
 
 import java.util.Locale;
+import java.util.Map;
 import java.util.Optional;
-import tools.jackson.databind.JsonNode;
 import tools.jackson.databind.node.ObjectNode;
 
-/** A collection's settings and size. To a token with a filter, every size is 0. */
-public final class CollectionInfo extends Reply {
-  CollectionInfo(JsonNode body) {
-    super(body);
-  }
-
-  public String name() {
-    return body.path("name").asString("");
-  }
-
-  public int dimensions() {
-    return body.path("dimensions").asInt(0);
-  }
-
-  /** The dimensions of token vectors, or 0 if records cannot have any. */
-  public int tokenDimensions() {
-    return body.path("token_dimensions").asInt(0);
-  }
-
+/**
+ * A collection's settings and size. To a token with a filter, every size is 0.
+ *
+ * @param tokenDimensions the dimensions of token vectors, or 0 if records cannot have any
+ * @param analyzer how texts are split into words
+ * @param recall the mean recall that searches aim for
+ * @param measuredRecall empty before the server's first calibration
+ * @param count live records
+ * @param awaitingGraph records that searches scan until a merge has given them a graph
+ * @param mergesBlocked whether no merge runs because the server is short of disk or memory
+ * @param ramBytes the RAM that the collection needs
+ * @param residentBytes how much of that is held in RAM now
+ */
+public record CollectionInfo(
+    String name,
+    int dimensions,
+    int tokenDimensions,
+    int bits,
+    String analyzer,
+    double recall,
+    Optional<RecallMeasurement> measuredRecall,
+    long count,
+    int segments,
+    long awaitingGraph,
+    boolean mergesBlocked,
+    long ramBytes,
+    long residentBytes,
+    long diskBytes,
+    Map<String, Object> fields) {
+  // These two are read on demand, so that a newer server's constant fails no other call.
   public Metric metric() {
-    return Metric.valueOf(body.path("metric").asString("").toUpperCase(Locale.ROOT));
-  }
-
-  public int bits() {
-    return body.path("bits").asInt(0);
-  }
-
-  /** How texts are split into words. */
-  public String analyzer() {
-    return body.path("analyzer").asString();
-  }
-
-  /** The mean recall that searches aim for. */
-  public double recall() {
-    return body.path("recall").asDouble();
+    return Metric.valueOf(String.valueOf(fields.get("metric")).toUpperCase(Locale.ROOT));
   }
 
   public OriginalsType originals() {
-    return OriginalsType.valueOf(body.path("originals").asString().toUpperCase(Locale.ROOT));
+    return OriginalsType.valueOf(String.valueOf(fields.get("originals")).toUpperCase(Locale.ROOT));
   }
 
   /** The settings with which to create a collection like this one. */
   public CollectionSettings settings() {
-    ObjectNode all = body.deepCopy().asObject();
+    ObjectNode all = WireJson.tree(fields).asObject();
     return new CollectionSettings(
         all.retain(
             "dimensions", "metric", "bits", "analyzer", "recall", "originals", "token_dimensions"));
-  }
-
-  /** Empty before the server's first calibration. */
-  public Optional<RecallMeasurement> measuredRecall() {
-    return body.optional("measured_recall").map(WireJson.as(RecallMeasurement.class));
-  }
-
-  /** Live records. */
-  public long count() {
-    return body.path("count").asLong(0);
-  }
-
-  public int segments() {
-    return body.path("segments").asInt(0);
-  }
-
-  /** Records that searches scan until a merge has given them a graph. */
-  public long awaitingGraph() {
-    return body.path("awaiting_graph").asLong(0);
-  }
-
-  /** Whether no merge runs because the server is short of disk or memory. */
-  public boolean mergesBlocked() {
-    return body.path("merges_blocked").asBoolean(false);
-  }
-
-  /** The RAM that the collection needs. */
-  public long ramBytes() {
-    return body.path("ram_bytes").asLong(0);
-  }
-
-  /** How much of {@link #ramBytes()} is held in RAM now. */
-  public long residentBytes() {
-    return body.path("resident_bytes").asLong(0);
-  }
-
-  public long diskBytes() {
-    return body.path("disk_bytes").asLong(0);
   }
 }

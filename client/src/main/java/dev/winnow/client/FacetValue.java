@@ -1,20 +1,6 @@
 package dev.winnow.client;
 
-import java.util.Objects;
-import tools.jackson.databind.JsonNode;
+import java.util.Map;
 
-/** A value of a metadata key, and how many records have it. */
-public final class FacetValue extends Reply {
-  FacetValue(JsonNode body) {
-    super(body);
-  }
-
-  /** A string, a number or a boolean. */
-  public Object value() {
-    return Objects.requireNonNull(fields().get("value"));
-  }
-
-  public long count() {
-    return body.path("count").asLong(0);
-  }
-}
+/** A value of a metadata key (a string, a number or a boolean), and how many records have it. */
+public record FacetValue(Object value, long count, Map<String, Object> fields) {}

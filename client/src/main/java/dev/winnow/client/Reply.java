@@ -5,8 +5,8 @@ import org.jspecify.annotations.Nullable;
 import tools.jackson.databind.JsonNode;
 
 /**
- * A JSON object that a server sent. Replies are immutable. Fields that this client has no accessor
- * for are kept, and {@link #fields()} has them.
+ * A reply with records in it, which are decoded only as far as the caller asks. It is immutable.
+ * Fields that this client has no accessor for are kept, and {@link #fields()} has them.
  */
 public abstract class Reply {
   final JsonNode body;

@@ -126,7 +126,7 @@ final class Transport {
 
   private static ProblemException problem(HttpResponse<?> response, byte[] bytes) {
     JsonNode body = WireJson.parse(bytes);
-    BulkResult bulk = body.has("lines_applied") ? new BulkResult(body) : null;
+    BulkResult bulk = body.has("lines_applied") ? WireJson.read(body, BulkResult.class) : null;
     Duration retryAfter =
         response
             .headers()

@@ -93,7 +93,8 @@ public final class WinnowClient implements AutoCloseable {
   /** Those that the key or token may use. To a token with a filter, their sizes are all 0. */
   public List<CollectionInfo> collections() {
     return WireJson.list(
-        transport.json(transport.timed("/collections")).path("collections"), CollectionInfo::new);
+        transport.json(transport.timed("/collections")).path("collections"),
+        each -> WireJson.read(each, CollectionInfo.class));
   }
 
   /** Each alias with its collection, in name order. */
@@ -138,7 +139,7 @@ public final class WinnowClient implements AutoCloseable {
 
   /** The server's part in a continuous backup, and how far that lags. */
   public BackupStatus backupStatus() {
-    return new BackupStatus(transport.json(transport.timed("/backup")));
+    return WireJson.read(transport.json(transport.timed("/backup")), BackupStatus.class);
   }
 
   /** The server's metrics in Prometheus's text format. */

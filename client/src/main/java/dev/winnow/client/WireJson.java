@@ -1,5 +1,7 @@
 package dev.winnow.client;
 
+import com.fasterxml.jackson.annotation.JsonSetter;
+import com.fasterxml.jackson.annotation.Nulls;
 import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
 import java.time.Duration;
@@ -15,6 +17,7 @@ import org.jspecify.annotations.Nullable;
 import tools.jackson.core.JacksonException;
 import tools.jackson.core.StreamReadFeature;
 import tools.jackson.core.type.TypeReference;
+import tools.jackson.databind.DeserializationFeature;
 import tools.jackson.databind.JsonNode;
 import tools.jackson.databind.PropertyNamingStrategies;
 import tools.jackson.databind.json.JsonMapper;
@@ -24,7 +27,11 @@ import tools.jackson.databind.node.ObjectNode;
 final class WireJson {
   private static final JsonMapper MAPPER = JsonMapper.builder().build();
   private static final JsonMapper SNAKE_CASE =
-      JsonMapper.builder().propertyNamingStrategy(PropertyNamingStrategies.SNAKE_CASE).build();
+      JsonMapper.builder()
+          .propertyNamingStrategy(PropertyNamingStrategies.SNAKE_CASE)
+          .disable(DeserializationFeature.FAIL_ON_NULL_FOR_PRIMITIVES)
+          .changeDefaultNullHandling(_ -> JsonSetter.Value.forValueNulls(Nulls.AS_EMPTY))
+          .build();
   private static final TypeReference<LinkedHashMap<String, Object>> MAP = new TypeReference<>() {};
 
   private WireJson() {}
@@ -81,9 +88,12 @@ final class WireJson {
     return array.values().stream().map(element).toList();
   }
 
-  /** Reads part of a reply as a record, which skips the fields that it does not know. */
-  static <T extends Record> Function<JsonNode, T> as(Class<T> type) {
-    return node -> SNAKE_CASE.treeToValue(node, type);
+  /**
+   * Reads a reply as a record. What the reply leaves out is zero or empty, and the component {@code
+   * fields} gets all that it has, known or not.
+   */
+  static <T extends Record> T read(JsonNode reply, Class<T> type) {
+    return SNAKE_CASE.treeToValue(object().setAll(reply.asObject()).set("fields", reply), type);
   }
 
   /** Rounded up, so that a short timeout does not become none. */

@@ -75,6 +75,18 @@ class WinnowClientTest {
   }
 
   @Test
+  void whatAReplyLeavesOutIsEmptyAndWhatIsNewIsKept() {
+    handler = exchange -> reply(exchange, 200, "{'best': null, 'metric': 'new', 'more': null}");
+    assertThat(docs.check().damaged()).isEmpty();
+    assertThat(docs.check().setAside()).isEmpty();
+    assertThat(docs.check().lost()).isZero();
+    assertThat(docs.tune(TuneRequest.ownRecall()).best()).isEmpty();
+    assertThat(docs.info().analyzer()).isEmpty();
+    assertThat(docs.info().fields()).containsEntry("metric", "new").containsEntry("more", null);
+    assertThat(client.backupStatus().lagSeconds()).isNaN();
+  }
+
+  @Test
   void sendsTheKeyAndBase64AndToleratesNewFields() {
     var seen = new CompletableFuture<List<String>>();
     handler =
