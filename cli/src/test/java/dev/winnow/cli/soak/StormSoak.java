@@ -86,7 +86,8 @@ final class StormSoak extends Soak.Run {
       MemoryTrend memory = new MemoryTrend(server);
       Measurement searches = storm(server, 10 * capacity, memory);
       System.out.printf(
-          "Capacity %.0f/s; %,d searches offered in %d s; %.0f/s answered, p99 %.0f ms; errors %s%n%s%n",
+          "Capacity %.0f/s; %,d searches offered in %d s; %.0f/s answered, p99 %.0f ms; errors"
+              + " %s%n%s%n",
           capacity,
           searches.requests(),
           seconds,
@@ -153,7 +154,7 @@ final class StormSoak extends Soak.Run {
 
   private Measurement search(ServerProcess server, LoadgenOptions load, Duration length)
       throws InterruptedException {
-    load.extras = search -> search.oversample(OVERSAMPLE);
+    load.oversample = (double) OVERSAMPLE;
     load.timeoutMillis = Math.toIntExact(SEARCH_TIMEOUT.toMillis());
     return Soak.search(server, vectors.queries(200), load, length).measurement();
   }

@@ -12,6 +12,7 @@ import dev.winnow.client.CollectionClient;
 import dev.winnow.client.Hit;
 import dev.winnow.client.Include;
 import dev.winnow.client.ListRequest;
+import dev.winnow.client.Metric;
 import dev.winnow.client.ProblemException;
 import dev.winnow.client.RankingRequest;
 import dev.winnow.client.RerankRequest;
@@ -40,14 +41,17 @@ public final class WinnowEmbeddingStore implements EmbeddingStore<TextSegment> {
   /** The most hits that a server returns for one search. */
   private static final int MAX_HITS = 10_000;
 
+  /** Far more than rounding can account for. */
+  private static final double COSINE_TOLERANCE = 0.01;
+
   private static final int WIDENING = 8;
   private static final int SCAN_BATCH = 1_000;
   private static final Include[] EVERYTHING = {Include.VECTOR, Include.TEXT, Include.METADATA};
 
   private final CollectionClient collection;
   private final int maxHits;
-  private final CosineCheck cosine;
   private final boolean hybrid;
+  private volatile boolean knowsMetric;
 
   public WinnowEmbeddingStore(CollectionClient collection) {
     this(collection, MAX_HITS);
@@ -62,7 +66,6 @@ public final class WinnowEmbeddingStore implements EmbeddingStore<TextSegment> {
     this.hybrid = hybrid;
     this.collection = collection;
     this.maxHits = maxHits;
-    this.cosine = new CosineCheck(collection);
   }
 
   /**
@@ -165,7 +168,7 @@ public final class WinnowEmbeddingStore implements EmbeddingStore<TextSegment> {
   }
 
   private List<EmbeddingMatch<TextSegment>> nearest(EmbeddingSearchRequest request) {
-    cosine.beforeSearch();
+    requireCosineMetric();
     SplitFilter filter = new SplitFilter(request.filter());
     SearchRequest unfiltered =
         withWords(SearchRequest.near(request.queryEmbedding().vector()), request);
@@ -282,7 +285,7 @@ public final class WinnowEmbeddingStore implements EmbeddingStore<TextSegment> {
 
   private List<EmbeddingMatch<TextSegment>> matches(
       EmbeddingSearchRequest request, List<Hit> hits) {
-    cosine.afterSearch(request.queryEmbedding().vector(), hits);
+    requireCosineScores(request.queryEmbedding().vector(), hits);
     return hits.stream().map(hit -> match(hit, relevance(request, hit))).toList();
   }
 
@@ -302,5 +305,42 @@ public final class WinnowEmbeddingStore implements EmbeddingStore<TextSegment> {
     return isHybrid(request)
         ? Math.clamp(hit.score(), 0, 1)
         : RelevanceScore.fromCosineSimilarity(Math.clamp(hit.score(), -1, 1));
+  }
+
+  /** Refuses a collection whose scores are not the cosines that LangChain4j expects. */
+  private void requireCosineMetric() {
+    if (!knowsMetric && collection.info().metric() != Metric.COSINE) {
+      throw notCosine("is " + collection.info().metric());
+    }
+    knowsMetric = true;
+  }
+
+  /** Judges by a hit, with its vector, since an alias may have been switched since the asking. */
+  private void requireCosineScores(float[] query, List<Hit> hits) {
+    if (!hits.isEmpty()) {
+      float[] found = hits.getFirst().vector().orElseThrow();
+      double cosine = dot(query, found) / Math.sqrt(dot(query, query) * dot(found, found));
+      double score = hits.getFirst().vectorScore().orElse(hits.getFirst().score());
+      if (Math.abs(score - cosine) > COSINE_TOLERANCE) {
+        throw notCosine("scores by another metric");
+      }
+    }
+  }
+
+  /** In doubles, so that very short and very long vectors are judged rightly too. */
+  private static double dot(float[] a, float[] b) {
+    double sum = 0;
+    for (int i = 0; i < a.length; i++) {
+      sum += (double) a[i] * b[i];
+    }
+    return sum;
+  }
+
+  private IllegalStateException notCosine(String finding) {
+    return new IllegalStateException(
+        "LangChain4j's scores need a cosine collection, but '"
+            + collection.name()
+            + "' "
+            + finding);
   }
 }

@@ -33,9 +33,13 @@ import org.opensearch.index.mapper.MappedFieldType;
 import org.opensearch.index.shard.IllegalIndexShardStateException;
 import org.opensearch.index.shard.IndexShard;
 import org.opensearch.indices.IndicesService;
+import org.opensearch.rest.BaseRestHandler;
+import org.opensearch.rest.RestRequest;
+import org.opensearch.rest.action.RestActions;
 import org.opensearch.threadpool.ThreadPool;
 import org.opensearch.transport.TransportRequest;
 import org.opensearch.transport.TransportService;
+import org.opensearch.transport.client.node.NodeClient;
 
 /** Collects from every node what its vectors take up and what its searches have done. */
 public final class StatsAction
@@ -195,6 +199,25 @@ public final class StatsAction
         out.endObject();
       }
       return out.endObject();
+    }
+  }
+
+  /** Serves this action over HTTP. */
+  static final class RestHandler extends BaseRestHandler {
+    @Override
+    public String getName() {
+      return "winnow_stats";
+    }
+
+    @Override
+    public List<Route> routes() {
+      return List.of(new Route(RestRequest.Method.GET, "/_plugins/_winnow/stats"));
+    }
+
+    @Override
+    protected RestChannelConsumer prepareRequest(RestRequest request, NodeClient client) {
+      return channel ->
+          client.execute(TYPE, new Request(), new RestActions.NodesResponseRestListener<>(channel));
     }
   }
 }

@@ -101,7 +101,7 @@ final class VectorFieldMapper extends ParametrizedFieldMapper {
     if (context.parser().currentToken() == XContentParser.Token.VALUE_NULL) {
       return;
     }
-    float[] vector = VectorParser.parse(context.parser());
+    float[] vector = VectorShape.parseVector(context.parser());
     shape.check(vector);
     if (context.doc().getByKey(name()) != null) {
       throw new IllegalArgumentException(

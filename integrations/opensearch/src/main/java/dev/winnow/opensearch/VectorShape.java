@@ -2,11 +2,21 @@ package dev.winnow.opensearch;
 
 import dev.winnow.rerank.Metric;
 import dev.winnow.rerank.format.Winnow1VectorsFormat;
+import java.io.IOException;
+import java.nio.ByteBuffer;
+import java.nio.ByteOrder;
+import java.util.Arrays;
+import java.util.Base64;
 import java.util.Locale;
 import java.util.Map;
+import org.apache.lucene.util.ArrayUtil;
 import org.jspecify.annotations.Nullable;
+import org.opensearch.core.xcontent.XContentParser;
+import org.opensearch.core.xcontent.XContentParser.Token;
 
-/** What the mapping of a {@code winnow_vector} field says. */
+/**
+ * What the mapping of a {@code winnow_vector} field says, and how its values are read and checked.
+ */
 record VectorShape(int dimensions, Metric metric, int bits, boolean bitsGiven) {
   static final int MAX_DIMENSIONS = 4096;
 
@@ -77,5 +87,57 @@ record VectorShape(int dimensions, Metric metric, int bits, boolean bitsGiven) {
           "vector has " + vector.length + " dimensions, but the field has " + dimensions);
     }
     metric.check(vector);
+  }
+
+  /**
+   * Reads a vector at the parser's current token: an array, or base64 of little-endian float32.
+   *
+   * @throws IllegalArgumentException if it is not a vector
+   */
+  static float[] parseVector(XContentParser parser) throws IOException {
+    return switch (parser.currentToken()) {
+      case START_ARRAY -> fromArray(parser);
+      case VALUE_STRING -> fromBase64(parser.text());
+      default ->
+          throw new IllegalArgumentException(
+              "vector must be an array of numbers, or base64 of little-endian float32");
+    };
+  }
+
+  private static float[] fromArray(XContentParser parser) throws IOException {
+    float[] values = new float[128];
+    int count = 0;
+    while (parser.nextToken() != Token.END_ARRAY) {
+      if (parser.currentToken() != Token.VALUE_NUMBER) {
+        throw new IllegalArgumentException("vector[" + count + "] is not a number");
+      }
+      checkCount(count + 1);
+      values = ArrayUtil.grow(values, count + 1);
+      values[count++] = parser.floatValue();
+    }
+    return Arrays.copyOf(values, count);
+  }
+
+  private static float[] fromBase64(String text) {
+    byte[] bytes;
+    try {
+      bytes = Base64.getDecoder().decode(text);
+    } catch (IllegalArgumentException e) {
+      throw new IllegalArgumentException("vector is a string, but not base64", e);
+    }
+    if (bytes.length % Float.BYTES != 0) {
+      throw new IllegalArgumentException(
+          "vector is base64 of " + bytes.length + " bytes, which is not a whole number of float32");
+    }
+    checkCount(bytes.length / Float.BYTES);
+    float[] values = new float[bytes.length / Float.BYTES];
+    ByteBuffer.wrap(bytes).order(ByteOrder.LITTLE_ENDIAN).asFloatBuffer().get(values);
+    return values;
+  }
+
+  private static void checkCount(int count) {
+    if (count > MAX_DIMENSIONS) {
+      throw new IllegalArgumentException("vector has more than " + MAX_DIMENSIONS + " dimensions");
+    }
   }
 }

@@ -179,6 +179,6 @@ public final class WinnowPlugin extends Plugin
       SettingsFilter filter,
       IndexNameExpressionResolver resolver,
       Supplier<DiscoveryNodes> nodes) {
-    return List.of(new StatsRoute());
+    return List.of(new StatsAction.RestHandler());
   }
 }

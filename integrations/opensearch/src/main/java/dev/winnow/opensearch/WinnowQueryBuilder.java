@@ -65,7 +65,7 @@ final class WinnowQueryBuilder extends AbstractQueryBuilder<WinnowQueryBuilder> 
         parser.nextToken();
         switch (name) {
           case "field" -> field = expect(parser, Token.VALUE_STRING, "a string").text();
-          case "vector" -> vector = VectorParser.parse(parser);
+          case "vector" -> vector = VectorShape.parseVector(parser);
           case "k" -> k = integer(parser, VectorSearch.MAX_K);
           case "recall" -> recall = number(parser);
           case "oversample" -> oversample = number(parser);

@@ -17,6 +17,11 @@ import io.github.jbellis.jvector.graph.disk.feature.InlineVectors;
 import io.github.jbellis.jvector.graph.disk.feature.SeparatedVectors;
 import io.github.jbellis.jvector.graph.similarity.BuildScoreProvider;
 import io.github.jbellis.jvector.graph.similarity.ScoreFunction;
+import io.github.jbellis.jvector.quantization.BQVectors;
+import io.github.jbellis.jvector.quantization.BinaryQuantization;
+import io.github.jbellis.jvector.quantization.ImmutableBQVectors;
+import io.github.jbellis.jvector.quantization.PQVectors;
+import io.github.jbellis.jvector.quantization.ProductQuantization;
 import io.github.jbellis.jvector.vector.VectorSimilarityFunction;
 import io.github.jbellis.jvector.vector.VectorUtil;
 import io.github.jbellis.jvector.vector.types.VectorFloat;
@@ -31,7 +36,7 @@ import java.util.concurrent.ForkJoinPool;
  * JVector with codes in the heap and full vectors on disk. The graph is built on the full vectors
  * and stored apart from them, so that walking it never waits for the disk.
  */
-public abstract sealed class JVectorKind implements IndexKind permits BinaryKind, ProductKind {
+public abstract sealed class JVectorKind implements IndexKind {
   static final String GRAPH_FILE = "graph";
   static final String CODES_FILE = "codes";
 
@@ -110,5 +115,71 @@ public abstract sealed class JVectorKind implements IndexKind permits BinaryKind
     return metric == Metric.EUCLIDEAN
         ? VectorSimilarityFunction.EUCLIDEAN
         : VectorSimilarityFunction.DOT_PRODUCT;
+  }
+
+  /**
+   * JVector on binary codes. A code holds each dimension's sign, which says little about data that
+   * is off centre, so the mean is subtracted first, as the other engines do.
+   */
+  public static final class Binary extends JVectorKind {
+    @Override
+    public String name() {
+      return "jvector";
+    }
+
+    @Override
+    void writeCodes(BufferedRandomAccessWriter out, List<VectorFloat<?>> vectors, Metric metric)
+        throws IOException {
+      VectorFloat<?> mean = VectorUtil.sum(vectors);
+      VectorUtil.scale(mean, 1f / vectors.size());
+      BinaryQuantization quantizer = new BinaryQuantization(mean.length());
+      long[][] codes =
+          vectors.stream()
+              .map(v -> quantizer.encode(VectorUtil.sub(v, mean)))
+              .toArray(long[][]::new);
+      JVectorIndex.TYPES.writeFloatVector(out, mean);
+      new ImmutableBQVectors(quantizer, codes).write(out);
+    }
+
+    @Override
+    Codes readCodes(RandomAccessReader in, int dimensions) throws IOException {
+      VectorFloat<?> mean = JVectorIndex.TYPES.readFloatVector(in, dimensions);
+      BQVectors codes = BQVectors.load(in, in.getPosition());
+      return (query, similarity) ->
+          codes.precomputedScoreFunctionFor(VectorUtil.sub(query, mean), similarity);
+    }
+  }
+
+  /**
+   * JVector on product quantization. Each eight dimensions become one of 256 centroids, so a code
+   * is as large as a binary one.
+   */
+  public static final class Product extends JVectorKind {
+    private static final int CENTROIDS = 256;
+
+    @Override
+    public String name() {
+      return "jvector-pq";
+    }
+
+    @Override
+    void writeCodes(BufferedRandomAccessWriter out, List<VectorFloat<?>> vectors, Metric metric)
+        throws IOException {
+      int dimensions = vectors.getFirst().length();
+      RandomAccessVectorValues values = new ListRandomAccessVectorValues(vectors, dimensions);
+      // JVector advises centering for Euclidean distance only.
+      ProductQuantization.compute(
+              values,
+              Math.ceilDiv(dimensions, Byte.SIZE),
+              Math.min(CENTROIDS, vectors.size()),
+              metric == Metric.EUCLIDEAN)
+          .encodeAll(values)
+          .write(out);
+    }
+
+    @Override
+    Codes readCodes(RandomAccessReader in, int dimensions) throws IOException {
+      return PQVectors.load(in)::precomputedScoreFunctionFor;
+    }
   }
 }

@@ -5,6 +5,7 @@ import dev.winnow.client.Hit;
 import dev.winnow.client.Include;
 import dev.winnow.client.RerankRequest;
 import dev.winnow.client.WinnowException;
+import dev.winnow.loadgen.traffic.Measurement.HitCounts;
 import java.time.Duration;
 import java.util.List;
 import java.util.Set;

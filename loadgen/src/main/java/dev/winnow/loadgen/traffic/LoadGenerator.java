@@ -52,10 +52,9 @@ public final class LoadGenerator {
         Stream.of(queries)
             .map(q -> options.withDeadline(options.timedSearch(q)).profile(true).toJson())
             .toList();
-    Pace pace = options.pace();
     List<SearchConnection> connections =
         Stream.generate(() -> new SearchConnection(server, collection.name(), options.timeout))
-            .limit(pace.connections())
+            .limit(options.threads())
             .toList();
 
     Report report = new Report(server.url(), info, queries.length, options);
@@ -63,12 +62,12 @@ public final class LoadGenerator {
         WriteStream writes =
             options.writeRate == 0 ? null : new WriteStream(server, info, options, report::warn)) {
       if (!options.warmUp.isZero()) {
-        driver.run("warming up", pace, options.warmUp);
+        driver.run("warming up", options.firstRate(), options.warmUp);
       }
       if (options.sweepMs != null) {
-        sweep(driver, pace, options.sweepMs, report);
+        sweep(driver, options.sweepMs, report);
       } else {
-        report.measurement = driver.run("measuring", pace, options.duration);
+        report.measurement = driver.run("measuring", options.firstRate(), options.duration);
       }
       report.writes = writes == null ? null : writes.finish();
     }
@@ -81,14 +80,13 @@ public final class LoadGenerator {
   }
 
   /** Reports every step, and in full the fastest that passed, or else the slowest. */
-  private void sweep(Driver driver, Pace first, double boundMs, Report report)
-      throws InterruptedException {
+  private void sweep(Driver driver, double boundMs, Report report) throws InterruptedException {
     RateSearch search = new RateSearch();
     List<String> lastFailure = List.of();
-    for (OptionalDouble next = OptionalDouble.of(first.rate()); next.isPresent(); ) {
+    for (OptionalDouble next = OptionalDouble.of(options.firstRate()); next.isPresent(); ) {
       double rate = next.getAsDouble();
       String label = number(rate) + "/s";
-      Measurement run = driver.run(label, new Pace(rate, first.connections()), options.duration);
+      Measurement run = driver.run(label, rate, options.duration);
       double p99 = run.latencyMs(99);
       boolean passed = run.errors() == 0 && p99 <= boundMs && run.throughput() >= 0.9 * rate;
       report.steps.add(

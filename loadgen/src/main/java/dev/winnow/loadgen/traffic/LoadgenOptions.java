@@ -6,7 +6,6 @@ import dev.winnow.client.Filter;
 import dev.winnow.client.Prefetch;
 import dev.winnow.client.SearchRequest;
 import java.time.Duration;
-import java.util.function.UnaryOperator;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Option;
 
@@ -97,11 +96,9 @@ public final class LoadgenOptions {
   @Option(
       names = "--write-in-place",
       description =
-          "Instead rewrite the collection's own records, unchanged. Only while nothing else writes to it.")
+          "Instead rewrite the collection's own records, unchanged. Only while nothing else writes"
+              + " to it.")
   public boolean writeInPlace;
-
-  /** Adds to every search what no flag covers. */
-  public UnaryOperator<SearchRequest> extras = UnaryOperator.identity();
 
   /** Refuses a senseless value with an {@link IllegalArgumentException} that names its option. */
   public void check() {
@@ -121,8 +118,8 @@ public final class LoadgenOptions {
         "--rate must be from 0.01 to 1,000,000 searches a second, not " + rate);
     require(timeoutMillis == null || timeoutMillis > 0, "--timeout-ms must be above 0");
     require(sweepMs == null || sweepMs > 0, "--sweep must be above 0");
-    int threads = pace().connections();
-    require(threads >= 1 && threads <= 4096, "--clients and --connections must be from 1 to 4,096");
+    require(
+        threads() >= 1 && threads() <= 4096, "--clients and --connections must be from 1 to 4,096");
     require(writeRate >= 0 && writeRate <= 1e7, "--write-rate must be from 0 to 10,000,000");
     require(!writeInPlace || writeRate > 0, "--write-in-place needs --write-rate");
     require(isSensible(duration), "--duration must be above 0 and at most 7 days");
@@ -130,13 +127,16 @@ public final class LoadgenOptions {
     require(warmUp.isZero() || isSensible(warmUp), "--warmup must be from 0 to 7 days");
   }
 
-  /** For a sweep, the pace of its first step. */
-  Pace pace() {
-    return rate == null && sweepMs == null
-        ? new Pace(0, requireNonNullElse(clients, 1))
-        : new Pace(
-            requireNonNullElse(rate, FIRST_SWEEP_RATE),
-            requireNonNullElse(connections, DEFAULT_CONNECTIONS));
+  /** The rate, in a sweep that of its first step, or 0 for a closed loop. */
+  double firstRate() {
+    return requireNonNullElse(rate, sweepMs == null ? 0 : FIRST_SWEEP_RATE);
+  }
+
+  /** The senders, each with a connection of its own. */
+  int threads() {
+    return firstRate() == 0
+        ? requireNonNullElse(clients, 1)
+        : requireNonNullElse(connections, DEFAULT_CONNECTIONS);
   }
 
   /** The recall is named here alone, because the server refuses it in an exact search. */
@@ -150,7 +150,7 @@ public final class LoadgenOptions {
   }
 
   SearchRequest search(float[] query) {
-    SearchRequest search = extras.apply(SearchRequest.near(query).k(k));
+    SearchRequest search = SearchRequest.near(query).k(k);
     search = filter == null ? search : search.filter(filter);
     search = oversample == null ? search : search.oversample(oversample);
     search = ef == null ? search : search.ef(ef);

@@ -2,9 +2,12 @@ package dev.winnow.loadgen.traffic;
 
 import static dev.winnow.loadgen.Text.number;
 
+import dev.winnow.loadgen.traffic.SearchConnection.Reply;
 import java.util.ArrayList;
 import java.util.Collections;
+import java.util.HashMap;
 import java.util.List;
+import java.util.Map;
 import java.util.SortedMap;
 import java.util.TreeMap;
 import java.util.stream.Stream;
@@ -22,7 +25,9 @@ public final class Measurement {
   private static final int MAX_SLICES = 100;
   private static final long MIN_SLICE_NANOS = 100_000_000;
 
-  private final Pace pace;
+  /** Searches a second in an open loop, or 0 for a closed one. */
+  final double rate;
+
   private final long durationNanos;
   private final Histogram latency = new Histogram(3);
   private final Histogram took = new Histogram(3);
@@ -41,8 +46,8 @@ public final class Measurement {
   /** One slice of the run, by when its searches were due. */
   record Slice(double second, double p50Ms, double p99Ms, double maxMs, long errors) {}
 
-  Measurement(Pace pace, long durationNanos, int queries) {
-    this.pace = pace;
+  Measurement(double rate, long durationNanos, int queries) {
+    this.rate = rate;
     this.durationNanos = durationNanos;
     elapsedNanos = durationNanos;
     int count = Math.clamp(durationNanos / MIN_SLICE_NANOS, 1, MAX_SLICES);
@@ -89,7 +94,7 @@ public final class Measurement {
   }
 
   /** Times are in nanoseconds from the start. */
-  synchronized void recordAnswer(long due, long finished, SearchReply reply) {
+  synchronized void recordAnswer(long due, long finished, Reply reply) {
     answered++;
     pages += reply.profile() == null ? 0 : reply.profile().pages();
     took.recordValue((long) Math.clamp(reply.tookMs() * NANOS_PER_MS, 0, 1e15));
@@ -122,8 +127,8 @@ public final class Measurement {
     cpuNanos += nanos;
   }
 
-  Pace pace() {
-    return pace;
+  boolean isOpenLoop() {
+    return rate > 0;
   }
 
   double seconds() {
@@ -162,7 +167,7 @@ public final class Measurement {
     firstDetails.forEach((kind, text) -> warnings.add("The first " + kind + " error: " + text));
     String limit = "The generator was a limit: ";
     double lagMs = millis(lag, 99);
-    if (pace.isOpen() && lagMs > Math.max(0.25, latencyMs(99) / 2)) {
+    if (isOpenLoop() && lagMs > Math.max(0.25, latencyMs(99) / 2)) {
       warnings.add(
           limit
               + "1% of searches left over "
@@ -170,7 +175,7 @@ public final class Measurement {
               + " ms late with a connection free, and the latencies include that. Give it a core"
               + " or a machine of its own.");
     }
-    if (!pace.isOpen() && lag.getMean() / NANOS_PER_MS > meanMs() / 4) {
+    if (!isOpenLoop() && lag.getMean() / NANOS_PER_MS > meanMs() / 4) {
       warnings.add(
           limit
               + "its clients spent over a fifth of their time between searches, so the server"
@@ -197,5 +202,33 @@ public final class Measurement {
     return nanos.getTotalCount() == 0
         ? Double.NaN
         : nanos.getValueAtPercentile(percentile) / NANOS_PER_MS;
+  }
+
+  /**
+   * Every hit that one query got, and in how many replies, so that the replies can be graded after
+   * the run without being kept. Any thread may add; read the fields once all have finished.
+   */
+  static final class HitCounts {
+    final Map<String, Count> byId = new HashMap<>();
+    long replies;
+
+    static final class Count {
+      double score;
+      long replies;
+      private long lastReply;
+    }
+
+    synchronized void add(List<Reply.Hit> hits) {
+      replies++;
+      for (Reply.Hit hit : hits) {
+        Count count = byId.computeIfAbsent(hit.id(), _ -> new Count());
+        // A record that a reply repeats counts once.
+        if (count.lastReply != replies) {
+          count.lastReply = replies;
+          count.score = hit.score();
+          count.replies++;
+        }
+      }
+    }
   }
 }

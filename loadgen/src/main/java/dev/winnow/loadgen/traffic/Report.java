@@ -40,7 +40,7 @@ public final class Report {
     this.collection = collection;
     this.queries = queries;
     this.options = options;
-    measurement = new Measurement(options.pace(), 1, 0);
+    measurement = new Measurement(options.firstRate(), 1, 0);
   }
 
   /** The run; for a sweep, its fastest step that passed, or its slowest if none did. */
@@ -97,10 +97,10 @@ public final class Report {
     json.put("records", collection.count());
     json.put("k", options.k);
     json.put("queries", queries);
-    json.put("mode", options.sweepMs != null ? "sweep" : m.pace().isOpen() ? "open" : "closed");
-    json.put("connections", m.pace().connections());
-    if (m.pace().isOpen()) {
-      json.put("rate", m.pace().rate());
+    json.put("mode", options.sweepMs != null ? "sweep" : m.isOpenLoop() ? "open" : "closed");
+    json.put("connections", options.threads());
+    if (m.isOpenLoop()) {
+      json.put("rate", m.rate);
     }
     if (options.sweepMs != null) {
       json.put("sweep", new SweepJson(options.sweepMs, highestRate().orElse(Double.NaN), steps));
@@ -186,9 +186,9 @@ public final class Report {
   }
 
   private String pace() {
-    int connections = measurement.pace().connections();
-    return measurement.pace().isOpen()
-        ? "open loop at " + number(measurement.pace().rate()) + "/s"
+    int connections = options.threads();
+    return measurement.isOpenLoop()
+        ? "open loop at " + number(measurement.rate) + "/s"
         : "closed loop, " + connections + (connections == 1 ? " client" : " clients");
   }
 

@@ -1,10 +1,12 @@
 package dev.winnow.loadgen.traffic;
 
 import dev.winnow.client.WinnowClient;
+import dev.winnow.loadgen.Json;
 import java.io.IOException;
 import java.net.SocketTimeoutException;
 import java.net.URI;
 import java.time.Duration;
+import java.util.List;
 import java.util.Objects;
 import org.apache.hc.core5.http.ClassicHttpRequest;
 import org.apache.hc.core5.http.ClassicHttpResponse;
@@ -25,13 +27,16 @@ import org.apache.hc.core5.http.protocol.RequestContent;
 import org.apache.hc.core5.http.protocol.RequestTargetHost;
 import org.apache.hc.core5.io.CloseMode;
 import org.apache.hc.core5.util.Timeout;
+import org.jspecify.annotations.Nullable;
+import tools.jackson.core.JacksonException;
+import tools.jackson.databind.ObjectReader;
 
 /**
  * One keep-alive connection to a collection's search route, on HttpCore's blocking client. The
  * JDK's client passes each exchange between three threads, and that time would count as the
  * server's. No redirect is followed, so the key reaches no other server.
  *
- * <p>One thread sends. Any thread may {@link #abort}.
+ * <p>One thread sends. Any thread may abort.
  */
 final class SearchConnection {
   private static final int MAX_BODY_BYTES = 64 << 20;
@@ -50,6 +55,7 @@ final class SearchConnection {
   private final RequesterBootstrap bootstrap;
   private HttpRequester requester;
   private volatile boolean aborted;
+  private volatile long deadline = Long.MAX_VALUE;
   private long idleSince = Long.MAX_VALUE;
 
   @SuppressWarnings("ArrayRecordComponent") // Parsed once, never compared.
@@ -76,6 +82,15 @@ final class SearchConnection {
 
   /** Sends a search and reads the whole reply. */
   Response send(byte[] json) throws IOException {
+    deadline = System.nanoTime() + timeout.toNanoseconds();
+    try {
+      return exchange(json);
+    } finally {
+      deadline = Long.MAX_VALUE;
+    }
+  }
+
+  private Response exchange(byte[] json) throws IOException {
     boolean wasIdle = idleSince < System.nanoTime() - IDLE_NANOS;
     idleSince = Long.MAX_VALUE;
     ClassicHttpRequest request = new BasicClassicHttpRequest("POST", host, path);
@@ -90,7 +105,7 @@ final class SearchConnection {
       if (aborted || e instanceof SocketTimeoutException) {
         throw new SocketTimeoutException("no reply within " + timeout.toMilliseconds() + " ms");
       } else if (wasIdle) {
-        return send(json);
+        return exchange(json);
       }
       throw new IOException(Objects.requireNonNullElse(e.getMessage(), e.toString()), e);
     }
@@ -110,9 +125,40 @@ final class SearchConnection {
     return requester;
   }
 
+  /** A socket's own timeout would not end a reply that keeps trickling in. */
+  void abortIfOverdue() {
+    if (deadline < System.nanoTime()) {
+      abort();
+    }
+  }
+
   /** Closes the socket, so that a search in progress times out. The next search reconnects. */
   synchronized void abort() {
     aborted = true;
     requester.close(CloseMode.IMMEDIATE);
+  }
+
+  /**
+   * The parts of a search's reply that a load test uses.
+   *
+   * @param hits null unless the reply was a search result
+   * @param detail a problem document's explanation
+   */
+  record Reply(
+      @Nullable List<Hit> hits, double tookMs, @Nullable Profile profile, @Nullable String detail) {
+    private static final ObjectReader READER = Json.MAPPER.readerFor(Reply.class);
+    private static final Reply UNREADABLE = new Reply(null, 0, null, null);
+
+    record Hit(String id, double score) {}
+
+    record Profile(long pages) {}
+
+    static Reply parse(byte[] body) {
+      try {
+        return Objects.requireNonNullElse(READER.readValue(body), UNREADABLE);
+      } catch (JacksonException _) {
+        return UNREADABLE;
+      }
+    }
   }
 }

@@ -24,9 +24,9 @@ import java.util.concurrent.Executors;
 import java.util.concurrent.FutureTask;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.TimeoutException;
+import java.util.concurrent.atomic.AtomicLong;
 import java.util.concurrent.locks.LockSupport;
 import java.util.function.Consumer;
-import org.jspecify.annotations.Nullable;
 
 /**
  * Upserts beside the searches, on a thread of its own, until it is closed.
@@ -50,9 +50,8 @@ final class WriteStream implements AutoCloseable {
   private final Thread onExit = new Thread(this::stop);
   private final long start;
   private volatile boolean stopping;
-  private long written;
-  private long failed;
-  private @Nullable String firstFailure;
+  private final AtomicLong written = new AtomicLong();
+  private final AtomicLong failed = new AtomicLong();
 
   /** Records written and refused over the stream's whole life, warm-up included. */
   record Totals(long records, long errors, double throughput, boolean inPlace) {}
@@ -76,18 +75,12 @@ final class WriteStream implements AutoCloseable {
   /** Stops after the bulk in progress, which counts. Warns if the rate asked for was missed. */
   Totals finish() throws InterruptedException {
     stopWriter();
-    return totals();
-  }
-
-  private synchronized Totals totals() {
-    double achieved = written * 1e9 / (System.nanoTime() - start);
-    if (firstFailure != null) {
-      warn.accept("The first write error: " + firstFailure);
-    } else if (achieved < 0.9 * rate) {
+    double achieved = written.get() * 1e9 / (System.nanoTime() - start);
+    if (failed.get() == 0 && achieved < 0.9 * rate) {
       warn.accept(
           format("The server took %s writes a second, not %s.", number(achieved), number(rate)));
     }
-    return new Totals(written, failed, achieved, !scratch);
+    return new Totals(written.get(), failed.get(), achieved, !scratch);
   }
 
   @Override
@@ -138,19 +131,12 @@ final class WriteStream implements AutoCloseable {
       }
       try {
         target.bulk(new ByteArrayInputStream(body.toString().getBytes(UTF_8)), Refresh.NOW);
-        count(batch, null);
+        written.addAndGet(batch);
       } catch (WinnowException e) {
-        count(batch, String.valueOf(e.getMessage()));
+        if (failed.getAndAdd(batch) == 0) {
+          warn.accept("The first write error: " + e.getMessage());
+        }
       }
-    }
-  }
-
-  private synchronized void count(int records, @Nullable String failure) {
-    if (failure == null) {
-      written += records;
-    } else {
-      failed += records;
-      firstFailure = firstFailure == null ? failure : firstFailure;
     }
   }
 

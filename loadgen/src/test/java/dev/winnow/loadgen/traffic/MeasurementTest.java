@@ -10,13 +10,13 @@ class MeasurementTest {
 
   @Test
   void warnsOnlyWhenTheGeneratorsOwnDelayIsMuchOfTheLatency() {
-    Pace open = new Pace(100, 8);
+    double open = 100;
     assertThat(measure(open, 10 * MS, MS).warnings()).isEmpty();
     assertThat(measure(open, 10 * MS, 8 * MS).warnings())
         .singleElement()
         .asString()
         .contains("late");
-    Pace closed = new Pace(0, 1);
+    double closed = 0;
     assertThat(measure(closed, 10 * MS, MS).warnings()).isEmpty();
     assertThat(measure(closed, 10 * MS, 5 * MS).warnings())
         .singleElement()
@@ -26,16 +26,17 @@ class MeasurementTest {
 
   @Test
   void aBacklogAtTheEndLowersTheThroughput() {
-    Pace open = new Pace(100, 8);
+    double open = 100;
     assertThat(measure(open, MS, 0).throughput()).isEqualTo(100);
     assertThat(measure(open, 1010 * MS, 0).throughput()).isEqualTo(50);
   }
 
-  private static Measurement measure(Pace pace, long latency, long lag) {
-    Measurement measurement = new Measurement(pace, 1000 * MS, 1);
+  private static Measurement measure(double rate, long latency, long lag) {
+    Measurement measurement = new Measurement(rate, 1000 * MS, 1);
     for (long due = 0; due < 1000 * MS; due += 10 * MS) {
       measurement.recordLag(lag);
-      measurement.recordAnswer(due, due + latency, new SearchReply(List.of(), 0, null, null));
+      measurement.recordAnswer(
+          due, due + latency, new SearchConnection.Reply(List.of(), 0, null, null));
     }
     return measurement;
   }
