@@ -34,7 +34,7 @@ final class ArchitectureTest {
     "rerank,   org.apache.lucene",
     "indexing, dev.winnow.rerank org.apache.lucene tools.jackson org.slf4j org.apache.commons"
         + " com.github.benmanes.caffeine com.ibm.icu org.tartarus.snowball software.amazon.awssdk",
-    "client,   tools.jackson",
+    "client,   tools.jackson com.fasterxml.jackson.annotation",
     "cli,      dev.winnow.server dev.winnow.loader dev.winnow.loadgen dev.winnow.client picocli"
         + " tools.jackson org.apache.commons",
   })

@@ -106,7 +106,8 @@ final class Clients implements AutoCloseable {
         run(runner, position, position + size);
         position += size;
       }
-      QuerySamples leader = Collections.min(runners, Comparator.comparing(r -> r.percentileMs(50)));
+      QuerySamples leader =
+          Collections.min(runners, Comparator.comparingDouble(r -> r.percentileMs(50)));
       int each = round * size;
       Duration elapsed = Duration.ofNanos(System.nanoTime() - start);
       if (round >= MIN_RACE_ROUNDS && isRaceOver(each, mostQueries, elapsed)) {
