@@ -15,7 +15,7 @@ public sealed class BadFileException extends IOException permits BadRowException
     super(where + ": " + cause, underlying);
   }
 
-  /** Gives a failure of a decompressor, a parser or the disk the place where it happened. */
+  /** Gives a failure of a reader, a decompressor or the disk the place where it happened. */
   static BadFileException at(String where, Exception failure) {
     Throwable root = failure;
     while (!(root instanceof BadFileException) && root.getCause() != null) {
@@ -27,7 +27,9 @@ public sealed class BadFileException extends IOException permits BadRowException
     String detail = root.getMessage() == null ? root.toString() : root.getMessage();
     // The decompressors tell these cases apart only in their messages, which tests pin.
     String cause = "the file is damaged or unreadable: " + detail;
-    if (root instanceof EOFException || detail.contains("Truncated source")) {
+    if (root instanceof BadInputException) {
+      cause = detail;
+    } else if (root instanceof EOFException || detail.contains("Truncated source")) {
       cause = "the file is cut short";
     } else if (detail.contains("after a valid .gz stream")) {
       cause = "bytes that are not gzip follow the data; if they are padding, pipe in gzip -dc";

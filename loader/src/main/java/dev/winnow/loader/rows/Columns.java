@@ -42,8 +42,7 @@ final class Columns {
   private final List<FieldPath> takenFromObjects = new ArrayList<>();
   private final List<String> hints = new ArrayList<>();
 
-  Columns(RowSample sample, Content content, boolean isJson, ReadOptions options)
-      throws BadFileException {
+  Columns(RowSample sample, Content content, boolean isJson, ReadOptions options) {
     this.sample = sample;
     this.content = content;
     this.isJson = isJson;
@@ -75,7 +74,7 @@ final class Columns {
   }
 
   /** Beside token vectors a vector is optional, so it must be named: a guess might be token ids. */
-  private boolean hasOnlyTokens() throws BadFileException {
+  private boolean hasOnlyTokens() {
     if (sample.tokenColumn() == null) {
       if (options.tokenColumn != null && !options.tokenColumn.isEmpty()) {
         throw sample.missing("no top-level column is called " + Values.show(options.tokenColumn));
@@ -88,11 +87,11 @@ final class Columns {
       return false;
     }
     for (String name : sample.columns()) {
-      if (Values.looksLikeVector(Values.raw(sample.first(FieldPath.of(name))), false)) {
-        throw new BadFileException(
-            sample.file(),
-            "%s could be the vector; name it with --vector-column, or leave it out with --skip-columns"
-                .formatted(Values.show(name)));
+      if (Vectors.looksLikeVector(Values.raw(sample.first(FieldPath.of(name))), false)) {
+        throw new BadInputException(
+            "%s could be the vector; name it with --vector-column, or leave it out with"
+                + " --skip-columns",
+            Values.show(name));
       }
     }
     return true;
@@ -130,8 +129,7 @@ final class Columns {
   }
 
   private @Nullable FieldPath choose(
-      List<String> names, String part, @Nullable String given, List<Set<String>> usual)
-      throws BadFileException {
+      List<String> names, String part, @Nullable String given, List<Set<String>> usual) {
     if (given != null && given.isEmpty()) {
       return null;
     }

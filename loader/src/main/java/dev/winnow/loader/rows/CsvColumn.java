@@ -188,7 +188,7 @@ final class CsvColumn {
       return Kind.TIME;
     }
     List<String> few = sample.subList(0, Math.min(sample.size(), 20));
-    return most(few, cell -> PythonLiteral.parse(cell) != null) ? Kind.STRUCTURE : Kind.STRING;
+    return most(few, cell -> JsonTree.parseLiteral(cell) != null) ? Kind.STRUCTURE : Kind.STRING;
   }
 
   private static boolean most(List<String> sample, Predicate<String> test) {
@@ -213,7 +213,7 @@ final class CsvColumn {
                   !currency.isEmpty() && cell.contains(currency) ? withoutCurrency(cell) : cell);
           case BOOLEAN -> asBoolean(cell);
           case TIME -> matches(TIME, cell) ? cell.replace(' ', 'T') : null;
-          case STRUCTURE -> PythonLiteral.parse(cell);
+          case STRUCTURE -> JsonTree.parseLiteral(cell);
           case STRING -> text;
         };
     // FilterWarnings tells of a string among numbers or booleans, in every format.
@@ -241,9 +241,9 @@ final class CsvColumn {
       return withComma;
     }
     if (withPoint != null && withComma != null && !withPoint.equals(withComma)) {
-      throw new IllegalArgumentException(
-          "%s could be %s or %s; give the decimal mark with --decimal . or --decimal ,"
-              .formatted(Values.show(cell), withPoint, withComma));
+      throw new BadInputException(
+          "%s could be %s or %s; give the decimal mark with --decimal . or --decimal ,",
+          Values.show(cell), withPoint, withComma);
     }
     return withPoint != null ? withPoint : withComma;
   }

@@ -18,11 +18,12 @@ import org.apache.commons.csv.CSVRecord;
 import org.jspecify.annotations.Nullable;
 
 /** Delimited text. Each value is a {@link CsvColumn.Cell}, since "007" depends on its use. */
-final class CsvSource extends TextSource {
+final class CsvSource extends Source {
   private static final Pattern TOTAL = Pattern.compile("(?i)(grand )?totals?:?|sum");
 
   private static final Pattern LABEL = Pattern.compile("(?i)(label|name|title|word)s?");
 
+  private final TextInput text;
   private final Consumer<String> notes;
   private final CsvLayout layout;
   private final List<CsvColumn> columns = new ArrayList<>();
@@ -49,6 +50,7 @@ final class CsvSource extends TextSource {
 
   private CsvSource(TextInput text, ReadOptions options) throws IOException {
     super(text);
+    this.text = text;
     this.hasEscapes = options.hasEscapes;
     this.notes = options.notes;
     this.layout = CsvLayout.detect(text, options);
@@ -61,7 +63,7 @@ final class CsvSource extends TextSource {
     }
     CsvLayout.Ambiguity ambiguity = layout.ambiguity();
     if (ambiguity != null && ambiguity.stops()) {
-      throw new BadFileException(text.name(), ambiguity.message());
+      throw new BadInputException(ambiguity.message());
     } else if (ambiguity != null) {
       notes.accept(text.name() + ": " + ambiguity.message());
     } else if (!layout.hasHeader() && !layout.names().isEmpty() && options.columns.isEmpty()) {
@@ -139,7 +141,7 @@ final class CsvSource extends TextSource {
   }
 
   @Override
-  public @Nullable Object next() throws IOException {
+  @Nullable Object next() throws IOException {
     for (List<String> cells = nextRecord(); cells != null; cells = nextRecord()) {
       int width = CsvLayout.filledWidth(cells);
       if (width > 0 && layout.names().isEmpty()) {
@@ -160,7 +162,7 @@ final class CsvSource extends TextSource {
 
   private @Nullable List<String> nextRecord() throws IOException {
     text.startRow();
-    line = parser.getCurrentLineNumber() + 1;
+    position = text.line + parser.getCurrentLineNumber() + 1;
     try {
       return records.hasNext() ? CsvLayout.cells(records.next(), layout.separator()) : null;
     } catch (UncheckedIOException e) {

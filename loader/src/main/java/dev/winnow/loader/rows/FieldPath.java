@@ -48,7 +48,7 @@ record FieldPath(List<String> keys) {
   static @Nullable Map<String, Object> object(@Nullable Object value) {
     Object raw = Values.raw(value);
     Object parsed =
-        raw instanceof String text && text.startsWith("{") ? PythonLiteral.parse(text) : raw;
+        raw instanceof String text && text.startsWith("{") ? JsonTree.parseLiteral(text) : raw;
     return parsed instanceof Map<?, ?> map ? (Map<String, Object>) map : null;
   }
 

@@ -9,6 +9,7 @@ import io.jhdf.api.dataset.ChunkedDataset;
 import io.jhdf.api.dataset.ContiguousDataset;
 import io.jhdf.object.datatype.FixedPoint;
 import io.jhdf.object.datatype.FloatingPoint;
+import java.io.Closeable;
 import java.io.IOException;
 import java.lang.reflect.Array;
 import java.nio.file.Files;
@@ -19,14 +20,17 @@ import java.util.Locale;
 import java.util.Map;
 import java.util.Set;
 import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
 
 /** One two-dimensional dataset of an HDF5 file, read a band of rows at a time. */
-final class Hdf5Source extends BinarySource {
+final class Hdf5Source extends Source {
   private static final int BAND_VALUES = 2 << 20;
   private static final int MAX_BAND_VALUES = 32 << 20;
   private static final int MAX_GROUP_DEPTH = 8;
 
-  private final HdfFile file;
+  /** The attribute in which an ann-benchmarks file names its metric, or "". */
+  final String distance;
+
   private final Dataset dataset;
 
   private final int width;
@@ -36,7 +40,8 @@ final class Hdf5Source extends BinarySource {
   private Hdf5Source(Input input, HdfFile file, Dataset dataset) {
 
     super(input, dataset.getDimensionsAsLong()[0]);
-    this.file = file;
+    Attribute attribute = file.getAttribute("distance");
+    this.distance = attribute == null ? "" : String.valueOf(attribute.getData());
     this.dataset = dataset;
 
     this.width = (int) dataset.getDimensionsAsLong()[1];
@@ -53,35 +58,21 @@ final class Hdf5Source extends BinarySource {
   static Source open(Input input, ReadOptions options) throws IOException {
     Path path = input.seekable();
     HdfFile file = new HdfFile(path);
-    try {
-      long missing =
-          file.getHdfBackingStorage().getSuperblock().getEndOfFileAddress() - Files.size(path);
-      if (missing > 0) {
-        throw new BadFileException(input.name(), "the file is cut short by " + missing + " bytes");
-      }
-      Dataset dataset = choose(input.name(), file, options);
-      Hdf5Source source = new Hdf5Source(input, file, dataset);
-      String distance = source.distance();
-      options.notes.accept(
-          input.name()
-              + ": vector from dataset "
-              + Values.show(dataset.getPath())
-              + (distance.isEmpty() ? "" : "; the file's distance is " + Values.show(distance)));
-      return source;
-    } catch (IOException | RuntimeException e) {
-      file.close();
-      throw e;
+    input.<Closeable>own(file::close);
+    long missing =
+        file.getHdfBackingStorage().getSuperblock().getEndOfFileAddress() - Files.size(path);
+    if (missing > 0) {
+      throw new BadInputException("the file is cut short by %d bytes", missing);
     }
+    Hdf5Source source = new Hdf5Source(input, file, choose(file, options));
+    String distance =
+        source.distance.isEmpty() ? "" : "; the file's distance is " + Values.show(source.distance);
+    String dataset = Values.show(source.dataset.getPath());
+    options.notes.accept(input.name() + ": vector from dataset " + dataset + distance);
+    return source;
   }
 
-  /** The attribute in which an ann-benchmarks file names its metric, or "". */
-  String distance() {
-    Attribute distance = file.getAttribute("distance");
-    return distance == null ? "" : String.valueOf(distance.getData());
-  }
-
-  private static Dataset choose(String name, HdfFile file, ReadOptions options)
-      throws BadFileException {
+  private static Dataset choose(HdfFile file, ReadOptions options) {
     Map<String, Dataset> matrices = new LinkedHashMap<>();
     collect(file, 0, matrices);
     String given = options.dataset == null ? null : options.dataset.replaceFirst("^/", "");
@@ -101,19 +92,16 @@ final class Hdf5Source extends BinarySource {
     if (dataset != null) {
       return dataset;
     }
-    throw new BadFileException(
-        name,
-        matrices.isEmpty()
-            ? "the file has no two-dimensional dataset of numbers"
-            : "%s; the datasets are %s"
-                .formatted(
-                    given != null
-                        ? "there is no dataset " + Values.show(given)
-                        : options.role == Role.BASE
-                            ? "no one dataset is called 'train'; choose with --dataset"
-                            : "no one dataset is named for the "
-                                + options.role.name().toLowerCase(Locale.ROOT),
-                    matrices.keySet()));
+    if (matrices.isEmpty()) {
+      throw new BadInputException("the file has no two-dimensional dataset of numbers");
+    }
+    String cause =
+        options.role == Role.BASE
+            ? "no one dataset is called 'train'; choose with --dataset"
+            : "no one dataset is named for the " + options.role.name().toLowerCase(Locale.ROOT);
+    throw new BadInputException(
+        "%s; the datasets are %s",
+        given == null ? cause : "there is no dataset " + Values.show(given), matrices.keySet());
   }
 
   private static void collect(Group group, int depth, Map<String, Dataset> matrices) {
@@ -130,19 +118,23 @@ final class Hdf5Source extends BinarySource {
     long[] shape = dataset.getDimensionsAsLong();
     return shape.length == 2
         && shape[1] > 0
-        && shape[1] <= Matrix.MAX_WIDTH
+        && shape[1] <= MatrixSource.MAX_WIDTH
         && (dataset.getDataType() instanceof FloatingPoint
             || dataset.getDataType() instanceof FixedPoint);
   }
 
   @Override
-  Object read(long row) throws BadFileException {
+  @Nullable Object next() {
+    long row = ++position;
+    if (row >= declaredRows) {
+      return null;
+    }
     int rowInBand = (int) (row % bandRows);
     if (rowInBand == 0) {
       if (dataset.isEmpty()) {
-        throw new BadFileException(input.name(), dataset.getPath() + " was never written");
+        throw new BadInputException(dataset.getPath() + " was never written");
       }
-      long rows = declaredRows();
+      long rows = declaredRows;
       int[] shape = {(int) Math.min(bandRows, rows - row), width};
       band = new Object[0];
       band =
@@ -158,12 +150,5 @@ final class Hdf5Source extends BinarySource {
       numbers[i] = ((Number) Array.get(values, i)).doubleValue();
     }
     return numbers;
-  }
-
-  @Override
-  public void close() throws IOException {
-    try (input) {
-      file.close();
-    }
   }
 }

@@ -63,7 +63,7 @@ final class Headerless {
   }
 
   private static boolean isVector(String cell) {
-    return !CsvColumn.isNumber(cell) && Values.isPrintedVector(cell);
+    return !CsvColumn.isNumber(cell) && Vectors.isPrintedVector(cell);
   }
 
   private static boolean isFraction(String cell) {

@@ -57,13 +57,13 @@ final class JsonColumns {
                 || (name.equalsIgnoreCase(TokenRows.FIELD) && value instanceof List)
                 || (ColumnNames.suggestsVectors(name)
                     && value instanceof String text
-                    && Values.isPrintedVector(text)));
+                    && Vectors.isPrintedVector(text)));
   }
 
   /**
    * Returns the rows, and tells {@code onLeftOut} of the fields that are not columns.
    *
-   * @throws IllegalArgumentException if the columns differ in length
+   * @throws BadInputException if the columns differ in length
    */
   static Iterator<?> rows(Map<?, ?> object, Consumer<List<String>> onLeftOut) {
     JsonColumns table = new JsonColumns();
@@ -121,10 +121,9 @@ final class JsonColumns {
       } else if (column.isEmpty() || !isEssential(name, column)) {
         leftOut.add(name);
       } else {
-        throw new IllegalArgumentException(
-            "%s has %d items and %s has %d; give each vector one, or load one list with --dataset"
-                .formatted(
-                    Values.show(name), column.size(), Values.show(vectorColumn(object)), count));
+        throw new BadInputException(
+            "%s has %d items and %s has %d; give each vector one, or load one list with --dataset",
+            Values.show(name), column.size(), Values.show(vectorColumn(object)), count);
       }
     }
     return count;

@@ -1,7 +1,6 @@
 package dev.winnow.loader.rows;
 
 import java.io.IOException;
-import java.io.UncheckedIOException;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.Iterator;
@@ -26,7 +25,7 @@ final class JsonDocument extends JsonSource {
   private final boolean isArray;
   private final @Nullable JsonLayout layout;
   private final boolean readsWhole;
-  private final ReadOptions options;
+
   private Iterator<?> rowsInMemory = Collections.emptyIterator();
   private boolean isAmongRows;
   private boolean hasNotedLayout;
@@ -41,16 +40,15 @@ final class JsonDocument extends JsonSource {
       @Nullable JsonLayout layout,
       boolean readsWhole,
       ReadOptions options) {
-    super(text);
+    super(text, options);
     this.parser = JsonTree.READER.createParser(text);
     this.isArray = isArray;
     this.layout = layout;
     this.readsWhole = readsWhole;
-    this.options = options;
   }
 
   /** Moves to the next top-level value, and returns whether there is one. */
-  static boolean nextValue(JsonParser parser, boolean isArray) {
+  static boolean advance(JsonParser parser, boolean isArray) {
     for (JsonToken token; (token = parser.nextToken()) != null; ) {
       int depth = parser.streamReadContext().getNestingDepth();
       boolean isOuterBracket =
@@ -64,7 +62,7 @@ final class JsonDocument extends JsonSource {
   }
 
   @Override
-  public @Nullable Object next() throws IOException {
+  @Nullable Object nextValue() throws IOException {
     try {
       Object row = nextRow();
       checkDecoded(row);
@@ -72,10 +70,8 @@ final class JsonDocument extends JsonSource {
     } catch (JacksonIOException e) {
       throw e.getCause();
     } catch (JacksonException e) {
-      line = parser.currentLocation().getLineNr();
-      throw new BadFileException(place().toString(), describe(e));
-    } catch (IllegalArgumentException e) {
-      throw new BadFileException(place().toString(), String.valueOf(e.getMessage()));
+      position = parser.currentLocation().getLineNr();
+      throw new BadInputException(describe(e));
     }
   }
 
@@ -86,7 +82,7 @@ final class JsonDocument extends JsonSource {
         return checked(rowsInMemory.next());
       }
       if (isAmongRows && !parser.nextToken().isStructEnd()) {
-        line = parser.currentTokenLocation().getLineNr();
+        position = parser.currentTokenLocation().getLineNr();
         if (parser.currentToken() != JsonToken.PROPERTY_NAME) {
           return checked(JsonTree.read(parser));
         }
@@ -96,10 +92,10 @@ final class JsonDocument extends JsonSource {
       }
       isAmongRows = false;
       skipTo(isArray ? 1 : 0);
-      if (!nextValue(parser, isArray)) {
+      if (!advance(parser, isArray)) {
         return null;
       }
-      line = parser.currentTokenLocation().getLineNr();
+      position = parser.currentTokenLocation().getLineNr();
       if (readsWhole) {
         rowsInMemory = rowsOf(readWhole());
       } else if (layout == null) {
@@ -148,17 +144,15 @@ final class JsonDocument extends JsonSource {
   }
 
   private @Nullable Object readWhole() {
-    long start = text.position();
+    long start = text.position;
     return JsonTree.readLarge(
         parser,
         () -> {
           text.startRow();
-          if (text.position() - start > MAX_WHOLE_CHARS) {
-            throw new UncheckedIOException(
-                new BadFileException(
-                    text.name(),
-                    "JSON that is stored by column is read into memory, and this is too large;"
-                        + " write a row on each line, or raise -Xmx in WINNOW_JAVA_OPTS"));
+          if (text.position - start > MAX_WHOLE_CHARS) {
+            throw new BadInputException(
+                "JSON that is stored by column is read into memory, and this is too large;"
+                    + " write a row on each line, or raise -Xmx in WINNOW_JAVA_OPTS");
           }
         });
   }

@@ -36,7 +36,7 @@ record JsonLayout(FieldPath path, boolean isByColumn) {
    * Judges a file's first top-level values. Returns null if they are rows.
    *
    * @param isPartial whether there is only the start of the first value
-   * @throws IllegalArgumentException if the rows could be in several places
+   * @throws BadInputException if the rows could be in several places
    */
   static @Nullable JsonLayout find(List<?> values, boolean isPartial, ReadOptions options) {
     if (values.isEmpty() || !(values.getFirst() instanceof Map<?, ?> first)) {
@@ -54,9 +54,9 @@ record JsonLayout(FieldPath path, boolean isByColumn) {
             ? List.of(new JsonLayout(ROOT, false))
             : search.in(first, ROOT);
     if (found.size() > 1) {
-      throw new IllegalArgumentException(
-          "the rows could be in any of %s; choose with --dataset"
-              .formatted(Values.list(found.stream().map(f -> f.path.toString()).toList())));
+      throw new BadInputException(
+          "the rows could be in any of %s; choose with --dataset",
+          Values.list(found.stream().map(f -> f.path.toString()).toList()));
     }
     return found.isEmpty() || found.getFirst().isPartOfEachRow(values) ? null : found.getFirst();
   }
@@ -250,9 +250,9 @@ record JsonLayout(FieldPath path, boolean isByColumn) {
             || (rows.getFirst() instanceof List<?> row && most(row, Number.class::isInstance));
       }
       if (isNamed(name)) {
-        return isNumbers(value) || (value instanceof String s && Values.isPrintedVector(s));
+        return isNumbers(value) || (value instanceof String s && Vectors.isPrintedVector(s));
       }
-      return !needsName && isNumbers(value) && Values.looksLikeVector(value, false);
+      return !needsName && isNumbers(value) && Vectors.looksLikeVector(value, false);
     }
 
     private boolean isNamed(String name) {

@@ -3,9 +3,11 @@ package dev.winnow.loader.rows;
 import java.io.IOException;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
+import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Queue;
+import java.util.Set;
 import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 import tools.jackson.core.JacksonException;
@@ -13,16 +15,28 @@ import tools.jackson.core.JsonParser;
 import tools.jackson.core.exc.UnexpectedEndOfInputException;
 
 /** Rows in JSON: one on each line, or one after another in a document. */
-abstract sealed class JsonSource extends TextSource
-    permits JsonSource.Lines, JsonDocument, ActionLines {
+abstract sealed class JsonSource extends Source permits JsonSource.Lines, JsonDocument {
   private static final int SAMPLE_VALUES = 32;
 
   /** An object whose second line goes on with it, where JSON Lines would start another. */
   private static final Pattern CONTINUED =
       Pattern.compile("\\s*+\\{[^\\r\\n]*+(?<=[,{\\[] ?)\\s++[-\"\\d]");
 
-  JsonSource(TextInput text) {
+  private static final Set<String> VERBS = Set.of("index", "create", "update", "delete");
+
+  private record Action(String verb, @Nullable Object id) {}
+
+  /** An action that was read in place of a missing document, and starts the next row. */
+  private @Nullable Action early;
+
+  final TextInput text;
+  final ReadOptions options;
+  private boolean hasActions;
+
+  JsonSource(TextInput text, ReadOptions options) {
     super(text);
+    this.text = text;
+    this.options = options;
   }
 
   static boolean looksLikeJson(TextInput text) {
@@ -31,18 +45,13 @@ abstract sealed class JsonSource extends TextSource
     return first.startsWith("[") || first.matches("(?s)\\{(?![-\\d]).*");
   }
 
-  static Source open(TextInput text, ReadOptions options) throws BadFileException {
+  static Source open(TextInput text, ReadOptions options) {
     String first = firstLine(text);
     boolean isArray = first.startsWith("[") && !first.matches("(?s)\\[\\s*[-\\dNI].*");
     List<@Nullable Object> values = new ArrayList<>();
     boolean isPartial = !readFirstValues(text, isArray, values) && !text.isHeadWhole();
-    boolean hasActions = !values.isEmpty() && ActionLines.isAction(values.getFirst());
-    JsonLayout layout;
-    try {
-      layout = hasActions ? null : JsonLayout.find(values, isPartial, options);
-    } catch (IllegalArgumentException e) {
-      throw new BadFileException(text.name(), String.valueOf(e.getMessage()));
-    }
+    boolean hasActions = !values.isEmpty() && action(values.getFirst()) != null;
+    JsonLayout layout = hasActions ? null : JsonLayout.find(values, isPartial, options);
     if (layout != null && !layout.isByColumn()) {
       JsonDocument document = new JsonDocument(text, isArray, layout, false, options);
       document.noteLayout(layout, layout.passedOver(values.getFirst()));
@@ -55,8 +64,9 @@ abstract sealed class JsonSource extends TextSource
     JsonSource rows =
         isArray || continues
             ? new JsonDocument(text, isArray, null, false, options)
-            : new Lines(text);
-    return hasActions ? new ActionLines(rows) : rows;
+            : new Lines(text, options);
+    rows.hasActions = hasActions;
+    return rows;
   }
 
   /**
@@ -67,7 +77,7 @@ abstract sealed class JsonSource extends TextSource
       TextInput text, boolean isArray, List<@Nullable Object> values) {
     int whole = 0;
     try (JsonParser parser = JsonTree.READER.createParser(text.head())) {
-      for (; whole < SAMPLE_VALUES && JsonDocument.nextValue(parser, isArray); whole++) {
+      for (; whole < SAMPLE_VALUES && JsonDocument.advance(parser, isArray); whole++) {
         JsonTree.readInto(values, parser);
       }
     } catch (JacksonException e) {
@@ -106,6 +116,82 @@ abstract sealed class JsonSource extends TextSource
             column, e.getOriginalMessage().replaceFirst("(?s)(: enable| \\(for |: was).*", ""));
   }
 
+  /** Reads what would be the next row if there were no action lines, or null at the end. */
+  abstract @Nullable Object nextValue() throws IOException;
+
+  @Override
+  final @Nullable Object next() throws IOException {
+    Object row = hasActions ? nextAction() : nextValue();
+    return row instanceof List<?> cells && !options.columns.isEmpty() ? named(cells) : row;
+  }
+
+  private Map<String, Object> named(List<?> cells) throws BadRowException {
+    if (cells.size() != options.columns.size()) {
+      throw new BadRowException(
+          place(),
+          "the row has %d items and --columns names %d"
+              .formatted(cells.size(), options.columns.size()),
+          cells.toString());
+    }
+    Map<String, Object> row = new LinkedHashMap<>();
+    for (int i = 0; i < cells.size(); i++) {
+      row.put(options.columns.get(i), cells.get(i));
+    }
+    return row;
+  }
+
+  private static @Nullable Action action(@Nullable Object line) {
+    if (line instanceof Map<?, ?> map && map.size() == 1) {
+      String verb = JsonLayout.names(map).getFirst();
+      if (VERBS.contains(verb)
+          && map.get(verb) instanceof Map<?, ?> target
+          && target.values().stream().noneMatch(value -> value instanceof List)) {
+        return new Action(verb, target.get("_id"));
+      }
+    }
+    return null;
+  }
+
+  /**
+   * Joins an action with the id and the document after it, as the {@code _bulk} request of
+   * Elasticsearch and OpenSearch has them, into a row like their search hits.
+   */
+  private @Nullable Object nextAction() throws IOException {
+    Action action = early;
+    early = null;
+    if (action == null) {
+      Object line = nextValue();
+      if (line == null) {
+        return null;
+      }
+      action = action(line);
+      if (action == null) {
+        throw new BadRowException(place(), "the document has no action line before it", line);
+      }
+    }
+    Map<String, @Nullable Object> row = new LinkedHashMap<>();
+    if (action.verb.equals("delete")) {
+      row.put("op", "delete");
+      row.put("id", action.id);
+      return row;
+    }
+    Place actionPlace = place();
+    Object document = nextValue();
+    early = action(document);
+    if (document == null || early != null) {
+      throw new BadRowException(actionPlace, "the action has no document after it", null);
+    }
+    if (action.id != null) {
+      row.put("_id", action.id);
+    }
+    row.put("_source", document);
+    if (action.verb.equals("update")) {
+      throw new BadRowException(
+          place(), "an update action cannot be loaded; index the whole document", row);
+    }
+    return row;
+  }
+
   Object checked(@Nullable Object value) throws BadRowException {
     if (value instanceof Map || value instanceof List) {
       return value;
@@ -120,14 +206,14 @@ abstract sealed class JsonSource extends TextSource
   static final class Lines extends JsonSource {
     private final Queue<Object> restOfLine = new ArrayDeque<>();
 
-    Lines(TextInput text) {
-      super(text);
+    Lines(TextInput text, ReadOptions options) {
+      super(text, options);
     }
 
     @Override
-    public @Nullable Object next() throws IOException {
+    @Nullable Object nextValue() throws IOException {
       while (restOfLine.isEmpty()) {
-        line++;
+        position++;
         String content = text.readLine();
         if (content == null) {
           return null;

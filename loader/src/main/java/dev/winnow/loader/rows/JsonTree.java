@@ -5,7 +5,10 @@ import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
+import tools.jackson.core.JacksonException;
 import tools.jackson.core.JsonParser;
 import tools.jackson.core.JsonToken;
 import tools.jackson.core.StreamReadConstraints;
@@ -37,6 +40,18 @@ final class JsonTree {
           .disable(DeserializationFeature.FAIL_ON_TRAILING_TOKENS)
           .build()
           .readerFor(Object.class);
+
+  private static final ObjectReader LITERAL_READER =
+      READER
+          .with(JsonReadFeature.ALLOW_SINGLE_QUOTES)
+          .with(DeserializationFeature.FAIL_ON_TRAILING_TOKENS);
+
+  /** A string, or else a word. NumPy prints no comma between two strings, so that gap is taken. */
+  private static final Pattern TOKEN =
+      Pattern.compile(
+          "('(?:[^'\\\\]++|\\\\.)*+'|\"(?:[^\"\\\\]++|\\\\.)*+\")(\\s+(?=['\"]))?|[A-Za-z]+");
+
+  private static final Pattern ESCAPE = Pattern.compile("\\\\(.)");
 
   private final JsonParser parser;
   private final @Nullable Runnable afterEachPart;
@@ -139,5 +154,43 @@ final class JsonTree {
     public int size() {
       return doubles == null ? items.size() : doubles.length;
     }
+  }
+
+  /**
+   * Reads a list or a dictionary in a cell, written as JSON or as Python prints it. Null for
+   * anything else.
+   */
+  static @Nullable Object parseLiteral(String cell) {
+    if (!cell.startsWith("[") && !cell.startsWith("{")) {
+      return null;
+    }
+    String json =
+        TOKEN
+            .matcher(cell)
+            .replaceAll(
+                token ->
+                    Matcher.quoteReplacement(
+                        token.group(1) == null
+                            ? word(token.group())
+                            : string(token.group(1)) + (token.group(2) == null ? "" : ",")));
+    try {
+      return LITERAL_READER.readValue(json);
+    } catch (JacksonException _) {
+      return null;
+    }
+  }
+
+  private static String word(String word) {
+    return switch (word) {
+      case "True" -> "true";
+      case "False" -> "false";
+      case "None", "nan" -> "null";
+      default -> word;
+    };
+  }
+
+  /** Python prints a no-break space as a backslash and {@code xa0}. */
+  private static String string(String quoted) {
+    return ESCAPE.matcher(quoted).replaceAll(e -> e.group(1).equals("x") ? "\\\\u00" : "$0");
   }
 }

@@ -10,6 +10,7 @@ import dev.hardwood.reader.Validity;
 import dev.hardwood.schema.SchemaNode;
 import dev.hardwood.schema.SchemaNode.GroupNode;
 import dev.hardwood.schema.SchemaNode.PrimitiveNode;
+import java.io.Closeable;
 import java.io.EOFException;
 import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
@@ -25,7 +26,7 @@ import org.jspecify.annotations.Nullable;
  * <p>Hardwood's row reader sizes its batches as if every value were a few bytes, and so would hold
  * hundreds of thousands of vectors at once. Only its column reader takes a batch size.
  */
-final class ParquetColumn implements AutoCloseable {
+final class ParquetColumn implements Closeable {
   private static final int BATCH_ROWS = 256;
 
   /** A record's token vectors may take megabytes. */

@@ -14,6 +14,7 @@ import dev.hardwood.schema.ColumnProjection;
 import dev.hardwood.schema.SchemaNode;
 import dev.hardwood.schema.SchemaNode.GroupNode;
 import dev.hardwood.schema.SchemaNode.PrimitiveNode;
+import java.io.Closeable;
 import java.io.EOFException;
 import java.io.IOException;
 import java.io.RandomAccessFile;
@@ -33,7 +34,7 @@ import java.util.logging.Logger;
 import org.jspecify.annotations.Nullable;
 
 /** The rows of a Parquet file. Dates and times become ISO 8601 strings. */
-final class ParquetSource extends BinarySource {
+final class ParquetSource extends Source {
   private static final byte[] MAGIC = "PAR1".getBytes(US_ASCII);
 
   /** Held, because a logger's level lasts only as long as a reference to it. */
@@ -55,6 +56,7 @@ final class ParquetSource extends BinarySource {
 
     super(input, file.getFileMetaData().numRows());
     this.file = file;
+    input.<Closeable>own(file::close);
     this.fields =
         file.getFileSchema().getRootNode().children().stream()
             .filter(
@@ -67,8 +69,7 @@ final class ParquetSource extends BinarySource {
     boolean startsRight = input.startsWith(MAGIC);
     Path path = input.seekable();
     if (!startsRight || !endsRight(path)) {
-      throw new BadFileException(
-          input.name(),
+      throw new BadInputException(
           startsRight
               ? "the file is cut short: Parquet's footer is missing, so no row can be read"
               : "this is not a Parquet file, or it is encrypted");
@@ -108,18 +109,21 @@ final class ParquetSource extends BinarySource {
       if (column == null) {
         small.add(field.name());
       } else {
-        largeColumns.put(field.name(), column);
+        largeColumns.put(field.name(), input.own(column));
       }
     }
     if (!small.isEmpty()) {
       ColumnProjection projection = ColumnProjection.columns(small.toArray(String[]::new));
       smallColumns = file.buildRowReader().projection(projection).build();
+      input.<Closeable>own(smallColumns::close);
     }
   }
 
   @Override
-  Object read(long row) throws IOException {
-    if (row == 0) {
+  @Nullable Object next() throws IOException {
+    if (++position >= declaredRows) {
+      return null;
+    } else if (position == 0) {
       start();
     }
     if (smallColumns != null) {
@@ -185,16 +189,5 @@ final class ParquetSource extends BinarySource {
       return new BigInteger(Long.toUnsignedString(bits));
     }
     return bits & ((1L << type.bitWidth()) - 1);
-  }
-
-  @Override
-  public void close() throws IOException {
-    try (input;
-        file) {
-      largeColumns.values().forEach(ParquetColumn::close);
-      if (smallColumns != null) {
-        smallColumns.close();
-      }
-    }
   }
 }

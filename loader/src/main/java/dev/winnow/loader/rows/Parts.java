@@ -95,7 +95,7 @@ record Parts(
     try {
       TokenRows rows = TokenRows.of(tokens);
       boolean needsNone = shape == Shape.OPERATION || !rows.isEmpty();
-      float[] values = vector == null && needsNone ? new float[0] : Values.vector(vector);
+      float[] values = vector == null && needsNone ? new float[0] : Vectors.vector(vector);
       blamed = described;
       String rowId = needsId ? Values.id(id) : defaultId;
       Map<String, Object> metadata = ownMetadata();
@@ -137,7 +137,8 @@ record Parts(
           try {
             Object value = Values.json(column);
             if (value instanceof String json && ColumnNames.isContainer(name)) {
-              value = PythonLiteral.parse(json) instanceof Map<?, ?> map ? Values.json(map) : json;
+              value =
+                  JsonTree.parseLiteral(json) instanceof Map<?, ?> map ? Values.json(map) : json;
             }
             if (value instanceof Map<?, ?> fields && ColumnNames.isContainer(name)) {
               fields.forEach((key, field) -> put(metadata, path(String.valueOf(key)), field));
@@ -172,9 +173,8 @@ record Parts(
       put((Map<String, Object>) inner, path.subList(1, path.size()), value);
       return;
     }
-    throw new IllegalArgumentException(
-        "another column also sets %s; leave one out with --skip-columns"
-            .formatted(Values.show(key)));
+    throw new BadInputException(
+        "another column also sets %s; leave one out with --skip-columns", Values.show(key));
   }
 
   /** The row as it was read, shaped so that it loads once it is mended. */

@@ -9,13 +9,6 @@ import java.io.Serializable;
  *     counted from 0 as NumPy and pandas do
  */
 public record Place(String file, String unit, long number) implements Serializable {
-  static Place line(String file, long number) {
-    return new Place(file, "line", number);
-  }
-
-  static Place row(String file, long number) {
-    return new Place(file, "row", number);
-  }
 
   @Override
   public String toString() {

@@ -18,13 +18,14 @@ public final class RowReader implements Closeable {
   private boolean isNumbered;
   private Place place;
 
-  private RowReader(List<Path> files, Table vectors, @Nullable Table records, ReadOptions options) {
+  private RowReader(
+      List<Shard> files, Table vectors, @Nullable Table records, ReadOptions options) {
     this.idPrefix = options.idPrefix;
     this.warnings = new FilterWarnings(options);
-    this.files = files;
+    this.files = files.stream().map(Shard::path).toList();
     this.vectors = vectors;
     this.records = records;
-    this.place = Place.row(Input.nameOf(files.getFirst()), 0);
+    this.place = new Place(files.getFirst().name(), "row", 0);
   }
 
   /**
@@ -32,22 +33,26 @@ public final class RowReader implements Closeable {
    * for standard input.
    *
    * @param files the vectors, at least one file
-   * @param records none, or files with the id, text and metadata of each vector, row by row. Unless
-   *     there is a pipe, both lists' rows are counted first, since one row too few would attach
-   *     every later record to the wrong vector.
+   * @param records none, or files with the id, text and metadata of each vector, row by row. Both
+   *     lists' rows are counted first, since one row too few would attach every later record to the
+   *     wrong vector. A pipe is copied to a temporary file for that.
    */
   public static RowReader open(List<Path> files, List<Path> records, ReadOptions options)
       throws IOException {
     List<Shard> vectorShards = Shard.expand(files, options.format);
     List<Shard> recordShards = Shard.expand(records, null);
-    List<Path> all =
-        Stream.concat(vectorShards.stream(), recordShards.stream()).map(Shard::path).toList();
-    if (all.stream().filter(Input::isStandardInput).count() > 1) {
+    List<Shard> all = Stream.concat(vectorShards.stream(), recordShards.stream()).toList();
+    if (all.stream().map(Shard::path).filter(Shard.STANDARD_INPUT::equals).count() > 1) {
       throw new BadFileException("standard input", "it can be read only once");
     }
     if (records.isEmpty()) {
       return new RowReader(
           all, new Table(vectorShards, Columns.Content.VECTORS, options), null, options);
+    }
+    for (List<Shard> shards : List.of(vectorShards, recordShards)) {
+      for (int i = 0; i < shards.size(); i++) {
+        shards.set(i, shards.get(i).repeatable());
+      }
     }
     Table vectors =
         new Table(
@@ -60,22 +65,24 @@ public final class RowReader implements Closeable {
             .with(o -> o.tokenColumn = null);
     Table described = new Table(recordShards, Columns.Content.RECORDS, ofRecords);
     long recordCount = described.countRows();
-    long vectorCount = recordCount < 0 ? -1 : vectors.countRows();
-    if (recordCount >= 0 && vectorCount == recordCount + 1 && recordShards.size() == 1) {
+    long vectorCount = vectors.countRows();
+    if (vectorCount == recordCount + 1 && recordShards.size() == 1) {
       // The missing record may be the first line, as in the Embedding Projector's file of labels.
       try (Source source =
-          Sources.open(recordShards.getFirst().path(), ofRecords.with(o -> o.notes = _ -> {}))) {
+          Format.open(recordShards.getFirst(), ofRecords.with(o -> o.notes = _ -> {}))) {
         String name = source instanceof CsvSource csv ? csv.nameIfHeaderless() : null;
         if (name != null) {
           options.notes.accept(
               source.place().file() + ": it has a line for each vector, so it has no header");
-          return open(files, records, options.with(o -> o.columns = List.of(name)));
+          ReadOptions named = ofRecords.with(o -> o.columns = List.of(name));
+          return new RowReader(
+              all, vectors, new Table(recordShards, Columns.Content.RECORDS, named), options);
         }
       }
     }
-    if (vectorCount >= 0 && vectorCount != recordCount) {
+    if (vectorCount != recordCount) {
       throw new BadFileException(
-          Input.nameOf(records.getFirst()),
+          recordShards.getFirst().name(),
           "there are %d records for %d vectors, and each vector needs one%s"
               .formatted(
                   recordCount,

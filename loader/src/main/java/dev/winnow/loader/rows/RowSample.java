@@ -11,15 +11,15 @@ import org.jspecify.annotations.Nullable;
 
 /** The first rows of a file, from which its columns are chosen. JSON rows differ in their keys. */
 final class RowSample {
-  private final String file;
+
   private final List<Map<String, Object>> rows;
   private final Map<String, Object> columns = new LinkedHashMap<>();
   private final Map<FieldPath, Object> leaves = new LinkedHashMap<>();
 
   private final @Nullable String tokenColumn;
 
-  RowSample(String file, List<Map<String, Object>> rows, ReadOptions options) {
-    this.file = file;
+  RowSample(List<Map<String, Object>> rows, ReadOptions options) {
+
     this.rows = rows;
     for (Map<String, Object> row : rows) {
       row.forEach(
@@ -34,10 +34,6 @@ final class RowSample {
     tokenColumn = columns.keySet().stream().filter(options::holdsTokens).findFirst().orElse(null);
     columns.remove(tokenColumn);
     leaves.keySet().removeIf(path -> !columns.containsKey(path.column()));
-  }
-
-  String file() {
-    return file;
   }
 
   /** The column of token vectors, if there is one. No other method shows it. */
@@ -92,19 +88,17 @@ final class RowSample {
     return path.toString().replace(".0.", ".").toLowerCase(Locale.ROOT);
   }
 
-  BadFileException ambiguous(String part, Collection<?> choices) {
+  BadInputException ambiguous(String part, Collection<?> choices) {
     List<String> names = choices.stream().map(String::valueOf).toList();
-    return new BadFileException(
-        file,
-        "the %s could be any of %s; choose with --%s-column"
-            .formatted(part, Values.list(names), part));
+    return new BadInputException(
+        "the %s could be any of %s; choose with --%s-column", part, Values.list(names), part);
   }
 
-  BadFileException missing(String cause) {
+  BadInputException missing(String cause) {
     List<String> names =
         Stream.concat(
                 columns().stream().filter(name -> !isObject(name)), nested().map(String::valueOf))
             .toList();
-    return new BadFileException(file, cause + " (columns: " + Values.list(names) + ")");
+    return new BadInputException(cause + " (columns: " + Values.list(names) + ")");
   }
 }

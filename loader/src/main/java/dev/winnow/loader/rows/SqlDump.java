@@ -18,7 +18,8 @@ final class SqlDump extends Reader {
   private static final Pattern COPY = Pattern.compile("COPY (.+?) \\((.+)\\) FROM stdin;\\s*");
   private static final Pattern STATEMENT =
       Pattern.compile(
-          "-- PostgreSQL database dump|SET \\w+ = .*;|(CREATE TABLE|INSERT INTO) \\S+ (\\(|VALUES).*|"
+          "-- PostgreSQL database dump|SET \\w+ = .*;|(CREATE TABLE|INSERT INTO) \\S+"
+              + " (\\(|VALUES).*|"
               + COPY.pattern());
 
   private record Copy(String table, List<String> columns, long line) {}
@@ -27,12 +28,11 @@ final class SqlDump extends Reader {
   private final ReadOptions options;
   private final List<String> tablesSeen = new ArrayList<>();
   private final Queue<String> ahead = new ArrayDeque<>();
-  private long line;
+
   private boolean isInTable;
   private boolean hasEnded;
   private Reader current = Reader.of("");
   private String chosen = "";
-  private @Nullable BadFileException ambiguity;
 
   private SqlDump(TextInput text, ReadOptions options) {
     this.text = text;
@@ -52,8 +52,7 @@ final class SqlDump extends Reader {
     SqlDump dump = new SqlDump(text, options);
     Copy copy = dump.nextTable();
     if (copy == null) {
-      throw new BadFileException(
-          text.name(),
+      throw new BadInputException(
           dump.tablesSeen.isEmpty()
               ? "the SQL has no COPY statement with data; run pg_dump without --inserts"
               : "%s; choose one of %s with --dataset"
@@ -64,33 +63,30 @@ final class SqlDump extends Reader {
                       Values.list(dump.tablesSeen)));
     }
     dump.chosen = copy.table;
+    // A section reads ahead, so a second table that is near is known before any row is used.
     TextInput rows = text.section(dump, copy.line);
-    // The section has read ahead, so a second table that is near is known before any row is used.
-    if (dump.ambiguity != null) {
-      throw dump.ambiguity;
+    if (options.dataset == null && !text.isHeadWhole() && !text.input.shard.isPipe()) {
+      // One that is far takes a pass of its own.
+      try (Input again = new Input(text.input.shard)) {
+        again.decompress();
+        SqlDump whole = new SqlDump(TextInput.open(again, options), options);
+        whole.chosen = copy.table;
+        whole.nextTable();
+        whole.transferTo(Writer.nullWriter());
+      }
     }
     options.notes.accept(text.name() + ": rows from table " + Values.show(copy.table));
     return CsvSource.open(
         rows, options.with(CopyText::configure).with(o -> o.columns = copy.columns));
   }
 
-  /** Reads the whole script, and fails if two of its tables could be the one to load. */
-  static void checkForOneTable(TextInput text, ReadOptions options) throws IOException {
-    SqlDump dump = new SqlDump(text, options);
-    Copy first = dump.nextTable();
-    if (first != null) {
-      dump.chosen = first.table;
-      dump.transferTo(Writer.nullWriter());
-    }
-  }
-
   /** Moves into the next table that could be the one to load. */
   private @Nullable Copy nextTable() throws IOException {
-    for (String statement; (statement = nextLine()) != null; ) {
+    for (String statement; (statement = text.readLine()) != null; ) {
       Matcher match = COPY.matcher(statement);
       if (match.matches()) {
         List<String> columns = List.of(match.group(2).replace("\"", "").split(", ?"));
-        Copy copy = new Copy(match.group(1).replace("\"", ""), columns, line);
+        Copy copy = new Copy(match.group(1).replace("\"", ""), columns, text.line);
         tablesSeen.add(copy.table);
         isInTable = true;
         for (String row; ahead.size() < SAMPLE_LINES && (row = nextRow()) != null; ) {
@@ -116,22 +112,17 @@ final class SqlDump extends Reader {
             .isEmpty()
         || ahead.stream()
             .flatMap(row -> Stream.of(row.split("\t", -1)))
-            .anyMatch(cell -> cell.matches("[\\[{].*") && Values.looksLikeVector(cell, false));
-  }
-
-  private @Nullable String nextLine() throws IOException {
-    line++;
-    return text.readLine();
+            .anyMatch(cell -> cell.matches("[\\[{].*") && Vectors.looksLikeVector(cell, false));
   }
 
   private @Nullable String nextRow() throws IOException {
     if (!isInTable) {
       return null;
     }
-    String row = nextLine();
+    String row = text.readLine();
     if (row == null) {
       throw new BadFileException(
-          Place.line(text.name(), line).toString(), "the file is cut short inside a table");
+          text.name() + ", line " + text.line, "the file is cut short inside a table");
     }
     isInTable = !row.strip().equals(CopyText.END);
     return isInTable ? row : null;
@@ -151,12 +142,9 @@ final class SqlDump extends Reader {
     hasEnded = true;
     Copy another = nextTable();
     if (another != null) {
-      ambiguity =
-          new BadFileException(
-              text.name(),
-              "the tables %s both have vectors; choose with --dataset"
-                  .formatted(Values.list(List.of(chosen, another.table))));
-      throw ambiguity;
+      throw new BadInputException(
+          "the tables %s both have vectors; choose with --dataset",
+          Values.list(List.of(chosen, another.table)));
     }
     return -1;
   }

@@ -36,7 +36,7 @@ final class Table implements Closeable {
     this.options = options;
     this.skippedFields =
         options.skippedColumns.stream().map(FieldPath::parse).filter(FieldPath::isNested).toList();
-    boolean hasPipe = shards.stream().anyMatch(shard -> shard.bytes() < 0);
+    boolean hasPipe = shards.stream().anyMatch(Shard::isPipe);
     this.totalBytes = hasPipe ? -1 : shards.stream().mapToLong(Shard::bytes).sum();
   }
 
@@ -47,8 +47,8 @@ final class Table implements Closeable {
         if (index + 1 == shards.size()) {
           return null;
         }
-        source = Sources.open(shards.get(++index).path(), options);
-        declaredDistance = source instanceof Hdf5Source hdf5 ? hdf5.distance() : declaredDistance;
+        source = Format.open(shards.get(++index), options);
+        declaredDistance = source instanceof Hdf5Source hdf5 ? hdf5.distance : declaredDistance;
         lookAhead(source);
       }
       Read read = ahead.isEmpty() ? read(source) : ahead.remove();
@@ -66,11 +66,7 @@ final class Table implements Closeable {
   private Read read(Source source) {
     try {
       Object row = source.next();
-      if (row instanceof List<?> cells
-          && source instanceof JsonSource
-          && !options.columns.isEmpty()) {
-        row = named(cells, source.place());
-      }
+
       if (row instanceof Map<?, ?> map) {
         skippedFields.forEach(path -> path.remove(asColumns(map)));
       }
@@ -78,21 +74,6 @@ final class Table implements Closeable {
     } catch (IOException | RuntimeException e) {
       return new Read(source.place(), null, BadFileException.at(source.place().toString(), e));
     }
-  }
-
-  private Map<String, Object> named(List<?> cells, Place place) throws BadRowException {
-    if (cells.size() != options.columns.size()) {
-      throw new BadRowException(
-          place,
-          "the row has %d items and --columns names %d"
-              .formatted(cells.size(), options.columns.size()),
-          cells.toString());
-    }
-    Map<String, Object> row = new LinkedHashMap<>();
-    for (int i = 0; i < cells.size(); i++) {
-      row.put(options.columns.get(i), cells.get(i));
-    }
-    return row;
   }
 
   /** Only JSON may hold lines of Winnow's own bulk format. */
@@ -141,7 +122,12 @@ final class Table implements Closeable {
   }
 
   private Columns choose(List<Map<String, Object>> rows, String file) throws BadFileException {
-    Columns chosen = new Columns(new RowSample(file, rows, options), content, isJson(), options);
+    Columns chosen;
+    try {
+      chosen = new Columns(new RowSample(rows, options), content, isJson(), options);
+    } catch (BadInputException e) {
+      throw BadFileException.at(file, e);
+    }
     if (!chosen.toString().equals(lastChoice)) {
       lastChoice = chosen.toString();
       options.notes.accept(file + ": " + lastChoice);
@@ -184,15 +170,13 @@ final class Table implements Closeable {
     return Math.min(1, (bytesDone + current) / totalBytes);
   }
 
-  /** Counts the rows, good and bad, in a pass of its own. Returns -1 if a file is a pipe. */
+  /** Counts the rows, good and bad, in a pass of its own. No file may be a pipe. */
   long countRows() throws IOException {
-    if (totalBytes < 0) {
-      return -1;
-    }
+
     long rows = 0;
     for (Shard shard : shards) {
-      try (Source counted = Sources.open(shard.path(), options.with(o -> o.notes = _ -> {}))) {
-        rows += counted.declaredRows() >= 0 ? counted.declaredRows() : count(counted);
+      try (Source counted = Format.open(shard, options.with(o -> o.notes = _ -> {}))) {
+        rows += counted.declaredRows >= 0 ? counted.declaredRows : count(counted);
       }
     }
     return rows;

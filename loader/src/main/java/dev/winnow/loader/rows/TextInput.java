@@ -28,22 +28,30 @@ final class TextInput extends Reader {
   /** Stands for undecodable bytes. No valid text has a lone surrogate, as it may have U+FFFD. */
   private static final char UNDECODABLE = '\udfff';
 
-  private final Input input;
+  final Input input;
   private final Charset charset;
   private final Reader rest;
-  private final long linesBefore;
+
   private final String head;
   private boolean isHeadWhole;
   private @Nullable IOException failureAfterHead;
   private final BufferedReader lines = new BufferedReader(this, 1 << 16);
-  private long position;
+
+  /** How many characters have been read. */
+  long position;
+
+  /**
+   * The number of the line that {@link #readLine} last read. It starts at those before this text.
+   */
+  long line;
+
   private long rowStart;
 
   private TextInput(Input input, Charset charset, Reader rest, long linesBefore) {
     this.input = input;
     this.charset = charset;
     this.rest = rest;
-    this.linesBefore = linesBefore;
+    this.line = linesBefore;
     StringBuilder start = new StringBuilder();
     char[] buffer = new char[8192];
     try {
@@ -82,16 +90,6 @@ final class TextInput extends Reader {
     return new TextInput(input, charset, part, linesBefore);
   }
 
-  /** How many lines of the file precede this text. */
-  long linesBefore() {
-    return linesBefore;
-  }
-
-  /** How many characters have been read. */
-  long position() {
-    return position;
-  }
-
   /** The lines of {@link #head}, less one that it ends inside. */
   Stream<String> wholeLines() {
     return (isHeadWhole ? head : head.substring(0, head.lastIndexOf('\n') + 1)).lines();
@@ -120,12 +118,6 @@ final class TextInput extends Reader {
     return isHeadWhole;
   }
 
-  double progress() {
-    return position < head.length()
-        ? input.progress() * position / head.length()
-        : input.progress();
-  }
-
   void startRow() {
     rowStart = position;
   }
@@ -133,6 +125,7 @@ final class TextInput extends Reader {
   /** Reads a line as one row. This reads ahead, so it cannot be mixed with {@link #read}. */
   @Nullable String readLine() throws IOException {
     startRow();
+    line++;
     return lines.readLine();
   }
 

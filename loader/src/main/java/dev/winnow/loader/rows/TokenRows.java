@@ -22,19 +22,19 @@ public record TokenRows(float[] values, int dimensions) {
   /**
    * Reads a column's value.
    *
-   * @throws IllegalArgumentException with a message for the user
+   * @throws BadInputException with a message for the user
    */
   static TokenRows of(@Nullable Object value) {
     return switch (value) {
       case null -> NONE;
       case List<?> rows when rows.isEmpty() -> NONE;
       case List<?> rows when !(rows.getFirst() instanceof Number) -> ofRows(rows);
-      case String text when VectorText.base64(text) != null ->
-          new TokenRows(Values.vector(text), 0);
+      case String text when Vectors.base64(text) != null -> new TokenRows(Vectors.vector(text), 0);
       default ->
-          throw new IllegalArgumentException(
-              "the token vectors are %s and not a list of vectors; choose others with --token-column"
-                  .formatted(Values.show(value)));
+          throw new BadInputException(
+              "the token vectors are %s and not a list of vectors; choose others with"
+                  + " --token-column",
+              Values.show(value));
     };
   }
 
@@ -44,9 +44,8 @@ public record TokenRows(float[] values, int dimensions) {
     for (int i = 0; i < all.length; i++) {
       all[i] = row(rows, i);
       if (all[i].length != dimensions) {
-        throw new IllegalArgumentException(
-            "token vector %d has %d dimensions and the first has %d"
-                .formatted(i, all[i].length, dimensions));
+        throw new BadInputException(
+            "token vector %d has %d dimensions and the first has %d", i, all[i].length, dimensions);
       }
     }
     return of(all);
@@ -64,7 +63,7 @@ public record TokenRows(float[] values, int dimensions) {
 
   private static float[] row(List<?> rows, int index) {
     try {
-      return Values.vector(rows.get(index));
+      return Vectors.vector(rows.get(index));
     } catch (IllegalArgumentException e) {
       throw new IllegalArgumentException("token vector " + index + ": " + e.getMessage(), e);
     }

@@ -5,7 +5,7 @@ import java.nio.ByteBuffer;
 import org.jspecify.annotations.Nullable;
 
 /** The {@code .fvecs} family, in which every row starts with its own width. */
-final class VecsSource extends BinarySource {
+final class VecsSource extends Source {
   private final Element element;
 
   private int firstWidth;
@@ -16,19 +16,19 @@ final class VecsSource extends BinarySource {
   }
 
   @Override
-  @Nullable Object read(long row) throws IOException {
+  @Nullable Object next() throws IOException {
+    position++;
     if (input.peek(1).length == 0) {
       return null;
     }
     int width = bytes(Integer.BYTES).getInt();
-    if (row == 0) {
+    if (position == 0) {
       firstWidth = width;
     }
-    if (width != firstWidth || width < 1 || width > Matrix.MAX_WIDTH) {
-      throw new BadFileException(
-          place().toString(),
-          "the row declares %d values%s, so the file is damaged or not of the type its name says"
-              .formatted(width, row == 0 ? "" : " and the first had " + firstWidth));
+    if (width != firstWidth || width < 1 || width > MatrixSource.MAX_WIDTH) {
+      throw new BadInputException(
+          "the row declares %d values%s, so the file is damaged or not of the type its name says",
+          width, position == 0 ? "" : " and the first had " + firstWidth);
     }
     return element.decode(bytes(width * element.bytes));
   }
@@ -36,8 +36,8 @@ final class VecsSource extends BinarySource {
   private ByteBuffer bytes(int count) throws IOException {
     byte[] bytes = input.stream().readNBytes(count);
     if (bytes.length < count) {
-      throw new BadFileException(place().toString(), "the file is cut short inside this row");
+      throw new BadInputException("the file is cut short inside this row");
     }
-    return PackedVectors.buffer(bytes);
+    return Vectors.buffer(bytes);
   }
 }

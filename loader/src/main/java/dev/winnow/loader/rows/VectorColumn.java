@@ -20,21 +20,17 @@ final class VectorColumn {
   private final List<FieldPath> paths;
   private final Element element;
 
-  VectorColumn(RowSample sample, ReadOptions options) throws BadFileException {
+  VectorColumn(RowSample sample, ReadOptions options) {
     this.sample = sample;
     this.options = options;
     this.paths = choose();
-    try {
-      this.element =
-          options.vectorDtype != null
-              ? options.vectorDtype
-              : PackedVectors.elementOf(sample.values(paths.getFirst()));
-    } catch (IllegalArgumentException e) {
-      throw new BadFileException(sample.file(), String.valueOf(e.getMessage()));
-    }
+    this.element =
+        options.vectorDtype != null
+            ? options.vectorDtype
+            : Vectors.elementOf(sample.values(paths.getFirst()));
   }
 
-  private List<FieldPath> choose() throws BadFileException {
+  private List<FieldPath> choose() {
     String given = options.vectorColumn;
     List<String> names = sample.columns().stream().filter(name -> !sample.isObject(name)).toList();
     List<FieldPath> named = paths(ColumnNames.find(names, given, ColumnNames.vector(options.role)));
@@ -89,7 +85,7 @@ final class VectorColumn {
     return columns.stream().map(FieldPath::of).toList();
   }
 
-  private List<FieldPath> only(List<FieldPath> found) throws BadFileException {
+  private List<FieldPath> only(List<FieldPath> found) {
     if (found.size() > 1) {
       throw sample.ambiguous("vector", found);
     }
@@ -142,8 +138,8 @@ final class VectorColumn {
     // Neighbours are integers, which under any other name would pass for tags.
     boolean mayBeTruth =
         options.role == Role.TRUTH
-            && (!(value instanceof String text) || Values.isPrintedVector(text));
-    return !isSparse && Values.looksLikeVector(value, isNamedSo(path) || mayBeTruth);
+            && (!(value instanceof String text) || Vectors.isPrintedVector(text));
+    return !isSparse && Vectors.looksLikeVector(value, isNamedSo(path) || mayBeTruth);
   }
 
   private boolean isNamedSo(FieldPath path) {
@@ -154,7 +150,7 @@ final class VectorColumn {
   }
 
   private int length(FieldPath path) {
-    return Values.vectorOrNone(Values.raw(sample.first(path))).length;
+    return Vectors.vectorOrNone(Values.raw(sample.first(path))).length;
   }
 
   private String otherRemedy() {
@@ -162,7 +158,7 @@ final class VectorColumn {
     for (FieldPath path : all) {
       if (sample.first(path) instanceof List<?> list
           && list.size() > 1
-          && (list.getFirst() instanceof Map || Values.isSequence(list.getFirst()))) {
+          && (list.getFirst() instanceof Map || Vectors.isSequence(list.getFirst()))) {
         return ", or if each item of '%s' is a row, pass --dataset %s".formatted(path, path)
             + (list.getFirst() instanceof Map ? "" : ", or if a token, --token-column " + path);
       }
@@ -185,7 +181,7 @@ final class VectorColumn {
   @Nullable Object of(Map<String, Object> row) {
     if (paths.size() == 1) {
       Object value = Values.raw(path().get(row));
-      return element == Element.FLOAT32 ? value : PackedVectors.unpack(value, element);
+      return element == Element.FLOAT32 ? value : Vectors.unpack(value, element);
     }
     List<@Nullable Object> values = new ArrayList<>(paths.size());
     for (FieldPath path : paths) {

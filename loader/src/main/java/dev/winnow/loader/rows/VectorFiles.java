@@ -4,6 +4,7 @@ import java.io.IOException;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
+import org.apache.commons.io.function.IOConsumer;
 import org.apache.commons.io.function.IOFunction;
 import org.jspecify.annotations.Nullable;
 
@@ -26,21 +27,16 @@ public final class VectorFiles {
     int[] dimensions = {0};
     IOFunction<Parts, float[]> sameLength =
         row -> {
-          float[] vector = Values.vector(row.vector());
+          float[] vector = Vectors.vector(row.vector());
           if (dimensions[0] != 0 && vector.length != dimensions[0]) {
-            throw new IllegalArgumentException(
-                "the vector has %d dimensions and those before it have %d"
-                    .formatted(vector.length, dimensions[0]));
+            throw new BadInputException(
+                "the vector has %d dimensions and those before it have %d",
+                vector.length, dimensions[0]);
           }
           dimensions[0] = vector.length;
           return vector;
         };
     return read(file, role, limit, sameLength).toArray(float[][]::new);
-  }
-
-  /** Takes the token vectors of one row after another. */
-  public interface TokenSink {
-    void accept(TokenRows tokens) throws IOException;
   }
 
   /**
@@ -49,7 +45,8 @@ public final class VectorFiles {
    * @throws BadFileException at the first row that has none, or that the sink refuses with an
    *     {@link IllegalArgumentException}
    */
-  public static void readTokens(Path file, int limit, TokenSink sink) throws IOException {
+  public static void readTokens(Path file, int limit, IOConsumer<TokenRows> sink)
+      throws IOException {
     read(
         file,
         Role.BASE,
@@ -57,8 +54,7 @@ public final class VectorFiles {
         row -> {
           TokenRows tokens = TokenRows.of(row.tokens());
           if (tokens.dimensions() == 0) {
-            throw new IllegalArgumentException(
-                "the row has no list of vectors under token_vectors");
+            throw new BadInputException("the row has no list of vectors under token_vectors");
           }
           sink.accept(tokens);
           return true;
@@ -70,7 +66,7 @@ public final class VectorFiles {
    * padded with -1 comes back without the padding.
    */
   public static int[][] readTruth(Path file) throws IOException {
-    return read(file, Role.TRUTH, Integer.MAX_VALUE, row -> Values.neighbours(row.vector()))
+    return read(file, Role.TRUTH, Integer.MAX_VALUE, row -> Vectors.neighbours(row.vector()))
         .toArray(int[][]::new);
   }
 
@@ -120,7 +116,7 @@ public final class VectorFiles {
       }
     }
     if (rows.isEmpty()) {
-      throw new BadFileException(Input.nameOf(file), "the file has no rows");
+      throw new BadFileException(shards.getFirst().name(), "the file has no rows");
     }
     return rows;
   }

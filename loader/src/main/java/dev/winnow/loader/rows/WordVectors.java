@@ -14,7 +14,7 @@ import org.jspecify.annotations.Nullable;
  * A first line may give the count and the dimensions. The word can be anything, even a number or a
  * quotation mark, and can have spaces, so each line is split from its end.
  */
-final class WordVectors extends TextSource {
+final class WordVectors extends Source {
   private static final int SAMPLE_LINES = 100;
   private static final Pattern SIZE = Pattern.compile("(\\d{1,12}) +([2-9]|[1-9]\\d{1,4})");
   private static final Pattern SPACES = Pattern.compile(" +");
@@ -23,12 +23,14 @@ final class WordVectors extends TextSource {
   /** What would be the word in a CSV row whose vector has spaces. */
   private static final Pattern CELLS = Pattern.compile(".+[,;|\\t].*");
 
+  private final TextInput text;
   private final int dimensions;
   private final long declared;
   private long rows;
 
   private WordVectors(TextInput text, int dimensions, long declared) {
     super(text);
+    this.text = text;
     this.dimensions = dimensions;
     this.declared = declared;
   }
@@ -54,8 +56,7 @@ final class WordVectors extends TextSource {
         return new WordVectors(text, dimensions, Long.parseLong(size.group(1)));
       }
       if (rest.getFirst().chars().anyMatch(c -> c < '\t' || Character.isSurrogate((char) c))) {
-        throw new BadFileException(
-            text.name(),
+        throw new BadInputException(
             "this is word2vec's binary format; save it with save_word2vec_format(binary=False)");
       }
     }
@@ -97,17 +98,16 @@ final class WordVectors extends TextSource {
   }
 
   @Override
-  public @Nullable Object next() throws IOException {
+  @Nullable Object next() throws IOException {
     String content = nextLine();
     if (content != null && rows == 0 && declared >= 0) {
       content = nextLine();
     }
     if (content == null) {
       if (rows < declared) {
-        throw new BadFileException(
-            text.name(),
-            "the file is cut short: it has %d of the %d rows that its first line declares"
-                .formatted(rows, declared));
+        throw new BadInputException(
+            "the file is cut short: it has %d of the %d rows that its first line declares",
+            rows, declared);
       }
       return null;
     }
@@ -131,7 +131,7 @@ final class WordVectors extends TextSource {
 
   private @Nullable String nextLine() throws IOException {
     while (true) {
-      line++;
+      position++;
       String content = text.readLine();
       // Unlike strip, trim leaves the Unicode spaces that vocabularies have as words.
       if (content == null || !isPadding(content.trim())) {

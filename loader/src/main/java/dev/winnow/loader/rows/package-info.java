@@ -5,7 +5,7 @@
  * <pre>
  * Input       a file's bytes, decompressed; TextInput decodes them
  *   ▼
- * Source      one for each format, chosen by Sources; gives a map or an array for each row
+ * Source      one for each format, chosen by Format; gives a map or an array for each row
  *   ▼
  * Table       joins the files; Columns decides which values are the id, the vector and the text
  *   ▼

@@ -159,7 +159,7 @@ class EveryFormatTest {
     String header = "{'descr': '<f4', 'fortran_order': True, 'shape': (4200, 1024), }\n";
     ByteBuffer file = ByteBuffer.allocate(10 + header.length() + 4 * rows * width);
     file.order(ByteOrder.LITTLE_ENDIAN)
-        .put(NpyHeader.MAGIC.getBytes(ISO_8859_1))
+        .put(MatrixSource.NPY_MAGIC.getBytes(ISO_8859_1))
         .putShort((short) 1);
     file.putShort((short) header.length()).put(header.getBytes(StandardCharsets.US_ASCII));
     for (int cell = 0; cell < rows * width; cell++) {
