@@ -1,16 +1,13 @@
 package dev.winnow.cli;
 
 import dev.winnow.client.WinnowClient;
-import java.io.IOException;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.ITypeConverter;
-import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Option;
 import picocli.CommandLine.TypeConversionException;
 
 /** The mixin of the commands that deal with one collection of a running server. */
-final class ConnectionOptions {
-  @Mixin private ServerAddress server;
+final class ConnectionOptions extends ServerAddress {
 
   @Option(
       names = {"-c", "--collection"},
@@ -19,11 +16,6 @@ final class ConnectionOptions {
       defaultValue = "${env:WINNOW_COLLECTION:-_NULL_}",
       description = "The collection. Default: WINNOW_COLLECTION, or 'default'.")
   private @Nullable String collection;
-
-  /** A new client, which the caller closes. */
-  WinnowClient client() throws IOException {
-    return server.client();
-  }
 
   String collection() {
     return collection == null ? WinnowClient.DEFAULT_COLLECTION : collection;

@@ -11,12 +11,20 @@ import dev.winnow.loadgen.traffic.LoadGenerator;
 import dev.winnow.loadgen.traffic.LoadgenOptions;
 import dev.winnow.loadgen.traffic.Measurement;
 import dev.winnow.loadgen.traffic.Report;
+import dev.winnow.server.ServerOption;
+import dev.winnow.server.ServerOptions;
+import dev.winnow.server.WinnowServer;
+import java.io.Closeable;
 import java.io.IOException;
 import java.net.URI;
+import java.nio.file.Files;
+import java.nio.file.Path;
 import java.time.Duration;
 import java.util.Locale;
 import java.util.Map;
 import java.util.stream.IntStream;
+import org.apache.commons.io.file.PathUtils;
+import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Option;
 
@@ -130,5 +138,39 @@ final class DemoCommand extends Subcommand {
     print("  p99        %.2f ms", run.latencyMs(99));
     report.warnings().forEach(err()::println);
     return report.succeeded();
+  }
+
+  /**
+   * A loopback server on a temporary directory, which closing removes. Thread-safe: a shutdown hook
+   * may close it at any point, even while it starts.
+   */
+  private static final class DemoServer implements Closeable {
+    private @Nullable Path directory;
+    private @Nullable WinnowServer server;
+
+    synchronized URI start(int port) throws IOException {
+      directory = Files.createTempDirectory("winnow-demo-");
+      // The exact searches that recall is measured against would fill the slow-query log.
+      server =
+          WinnowServer.start(
+              ServerOptions.builder(directory)
+                  .port(port)
+                  .set(ServerOption.SLOW_QUERY, Duration.ofMinutes(1))
+                  .build());
+      return server.url();
+    }
+
+    @Override
+    public synchronized void close() throws IOException {
+      try {
+        if (server != null) {
+          server.close();
+        }
+      } finally {
+        if (directory != null) {
+          PathUtils.deleteDirectory(directory);
+        }
+      }
+    }
   }
 }

@@ -16,6 +16,7 @@ import java.nio.file.StandardCopyOption;
 import java.nio.file.StandardOpenOption;
 import java.util.Objects;
 import java.util.function.Supplier;
+import org.apache.commons.io.function.IOConsumer;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -24,11 +25,6 @@ import org.jspecify.annotations.Nullable;
  */
 final class Destination {
   private static final int BUFFER_BYTES = 1 << 16;
-
-  /** Writes the content, and leaves the stream open. */
-  interface Content {
-    void writeTo(OutputStream out) throws IOException;
-  }
 
   private Destination() {}
 
@@ -43,7 +39,8 @@ final class Destination {
     }
   }
 
-  static void write(Path file, Content content) throws IOException {
+  /** Writes to {@code file} what {@code content} writes to a stream, which it must leave open. */
+  static void write(Path file, IOConsumer<OutputStream> content) throws IOException {
     if (isStandardStream(file) || file.equals(Path.of("/dev/stdout"))) {
       // System.out would swallow a full disk or a closed pipe.
       copy(content, new FileOutputStream(FileDescriptor.out));
@@ -60,7 +57,7 @@ final class Destination {
     }
   }
 
-  private static void replace(Path file, Content content) throws IOException {
+  private static void replace(Path file, IOConsumer<OutputStream> content) throws IOException {
     Path directory = Objects.requireNonNull(file.getParent());
     if (!Files.isDirectory(directory)) {
       throw new NoSuchFileException(directory.toString());
@@ -83,9 +80,9 @@ final class Destination {
     }
   }
 
-  private static void copy(Content content, OutputStream out) throws IOException {
+  private static void copy(IOConsumer<OutputStream> content, OutputStream out) throws IOException {
     OutputStream buffered = new BufferedOutputStream(out, BUFFER_BYTES);
-    content.writeTo(buffered);
+    content.accept(buffered);
     buffered.flush();
   }
 }

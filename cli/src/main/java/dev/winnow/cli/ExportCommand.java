@@ -1,14 +1,24 @@
 package dev.winnow.cli;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
+
 import dev.winnow.client.WinnowClient;
+import java.io.BufferedReader;
 import java.io.IOException;
 import java.io.InputStream;
+import java.io.InputStreamReader;
+import java.io.OutputStream;
 import java.nio.file.Path;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Option;
 import picocli.CommandLine.Parameters;
+import tools.jackson.core.JsonParser;
+import tools.jackson.core.JsonToken;
+import tools.jackson.core.StreamReadConstraints;
+import tools.jackson.core.json.JsonFactory;
+import tools.jackson.databind.json.JsonMapper;
 
 /** {@code winnow export}. */
 @Command(name = "export", description = "Write every record of a collection, one on each line.")
@@ -17,6 +27,14 @@ final class ExportCommand extends Subcommand {
     NDJSON,
     OPENSEARCH
   }
+
+  /** The server has already bounded each record, so a long key in one is no reason to stop. */
+  private static final JsonMapper JSON =
+      new JsonMapper(
+          JsonFactory.builder()
+              .streamReadConstraints(
+                  StreamReadConstraints.builder().maxNameLength(Integer.MAX_VALUE).build())
+              .build());
 
   @Mixin private ConnectionOptions server;
 
@@ -51,9 +69,45 @@ final class ExportCommand extends Subcommand {
           file,
           switch (format) {
             case NDJSON -> records::transferTo;
-            case OPENSEARCH -> out -> OpenSearchBulk.convert(records, indexName, out);
+            case OPENSEARCH -> out -> toOpenSearch(records, indexName, out);
           });
     }
     return true;
+  }
+
+  /**
+   * Rewrites each record as input for {@code _bulk}: an {@code index} action that carries its id,
+   * then a document with its other fields. Leaves {@code out} open.
+   */
+  static void toOpenSearch(InputStream export, String index, OutputStream out) throws IOException {
+    BufferedReader lines = new BufferedReader(new InputStreamReader(export, UTF_8));
+    for (String line; (line = lines.readLine()) != null; ) {
+      out.write(actionAndDocument(line, index).getBytes(UTF_8));
+    }
+  }
+
+  /** Cuts the id out of the line's text, since parsing and printing a number could change it. */
+  private static String actionAndDocument(String line, String index) throws IOException {
+    try (JsonParser record = JSON.createParser(line)) {
+      record.nextToken();
+      while (record.nextToken() == JsonToken.PROPERTY_NAME) {
+        int start = (int) record.currentTokenLocation().getCharOffset();
+        record.nextToken();
+        if (record.currentName().equals("id")) {
+          var action = JSON.createObjectNode();
+          action.putObject("index").put("_index", index).put("_id", record.getString());
+          // The id takes one comma with it: the one after it or, if it is last, the one before.
+          boolean isLast = record.nextToken() == JsonToken.END_OBJECT;
+          int end = (int) record.currentTokenLocation().getCharOffset();
+          return action
+              + "\n"
+              + line.substring(0, isLast ? start - 1 : start)
+              + line.substring(end)
+              + "\n";
+        }
+        record.skipChildren();
+      }
+    }
+    throw new IOException("the server's export holds a record with no id");
   }
 }

@@ -3,7 +3,6 @@ package dev.winnow.cli;
 import dev.winnow.client.CollectionClient;
 import dev.winnow.client.WinnowClient;
 import dev.winnow.client.WinnowException;
-import dev.winnow.loader.GraphWait;
 import dev.winnow.loader.LoadOptions;
 import dev.winnow.loader.LoadProgress;
 import dev.winnow.loader.Loader;
@@ -49,8 +48,7 @@ final class LoadCommand extends Subcommand {
         StatusLine status = new StatusLine(err())) {
       options.reportTo(status::show, status::note);
       if (isDryRun) {
-        boolean isReadable = Loader.dryRun(options, out()::println);
-        return isReadable;
+        return Loader.dryRun(options, out()::println);
       }
       try (WinnowClient client = server.client()) {
         result = Loader.load(client, server.collection(), options);
@@ -63,7 +61,7 @@ final class LoadCommand extends Subcommand {
         reportGraphs(collection);
       } else if (result.loaded() > 0 || collection.exists()) {
         try (StatusLine status = new StatusLine(err())) {
-          GraphWait.await(collection, options, status::show);
+          Loader.awaitGraphs(collection, options, status::show);
         }
         print("No record waits for a graph.");
       }
@@ -80,7 +78,8 @@ final class LoadCommand extends Subcommand {
     }
     if (waiting > 0) {
       print(
-          "%,d records wait for a graph, and searches are slower until they have one. --wait waits for that.",
+          "%,d records wait for a graph, and searches are slower until they have one. --wait waits"
+              + " for that.",
           waiting);
     }
   }

@@ -11,7 +11,7 @@ import picocli.CommandLine.Option;
 import picocli.CommandLine.TypeConversionException;
 
 /** The mixin of every command that talks to a running server: where it is, and with which key. */
-final class ServerAddress {
+sealed class ServerAddress permits ConnectionOptions {
   @Option(
       names = "--url",
       paramLabel = "URL",

@@ -4,8 +4,10 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import java.io.IOException;
+import java.io.OutputStream;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import org.apache.commons.io.function.IOConsumer;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 
@@ -15,7 +17,7 @@ final class DestinationTest {
   @Test
   void brokenDownloadKeepsTheOldFileAndLeavesNoOther() throws IOException {
     Path file = Files.writeString(directory.resolve("backup.tar"), "yesterday");
-    Destination.Content broken =
+    IOConsumer<OutputStream> broken =
         out -> {
           out.write(new byte[1 << 20]);
           throw new IOException("cut short");

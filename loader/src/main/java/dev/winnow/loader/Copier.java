@@ -2,18 +2,17 @@ package dev.winnow.loader;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
-import dev.winnow.client.BulkResult;
 import dev.winnow.client.CollectionClient;
 import dev.winnow.client.CollectionInfo;
 import dev.winnow.client.Filter;
-import dev.winnow.client.ProblemException;
 import dev.winnow.client.Refresh;
 import dev.winnow.client.VectorFormat;
 import java.io.BufferedReader;
-import java.io.ByteArrayInputStream;
 import java.io.IOException;
 import java.io.InputStreamReader;
 import java.time.Duration;
+import java.util.ArrayList;
+import java.util.List;
 import java.util.function.Consumer;
 
 /**
@@ -22,6 +21,7 @@ import java.util.function.Consumer;
  */
 public final class Copier {
   private static final int BATCH_CHARS = 4 << 20;
+  private static final int REFUSALS_SHOWN = 100;
 
   /** Less than the minute after which a server, by default, cuts an export that nobody reads. */
   private static final Duration RETRY_TIMEOUT = Duration.ofSeconds(50);
@@ -56,35 +56,23 @@ public final class Copier {
     var export = sender.call(() -> source.export(filter, VectorFormat.BASE64));
     try (var lines = new BufferedReader(new InputStreamReader(export, UTF_8))) {
       for (String line = lines.readLine(); line != null; ) {
-        StringBuilder batch = new StringBuilder();
-        for (; line != null && batch.length() < BATCH_CHARS; line = lines.readLine()) {
-          batch.append(line).append('\n');
+        List<byte[]> batch = new ArrayList<>();
+        for (int chars = 0; line != null && chars < BATCH_CHARS; line = lines.readLine()) {
+          batch.add(line.getBytes(UTF_8));
+          chars += line.length();
         }
-        byte[] body = batch.toString().getBytes(UTF_8);
-        Refresh refresh = line == null ? Refresh.NOW : Refresh.LATER;
-        BulkResult result = sender.call(() -> store(body, refresh));
-        if (refused == 0) {
-          result
-              .errors()
-              .forEach(
-                  e -> notes.accept("refused " + e.id().orElse("a record") + ": " + e.detail()));
-        }
-        copied += result.upserted();
-        refused += result.failed();
+        // The target may refuse single records, as one of float16 does a vector out of its range.
+        var errors = sender.send(batch, line == null ? Refresh.NOW : Refresh.LATER).values();
+        errors.stream()
+            .limit(Math.max(0, REFUSALS_SHOWN - refused))
+            .forEach(e -> notes.accept("refused " + e.id().orElse("a record") + ": " + e.detail()));
+        copied += batch.size() - errors.size();
+        refused += errors.size();
         double share = Math.min(1, (double) (copied + refused) / Math.max(1, expected));
         progress.accept(new LoadProgress(copied, refused, null, share, since(start), null));
       }
     }
     return new LoadProgress(copied, refused, null, 1, since(start), null);
-  }
-
-  /** The target may refuse single records, as one of float16 does a vector out of its range. */
-  private BulkResult store(byte[] lines, Refresh refresh) {
-    try {
-      return target.bulk(new ByteArrayInputStream(lines), refresh);
-    } catch (ProblemException e) {
-      return e.bulkResult().filter(_ -> e.code().equals("lines_refused")).orElseThrow(() -> e);
-    }
   }
 
   private static Duration since(long startNanos) {

@@ -1,18 +1,21 @@
 package dev.winnow.loader;
 
 import dev.winnow.client.CollectionClient;
+import dev.winnow.client.CollectionInfo;
 import dev.winnow.client.Refresh;
 import dev.winnow.client.WinnowClient;
 import dev.winnow.loader.rows.BadRowException;
+import dev.winnow.loader.rows.Row;
 import dev.winnow.loader.rows.RowReader;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.ArrayDeque;
-import java.util.ArrayList;
-import java.util.Comparator;
+import java.util.Collections;
+import java.util.LinkedHashMap;
 import java.util.List;
+import java.util.Locale;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Queue;
@@ -38,7 +41,12 @@ public final class Loader {
    */
   private static final int MAX_LEADING_REFUSALS = 1000;
 
-  private record Request(RowBatch batch, Future<List<Refusal>> refusals) {}
+  private static final Duration POLL_INTERVAL = Duration.ofMillis(500);
+
+  /** The server plans its merges anew about once a second, and room may have come by then. */
+  private static final int MAX_BLOCKED_POLLS = 10;
+
+  private record Request(RowBatch batch, Future<List<Row>> stored) {}
 
   private final RowReader reader;
   private final LoadOptions options;
@@ -46,7 +54,7 @@ public final class Loader {
   private final TargetCollection target;
   private final Checkpoint checkpoint;
   private final RefusedRows refused;
-  private final StoredSample sample;
+  private final Map<String, Integer> sample;
   private final long firstRow;
   private final Queue<Request> inFlight = new ArrayDeque<>();
   private final long startNanos = System.nanoTime();
@@ -66,7 +74,7 @@ public final class Loader {
     Checkpoint.State start = start();
     skip(reader, start.rows());
     this.refused = new RefusedRows(start);
-    this.sample = new StoredSample(start.sample());
+    this.sample = new LinkedHashMap<>(start.sample());
     this.firstRow = reader.rowsRead();
     this.rowsDone = firstRow;
     this.startShare = firstRow == 0 ? 0 : reader.progress();
@@ -96,19 +104,49 @@ public final class Loader {
   public static boolean dryRun(LoadOptions options, Consumer<String> lines) throws IOException {
     try (RowReader reader = RowReader.open(options.files, options.records, options.reading)) {
       skip(reader, options.skippedRows);
-      RowBatch batch = RowBatch.read(reader, DRY_RUN_ROWS);
-      for (RowBatch.Line line : batch.lines) {
-        lines.accept(
-            JsonMapper.shared().writeValueAsString(line.row().toBulkLine(vector -> vector)));
+      RowBatch batch = new RowBatch(reader, DRY_RUN_ROWS);
+      for (Row row : batch.rows) {
+        lines.accept(JsonMapper.shared().writeValueAsString(row.toBulkLine(vector -> vector)));
       }
-      batch.unreadable.forEach(refusal -> options.notes.accept("would refuse " + refusal));
+      batch.refusals.values().forEach(e -> options.notes.accept("would refuse " + e.getMessage()));
       if (batch.failure != null) {
         throw batch.failure;
       }
-      if (batch.size() == 0) {
-        throw new IOException(reader.place().file() + ": there are no rows to load");
+      if (reader.rowsRead() == options.skippedRows) {
+        throw new IOException(reader.name() + ": there are no rows to load");
       }
-      return batch.unreadable.isEmpty();
+      return batch.refusals.isEmpty();
+    }
+  }
+
+  /**
+   * Returns once no record waits for a graph.
+   *
+   * @param options say how long to bear with a busy server
+   * @param status is told what remains
+   * @throws IOException if the server lacks the disk or memory to merge
+   */
+  public static void awaitGraphs(
+      CollectionClient collection, LoadOptions options, Consumer<String> status)
+      throws IOException, InterruptedException {
+    Sender sender = new Sender(collection, options.retryTimeout, status);
+    int blockedPolls = 0;
+    while (true) {
+      CollectionInfo info = sender.refresh();
+      if (info.awaitingGraph() == 0) {
+        return;
+      }
+      String waiting =
+          String.format(Locale.ROOT, "%,d records wait for a graph", info.awaitingGraph());
+      blockedPolls = info.mergesBlocked() ? blockedPolls + 1 : 0;
+      if (blockedPolls == MAX_BLOCKED_POLLS) {
+        throw new IOException(
+            waiting
+                + ", but the server lacks the free disk or memory to merge them. They are stored"
+                + " and searchable, and merging goes on once there is room");
+      }
+      status.accept(waiting);
+      Thread.sleep(POLL_INTERVAL);
     }
   }
 
@@ -125,7 +163,7 @@ public final class Loader {
 
   private Checkpoint.State start() throws InterruptedException {
     Checkpoint.State saved = options.resumes ? checkpoint.read() : null;
-    if (saved != null && target.holds(new StoredSample(saved.sample()))) {
+    if (saved != null && target.holds(saved)) {
       options.notes.accept("resuming after " + saved.rows() + " rows");
       Path refusedFile = saved.refused() > 0 ? saved.refusedFile() : options.refusedFile;
       return new Checkpoint.State(saved.rows(), saved.refused(), refusedFile, saved.sample());
@@ -167,7 +205,7 @@ public final class Loader {
       }
     }
     if (rowsDone == 0) {
-      throw new IOException(reader.place().file() + ": there are no rows to load");
+      throw new IOException(reader.name() + ": there are no rows to load");
     }
     checkpoint.delete();
     LoadProgress result = progress(1);
@@ -178,19 +216,20 @@ public final class Loader {
   }
 
   private void sendAll(ExecutorService threads) throws IOException, InterruptedException {
-    RowBatch batch = RowBatch.read(reader, options.batchRows);
+    RowBatch batch = new RowBatch(reader, options.batchRows);
     while (true) {
       // One batch is read ahead, to know which request may be the last and must refresh.
-      RowBatch next = batch.isLast ? null : RowBatch.read(reader, options.batchRows);
-      boolean refreshes = next == null || next.lines.isEmpty();
+      RowBatch next = batch.isLast ? null : new RowBatch(reader, options.batchRows);
+      boolean refreshes = next == null || next.rows.isEmpty();
       RowBatch current = batch;
       target.prepareFor(current, reader.declaredDistance());
       while (inFlight.size() >= (refreshes ? 1 : options.concurrency)
-          || inFlight.stream().anyMatch(request -> request.batch.sharesAnIdWith(current))) {
+          || inFlight.stream()
+              .anyMatch(other -> !Collections.disjoint(other.batch.ids, current.ids))) {
         finishOldest();
       }
       Refresh refresh = refreshes ? Refresh.NOW : Refresh.LATER;
-      inFlight.add(new Request(current, threads.submit(() -> sender.send(current, refresh))));
+      inFlight.add(new Request(current, threads.submit(() -> current.send(sender, refresh))));
       if (next == null) {
         break;
       }
@@ -206,25 +245,25 @@ public final class Loader {
 
   private void finishOldest() throws IOException, InterruptedException {
     Request request = inFlight.remove();
-    List<Refusal> refusals = new ArrayList<>(request.batch.unreadable);
+    List<Row> stored;
     try {
-      refusals.addAll(request.refusals.get());
+      stored = request.stored.get();
     } catch (ExecutionException e) {
       throw new IOException(Objects.requireNonNullElse(e.getCause(), e).getMessage(), e);
     }
-    refusals.sort(Comparator.comparingLong(Refusal::number));
+    List<BadRowException> refusals = List.copyOf(request.batch.refusals.values());
     refusals.stream()
         .limit(Math.max(0, REFUSALS_SHOWN - refused.count()))
-        .forEach(refusal -> options.notes.accept("refused " + refusal));
+        .forEach(refusal -> options.notes.accept("refused " + refusal.getMessage()));
     refused.add(refusals);
-    loaded += request.batch.size() - refusals.size();
+    loaded += stored.size();
     rowsDone = request.batch.endRow;
-    sample.add(request.batch, refusals);
-    checkpoint.save(
-        new Checkpoint.State(rowsDone, refused.count(), refused.file(), sample.hashes()));
+    Checkpoint.sample(stored, sample);
+    checkpoint.save(new Checkpoint.State(rowsDone, refused.count(), refused.file(), sample));
     options.progress.accept(progress(request.batch.endShare));
     if (firstRow == 0 && loaded == 0 && rowsDone >= MAX_LEADING_REFUSALS && !request.batch.isLast) {
-      throw new IOException("every row so far was refused, the last at " + refusals.getLast());
+      throw new IOException(
+          "every row so far was refused, the last at " + refusals.getLast().getMessage());
     }
   }
 

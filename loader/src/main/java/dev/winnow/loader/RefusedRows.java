@@ -4,6 +4,7 @@ import static java.nio.file.StandardOpenOption.APPEND;
 import static java.nio.file.StandardOpenOption.CREATE;
 import static java.nio.file.StandardOpenOption.CREATE_NEW;
 
+import dev.winnow.loader.rows.BadRowException;
 import dev.winnow.loader.rows.Row;
 import java.io.BufferedOutputStream;
 import java.io.Closeable;
@@ -12,8 +13,8 @@ import java.io.OutputStream;
 import java.nio.file.FileAlreadyExistsException;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.Collection;
 import java.util.LinkedHashMap;
-import java.util.List;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
 import tools.jackson.databind.json.JsonMapper;
@@ -44,7 +45,7 @@ final class RefusedRows implements Closeable {
     return count == 0 ? null : file;
   }
 
-  void add(List<Refusal> refusals) throws IOException {
+  void add(Collection<BadRowException> refusals) throws IOException {
     if (refusals.isEmpty()) {
       return;
     }
@@ -52,7 +53,7 @@ final class RefusedRows implements Closeable {
       if (out == null) {
         out = new BufferedOutputStream(open());
       }
-      for (Refusal refusal : refusals) {
+      for (BadRowException refusal : refusals) {
         out.write(JsonMapper.shared().writeValueAsBytes(line(refusal)));
         out.write('\n');
       }
@@ -80,7 +81,7 @@ final class RefusedRows implements Closeable {
     }
   }
 
-  private static Map<Object, Object> line(Refusal refusal) {
+  private static Map<Object, Object> line(BadRowException refusal) {
     Map<String, Object> why = new LinkedHashMap<>();
     why.put("file", refusal.place().file());
     why.put(refusal.place().unit(), refusal.place().number());

@@ -2,14 +2,18 @@ package dev.winnow.loader;
 
 import dev.winnow.client.BulkResult;
 import dev.winnow.client.CollectionClient;
+import dev.winnow.client.CollectionInfo;
 import dev.winnow.client.ConnectionException;
 import dev.winnow.client.ProblemException;
 import dev.winnow.client.Refresh;
 import dev.winnow.client.WinnowException;
+import java.io.ByteArrayInputStream;
+import java.io.ByteArrayOutputStream;
 import java.time.Duration;
-import java.util.ArrayList;
 import java.util.List;
+import java.util.Map;
 import java.util.Set;
+import java.util.TreeMap;
 import java.util.concurrent.ThreadLocalRandom;
 import java.util.function.Consumer;
 import java.util.function.Supplier;
@@ -46,24 +50,43 @@ final class Sender {
     }
   }
 
-  /** Returns, once every line is stored or refused, the refused ones. */
-  List<Refusal> send(RowBatch batch, Refresh refresh) throws InterruptedException {
-    List<Refusal> refusals = new ArrayList<>();
+  /** Makes every write visible. Unlike a look at its figures, this also keeps a collection open. */
+  CollectionInfo refresh() throws InterruptedException {
+    return call(
+        () -> {
+          collection.refresh();
+          return collection.info();
+        });
+  }
+
+  /** Returns, once every line is stored or refused, the refused ones by their index. */
+  Map<Integer, BulkResult.LineError> send(List<byte[]> lines, Refresh refresh)
+      throws InterruptedException {
+    Map<Integer, BulkResult.LineError> refusals = new TreeMap<>();
     Retries retries = new Retries();
-    int done = 0;
-    while (done < batch.lines.size()) {
+    for (int done = 0; done < lines.size(); ) {
+      ByteArrayOutputStream body =
+          new ByteArrayOutputStream(lines.stream().mapToInt(line -> line.length + 1).sum());
+      for (byte[] line : lines.subList(done, lines.size())) {
+        body.writeBytes(line);
+        body.write('\n');
+      }
       try {
-        done += settle(batch, done, collection.bulk(batch.bodyAfter(done), refresh), refusals);
+        done =
+            settle(
+                collection.bulk(new ByteArrayInputStream(body.toByteArray()), refresh),
+                done,
+                lines.size(),
+                refusals);
       } catch (ConnectionException e) {
         retries.pauseOrThrow(e);
       } catch (ProblemException e) {
-        BulkResult partial = e.bulkResult().orElse(null);
-        boolean isInformative = partial != null && partial.linesApplied() > 0;
-        if (partial != null && isInformative) {
-          done += settle(batch, done, partial, refusals);
+        BulkResult partial = e.bulkResult().filter(reply -> reply.linesApplied() > 0).orElse(null);
+        if (partial != null) {
+          done = settle(partial, done, lines.size(), refusals);
           retries = new Retries();
         }
-        if (e.status() != SOME_REFUSED || !isInformative) {
+        if (partial == null || e.status() != SOME_REFUSED) {
           retries.pauseOrThrow(e);
         }
       }
@@ -72,12 +95,13 @@ final class Sender {
   }
 
   /**
-   * Collects a reply's refusals and returns how many lines it accounts for. A reply lists only its
-   * first hundred, so the lines after those are sent again to learn which of them are refused.
+   * Collects a reply's refusals and returns the first line that it leaves open. A reply lists only
+   * its first hundred, so the lines after those are sent again to learn which of them are refused.
    */
-  private static int settle(RowBatch batch, int first, BulkResult reply, List<Refusal> refusals) {
+  private static int settle(
+      BulkResult reply, int first, int count, Map<Integer, BulkResult.LineError> refusals) {
     List<BulkResult.LineError> errors = reply.errors();
-    long settled = Math.min(reply.linesApplied(), batch.lines.size() - first);
+    long settled = Math.min(reply.linesApplied(), count - first);
     if (reply.failed() > errors.size()) {
       settled = Math.min(settled, errors.isEmpty() ? 0 : errors.getLast().line());
     }
@@ -87,10 +111,10 @@ final class Sender {
     }
     for (BulkResult.LineError error : errors) {
       if (error.line() >= 1 && error.line() <= settled) {
-        refusals.add(Refusal.of(batch.lines.get(first + (int) error.line() - 1), error.detail()));
+        refusals.put(first + (int) error.line() - 1, error);
       }
     }
-    return (int) settled;
+    return first + (int) settled;
   }
 
   /** Exponential backoff, which starts again whenever the server accepts some lines. */

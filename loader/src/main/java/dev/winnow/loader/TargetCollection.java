@@ -52,22 +52,14 @@ final class TargetCollection {
   }
 
   /** Whether the collection still has what an earlier load stored. */
-  boolean holds(StoredSample sample) throws InterruptedException {
-    Set<String> ids = sample.hashes().keySet();
+  boolean holds(Checkpoint.State saved) throws InterruptedException {
+    Set<String> ids = saved.sample().keySet();
     if (before == null || ids.isEmpty()) {
       return false;
     }
     // The earlier load may have stopped before its last writes were made visible.
-    refresh();
-    return sample.areAmong(sender.call(() -> collection.get(ids)));
-  }
-
-  private void refresh() throws InterruptedException {
-    sender.call(
-        () -> {
-          collection.refresh();
-          return true;
-        });
+    sender.refresh();
+    return saved.isAmong(sender.call(() -> collection.get(ids)));
   }
 
   /**
@@ -76,13 +68,13 @@ final class TargetCollection {
    * @param distance what the file calls its metric, which a new collection gets by default
    */
   void prepareFor(RowBatch batch, String distance) throws IOException, InterruptedException {
-    hasOperations |= batch.lines.stream().anyMatch(line -> !line.row().isUpsert());
-    if (isReady || batch.lines.stream().noneMatch(line -> line.row().isUpsert())) {
+    List<Row> rows = batch.rows.stream().filter(Row::isUpsert).toList();
+    hasOperations |= rows.size() < batch.rows.size();
+    if (isReady || rows.isEmpty()) {
       return;
     }
     isReady = true;
-    List<Row> rows = batch.lines.stream().map(RowBatch.Line::row).filter(Row::isUpsert).toList();
-    String file = batch.lines.getFirst().place().file();
+    String file = rows.getFirst().place().file();
     int tokenDimensions = tokenDimensions(rows, file);
     // A record without a vector gets the mean of its token vectors.
     List<Integer> lengths =
@@ -109,7 +101,7 @@ final class TargetCollection {
           "%s: the vectors have %d dimensions and collection '%s' has %d; load into another with --collection"
               .formatted(file, dimensions, collection.name(), before.dimensions()));
     } else if (!options.replaces) {
-      checkRowNumbersAreFree(batch);
+      checkRowNumbersAreFree(rows);
     }
   }
 
@@ -155,19 +147,19 @@ final class TargetCollection {
    * Every load numbers its rows from 0, so a second file without ids would overwrite the first. The
    * same vector under the same number is the same file loaded again, which is harmless.
    */
-  private void checkRowNumbersAreFree(RowBatch batch) throws IOException, InterruptedException {
+  private void checkRowNumbersAreFree(List<Row> first) throws IOException, InterruptedException {
     Map<String, Row> rows =
-        batch.lines.stream()
-            .filter(RowBatch.Line::isNumbered)
+        first.stream()
+            .filter(Row::isNumbered)
             .limit(COMPARED_ROWS)
-            .collect(toMap(line -> line.row().id(), RowBatch.Line::row));
+            .collect(toMap(Row::id, row -> row));
     if (rows.isEmpty()) {
       return;
     }
-    refresh();
+    sender.refresh();
     for (StoredRecord stored : sender.call(() -> collection.get(rows.keySet()))) {
       Row row = Objects.requireNonNull(rows.get(stored.id()));
-      if (!StoredSample.vectorHashes(stored).contains(StoredSample.vectorHash(row))) {
+      if (!Checkpoint.vectorHashes(stored).contains(Checkpoint.vectorHash(row))) {
         throw new IOException(
             ("the rows have no ids, so they are numbered, and collection '%s' has another record"
                     + " as '%s'; keep both with --id-prefix, or pass --replace")

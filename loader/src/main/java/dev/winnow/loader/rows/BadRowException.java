@@ -2,7 +2,10 @@ package dev.winnow.loader.rows;
 
 import org.jspecify.annotations.Nullable;
 
-/** One row cannot be read. It keeps its row number, and the rows after it can still be read. */
+/**
+ * One row cannot be read or stored. It keeps its row number, and the rows after it can still be
+ * read.
+ */
 public final class BadRowException extends BadFileException {
   private static final long serialVersionUID = 1;
 
@@ -10,7 +13,7 @@ public final class BadRowException extends BadFileException {
   private final String reason;
   private final transient @Nullable Object content;
 
-  BadRowException(Place place, String reason, @Nullable Object content) {
+  public BadRowException(Place place, String reason, @Nullable Object content) {
     super(place.toString(), reason);
     this.place = place;
     this.reason = reason;

@@ -6,7 +6,6 @@ import java.util.List;
 import java.util.Locale;
 import java.util.Objects;
 import java.util.Set;
-import java.util.function.Consumer;
 import java.util.function.Predicate;
 import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
@@ -18,13 +17,13 @@ import org.jspecify.annotations.Nullable;
 final class CsvColumn {
   private static final int FILE_SAMPLE_CELLS = 20_000;
   private static final Pattern WITH_POINT = numberPattern("\\.", ",");
-  private static final Pattern WITH_COMMA = numberPattern(",", "\\.");
+  static final Pattern WITH_COMMA = numberPattern(",", "\\.");
   private static final Pattern LEADING_ZERO = Pattern.compile("0\\d+|\\+\\d{7,}");
   private static final Pattern TIME =
       Pattern.compile("\\d{4}-\\d\\d-\\d\\d \\d\\d:\\d\\d[-+:.\\dZ]*");
   private static final Pattern CURRENCY = Pattern.compile("[ \u00a0]?(\\p{Sc})[ \u00a0]?");
   private static final Set<String> MISSING =
-      Set.of("nan", "na", "n/a", "#n/a", "<na>", "nat", "null", "none", "\\n", "-");
+      Set.of("", "nan", "na", "n/a", "#n/a", "<na>", "nat", "null", "none", "\\n", "-");
 
   private enum Kind {
     STRING,
@@ -41,92 +40,62 @@ final class CsvColumn {
     }
   }
 
-  private final String label;
   private final Kind kind;
   private final @Nullable Character decimalMark;
-  private final Consumer<String> notes;
-  private boolean hasWarned;
 
   /** The currency sign that the numbers have, or nothing. */
-  private String currency = "";
+  private final String currency;
 
-  private CsvColumn(String label, Kind kind, @Nullable Character mark, Consumer<String> notes) {
-    this.label = label;
+  private CsvColumn(Kind kind, @Nullable Character decimalMark, String currency) {
     this.kind = kind;
-    this.decimalMark = mark;
-    this.notes = notes;
+    this.decimalMark = decimalMark;
+    this.currency = currency;
   }
 
   /** Returns the columns of a file with a header, or one for all the cells of a bare table. */
   static List<CsvColumn> infer(
-      List<String> names,
-      List<List<String>> rows,
-      char separator,
-      String file,
-      ReadOptions options) {
+      CsvLayout layout, List<List<String>> rows, String file, ReadOptions options) {
     List<String> allCells = rows.stream().flatMap(List::stream).limit(FILE_SAMPLE_CELLS).toList();
-    Character fileMark = options.decimalMark != null ? options.decimalMark : markOf(allCells);
-    if (names.isEmpty()) {
-      return List.of(new CsvColumn(file, Kind.NUMBER, fileMark, options.notes));
+    Character given = options.decimalMark;
+    Character fileMark = given != null ? given : markOf(allCells);
+    if (layout.names().isEmpty()) {
+      return List.of(new CsvColumn(Kind.NUMBER, fileMark, ""));
     }
     List<CsvColumn> columns = new ArrayList<>();
-    for (String name : names) {
+    for (String name : layout.names()) {
       int index = columns.size();
       List<String> sample =
           rows.stream()
               .map(cells -> cells.get(index).strip())
-              .filter(cell -> !cell.isEmpty() && !isMissing(cell))
+              .filter(cell -> !isMissing(cell))
               .toList();
-      Character mark = options.decimalMark;
-      if (mark == null) {
-        mark = markOf(sample, fileMark, separator);
+      List<String> signs =
+          sample.stream()
+              .flatMap(cell -> CURRENCY.matcher(cell).results().map(sign -> sign.group(1)))
+              .distinct()
+              .toList();
+      String currency = signs.size() == 1 ? signs.getFirst() : "";
+      List<String> plain = sample.stream().map(cell -> withoutSign(cell, currency)).toList();
+      Character mark = given != null ? given : markOf(plain, fileMark, layout.separator());
+      Kind kind = kindOf(plain, mark);
+      boolean isAmounts = kind == Kind.NUMBER && !currency.isEmpty();
+      if (options.stringColumns.stream().anyMatch(name::equalsIgnoreCase)
+          || (isAmounts && mark == null)) {
+        kind = Kind.STRING;
+      } else if (isAmounts) {
+        options.notes.accept(
+            "%s, column %s: amounts are stored as numbers, without the %s; --string-columns keeps them as they are"
+                .formatted(file, Values.show(name), currency));
       }
-      boolean isString = options.stringColumns.stream().anyMatch(name::equalsIgnoreCase);
-      String label = file + ", column " + Values.show(name);
-      Kind kind = isString ? Kind.STRING : kindOf(sample, mark);
-      CsvColumn amounts =
-          kind == Kind.STRING && !isString
-              ? ofAmounts(label, sample, fileMark, separator, options)
-              : null;
-      columns.add(
-          amounts != null
-              ? amounts
-              : new CsvColumn(label, kind, mark, isString ? _ -> {} : options.notes));
+      columns.add(new CsvColumn(kind, mark, currency));
     }
     return columns;
   }
 
-  /** A column of numbers that all have one currency sign, or null if the cells are not that. */
-  private static @Nullable CsvColumn ofAmounts(
-      String label,
-      List<String> sample,
-      @Nullable Character fileMark,
-      char separator,
-      ReadOptions options) {
-    List<String> signs =
-        sample.stream()
-            .flatMap(cell -> CURRENCY.matcher(cell).results().map(sign -> sign.group(1)))
-            .distinct()
-            .toList();
-    if (signs.size() != 1) {
-      return null;
-    }
-    List<String> amounts = sample.stream().map(CsvColumn::withoutCurrency).toList();
-    Character mark =
-        options.decimalMark != null ? options.decimalMark : markOf(amounts, fileMark, separator);
-    if (mark == null || kindOf(amounts, mark) != Kind.NUMBER) {
-      return null;
-    }
-    options.notes.accept(
-        "%s: amounts are stored as numbers, without the %s; --string-columns keeps them as they are"
-            .formatted(label, signs.getFirst()));
-    CsvColumn column = new CsvColumn(label, Kind.NUMBER, mark, options.notes);
-    column.currency = signs.getFirst();
-    return column;
-  }
-
-  private static String withoutCurrency(String cell) {
-    return CURRENCY.matcher(cell).replaceFirst("");
+  private static String withoutSign(String cell, String currency) {
+    return !currency.isEmpty() && cell.contains(currency)
+        ? CURRENCY.matcher(cell).replaceFirst("")
+        : cell;
   }
 
   /** A column's decimal mark, or null if "1,234" or "1.234" in it could be read both ways. */
@@ -195,37 +164,23 @@ final class CsvColumn {
     return sample.isEmpty() || CsvLayout.most(sample, test);
   }
 
+  /**
+   * A cell that is not of the column's kind stays a string, which {@link FilterWarnings} tells of.
+   */
   private @Nullable Object parse(String text) {
-    if (kind == Kind.STRING) {
-      if (!hasWarned && matches(WITH_COMMA, text) && text.contains(",")) {
-        warn("%s is stored as a string; if it is a number, pass --decimal ,", text);
-      }
-      return text;
-    }
     String cell = text.strip();
-    if (cell.isEmpty() || isMissing(cell)) {
+    if (kind != Kind.STRING && isMissing(cell)) {
       return null;
     }
     Object value =
         switch (kind) {
-          case NUMBER ->
-              asNumber(
-                  !currency.isEmpty() && cell.contains(currency) ? withoutCurrency(cell) : cell);
+          case NUMBER -> asNumber(withoutSign(cell, currency));
           case BOOLEAN -> asBoolean(cell);
           case TIME -> matches(TIME, cell) ? cell.replace(' ', 'T') : null;
           case STRUCTURE -> JsonTree.parseLiteral(cell);
           case STRING -> text;
         };
-    // FilterWarnings tells of a string among numbers or booleans, in every format.
-    if (value == null && !hasWarned && (kind == Kind.TIME || kind == Kind.STRUCTURE)) {
-      warn("%s is unlike the column's other values and is stored as a string", text);
-    }
     return value == null ? text : value;
-  }
-
-  private void warn(String message, String cell) {
-    hasWarned = true;
-    notes.accept(label + ": " + message.formatted(Values.show(cell)));
   }
 
   private @Nullable Number asNumber(String cell) {
@@ -261,7 +216,8 @@ final class CsvColumn {
       }
     }
     if (isInteger) {
-      return Values.narrow(new BigInteger(plain.toString()));
+      BigInteger integer = new BigInteger(plain.toString());
+      return integer.bitLength() < Long.SIZE ? Long.valueOf(integer.longValue()) : integer;
     }
     return Double.valueOf(plain.toString());
   }

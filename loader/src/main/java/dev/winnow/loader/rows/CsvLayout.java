@@ -1,5 +1,7 @@
 package dev.winnow.loader.rows;
 
+import static java.util.function.Predicate.not;
+
 import java.io.IOException;
 import java.io.Reader;
 import java.io.UncheckedIOException;
@@ -13,7 +15,6 @@ import java.util.stream.IntStream;
 import org.apache.commons.csv.CSVFormat;
 import org.apache.commons.csv.CSVParser;
 import org.apache.commons.csv.CSVRecord;
-import org.jspecify.annotations.Nullable;
 
 /**
  * How a delimited file is laid out, judged from its start: every usual separator is tried, and the
@@ -24,6 +25,8 @@ import org.jspecify.annotations.Nullable;
  * @param recordsBefore how many records precede the data: titles, blank lines and the header
  * @param sample the first rows of data that are as wide as the header
  * @param score how convincing the layout is
+ * @param doubt what the user should know of the layout, or nothing
+ * @param stops whether the user must settle that before the file can be read
  */
 record CsvLayout(
     char separator,
@@ -32,9 +35,8 @@ record CsvLayout(
     int recordsBefore,
     List<List<String>> sample,
     int score,
-    @Nullable Ambiguity ambiguity) {
-  /** What the user should know of the layout, or must settle before the file can be read. */
-  record Ambiguity(String message, boolean stops) {}
+    String doubt,
+    boolean stops) {
 
   private static final int MAX_TITLE_RECORDS = 30;
   private static final int MAX_CHANCE_COUNT = 8;
@@ -63,7 +65,7 @@ record CsvLayout(
                 Comparator.comparingInt(CsvLayout::score)
                     .thenComparing(layout -> layout.width() > 1 && !layout.sample.isEmpty())
                     .thenComparingInt(layout -> layout.sample.size())
-                    .thenComparing(layout -> layout.ambiguity == null)
+                    .thenComparing(layout -> !layout.stops)
                     .thenComparingInt(CsvLayout::width))
             .orElseThrow()
             .separator;
@@ -167,12 +169,21 @@ record CsvLayout(
       hasTitle = true;
     }
     if (header < 0) {
-      return new CsvLayout(separator, List.of(), false, 0, List.of(), -1, null);
+      return new CsvLayout(separator, List.of(), false, 0, List.of(), -1, "", false);
     }
     List<String> names = names(records.get(header));
     List<List<String>> sample = rowsFrom(header + 1, records, names);
-    Ambiguity ambiguity = ambiguityOfNumberedHeader(names, sample, options);
-    return new CsvLayout(separator, names, true, header + 1, sample, score, ambiguity);
+    boolean isDoubtful = couldBeARecord(names, sample, options);
+    boolean stops = isDoubtful && sample.stream().noneMatch(Headerless::hasFractions);
+    String doubt =
+        stops
+            ? "the first row could be a header or a record; for a record pass names, as in"
+                + " --columns id,vector, and for a header name the column of ids with"
+                + " --id-column, or '' for none"
+            : isDoubtful
+                ? "the first row is read as a header; if it is a record, pass --columns"
+                : "";
+    return new CsvLayout(separator, names, true, header + 1, sample, score, doubt, stops);
   }
 
   private static boolean isData(int row, int evidence, List<List<String>> top) {
@@ -187,26 +198,16 @@ record CsvLayout(
   }
 
   /** {@code tea,0,1,2} may be a record as well as a header. A long count is taken for a header. */
-  private static @Nullable Ambiguity ambiguityOfNumberedHeader(
+  private static boolean couldBeARecord(
       List<String> names, List<List<String>> sample, ReadOptions options) {
-    List<String> run = ColumnNames.numbered(names).get("");
-    if (run == null
-        || options.idColumn != null
-        || ColumnNames.evidenceOfHeader(
-                names.stream().filter(name -> !run.contains(name)).toList(), options)
-            > 0
-        || run.size() > MAX_CHANCE_COUNT
-        || ColumnNames.isIndex(names.getFirst())
-        || sample.stream().anyMatch(Headerless::hasValues)) {
-      return null;
-    }
-    return sample.stream().anyMatch(Headerless::hasFractions)
-        ? new Ambiguity(
-            "the first row is read as a header; if it is a record, pass --columns", false)
-        : new Ambiguity(
-            "the first row could be a header or a record; for a record pass names, as in --columns"
-                + " id,vector, and for a header name the column of ids with --id-column, or '' for none",
-            true);
+    List<String> run = ColumnNames.numbered(names).getOrDefault("", List.of());
+    return !run.isEmpty()
+        && run.size() <= MAX_CHANCE_COUNT
+        && options.idColumn == null
+        && ColumnNames.evidenceOfHeader(names.stream().filter(not(run::contains)).toList(), options)
+            == 0
+        && !ColumnNames.isIndex(names.getFirst())
+        && sample.stream().noneMatch(Headerless::hasValues);
   }
 
   /** The records from {@code start} on that have a cell for each name. */

@@ -2,7 +2,6 @@ package dev.winnow.loader.rows;
 
 import java.io.IOException;
 import java.io.UncheckedIOException;
-import java.util.ArrayList;
 import java.util.HashSet;
 import java.util.Iterator;
 import java.util.LinkedHashMap;
@@ -26,7 +25,7 @@ final class CsvSource extends Source {
   private final TextInput text;
   private final Consumer<String> notes;
   private final CsvLayout layout;
-  private final List<CsvColumn> columns = new ArrayList<>();
+  private final List<CsvColumn> columns;
   private final CSVParser parser;
   private final Iterator<CSVRecord> records;
   private final @Nullable Boolean hasEscapes;
@@ -61,13 +60,10 @@ final class CsvSource extends Source {
       List<String> cells = nextRecord();
       titles += cells != null && CsvLayout.filledWidth(cells) > 0 ? 1 : 0;
     }
-    CsvLayout.Ambiguity ambiguity = layout.ambiguity();
-    if (ambiguity != null && ambiguity.stops()) {
-      throw new BadInputException(ambiguity.message());
-    } else if (ambiguity != null) {
-      notes.accept(text.name() + ": " + ambiguity.message());
-    } else if (!layout.hasHeader() && !layout.names().isEmpty() && options.columns.isEmpty()) {
-      notes.accept(text.name() + ": there is no header; to name the columns, pass --columns");
+    if (layout.stops()) {
+      throw new BadInputException(layout.doubt());
+    } else if (!layout.doubt().isEmpty()) {
+      notes.accept(text.name() + ": " + layout.doubt());
     }
     if (titles > (layout.hasHeader() ? 0 : -1)) {
       options.notes.accept(
@@ -91,8 +87,7 @@ final class CsvSource extends Source {
     floatIds = layout.hasHeader() ? -1 : floatIds(layout);
     List<List<String>> sample =
         layout.sample().stream().map(cells -> cells.stream().map(this::plain).toList()).toList();
-    columns.addAll(
-        CsvColumn.infer(layout.names(), sample, layout.separator(), text.name(), options));
+    columns = CsvColumn.infer(layout, sample, text.name(), options);
   }
 
   /**

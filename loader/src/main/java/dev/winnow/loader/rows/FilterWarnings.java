@@ -2,9 +2,11 @@ package dev.winnow.loader.rows;
 
 import java.util.HashMap;
 import java.util.HashSet;
+import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.regex.Pattern;
+import org.jspecify.annotations.Nullable;
 
 /** Tells, once for each field, of strings that a filter on numbers or dates will miss. */
 final class FilterWarnings {
@@ -32,21 +34,16 @@ final class FilterWarnings {
     this.options = options;
   }
 
-  void check(Map<?, ?> metadata, String file) {
-    check("", metadata, file);
-  }
-
-  private void check(String prefix, Map<?, ?> fields, String file) {
-    fields.forEach(
-        (key, value) -> {
-          if (value instanceof Map<?, ?> inner) {
-            check(prefix + key + ".", inner, file);
-          } else if (value instanceof String
-              || value instanceof Number
-              || value instanceof Boolean) {
-            checkValue(prefix + key, value, file);
-          }
-        });
+  /** Checks the fields of an object, whose path is {@code prefix}. */
+  void check(String prefix, Map<?, ?> fields, String file) {
+    for (Map.Entry<?, ?> field : fields.entrySet()) {
+      Object value = field.getValue();
+      if (value instanceof Map<?, ?> inner) {
+        check(prefix + field.getKey() + ".", inner, file);
+      } else if (value != null && !(value instanceof List)) {
+        checkValue(prefix + field.getKey(), value, file);
+      }
+    }
   }
 
   private void checkValue(String name, Object value, String file) {
@@ -56,22 +53,23 @@ final class FilterWarnings {
     Object first =
         firstValues.computeIfAbsent(name, _ -> firstValues.size() < MAX_FIELDS ? value : null);
     if (first != null && (first instanceof String) != (value instanceof String)) {
-      warn(
-          file,
-          name,
-          first instanceof String ? first : value,
-          "is unlike the column's other values and is stored as a string");
+      Object string = first instanceof String ? first : value;
+      warn(file, name, string, "is unlike the column's other values and is stored as a string");
     } else if (value instanceof String text && text.length() <= MAX_CHARS) {
-      if (LOCAL_DATE.matcher(text).matches()) {
-        warn(
-            file,
-            name,
-            text,
-            "is stored as a string; filters compare only dates such as 2026-01-31");
-      } else if (AMOUNT.matcher(text).matches()) {
-        warn(file, name, text, "is stored as a string; filters compare only plain numbers");
+      String advice = advice(text);
+      if (advice != null) {
+        warn(file, name, text, "is stored as a string; " + advice);
       }
     }
+  }
+
+  private static @Nullable String advice(String text) {
+    if (LOCAL_DATE.matcher(text).matches()) {
+      return "filters compare only dates such as 2026-01-31";
+    } else if (text.contains(",") && CsvColumn.WITH_COMMA.matcher(text).matches()) {
+      return "if it is a number in a CSV file, pass --decimal ,";
+    }
+    return AMOUNT.matcher(text).matches() ? "filters compare only plain numbers" : null;
   }
 
   private void warn(String file, String name, Object value, String problem) {

@@ -8,7 +8,6 @@ import java.util.Set;
 import java.util.function.Predicate;
 import java.util.regex.Pattern;
 import java.util.stream.IntStream;
-import org.jspecify.annotations.Nullable;
 
 /**
  * Names the columns of a table that has no header. Only a vector, alone or beside an id, needs no
@@ -19,6 +18,7 @@ final class Headerless {
   private static final Pattern DECIMAL =
       Pattern.compile("-?\\d{1,20}([.,]\\d*)?([eE][-+]?\\d\\d?)?");
   private static final int SAMPLE_ROWS = 100;
+  private static final String GUESSED = "there is no header; to name the columns, pass --columns";
 
   /** A column this many times larger than all other values would dominate every distance. */
   private static final int DOMINANT_RATIO = 10;
@@ -91,12 +91,12 @@ final class Headerless {
       int at = names.indexOf(vector.getFirst());
       int length = width - names.size() + 1;
       if (IntStream.range(at, at + length).allMatch(i -> most(i, CsvColumn::isNumber))) {
-        return layout(spread(names, at, length), 1);
+        return layout(spread(names, at, length), 1, "");
       }
     }
     boolean fits = width <= names.size() && CsvLayout.most(rows, row -> row.size() >= names.size());
     return fits
-        ? layout(names, 2)
+        ? layout(names, 2, "")
         : refusal(
             "the rows have %d cells and --columns names %d".formatted(width, names.size()), -1);
   }
@@ -122,7 +122,7 @@ final class Headerless {
     List<Integer> numbers = columnsWhere(CsvColumn::isNumber);
     // In a short table a column of damaged cells cannot be told from one of words.
     if (numbers.size() == width || columnsWhere(cell -> !CsvColumn.isNumber(cell)).isEmpty()) {
-      return options.role == Role.TRUTH || width < 3 ? bare(null) : ofNumbers();
+      return options.role == Role.TRUTH || width < 3 ? bare("") : ofNumbers();
     }
     if (separator == ' ') {
       return unnamed(numbers, -1);
@@ -136,12 +136,13 @@ final class Headerless {
     // Numbers without brackets may also be cells that another separator would split.
     int score = most(at, cell -> !cell.matches("(?s)[-+.\\d].*[,;| \\t].*")) ? 1 : 0;
     if (width == 1) {
-      return layout(List.of("vector"), score);
+      return layout(List.of("vector"), score, GUESSED);
     }
     if (width > 2 || vectors.size() > 1 || !isId(1 - at)) {
       return unnamed(List.of(vectors.getLast()), score);
     }
-    return layout(at == 0 ? List.of("vector", idName(1)) : List.of(idName(0), "vector"), score);
+    List<String> names = at == 0 ? List.of("vector", idName(1)) : List.of(idName(0), "vector");
+    return layout(names, score, GUESSED);
   }
 
   /** Decides whether the first column of an all-numeric table holds ids or a dimension. */
@@ -163,7 +164,7 @@ final class Headerless {
             .mapToDouble(Double::parseDouble)
             .toArray();
     if (fractions.contains(0) || 2 * first.length <= rows.size()) {
-      return bare(null);
+      return bare("");
     }
     boolean dominates = largest(0) > limit;
     boolean rises = IntStream.range(1, first.length).allMatch(i -> first[i] > first[i - 1]);
@@ -187,7 +188,7 @@ final class Headerless {
         standsOut && isLong
             ? "the first column holds only integers, but is read as a dimension; if it is not one,"
                 + " pass --columns id,vector or --columns label,vector"
-            : null);
+            : "");
   }
 
   private double largest(int index) {
@@ -201,7 +202,7 @@ final class Headerless {
   }
 
   private CsvLayout idAndNumbers() {
-    return layout(spread(List.of(idName(0), "vector"), 1, width - 1), 1);
+    return layout(spread(List.of(idName(0), "vector"), 1, width - 1), 1, GUESSED);
   }
 
   /** Whether the column could hold ids: categories would repeat, and texts would have spaces. */
@@ -251,25 +252,20 @@ final class Headerless {
         score);
   }
 
-  private CsvLayout layout(List<String> names, int score) {
-    return new CsvLayout(
-        separator, names, false, start, CsvLayout.rowsFrom(start, records, names), score, null);
+  private CsvLayout layout(List<String> names, int score, String doubt) {
+    List<List<String>> sample = CsvLayout.rowsFrom(start, records, names);
+    return new CsvLayout(separator, names, false, start, sample, score, doubt, false);
   }
 
-  private CsvLayout bare(@Nullable String warning) {
-    return new CsvLayout(
-        separator,
-        List.of(),
-        false,
-        start,
-        records.subList(start, records.size()),
-        1,
-        warning == null ? null : new CsvLayout.Ambiguity(warning, false));
+  private CsvLayout bare(String doubt) {
+    return new CsvLayout(separator, List.of(), false, start, rest(), 1, doubt, false);
   }
 
   private CsvLayout refusal(String cause, int score) {
-    List<List<String>> sample = records.subList(start, records.size());
-    return new CsvLayout(
-        separator, List.of(), false, start, sample, score, new CsvLayout.Ambiguity(cause, true));
+    return new CsvLayout(separator, List.of(), false, start, rest(), score, cause, true);
+  }
+
+  private List<List<String>> rest() {
+    return records.subList(start, records.size());
   }
 }

@@ -52,7 +52,7 @@ final class Input implements Closeable {
     } else {
       return;
     }
-    stream = new BufferedInputStream(own(content));
+    stream = new BufferedInputStream(own(content), BUFFER_BYTES);
     isCompressed = true;
   }
 

@@ -7,8 +7,6 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
-import java.util.function.Consumer;
-import java.util.function.IntFunction;
 import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
@@ -16,9 +14,6 @@ import org.jspecify.annotations.Nullable;
 final class JsonColumns {
   /** What stores save beside their columns, and which can pass for one. */
   private static final Set<String> BOOKKEEPING = Set.of("included", "text_id_to_ref_doc_id");
-
-  private final Map<String, IntFunction<@Nullable Object>> columns = new LinkedHashMap<>();
-  private final List<String> leftOut = new ArrayList<>();
 
   private JsonColumns() {}
 
@@ -61,72 +56,58 @@ final class JsonColumns {
   }
 
   /**
-   * Returns the rows, and tells {@code onLeftOut} of the fields that are not columns.
+   * Returns the rows, and adds the fields that are not columns to {@code leftOut}.
    *
    * @throws BadInputException if the columns differ in length
    */
-  static Iterator<?> rows(Map<?, ?> object, Consumer<List<String>> onLeftOut) {
-    JsonColumns table = new JsonColumns();
-    int count =
-        isSplit(object)
-            ? table.addSplit(object)
-            : switch (object.get(vectorColumn(object))) {
-              case Map<?, ?> vectors -> table.addKeyed(object, JsonLayout.names(vectors));
-              case List<?> vectors -> table.addLists(object, vectors.size());
-              case null, default -> 0;
-            };
-    onLeftOut.accept(table.leftOut);
-    return IntStream.range(0, count).mapToObj(table::row).iterator();
+  static Iterator<?> rows(Map<?, ?> object, List<String> leftOut) {
+    Map<String, List<?>> columns = isSplit(object) ? split(object) : columns(object, leftOut);
+    int count = columns.values().stream().mapToInt(List::size).findAny().orElse(0);
+    return IntStream.range(0, count).mapToObj(index -> row(columns, index)).iterator();
   }
 
-  private int addSplit(Map<?, ?> object) {
-    if (!(object.get("columns") instanceof List<?> names)
-        || !(object.get("data") instanceof List<?> rows)) {
-      return 0;
-    }
-    for (int c = 0; c < names.size(); c++) {
-      int column = c;
-      columns.put(
-          String.valueOf(names.get(c)),
-          i -> rows.get(i) instanceof List<?> l && l.size() == names.size() ? l.get(column) : null);
-    }
-    if (object.get("index") instanceof List<?> index && index.size() == rows.size()) {
-      columns.put(ColumnNames.INDEX, index::get);
-    }
-    return rows.size();
-  }
-
-  private int addKeyed(Map<?, ?> object, List<String> ids) {
-    for (String name : JsonLayout.names(object)) {
-      if (!BOOKKEEPING.contains(name)
-          && object.get(name) instanceof Map<?, ?> column
-          && ids.stream().anyMatch(column::containsKey)) {
-        columns.put(name.replaceFirst("_dict$", ""), i -> column.get(ids.get(i)));
-      } else {
-        leftOut.add(name);
+  private static Map<String, List<?>> split(Map<?, ?> object) {
+    Map<String, List<?>> columns = new LinkedHashMap<>();
+    if (object.get("columns") instanceof List<?> names
+        && object.get("data") instanceof List<?> rows) {
+      for (int c = 0; c < names.size(); c++) {
+        List<@Nullable Object> cells = new ArrayList<>();
+        for (Object row : rows) {
+          cells.add(row instanceof List<?> l && l.size() == names.size() ? l.get(c) : null);
+        }
+        columns.put(String.valueOf(names.get(c)), cells);
+      }
+      if (object.get("index") instanceof List<?> index && index.size() == rows.size()) {
+        columns.put(ColumnNames.INDEX, index);
       }
     }
-    if (ColumnNames.find(columns.keySet(), null, ColumnNames.ID).isEmpty()) {
-      columns.put(ids.getFirst().equals("0") ? ColumnNames.INDEX : "id", ids::get);
-    }
-    return ids.size();
+    return columns;
   }
 
-  private int addLists(Map<?, ?> object, int count) {
+  /** The columns that are of the same kind as that of the vectors. */
+  private static Map<String, List<?>> columns(Map<?, ?> object, List<String> leftOut) {
+    Map<String, List<?>> columns = new LinkedHashMap<>();
+    String vectors = vectorColumn(object);
+    List<?> ids = List.copyOf(keysOfVectors(object));
+    int count = object.get(vectors) instanceof List<?> list ? list.size() : -1;
     for (String name : JsonLayout.names(object)) {
-      if (BOOKKEEPING.contains(name) || !(object.get(name) instanceof List<?> column)) {
-        leftOut.add(name);
-      } else if (column.size() == count) {
-        columns.put(name.equals("payloads") ? "payload" : name, column::get);
-      } else if (column.isEmpty() || !isEssential(name, column)) {
-        leftOut.add(name);
-      } else {
-        throw new BadInputException(
-            "%s has %d items and %s has %d; give each vector one, or load one list with --dataset",
-            Values.show(name), column.size(), Values.show(vectorColumn(object)), count);
+      switch (BOOKKEEPING.contains(name) ? null : object.get(name)) {
+        case Map<?, ?> column when ids.stream().anyMatch(column::containsKey) ->
+            columns.put(name.replaceFirst("_dict$", ""), ids.stream().map(column::get).toList());
+        case List<?> column when column.size() == count ->
+            columns.put(name.equals("payloads") ? "payload" : name, column);
+        case List<?> column when count >= 0 && !column.isEmpty() && isEssential(name, column) ->
+            throw new BadInputException(
+                "%s has %d items and %s has %d; give each vector one, or load one list with"
+                    + " --dataset",
+                Values.show(name), column.size(), Values.show(vectors), count);
+        case null, default -> leftOut.add(name);
       }
     }
-    return count;
+    if (!ids.isEmpty() && ColumnNames.find(columns.keySet(), null, ColumnNames.ID).isEmpty()) {
+      columns.put("0".equals(ids.getFirst()) ? ColumnNames.INDEX : "id", ids);
+    }
+    return columns;
   }
 
   private static boolean isEssential(String name, List<?> column) {
@@ -136,9 +117,9 @@ final class JsonColumns {
         || holdsVectors(name, column);
   }
 
-  private Map<String, @Nullable Object> row(int index) {
+  private static Map<String, @Nullable Object> row(Map<String, List<?>> columns, int index) {
     Map<String, @Nullable Object> row = new LinkedHashMap<>();
-    columns.forEach((name, column) -> row.put(name, column.apply(index)));
+    columns.forEach((name, column) -> row.put(name, column.get(index)));
     return row;
   }
 }

@@ -166,8 +166,7 @@ final class JsonDocument extends JsonSource {
     List<String> leftOut = new ArrayList<>(found.passedOver(value));
     Iterator<?> rows =
         switch (found.in(value)) {
-          case Map<?, ?> columns when found.isByColumn() ->
-              JsonColumns.rows(columns, leftOut::addAll);
+          case Map<?, ?> columns when found.isByColumn() -> JsonColumns.rows(columns, leftOut);
           case Map<?, ?> map ->
               map.entrySet().stream().map(e -> keyed("" + e.getKey(), e.getValue())).iterator();
           case List<?> list -> list.iterator();

@@ -106,15 +106,12 @@ record JsonLayout(FieldPath path, boolean isByColumn) {
   }
 
   static boolean isNumbers(@Nullable Object value) {
-    return value instanceof List<?> list
-        && list.size() > 1
-        && most(
-            list,
-            item ->
-                item instanceof Number
-                    || (item instanceof String text
-                        && text.contains(".")
-                        && CsvColumn.isNumber(text)));
+    return value instanceof List<?> list && list.size() > 1 && most(list, JsonLayout::isNumber);
+  }
+
+  private static boolean isNumber(Object item) {
+    return item instanceof Number
+        || (item instanceof String text && text.contains(".") && CsvColumn.isNumber(text));
   }
 
   /** Whether the test holds for most of the first items that are not null. */

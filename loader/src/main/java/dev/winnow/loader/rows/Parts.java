@@ -28,7 +28,7 @@ record Parts(
     FOREIGN,
     /** A line of Winnow's own, whose {@code metadata} is stored as it is. */
     OWN,
-    /** An update or a delete in Winnow's bulk format. It need not have a vector. */
+    /** An update or a delete in Winnow's bulk format. It is sent as it is. */
     OPERATION
   }
 
@@ -53,11 +53,8 @@ record Parts(
   }
 
   static Parts ofOperation(Map<String, Object> row, Place place) {
-    Map<String, Object> others = new LinkedHashMap<>(row);
-    others.remove(Row.REFUSAL_KEY);
-    Object id = others.remove("id");
-    Object vector = others.remove("vector");
-    return new Parts(place, Shape.OPERATION, true, id, vector, null, others.get("text"), others);
+    row.remove(Row.REFUSAL_KEY);
+    return new Parts(place, Shape.OPERATION, true, row.remove("id"), null, null, null, row);
   }
 
   /** Adds the row of a records file that describes this vector. */
@@ -93,63 +90,42 @@ record Parts(
   Row toRow(String defaultId, Place described) throws BadRowException {
     Place blamed = place;
     try {
+      if (shape == Shape.OPERATION) {
+        Map<String, @Nullable Object> fields = new LinkedHashMap<>(others);
+        return new Row(
+            place, false, Values.id(id), new float[0], TokenRows.NONE, null, Map.of(), fields);
+      }
       TokenRows rows = TokenRows.of(tokens);
-      boolean needsNone = shape == Shape.OPERATION || !rows.isEmpty();
-      float[] values = vector == null && needsNone ? new float[0] : Vectors.vector(vector);
+      float[] values = vector == null && !rows.isEmpty() ? new float[0] : Vectors.vector(vector);
       blamed = described;
       String rowId = needsId ? Values.id(id) : defaultId;
-      Map<String, Object> metadata = ownMetadata();
-      if (shape != Shape.OPERATION) {
-        addColumns(metadata);
-      }
-      return new Row(rowId, values, rows, Values.text(text), metadata, otherFields(metadata));
+      Map<String, Object> metadata = metadata();
+      Map<String, @Nullable Object> empty =
+          shape == Shape.OWN && metadata.isEmpty() ? Map.of(METADATA, metadata) : Map.of();
+      return new Row(place, !needsId, rowId, values, rows, Values.text(text), metadata, empty);
     } catch (IllegalArgumentException e) {
       throw new BadRowException(blamed, String.valueOf(e.getMessage()), content(defaultId));
     }
   }
 
-  private Map<String, Object> ownMetadata() {
+  private Map<String, Object> metadata() {
     Map<String, Object> own =
-        shape == Shape.FOREIGN ? null : FieldPath.object(Values.json(others.get(METADATA), true));
-    return own == null ? new LinkedHashMap<>() : own;
-  }
-
-  private Map<String, @Nullable Object> otherFields(Map<String, Object> metadata) {
-    if (shape != Shape.OPERATION) {
-      return shape == Shape.OWN && metadata.isEmpty() ? Map.of(METADATA, metadata) : Map.of();
+        shape == Shape.OWN ? FieldPath.object(Values.json(others.get(METADATA), true)) : null;
+    Map<String, Object> metadata = own == null ? new LinkedHashMap<>() : own;
+    for (String name : others.keySet()) {
+      try {
+        Object value = own != null && name.equals(METADATA) ? null : Values.json(others.get(name));
+        Map<String, Object> fields = ColumnNames.isContainer(name) ? FieldPath.object(value) : null;
+        if (fields != null) {
+          fields.forEach((key, field) -> put(metadata, path(key), Values.json(field)));
+        } else {
+          put(metadata, path(name), value);
+        }
+      } catch (IllegalArgumentException e) {
+        throw new BadInputException("column %s: %s", Values.show(name), e.getMessage());
+      }
     }
-    Map<String, @Nullable Object> fields = new LinkedHashMap<>(others);
-    if (text != null) {
-      fields.remove("text");
-    }
-    if (!metadata.isEmpty()) {
-      fields.remove(METADATA);
-    }
-    return fields;
-  }
-
-  private void addColumns(Map<String, Object> metadata) {
-    others.forEach(
-        (name, column) -> {
-          if (shape == Shape.OWN && name.equals(METADATA)) {
-            return;
-          }
-          try {
-            Object value = Values.json(column);
-            if (value instanceof String json && ColumnNames.isContainer(name)) {
-              value =
-                  JsonTree.parseLiteral(json) instanceof Map<?, ?> map ? Values.json(map) : json;
-            }
-            if (value instanceof Map<?, ?> fields && ColumnNames.isContainer(name)) {
-              fields.forEach((key, field) -> put(metadata, path(String.valueOf(key)), field));
-            } else if (value != null) {
-              put(metadata, path(name), value);
-            }
-          } catch (IllegalArgumentException e) {
-            throw new IllegalArgumentException(
-                "column " + Values.show(name) + ": " + e.getMessage(), e);
-          }
-        });
+    return metadata;
   }
 
   /** A column {@code a.b} is nested, since tables spell the fields of an object so. */
@@ -162,7 +138,10 @@ record Parts(
   }
 
   @SuppressWarnings("unchecked") // Values.json makes every map here.
-  private static void put(Map<String, Object> into, List<String> path, Object value) {
+  private static void put(Map<String, Object> into, List<String> path, @Nullable Object value) {
+    if (value == null) {
+      return;
+    }
     String key = path.getFirst();
     if (path.size() == 1) {
       Object earlier = into.putIfAbsent(key, value);

@@ -12,16 +12,20 @@ import org.jspecify.annotations.Nullable;
  * One record read from a file, or an update or a delete in Winnow's bulk format. The caller owns
  * the vector and the maps.
  *
+ * @param place where its vector was read
+ * @param isNumbered whether the file has no ids
  * @param id the file's id for the row, else the row's number, counted from 0 across all files
  * @param vector finite values: at least one, unless the row has token vectors, or is an update or a
  *     delete
  * @param metadata JSON's values as strings, numbers, booleans, lists and maps. Only a line in
  *     Winnow's own shape has nulls.
- * @param otherFields what else such a line says: its {@code op}, or a text or metadata that it
- *     gives as null or empty
+ * @param otherFields what else such a line says: empty metadata, or all but the id of an update or
+ *     a delete, which is for the server to judge
  */
 @SuppressWarnings("ArrayRecordComponent") // Copying every vector would be the reader's main cost.
 public record Row(
+    Place place,
+    boolean isNumbered,
     String id,
     float[] vector,
     TokenRows tokens,

@@ -12,20 +12,19 @@ public final class RowReader implements Closeable {
   private final List<Path> files;
   private final Table vectors;
   private final @Nullable Table records;
+  private final String name;
   private final String idPrefix;
   private final FilterWarnings warnings;
   private long rows;
-  private boolean isNumbered;
-  private Place place;
 
   private RowReader(
       List<Shard> files, Table vectors, @Nullable Table records, ReadOptions options) {
+    this.name = files.getFirst().name();
     this.idPrefix = options.idPrefix;
     this.warnings = new FilterWarnings(options);
     this.files = files.stream().map(Shard::path).toList();
     this.vectors = vectors;
     this.records = records;
-    this.place = new Place(files.getFirst().name(), "row", 0);
   }
 
   /**
@@ -106,60 +105,33 @@ public final class RowReader implements Closeable {
       vector = vectors.next();
     } catch (BadRowException e) {
       rows++;
-      place = e.place();
-      skipRecord();
+      if (records != null) {
+        records.skip();
+      }
       throw e;
     }
     if (vector == null) {
-      checkRecordsEnd();
       return null;
     }
-    long number = rows++;
-    place = vector.place();
-    if (records == null) {
-      return toRow(vector, number, place);
-    }
-    Parts record = records.next();
+    String defaultId = idPrefix + rows++;
+    Parts record = records == null ? vector : records.next();
     if (record == null) {
       throw new BadFileException(
-          place.toString(), "the records end here, after %d rows".formatted(number));
+          vector.place().toString(), "the records end here; they changed while they were read");
     }
-    return toRow(vector.with(record), number, record.place());
-  }
-
-  private Row toRow(Parts parts, long number, Place described) throws BadRowException {
-    isNumbered = !parts.needsId();
-    Row row = parts.toRow(idPrefix + number, described);
-    warnings.check(row.metadata(), described.file());
+    Row row = (records == null ? vector : vector.with(record)).toRow(defaultId, record.place());
+    warnings.check("", row.metadata(), record.place().file());
     return row;
-  }
-
-  /** Passes over a record. Returns where it was, or null if there is none. */
-  private @Nullable Place skipRecord() throws IOException {
-    try {
-      Parts record = records == null ? null : records.next();
-      return record == null ? null : record.place();
-    } catch (BadRowException e) {
-      return e.place();
-    }
-  }
-
-  private void checkRecordsEnd() throws IOException {
-    Place extra = skipRecord();
-    if (extra != null) {
-      throw new BadFileException(
-          extra.toString(), "this record has no vector; they ended after %d rows".formatted(rows));
-    }
-  }
-
-  /** Whether the last row's id is its number, because its file has no ids. */
-  public boolean isNumbered() {
-    return isNumbered;
   }
 
   /** The distance that the files read so far say their vectors are for, as they spell it, or "". */
   public String declaredDistance() {
     return vectors.declaredDistance;
+  }
+
+  /** What messages call the first file. */
+  public String name() {
+    return name;
   }
 
   /** Every file that is read, records included, with folders expanded. */
@@ -170,11 +142,6 @@ public final class RowReader implements Closeable {
   /** How many rows have been read, bad ones included. */
   public long rowsRead() {
     return rows;
-  }
-
-  /** Where the last row's vector came from. */
-  public Place place() {
-    return place;
   }
 
   /** The share of the input read so far, from 0 to 1, or NaN if its size is unknown. */

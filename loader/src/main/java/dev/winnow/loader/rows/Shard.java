@@ -124,13 +124,17 @@ record Shard(Path path, Path content, long bytes, Map<String, Object> partition)
   }
 
   /** This file, such that it can be read twice. The copy of a pipe lasts until the process ends. */
-  Shard repeatable() throws IOException {
+  Shard repeatable() throws BadFileException {
     if (!isPipe()) {
       return this;
     }
     try (InputStream pipe = open()) {
       Path copy = spool(pipe);
       return new Shard(path, copy, Files.size(copy), partition);
+    } catch (IOException e) {
+      throw new BadFileException(
+          name(),
+          "it cannot be copied to the temporary folder to count its rows: " + e.getMessage());
     }
   }
 

@@ -15,7 +15,11 @@ final class Table implements Closeable {
   /** JSON rows differ in their keys, so columns are chosen from more than the first. */
   private static final int SAMPLE_ROWS = 32;
 
-  private record Read(Place place, @Nullable Object row, @Nullable BadFileException failure) {}
+  private record Read(Place place, @Nullable Object row, @Nullable BadFileException failure) {
+    boolean isEnd() {
+      return row == null && failure == null;
+    }
+  }
 
   private final List<Shard> shards;
   private final Columns.Content content;
@@ -60,6 +64,15 @@ final class Table implements Closeable {
       }
       close();
       bytesDone += shards.get(index).bytes();
+    }
+  }
+
+  /** Passes over a row, good or bad. */
+  void skip() throws IOException {
+    try {
+      next();
+    } catch (BadRowException _) {
+      // Its vector is refused already.
     }
   }
 
@@ -176,22 +189,19 @@ final class Table implements Closeable {
     long rows = 0;
     for (Shard shard : shards) {
       try (Source counted = Format.open(shard, options.with(o -> o.notes = _ -> {}))) {
-        rows += counted.declaredRows >= 0 ? counted.declaredRows : count(counted);
+        if (counted.declaredRows >= 0) {
+          rows += counted.declaredRows;
+          continue;
+        }
+        for (Read read = read(counted); !read.isEnd(); read = read(counted)) {
+          if (read.failure != null && !(read.failure instanceof BadRowException)) {
+            throw read.failure;
+          }
+          rows++;
+        }
       }
     }
     return rows;
-  }
-
-  private long count(Source source) throws BadFileException {
-    for (long rows = 0; ; rows++) {
-      Read read = read(source);
-      if (read.failure != null && !(read.failure instanceof BadRowException)) {
-        throw read.failure;
-      }
-      if (read.row == null && read.failure == null) {
-        return rows;
-      }
-    }
   }
 
   @Override

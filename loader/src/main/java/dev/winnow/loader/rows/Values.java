@@ -107,10 +107,6 @@ final class Values {
     };
   }
 
-  static Number narrow(BigInteger integer) {
-    return integer.bitLength() < Long.SIZE ? Long.valueOf(integer.longValue()) : integer;
-  }
-
   /** Names for a message: the first dozen. */
   static String list(Collection<String> names) {
     return names.stream().limit(12).map(Values::show).collect(Collectors.joining(", "))

@@ -5,7 +5,6 @@ import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
 import org.apache.commons.io.function.IOConsumer;
-import org.apache.commons.io.function.IOFunction;
 import org.jspecify.annotations.Nullable;
 
 /** Reads a whole file, or a folder of shards, for a measurement. {@code -} is standard input. */
@@ -24,19 +23,18 @@ public final class VectorFiles {
 
   /** As {@link #readVectors(Path, Role)}, and stops after {@code limit} vectors. */
   public static float[][] readVectors(Path file, Role role, int limit) throws IOException {
-    int[] dimensions = {0};
-    IOFunction<Parts, float[]> sameLength =
-        row -> {
-          float[] vector = Vectors.vector(row.vector());
-          if (dimensions[0] != 0 && vector.length != dimensions[0]) {
-            throw new BadInputException(
-                "the vector has %d dimensions and those before it have %d",
-                vector.length, dimensions[0]);
-          }
-          dimensions[0] = vector.length;
-          return vector;
-        };
-    return read(file, role, limit, sameLength).toArray(float[][]::new);
+    List<float[]> vectors = new ArrayList<>();
+    read(file, role, limit, row -> vectors.add(like(vectors, Vectors.vector(row.vector()))));
+    return vectors.toArray(float[][]::new);
+  }
+
+  private static float[] like(List<float[]> before, float[] vector) {
+    if (!before.isEmpty() && vector.length != before.getFirst().length) {
+      throw new BadInputException(
+          "the vector has %d dimensions and those before it have %d",
+          vector.length, before.getFirst().length);
+    }
+    return vector;
   }
 
   /**
@@ -57,7 +55,6 @@ public final class VectorFiles {
             throw new BadInputException("the row has no list of vectors under token_vectors");
           }
           sink.accept(tokens);
-          return true;
         });
   }
 
@@ -66,8 +63,9 @@ public final class VectorFiles {
    * padded with -1 comes back without the padding.
    */
   public static int[][] readTruth(Path file) throws IOException {
-    return read(file, Role.TRUTH, Integer.MAX_VALUE, row -> Vectors.neighbours(row.vector()))
-        .toArray(int[][]::new);
+    List<int[]> truth = new ArrayList<>();
+    read(file, Role.TRUTH, Integer.MAX_VALUE, row -> truth.add(Vectors.neighbours(row.vector())));
+    return truth.toArray(int[][]::new);
   }
 
   /**
@@ -79,45 +77,34 @@ public final class VectorFiles {
     ReadOptions options = new ReadOptions();
     options.idColumn = idColumn;
     options.textColumn = "";
-    int[] number = {-1};
-    return read(
-        records,
-        Columns.Content.RECORDS,
-        options,
-        Integer.MAX_VALUE,
-        row -> {
-          number[0]++;
-          return row.needsId() ? Values.id(row.id()) : Integer.toString(number[0]);
-        });
+    List<String> ids = new ArrayList<>();
+    IOConsumer<Parts> add = row -> ids.add(row.needsId() ? Values.id(row.id()) : "" + ids.size());
+    read(records, Columns.Content.RECORDS, options, Integer.MAX_VALUE, add);
+    return ids;
   }
 
-  private static <T> List<T> read(Path file, Role role, int limit, IOFunction<Parts, T> convert)
+  private static void read(Path file, Role role, int limit, IOConsumer<Parts> action)
       throws IOException {
     ReadOptions options = new ReadOptions().with(o -> o.role = role);
-    return read(file, Columns.Content.VECTORS_FIRST, options, limit, convert);
+    read(file, Columns.Content.VECTORS_FIRST, options, limit, action);
   }
 
-  private static <T> List<T> read(
-      Path file,
-      Columns.Content content,
-      ReadOptions options,
-      int limit,
-      IOFunction<Parts, T> convert)
+  private static void read(
+      Path file, Columns.Content content, ReadOptions options, int limit, IOConsumer<Parts> action)
       throws IOException {
-    List<T> rows = new ArrayList<>();
+    int rows = 0;
     List<Shard> shards = Shard.expand(List.of(file), null);
     try (Table table = new Table(shards, content, options)) {
-      for (Parts row; rows.size() < limit && (row = table.next()) != null; ) {
+      for (Parts row; rows < limit && (row = table.next()) != null; rows++) {
         try {
-          rows.add(convert.apply(row));
+          action.accept(row);
         } catch (IllegalArgumentException e) {
           throw new BadRowException(row.place(), String.valueOf(e.getMessage()), null);
         }
       }
     }
-    if (rows.isEmpty()) {
+    if (rows == 0) {
       throw new BadFileException(shards.getFirst().name(), "the file has no rows");
     }
-    return rows;
   }
 }

@@ -8,7 +8,7 @@ import java.io.ByteArrayOutputStream;
 import java.io.IOException;
 import org.junit.jupiter.api.Test;
 
-final class OpenSearchBulkTest {
+final class ExportCommandTest {
   @Test
   void idMovesToTheActionAndEverythingElseKeepsItsSpelling() throws IOException {
     String export =
@@ -17,7 +17,7 @@ final class OpenSearchBulkTest {
         {"vector":[1,2],"metadata":{"id":[{"n":9007199254740993}],"p":0.10000000000000000001},"id":"7"}
         """;
     ByteArrayOutputStream out = new ByteArrayOutputStream();
-    OpenSearchBulk.convert(new ByteArrayInputStream(export.getBytes(UTF_8)), "docs", out);
+    ExportCommand.toOpenSearch(new ByteArrayInputStream(export.getBytes(UTF_8)), "docs", out);
 
     assertThat(out.toString(UTF_8))
         .isEqualTo(
