@@ -67,9 +67,9 @@ final class BulkLines {
 
   private boolean found(int lineEnd, int nextStart) {
     if (number++ == 0 && !overflowed) {
-      JsonBytes.requireUtf8(buffer, start, nextStart - start);
+      JsonInput.requireUtf8(buffer, start, nextStart - start);
     }
-    start += JsonBytes.byteOrderMarkLength(buffer, start, lineEnd - start);
+    start += JsonInput.byteOrderMarkLength(buffer, start, lineEnd - start);
     end = lineEnd > start && buffer[lineEnd - 1] == '\r' ? lineEnd - 1 : lineEnd;
     next = nextStart;
     return true;

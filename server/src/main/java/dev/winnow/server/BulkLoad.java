@@ -47,32 +47,45 @@ final class BulkLoad {
   @SuppressWarnings("ArrayRecordComponent") // Never compared or hashed.
   private record Line(long number, byte @Nullable [] utf8) {}
 
-  private record Pending(long line, Entry entry) {}
-
   private final Exchange exchange;
   private final BulkTally tally;
   private final MemoryBudget.Lease memory;
-  private final ServerMetrics metrics;
   private @Nullable VectorCollection collection;
   private List<Line> unparsed = new ArrayList<>();
   private long unparsedBytes;
-  private List<Pending> batch = new ArrayList<>();
+  private List<Entry> batch = new ArrayList<>();
   private long batchBytes;
   private long lastLine;
   private boolean wrote;
 
-  BulkLoad(
-      Exchange exchange, MemoryBudget.Lease memory, ServerMetrics metrics, boolean autoCreate) {
+  private BulkLoad(Exchange exchange, MemoryBudget.Lease memory) {
     this.exchange = exchange;
     this.tally = exchange.tally();
     this.memory = memory;
+    this.collection = exchange.service.autoCreate ? existingCollection() : exchange.collection();
+  }
 
-    this.metrics = metrics;
-    this.collection = autoCreate ? existingCollection() : exchange.collection();
+  /** The handler of {@code /bulk}. */
+  static JsonObject run(Exchange exchange) throws IOException {
+    try (InputStream body = exchange.decodedBody();
+        MemoryBudget.Lease memory = exchange.service.capacity.bulkMemory.lease()) {
+      BulkLoad load = new BulkLoad(exchange, memory);
+      try {
+        load.apply(body);
+      } finally {
+        // A failed request also reports the lines it applied, so searches must see those too.
+        memory.resize(0);
+        if (exchange.wantsRefresh() && load.wrote && load.collection != null) {
+          load.collection.refresh();
+        }
+      }
+    }
+    exchange.tally().requireNoRefusals();
+    return exchange.tally();
   }
 
   /** Applies every whole line that arrives, even if the body then turns out to be broken. */
-  void apply(InputStream body) throws IOException {
+  private void apply(InputStream body) throws IOException {
     exchange.input.beforeWaiting(this::writeBatch);
     boolean tokens = collection == null || collection.settings().tokenDimensions() > 0;
     int maxLineBytes = tokens ? BulkLines.MAX_TOKEN_LINE_BYTES : BulkLines.MAX_LINE_BYTES;
@@ -83,13 +96,6 @@ final class BulkLoad {
       }
     } finally {
       writeBatch();
-    }
-  }
-
-  /** Makes what was applied visible to searches. */
-  void refresh() {
-    if (wrote && collection != null) {
-      collection.refresh();
     }
   }
 
@@ -125,25 +131,16 @@ final class BulkLoad {
     unparsed = new ArrayList<>();
     unparsedBytes = 0;
     List<List<Entry>> parsed =
-        exchange.catalog().ingestThreads().map(taken, bytes, BulkLoad::records);
+        exchange
+            .catalog()
+            .ingestThreads()
+            .map(taken, bytes, line -> BulkRecords.read(line.number, line.utf8));
     for (int i = 0; i < taken.size(); i++) {
       lastLine = taken.get(i).number;
       for (Entry entry : parsed.get(i)) {
-        batch.add(new Pending(lastLine, entry));
+        batch.add(entry);
         batchBytes += entry.heapBytes();
       }
-    }
-  }
-
-  private static List<Entry> records(Line line) {
-    if (line.utf8 == null) {
-      return List.of(BulkRecords.TOO_LONG);
-    }
-    try (JsonInput json = new JsonInput(line.utf8, 0, line.utf8.length, Integer.MAX_VALUE)) {
-      if (line.utf8.length > BulkLines.MAX_LINE_BYTES) {
-        json.limitLength(BulkLines.MAX_LINE_BYTES);
-      }
-      return BulkRecords.read(json);
     }
   }
 
@@ -152,7 +149,7 @@ final class BulkLoad {
     // A write can take long, so what parsing did not need goes back to the budget first.
     var _ = memory.tryResize(batchBytes);
     // The batch is given up first, so that one that fails is neither tried again nor counted.
-    List<Pending> taken = batch;
+    List<Entry> taken = batch;
     long through = lastLine;
     batch = new ArrayList<>();
     batchBytes = 0;
@@ -164,14 +161,14 @@ final class BulkLoad {
     memory.resize(0);
   }
 
-  private void write(List<Pending> pending) {
+  private void write(List<Entry> pending) {
     List<Change> writes = new ArrayList<>(pending.size());
     List<Integer> positions = new ArrayList<>(pending.size());
     for (int i = 0; i < pending.size(); i++) {
-      if (pending.get(i).entry instanceof Accepted record) {
+      if (pending.get(i) instanceof Accepted record) {
         Refused refusal = collection == null ? applyToMissingCollection(record) : null;
         if (refusal != null) {
-          refuse(pending, i, refusal);
+          pending.set(i, refusal);
         } else if (collection != null) {
           writes.add(record.write());
           positions.add(i);
@@ -182,44 +179,43 @@ final class BulkLoad {
       WriteResult result = collection.write(writes);
       wrote = true;
       tally.add(result);
-      metrics.of(collection.name()).written(result.upserted(), result.updated(), result.deleted());
+      exchange
+          .service
+          .metrics
+          .of(collection.name())
+          .written(result.upserted(), result.updated(), result.deleted());
       for (WriteResult.Failure failure : result.failures()) {
-        refuse(
-            pending, positions.get(failure.index()), new Refused(failure.id(), failure.detail()));
+        int at = positions.get(failure.index());
+        pending.set(at, new Refused(pending.get(at).line(), failure.id(), failure.detail()));
       }
     }
-    for (Pending each : pending) {
-      if (each.entry instanceof Refused refusal) {
-        tally.refuse(each.line, refusal.id(), refusal.detail());
+    for (Entry each : pending) {
+      if (each instanceof Refused refusal) {
+        tally.refuse(refusal);
         if (collection != null) {
-          metrics.of(collection.name()).recordRefused();
+          exchange.service.metrics.of(collection.name()).recordRefused();
         }
       }
     }
   }
 
-  private static void refuse(List<Pending> pending, int position, Refused refusal) {
-    pending.set(position, new Pending(pending.get(position).line, refusal));
-  }
-
   /** The first valid upsert creates the collection. Until then there is nothing to change. */
   private @Nullable Refused applyToMissingCollection(Accepted record) {
-    Change write = record.write();
+
     collection = existingCollection();
     if (collection != null) {
       return null;
     }
-    return switch (write) {
+    return switch (record.write()) {
       case Change.Delete _ -> null;
-      case Change.Update _ ->
-          new Refused(write.id(), "there is no such record to update; upsert it first");
+      case Change.Update _ -> record.refused("there is no such record to update; upsert it first");
       case Change.Upsert upsert -> {
         try {
           record.requirePlausibleVector();
           collection = exchange.collectionOrNew(RecordCheck.inferSettings(upsert));
           yield null;
         } catch (InvalidInputException | Problem e) {
-          yield new Refused(write.id(), String.valueOf(e.getMessage()));
+          yield record.refused(String.valueOf(e.getMessage()));
         }
       }
     };

@@ -3,16 +3,13 @@ package dev.winnow.server;
 import dev.winnow.indexing.model.WriteResult;
 import java.util.ArrayList;
 import java.util.List;
-import org.jspecify.annotations.Nullable;
 import tools.jackson.core.JsonGenerator;
 
 /** What a bulk request has made durable so far, and what it has refused. Not thread-safe. */
 final class BulkTally implements JsonObject {
   private static final int MAX_ERRORS = 100;
 
-  private record LineError(long line, @Nullable String id, String detail) {}
-
-  private final List<LineError> errors = new ArrayList<>();
+  private final List<BulkRecords.Refused> errors = new ArrayList<>();
   private long upserted;
   private long updated;
   private long deleted;
@@ -26,9 +23,9 @@ final class BulkTally implements JsonObject {
   }
 
   /** Refusals must come in line order. */
-  void refuse(long line, @Nullable String id, String detail) {
+  void refuse(BulkRecords.Refused refusal) {
     if (failed++ < MAX_ERRORS) {
-      errors.add(new LineError(line, id, detail));
+      errors.add(refusal);
     }
   }
 
@@ -49,12 +46,15 @@ final class BulkTally implements JsonObject {
   /** Throws the 422 that any refusal calls for. */
   void requireNoRefusals() {
     if (failed > 0) {
-      LineError first = errors.getFirst();
+      BulkRecords.Refused first = errors.getFirst();
       throw new Problem(
           Problem.Kind.LINES_REFUSED,
           "%d %s refused and the rest applied; line %d: %s"
               .formatted(
-                  failed, failed == 1 ? "record was" : "records were", first.line, first.detail));
+                  failed,
+                  failed == 1 ? "record was" : "records were",
+                  first.line(),
+                  first.detail()));
     }
   }
 

@@ -27,8 +27,7 @@ final class ClientInput extends InputStream {
   private static final Duration MAX_SILENCE_WHEN_REFUSED = Duration.ofSeconds(1);
 
   private final Request request;
-  private final Duration idleTimeout;
-  private final Lifecycle lifecycle;
+  private final HttpService service;
   private final ByteArrayOutputStream gathered = new ByteArrayOutputStream(0);
   private Chunk chunk = Chunk.EMPTY;
   private long receivedBytes;
@@ -36,10 +35,9 @@ final class ClientInput extends InputStream {
   private Runnable beforeWaiting = () -> {};
   private long allowanceNanos;
 
-  ClientInput(Request request, Duration idleTimeout, Lifecycle lifecycle) {
+  ClientInput(Request request, HttpService service) {
     this.request = request;
-    this.idleTimeout = idleTimeout;
-    this.lifecycle = lifecycle;
+    this.service = service;
     complete = !hasBody();
     resetAllowance();
   }
@@ -92,7 +90,7 @@ final class ClientInput extends InputStream {
    * Resets the time that the client may take, so that a stream of whole lines may go on for ever.
    */
   void resetAllowance() {
-    allowanceNanos = idleTimeout.toNanos();
+    allowanceNanos = service.idleTimeout.toNanos();
   }
 
   @Override
@@ -104,13 +102,13 @@ final class ClientInput extends InputStream {
   @Override
   public int read(byte[] into, int offset, int length) {
     while (true) {
-      if (lifecycle.isCutOff()) {
+      if (service.isCutOff()) {
         throw Problem.stopping();
       } else if (allowanceNanos < 0 || chunk.getFailure() instanceof TimeoutException) {
         throw new Problem(
             Kind.REQUEST_TIMEOUT,
             "the body stalled or came too slowly; the server waits %d ms"
-                .formatted(idleTimeout.toMillis()));
+                .formatted(service.idleTimeout.toMillis()));
       } else if (Chunk.isFailure(chunk)) {
         throw Problem.invalid("the body is cut short, or its chunks are malformed");
       } else if (chunk.hasRemaining()) {

@@ -31,11 +31,11 @@ record Demand(long timeoutMillis, boolean exact, int searches) {
     for (int i = 0; i < length; i++) {
       switch (json[i]) {
         case '{', '[' -> searches += ++depth == fieldDepth ? 1 : 0;
-        case ',' -> i = JsonBytes.skipNumbers(json, i + 1, length) - 1;
+        case ',' -> i = RequestParser.skipNumbers(json, i + 1, length) - 1;
         case '}', ']' -> depth--;
         case '"' -> {
           int start = i + 1;
-          i = JsonBytes.endOfString(json, start, length);
+          i = RequestParser.endOfString(json, start, length);
           int colon = skipSpace(json, i + 1, length);
           if (depth == fieldDepth && colon < length && json[colon] == ':') {
             int value = skipSpace(json, colon + 1, length);

@@ -15,6 +15,7 @@ import java.io.UncheckedIOException;
 import java.time.Duration;
 import java.util.Arrays;
 import java.util.Locale;
+import java.util.Map;
 import java.util.Objects;
 import java.util.function.BooleanSupplier;
 import java.util.function.Function;
@@ -22,6 +23,7 @@ import java.util.function.LongConsumer;
 import java.util.function.Supplier;
 import org.eclipse.jetty.http.HttpHeader;
 import org.eclipse.jetty.server.Request;
+import org.eclipse.jetty.server.Response;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -37,19 +39,20 @@ final class Exchange implements AutoCloseable {
   /** The most heap that the parser needs for each byte of a long string, while it decodes it. */
   private static final int PARSER_EXPANSION = 4;
 
+  final HttpService service;
   final ClientInput input;
   final ClientOutput output;
 
   private final long arrivedNanos = System.nanoTime();
   private final Request request;
   private final String name;
-  private final Lifecycle lifecycle;
   private final RequestMemory.Account memory;
   private byte[] body = NO_BYTES;
   private int bodyLength;
   private Scheduler.@Nullable Turn turn;
   private Grant granted = Grant.NOTHING;
-  private QueryParameters parameters = QueryParameters.NONE;
+  private Map<String, String> parameters = Map.of();
+  private boolean refresh;
   private @Nullable Catalog catalog;
   private @Nullable String readFrom;
   private @Nullable BulkTally tally;
@@ -59,27 +62,37 @@ final class Exchange implements AutoCloseable {
   record Applied(JsonObject fields, String sentence) {}
 
   Exchange(
-      Request request,
-      String name,
-      ClientInput input,
-      ClientOutput output,
-      Lifecycle lifecycle,
-      RequestMemory budget) {
+      HttpService service, Request request, Response response, String name, ClientInput input) {
+    this.service = service;
     this.request = request;
     this.name = name;
     this.input = input;
-    this.output = output;
-    this.lifecycle = lifecycle;
-    this.memory = budget.open();
+    this.output = new ClientOutput(response);
+    this.memory = service.capacity.requestMemory.open();
   }
 
   /** Throws unless the caller may use the route, its parameters fit, and the server is serving. */
-  void admit(Route route, AccessGuard guard) {
-    granted = guard.admit(request, route.access(), name);
+  void admit(Route route) {
+    granted = service.guard.admit(request, route.access(), name);
     if (route.access() != Access.NONE) {
-      parameters = QueryParameters.parse(request.getHttpURI().getQuery(), route.parameters());
+      parameters = route.parseQuery(request.getHttpURI().getQuery());
+      // A bad value must be refused before anything is written. Python spells these with a capital.
+      String value = parameters.getOrDefault("refresh", "");
+      refresh = value.isEmpty() || value.equalsIgnoreCase("true");
+      if (!refresh && !value.equalsIgnoreCase("false")) {
+        throw Problem.invalid("refresh must be true or false, not " + Excerpt.of(value));
+      }
       catalog();
     }
+  }
+
+  @Nullable String parameter(String key) {
+    return parameters.get(key);
+  }
+
+  /** Whether the request's writes must be visible to searches before the reply. */
+  boolean wantsRefresh() {
+    return refresh;
   }
 
   Grant granted() {
@@ -91,10 +104,6 @@ final class Exchange implements AutoCloseable {
     CHANGE_LOG.info("{}; by {} from {}", change, granted.kind(), Request.getRemoteAddr(request));
   }
 
-  QueryParameters parameters() {
-    return parameters;
-  }
-
   long elapsedNanos() {
     return System.nanoTime() - arrivedNanos;
   }
@@ -102,7 +111,7 @@ final class Exchange implements AutoCloseable {
   /** The catalog, or a 503. Once a request has it, it keeps it through a drain. */
   Catalog catalog() {
     if (catalog == null) {
-      catalog = lifecycle.catalog();
+      catalog = service.catalog();
     }
     return catalog;
   }
@@ -186,7 +195,7 @@ final class Exchange implements AutoCloseable {
   /** What the engine needs of this request: its scope, arrival, cancellation and memory account. */
   Caller caller() {
     BooleanSupplier cancelled =
-        () -> lifecycle.isCutOff() || (input.isComplete() && output.hasLeft());
+        () -> service.isCutOff() || (input.isComplete() && output.hasLeft());
     LongConsumer betweenBlocks = turn == null ? _ -> {} : turn::betweenBlocks;
     return new Caller(granted.scope(), arrivedNanos, cancelled, memory::charge, betweenBlocks);
   }
@@ -197,9 +206,11 @@ final class Exchange implements AutoCloseable {
   }
 
   /** Waits for a turn, which this request's reads then offer to others between their blocks. */
-  Scheduler.Turn takeTurn(Scheduler scheduler, Object kind, long timeoutMillis, Duration maxWait) {
+  Scheduler.Turn takeTurn(Object kind, long timeoutMillis, Duration maxWait) {
     var work = new SchedulingPolicy.Work(name(), kind);
-    turn = scheduler.enter(work, granted.credential(), arrivedNanos, timeoutMillis, maxWait);
+    turn =
+        service.capacity.searches.enter(
+            work, granted.credential(), arrivedNanos, timeoutMillis, maxWait);
     memory.waitThrough(turn::lendDuring);
     return turn;
   }

@@ -31,29 +31,22 @@ final class FailureReplies {
 
   private static final int MAX_REMEMBERED_DAMAGE = 1_000;
 
-  private final Lifecycle lifecycle;
-  private final ServerMetrics metrics;
   private final Map<Kind, LogThrottle> throttles = new ConcurrentHashMap<>();
   private final Set<String> loggedDamage = ConcurrentHashMap.newKeySet();
-
-  FailureReplies(Lifecycle lifecycle, ServerMetrics metrics) {
-    this.lifecycle = lifecycle;
-    this.metrics = metrics;
-  }
 
   /** Ends the request, and returns the status to count it under. */
   int answer(Route route, Exchange exchange, Throwable failure) {
     boolean begun = exchange.output.hasBegun();
     boolean cancelled = failure instanceof SearchCancelledException;
     boolean unwritable = failure instanceof IOException || failure instanceof JacksonIOException;
-    if ((cancelled && (begun || !lifecycle.isCutOff())) || (unwritable && begun)) {
+    if ((cancelled && (begun || !exchange.service.isCutOff())) || (unwritable && begun)) {
       LOG.debug("a client of {} left before the end of its reply", route.path(), failure);
       return abort(exchange, failure);
     }
     Problem problem = Problem.from(failure);
     if (cancelled) {
       problem = Problem.stopping();
-    } else if (problem.kind == Kind.INTERNAL && lifecycle.isCutOff()) {
+    } else if (problem.kind == Kind.INTERNAL && exchange.service.isCutOff()) {
       LOG.warn("{} {} failed as the server stopped", route.method(), route.path(), failure);
       problem = Problem.stopping();
     } else if (failure instanceof StoreException.Damaged damage) {
@@ -97,7 +90,7 @@ final class FailureReplies {
   }
 
   private int refuse(Route route, Exchange exchange, Problem problem) {
-    metrics.refused(problem.kind);
+    exchange.service.metrics.refused(problem.kind);
     try {
       boolean stillSending = !exchange.input.isComplete();
       if (stillSending) {
@@ -105,7 +98,7 @@ final class FailureReplies {
       }
       send(problem, route, exchange);
       if (stillSending && problem.kind != Kind.REQUEST_TIMEOUT) {
-        exchange.input.discard(Duration.ofSeconds(lifecycle.isCutOff() ? 1 : 5));
+        exchange.input.discard(Duration.ofSeconds(exchange.service.isCutOff() ? 1 : 5));
       }
       return problem.status;
     } catch (IOException | JacksonIOException gone) {

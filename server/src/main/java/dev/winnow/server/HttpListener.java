@@ -41,6 +41,7 @@ final class HttpListener {
   private final Server server;
   private final ServerConnector connector;
   private final QueuedThreadPool threads;
+  private final NetworkConnectionLimit limit;
 
   HttpListener(ServerOptions options, int maxThreads, int maxConnections, Request.Handler requests)
       throws IOException {
@@ -56,7 +57,7 @@ final class HttpListener {
     connector = connector(server, options, address, tls);
     server.addConnector(connector);
     var warnings = new LogThrottle(1);
-    var limit =
+    limit =
         new NetworkConnectionLimit(maxConnections, connector) {
           @Override
           protected void limit() {
@@ -134,6 +135,10 @@ final class HttpListener {
 
   int port() {
     return url.getPort();
+  }
+
+  int openConnections() {
+    return limit.getNetworkConnectionCount();
   }
 
   /** Makes every read or write that is waiting for a client fail at once. */

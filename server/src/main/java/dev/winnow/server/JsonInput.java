@@ -10,7 +10,6 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Locale;
 import java.util.function.Consumer;
-import java.util.function.Function;
 import java.util.function.LongConsumer;
 import java.util.function.Supplier;
 import java.util.stream.Collectors;
@@ -57,24 +56,11 @@ final class JsonInput implements AutoCloseable {
   private long retainedBytes;
   private int nodes;
 
-  /** How far the parser may get, or -1 if the whole input is short enough. */
-  private long maxOffset = -1;
-
-  /** The input is longer than {@link #limitLength} allows. */
-  static final class TooLong extends RuntimeException {
-    private static final long serialVersionUID = 1;
-  }
-
-  /** For a caller that accounts for the heap itself, by {@link #retainedBytes}. */
-  JsonInput(byte[] utf8, int offset, int length, int maxNodes) {
-    this(utf8, offset, length, maxNodes, _ -> {});
-  }
-
-  private JsonInput(byte[] utf8, int offset, int length, int maxNodes, LongConsumer account) {
-    int bom = JsonBytes.byteOrderMarkLength(utf8, offset, length);
+  /** Takes an account as {@link #readBody} does. */
+  JsonInput(byte[] utf8, int length, int maxNodes, LongConsumer account) {
     this.utf8 = utf8;
-    this.start = offset + bom;
-    this.parser = RequestParser.open(utf8, start, length - bom);
+    this.start = byteOrderMarkLength(utf8, 0, length);
+    this.parser = RequestParser.open(utf8, start, length - start);
     this.maxNodes = maxNodes;
     this.account = account;
   }
@@ -92,8 +78,8 @@ final class JsonInput implements AutoCloseable {
    *     negative number for what is no longer needed; it may throw to end the reading
    */
   static <T> T readBody(byte[] utf8, int length, LongConsumer account, Shape<T> shape) {
-    JsonBytes.requireUtf8(utf8, 0, length);
-    try (JsonInput in = new JsonInput(utf8, 0, length, MAX_BODY_NODES, account)) {
+    requireUtf8(utf8, 0, length);
+    try (JsonInput in = new JsonInput(utf8, length, MAX_BODY_NODES, account)) {
       if (in.parser.nextToken() == null) {
         return readBody(new byte[] {'{', '}'}, 2, account, shape);
       }
@@ -117,40 +103,9 @@ final class JsonInput implements AutoCloseable {
     return parser;
   }
 
-  /** Makes reads throw {@link TooLong} beyond this many bytes, not counting {@link #uncounted}. */
-  void limitLength(int bytes) {
-    maxOffset = bytes;
-  }
-
-  void checkLength() {
-    if (maxOffset >= 0 && parser.currentLocation().getByteOffset() > maxOffset) {
-      throw new TooLong();
-    }
-  }
-
-  /**
-   * Reads a value that bounds its own heap, so that it and its name are free of the length limit.
-   */
-  <T> T uncounted(Function<JsonInput, T> value) {
-    if (maxOffset < 0) {
-      return value.apply(this);
-    }
-    long from = parser.currentTokenLocation().getByteOffset() - field.length() - ",'':".length();
-    try {
-      return value.apply(this);
-    } finally {
-      maxOffset += parser.currentLocation().getByteOffset() - from;
-    }
-  }
-
   /** The name of the field being read. */
   String field() {
     return field;
-  }
-
-  /** An estimate of the heap taken by the strings and trees read so far. */
-  long retainedBytes() {
-    return retainedBytes;
   }
 
   void requireObject() {
@@ -365,13 +320,11 @@ final class JsonInput implements AutoCloseable {
     return filterExcerpt;
   }
 
-  /** Charges a vector, which {@link #retainedBytes} leaves out. */
   void chargeVector(float[] vector) {
-    account.accept(OBJECT_BYTES + (long) Float.BYTES * vector.length);
+    retain(OBJECT_BYTES + (long) Float.BYTES * vector.length);
   }
 
   private void retain(long bytes) {
-    checkLength();
     retainedBytes += bytes;
     account.accept(bytes);
   }
@@ -403,5 +356,34 @@ final class JsonInput implements AutoCloseable {
   @Override
   public void close() {
     parser.close();
+  }
+
+  /**
+   * Refuses UTF-16, which Windows tools write by default, with a clear message. Jackson could
+   * detect and decode it, but a bulk body is cut into lines by bytes, which works only in UTF-8.
+   */
+  static void requireUtf8(byte[] start, int offset, int length) {
+    if (startsWith(start, offset, length, 0xFF, 0xFE)
+        || startsWith(start, offset, length, 0xFE, 0xFF)
+        || startsWith(start, offset, length, '{', 0)
+        || startsWith(start, offset, length, 0, '{')) {
+      throw Problem.invalid("the body is UTF-16 or UTF-32; save it as UTF-8");
+    }
+    if (startsWith(start, offset, length, 0x1F, 0x8B)) {
+      throw Problem.invalid("the body is gzipped; add the header Content-Encoding: gzip");
+    }
+  }
+
+  static int byteOrderMarkLength(byte[] utf8, int offset, int length) {
+    return startsWith(utf8, offset, length, 0xEF, 0xBB, 0xBF) ? 3 : 0;
+  }
+
+  private static boolean startsWith(byte[] bytes, int offset, int length, int... prefix) {
+    for (int i = 0; i < prefix.length; i++) {
+      if (i >= length || bytes[offset + i] != (byte) prefix[i]) {
+        return false;
+      }
+    }
+    return true;
   }
 }

@@ -2,6 +2,7 @@ package dev.winnow.server;
 
 import com.fasterxml.jackson.annotation.JsonInclude;
 import java.io.OutputStream;
+import java.util.List;
 import tools.jackson.core.JsonGenerator;
 import tools.jackson.core.StreamWriteFeature;
 import tools.jackson.core.json.JsonWriteFeature;
@@ -37,5 +38,19 @@ interface JsonObject {
       json.writeEndObject();
       json.writeRaw('\n');
     }
+  }
+
+  static void objects(JsonGenerator json, String name, List<JsonObject> objects) {
+    json.writeArrayPropertyStart(name);
+    for (JsonObject object : objects) {
+      object.writeFields(json.writeStartObject());
+      json.writeEndObject();
+    }
+    json.writeEndArray();
+  }
+
+  /** Milliseconds, to the microsecond. */
+  static void millis(JsonGenerator json, String name, long nanos) {
+    json.writeNumberProperty(name, Math.round(nanos / 1e3) / 1e3);
   }
 }

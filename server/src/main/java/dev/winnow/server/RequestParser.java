@@ -2,7 +2,10 @@ package dev.winnow.server;
 
 import static java.nio.charset.StandardCharsets.US_ASCII;
 
+import java.lang.invoke.MethodHandles;
+import java.lang.invoke.VarHandle;
 import java.nio.ByteBuffer;
+import java.nio.ByteOrder;
 import java.util.Arrays;
 import java.util.Base64;
 import java.util.regex.Pattern;
@@ -54,6 +57,12 @@ final class RequestParser extends UTF8StreamJsonParser {
 
   /** The lowest 29 bits of a double that lies halfway between two floats. */
   private static final int HALFWAY = 1 << 28;
+
+  /** Runs of digits and base64 are passed eight bytes at a time. */
+  private static final VarHandle WORDS =
+      MethodHandles.byteArrayViewVarHandle(long[].class, ByteOrder.nativeOrder());
+
+  private static final long EACH_BYTE = 0x0101010101010101L;
 
   private static Factory factory =
       new Factory(
@@ -122,7 +131,7 @@ final class RequestParser extends UTF8StreamJsonParser {
   /** Reads the string that the parser stands on, if it is base64 without escapes. */
   @Nullable ByteBuffer plainBase64(int maxChars) {
     int limit = Math.min(_inputEnd, _inputPtr + maxChars + 1);
-    int quote = JsonBytes.endOfString(_inputBuffer, _inputPtr, limit);
+    int quote = endOfString(_inputBuffer, _inputPtr, limit);
     if (!_tokenIncomplete || quote >= limit) {
       return null;
     }
@@ -222,5 +231,38 @@ final class RequestParser extends UTF8StreamJsonParser {
   private int digitAt(int index) {
     int digit = byteAt(index) - '0';
     return digit >= 0 && digit <= 9 ? digit : -1;
+  }
+
+  /** The first index from which a quote or a bracket may follow within eight bytes. */
+  static int skipNumbers(byte[] json, int from, int end) {
+    int i = from;
+    for (; i + Long.BYTES <= end; i += Long.BYTES) {
+      long word = (long) WORDS.get(json, i);
+      // Brackets and letters have this bit; digits, signs, points, commas and spaces do not.
+      if ((word & (EACH_BYTE << 6)) != 0 || contains(word, '"')) {
+        break;
+      }
+    }
+    return i;
+  }
+
+  /** The index of the quote that closes a string; at least {@code end} if there is none. */
+  static int endOfString(byte[] json, int from, int end) {
+    int i = from;
+    for (; i + Long.BYTES <= end; i += Long.BYTES) {
+      long word = (long) WORDS.get(json, i);
+      if (contains(word, '"') || contains(word, '\\')) {
+        break;
+      }
+    }
+    while (i < end && json[i] != '"') {
+      i += json[i] == '\\' ? 2 : 1;
+    }
+    return i;
+  }
+
+  private static boolean contains(long word, char wanted) {
+    long zeroIfEqual = word ^ (wanted * EACH_BYTE);
+    return ((zeroIfEqual - EACH_BYTE) & ~zeroIfEqual & (EACH_BYTE << 7)) != 0;
   }
 }

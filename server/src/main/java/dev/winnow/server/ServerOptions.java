@@ -194,7 +194,7 @@ public final class ServerOptions {
       // A key read from a file usually ends in a newline, which no header could carry.
       String stripped = key.strip();
       require(
-          Keys.fitsInHeader(stripped),
+          AccessGuard.Keys.fitsInHeader(stripped),
           what + " must be printable ASCII without spaces, since it travels in a header");
       return stripped;
     }

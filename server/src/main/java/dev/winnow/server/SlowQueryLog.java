@@ -35,7 +35,7 @@ final class SlowQueryLog {
 
   void searched(String collection, RequestBody search, long nanos, SearchOutcome outcome) {
     if (nanos >= thresholdNanos) {
-      write(collection, nanos, search, json -> Replies.profile(json, outcome));
+      write(collection, nanos, search, json -> ReadHandlers.profile(json, outcome));
     }
   }
 
@@ -77,7 +77,7 @@ final class SlowQueryLog {
     try (JsonGenerator json = ASCII.createGenerator(ObjectWriteContext.empty(), line)) {
       json.writeStartObject();
       json.writeStringProperty("collection", collection);
-      Replies.millis(json, "took_ms", nanos);
+      JsonObject.millis(json, "took_ms", nanos);
       describe(json, request);
       outcome.writeFields(json);
       if (skippedBefore > 0) {

@@ -4,11 +4,20 @@ import dev.winnow.indexing.Catalog;
 import dev.winnow.indexing.VectorCollection;
 import dev.winnow.indexing.model.StoreException;
 import java.io.IOException;
+import java.io.InputStream;
+import java.io.OutputStream;
+import java.lang.management.CompilationMXBean;
+import java.lang.management.ManagementFactory;
+import java.net.HttpURLConnection;
+import java.net.Proxy;
 import java.net.SocketTimeoutException;
 import java.time.Duration;
 import java.util.List;
 import java.util.Map;
 import java.util.function.LongSupplier;
+import javax.net.ssl.HttpsURLConnection;
+import javax.net.ssl.SSLSocketFactory;
+import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
@@ -45,6 +54,9 @@ final class WarmUp {
 
   private static final int WRITES_PER_ROUND = 3;
 
+  /** Some clients connect anew for each request, so this one now and then does. */
+  private static final int REQUESTS_PER_CONNECTION = 5;
+
   /** All collections share the code, so the largest few stand for any number. */
   private static final int MAX_COLLECTIONS = 3;
 
@@ -69,7 +81,10 @@ final class WarmUp {
   private final Catalog catalog;
   private final Servers servers;
   private final Duration time;
-  private final WarmUpClient client;
+  private final long deadlineNanos;
+  private @Nullable SSLSocketFactory sockets;
+  private int answered;
+  private int refused;
   private int writes;
 
   /** Prepares a warm-up of this length, which counts from now on a clock of nanoseconds. */
@@ -79,8 +94,7 @@ final class WarmUp {
     this.catalog = catalog;
     this.servers = servers;
     this.time = time;
-    this.client =
-        new WarmUpClient(clock, startNanos + Math.max(time.toNanos(), FIRST_ROUND.toNanos()));
+    this.deadlineNanos = startNanos + Math.max(time.toNanos(), FIRST_ROUND.toNanos());
   }
 
   /** The warm-up time for a catalog of this size, up to a limit; zero if it is empty. */
@@ -97,7 +111,7 @@ final class WarmUp {
       largest.forEach(collection -> collection.recentQueries().setPaused(true));
       try (HttpService server = servers.open(catalog, false)) {
         List<WarmUpRequests> real =
-            largest.stream().map(c -> new WarmUpRequests(client, server, c)).toList();
+            largest.stream().map(c -> new WarmUpRequests(this, server, c)).toList();
         real.getFirst().read();
         // On a machine so slow that this took a third of the time, reads need all of the rest.
         if (mayWrite && time.compareTo(MIN_TIME_FOR_WRITES) >= 0 && isWithin(time.dividedBy(3))) {
@@ -112,7 +126,7 @@ final class WarmUp {
         largest.forEach(collection -> collection.recentQueries().setPaused(false));
       }
     }
-    return new Summary(client.answered(), client.refused(), writes);
+    return new Summary(answered, refused, writes);
   }
 
   private void writeToScratch(VectorCollection model, List<WarmUpRequests> real)
@@ -122,7 +136,7 @@ final class WarmUp {
           scratch -> {
             VectorCollection collection = scratch.getOrCreate("default", model.settings());
             try (HttpService server = servers.open(scratch, true)) {
-              writeBetweenReads(new WarmUpRequests(client, server, collection), real);
+              writeBetweenReads(new WarmUpRequests(this, server, collection), real);
             }
           });
     } catch (StoreException e) {
@@ -133,11 +147,11 @@ final class WarmUp {
   private void writeBetweenReads(WarmUpRequests scratch, List<WarmUpRequests> real)
       throws IOException {
     for (int round = 0; isWithin(time.dividedBy(2)); round++) {
-      int refusedBefore = client.refused();
+      int refusedBefore = refused;
       for (int i = 0; i < WRITES_PER_ROUND; i++) {
         scratch.write();
         writes++;
-        if (client.refused() > refusedBefore) {
+        if (refused > refusedBefore) {
           // The disk is full or failing, and would refuse the other writes too.
           return;
         }
@@ -175,6 +189,101 @@ final class WarmUp {
       return collection.stats().count();
     } catch (StoreException _) {
       return 0; // Its own requests will report the cause.
+    }
+  }
+
+  /**
+   * Returns the body of the reply, whatever its status. This is the JDK's older HTTP client, which
+   * is far less code than the newer one: whatever the client runs is compiled too, and takes the
+   * compiler's time from the server.
+   *
+   * @throws SocketTimeoutException at the deadline. The connection is closed, which ends the work.
+   */
+  byte[] post(HttpService server, String path, byte[] body) throws IOException {
+    int millisLeft = Math.clamp((deadlineNanos - clock.getAsLong()) / 1_000_000, 0, 1 << 30);
+    if (millisLeft == 0) {
+      throw new SocketTimeoutException("the warm-up is over");
+    }
+    var http =
+        (HttpURLConnection)
+            server.listener.url.resolve(path).toURL().openConnection(Proxy.NO_PROXY);
+    if (http instanceof HttpsURLConnection https && server.listener.tls != null) {
+      if (sockets == null) {
+        sockets = server.listener.tls.trustingSockets();
+      }
+      https.setSSLSocketFactory(sockets);
+      // Only the server's own certificate is trusted, and it need not name the loopback address.
+      https.setHostnameVerifier((_, _) -> true);
+    }
+    String key = server.guard.ownKey();
+    if (key != null) {
+      http.setRequestProperty("Authorization", "Bearer " + key);
+    }
+    http.setRequestProperty("Content-Type", "application/json");
+    http.setConnectTimeout(millisLeft);
+    http.setReadTimeout(millisLeft);
+    http.setDoOutput(true);
+    if (answered % 2 == 0) {
+      // The body then follows the headers in a packet of its own, as Python sends it.
+      http.setFixedLengthStreamingMode(body.length);
+    }
+    boolean keepAlive = false;
+    try {
+      byte[] reply = exchange(http, body);
+      keepAlive = ++answered % REQUESTS_PER_CONNECTION != 0;
+      return reply;
+    } finally {
+      if (!keepAlive) {
+        http.disconnect();
+      }
+    }
+  }
+
+  private byte[] exchange(HttpURLConnection http, byte[] body) throws IOException {
+    try (OutputStream out = http.getOutputStream()) {
+      out.write(body);
+    }
+    boolean ok = http.getResponseCode() == HttpURLConnection.HTTP_OK;
+    refused += ok ? 0 : 1;
+    try (InputStream reply = ok ? http.getInputStream() : http.getErrorStream()) {
+      return reply == null ? new byte[0] : reply.readAllBytes();
+    }
+  }
+
+  /** Tells when the JVM's compiler has run out of work. For one thread. */
+  static final class CompilerWatch {
+    /** A compilation is counted only when it ends, and a long one takes most of a second. */
+    private static final long WINDOW_NANOS = 1_000_000_000L;
+
+    /** The compiler is quiet if it works for less than one part in this many. */
+    private static final int QUIET_SHARE = 20;
+
+    private final LongSupplier compilingMillis;
+    private long windowStartNanos;
+    private long millisAtStart;
+
+    CompilerWatch(LongSupplier compilingMillis, long nowNanos) {
+      this.compilingMillis = compilingMillis;
+      this.windowStartNanos = nowNanos;
+      this.millisAtStart = compilingMillis.getAsLong();
+    }
+
+    static CompilerWatch ofThisJvm(long nowNanos) {
+      CompilationMXBean compiler = ManagementFactory.getCompilationMXBean();
+      boolean measured = compiler != null && compiler.isCompilationTimeMonitoringSupported();
+      return new CompilerWatch(measured ? compiler::getTotalCompilationTime : () -> 0, nowNanos);
+    }
+
+    boolean isQuiet(long nowNanos) {
+      long windowNanos = nowNanos - windowStartNanos;
+      if (windowNanos < WINDOW_NANOS) {
+        return false;
+      }
+      long millis = compilingMillis.getAsLong();
+      long busyNanos = (millis - millisAtStart) * 1_000_000;
+      windowStartNanos = nowNanos;
+      millisAtStart = millis;
+      return busyNanos * QUIET_SHARE < windowNanos;
     }
   }
 }

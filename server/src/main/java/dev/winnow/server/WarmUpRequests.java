@@ -33,14 +33,14 @@ final class WarmUpRequests {
   /** Few enough that most writes replace a record, which leaves deletions in the segments. */
   private static final int WRITTEN_IDS = 400;
 
-  private final WarmUpClient client;
+  private final WarmUp client;
   private final HttpService server;
   private final String name;
   private final int dimensions;
 
   private final SplittableRandom random = new SplittableRandom();
 
-  WarmUpRequests(WarmUpClient client, HttpService server, VectorCollection collection) {
+  WarmUpRequests(WarmUp client, HttpService server, VectorCollection collection) {
     this.client = client;
     this.server = server;
     this.name = collection.name();

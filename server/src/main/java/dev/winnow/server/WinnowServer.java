@@ -83,7 +83,7 @@ public final class WinnowServer implements Closeable {
             options.catalog.withPrefetcher(prefetcher).withSearchExecutor(prefetchThreads));
     warmUp(catalog);
     ThreadPriority.setLongSlicesForJvmWorkers();
-    service.lifecycle.serve(catalog);
+    service.open(catalog);
     LOG.info(
         "ready at {} after {} ms; collections: {}; data: {}",
         url(),
@@ -117,7 +117,7 @@ public final class WinnowServer implements Closeable {
     UnaryOperator<List<Route>> chosen =
         all -> all.stream().filter(route -> writable || route.access().isReadOnly()).toList();
     var second = new HttpService(options.onLoopback(), prefetcher, _ -> {}, chosen);
-    second.lifecycle.serve(served);
+    second.open(served);
     return second;
   }
 
@@ -146,15 +146,7 @@ public final class WinnowServer implements Closeable {
     if (started) {
       Exchange.CHANGE_LOG.info("stopping");
     }
-    Lifecycle lifecycle = service.lifecycle;
-    lifecycle.drain();
-    boolean drained = lifecycle.awaitQuiet(options.get(ServerOption.DRAIN_TIMEOUT));
-    lifecycle.cutOff();
-    if (!drained) {
-      LOG.warn("requests are still running after the drain timeout; ending them");
-      service.listener.stopWaitingForClients();
-      lifecycle.awaitQuiet(HttpService.STOP_GRACE);
-    }
+    service.drain(options.get(ServerOption.DRAIN_TIMEOUT));
     try {
       if (catalog != null) {
         // This is what ends a compaction, or a write that is held back by merges.
@@ -172,7 +164,7 @@ public final class WinnowServer implements Closeable {
   }
 
   List<Route> routes() {
-    return service.routes;
+    return service.routes.all;
   }
 
   Capacity capacity() {

@@ -3,45 +3,17 @@ package dev.winnow.server;
 import dev.winnow.indexing.VectorCollection;
 import dev.winnow.indexing.model.Change;
 import dev.winnow.indexing.write.RecordCheck;
-import java.io.IOException;
-import java.io.InputStream;
 import java.util.List;
 
-/** The routes that change records. */
+/** The routes that change records, except {@link BulkLoad}. */
 final class WriteHandlers {
 
   /** An update holds a few records at a time, and one of 1 MiB takes several times that. */
   private static final int UPDATE_HEAP_BYTES = 4 << 20;
 
-  private final MemoryBudget bulkMemory;
-  private final ServerMetrics metrics;
-  private final boolean autoCreate;
+  private WriteHandlers() {}
 
-  WriteHandlers(MemoryBudget bulkMemory, ServerMetrics metrics, boolean autoCreate) {
-    this.bulkMemory = bulkMemory;
-    this.metrics = metrics;
-    this.autoCreate = autoCreate;
-  }
-
-  JsonObject bulk(Exchange exchange) throws IOException {
-    try (InputStream body = exchange.decodedBody();
-        MemoryBudget.Lease memory = bulkMemory.lease()) {
-      BulkLoad load = new BulkLoad(exchange, memory, metrics, autoCreate);
-      try {
-        load.apply(body);
-      } finally {
-        // A failed request also reports the lines it applied, so searches must see those too.
-        memory.resize(0);
-        if (exchange.parameters().refresh()) {
-          load.refresh();
-        }
-      }
-    }
-    exchange.tally().requireNoRefusals();
-    return exchange.tally();
-  }
-
-  JsonObject delete(Exchange exchange, RequestBody request) {
+  static JsonObject delete(Exchange exchange, RequestBody request) {
     long given = RequestBody.DELETE_RECORDS.stream().filter(request::has).count();
     if (given != 1) {
       throw Problem.invalid(
@@ -61,7 +33,7 @@ final class WriteHandlers {
     } else {
       deleted = request.has("all") ? collection.deleteAll() : collection.delete(request.filter);
     }
-    metrics.of(collection.name()).written(0, 0, deleted);
+    exchange.service.metrics.of(collection.name()).written(0, 0, deleted);
     return finish(
         exchange,
         collection,
@@ -70,19 +42,21 @@ final class WriteHandlers {
   }
 
   /** As with bulk, records create a missing collection, unless the request will be refused. */
-  JsonObject replace(Exchange exchange, RequestBody replace) {
+  static JsonObject replace(Exchange exchange, RequestBody replace) {
     replace.require("filter", "records");
     List<Change.Upsert> records =
         replace.records.stream().map(record -> (Change.Upsert) record.write()).toList();
     String name = exchange.name();
-    if (autoCreate && !records.isEmpty() && exchange.catalog().find(name).isEmpty()) {
+    if (exchange.service.autoCreate
+        && !records.isEmpty()
+        && exchange.catalog().find(name).isEmpty()) {
       replace.records.getFirst().requirePlausibleVector();
       exchange.collectionOrNew(RecordCheck.inferSettings(replace.filter, records));
     }
     VectorCollection collection = exchange.collection();
     long deleted = collection.replace(replace.filter, records);
     int upserted = records.size();
-    metrics.of(collection.name()).written(upserted, 0, deleted);
+    exchange.service.metrics.of(collection.name()).written(upserted, 0, deleted);
     return finish(
         exchange,
         collection,
@@ -92,13 +66,13 @@ final class WriteHandlers {
             .formatted(deleted, upserted));
   }
 
-  JsonObject update(Exchange exchange, RequestBody update) {
+  static JsonObject update(Exchange exchange, RequestBody update) {
     update.require("filter", "metadata");
     VectorCollection collection = exchange.collection();
     // Token vectors make the largest record three times as large.
     exchange.reserve((collection.settings().tokenDimensions() > 0 ? 3L : 1L) * UPDATE_HEAP_BYTES);
     long updated = collection.update(update.filter, update.metadata);
-    metrics.of(collection.name()).written(0, updated, 0);
+    exchange.service.metrics.of(collection.name()).written(0, updated, 0);
     return finish(
         exchange,
         collection,
@@ -110,7 +84,7 @@ final class WriteHandlers {
   private static JsonObject finish(
       Exchange exchange, VectorCollection collection, JsonObject counts, String sentence) {
     exchange.applied(counts, sentence);
-    if (exchange.parameters().refresh()) {
+    if (exchange.wantsRefresh()) {
       collection.refresh();
     }
     return counts;

@@ -5,7 +5,7 @@
  * HttpService    finds the route, asks AccessGuard who calls, and has FailureReplies answer a throw
  * Routes         names each route's fields and handler, and waits at its Gate or the Scheduler
  * Exchange       receives the body, which RequestBody parses, and sends the reply
- * ...Handlers    call the collection; a bulk body goes through BulkLoad
+ * ...Handlers    call the collection and shape the reply; a bulk body goes to BulkLoad
  * </pre>
  *
  * <p>A request is parsed, run and answered on one Jetty thread. Threads are never interrupted,

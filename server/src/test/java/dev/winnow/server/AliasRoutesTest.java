@@ -108,7 +108,7 @@ class AliasRoutesTest {
       var route = new Route(HttpMethod.GET, "/name", Access.READ, List.of(), overtaken);
       ServerOptions options = ServerOptions.builder(data).port(0).build();
       var service = new HttpService(options, new Prefetcher(), _ -> {}, _ -> List.of(route));
-      service.lifecycle.serve(catalog);
+      service.open(catalog);
       try (var _ = new CapturedLog();
           var wire = new Wire(service.listener.port())) {
         String text = wire.head("GET /name").reply().expect(200).text();

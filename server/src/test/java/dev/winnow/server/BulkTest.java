@@ -350,8 +350,8 @@ class BulkTest extends SharedServerTest {
       assertThat(hurried.status()).isIn(200, 504);
     }
     assertThat(api.post(c + "/get", "{'ids':['r100','r109']}").ok().get("missing")).isEmpty();
-    await("the permits", () -> api.server.capacity().writes().running() == 0);
-    assertThat(api.server.capacity().bulkMemory().usedBytes()).isZero();
+    await("the permits", () -> api.server.capacity().writes.running() == 0);
+    assertThat(api.server.capacity().bulkMemory.usedBytes()).isZero();
   }
 
   @Test

@@ -3,6 +3,7 @@ package dev.winnow.server;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.winnow.indexing.model.CollectionStats;
+import dev.winnow.server.ServerMetrics.CollectionMeters;
 import io.micrometer.core.instrument.simple.SimpleMeterRegistry;
 import java.util.Map;
 import org.junit.jupiter.api.Test;
@@ -16,7 +17,7 @@ class CollectionMetersTest {
   }
 
   private double mergesAfter(Map<String, CollectionStats> collections) {
-    others.show(collections, CollectionMeters.Recall.NONE);
+    others.show(collections, ServerMetrics.Recall.NONE);
     return registry.get("winnow.merges").counter().count();
   }
 

@@ -11,7 +11,7 @@ class CompilerWatchTest {
   @Test
   void theCompilerIsQuietOnlyAfterAWholeSecondOfLittleWork() {
     var millis = new AtomicLong(5_000);
-    var watch = new CompilerWatch(millis::get, 0);
+    var watch = new WarmUp.CompilerWatch(millis::get, 0);
     assertThat(watch.isQuiet(SECOND / 2)).isFalse();
     millis.addAndGet(400);
     assertThat(watch.isQuiet(SECOND)).isFalse();

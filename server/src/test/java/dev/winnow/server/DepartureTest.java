@@ -64,7 +64,7 @@ class DepartureTest {
   @ParameterizedTest
   @CsvSource({"true", "false"})
   void aRunningTuneIsGivenUpWhetherItsClientSaysGoodbyeOrNot(boolean goodbye) throws IOException {
-    Gate longJobs = api.server.capacity().longJobs();
+    Gate longJobs = api.server.capacity().longJobs;
     double givenUp = count("/tune", 499);
     String queries =
         IntStream.range(0, 2_000).mapToObj(_ -> "'" + vector() + "'").toList().toString();
@@ -127,7 +127,7 @@ class DepartureTest {
 
   /** Sends a request, and makes a move while it waits long enough to be asked after. */
   private static Wire queued(String route, String body, Move move) throws Exception {
-    Scheduler searches = api.server.capacity().searches();
+    Scheduler searches = api.server.capacity().searches;
     Wire wire = api.connect();
     try (var _ = api.holdTurn()) {
       wire.post(route, body);
@@ -147,7 +147,7 @@ class DepartureTest {
       for (int i = 0; i < 64; i++) {
         feeds.add(api.connect().beginChunked("POST " + other + "/bulk").chunk("\n"));
       }
-      await("every feed", () -> api.server.capacity().streams().running() == feeds.size());
+      await("every feed", () -> api.server.capacity().streams.running() == feeds.size());
       assertThat(api.post(other + "/delete", "{'ids':['r1']}").ok().get("deleted").intValue())
           .isOne();
       api.call("PUT", api.fresh(), "{'dimensions':4}").ok();

@@ -56,7 +56,7 @@ class LifecycleTest {
     try (var api =
             TestServer.start(data, o -> o.set(ServerOption.DRAIN_TIMEOUT, TestServer.PATIENCE));
         Wire bulk = api.connect().beginChunked("POST /bulk").chunk(record(1) + "\n")) {
-      await("the bulk to begin", () -> api.server.capacity().streams().running() == 1);
+      await("the bulk to begin", () -> api.server.capacity().streams.running() == 1);
       FutureTask<Void> closing = closeInBackground(api);
       await("the drain", () -> api.get("/ready").status() == 503);
       api.post("/count", "{}").problem(503, "stopping");

@@ -62,7 +62,7 @@ class MemoryTest {
     int pool = 16 << 20;
     try (var api = TestServer.start(data, o -> o.set(ServerOption.REQUEST_MEMORY, (long) pool))) {
       api.bulk("", "{'id':'a','vector':[1,0,0,0],'text':'" + "y".repeat(500_000) + "'}").ok();
-      RequestMemory memory = api.server.capacity().requestMemory();
+      RequestMemory memory = api.server.capacity().requestMemory;
       try (RequestMemory.Account largest = memory.open();
           RequestMemory.Account rest = memory.open()) {
         largest.charge(3L * pool);

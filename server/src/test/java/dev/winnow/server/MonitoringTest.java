@@ -44,6 +44,9 @@ class MonitoringTest extends SharedServerTest {
         .isPositive()
         .isEqualTo(profile.get("pages").doubleValue());
     assertThat(api.metric("winnow_disk_free_bytes")).isPositive();
+    assertThat(api.metric("winnow_connections_open"))
+        .isPositive()
+        .isLessThan(api.metric("winnow_connections_limit"));
     assertThat(api.get("/metrics").text())
         .contains("winnow_search_seconds_bucket", "jvm_memory_used_bytes", "process_cpu_usage");
 
@@ -84,7 +87,7 @@ class MonitoringTest extends SharedServerTest {
 
   @Test
   void onlyAFewScrapesHoldTheirRepliesAtOnce() {
-    Gate scrapes = api.server.capacity().scrapes();
+    Gate scrapes = api.server.capacity().scrapes;
     List<Gate.Permit> held = IntStream.range(0, 8).mapToObj(_ -> scrapes.enter()).toList();
     try {
       api.get("/metrics").problem(429, "scrapes");

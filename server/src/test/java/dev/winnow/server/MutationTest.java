@@ -144,10 +144,8 @@ class MutationTest extends SharedServerTest {
       for (var lines =
               new BulkLines(new ByteArrayInputStream(body), BulkLines.MAX_LINE_BYTES, _ -> {});
           lines.advance(); ) {
-        try (JsonInput line = new JsonInput(lines.bytes(), 0, lines.length(), Integer.MAX_VALUE)) {
-          for (BulkRecords.Entry entry : BulkRecords.read(line)) {
-            refusals += entry instanceof BulkRecords.Refused ? 1 : 0;
-          }
+        for (BulkRecords.Entry entry : BulkRecords.read(lines.number(), lines.bytes())) {
+          refusals += entry instanceof BulkRecords.Refused ? 1 : 0;
         }
       }
       // Loading classes is counted too, hence the room.

@@ -33,7 +33,7 @@ class OverloadTest {
       api.bulk("", record(1)).ok();
       try (var _ = api.holdTurn()) {
         patient.post("/search", SEARCH);
-        await("the queue", () -> api.server.capacity().searches().queued() == 1);
+        await("the queue", () -> api.server.capacity().searches.queued() == 1);
         // A 400 would show that the vector had been parsed.
         api.post("/search", "{'vector':'?','timeout_ms':1}").problem(504, "timeout_ms");
       }
@@ -60,7 +60,7 @@ class OverloadTest {
                     .set(ServerOption.REQUEST_MEMORY, 1L << 20))) {
       api.bulk("", "{'id':'a','vector':[1,0,0,0],'text':'" + "y".repeat(200_000) + "'}").ok();
       String withText = "{'vector':[1,0,0,0],'include':['text']}";
-      RequestMemory memory = api.server.capacity().requestMemory();
+      RequestMemory memory = api.server.capacity().requestMemory;
       try (RequestMemory.Account largest = memory.open();
           RequestMemory.Account pool = memory.open()) {
         largest.charge(3 << 20);
@@ -100,7 +100,7 @@ class OverloadTest {
       assertThat(clients.stream().flatMap(client -> client.join().stream()))
           .contains(200)
           .isSubsetOf(200, 429);
-      assertThat(api.server.capacity().searches().running()).isZero();
+      assertThat(api.server.capacity().searches.running()).isZero();
       api.post("/search", SEARCH).ok();
     }
   }
@@ -155,7 +155,7 @@ class OverloadTest {
       String aborted = "winnow_http_requests_seconds_count{route=\"/export\",status=\"499\"}";
       await("the export to be given up", () -> api.metric(aborted) == 1);
       assertThat(export.reply().text()).as("a last chunk").doesNotEndWith("\r\n0\r\n\r\n");
-      assertThat(api.server.capacity().exports().running()).isZero();
+      assertThat(api.server.capacity().exports.running()).isZero();
     }
   }
 
@@ -169,11 +169,11 @@ class OverloadTest {
               .toArray(String[]::new);
       List<String> collections = List.of(api.fresh(), api.fresh(), api.fresh());
       List<CompletableFuture<HttpReply>> loads;
-      try (MemoryBudget.Lease all = api.server.capacity().bulkMemory().lease()) {
+      try (MemoryBudget.Lease all = api.server.capacity().bulkMemory.lease()) {
         all.resize(Long.MAX_VALUE);
         loads =
             collections.stream().map(c -> supplyAsync(() -> api.bulk(c, lines), THREADS)).toList();
-        await("the loads to begin", () -> api.server.capacity().streams().running() == 3);
+        await("the loads to begin", () -> api.server.capacity().streams.running() == 3);
         assertThat(api.get("/collections").ok().get("collections")).isEmpty();
       }
       assertThat(loads)
@@ -189,10 +189,10 @@ class OverloadTest {
     try (var api =
         TestServer.start(data, o -> o.set(ServerOption.IDLE_TIMEOUT, Duration.ofSeconds(2)))) {
       CompletableFuture<HttpReply> load;
-      try (MemoryBudget.Lease all = api.server.capacity().bulkMemory().lease()) {
+      try (MemoryBudget.Lease all = api.server.capacity().bulkMemory.lease()) {
         all.resize(Long.MAX_VALUE);
         load = supplyAsync(() -> api.send("POST", "/bulk", body), THREADS);
-        await("the load to begin", () -> api.server.capacity().streams().running() == 1);
+        await("the load to begin", () -> api.server.capacity().streams.running() == 1);
         Thread.sleep(4_500);
       }
       assertThat(load.join().expect(200).counts()).containsExactly(500, 0, 0, 0, 500);

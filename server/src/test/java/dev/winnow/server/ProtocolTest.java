@@ -67,9 +67,9 @@ class ProtocolTest extends SharedServerTest {
             "UpdateRequest",
             RequestBody.UPDATE,
             "Fusion",
-            RankingFields.FUSION,
+            RequestBody.FUSION,
             "Boost",
-            RankingFields.BOOST,
+            RequestBody.BOOST,
             "ListRequest",
             RequestBody.LIST,
             "ExportRequest",
@@ -125,8 +125,8 @@ class ProtocolTest extends SharedServerTest {
   @Test
   void aBadEscapeThatJettyLetsPassIsABadName() throws IOException {
     try (Wire wire = api.connect()) {
-      wire.write(
-              "PUT /collections/a;%zz HTTP/1.1\r\nHost: localhost\r\nContent-Length: 16\r\n\r\n{\"dimensions\":3}")
+      wire.head("PUT /collections/a;%zz", "Content-Length: 16")
+          .write("{\"dimensions\":3}")
           .reply()
           .problem(400);
     }

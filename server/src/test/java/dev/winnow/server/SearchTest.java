@@ -247,7 +247,7 @@ class SearchTest extends SharedServerTest {
     api.send("POST", "/search", utf8(largest + " ")).problem(413, "16 MiB");
     api.send("POST", "/search", gzip(utf8(largest + " ")), "Content-Encoding", "gzip")
         .problem(413, "16 MiB");
-    TestServer.await("the memory", () -> api.server.capacity().requestMemory().usedBytes() == 0);
+    TestServer.await("the memory", () -> api.server.capacity().requestMemory.usedBytes() == 0);
   }
 
   private static String repeat(String element, int times) {

@@ -121,7 +121,7 @@ final class TestServer implements AutoCloseable {
   /** Takes a turn from the searches until it is closed. */
   Scheduler.Turn holdTurn() {
     var work = new SchedulingPolicy.Work("held", "held");
-    return server.capacity().searches().enter(work, "", System.nanoTime(), 0, Capacity.SHORT_WAIT);
+    return server.capacity().searches.enter(work, "", System.nanoTime(), 0, Capacity.SHORT_WAIT);
   }
 
   Wire connect() throws IOException {

@@ -38,7 +38,7 @@ public final class Backups {
    */
   public static Outcome restore(
       ObjectStore from, Path directory, @Nullable Instant at, @Nullable String collection) {
-    try (ObjectStore store = new PatientStore(from, new Troubles())) {
+    try (ObjectStore store = new PatientStore(from)) {
       BackupState state = read(store, at);
       if (collection != null) {
         state = only(collection, state, store);
@@ -66,7 +66,7 @@ public final class Backups {
 
   /** Reads every byte of the latest state, and verifies it. */
   public static Outcome check(ObjectStore from) {
-    try (ObjectStore store = new PatientStore(from, new Troubles())) {
+    try (ObjectStore store = new PatientStore(from)) {
       BackupState state = read(store, null);
       state.requireWhole();
       Blobs blobs = new Blobs(store);

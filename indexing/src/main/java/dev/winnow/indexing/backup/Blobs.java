@@ -13,7 +13,6 @@ import java.nio.channels.FileChannel;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Set;
-import java.util.function.Function;
 import java.util.function.Supplier;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
@@ -22,6 +21,7 @@ import java.util.stream.LongStream;
 import java.util.stream.Stream;
 import java.util.zip.CRC32;
 import java.util.zip.CRC32C;
+import org.apache.commons.io.function.Uncheck;
 import org.apache.lucene.index.CorruptIndexException;
 import org.apache.lucene.util.IOConsumer;
 import org.apache.lucene.util.IOFunction;
@@ -86,25 +86,12 @@ final class Blobs {
   /** Runs several downloads at a time, and the sink on this thread. */
   private static <T, R> void inOrder(Stream<T> items, IOFunction<T, R> download, IOConsumer<R> sink)
       throws IOException {
-    Function<T, R> unchecked =
-        item -> {
-          try {
-            return download.apply(item);
-          } catch (IOException e) {
-            throw new UncheckedIOException(e);
-          }
-        };
     try {
       items
-          .gather(Gatherers.mapConcurrent(PARALLEL_DOWNLOADS, unchecked))
-          .forEachOrdered(
-              result -> {
-                try {
-                  sink.accept(result);
-                } catch (IOException e) {
-                  throw new UncheckedIOException(e);
-                }
-              });
+          .gather(
+              Gatherers.mapConcurrent(
+                  PARALLEL_DOWNLOADS, item -> Uncheck.apply(download::apply, item)))
+          .forEachOrdered(result -> Uncheck.accept(sink::accept, result));
     } catch (UncheckedIOException e) {
       throw e.getCause();
     }

@@ -1,25 +1,25 @@
 package dev.winnow.indexing.backup;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
+
 import dev.winnow.indexing.model.BackupRole;
 import dev.winnow.indexing.store.DataDirectory;
+import dev.winnow.indexing.write.IndexHandle;
 import java.io.IOException;
 import java.time.Duration;
-import java.util.concurrent.Executors;
-import java.util.concurrent.ScheduledExecutorService;
+import java.time.Instant;
+import java.util.List;
 import java.util.concurrent.TimeUnit;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
 
 /** Keeps a data directory up with the commits in a backup. It leaves the logs to a takeover. */
-final class Follower implements Backup {
+final class Follower extends Backup {
+  private static final Logger LOG = LoggerFactory.getLogger(Follower.class);
   private static final Duration POLL = Duration.ofMillis(500);
   private static final Duration RETRY = Duration.ofSeconds(5);
 
-  private final Troubles troubles = new Troubles();
-  private final DataDirectory data;
-  private final PatientStore store;
   private final Journal journal;
-  private final ScheduledExecutorService threads =
-      Executors.newScheduledThreadPool(
-          2, Thread.ofPlatform().daemon().name("winnow-follow-", 0).factory());
 
   private BackupState state = BackupState.EMPTY;
   private long shownStep;
@@ -28,8 +28,7 @@ final class Follower implements Backup {
   private volatile long shownUntil;
 
   Follower(DataDirectory data, ObjectStore from) throws IOException {
-    this.data = data;
-    store = new PatientStore(from, troubles);
+    super(data, from);
     journal = new Journal(store);
     Tie tie = Tie.read(data);
     boolean hasState = tie != null && tie.isCopy() && tie.step() > 0;
@@ -51,16 +50,23 @@ final class Follower implements Backup {
   public void start(Served served) {
     store.neverGiveUp();
     Mirror mirror = new Mirror(data, store, served);
-    long interval = SearchNotice.INTERVAL.toMillis();
-    var _ =
-        threads.scheduleWithFixedDelay(
-            () -> poll(mirror), 0, POLL.toMillis(), TimeUnit.MILLISECONDS);
-    var _ =
-        threads.scheduleWithFixedDelay(
-            new SearchNotice(store.once(), served)::post,
-            interval,
-            interval,
-            TimeUnit.MILLISECONDS);
+    every(POLL, () -> poll(mirror));
+    every(NOTICE_INTERVAL, () -> postSearches(served));
+  }
+
+  private void postSearches(Served served) {
+    List<String> names =
+        served.handles().stream().filter(IndexHandle::isSearched).map(IndexHandle::name).toList();
+    try {
+      if (!names.isEmpty()) {
+        // The first line makes each notice differ from the last.
+        store
+            .once()
+            .put(SEARCH_NOTICE, (Instant.now() + "\n" + String.join("\n", names)).getBytes(UTF_8));
+      }
+    } catch (IOException e) {
+      LOG.debug("Could not tell the primary of searches", e);
+    }
   }
 
   private void poll(Mirror mirror) {
@@ -68,7 +74,7 @@ final class Follower implements Backup {
       catchUp(mirror);
       troubles.ended(this);
     } catch (IOException | RuntimeException | Error e) {
-      if (!threads.isShutdown()) {
+      if (!timers.isShutdown()) {
         troubles.failed(this, "follow " + store, e);
         store.pause(RETRY.toMillis());
       }
@@ -106,10 +112,10 @@ final class Follower implements Backup {
   /** Waits for a rename under way, since the directory is about to be unlocked. */
   @Override
   public void close() {
-    threads.shutdown();
+    timers.shutdown();
     store.close();
     try {
-      var _ = threads.awaitTermination(RETRY.toMillis(), TimeUnit.MILLISECONDS);
+      var _ = timers.awaitTermination(RETRY.toMillis(), TimeUnit.MILLISECONDS);
     } catch (InterruptedException e) {
       Thread.currentThread().interrupt();
     }

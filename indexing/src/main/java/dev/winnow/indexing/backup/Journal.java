@@ -39,7 +39,7 @@ final class Journal {
   }
 
   void prepare() throws IOException {
-    store.prepare(List.of(STEPS, STATES, Blobs.FOLDER, SearchNotice.FOLDER));
+    store.prepare(List.of(STEPS, STATES, Blobs.FOLDER, Backup.NOTICES));
   }
 
   /** The last state, which is {@link BackupState#EMPTY} if there is no backup. */
@@ -93,7 +93,8 @@ final class Journal {
     if (store.create(stepKey(written.stamp().number()), encode(written))) {
       throw new StoreException.Conflict(
           store
-              + " ignores If-None-Match, so it cannot keep two servers apart; use a store that has conditional writes");
+              + " ignores If-None-Match, so it cannot keep two servers apart; use a store that has"
+              + " conditional writes");
     }
   }
 

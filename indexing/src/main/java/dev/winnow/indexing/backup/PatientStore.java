@@ -1,10 +1,10 @@
 package dev.winnow.indexing.backup;
 
+import dev.winnow.indexing.merge.BackgroundLoop;
 import java.io.IOException;
 import java.util.List;
 import java.util.Optional;
 import java.util.concurrent.CancellationException;
-import java.util.concurrent.CountDownLatch;
 import java.util.concurrent.TimeUnit;
 import org.apache.lucene.util.IORunnable;
 import org.apache.lucene.util.IOSupplier;
@@ -22,14 +22,13 @@ final class PatientStore implements ObjectStore {
   private static final long FIRST_PAUSE_MILLIS = 20;
   private static final long LONGEST_PAUSE_MILLIS = 2_000;
 
+  final Troubles troubles = new Troubles();
   private final ObjectStore store;
-  private final Troubles troubles;
-  private final CountDownLatch closed = new CountDownLatch(1);
+  private final BackgroundLoop pauses = new BackgroundLoop();
   private volatile long attempts = FOREGROUND_ATTEMPTS;
 
-  PatientStore(ObjectStore store, Troubles troubles) {
+  PatientStore(ObjectStore store) {
     this.store = store;
-    this.troubles = troubles;
   }
 
   /** For the start of a server that can serve without the store. */
@@ -48,14 +47,7 @@ final class PatientStore implements ObjectStore {
 
   /** Waits, unless the store is closed meanwhile. */
   void pause(long millis) {
-    try {
-      if (!closed.await(millis, TimeUnit.MILLISECONDS)) {
-        return;
-      }
-    } catch (InterruptedException e) {
-      Thread.currentThread().interrupt();
-    }
-    throw new CancellationException();
+    pauses.sleep(TimeUnit.MILLISECONDS.toNanos(millis));
   }
 
   <T> T retrying(String action, IOSupplier<T> call) throws IOException {
@@ -128,7 +120,7 @@ final class PatientStore implements ObjectStore {
 
   @Override
   public void close() {
-    closed.countDown();
+    pauses.close();
     store.close();
   }
 

@@ -1,5 +1,7 @@
 package dev.winnow.indexing.backup;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
+
 import dev.winnow.indexing.backup.BackupState.Update;
 import dev.winnow.indexing.model.BackupRole;
 import dev.winnow.indexing.model.StoreException;
@@ -8,6 +10,7 @@ import dev.winnow.indexing.write.IndexHandle;
 import dev.winnow.rerank.os.ThreadPriority;
 import java.io.IOException;
 import java.time.Duration;
+import java.util.Arrays;
 import java.util.Collections;
 import java.util.Comparator;
 import java.util.HashMap;
@@ -20,7 +23,6 @@ import java.util.TreeMap;
 import java.util.concurrent.CancellationException;
 import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Executors;
-import java.util.concurrent.ScheduledExecutorService;
 import java.util.concurrent.TimeUnit;
 import java.util.function.BooleanSupplier;
 import java.util.function.Predicate;
@@ -35,7 +37,7 @@ import org.slf4j.LoggerFactory;
  * other threads have uploaded meanwhile. It holds no lock of any collection, so a store that is
  * slow or away delays nobody but the callers who wait for it.
  */
-final class Primary implements Backup {
+final class Primary extends Backup {
   private static final Logger LOG = LoggerFactory.getLogger(Primary.class);
 
   private static final Duration ROUND = Duration.ofSeconds(1);
@@ -48,10 +50,7 @@ final class Primary implements Backup {
 
   private static final Duration TIME_BETWEEN_STATES = Duration.ofMinutes(10);
 
-  private final Troubles troubles = new Troubles();
-  private final DataDirectory data;
   private final BackupOptions.Keep options;
-  private final PatientStore store;
   private final Blobs blobs;
   private final Map<IndexHandle, Shipment> shipments = new HashMap<>();
   private final ExecutorService uploaders =
@@ -61,10 +60,6 @@ final class Primary implements Backup {
   private final ExecutorService urgentUploaders =
       Executors.newFixedThreadPool(
           UPLOADERS, Thread.ofPlatform().daemon().name("winnow-backup-urgent").factory());
-
-  private final ScheduledExecutorService upkeep =
-      Executors.newScheduledThreadPool(
-          2, Thread.ofPlatform().daemon().name("winnow-backup-upkeep-", 0).factory());
 
   /** Null until the store has answered, if it was away at the start. */
   private volatile @Nullable Ownership ownership;
@@ -84,6 +79,9 @@ final class Primary implements Backup {
 
   private long summarizedNanos = System.nanoTime();
 
+  /** Only for the thread that reads the notices. */
+  private byte @Nullable [] lastNotice;
+
   /**
    * What the backup has of all that came before a request.
    *
@@ -94,9 +92,9 @@ final class Primary implements Backup {
       long request, Set<IndexHandle> collections, boolean names, boolean everything) {}
 
   Primary(DataDirectory data, BackupOptions.Keep options) throws IOException {
-    this.data = data;
+    super(data, options.store());
     this.options = options;
-    store = new PatientStore(options.store(), troubles);
+
     blobs = new Blobs(store);
     Tie tie = Tie.read(data);
     if (tie != null && !tie.isCopy()) {
@@ -127,16 +125,23 @@ final class Primary implements Backup {
   public void start(Served served) {
     store.neverGiveUp();
     Thread.ofPlatform().daemon().name("winnow-backup").start(() -> ship(served));
-    long interval = SearchNotice.INTERVAL.toMillis();
-    var _ =
-        upkeep.scheduleWithFixedDelay(
-            new SearchNotice(store.once(), served)::heed,
-            interval,
-            interval,
-            TimeUnit.MILLISECONDS);
-    var _ =
-        upkeep.scheduleWithFixedDelay(
-            this::retain, ROUND.toMillis(), ROUND.toMillis(), TimeUnit.MILLISECONDS);
+    every(NOTICE_INTERVAL, () -> heedSearches(served));
+    every(ROUND, this::retain);
+  }
+
+  private void heedSearches(Served served) {
+    try {
+      byte[] notice = store.once().get(SEARCH_NOTICE);
+      if (notice != null && !Arrays.equals(notice, lastNotice)) {
+        lastNotice = notice;
+        Set<String> names = new String(notice, UTF_8).lines().collect(Collectors.toSet());
+        served.handles().stream()
+            .filter(handle -> names.contains(handle.name()))
+            .forEach(IndexHandle::noteSearch);
+      }
+    } catch (IOException e) {
+      LOG.debug("Could not learn what followers search", e);
+    }
   }
 
   private void ship(Served served) {
@@ -283,7 +288,7 @@ final class Primary implements Backup {
   private synchronized void depose(String reason) {
     LOG.error("This server takes no more writes: {}", reason);
     deposedBecause = reason;
-    upkeep.shutdown();
+    timers.shutdown();
     store.close();
     notifyAll();
   }
@@ -306,10 +311,10 @@ final class Primary implements Backup {
         summarizedStep = state.number();
         summarizedNanos = System.nanoTime();
         journal.forgetBefore(System.currentTimeMillis() - options.retention().toMillis());
-        troubles.ended(upkeep);
+        troubles.ended(timers);
       } catch (IOException | RuntimeException e) {
-        if (!upkeep.isShutdown()) {
-          troubles.failed(upkeep, "remove old files from " + store, e);
+        if (!timers.isShutdown()) {
+          troubles.failed(timers, "remove old files from " + store, e);
         }
       }
     }
@@ -338,7 +343,8 @@ final class Primary implements Backup {
     if (!kept) {
       requireWritable();
       throw new StoreException.IoFailure(
-          "the change is stored on this server, but the backup does not have it yet; retry, and see GET /backup",
+          "the change is stored on this server, but the backup does not have it yet; retry, and see"
+              + " GET /backup",
           null);
     }
   }
@@ -389,7 +395,7 @@ final class Primary implements Backup {
     }
     closed = true;
     notifyAll();
-    upkeep.shutdown();
+    timers.shutdown();
     uploaders.shutdown();
     urgentUploaders.shutdown();
     store.close();

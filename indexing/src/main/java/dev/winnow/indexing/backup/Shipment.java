@@ -8,21 +8,35 @@ import dev.winnow.indexing.backup.BackupState.IndexFile;
 import dev.winnow.indexing.backup.BackupState.Piece;
 import dev.winnow.indexing.backup.BackupState.Saved;
 import dev.winnow.indexing.backup.BackupState.Update;
+import dev.winnow.indexing.merge.WinnowMergePolicy;
+import dev.winnow.indexing.store.DirectReads;
+import dev.winnow.indexing.store.IndexCommits;
 import dev.winnow.indexing.store.LogTail;
 import dev.winnow.indexing.store.Manifest;
 import dev.winnow.indexing.store.VersionedFile;
+import dev.winnow.indexing.write.DurableIndex;
 import dev.winnow.indexing.write.IndexHandle;
 import java.io.IOException;
-import java.io.UncheckedIOException;
+import java.nio.ByteBuffer;
 import java.nio.channels.ClosedChannelException;
+import java.nio.channels.FileChannel;
+import java.nio.file.NoSuchFileException;
+import java.nio.file.Path;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.HashMap;
+import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
+import java.util.TreeSet;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Executor;
 import java.util.stream.Stream;
+import org.apache.commons.io.function.Uncheck;
+import org.apache.lucene.index.SegmentInfos;
+import org.apache.lucene.store.Directory;
+import org.apache.lucene.util.IOUtils;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -36,17 +50,30 @@ import org.jspecify.annotations.Nullable;
  *       them would undo some. So it is published with all that was logged when its upload ended.
  * </ul>
  *
- * <p>Only the primary's shipping thread calls it.
+ * <p>Only the primary's shipping thread calls it, and an uploader runs {@link #uploadLastCommit}.
  */
 final class Shipment {
   /** A failure here is the local disk's, and each try may send a large file. */
   private static final long RETRY_NANOS = Duration.ofMinutes(1).toNanos();
 
+  /**
+   * A smaller first load is not worth holding back, and less within {@link #RECENT} is a trickle.
+   */
+  private static final long MIN_LOAD_BYTES = 16 << 20;
+
+  /** Long enough for a load's last flush, and the pause before its merge begins. */
+  private static final Duration RECENT = Duration.ofMinutes(2);
+
+  /** Bounds what a takeover has to replay while commits are held back. */
+  private static final long MAX_LOG_BYTES = 8L << 30;
+
+  /** Each piece costs a takeover a request, and is listed in every state that is stored whole. */
+  private static final int MAX_LOG_PIECES = 4096;
+
   private final IndexHandle handle;
   private final LogTail tail;
   private final Ownership ownership;
   private final Troubles troubles;
-  private final FirstLoad firstLoad;
 
   /** The files that the next commit need not send. A running upload has it to itself. */
   private final Map<Fingerprint, IndexFile> sent = new HashMap<>();
@@ -59,6 +86,7 @@ final class Shipment {
   private @Nullable String firstFileBlob;
 
   private long commitsUploaded = -1;
+  private long lastHeld = -1;
   private long notBefore = System.nanoTime();
 
   /** The generation of the log that the published commit needs; 0 until there is one. */
@@ -71,7 +99,6 @@ final class Shipment {
     this.tail = handle.logTail();
     this.ownership = ownership;
     this.troubles = troubles;
-    this.firstLoad = new FirstLoad(handle);
   }
 
   /** Whether new log can be published. If not, it waits for the upload of a commit. */
@@ -86,7 +113,7 @@ final class Shipment {
       return;
     }
     Saved saved = ownership.state().collections().get(handle.name());
-    if (saved != null && logContinues() && firstLoad.holdsBack(commits, saved)) {
+    if (saved != null && logContinues() && holdsBack(commits, saved)) {
       return;
     }
     commitsUploaded = commits;
@@ -99,16 +126,93 @@ final class Shipment {
       }
     }
     upload =
-        CompletableFuture.supplyAsync(
-            () -> {
-              try {
-                return CommitUpload.run(handle, sent, blobs, ownership::newBlob);
-              } catch (IOException e) {
-                throw new UncheckedIOException(e);
-              }
-            },
-            uploaders);
+        CompletableFuture.supplyAsync(() -> Uncheck.get(() -> uploadLastCommit(blobs)), uploaders);
     var _ = upload.whenComplete((_, _) -> then.run());
+  }
+
+  /**
+   * Whether the last commit should stay unsent for now. The segments of a first load are about to
+   * be merged away, and the backup has the same records as log. So a load sends its log and its
+   * last commit, and not its flushes and every merge as well.
+   *
+   * @param commit its number among the handle's commits
+   * @param saved what the backup has, which must include all of the log so far
+   */
+  private boolean holdsBack(long commit, Saved saved) {
+    DurableIndex index = handle.ifOpen();
+    if (index == null) {
+      return false;
+    } else if (isFirstLoad(index, saved)) {
+      lastHeld = commit;
+      return true;
+    }
+    return commit == lastHeld && index.needsCommit(); // The next one has the last merge's result.
+  }
+
+  /** Followers show only commits, so a collection that anyone searches sends them all. */
+  private boolean isFirstLoad(DurableIndex index, Saved saved) {
+    long log = saved.logBytesSince(0);
+    long recent = saved.logBytesSince(System.currentTimeMillis() - RECENT.toMillis());
+    return !handle.isSearched()
+        && log >= Math.max(MIN_LOAD_BYTES, saved.commit().bytes())
+        && log <= MAX_LOG_BYTES
+        && saved.log().size() <= MAX_LOG_PIECES
+        && (recent >= MIN_LOAD_BYTES || index.mergesRunning() > 0)
+        && awaitsGraph();
+  }
+
+  private boolean awaitsGraph() {
+    try (Directory directory = IndexCommits.mapped(handle.files().index())) {
+      return WinnowMergePolicy.awaitingGraph(SegmentInfos.readLatestCommit(directory)) > 0;
+    } catch (NoSuchFileException e) {
+      return true; // A later commit has deleted it, and the next round looks at that one.
+    } catch (IOException | RuntimeException e) {
+      return false; // The upload reads the same commit, and reports the failure.
+    }
+  }
+
+  /**
+   * Sends the files that {@link #sent} lacks. It takes no lock: it holds them open, so merges and
+   * commits may delete them from the directory meanwhile.
+   */
+  private Commit uploadLastCommit(Blobs blobs) throws IOException {
+    Path index = handle.files().index();
+    ByteBuffer buffer = DirectReads.buffer();
+    while (true) {
+      SegmentInfos commit = IndexCommits.readLast(index);
+      List<Fingerprint> files = new ArrayList<>();
+      Map<Fingerprint, FileChannel> unsent = new LinkedHashMap<>();
+      try {
+        try {
+          for (String name : new TreeSet<>(commit.files(true))) {
+            Fingerprint file = Fingerprint.of(index.resolve(name));
+            files.add(file);
+            if (!sent.containsKey(file)) {
+              unsent.put(file, DirectReads.open(index.resolve(name), buffer));
+            }
+          }
+        } catch (NoSuchFileException e) {
+          if (IndexCommits.readLast(index).getGeneration() == commit.getGeneration()) {
+            throw e;
+          }
+          continue; // A later commit has deleted it.
+        }
+        handle.requireInService(); // Or the files may be those of a successor with its name.
+        for (Map.Entry<Fingerprint, FileChannel> next : unsent.entrySet()) {
+          handle.requireInService();
+          IndexFile file = new IndexFile(next.getKey(), ownership.newBlob());
+          try (FileChannel channel = next.getValue()) {
+            blobs.upload(file, channel, buffer);
+          }
+          sent.put(file.is(), file);
+        }
+      } finally {
+        IOUtils.closeWhileHandlingException(unsent.values());
+      }
+      return new Commit(
+          IndexCommits.logGeneration(commit),
+          files.stream().map(file -> Objects.requireNonNull(sent.get(file))).toList());
+    }
   }
 
   /** What one round has taken from the collection. */

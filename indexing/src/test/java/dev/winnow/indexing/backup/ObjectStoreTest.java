@@ -58,7 +58,7 @@ final class ObjectStoreTest {
 
     @Test
     void ofRacingCreatesOneWins() throws Exception {
-      ObjectStore patient = new PatientStore(store, new Troubles());
+      ObjectStore patient = new PatientStore(store);
       try (ExecutorService threads = Executors.newCachedThreadPool()) {
         for (int round = 0; round < 10; round++) {
           String key = "a/" + round;
