@@ -12,13 +12,12 @@ import dev.winnow.indexing.model.WriteResult;
 import dev.winnow.indexing.record.RecordFetcher;
 import dev.winnow.indexing.record.VectorEncoding;
 import dev.winnow.indexing.search.Calibration;
+import dev.winnow.indexing.search.Calibration.MeasuredRecall;
 import dev.winnow.indexing.search.Caller;
 import dev.winnow.indexing.search.CollectionSearcher;
 import dev.winnow.indexing.search.Export;
-import dev.winnow.indexing.search.MeasuredRecall;
 import dev.winnow.indexing.search.RecallPolicy;
 import dev.winnow.indexing.search.RecentQueries;
-import dev.winnow.indexing.search.RecordScan;
 import dev.winnow.indexing.search.SearchSource;
 import dev.winnow.indexing.store.CollectionFiles;
 import dev.winnow.indexing.store.Manifest;
@@ -209,7 +208,7 @@ public final class VectorCollection {
           .serving(caller)
           .read(
               read -> {
-                RecordScan scan = new RecordScan(read, fetcher, filter);
+                Export scan = new Export(read, fetcher, filter);
                 // An export goes at its reader's pace, so graph builders keep no core free for it.
                 shared.cores.searchEnded();
                 try {

@@ -17,7 +17,7 @@ import dev.winnow.indexing.record.RecordPart;
 import dev.winnow.indexing.record.VectorEncoding;
 import dev.winnow.indexing.search.Caller;
 import dev.winnow.indexing.search.PrefetchMode;
-import dev.winnow.indexing.search.ScoredRecord;
+import dev.winnow.indexing.search.SearchOutcome.ScoredRecord;
 import dev.winnow.indexing.search.SearchSpec;
 import dev.winnow.rerank.Metric;
 import java.io.IOException;

@@ -7,7 +7,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.winnow.indexing.model.CatalogOptions;
 import dev.winnow.indexing.model.Change;
-import dev.winnow.indexing.search.ScoredRecord;
+import dev.winnow.indexing.search.SearchOutcome.ScoredRecord;
 import dev.winnow.indexing.search.SearchSpec;
 import dev.winnow.rerank.Metric;
 import java.io.IOException;

@@ -11,7 +11,7 @@ import dev.winnow.indexing.model.WriteResult;
 import dev.winnow.indexing.record.StoredJson;
 import dev.winnow.indexing.record.VectorEncoding;
 import dev.winnow.indexing.search.Caller;
-import dev.winnow.indexing.search.ScoredRecord;
+import dev.winnow.indexing.search.SearchOutcome.ScoredRecord;
 import dev.winnow.indexing.search.SearchSpec;
 import dev.winnow.rerank.Metric;
 import java.io.ByteArrayOutputStream;

@@ -17,7 +17,7 @@ import dev.winnow.indexing.record.RecordPart;
 import dev.winnow.indexing.search.Boost;
 import dev.winnow.indexing.search.Calibration;
 import dev.winnow.indexing.search.CollectionSearcher;
-import dev.winnow.indexing.search.ScoredRecord;
+import dev.winnow.indexing.search.SearchOutcome.ScoredRecord;
 import dev.winnow.indexing.search.SearchSpec;
 import dev.winnow.indexing.store.DurableFiles;
 import dev.winnow.indexing.store.IndexCommits;

@@ -7,7 +7,7 @@ import dev.winnow.indexing.model.BackupRole;
 import dev.winnow.indexing.model.CatalogStats;
 import dev.winnow.indexing.model.CollectionStats;
 import dev.winnow.indexing.model.StoreException;
-import dev.winnow.indexing.search.MeasuredRecall;
+import dev.winnow.indexing.search.Calibration.MeasuredRecall;
 import dev.winnow.indexing.search.SearchOutcome;
 import dev.winnow.rerank.Profile;
 import dev.winnow.rerank.prefetch.Prefetcher;

@@ -36,12 +36,7 @@ final class Counterexamples {
   private Counterexamples() {}
 
   static boolean existFor(RecordFilter filter) {
-    for (ObjectNode record : propose(filter, false)) {
-      if (rejects(filter, record)) {
-        return true;
-      }
-    }
-    return false;
+    return propose(filter, false).stream().anyMatch(record -> rejects(filter, record));
   }
 
   /** A token serves many collections, so a record with text must fail under every analyzer. */
@@ -51,13 +46,15 @@ final class Counterexamples {
       return false;
     }
     if (!record.has(TEXT)) {
-      return !new RecordMatcher(id, _ -> false, record, () -> {}).matches(filter);
+      return !new RecordMatcher(id, _ -> false, record, false, () -> {}).matches(filter);
     }
     String text = String.join(" ", record.get(TEXT).valueStream().map(JsonNode::asString).toList());
     return Stream.of(TextAnalyzer.values())
         .map(analyzer -> new TextConditions(analyzer, TextAnalyzer.VERSION))
         .map(
-            words -> new RecordMatcher(id, on -> words.holds(on, text, () -> {}), record, () -> {}))
+            words ->
+                new RecordMatcher(
+                    id, on -> words.holds(on, text, () -> {}), record, false, () -> {}))
         .noneMatch(matcher -> matcher.matches(filter));
   }
 

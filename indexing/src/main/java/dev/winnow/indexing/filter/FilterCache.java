@@ -11,7 +11,6 @@ import java.util.concurrent.ConcurrentHashMap;
 import org.apache.lucene.index.IndexReader.CacheHelper;
 import org.apache.lucene.index.IndexReader.CacheKey;
 import org.apache.lucene.index.LeafReader;
-import org.apache.lucene.search.DocIdSetIterator;
 import org.apache.lucene.util.Accountable;
 import org.apache.lucene.util.BitSet;
 import org.apache.lucene.util.BitSetIterator;
@@ -42,7 +41,9 @@ public final class FilterCache {
    */
   private static final int DOCS_PER_SPARSE_MATCH = 1_024;
 
-  private record Entry(CacheKey segment, Object question) {}
+  private record Entry(CacheKey segment, Record question) {}
+
+  private record Matching(BytesRef digest) {}
 
   private final Cache<Entry, Accountable> matches;
   private final Map<CacheKey, Set<Entry>> entriesBySegment = new ConcurrentHashMap<>();
@@ -71,26 +72,30 @@ public final class FilterCache {
    * @param yieldOrAbort called while a filter is evaluated, and may wait or throw
    */
   public DocFilter matcher(RecordFilter filter, StoredRecords records, Runnable yieldOrAbort) {
-    BytesRef digest = FilterDigest.of(filter);
+    Matching question = new Matching(FilterParts.digest(filter));
     Map<CacheKey, FixedBitSet> used = new ConcurrentHashMap<>();
     return leaf -> {
-      LeafReader reader = leaf.reader();
-      Entry entry = new Entry(reader.getCoreCacheHelper().getKey(), digest);
-      FixedBitSet docs = used.get(entry.segment());
+      LeafReader segment = leaf.reader();
+      CacheKey key = segment.getCoreCacheHelper().getKey();
+      FixedBitSet docs = used.get(key);
       if (docs == null) {
-        docs = lookUp(entry);
+        IOSupplier<BitSet> evaluate =
+            () -> {
+              FixedBitSet found =
+                  new SegmentMatcher(segment, records, yieldOrAbort).matches(filter);
+              used.put(key, found);
+              return compact(found);
+            };
+        BitSet kept = derived(segment, question, BitSet.class, evaluate);
+        docs = used.containsKey(key) ? used.get(key) : dense(kept);
+        used.put(key, docs);
       }
-      if (docs == null) {
-        docs = new SegmentMatcher(reader, records, yieldOrAbort).matches(filter);
-        keep(reader.getCoreCacheHelper(), entry, compact(docs));
-      }
-      used.put(entry.segment(), docs);
       return docs;
     };
   }
 
   /**
-   * Something else that follows from a segment's documents alone.
+   * Anything that follows from a segment's documents alone.
    *
    * @param question a small record that tells this from all else, by its class and its value
    */
@@ -107,7 +112,7 @@ public final class FilterCache {
 
   /** A few bytes that stand for a filter in a question. */
   public static BytesRef digest(RecordFilter filter) {
-    return FilterDigest.of(filter);
+    return FilterParts.digest(filter);
   }
 
   /** The heap that the cache holds now. */
@@ -116,33 +121,18 @@ public final class FilterCache {
     return matches.policy().eviction().orElseThrow().weightedSize().orElseThrow();
   }
 
-  /** Forgets everything, so that the cost of a new filter can be measured. */
-  public void clear() {
-    matches.asMap().keySet().forEach(this::unlist);
-    matches.invalidateAll();
-  }
-
-  private @Nullable FixedBitSet lookUp(Entry entry) throws IOException {
-    BitSet docs = (BitSet) matches.getIfPresent(entry);
-    if (docs instanceof SparseFixedBitSet) {
-      FixedBitSet dense = new FixedBitSet(docs.length());
-      dense.or(iterator(docs));
-      return dense;
-    }
-    return (FixedBitSet) docs;
-  }
-
   private static BitSet compact(FixedBitSet docs) throws IOException {
-    if (docs.cardinality() >= docs.length() / DOCS_PER_SPARSE_MATCH) {
-      return docs;
-    }
-    BitSet sparse = new SparseFixedBitSet(docs.length());
-    sparse.or(iterator(docs));
-    return sparse;
+    boolean isDense = docs.cardinality() >= docs.length() / DOCS_PER_SPARSE_MATCH;
+    return isDense ? docs : copy(docs, new SparseFixedBitSet(docs.length()));
   }
 
-  private static DocIdSetIterator iterator(BitSet docs) {
-    return new BitSetIterator(docs, 0);
+  private static FixedBitSet dense(BitSet docs) throws IOException {
+    return docs instanceof FixedBitSet dense ? dense : copy(docs, new FixedBitSet(docs.length()));
+  }
+
+  private static <T extends BitSet> T copy(BitSet from, T to) throws IOException {
+    to.or(new BitSetIterator(from, 0));
+    return to;
   }
 
   /** The caller's view keeps the segment open meanwhile. */

@@ -7,12 +7,11 @@ import java.util.Arrays;
 import java.util.function.LongConsumer;
 import org.apache.lucene.index.LeafReader;
 import org.apache.lucene.index.PointValues;
-import org.apache.lucene.index.PointValues.IntersectVisitor;
 import org.apache.lucene.index.PointValues.Relation;
 import org.apache.lucene.index.Terms;
-import org.apache.lucene.search.DocIdSetIterator;
 import org.apache.lucene.util.Accountable;
 import org.apache.lucene.util.FixedBitSet;
+import org.apache.lucene.util.IOSupplier;
 import org.apache.lucene.util.RamUsageEstimator;
 import org.jspecify.annotations.Nullable;
 
@@ -28,6 +27,11 @@ public final class KeyNumbers implements Accountable {
 
   private final double[] values;
 
+  private KeyNumbers(int size) {
+    values = new double[size];
+    Arrays.fill(values, NONE);
+  }
+
   /**
    * The numbers, from the {@link FilterCache} if they are there.
    *
@@ -41,57 +45,36 @@ public final class KeyNumbers implements Accountable {
       LongConsumer reserve,
       Runnable yieldOrAbort)
       throws IOException {
-    return FilterCache.shared()
-        .derived(
-            segment,
-            new Question(path, withInstants),
-            KeyNumbers.class,
-            () -> new KeyNumbers(segment, new Key(path), withInstants, reserve, yieldOrAbort));
-  }
-
-  private KeyNumbers(
-      LeafReader segment,
-      Key key,
-      boolean withInstants,
-      LongConsumer reserve,
-      Runnable yieldOrAbort)
-      throws IOException {
-    Terms field = Terms.getTerms(segment, MetadataFields.TERMS);
-    SegmentTerms terms = new SegmentTerms(field, segment.maxDoc(), yieldOrAbort);
-    int size = terms.has(key.term(Mark.EXISTS)) ? segment.maxDoc() : 0;
-    reserve.accept((long) Double.BYTES * size);
-    values = new double[size];
-    Arrays.fill(values, NONE);
-    if (size == 0) {
-      return;
-    }
-    addPoints(segment, key, false, terms.docsWith(key.term(Mark.NUMBER)), yieldOrAbort);
-    if (withInstants) {
-      addPoints(segment, key, true, terms.docsWith(key.term(Mark.INSTANT)), yieldOrAbort);
-      if (!terms.allHave(MetadataFields.ALL_INSTANTS_ARE_POINTS)) {
-        terms.visitInstantsWithoutPoints(
-            key,
-            (instant, docs) -> {
-              while (docs.nextDoc() != DocIdSetIterator.NO_MORE_DOCS) {
-                offer(docs.docID(), seconds(instant));
-              }
-            });
-      }
-    }
+    IOSupplier<KeyNumbers> derive =
+        () -> {
+          Key key = new Key(path);
+          Terms field = Terms.getTerms(segment, MetadataFields.TERMS);
+          SegmentTerms terms = new SegmentTerms(field, segment.maxDoc(), yieldOrAbort);
+          int size = terms.has(key.term(Mark.EXISTS)) ? segment.maxDoc() : 0;
+          reserve.accept((long) Double.BYTES * size);
+          KeyNumbers numbers = new KeyNumbers(size);
+          numbers.add(segment, key, false, terms.docsWith(key.term(Mark.NUMBER)), yieldOrAbort);
+          if (withInstants) {
+            numbers.add(segment, key, true, terms.docsWith(key.term(Mark.INSTANT)), yieldOrAbort);
+            if (!terms.allHave(MetadataFields.ALL_INSTANTS_ARE_POINTS)) {
+              terms.visitInstantsWithoutPoints(
+                  key, (point, doc) -> numbers.offer(doc, point, true));
+            }
+          }
+          return numbers;
+        };
+    Question question = new Question(path, withInstants);
+    return FilterCache.shared().derived(segment, question, KeyNumbers.class, derive);
   }
 
   /** The seconds since 1970 of a text that filters take as an instant, or else null. */
   public static @Nullable Double secondsOf(String text) {
     Instant instant = Instants.parse(text);
-    return instant == null ? null : seconds(instant);
-  }
-
-  private static double seconds(Instant instant) {
-    return instant.getEpochSecond() + instant.getNano() / 1e9;
+    return instant == null ? null : instant.getEpochSecond() + instant.getNano() / 1e9;
   }
 
   /** A point holds only a hash of its key, so it counts only in a document that is marked. */
-  private void addPoints(
+  private void add(
       LeafReader segment, Key key, boolean instants, FixedBitSet marked, Runnable yieldOrAbort)
       throws IOException {
     PointValues points =
@@ -99,34 +82,27 @@ public final class KeyNumbers implements Accountable {
     if (points == null) {
       return;
     }
-    PointsInRange ofKey = new PointsInRange(key, null, null, marked);
     points.intersect(
-        new IntersectVisitor() {
+        new PointsInRange(key, null, null, marked) {
           @Override
           public Relation compare(byte[] min, byte[] max) {
             yieldOrAbort.run();
             // Only a cell that crosses the range is visited with its values.
-            return ofKey.compare(min, max) == Relation.CELL_OUTSIDE_QUERY
-                ? Relation.CELL_OUTSIDE_QUERY
-                : Relation.CELL_CROSSES_QUERY;
-          }
-
-          @Override
-          public void visit(int doc) {
-            throw new IllegalStateException("no cell is said to lie inside the range");
+            Relation relation = super.compare(min, max);
+            return relation == Relation.CELL_INSIDE_QUERY ? Relation.CELL_CROSSES_QUERY : relation;
           }
 
           @Override
           public void visit(int doc, byte[] point) {
-            if (ofKey.contains(point) && marked.get(doc)) {
-              offer(doc, Value.toDouble(point, Key.POINT_PREFIX_BYTES, instants));
+            if (contains(point) && marked.get(doc)) {
+              offer(doc, point, instants);
             }
           }
         });
   }
 
-  private void offer(int doc, double value) {
-    values[doc] = Math.max(values[doc], value);
+  private void offer(int doc, byte[] point, boolean isInstant) {
+    values[doc] = Math.max(values[doc], Value.toDouble(point, Key.POINT_PREFIX_BYTES, isInstant));
   }
 
   /** A document's number, or {@link #NONE}. */

@@ -11,7 +11,7 @@ import org.apache.lucene.util.IntsRef;
 import org.jspecify.annotations.Nullable;
 
 /** Sets the bit of each document that has a point of one key between two bounds. */
-final class PointsInRange implements IntersectVisitor {
+class PointsInRange implements IntersectVisitor {
   private final byte[] lowest;
   private final byte[] highest;
   private final boolean withLowest;

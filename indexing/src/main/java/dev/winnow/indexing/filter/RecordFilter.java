@@ -68,7 +68,8 @@ public sealed interface RecordFilter {
   static void checkChange(RecordFilter filter) {
     if (!filter.equals(new IdPrefix("")) && !Counterexamples.existFor(filter)) {
       throw new InvalidInputException(
-          "filter is empty or always true, and would match every record; if you mean that, write {\"$id\": {\"$prefix\": \"\"}}, or in a delete say \"all\": true");
+          "filter is empty or always true, and would match every record; if you mean that, write"
+              + " {\"$id\": {\"$prefix\": \"\"}}, or in a delete say \"all\": true");
     }
   }
 
@@ -84,26 +85,7 @@ public sealed interface RecordFilter {
 
   /** The heap that a parsed filter takes, rounded up. */
   static long heapBytes(RecordFilter filter) {
-    // A record and its list, or its strings' headers, or its bounds.
-    int objects = 192;
-    return objects
-        + switch (filter) {
-          case And and -> and.clauses().stream().mapToLong(RecordFilter::heapBytes).sum();
-          case Or or -> or.clauses().stream().mapToLong(RecordFilter::heapBytes).sum();
-          case Not not -> heapBytes(not.clause());
-          case IdIn in -> in.ids().heapBytes();
-          case IdPrefix id -> 2L * id.prefix().length();
-          case Text text -> 2L * text.words().length();
-          case OnKey on ->
-              2L * on.key().length()
-                  + switch (on) {
-                    case In in -> in.values().heapBytes();
-                    case Prefix prefix -> 2L * prefix.prefix().length();
-                    case AnyElement any -> heapBytes(any.condition());
-                    case AnyObject any -> heapBytes(any.condition());
-                    case Exists _, SingleValued _, Range _, Size _ -> 0;
-                  };
-        };
+    return FilterParts.heapBytes(filter);
   }
 
   /** Every clause holds. */

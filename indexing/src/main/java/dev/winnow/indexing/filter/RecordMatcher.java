@@ -21,35 +21,19 @@ import org.apache.lucene.util.StringHelper;
 import org.jspecify.annotations.Nullable;
 import tools.jackson.databind.JsonNode;
 
-/** Evaluates filters on one stored record, where the index cannot decide. */
-final class RecordMatcher {
-  private final BytesRef id;
-  private final Predicate<RecordFilter.Text> hasText;
-  private final JsonNode subject;
-
-  /** Whether the subject is an array's element that stands for the value of every key. */
-  private final boolean isElement;
-
-  private final Runnable yieldOrAbort;
-
-  /** Calls {@code yieldOrAbort}, which may wait or throw, before each condition on a key. */
-  RecordMatcher(
-      BytesRef id, Predicate<RecordFilter.Text> hasText, JsonNode metadata, Runnable yieldOrAbort) {
-    this(id, hasText, metadata, false, yieldOrAbort);
-  }
-
-  private RecordMatcher(
-      BytesRef id,
-      Predicate<RecordFilter.Text> hasText,
-      JsonNode subject,
-      boolean isElement,
-      Runnable yieldOrAbort) {
-    this.hasText = hasText;
-    this.id = id;
-    this.subject = subject;
-    this.isElement = isElement;
-    this.yieldOrAbort = yieldOrAbort;
-  }
+/**
+ * Evaluates filters on one stored record, where the index cannot decide.
+ *
+ * @param subject the metadata, or an element of an array in it
+ * @param isElement whether the subject stands for the value of every key
+ * @param yieldOrAbort called before each condition on a key, and may wait or throw
+ */
+record RecordMatcher(
+    BytesRef id,
+    Predicate<RecordFilter.Text> hasText,
+    JsonNode subject,
+    boolean isElement,
+    Runnable yieldOrAbort) {
 
   boolean matches(RecordFilter filter) {
     return switch (filter) {

@@ -1,7 +1,5 @@
 package dev.winnow.indexing.filter;
 
-import com.github.benmanes.caffeine.cache.Cache;
-import com.github.benmanes.caffeine.cache.Caffeine;
 import dev.winnow.indexing.filter.Key.Mark;
 import dev.winnow.indexing.filter.RecordFilter.And;
 import dev.winnow.indexing.filter.RecordFilter.AnyElement;
@@ -23,13 +21,13 @@ import java.nio.charset.StandardCharsets;
 import java.util.List;
 import java.util.Objects;
 import java.util.function.Predicate;
-import org.apache.lucene.index.IndexReader.CacheKey;
 import org.apache.lucene.index.LeafReader;
 import org.apache.lucene.index.PointValues;
 import org.apache.lucene.index.Terms;
 import org.apache.lucene.util.BytesRef;
 import org.apache.lucene.util.FixedBitSet;
 import org.apache.lucene.util.IOFunction;
+import org.apache.lucene.util.IOSupplier;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -43,11 +41,8 @@ import org.jspecify.annotations.Nullable;
  * are never read.
  */
 public final class SegmentMatcher {
-  private record SegmentKey(CacheKey segment, String key) {}
-
-  /** Keys whose instants are known to be all points in a segment, which is so scanned only once. */
-  private static final Cache<SegmentKey, Boolean> ONLY_POINTS =
-      Caffeine.newBuilder().maximumSize(1_024).executor(Runnable::run).build();
+  /** The filter cache's key for the documents with an instant that is indexed only as a string. */
+  private record LackingPoints(String key) {}
 
   private final LeafReader reader;
   private final StoredRecords records;
@@ -80,7 +75,7 @@ public final class SegmentMatcher {
           open,
           (doc, id, text, metadata) -> {
             Predicate<RecordFilter.Text> hasText = on -> texts.holds(on, text.get(), yieldOrAbort);
-            if (new RecordMatcher(id, hasText, metadata, yieldOrAbort).matches(filter)) {
+            if (new RecordMatcher(id, hasText, metadata, false, yieldOrAbort).matches(filter)) {
               docs.set(doc);
             }
           });
@@ -92,13 +87,11 @@ public final class SegmentMatcher {
    * Refuses a condition without words wherever it stands. Evaluation skips clauses by what the
    * whole segment holds, so a refusal from there would tell a token about other tenants' records.
    */
-  private void checkWords(RecordFilter filter) {
-    switch (filter) {
-      case And(List<RecordFilter> clauses) -> clauses.forEach(this::checkWords);
-      case Or(List<RecordFilter> clauses) -> clauses.forEach(this::checkWords);
-      case Not(RecordFilter clause) -> checkWords(clause);
-      case RecordFilter.Text text -> texts.words(text);
-      default -> {}
+  private void checkWords(Object part) {
+    if (part instanceof RecordFilter.Text text) {
+      texts.words(text);
+    } else if (part instanceof RecordFilter filter) {
+      FilterParts.of(filter).forEach(this::checkWords);
     }
   }
 
@@ -244,30 +237,26 @@ public final class SegmentMatcher {
       docs.and(marked(key, Mark.ofPoint(kind)));
     }
     if (kind.isInstant() && !terms.allHave(MetadataFields.ALL_INSTANTS_ARE_POINTS)) {
-      docs.or(instantsWithoutPoints(key, range));
+      // The key's strings are gone through just once if none of them is such an instant.
+      IOSupplier<FixedBitSet> all = () -> instantsWithoutPoints(key, _ -> true);
+      var question = new LackingPoints(key.path());
+      if (!FilterCache.shared().derived(reader, question, FixedBitSet.class, all).scanIsEmpty()) {
+        docs.or(instantsWithoutPoints(key, range::contains));
+      }
     }
     return docs;
   }
 
   /** Finds the instants that formats 1 and 2 indexed only as strings, among the key's terms. */
-  private FixedBitSet instantsWithoutPoints(Key key, PointsInRange range) throws IOException {
-    var scanned = new SegmentKey(reader.getCoreCacheHelper().getKey(), key.path());
-    if (ONLY_POINTS.getIfPresent(scanned) != null) {
-      return none();
-    }
-    boolean[] found = {false};
+  private FixedBitSet instantsWithoutPoints(Key key, Predicate<byte[]> wanted) throws IOException {
     FixedBitSet docs = none();
     terms.visitInstantsWithoutPoints(
         key,
-        (instant, having) -> {
-          found[0] = true;
-          if (range.contains(key.point(Value.ofInstant(instant)))) {
-            docs.or(having);
+        (point, doc) -> {
+          if (wanted.test(point)) {
+            docs.set(doc);
           }
         });
-    if (!found[0]) {
-      ONLY_POINTS.put(scanned, true);
-    }
     return docs;
   }
 

@@ -2,11 +2,11 @@ package dev.winnow.indexing.filter;
 
 import java.io.IOException;
 import java.time.Instant;
+import java.util.function.ObjIntConsumer;
 import org.apache.lucene.index.PostingsEnum;
 import org.apache.lucene.index.Terms;
 import org.apache.lucene.index.TermsEnum;
 import org.apache.lucene.index.TermsEnum.SeekStatus;
-import org.apache.lucene.search.DocIdSetIterator;
 import org.apache.lucene.util.BytesRef;
 import org.apache.lucene.util.BytesRefBuilder;
 import org.apache.lucene.util.FixedBitSet;
@@ -58,13 +58,8 @@ final class SegmentTerms {
     return docs;
   }
 
-  /** Takes one instant and the documents that have it. */
-  interface InstantVisitor {
-    void visit(Instant instant, DocIdSetIterator docs) throws IOException;
-  }
-
-  /** Passes on the key's instants that formats 1 and 2 may have indexed only as strings. */
-  void visitInstantsWithoutPoints(Key key, InstantVisitor visitor) throws IOException {
+  /** Passes on as points the key's instants that formats 1 and 2 may have indexed as strings. */
+  void visitInstantsWithoutPoints(Key key, ObjIntConsumer<byte[]> visitor) throws IOException {
     BytesRef prefix = key.term(Value.startOfStrings(""));
     BytesRef term = seek(prefix);
     for (; term != null && StringHelper.startsWith(term, prefix); term = terms.next()) {
@@ -72,7 +67,11 @@ final class SegmentTerms {
       var text = new BytesRef(term.bytes, term.offset + prefix.length, term.length - prefix.length);
       Instant instant = Instants.mayLackPoint(text) ? Instants.parse(text.utf8ToString()) : null;
       if (instant != null) {
-        visitor.visit(instant, terms.postings(null, PostingsEnum.NONE));
+        byte[] point = key.point(Value.ofInstant(instant));
+        postings = terms.postings(postings, PostingsEnum.NONE);
+        while (postings.nextDoc() != PostingsEnum.NO_MORE_DOCS) {
+          visitor.accept(point, postings.docID());
+        }
       }
     }
   }

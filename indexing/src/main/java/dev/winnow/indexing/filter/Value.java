@@ -185,9 +185,9 @@ public final class Value implements Comparable<Value> {
           nodes.stringNode(new String(bytes, 1, bytes.length - 1, StandardCharsets.UTF_8));
       case 'b' -> nodes.booleanNode(bytes[1] != 0);
       case 'n' -> {
-        ByteBuffer body = ByteBuffer.wrap(bytes, 1, ORDERED_BYTES);
-        double nearest = NumericUtils.sortableLongToDouble(body.getLong() ^ Long.MIN_VALUE);
-        BigInteger remainder = BigInteger.valueOf(Short.toUnsignedInt(body.getShort()) - 0x8000);
+        double nearest = toDouble(bytes, 1, false);
+        int beyond = ByteBuffer.wrap(bytes).getChar(1 + Double.BYTES) - 0x8000;
+        BigInteger remainder = BigInteger.valueOf(beyond);
         yield nearest == Math.rint(nearest) && Math.abs(nearest) <= 0x1p64
             ? nodes.numberNode(new BigDecimal(nearest).toBigInteger().add(remainder))
             : nodes.numberNode(nearest);

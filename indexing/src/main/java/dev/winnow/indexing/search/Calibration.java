@@ -4,7 +4,10 @@ import dev.winnow.rerank.recall.RecallCurve;
 import java.time.Instant;
 import java.util.List;
 import java.util.Locale;
+import org.apache.lucene.index.FilterLeafReader;
 import org.apache.lucene.index.IndexReader;
+import org.apache.lucene.index.LeafReaderContext;
+import org.apache.lucene.index.SegmentReader;
 
 /**
  * The efforts that give each recall on one collection. It is stored with the collection's settings.
@@ -52,4 +55,40 @@ public record Calibration(
     }
     return new MeasuredRecall(shown.k(), shown.pointFor(target).recall(), queries, at, source);
   }
+
+  /**
+   * Enough of a collection's state to tell later, also after a restart, how much it has changed.
+   * Lucene numbers segments in the order that it writes them, so a record in a later segment is
+   * new, was replaced, or has been given another code and other links by a merge.
+   */
+  public record DataMark(long newestSegment, long records) {
+
+    public static DataMark of(IndexReader reader) {
+      long newest = reader.leaves().stream().mapToLong(DataMark::number).max().orElse(-1);
+      return new DataMark(newest, reader.numDocs());
+    }
+
+    private static long number(LeafReaderContext leaf) {
+      String name = ((SegmentReader) FilterLeafReader.unwrap(leaf.reader())).getSegmentName();
+      return Long.parseLong(name, 1, name.length(), Character.MAX_RADIX);
+    }
+
+    /** The share of the records that have been written, merged or deleted since. */
+    public double changedShare(IndexReader reader) {
+      long unchanged = 0;
+      for (LeafReaderContext leaf : reader.leaves()) {
+        unchanged += number(leaf) <= newestSegment ? leaf.reader().numDocs() : 0;
+      }
+      return 1 - (double) unchanged / Math.max(1, Math.max(records, reader.numDocs()));
+    }
+  }
+
+  /**
+   * The recall that the last calibration found for searches without settings of their own.
+   *
+   * @param k the number of hits that it is for
+   * @param queries how many it is the mean of
+   */
+  public record MeasuredRecall(
+      int k, double recall, int queries, Instant at, Calibration.Source source) {}
 }

@@ -10,13 +10,9 @@ import dev.winnow.rerank.DocFilter;
 import dev.winnow.rerank.prefetch.Backoff;
 import dev.winnow.rerank.prefetch.Prefetcher;
 import java.io.IOException;
-import java.util.ArrayDeque;
-import java.util.ArrayList;
-import java.util.Iterator;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
-import java.util.Queue;
 import java.util.Set;
 import org.apache.lucene.index.LeafReaderContext;
 import org.apache.lucene.search.IndexSearcher;
@@ -31,8 +27,6 @@ import org.jspecify.annotations.Nullable;
  * failed read is what {@link SearchSource#explain} makes of it.
  */
 public final class CollectionSearcher {
-  /** A search holds its filter's matches until it ends, so a batch runs this much at a time. */
-  private static final long MAX_FILTER_BYTES = 32 << 20;
 
   private final SearchSource source;
   private final Map<PrefetchMode, RecordFetcher> fetchers;
@@ -74,9 +68,7 @@ public final class CollectionSearcher {
    */
   public SearchOutcome search(SearchSpec request) {
     return read(
-        request.timeoutMillis(),
-        request.ids() == null,
-        read -> new Search(read, new NearestVectors(read), request).finish(null));
+        request.timeoutMillis(), request.ids() == null, read -> new Search(read, request).run());
   }
 
   /**
@@ -93,47 +85,7 @@ public final class CollectionSearcher {
             .filter(Objects::nonNull)
             .min(Long::compare)
             .orElse(null);
-    return read(timeout, wantsGraph, read -> searchAll(read, requests));
-  }
-
-  /** Checks every request before any is run. */
-  private static List<SearchOutcome> searchAll(ReadContext read, List<SearchSpec> requests)
-      throws IOException {
-    NearestVectors vectors = new NearestVectors(read);
-    Queue<Search> waiting = new ArrayDeque<>();
-    for (SearchSpec request : requests) {
-      try {
-        waiting.add(new Search(read, vectors, request));
-      } catch (InvalidInputException e) {
-        throw new InvalidInputException("searches[" + waiting.size() + "]: " + e.getMessage(), e);
-      }
-    }
-    int bytesPerFilter = read.reader().maxDoc() / Byte.SIZE;
-    long filterBytes = waiting.stream().filter(Search::isFiltered).count() * bytesPerFilter;
-    if (filterBytes > 0) {
-      read.reserve(Math.min(filterBytes, MAX_FILTER_BYTES + bytesPerFilter));
-    }
-    List<SearchOutcome> outcomes = new ArrayList<>();
-    while (!waiting.isEmpty()) {
-      List<Search> searches = takeWhatFits(waiting, bytesPerFilter);
-      var queries =
-          searches.stream().filter(Search::needsNearest).map(Search::vectorQuery).toList();
-      Iterator<Ranking> found = vectors.findAll(queries).iterator();
-      for (Search search : searches) {
-        outcomes.add(search.finish(search.needsNearest() ? found.next() : null));
-      }
-    }
-    return outcomes;
-  }
-
-  private static List<Search> takeWhatFits(Queue<Search> waiting, int bytesPerFilter) {
-    List<Search> taken = new ArrayList<>();
-    long bytes = 0;
-    while (!waiting.isEmpty() && bytes < MAX_FILTER_BYTES) {
-      taken.add(waiting.remove());
-      bytes += taken.getLast().isFiltered() ? bytesPerFilter : 0;
-    }
-    return taken;
+    return read(timeout, wantsGraph, read -> Search.runAll(read, requests));
   }
 
   /**
@@ -143,7 +95,7 @@ public final class CollectionSearcher {
    */
   public ListOutcome list(
       RecordFilter filter, int limit, @Nullable String after, Set<RecordPart> include) {
-    SearchLimits.checkLimit(limit);
+    SearchLimits.checkRange("limit", limit, SearchLimits.MAX_K);
     return read(read -> new Listing(read, after, limit).page(filter, include));
   }
 
@@ -153,7 +105,7 @@ public final class CollectionSearcher {
    */
   public List<ValueCount> facet(String key, RecordFilter filter, int limit) {
     MetadataFields.checkKey("key", key);
-    SearchLimits.checkLimit(limit);
+    SearchLimits.checkRange("limit", limit, SearchLimits.MAX_K);
     return read(read -> new Facets(read, key, limit).count(filter));
   }
 
@@ -210,12 +162,12 @@ public final class CollectionSearcher {
   private <T> T read(
       @Nullable Long timeoutMillis, boolean wantsGraph, IOFunction<ReadContext, T> body) {
     Caller client = caller == null ? Caller.unrestricted() : caller;
-    Deadline deadline = new Deadline(client, timeoutMillis);
-    deadline.yieldOrAbort();
     try {
       IndexSearcher view = source.acquire(wantsGraph);
       try {
-        return body.apply(new ReadContext(this, view, client, deadline));
+        ReadContext read = new ReadContext(this, view, client, timeoutMillis);
+        read.yieldOrAbort();
+        return body.apply(read);
       } finally {
         source.release(view);
       }

@@ -30,7 +30,7 @@ final class Diversity {
       Arrays.stream(vectors).forEach(vector -> VectorUtil.l2normalize(vector, false));
     }
     DoubleUnaryOperator stretch =
-        request.isHybrid() && !request.isFusedByRank()
+        request.isFusedByScore()
             ? new Nearness(read, request.prefetch()).ofCosines()
             : DoubleUnaryOperator.identity();
     List<Ranking.Entry> entries = pool.entries();

@@ -17,6 +17,7 @@ import java.util.Objects;
 import java.util.PriorityQueue;
 import java.util.stream.IntStream;
 import org.apache.lucene.index.MultiBits;
+import org.apache.lucene.index.PostingsEnum;
 import org.apache.lucene.search.DocIdSetIterator;
 import org.apache.lucene.util.Bits;
 import org.apache.lucene.util.FixedBitSet;
@@ -42,6 +43,7 @@ final class Facets {
   private final ReadContext read;
   private final String key;
   private final int limit;
+  private @Nullable PostingsEnum docs;
   private long longStringChars;
 
   Facets(ReadContext read, String key, int limit) {
@@ -51,16 +53,15 @@ final class Facets {
   }
 
   List<ValueCount> count(RecordFilter filter) throws IOException {
-    long bitSetBytes = read.reader().maxDoc() / Byte.SIZE;
-    read.reserve(bitSetBytes + limit * VALUE_BYTES);
+    read.reserve(read.bitSetBytes() + limit * VALUE_BYTES);
     Bits counted = counted(filter);
     PriorityQueue<Tally> kept = new PriorityQueue<>(COMMONEST_FIRST.reversed());
-    KeyValues values = new KeyValues(read.reader(), key);
-    while (values.next()) {
+    KeyValues values = KeyValues.of(read.reader(), key);
+    while (values.next() != null) {
       read.step();
       // Values come in the order that breaks ties, so a later one must beat the rarest kept.
       int toBeat = kept.size() < limit ? 0 : kept.element().count();
-      Tally tally = values.docCount() > toBeat ? tally(values, counted) : null;
+      Tally tally = values.docFreq() > toBeat ? tally(values, counted) : null;
       if (tally != null && tally.count() > toBeat) {
         kept.add(tally);
         if (kept.size() > limit) {
@@ -83,9 +84,9 @@ final class Facets {
   }
 
   private @Nullable Tally tally(KeyValues values, @Nullable Bits counted) throws IOException {
-    DocIdSetIterator docs = values.docs();
+    docs = values.postings(docs, PostingsEnum.NONE);
     if (counted == null) {
-      return new Tally(values.value(), values.docCount(), docs.nextDoc());
+      return new Tally(values.value(), values.docFreq(), docs.nextDoc());
     }
     int count = 0;
     int last = -1;

@@ -38,8 +38,15 @@ public record FusionSpec(
     if (vectorWeight == 0 && textWeight == 0) {
       throw new InvalidInputException("fusion.vector and fusion.text are both 0; raise either");
     }
-    if (depth != null) {
-      SearchLimits.checkRange("fusion.depth", depth, SearchLimits.MAX_K);
-    }
+    SearchLimits.checkRange("fusion.depth", depth, SearchLimits.MAX_K);
+  }
+
+  /**
+   * The vector's part of a fused score of 1. The words have the rest. A text of average length that
+   * has each word once earns 0.45 of what BM25 could give, so doubled it matches a perfect vector.
+   * From 1.5 to 3, judged queries rank about equally well.
+   */
+  double vectorShare() {
+    return vectorWeight / (vectorWeight + 2 * textWeight);
   }
 }

@@ -1,10 +1,11 @@
 package dev.winnow.indexing.search;
 
 import dev.winnow.indexing.filter.FilterCache;
-import dev.winnow.indexing.filter.RecordFilter;
 import dev.winnow.indexing.record.DocumentLayout;
+import dev.winnow.indexing.record.LiveMatches;
 import dev.winnow.indexing.record.RecordPart;
 import dev.winnow.indexing.record.RecordSizes;
+import dev.winnow.indexing.search.SearchOutcome.ScoreParts;
 import dev.winnow.rerank.DocFilter;
 import dev.winnow.rerank.Metric;
 import dev.winnow.rerank.QueryContext;
@@ -47,26 +48,25 @@ final class LateInteraction {
   private final TokenRescorer.Source source;
   private @Nullable DoubleUnaryOperator scale;
 
-  /** The records that {@link #sample} chose from. */
-  private double inScope;
-
   /** Checks the query against the collection. */
-  LateInteraction(ReadContext read, SearchSpec request, TokenVectors given, QueryContext work) {
+  LateInteraction(ReadContext read, SearchSpec request, QueryContext work) {
     this.read = read;
     this.request = request;
-    query = read.settings().checkTokens(given);
+    query = read.settings().checkTokens(Objects.requireNonNull(request.tokens()));
     source = read.fetcher(request.prefetch()).tokens(read.searcher(), work);
   }
 
   /** The matches that have token vectors. Where all records have, that is the same filter. */
   @Nullable DocFilter narrow(@Nullable DocFilter filter) throws IOException {
     List<FixedBitSet> byLeaf = new ArrayList<>();
+    long withTokens = 0;
     for (LeafReaderContext leaf : read.reader().leaves()) {
       IOSupplier<FixedBitSet> find = () -> DocumentLayout.withTokens(leaf.reader());
       byLeaf.add(
           FilterCache.shared().derived(leaf.reader(), new WithTokens(), FixedBitSet.class, find));
+      withTokens += LiveMatches.of(leaf, byLeaf.getLast()).cardinality();
     }
-    if (byLeaf.stream().allMatch(docs -> docs.cardinality() == docs.length())) {
+    if (withTokens == read.reader().numDocs()) {
       return filter;
     }
     return leaf -> {
@@ -158,12 +158,22 @@ final class LateInteraction {
 
   /** What a MaxSim adds to the score: itself, or where scores are fused, its share of nearness. */
   private DoubleUnaryOperator scale() throws IOException {
-    if (scale == null && request.isHybrid() && !request.isFusedByRank()) {
-      double share = Scoring.vectorShare(request.fusionOrDefault());
-      int[] sample = sample();
-      scale = Nearness.between(average(sample), perfect(sample)).andThen(near -> share * near);
+    if (!request.isFusedByScore()) {
+      return DoubleUnaryOperator.identity();
     }
-    return scale == null ? DoubleUnaryOperator.identity() : scale;
+    if (scale == null) {
+      DocFilter scope = read.scope();
+      double inScope = 0;
+      for (LeafReaderContext leaf : read.reader().leaves()) {
+        inScope += Nearness.count(leaf, scope);
+      }
+      int[] sample = sample(scope, inScope);
+      // As in Nearness, the average covers the caller's scope and one unrelated record.
+      double average = average(sample) * inScope / (inScope + 1);
+      double share = request.fusionOrDefault().vectorShare();
+      scale = Nearness.between(average, perfect(sample)).andThen(near -> share * near);
+    }
+    return scale;
   }
 
   /** What a record scores whose rows point as the query's do, and are as long as the sample's. */
@@ -190,36 +200,24 @@ final class LateInteraction {
   }
 
   /** A few records from all over the caller's scope. */
-  private int[] sample() throws IOException {
-    DocFilter scope = read.matcher(RecordFilter.ALL);
-    List<LeafReaderContext> leaves = read.reader().leaves();
-    int[] counts = new int[leaves.size()];
-    for (LeafReaderContext leaf : leaves) {
-      counts[leaf.ord] = scope == null ? leaf.reader().maxDoc() : scope.matches(leaf).cardinality();
-    }
-    double total = IntStream.of(counts).sum();
+  private int[] sample(@Nullable DocFilter scope, double total) throws IOException {
     IntStream.Builder sample = IntStream.builder();
     long before = 0;
-    for (LeafReaderContext leaf : leaves) {
+    for (LeafReaderContext leaf : read.reader().leaves()) {
       long from = Math.round(SAMPLE * before / total);
-      before += counts[leaf.ord];
+      before += Nearness.count(leaf, scope);
       int size = (int) (Math.round(SAMPLE * before / total) - from);
-      FixedBitSet matches = scope == null ? null : scope.matches(leaf);
-      IntStream.of(Nearness.sample(leaf, matches, counts[leaf.ord], size)).forEach(sample);
+      IntStream.of(Nearness.sample(leaf, scope, size)).forEach(sample);
     }
-    inScope = total;
     return sample.build().toArray();
   }
 
-  /** As in {@link Nearness}, it covers the caller's scope and one unrelated record. */
   private double average(int[] sample) throws IOException {
     float[] scores = charged(sample, rescorer -> rescorer.exact(sample));
-    double mean =
-        IntStream.range(0, scores.length)
-            .mapToDouble(i -> scores[i])
-            .filter(score -> score != TokenRescorer.NO_TOKENS)
-            .average()
-            .orElse(0);
-    return mean * inScope / (inScope + 1);
+    return IntStream.range(0, scores.length)
+        .mapToDouble(i -> scores[i])
+        .filter(score -> score != TokenRescorer.NO_TOKENS)
+        .average()
+        .orElse(0);
   }
 }

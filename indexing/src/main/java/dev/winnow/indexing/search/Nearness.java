@@ -1,7 +1,5 @@
 package dev.winnow.indexing.search;
 
-import dev.winnow.indexing.filter.FilterCache;
-import dev.winnow.indexing.filter.RecordFilter;
 import dev.winnow.rerank.DocFilter;
 import dev.winnow.rerank.Metric;
 import java.io.IOException;
@@ -12,7 +10,6 @@ import java.util.function.DoubleUnaryOperator;
 import java.util.function.IntToDoubleFunction;
 import org.apache.lucene.index.LeafReaderContext;
 import org.apache.lucene.util.Accountable;
-import org.apache.lucene.util.BytesRef;
 import org.apache.lucene.util.FixedBitSet;
 import org.apache.lucene.util.RamUsageEstimator;
 import org.apache.lucene.util.VectorUtil;
@@ -28,8 +25,6 @@ import org.jspecify.annotations.Nullable;
 final class Nearness {
   /** The mean of this many scores errs by a sixteenth of their spread. */
   private static final int SAMPLE = 256;
-
-  private record Question(BytesRef scope) {}
 
   /** A segment's vectors in brief: their number, mean, and mean squared distance from that. */
   @SuppressWarnings("ArrayRecordComponent") // Never compared.
@@ -51,14 +46,10 @@ final class Nearness {
   private final double dilution;
 
   Nearness(ReadContext read, PrefetchMode mode) throws IOException {
-    Question question = new Question(FilterCache.digest(read.scope()));
-    DocFilter scope = read.matcher(RecordFilter.ALL);
+    DocFilter scope = read.scope();
     List<Moments> segments = new ArrayList<>();
     for (LeafReaderContext leaf : read.reader().leaves()) {
-      segments.add(
-          FilterCache.shared()
-              .derived(
-                  leaf.reader(), question, Moments.class, () -> moments(read, leaf, scope, mode)));
+      segments.add(read.ofScope(leaf, Moments.class, () -> moments(read, leaf, scope, mode)));
     }
     segments.removeIf(segment -> segment.count() == 0);
     double count = segments.stream().mapToLong(Moments::count).sum();
@@ -123,9 +114,8 @@ final class Nearness {
   private static Moments moments(
       ReadContext read, LeafReaderContext leaf, @Nullable DocFilter scope, PrefetchMode mode)
       throws IOException {
-    FixedBitSet matches = scope == null ? null : scope.matches(leaf);
-    int count = matches == null ? leaf.reader().maxDoc() : matches.cardinality();
-    float[][] sample = read.vectors(sample(leaf, matches, count, SAMPLE), mode);
+    int count = count(leaf, scope);
+    float[][] sample = read.vectors(sample(leaf, scope, SAMPLE), mode);
     double[] mean = new double[count == 0 ? 0 : read.settings().dimensions()];
     for (float[] vector : sample) {
       if (read.settings().metric() == Metric.COSINE) {
@@ -144,11 +134,18 @@ final class Nearness {
     return new Moments(count, mean, variance);
   }
 
+  static int count(LeafReaderContext leaf, @Nullable DocFilter scope) throws IOException {
+    return scope == null ? leaf.reader().maxDoc() : scope.matches(leaf).cardinality();
+  }
+
   /**
-   * Up to {@code size} of a segment's {@code count} matches, always the same. Each is drawn from a
+   * Up to {@code size} of a segment's documents in a scope, always the same. Each is drawn from a
    * stretch of its own, since even steps could fall in with a pattern in the records' order.
    */
-  static int[] sample(LeafReaderContext leaf, @Nullable FixedBitSet matches, int count, int size) {
+  static int[] sample(LeafReaderContext leaf, @Nullable DocFilter scope, int size)
+      throws IOException {
+    FixedBitSet matches = scope == null ? null : scope.matches(leaf);
+    int count = count(leaf, scope);
     int[] docs = new int[Math.min(count, size)];
     SplittableRandom random = new SplittableRandom(count);
     for (int i = 0, doc = -1, passed = 0; i < docs.length; i++) {

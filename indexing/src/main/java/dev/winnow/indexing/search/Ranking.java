@@ -1,6 +1,7 @@
 package dev.winnow.indexing.search;
 
 import dev.winnow.indexing.record.Ids;
+import dev.winnow.indexing.search.SearchOutcome.ScoreParts;
 import dev.winnow.rerank.ScoredDocs;
 import java.io.IOException;
 import java.util.ArrayList;
@@ -9,16 +10,18 @@ import java.util.Collection;
 import java.util.Comparator;
 import java.util.List;
 import java.util.NavigableMap;
-import java.util.Set;
 import java.util.TreeMap;
-import java.util.stream.Collectors;
 import org.apache.lucene.util.BytesRef;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Documents with their scores. Unless said otherwise: best first, and ties by id in UTF-8 order.
  */
 record Ranking(List<Ranking.Entry> entries) {
   static final Ranking EMPTY = new Ranking(List.of());
+
+  /** Roughly what a document takes in the rankings that it passes through. */
+  static final long ENTRY_BYTES = 128;
 
   /**
    * One document's place.
@@ -107,14 +110,11 @@ record Ranking(List<Ranking.Entry> entries) {
     return new Ranking(entries.subList(Math.min(offset, size()), Math.min(offset + count, size())));
   }
 
-  /** Those of some other entries whose documents are in this ranking. */
-  List<Entry> only(List<Entry> others) {
-    Set<Integer> docs = entries.stream().map(Entry::doc).collect(Collectors.toSet());
-    return others.stream().filter(entry -> docs.contains(entry.doc())).toList();
-  }
-
-  /** Those that score at least {@code minScore}. */
-  Ranking atLeast(float minScore) {
-    return new Ranking(entries.stream().filter(entry -> entry.score() >= minScore).toList());
+  /** Those that reach a score, if one is given. As a float, it passes a hit that showed it. */
+  Ranking atLeast(@Nullable Double minScore) {
+    return minScore == null
+        ? this
+        : new Ranking(
+            entries.stream().filter(hit -> hit.score() >= minScore.floatValue()).toList());
   }
 }

@@ -2,6 +2,7 @@ package dev.winnow.indexing.search;
 
 import dev.winnow.indexing.filter.FilterCache;
 import dev.winnow.indexing.filter.RecordFilter;
+import dev.winnow.indexing.filter.StoredRecords;
 import dev.winnow.indexing.model.CollectionSpec;
 import dev.winnow.indexing.model.InvalidInputException;
 import dev.winnow.indexing.record.Body;
@@ -20,16 +21,22 @@ import dev.winnow.rerank.Shortlist;
 import dev.winnow.rerank.rescore.NearestSearch;
 import java.io.IOException;
 import java.util.ArrayList;
+import java.util.EnumMap;
 import java.util.LinkedHashSet;
 import java.util.List;
+import java.util.Map;
 import java.util.Objects;
 import java.util.Set;
+import java.util.concurrent.TimeUnit;
 import java.util.function.ObjIntConsumer;
 import java.util.stream.IntStream;
 import org.apache.lucene.index.IndexReader;
 import org.apache.lucene.index.LeafReaderContext;
 import org.apache.lucene.index.ReaderUtil;
 import org.apache.lucene.search.IndexSearcher;
+import org.apache.lucene.util.Accountable;
+import org.apache.lucene.util.BytesRef;
+import org.apache.lucene.util.IOSupplier;
 import org.jspecify.annotations.Nullable;
 import tools.jackson.databind.JsonNode;
 
@@ -42,6 +49,17 @@ public final class ReadContext {
   @SuppressWarnings("ArrayRecordComponent") // Never compared.
   record Found(int[] docs, List<String> missing) {}
 
+  /** Working memory that each step frees before the next, so that only the most is charged. */
+  enum Scratch {
+    WALK,
+    RANKING
+  }
+
+  private record OfScope(Class<?> type, BytesRef scope) {}
+
+  /** Asking whether the caller has left may cost a system call, which most reads never pay. */
+  private static final long POLL_NANOS = TimeUnit.MILLISECONDS.toNanos(100);
+
   /** Roughly the objects that make up a record and its hit, without their contents. */
   private static final int RECORD_BYTES = 256;
 
@@ -52,7 +70,10 @@ public final class ReadContext {
   private final Ids ids;
   private final RecallPolicy policy;
   private final Caller caller;
-  private final Deadline deadline;
+  private final @Nullable Long timeoutMillis;
+  private final Map<Scratch, Long> scratchBytes = new EnumMap<>(Scratch.class);
+  private long nextPollNanos = POLL_NANOS;
+  private @Nullable BytesRef scopeDigest;
 
   /** The text, metadata and token vectors fetched so far. */
   private long bodyBytes;
@@ -60,12 +81,15 @@ public final class ReadContext {
   private long steps;
 
   ReadContext(
-      CollectionSearcher collection, IndexSearcher searcher, Caller caller, Deadline deadline)
+      CollectionSearcher collection,
+      IndexSearcher searcher,
+      Caller caller,
+      @Nullable Long timeoutMillis)
       throws IOException {
     this.collection = collection;
     this.searcher = searcher;
     this.caller = caller;
-    this.deadline = deadline;
+    this.timeoutMillis = timeoutMillis;
     ids = new Ids(searcher.getIndexReader());
     policy = collection.source().policy();
   }
@@ -86,8 +110,37 @@ public final class ReadContext {
     return collection.recentQueries();
   }
 
-  RecordFilter scope() {
-    return caller.scope();
+  /** The records that exist for the caller, or null if all do. */
+  @Nullable DocFilter scope() {
+    return matcher(RecordFilter.ALL);
+  }
+
+  /** Something that follows from a segment's records in the caller's scope. It is cached. */
+  <T extends Accountable> T ofScope(LeafReaderContext leaf, Class<T> type, IOSupplier<T> derive)
+      throws IOException {
+    if (scopeDigest == null) {
+      scopeDigest = FilterCache.digest(caller.scope());
+    }
+    return FilterCache.shared()
+        .derived(leaf.reader(), new OfScope(type, scopeDigest), type, derive);
+  }
+
+  LeafReaderContext leafOf(int doc) {
+    List<LeafReaderContext> leaves = reader().leaves();
+    return leaves.get(ReaderUtil.subIndex(doc, leaves));
+  }
+
+  /** The heap for one bit for each document. */
+  long bitSetBytes() {
+    return reader().maxDoc() / Byte.SIZE;
+  }
+
+  void reserve(Scratch use, long bytes) {
+    long held = scratchBytes.getOrDefault(use, 0L);
+    if (bytes > held) {
+      reserve(bytes - held);
+      scratchBytes.put(use, bytes);
+    }
   }
 
   /** Charges the caller for heap that is about to be taken. See {@link Caller#reserve}. */
@@ -135,22 +188,27 @@ public final class ReadContext {
     fetcher(mode).readBodies(searcher, docs, newContext(), parse);
   }
 
-  /** The searcher for BM25, whose word statistics cover the caller's scope. */
-  IndexSearcher textSearcher() {
-    DocFilter scope = matcher(RecordFilter.ALL);
-    return scope == null ? searcher : new ScopedSearcher(reader(), scope, deadline::yieldOrAbort);
-  }
-
-  /** Throws if the read must end, and otherwise may wait while other reads use the core. */
+  /** Throws if the time is up or the caller has left, and may wait while others use the core. */
   void yieldOrAbort() {
-    deadline.yieldOrAbort();
+    long now = System.nanoTime();
+    long elapsedNanos = now - caller.arrivedNanos();
+    if (timeoutMillis != null && elapsedNanos >= TimeUnit.MILLISECONDS.toNanos(timeoutMillis)) {
+      throw new SearchTimeoutException(timeoutMillis);
+    }
+    if (elapsedNanos >= nextPollNanos) {
+      if (caller.hasLeft().getAsBoolean()) {
+        throw new SearchCancelledException();
+      }
+      nextPollNanos = elapsedNanos + POLL_NANOS;
+    }
+    caller.betweenBlocks().accept(now);
   }
 
   /** A context with an empty profile, whose checks of the timeout are {@link #yieldOrAbort}. */
   public QueryContext newContext() {
     return new QueryContext(
         () -> {
-          deadline.yieldOrAbort();
+          yieldOrAbort();
           return false;
         });
   }
@@ -158,7 +216,7 @@ public final class ReadContext {
   /** Counts one turn of a tight loop, and calls {@link #yieldOrAbort} every few thousand. */
   void step() {
     if (++steps % STEPS_BETWEEN_CHECKS == 0) {
-      deadline.yieldOrAbort();
+      yieldOrAbort();
     }
   }
 
@@ -172,17 +230,20 @@ public final class ReadContext {
     if (RecordFilter.isEmpty(narrowed)) {
       return null;
     }
-    SegmentRecords records = new SegmentRecords(fetcher(PrefetchMode.ADAPTIVE), settings());
-    return FilterCache.shared().matcher(narrowed, records, deadline::yieldOrAbort);
+    return FilterCache.shared().matcher(narrowed, storedRecords(), this::yieldOrAbort);
+  }
+
+  StoredRecords storedRecords() {
+    return new SegmentRecords(fetcher(PrefetchMode.ADAPTIVE), settings());
   }
 
   /** Finds records by id. One outside the caller's scope is missing. */
   Found find(List<String> wanted) throws IOException {
-    DocFilter scope = matcher(RecordFilter.ALL);
+    DocFilter scope = scope();
     IntStream.Builder docs = IntStream.builder();
     List<String> missing = new ArrayList<>();
     for (String id : new LinkedHashSet<>(wanted)) {
-      deadline.yieldOrAbort();
+      yieldOrAbort();
       int doc = ids().find(id);
       if (doc >= 0 && matches(scope, doc)) {
         docs.add(doc);
@@ -198,8 +259,7 @@ public final class ReadContext {
     if (filter == null) {
       return true;
     }
-    List<LeafReaderContext> leaves = reader().leaves();
-    LeafReaderContext leaf = leaves.get(ReaderUtil.subIndex(doc, leaves));
+    LeafReaderContext leaf = leafOf(doc);
     return filter.matches(leaf).get(doc - leaf.docBase);
   }
 

@@ -1,6 +1,7 @@
 package dev.winnow.indexing.search;
 
 import dev.winnow.indexing.model.CollectionSpec;
+import dev.winnow.indexing.search.Calibration.MeasuredRecall;
 import dev.winnow.rerank.Effort;
 import dev.winnow.rerank.SearchDepth;
 import dev.winnow.rerank.SearchRule;

@@ -1,11 +1,8 @@
 package dev.winnow.indexing.search;
 
-import com.github.benmanes.caffeine.cache.Cache;
-import com.github.benmanes.caffeine.cache.Caffeine;
 import dev.winnow.rerank.DocFilter;
 import java.io.IOException;
 import java.util.List;
-import org.apache.lucene.index.IndexReader;
 import org.apache.lucene.index.LeafReaderContext;
 import org.apache.lucene.index.NumericDocValues;
 import org.apache.lucene.index.PostingsEnum;
@@ -15,6 +12,7 @@ import org.apache.lucene.search.ConjunctionUtils;
 import org.apache.lucene.search.DocIdSetIterator;
 import org.apache.lucene.search.IndexSearcher;
 import org.apache.lucene.search.TermStatistics;
+import org.apache.lucene.util.Accountable;
 import org.apache.lucene.util.BitSetIterator;
 import org.apache.lucene.util.FixedBitSet;
 import org.apache.lucene.util.SmallFloat;
@@ -24,25 +22,26 @@ import org.apache.lucene.util.SmallFloat;
  * tell one tenant how common a word is in the others' texts.
  */
 final class ScopedSearcher extends IndexSearcher {
-  private record Lengths(long texts, long words) {}
+  private record Lengths(long texts, long words) implements Accountable {
+    @Override
+    public long ramBytesUsed() {
+      return 2 * Long.BYTES;
+    }
+  }
 
-  /** By the identity of a scope's matches in a segment, which the filter cache keeps alive. */
-  private static final Cache<FixedBitSet, Lengths> LENGTHS =
-      Caffeine.newBuilder().weakKeys().executor(Runnable::run).build();
-
+  private final ReadContext read;
   private final DocFilter scope;
-  private final Runnable yieldOrAbort;
 
-  ScopedSearcher(IndexReader reader, DocFilter scope, Runnable yieldOrAbort) {
-    super(reader);
+  ScopedSearcher(ReadContext read, DocFilter scope) {
+    super(read.reader());
+    this.read = read;
     this.scope = scope;
-    this.yieldOrAbort = yieldOrAbort;
   }
 
   @Override
   public TermStatistics termStatistics(Term term, int docFreq, long totalTermFreq)
       throws IOException {
-    yieldOrAbort.run();
+    read.yieldOrAbort();
     long texts = 0;
     for (LeafReaderContext leaf : leafContexts) {
       PostingsEnum postings = leaf.reader().postings(term, PostingsEnum.NONE);
@@ -62,12 +61,7 @@ final class ScopedSearcher extends IndexSearcher {
     long texts = 0;
     long words = 0;
     for (LeafReaderContext leaf : leafContexts) {
-      FixedBitSet matches = scope.matches(leaf);
-      Lengths lengths = LENGTHS.getIfPresent(matches);
-      if (lengths == null) {
-        lengths = lengths(leaf, field, matches);
-        LENGTHS.put(matches, lengths);
-      }
+      Lengths lengths = read.ofScope(leaf, Lengths.class, () -> lengths(leaf, field));
       texts += lengths.texts();
       words += lengths.words();
     }
@@ -75,13 +69,12 @@ final class ScopedSearcher extends IndexSearcher {
     return new CollectionStatistics(field, texts, texts, Math.max(texts, words), texts);
   }
 
-  private static Lengths lengths(LeafReaderContext leaf, String field, FixedBitSet matches)
-      throws IOException {
+  private Lengths lengths(LeafReaderContext leaf, String field) throws IOException {
     long texts = 0;
     long words = 0;
     NumericDocValues norms = leaf.reader().getNormValues(field);
     if (norms != null) {
-      DocIdSetIterator docs = within(matches, norms);
+      DocIdSetIterator docs = within(scope.matches(leaf), norms);
       while (docs.nextDoc() != DocIdSetIterator.NO_MORE_DOCS) {
         int length = SmallFloat.byte4ToInt((byte) norms.longValue());
         texts += length > 0 ? 1 : 0;

@@ -1,7 +1,9 @@
 package dev.winnow.indexing.search;
 
+import dev.winnow.indexing.filter.KeyNumbers;
+import dev.winnow.indexing.filter.RecordFilter;
+import dev.winnow.indexing.search.SearchOutcome.ScoreParts;
 import dev.winnow.rerank.DocFilter;
-import dev.winnow.rerank.QueryContext;
 import dev.winnow.rerank.ScoredDocs;
 import java.io.IOException;
 import java.util.ArrayList;
@@ -9,9 +11,11 @@ import java.util.Arrays;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.Objects;
 import java.util.function.DoubleUnaryOperator;
+import java.util.function.IntToDoubleFunction;
 import java.util.stream.IntStream;
+import org.apache.lucene.index.LeafReaderContext;
+import org.apache.lucene.util.FixedBitSet;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -23,89 +27,53 @@ import org.jspecify.annotations.Nullable;
  * </pre>
  *
  * The vector's score takes a read from disk, and the lift takes none. For one thread.
- *
- * @param nearness never falls as the vector's score rises
- * @param byVector whether the vector brings in records. If not, only the words do
- * @param origin the record that a search by id starts from and leaves out, or -1
  */
-@SuppressWarnings("ArrayRecordComponent") // Never compared.
-record Scoring(
-    ReadContext read,
-    PrefetchMode prefetch,
-    QueryContext work,
-    float @Nullable [] vector,
-    DoubleUnaryOperator nearness,
-    boolean byVector,
-    @Nullable TextScorer text,
-    double wordFactor,
-    @Nullable Boosts boosts,
-    int origin) {
-
-  /**
-   * A text of average length that has each word once earns 0.45 of what BM25 could give, so doubled
-   * it matches a perfect vector. From 1.5 to 3, judged queries rank about equally well.
-   */
-  private static final double WORD_SCALE = 2;
-
-  /** Roughly what a document takes in the rankings that it passes through. */
-  static final long ENTRY_BYTES = 128;
-
-  static Scoring of(
-      ReadContext read,
-      SearchSpec request,
-      float @Nullable [] vector,
-      @Nullable TextQuery query,
-      int origin,
-      QueryContext work)
-      throws IOException {
-    DoubleUnaryOperator nearness = DoubleUnaryOperator.identity();
-    double wordFactor = query == null ? 0 : 1;
-    FusionSpec fusion = request.fusionOrDefault();
-    if (query != null && request.isHybrid() && !request.isFusedByRank()) {
-      double share = vectorShare(fusion);
-      wordFactor = (1 - share) / query.ceiling();
-      if (vector != null) {
-        nearness = new Nearness(read, request.prefetch()).to(vector).andThen(near -> share * near);
-      }
-    }
-    return new Scoring(
-        read,
-        request.prefetch(),
-        work,
-        vector,
-        nearness,
-        vector != null && fusion.vectorWeight() > 0,
-        query == null ? null : query.scorer(work),
-        wordFactor,
-        request.boost().isEmpty() ? null : new Boosts(read, request.boost()),
-        origin);
+final class Scoring {
+  /** What to rank by. The last two add up to the first. */
+  enum Part {
+    WHOLE,
+    /** What the vector and the boosts give. */
+    NEARNESS,
+    /** What the text gives. Documents that get nothing from it are left out. */
+    WORDS
   }
 
-  /** The vector's part of a fused score of 1. The words have the rest. */
-  static double vectorShare(FusionSpec fusion) {
-    return fusion.vectorWeight() / (fusion.vectorWeight() + WORD_SCALE * fusion.textWeight());
+  private final Search search;
+  private final ReadContext read;
+  private final @Nullable TextQuery text;
+  private final Map<Integer, IntToDoubleFunction> boostByLeaf = new HashMap<>();
+
+  /** What a vector's score adds. It never falls as that score rises. */
+  final DoubleUnaryOperator nearness;
+
+  final double wordFactor;
+
+  Scoring(Search search) throws IOException {
+    this.search = search;
+    read = search.read;
+    SearchSpec request = search.request;
+    text = request.text() == null ? null : new TextQuery(read, request.text(), search.work);
+    double share = request.fusionOrDefault().vectorShare();
+    wordFactor = text != null && request.isFusedByScore() ? (1 - share) / text.ceiling() : 1;
+    nearness =
+        search.vector != null && request.isFusedByScore()
+            ? new Nearness(read, request.prefetch()).to(search.vector).andThen(near -> share * near)
+            : DoubleUnaryOperator.identity();
   }
 
-  /** One part of this score, as a score of its own. */
-  Scoring only(Ranker.Part part) {
-    return switch (part) {
-      case WHOLE -> this;
-      case NEARNESS ->
-          new Scoring(read, prefetch, work, vector, nearness, true, null, 0, boosts, origin);
-      case WORDS ->
-          new Scoring(read, prefetch, work, null, nearness, false, text, wordFactor, null, origin);
-    };
+  /** Whether the vector brings in records. If not, only the words do. */
+  boolean byVector(Part part) {
+    return part != Part.WORDS
+        && search.vector != null
+        && search.request.fusionOrDefault().vectorWeight() > 0;
   }
 
-  /** The best n by BM25 alone. */
-  Ranking bestTexts(int n, @Nullable DocFilter among) throws IOException {
-    ScoredDocs best = Objects.requireNonNull(text).best(origin < 0 ? n : n + 1, among);
-    return Ranking.best(best, n, origin, read.ids());
+  @Nullable TextQuery text(Part part) {
+    return part == Part.NEARNESS ? null : text;
   }
 
-  /** What a vector's score adds, or nothing in a search without a vector. */
-  double near(@Nullable Float vectorScore) {
-    return vectorScore == null ? 0 : nearness.applyAsDouble(vectorScore);
+  List<Boost> boosts(Part part) {
+    return part == Part.WORDS ? List.of() : search.request.boost();
   }
 
   float lift(float textScore, double boost) {
@@ -118,35 +86,78 @@ record Scoring(
    * @param nearest documents with their vectors' scores, which are not read again
    * @param others further documents, of which any may be among those
    */
-  List<Ranking.Entry> score(Ranking nearest, int[] others) throws IOException {
+  List<Ranking.Entry> score(Part part, Ranking nearest, int... others) throws IOException {
     Map<Integer, Float> vectorScores = new HashMap<>();
     nearest.entries().forEach(entry -> vectorScores.put(entry.doc(), entry.score()));
     int[] unread = Arrays.stream(others).filter(doc -> !vectorScores.containsKey(doc)).toArray();
-    if (vector != null && unread.length > 0) {
-      ScoredDocs scored = read.rescore(vector, unread, prefetch, work);
+    if (search.vector != null && part != Part.WORDS && unread.length > 0) {
+      ScoredDocs scored =
+          read.rescore(search.vector, unread, search.request.prefetch(), search.work);
       for (int i = 0; i < scored.docs().length; i++) {
         vectorScores.put(scored.docs()[i], scored.scores()[i]);
       }
     }
     int[] docs = IntStream.concat(Arrays.stream(nearest.docs()), Arrays.stream(unread)).toArray();
     Arrays.sort(docs);
-    float[] textScores = text == null ? new float[docs.length] : text.scores(docs);
-
+    TextQuery words = text(part);
+    float[] textScores = words == null ? new float[docs.length] : words.scores(docs);
     List<Ranking.Entry> entries = new ArrayList<>(docs.length);
     for (int i = 0; i < docs.length; i++) {
       Float vectorScore = vectorScores.get(docs[i]);
-      double boost = boosts == null ? 0 : boosts.of(docs[i]);
-      entries.add(
-          new Ranking.Entry(
-              docs[i],
-              (float) (near(vectorScore) + lift(textScores[i], boost)),
-              lift(textScores[i], 0),
-              new ScoreParts(
-                  vectorScore,
-                  text == null ? null : textScores[i],
-                  boosts == null ? null : (float) boost,
-                  null)));
+      LeafReaderContext leaf = read.leafOf(docs[i]);
+      double near = vectorScore == null ? 0 : nearness.applyAsDouble(vectorScore);
+      double boost = boostIn(leaf, part).applyAsDouble(docs[i] - leaf.docBase);
+      Float textScore = words == null ? null : textScores[i];
+      Float boostScore = boosts(part).isEmpty() ? null : (float) boost;
+      ScoreParts parts = new ScoreParts(vectorScore, textScore, boostScore, null);
+      float score = (float) (near + lift(textScores[i], boost));
+      entries.add(new Ranking.Entry(docs[i], score, lift(textScores[i], 0), parts));
     }
     return entries;
+  }
+
+  /** The sum of the boosts by a document's number in one segment, from RAM. */
+  IntToDoubleFunction boostIn(LeafReaderContext leaf, Part part) throws IOException {
+    List<Boost> boosts = boosts(part);
+    IntToDoubleFunction sum = boosts.isEmpty() ? _ -> 0 : boostByLeaf.get(leaf.ord);
+    if (sum == null) {
+      IntToDoubleFunction[] terms = new IntToDoubleFunction[boosts.size()];
+      for (int i = 0; i < terms.length; i++) {
+        terms[i] = bind(boosts.get(i), leaf);
+      }
+      sum =
+          doc -> {
+            double total = 0;
+            for (IntToDoubleFunction term : terms) {
+              total += term.applyAsDouble(doc);
+            }
+            return total;
+          };
+      boostByLeaf.put(leaf.ord, sum);
+    }
+    return sum;
+  }
+
+  private IntToDoubleFunction bind(Boost term, LeafReaderContext leaf) throws IOException {
+    return switch (term) {
+      case Boost.Matching(RecordFilter filter, double weight) -> {
+        DocFilter matcher = read.matcher(filter);
+        FixedBitSet matches = matcher == null ? null : matcher.matches(leaf);
+        yield doc -> matches == null || matches.get(doc) ? weight : 0;
+      }
+      case Boost.Decay decay -> ofValues(leaf, decay.key(), true, decay::at);
+      case Boost.Saturation saturation -> ofValues(leaf, saturation.key(), false, saturation::at);
+    };
+  }
+
+  private IntToDoubleFunction ofValues(
+      LeafReaderContext leaf, String key, boolean withInstants, DoubleUnaryOperator curve)
+      throws IOException {
+    KeyNumbers values =
+        KeyNumbers.of(leaf.reader(), key, withInstants, read::reserve, read::yieldOrAbort);
+    return doc -> {
+      double value = values.get(doc);
+      return value == KeyNumbers.NONE ? 0 : curve.applyAsDouble(value);
+    };
   }
 }

@@ -1,34 +1,35 @@
 package dev.winnow.indexing.search;
 
-import dev.winnow.indexing.filter.RecordFilter;
+import dev.winnow.indexing.model.InvalidInputException;
+import dev.winnow.indexing.record.DocumentLayout;
 import dev.winnow.indexing.record.FetchedRecord;
-import dev.winnow.indexing.search.Ranker.Part;
+import dev.winnow.indexing.search.ReadContext.Scratch;
+import dev.winnow.indexing.search.SearchOutcome.ScoreParts;
+import dev.winnow.indexing.search.SearchOutcome.ScoredRecord;
 import dev.winnow.rerank.DocFilter;
+import dev.winnow.rerank.NearestQuery;
 import dev.winnow.rerank.QueryContext;
+import dev.winnow.rerank.ScoredDocs;
+import dev.winnow.rerank.SearchDepth;
 import dev.winnow.rerank.SearchRule;
+import dev.winnow.rerank.rescore.NearestSearch;
+import dev.winnow.rerank.rescore.Rescorer;
 import java.io.IOException;
+import java.util.ArrayDeque;
 import java.util.ArrayList;
-import java.util.Arrays;
-import java.util.LinkedHashMap;
+import java.util.Comparator;
+import java.util.Iterator;
 import java.util.List;
-import java.util.Map;
 import java.util.Objects;
-import java.util.function.Function;
-import org.apache.lucene.util.IOFunction;
+import java.util.Queue;
 import org.jspecify.annotations.Nullable;
 
 /**
- * One request, bound to a view. {@link #finish} ranks its hits and fetches them. For one thread.
+ * One request, bound to a view. {@link #run} finds its hits and fetches them. For one thread.
  *
- * <p>A {@link Ranker} gives the best records, and groups, diversity and the page follow. Which one
- * depends on the request:
- *
- * <ul>
- *   <li>by a vector alone or by words alone, that one list is the ranking;
- *   <li>for the caller's ids, a given depth, ranks or token vectors, a {@link ListRanker} has all
- *       the candidates;
- *   <li>any other sum of scores takes a {@link ThresholdRanker}.
- * </ul>
+ * <p>A search by a vector alone is all here: it finds candidates among the codes in RAM, and
+ * rescores them on their full vectors from disk. Words, boosts, tokens, groups and given ids take a
+ * {@link Ranker}, which comes back for the {@link #nearest} as often as it needs.
  */
 final class Search {
   /** Diversity chooses each hit among this many, and needs room to get past a run of copies. */
@@ -36,48 +37,53 @@ final class Search {
 
   private static final int MIN_DIVERSE_POOL = 100;
 
-  /** The lengths at which a ranking is settled. See {@link #inSteps}. */
-  private static final int[] STEPS = {10, 30, 100, 300, 1_000, 3_000, SearchLimits.MAX_K};
+  /** Roughly what a candidate takes while its read is planned and it is scored. */
+  private static final long CANDIDATE_BYTES = 64;
 
-  private final ReadContext read;
-  private final NearestVectors vectors;
-  private final SearchSpec request;
-  private final QueryContext work;
-  private final float @Nullable [] vector;
-  private final @Nullable TextQuery text;
-  private final @Nullable LateInteraction tokens;
-  private final @Nullable DocFilter filter;
+  /** A place in the beam, or a node that a walk has visited and keeps. */
+  private static final long NODE_BYTES = 24;
+
+  private static final long VISITS_PER_PLACE = 12;
+
+  /** A search holds its filter's matches until it ends, so a batch runs this much at a time. */
+  private static final long MAX_FILTER_BYTES = 32 << 20;
+
+  final ReadContext read;
+  final SearchSpec request;
+  final QueryContext work;
+  final float @Nullable [] vector;
+  final @Nullable LateInteraction tokens;
+  final @Nullable DocFilter filter;
 
   /** The matches that are searched first: those with token vectors, if the rest must come last. */
-  private final @Nullable DocFilter preferred;
+  final @Nullable DocFilter preferred;
 
   /** The record that a search by id starts from and leaves out, or -1. */
-  private final int origin;
+  final int origin;
 
   /** How many hits, or groups, the page is chosen from. */
-  private final int pool;
+  final int pool;
 
   private final @Nullable Double oversample;
+
+  /** How many of the nearest are asked for first. A batch finds those ahead of the rest. */
+  private final int firstLength;
+
   private @Nullable Ranking firstNearest;
-  private @Nullable Scoring scoring;
-  private @Nullable Ranker ranker;
 
   /** Checks the request against the collection. */
-  Search(ReadContext read, NearestVectors vectors, SearchSpec request) throws IOException {
+  Search(ReadContext read, SearchSpec request) throws IOException {
     this.read = read;
-    this.vectors = vectors;
     this.request = request;
     work = read.newContext();
-    text =
-        request.text() == null
-            ? null
-            : new TextQuery(read.textSearcher(), read.settings(), request.text());
-    tokens =
-        request.tokens() == null
-            ? null
-            : new LateInteraction(read, request, request.tokens(), work);
-    filter = read.matcher(eligible(request));
-    preferred = tokens == null || request.fixesCandidates() ? filter : tokens.narrow(filter);
+    if (request.text() != null) {
+      TextQuery.words(read.settings(), request.text());
+    }
+    tokens = request.tokens() == null ? null : new LateInteraction(read, request, work);
+    filter = read.matcher(request.eligible());
+    // An exact search takes every match as a candidate, so none need come first.
+    boolean prefersNone = request.fixesCandidates() || request.exact();
+    preferred = tokens == null || prefersNone ? filter : tokens.narrow(filter);
     if (request.id() != null) {
       int[] found = read.find(List.of(request.id())).docs();
       if (found.length == 0) {
@@ -94,15 +100,12 @@ final class Search {
     }
     // Where a diverse search says how many candidates to rescore, they are its pool.
     boolean poolIsRescored =
-        request.diversity() > 0
-            && request.oversample() != null
-            && isPlain()
-            && text == null
-            && request.groupBy() == null;
+        request.diversity() > 0 && request.oversample() != null && request.isByVectorAlone();
     pool = pool(request, poolIsRescored ? request.oversample() : null);
     oversample = poolIsRescored ? Double.valueOf(1) : request.oversample();
-    long candidates = request.ids() == null ? firstList() : request.ids().size();
-    read.reserve((candidates + (long) pool * request.groupSize()) * Scoring.ENTRY_BYTES);
+    firstLength = request.isByVectorAlone() ? pool : Ranker.firstLength(request, pool, tokens);
+    long candidates = request.ids() == null ? firstLength : request.ids().size();
+    read.reserve((candidates + (long) pool * request.groupSize()) * Ranking.ENTRY_BYTES);
   }
 
   private static int pool(SearchSpec request, @Nullable Double oversample) {
@@ -120,71 +123,11 @@ final class Search {
     return Math.max(MIN_DIVERSE_POOL, DIVERSE_POOL_PER_HIT * wanted);
   }
 
-  private static RecordFilter eligible(SearchSpec request) {
-    return request.groupBy() == null
-        ? request.filter()
-        : new RecordFilter.And(
-            List.of(request.filter(), new RecordFilter.SingleValued(request.groupBy())));
-  }
-
-  private boolean isPlain() {
-    return !request.hasParts() && request.ids() == null;
-  }
-
-  private boolean isListed() {
-    return request.ids() != null || tokens != null || request.joinsTwoLists();
-  }
-
-  /** Whether {@link #finish} starts from the answer to {@link #vectorQuery}. */
-  boolean needsNearest() {
-    return vector != null
-        && request.ids() == null
-        && request.fusionOrDefault().vectorWeight() > 0
-        && (request.groupBy() == null || isPlain());
-  }
-
-  boolean isFiltered() {
-    return preferred != null;
-  }
-
-  NearestVectors.Query vectorQuery() {
-    return vectorQuery(firstList(), preferred);
-  }
-
-  private int firstList() {
-    if (isPlain()) {
-      return request.groupBy() == null ? pool : Grouping.firstList(pool, request.groupSize());
-    }
-    int n = isListed() ? ListRanker.depthFor(steps()[0], request, tokens) : steps()[0];
-    return request.joinsTwoLists() || !request.sumsScores() ? n : ThresholdRanker.firstList(n);
-  }
-
-  private NearestVectors.Query vectorQuery(int n, @Nullable DocFilter among) {
-    float[] query = Objects.requireNonNull(vector);
-    SearchRule rule = null;
-    if (!request.exact()) {
-      rule = read.policy().rule(request, n, oversample, among != null, read.reader());
-      // Calibration gets no filtered search, so that no tenant's queries can lower another's
-      // recall.
-      if (among == null && origin < 0) {
-        read.recentQueries().add(query);
-      }
-    }
-    return new NearestVectors.Query(query, among, n, origin, rule, request.prefetch(), work);
-  }
-
-  /**
-   * Ranks, groups, diversifies, pages and fetches.
-   *
-   * @param nearest the answer to {@link #vectorQuery}, if a batch has found it already
-   */
-  SearchOutcome finish(@Nullable Ranking nearest) throws IOException {
-    firstNearest = nearest;
-    Ranking page = request.groupBy() == null ? records() : groups(Objects.requireNonNull(filter));
-    List<String> missing = ranker instanceof ListRanker list ? list.missing() : List.of();
-    // A batch holds on to its searches, and these are large.
-    scoring = null;
-    ranker = null;
+  /** Ranks, pages and fetches. */
+  SearchOutcome run() throws IOException {
+    Ranker ranker = request.isByVectorAlone() ? null : new Ranker(this);
+    Ranking page =
+        ranker == null ? pageOf(nearest(pool, filter).atLeast(request.minScore())) : ranker.page();
     long start = System.nanoTime();
     List<ScoredRecord> hits = new ArrayList<>(page.size());
     for (FetchedRecord record : read.records(page.docs(), request.include(), request.prefetch())) {
@@ -193,142 +136,135 @@ final class Search {
       hits.add(new ScoredRecord(record, entry.score(), parts));
     }
     read.yieldOrAbort(); // A search that is out of time fails here at the latest.
+    List<String> missing = ranker == null ? List.of() : ranker.missing();
     return new SearchOutcome(hits, missing, work.profile(), System.nanoTime() - start);
   }
 
-  private Ranking records() throws IOException {
-    if (isPlain()) {
-      return pageOf(goodEnough(plain(pool, filter)));
-    }
-    return pageOf(
-        goodEnough(inSteps(n -> rankerFor(n).best(Part.WHOLE, n, filter), Ranking.Entry::doc)));
+  Ranking pageOf(Ranking best) throws IOException {
+    Ranking order =
+        request.diversity() > 0 ? Diversity.pick(read, request, best.page(0, pool)) : best;
+    return order.page(request.offset(), request.k());
   }
 
-  private Ranking groups(DocFilter eligible) throws IOException {
-    FusionSpec fusion = request.fusionOrDefault();
-    if (request.isHybrid() && fusion.vectorWeight() > 0 && fusion.textWeight() > 0) {
-      DocumentFusion documents = new DocumentFusion(read, request, eligible);
-      Ranking leaders = inSteps(n -> leaders(documents, n), documents::groupOf);
-      Ranking page = pageOf(goodEnough(leaders));
-      return goodEnough(documents.members(Objects.requireNonNull(ranker), page));
-    }
-    while (true) {
-      Ranker records = rankerFor(pool);
-      Retriever rounds = (n, among) -> goodEnough(records.best(Part.WHOLE, n, among));
-      Grouping groups = new Grouping(read, request, pool, request.groupSize(), eligible, rounds);
-      Ranking leaders = groups.leaders();
-      // A list that min_score cut short would be deepened to the limit for nothing.
-      if (leaders.size() == pool || request.minScore() != null || !deepen()) {
-        return groups.withMembers(pageOf(leaders));
-      }
-    }
-  }
-
-  private Ranking leaders(DocumentFusion documents, int n) throws IOException {
-    Ranking leaders = documents.leaders(rankerFor(n), n);
-    while (leaders.size() < n && deepen()) {
-      leaders = documents.leaders(rankerFor(n), n);
-    }
-    return leaders;
-  }
-
-  /**
-   * A deeper search may find a record that a shallower one missed, and would so push a hit of one
-   * page onto the next. So every page settles the first ten places in the same way, then the first
-   * thirty, and so on. What is found late takes a later place.
-   *
-   * @param identity what must not come twice
-   */
-  private Ranking inSteps(
-      IOFunction<Integer, Ranking> best, Function<Ranking.Entry, Object> identity)
-      throws IOException {
-    Map<Object, Ranking.Entry> settled = new LinkedHashMap<>();
-    for (int n : steps()) {
-      for (Ranking.Entry entry : best.apply(n).entries()) {
-        if (settled.size() < n) {
-          settled.putIfAbsent(identity.apply(entry), entry);
-        }
-      }
-      if (settled.size() < n) {
-        break;
-      }
-    }
-    return new Ranking(List.copyOf(settled.values()));
-  }
-
-  private int[] steps() {
-    boolean isFixed =
-        request.ids() != null
-            || request.fusionOrDefault().depth() != null
-            || request.diversity() > 0;
-    boolean isSure =
-        isListed()
-            ? !request.isHybrid() && (request.boost().isEmpty() || request.exact())
-            : vector == null || request.exact();
-    if (isFixed || isSure) {
-      return new int[] {pool};
-    }
-    int first = request.joinsTwoLists() ? ListRanker.MIN_DEPTH : 0;
-    int last = Arrays.stream(STEPS).filter(n -> n >= Math.max(first, pool)).min().orElseThrow();
-    return Arrays.stream(STEPS).filter(n -> n >= first && n <= last).toArray();
-  }
-
-  private Ranking pageOf(Ranking ranking) throws IOException {
-    if (request.diversity() > 0) {
-      return Diversity.pick(read, request, ranking.page(0, pool))
-          .page(request.offset(), request.k());
-    }
-    Ranking page = ranking.page(request.offset(), request.k());
-    // Across two steps, a record that was found late may score above an earlier one.
-    return isPlain() || steps().length == 1 ? page : Ranking.of(page.entries(), read.ids());
-  }
-
-  private Ranking goodEnough(Ranking ranking) {
-    // As a float, a score that was printed in one reply passes as min_score in the next.
-    Double minScore = request.minScore();
-    return minScore == null ? ranking : ranking.atLeast(minScore.floatValue());
-  }
-
-  private Ranking plain(int n, @Nullable DocFilter among) throws IOException {
-    return vector != null ? nearest(n, among) : scoring().bestTexts(n, among);
-  }
-
+  /** The n nearest among some documents, or among all for null; fewer only if no more qualify. */
   @SuppressWarnings("ReferenceEquality") // A filter is a function, and has no other equality.
-  private Ranking nearest(int n, @Nullable DocFilter among) throws IOException {
-    if (among != preferred || n != firstList() || !needsNearest()) {
-      return vectors.find(vectorQuery(n, among));
+  Ranking nearest(int n, @Nullable DocFilter among) throws IOException {
+    // Only in an exact search is a short list sure to be the start of a longer one.
+    if (among != preferred || (request.exact() ? n > firstLength : n != firstLength)) {
+      return find(n, among);
     }
     if (firstNearest == null) {
-      firstNearest = vectors.find(vectorQuery());
+      firstNearest = find(firstLength, among);
     }
-    return firstNearest;
+    return firstNearest.page(0, n);
   }
 
-  private Scoring scoring() throws IOException {
-    if (scoring == null) {
-      scoring = Scoring.of(read, request, vector, text, origin, work);
+  private Ranking find(int n, @Nullable DocFilter among) throws IOException {
+    ScoredDocs found;
+    if (request.exact()) {
+      Rescorer rescorer = read.fetcher(request.prefetch()).vectors();
+      float[] query = Objects.requireNonNull(vector);
+      found =
+          rescorer.scan(read.searcher(), DocumentLayout.VECTOR, query, withOrigin(n), among, work);
+    } else {
+      NearestQuery query = graphQuery(n, among);
+      read.reserve(Scratch.WALK, walkBytes(read, query));
+      found = read.nearestSearch(request.prefetch()).find(query, work);
     }
-    return scoring;
+    return Ranking.best(found, n, origin, read.ids());
   }
 
-  /** A ranker that can give the best n. */
-  private Ranker rankerFor(int n) throws IOException {
-    if (isPlain()) {
-      return (_, length, among) -> plain(length, among);
-    }
-    if (ranker == null) {
-      ranker =
-          isListed()
-              ? new ListRanker(request, scoring(), tokens, this::nearest, filter, preferred)
-              : new ThresholdRanker(scoring(), this::nearest);
-    }
-    if (ranker instanceof ListRanker list) {
-      list.listFor(n);
-    }
-    return ranker;
+  /** The origin is searched like any other record, since its links lead to the answer. */
+  private int withOrigin(int n) {
+    return origin < 0 ? n : n + 1;
   }
 
-  private boolean deepen() throws IOException {
-    return ranker instanceof ListRanker list && list.deepen();
+  private NearestQuery graphQuery(int n, @Nullable DocFilter among) {
+    float[] query = Objects.requireNonNull(vector);
+    SearchRule rule = read.policy().rule(request, n, oversample, among != null, read.reader());
+    if (origin >= 0 && rule instanceof SearchDepth depth) {
+      rule = new SearchDepth(depth.k() + 1, depth.candidates() + 1, depth.ef());
+    }
+    // Calibration gets no filtered search, so that no tenant's queries can lower another's recall.
+    if (among == null && origin < 0) {
+      read.recentQueries().add(query);
+    }
+    return new NearestQuery(query, withOrigin(n), rule, among);
+  }
+
+  /** The heap for a fixed depth. An adaptive walk's lists grow with k, which is charged already. */
+  private static long walkBytes(ReadContext read, NearestQuery query) {
+    if (!(query.rule() instanceof SearchDepth depth)) {
+      return 0;
+    }
+    int docs = read.reader().maxDoc();
+    return CANDIDATE_BYTES * Math.min(depth.candidates(), docs)
+        + NODE_BYTES * (Math.min(depth.ef(), docs) + Math.min(VISITS_PER_PLACE * depth.ef(), docs));
+  }
+
+  /** Runs a batch. Every request is checked before any is run. */
+  static List<SearchOutcome> runAll(ReadContext read, List<SearchSpec> requests)
+      throws IOException {
+    Queue<Search> waiting = new ArrayDeque<>();
+    for (SearchSpec request : requests) {
+      try {
+        waiting.add(new Search(read, request));
+      } catch (InvalidInputException e) {
+        throw new InvalidInputException("searches[" + waiting.size() + "]: " + e.getMessage(), e);
+      }
+    }
+    long filterBytes = waiting.stream().mapToLong(Search::filterBytes).sum();
+    if (filterBytes > 0) {
+      read.reserve(Math.min(filterBytes, MAX_FILTER_BYTES + read.bitSetBytes()));
+    }
+    List<SearchOutcome> outcomes = new ArrayList<>();
+    while (!waiting.isEmpty()) {
+      List<Search> together = new ArrayList<>();
+      for (long bytes = 0; !waiting.isEmpty() && bytes < MAX_FILTER_BYTES; ) {
+        bytes += waiting.element().filterBytes();
+        together.add(waiting.remove());
+      }
+      for (PrefetchMode mode : PrefetchMode.values()) {
+        walkTogether(read, mode, together.stream().filter(each -> each.walksFirst(mode)).toList());
+      }
+      for (Search search : together) {
+        outcomes.add(search.run());
+      }
+    }
+    return outcomes;
+  }
+
+  private long filterBytes() {
+    return preferred == null ? 0 : read.bitSetBytes();
+  }
+
+  /** Whether the search is sure to start with a walk for its first list, and to read so. */
+  private boolean walksFirst(PrefetchMode mode) {
+    return vector != null
+        && request.prefetch() == mode
+        && !request.exact()
+        && request.ids() == null
+        && request.fusionOrDefault().vectorWeight() > 0
+        && (request.groupBy() == null || !request.hasParts());
+  }
+
+  /** Finds the first list of each search, and requests a page that several want only once. */
+  private static void walkTogether(ReadContext read, PrefetchMode mode, List<Search> batch)
+      throws IOException {
+    List<NearestQuery> queries =
+        batch.stream().map(each -> each.graphQuery(each.firstLength, each.preferred)).toList();
+    // Only so many walks are under way at one time, each with a bit for every document.
+    read.reserve(
+        Scratch.WALK,
+        queries.stream()
+            .map(query -> walkBytes(read, query) + read.bitSetBytes())
+            .sorted(Comparator.reverseOrder())
+            .limit(NearestSearch.MAX_TOGETHER)
+            .reduce(0L, Long::sum));
+    List<QueryContext> work = batch.stream().map(each -> each.work).toList();
+    Iterator<ScoredDocs> found = read.nearestSearch(mode).findAll(queries, work).iterator();
+    for (Search each : batch) {
+      each.firstNearest = Ranking.best(found.next(), each.firstLength, each.origin, read.ids());
+    }
   }
 }

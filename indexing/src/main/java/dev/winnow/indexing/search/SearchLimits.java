@@ -35,21 +35,6 @@ public final class SearchLimits {
 
   private SearchLimits() {}
 
-  public static void checkK(int k) {
-    checkRange("k", k, MAX_K);
-  }
-
-  static void checkDepth(int k, @Nullable Double oversample, @Nullable Integer ef) {
-    if (oversample != null && !(oversample >= 1 && k * oversample <= MAX_CANDIDATES)) {
-      throw new InvalidInputException(
-          "oversample must be at least 1, and k x oversample at most %d, not %d x %s"
-              .formatted(MAX_CANDIDATES, k, oversample));
-    }
-    if (ef != null) {
-      checkRange("ef", ef, MAX_CANDIDATES);
-    }
-  }
-
   static void checkIds(List<String> ids) {
     if (ids.size() > MAX_IDS) {
       throw new InvalidInputException(
@@ -72,39 +57,6 @@ public final class SearchLimits {
     }
   }
 
-  static void checkTimeout(@Nullable Long millis) {
-    if (millis != null) {
-      checkRange("timeout_ms", millis, MAX_TIMEOUT_MILLIS);
-    }
-  }
-
-  /** Checks the length of a list of records or values. */
-  static void checkLimit(int limit) {
-    checkRange("limit", limit, MAX_K);
-  }
-
-  /** Checks how far into its ranking a search reaches. */
-  static void checkPage(int k, int offset, int groupSize, double diversity) {
-    checkK(k);
-    checkRange("group_size", groupSize, MAX_K);
-    checkNumber("diversity", diversity, 1);
-    if (offset < 0 || offset > MAX_K - k) {
-      throw new InvalidInputException(
-          "offset must be at least 0, and k + offset at most %d, not %d + %d; to page through all records, use list"
-              .formatted(MAX_K, k, offset));
-    }
-    if ((k + offset) * groupSize > MAX_K) {
-      throw new InvalidInputException(
-          "(k + offset) x group_size must be at most %d, not %d x %d"
-              .formatted(MAX_K, k + offset, groupSize));
-    }
-    if (diversity > 0 && k + offset > MAX_DIVERSE_K) {
-      throw new InvalidInputException(
-          "with diversity, k + offset must be at most %d, not %d"
-              .formatted(MAX_DIVERSE_K, k + offset));
-    }
-  }
-
   static void checkNumber(String field, double value, int max) {
     if (!(value >= 0 && value <= max)) {
       throw new InvalidInputException(
@@ -112,10 +64,11 @@ public final class SearchLimits {
     }
   }
 
-  static void checkRange(String field, long value, long max) {
-    if (value < 1 || value > max) {
+  /** Null passes, as a field that was not given. */
+  public static void checkRange(String field, @Nullable Number value, long max) {
+    if (value != null && (value.longValue() < 1 || value.longValue() > max)) {
       throw new InvalidInputException(
-          "%s must be an integer from 1 to %d, not %d".formatted(field, max, value));
+          "%s must be an integer from 1 to %d, not %d".formatted(field, max, value.longValue()));
     }
   }
 }

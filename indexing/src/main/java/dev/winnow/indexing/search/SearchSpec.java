@@ -1,5 +1,8 @@
 package dev.winnow.indexing.search;
 
+import static dev.winnow.indexing.search.SearchLimits.MAX_CANDIDATES;
+import static dev.winnow.indexing.search.SearchLimits.MAX_K;
+
 import dev.winnow.indexing.filter.MetadataFields;
 import dev.winnow.indexing.filter.RecordFilter;
 import dev.winnow.indexing.model.CollectionSpec;
@@ -70,19 +73,40 @@ public record SearchSpec(
     if (!byNearness && text == null) {
       throw new InvalidInputException("a search needs a vector, an id or text, or token_vectors");
     }
-    if (tokenDepth != null) {
-      SearchLimits.checkRange("token_depth", tokenDepth, SearchLimits.MAX_K);
-      if (tokens == null) {
-        throw new InvalidInputException("token_depth needs token_vectors");
-      }
+    SearchLimits.checkRange("token_depth", tokenDepth, MAX_K);
+    if (tokenDepth != null && tokens == null) {
+      throw new InvalidInputException("token_depth needs token_vectors");
     }
-    SearchLimits.checkPage(k, offset, groupSize, diversity);
-    SearchLimits.checkDepth(k, oversample, ef);
+    SearchLimits.checkRange("k", k, MAX_K);
+    SearchLimits.checkRange("group_size", groupSize, MAX_K);
+    SearchLimits.checkNumber("diversity", diversity, 1);
+    if (offset < 0 || offset > MAX_K - k) {
+      throw new InvalidInputException(
+          "offset must be at least 0, and k + offset at most %d, not %d + %d; to page through all records, use list"
+              .formatted(MAX_K, k, offset));
+    }
+    if ((k + offset) * groupSize > MAX_K) {
+      throw new InvalidInputException(
+          "(k + offset) x group_size must be at most %d, not %d x %d"
+              .formatted(MAX_K, k + offset, groupSize));
+    }
+    if (diversity > 0 && k + offset > SearchLimits.MAX_DIVERSE_K) {
+      throw new InvalidInputException(
+          "with diversity, k + offset must be at most %d, not %d"
+              .formatted(SearchLimits.MAX_DIVERSE_K, k + offset));
+    }
+    if (oversample != null && !(oversample >= 1 && k * oversample <= MAX_CANDIDATES)) {
+      throw new InvalidInputException(
+          "oversample must be at least 1, and k x oversample at most %d, not %d x %s"
+              .formatted(MAX_CANDIDATES, k, oversample));
+    }
+    SearchLimits.checkRange("ef", ef, MAX_CANDIDATES);
     if (recall != null) {
       CollectionSpec.checkRecall(recall);
       if (oversample != null || ef != null || exact) {
         throw new InvalidInputException(
-            "recall lets the search choose how far to go, so it cannot go with oversample, ef or exact; remove either");
+            "recall lets the search choose how far to go, so it cannot go with oversample, ef or"
+                + " exact; remove either");
       }
     }
     if (fusion != null && (text == null || !byNearness)) {
@@ -95,13 +119,15 @@ public record SearchSpec(
     boolean byRank = fusion != null && fusion.method() == FusionSpec.Method.RANK;
     if (minScore != null && (byRank || !byNearness)) {
       throw new InvalidInputException(
-          "min_score needs a score that means the same for every query, so it cannot go with text alone or with fusion by rank");
+          "min_score needs a score that means the same for every query, so it cannot go with text"
+              + " alone or with fusion by rank");
     }
     if (ids != null) {
       SearchLimits.checkIds(ids);
       if (oversample != null || ef != null || exact || (fusion != null && fusion.depth() != null)) {
         throw new InvalidInputException(
-            "all of ids are scored exactly, so they cannot go with oversample, ef, exact or fusion.depth");
+            "all of ids are scored exactly, so they cannot go with oversample, ef, exact or"
+                + " fusion.depth");
       }
     }
     if (boost.size() > Boost.MAX_TERMS) {
@@ -114,7 +140,7 @@ public record SearchSpec(
     if (groupBy != null) {
       MetadataFields.checkKey("group_by", groupBy);
     }
-    SearchLimits.checkTimeout(timeoutMillis);
+    SearchLimits.checkRange("timeout_ms", timeoutMillis, SearchLimits.MAX_TIMEOUT_MILLIS);
     include = Set.copyOf(include);
     boost = List.copyOf(boost);
   }
@@ -144,6 +170,27 @@ public record SearchSpec(
     return fusionOrDefault().depth() != null || isFusedByRank();
   }
 
+  boolean ranksBySum() {
+    return sumsScores() && !joinsTwoLists();
+  }
+
+  /** Whether the hits are just the nearest vectors. */
+  boolean isByVectorAlone() {
+    return !sumsScores() && !isListed() && groupBy == null;
+  }
+
+  /** Whether one list holds all the candidates. */
+  boolean isListed() {
+    return ids != null || tokens != null || joinsTwoLists();
+  }
+
+  /** The records that may be hits. */
+  RecordFilter eligible() {
+    return groupBy == null
+        ? filter
+        : new RecordFilter.And(List.of(filter, new RecordFilter.SingleValued(groupBy)));
+  }
+
   /** Whether the request says which candidates to rank, or how many. */
   boolean fixesCandidates() {
     return ids != null || tokenDepth != null || fusionOrDefault().depth() != null;
@@ -155,6 +202,10 @@ public record SearchSpec(
 
   boolean isFusedByRank() {
     return fusionOrDefault().method() == FusionSpec.Method.RANK;
+  }
+
+  boolean isFusedByScore() {
+    return isHybrid() && !isFusedByRank();
   }
 
   public static Builder builder() {
@@ -301,7 +352,7 @@ public record SearchSpec(
 
     /** Throws {@link IllegalArgumentException}, naming the field, if the parts do not fit. */
     public SearchSpec build() {
-      int places = SearchLimits.MAX_K / Math.max(1, groupSize);
+      int places = MAX_K / Math.max(1, groupSize);
       int usualK = ids == null ? DEFAULT_K : Math.max(1, Math.min(ids.size(), places) - offset);
       return new SearchSpec(
           vector,

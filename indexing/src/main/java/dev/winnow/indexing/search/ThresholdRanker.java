@@ -1,8 +1,22 @@
 package dev.winnow.indexing.search;
 
+import dev.winnow.indexing.record.LiveMatches;
+import dev.winnow.indexing.search.ReadContext.Scratch;
+import dev.winnow.indexing.search.Scoring.Part;
 import dev.winnow.rerank.DocFilter;
 import java.io.IOException;
+import java.util.ArrayList;
+import java.util.Comparator;
 import java.util.List;
+import java.util.Objects;
+import java.util.PriorityQueue;
+import java.util.function.IntToDoubleFunction;
+import org.apache.lucene.index.LeafReaderContext;
+import org.apache.lucene.search.LeafCollector;
+import org.apache.lucene.search.Scorable;
+import org.apache.lucene.util.Bits;
+import org.apache.lucene.util.BytesRef;
+import org.apache.lucene.util.FixedBitSet;
 import org.apache.lucene.util.SparseFixedBitSet;
 import org.jspecify.annotations.Nullable;
 
@@ -24,106 +38,213 @@ import org.jspecify.annotations.Nullable;
  * the other. Mostly those two add up to less than the nth best score, and the search is over. If
  * not, the graph is searched again among the records that are lifted enough to contend.
  */
-final class ThresholdRanker implements Ranker {
-
+final class ThresholdRanker {
   /** Each round takes this many times the candidates of the last. */
   private static final int GROWTH = 3;
 
-  private final Scoring whole;
-  private final Retriever nearest;
+  /** Lucene may skip a text only if it falls short by more than the rounding of its lift. */
+  private static final double ROUNDING = 1e-6;
 
-  private long reservedBytes;
+  /** The text's score is NaN if the pass over the words did not give one. */
+  private record Lifted(int doc, float lift, float textScore, @Nullable BytesRef id) {}
 
-  /** {@code nearest} searches the graph. */
-  ThresholdRanker(Scoring whole, Retriever nearest) {
-    this.whole = whole;
-    this.nearest = nearest;
+  private static final Comparator<Lifted> WORST_FIRST =
+      Comparator.comparingDouble(Lifted::lift)
+          .thenComparing(Lifted::id, Comparator.nullsFirst(Comparator.reverseOrder()));
+
+  private final Search search;
+  private final ReadContext read;
+  private final Scoring scoring;
+  private final Part part;
+  private final int n;
+  private final boolean byVector;
+
+  /** No document's boosts add up to more. */
+  private final double highestBoost;
+
+  private final SparseFixedBitSet scored;
+
+  /** The best n of those that have been scored. */
+  private Ranking best = Ranking.EMPTY;
+
+  /** For one call of {@link #best}, which seeks n documents by one part of the score. */
+  ThresholdRanker(Search search, Scoring scoring, Part part, int n) {
+    this.search = search;
+    this.scoring = scoring;
+    this.part = part;
+    this.n = n;
+    read = search.read;
+    byVector = scoring.byVector(part);
+    highestBoost =
+        scoring.boosts(part).stream().mapToDouble(term -> Math.max(0, term.weight())).sum();
+    scored = new SparseFixedBitSet(Math.max(1, read.reader().maxDoc()));
   }
 
   /** How many of each list the first round takes, so that it is mostly the only one. */
-  static int firstList(int n) {
+  static int firstLength(int n) {
     return Math.max(n, Math.min(2 * n + 20, SearchLimits.MAX_K));
   }
 
-  @Override
-  public Ranking best(Part part, int n, @Nullable DocFilter eligible) throws IOException {
-    Scoring scoring = whole.only(part);
-    Pool pool = new Pool(scoring, n);
-    int length = firstList(n);
-    if (!scoring.byVector()) {
-      LiftScan lifts = new LiftScan(scoring, Float.NEGATIVE_INFINITY, n, false, pool::knows);
-      lifts.run(eligible);
-      pool.add(Ranking.EMPTY, lifts.best());
-      return pool.best;
+  Ranking best(@Nullable DocFilter eligible) throws IOException {
+    if (!byVector) {
+      add(Ranking.EMPTY, new LiftScan(Float.NEGATIVE_INFINITY, n, false).run(eligible));
+      return best;
     }
     // Skipping makes a pass over the words fast, so the first one marks no contenders.
-    boolean marksAll = scoring.text() == null;
+    boolean marksAll = scoring.text(part) == null;
+    int length = firstLength(n);
     DocFilter among = eligible;
-    Ranking near = nearest.best(length, among);
-    pool.add(near, new int[0]);
+    Ranking near = search.nearest(length, among);
+    add(near);
     for (boolean more = near.size() == length; more; marksAll = true) {
-      double floor = scoring.near(near.entries().getLast().score());
-      reserve(length, marksAll || scoring.boosts() != null);
-      LiftScan lifts = new LiftScan(scoring, pool.liftToWin(floor), length, marksAll, pool::knows);
-      lifts.run(among);
-      int[] lifted = lifts.best();
-      pool.add(Ranking.EMPTY, lifted);
-      if (lifted.length < length || lifts.lowest() < pool.liftToWin(floor)) {
+      double floor = scoring.nearness.applyAsDouble(near.entries().getLast().score());
+      long setBytes = marksAll || !scoring.boosts(part).isEmpty() ? 3 * read.bitSetBytes() : 0;
+      read.reserve(Scratch.RANKING, 2 * Ranking.ENTRY_BYTES * length + setBytes);
+      LiftScan lifts = new LiftScan(liftToWin(floor), length, marksAll);
+      add(Ranking.EMPTY, lifts.run(among));
+      if (lifts.highest.size() < length || lifts.lowest() < liftToWin(floor)) {
         break;
       }
       length = Math.max(length, Math.min(GROWTH * length, SearchLimits.MAX_K));
-      DocFilter rest = lifts.rest();
-      if (rest != null) {
-        among = rest;
-        near = nearest.best(length, among);
-        pool.add(near, new int[0]);
+      if (marksAll) {
+        among = leaf -> lifts.contenders.get(leaf.ord);
+        near = search.nearest(length, among);
+        add(near);
         more = near.size() == length;
       }
     }
-    return pool.best;
+    return best;
   }
 
-  /** Each round frees what the last one took, so only the largest is charged. */
-  private void reserve(int length, boolean withSets) {
-    ReadContext read = whole.read();
-    long bytes =
-        2L * length * Scoring.ENTRY_BYTES
-            + (withSets ? 3L * read.reader().maxDoc() / Byte.SIZE : 0);
-    if (bytes > reservedBytes) {
-      read.reserve(bytes - reservedBytes);
-      reservedBytes = bytes;
-    }
+  private void add(Ranking near, int... others) throws IOException {
+    List<Ranking.Entry> entries = scoring.score(part, near, others);
+    entries.forEach(entry -> scored.set(entry.doc()));
+    entries.addAll(best.entries());
+    best = Ranking.of(entries, read.ids()).page(0, n);
   }
 
-  /** The best n of the documents that have been scored. */
-  private static final class Pool {
-    private final Scoring scoring;
-    private final int n;
-    private final SparseFixedBitSet scored;
-    private Ranking best = Ranking.EMPTY;
+  /** The least lift that takes a record of this nearness past the nth best. */
+  private float liftToWin(double nearness) {
+    float nth = best.entries().getLast().score();
+    // A sum must round to more than the nth. Were a tie enough, all copies would be read.
+    return Math.nextUp((float) (nth + Math.ulp(nth) / 2.0 - nearness));
+  }
 
-    Pool(Scoring scoring, int n) {
-      this.scoring = scoring;
-      this.n = n;
-      scored = new SparseFixedBitSet(Math.max(1, scoring.read().reader().maxDoc()));
+  /** One pass over the words and boosts, for unscored documents whose lift reaches a bar. */
+  private final class LiftScan {
+    private final int length;
+    private final boolean marksAll;
+    private final PriorityQueue<Lifted> highest = new PriorityQueue<>(WORST_FIRST);
+
+    /** If it marks all: by segment, those that reach the bar and are not among the highest. */
+    private final List<FixedBitSet> contenders = new ArrayList<>();
+
+    private float bar;
+
+    /** Unless it marks all contenders, the bar rises to the last of the highest lifts. */
+    LiftScan(float bar, int length, boolean marksAll) {
+      this.bar = bar;
+      this.length = length;
+      this.marksAll = marksAll;
     }
 
-    boolean knows(int doc) {
-      return doc == scoring.origin() || scored.get(doc);
+    /** The documents with the highest lifts, in no order. If they are few, no other contends. */
+    int[] run(@Nullable DocFilter among) throws IOException {
+      TextQuery text = scoring.wordFactor > 0 ? scoring.text(part) : null;
+      for (LeafReaderContext leaf : read.reader().leaves()) {
+        int maxDoc = leaf.reader().maxDoc();
+        if (marksAll) {
+          contenders.add(new FixedBitSet(maxDoc));
+        }
+        FixedBitSet matches = among == null ? null : LiveMatches.of(leaf, among.matches(leaf));
+        Bits accepted = matches == null ? leaf.reader().getLiveDocs() : matches;
+        IntToDoubleFunction boost = scoring.boostIn(leaf, part);
+        boolean boostSuffices = byVector && (float) highestBoost >= bar;
+        FixedBitSet withWords = boostSuffices ? new FixedBitSet(maxDoc) : null;
+        if (text != null) {
+          text.collect(leaf, accepted, collector(leaf, boost, withWords));
+        }
+        for (int doc = 0; withWords != null && doc < maxDoc; doc++) {
+          doc = matches == null ? doc : Math.min(maxDoc, matches.nextSetBit(doc));
+          read.step();
+          if (doc < maxDoc && (accepted == null || accepted.get(doc)) && !withWords.get(doc)) {
+            offer(leaf, doc, Float.NaN, scoring.lift(0, boost.applyAsDouble(doc)));
+          }
+        }
+      }
+      for (Lifted lifted : highest) {
+        if (text != null && !Float.isNaN(lifted.textScore())) {
+          text.remember(lifted.doc(), lifted.textScore());
+        }
+        if (marksAll) {
+          LeafReaderContext leaf = read.leafOf(lifted.doc());
+          contenders.get(leaf.ord).clear(lifted.doc() - leaf.docBase);
+        }
+      }
+      return highest.stream().mapToInt(Lifted::doc).toArray();
     }
 
-    void add(Ranking near, int[] others) throws IOException {
-      List<Ranking.Entry> entries = scoring.score(near, others);
-      entries.forEach(entry -> scored.set(entry.doc()));
-      entries.addAll(best.entries());
-      best = Ranking.of(entries, scoring.read().ids()).page(0, n);
+    private LeafCollector collector(
+        LeafReaderContext leaf, IntToDoubleFunction boost, @Nullable FixedBitSet collected) {
+      return new LeafCollector() {
+        private @Nullable Scorable scorer;
+
+        @Override
+        public void setScorer(Scorable scorer) throws IOException {
+          this.scorer = scorer;
+          skipLowScores(scorer);
+        }
+
+        @Override
+        public void collect(int doc) throws IOException {
+          Scorable text = Objects.requireNonNull(scorer);
+          float before = bar;
+          float score = text.score();
+          offer(leaf, doc, score, scoring.lift(score, boost.applyAsDouble(doc)));
+          if (bar > before) {
+            skipLowScores(text);
+          }
+          if (collected != null) {
+            collected.set(doc);
+          }
+        }
+      };
     }
 
-    /** The least lift that takes a record of this nearness past the nth best. */
-    float liftToWin(double nearness) {
-      float nth = best.entries().getLast().score();
-      // A sum must round to more than the nth. Were a tie enough, all copies would be read.
-      return Math.nextUp((float) (nth + Math.ulp(nth) / 2.0 - nearness));
+    private void skipLowScores(Scorable scorer) throws IOException {
+      double needed = bar - highestBoost - ROUNDING * (Math.abs(bar) + highestBoost);
+      if (needed > 0) {
+        scorer.setMinCompetitiveScore((float) (needed / scoring.wordFactor));
+      }
+    }
+
+    private void offer(LeafReaderContext leaf, int inLeaf, float textScore, float lift)
+        throws IOException {
+      int doc = leaf.docBase + inLeaf;
+      if (lift < bar || doc == search.origin || scored.get(doc)) {
+        return;
+      }
+      if (marksAll) {
+        contenders.get(leaf.ord).set(inLeaf);
+      }
+      // Where the lift is the whole score, its ties go by id. Otherwise the vectors decide later.
+      BytesRef id = byVector ? null : read.ids().of(doc);
+      if (highest.size() == length) {
+        Lifted last = highest.element();
+        if (lift <= last.lift() && (id == null || id.compareTo(last.id()) > 0)) {
+          return;
+        }
+        highest.remove();
+      }
+      highest.add(new Lifted(doc, lift, textScore, id));
+      if (!marksAll && highest.size() == length) {
+        bar = lowest();
+      }
+    }
+
+    /** The last of the highest lifts, which no other document exceeds. */
+    float lowest() {
+      return highest.element().lift();
     }
   }
 }

@@ -1,7 +1,7 @@
 package dev.winnow.indexing.store;
 
 import dev.winnow.indexing.search.Calibration;
-import dev.winnow.indexing.search.DataMark;
+import dev.winnow.indexing.search.Calibration.DataMark;
 import dev.winnow.rerank.Effort;
 import dev.winnow.rerank.recall.RecallCurve;
 import java.math.BigDecimal;

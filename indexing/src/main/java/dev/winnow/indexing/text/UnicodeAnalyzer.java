@@ -16,7 +16,7 @@ import org.tartarus.snowball.SnowballStemmer;
  *
  * <pre>
  *   normalize   ﬁ → fi, Ａ → A, ﾃﾞ → デ                 {@link Folding#normalize}
- *   split       by Unicode's rules, and by dictionary    {@link WordGaps}
+ *   split       by Unicode's rules, and by dictionary    {@link Folding#withWordGaps}
  *   compounds   getUserName → getUserName get User Name  {@link CompoundFilter}
  *   pairs       도서관 → 도서 서관                        Chinese, Japanese and Korean
  *   forms       Cafés → cafes, or cafe in a language     {@link WordFormFilter}
@@ -52,7 +52,7 @@ final class UnicodeAnalyzer extends Analyzer {
         reader -> {
           try (reader) {
             String given = reader.readAllAsString();
-            String text = isAscii(given) ? given : WordGaps.insert(Folding.normalize(given));
+            String text = isAscii(given) ? given : Folding.withWordGaps(Folding.normalize(given));
             compounds.setText(text);
             tokenizer.setReader(new StringReader(text));
           } catch (IOException e) {

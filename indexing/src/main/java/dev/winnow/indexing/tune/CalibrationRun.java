@@ -2,7 +2,7 @@ package dev.winnow.indexing.tune;
 
 import dev.winnow.indexing.record.DocumentLayout;
 import dev.winnow.indexing.search.Calibration;
-import dev.winnow.indexing.search.DataMark;
+import dev.winnow.indexing.search.Calibration.DataMark;
 import dev.winnow.rerank.QueryContext;
 import dev.winnow.rerank.recall.Calibrator;
 import dev.winnow.rerank.rescore.Rescorer;

@@ -6,7 +6,7 @@ import dev.winnow.indexing.merge.BackgroundLoop;
 import dev.winnow.indexing.model.CollectionSpec;
 import dev.winnow.indexing.model.StoreException;
 import dev.winnow.indexing.search.Calibration;
-import dev.winnow.indexing.search.MeasuredRecall;
+import dev.winnow.indexing.search.Calibration.MeasuredRecall;
 import dev.winnow.indexing.search.RecallPolicy;
 import dev.winnow.indexing.search.RecentQueries;
 import dev.winnow.rerank.os.ThreadPriority;

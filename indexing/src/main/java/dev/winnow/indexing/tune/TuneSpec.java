@@ -21,7 +21,7 @@ public record TuneSpec(
 
   /** Throws {@link IllegalArgumentException}, naming the field, if one is out of range. */
   public TuneSpec {
-    SearchLimits.checkK(k);
+    SearchLimits.checkRange("k", k, SearchLimits.MAX_K);
     if (apply && !RecordFilter.isEmpty(filter)) {
       throw new InvalidInputException(
           "apply cannot go with filter, since the calibration would then hold for all searches;"

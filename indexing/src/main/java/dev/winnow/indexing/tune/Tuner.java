@@ -4,17 +4,16 @@ import dev.winnow.indexing.model.InvalidInputException;
 import dev.winnow.indexing.record.DocumentLayout;
 import dev.winnow.indexing.record.LiveMatches;
 import dev.winnow.indexing.search.Calibration;
+import dev.winnow.indexing.search.Calibration.DataMark;
 import dev.winnow.indexing.search.CollectionSearcher;
-import dev.winnow.indexing.search.DataMark;
 import dev.winnow.indexing.search.PrefetchMode;
 import dev.winnow.indexing.search.ReadContext;
 import dev.winnow.indexing.search.SearchLimits;
 import dev.winnow.indexing.search.SearchSource;
-import dev.winnow.indexing.tune.ExactNeighbours.Answer;
-import dev.winnow.indexing.tune.ExactNeighbours.Query;
 import dev.winnow.indexing.tune.TuneOutcome.Setting;
 import dev.winnow.rerank.DocFilter;
 import dev.winnow.rerank.Effort;
+import dev.winnow.rerank.Metric;
 import dev.winnow.rerank.NearestQuery;
 import dev.winnow.rerank.Profile;
 import dev.winnow.rerank.QueryContext;
@@ -38,6 +37,8 @@ import java.util.Map;
 import java.util.Objects;
 import java.util.SplittableRandom;
 import java.util.stream.IntStream;
+import org.apache.lucene.util.VectorUtil;
+import org.apache.lucene.util.hnsw.NeighborQueue;
 import org.jspecify.annotations.Nullable;
 
 /** Calibrates a collection on a user's queries, against exact answers, and reports on it. */
@@ -56,6 +57,27 @@ public final class Tuner {
   /** A walk of fixed width scores about this many codes for each place in its beam. */
   private static final int VISITS_PER_PLACE = 10;
 
+  /** A block of vectors stays in the processor's cache while every query is scored against it. */
+  private static final int BLOCK_BYTES = 512 * 1024;
+
+  /** {@code origin} is the document that it was taken from and that it must not find, or -1. */
+  @SuppressWarnings("ArrayRecordComponent") // Never compared.
+  private record Query(float[] vector, int origin) {}
+
+  /** A query and its right answer, best first. */
+  private record Answer(Query query, ScoredDocs best) {
+    /** The share of the best k that a search found. A hit that ties with the kth is right. */
+    double recallOf(ScoredDocs found, int k) {
+      int hits = Math.min(k, best.scores().length);
+      float[] scores = found.scores();
+      int right = 0;
+      while (right < Math.min(hits, scores.length) && scores[right] >= best.scores()[hits - 1]) {
+        right++;
+      }
+      return (double) right / hits;
+    }
+  }
+
   /** Every query, searched under one rule: the mean recall, and each one's work and time. */
   @SuppressWarnings("ArrayRecordComponent") // Never compared.
   private record Trial(double recall, List<Profile> work, long[] nanos) {}
@@ -65,7 +87,7 @@ public final class Tuner {
   private final int k;
   private final double target;
   private final @Nullable DocFilter filter;
-  private final List<Answer> answers;
+  private final List<Answer> answers = new ArrayList<>();
 
   private Tuner(ReadContext read, TuneSpec request) throws IOException {
     this.read = read;
@@ -75,8 +97,7 @@ public final class Tuner {
     this.filter = read.matcher(request.filter());
     // Every record's number is gathered, and then copied into an array.
     read.reserve(2L * Integer.BYTES * read.reader().numDocs());
-    List<Query> queries = request.queries().isEmpty() ? sampledQueries() : givenQueries();
-    answers = ExactNeighbours.find(read, queries, liveDocs(filter), Math.max(k, 100));
+    answer(request.queries().isEmpty() ? sampledQueries() : givenQueries());
     if (answers.isEmpty()) {
       throw new InvalidInputException(
           filter == null
@@ -122,6 +143,51 @@ public final class Tuner {
     List<Setting> tried = List.copyOf(settings.values());
     String advice = chosen == null ? whatWouldHelp(tried) : caveat();
     return new TuneOutcome(k, target, answers.size(), tried, chosen, applied, advice);
+  }
+
+  /**
+   * Answers exactly each query that has anything to find, in one pass over the vectors. They may be
+   * far larger than RAM, so a scan for each query would read them from disk hundreds of times.
+   */
+  private void answer(List<Query> queries) throws IOException {
+    Metric metric = read.settings().metric();
+    int[] docs = liveDocs(filter);
+    List<NeighborQueue> nearest =
+        queries.stream().map(_ -> new NeighborQueue(Math.max(k, 100), false)).toList();
+    int blockSize = Math.min(4096, BLOCK_BYTES / (Float.BYTES * read.settings().dimensions()));
+    for (int from = 0; from < docs.length; from += blockSize) {
+      int[] block = Arrays.copyOfRange(docs, from, Math.min(docs.length, from + blockSize));
+      float[][] vectors = read.vectors(block, PrefetchMode.ALWAYS);
+      if (metric == Metric.COSINE) {
+        Arrays.stream(vectors).forEach(VectorUtil::l2normalize);
+      }
+      for (int q = 0; q < queries.size(); q++) {
+        collect(metric, queries.get(q), block, vectors, nearest.get(q));
+      }
+    }
+    for (int q = 0; q < queries.size(); q++) {
+      Query query = queries.get(q);
+      int[] best = nearest.get(q).nodes();
+      if (best.length > 0) {
+        // Scored again the way a search scores, or rounding could put a true neighbour just below
+        // the lowest score that counts as one.
+        var scored = read.rescore(query.vector(), best, PrefetchMode.ALWAYS, read.newContext());
+        answers.add(new Answer(query, scored));
+      }
+    }
+  }
+
+  private static void collect(
+      Metric metric, Query query, int[] docs, float[][] vectors, NeighborQueue nearest) {
+    for (int i = 0; i < docs.length; i++) {
+      if (docs[i] != query.origin()) {
+        nearest.insertWithOverflow(
+            docs[i],
+            metric == Metric.EUCLIDEAN
+                ? -VectorUtil.squareDistance(query.vector(), vectors[i])
+                : VectorUtil.dotProduct(query.vector(), vectors[i]));
+      }
+    }
   }
 
   private List<RecallCurve> calibrate(double recall) throws IOException {

@@ -63,7 +63,7 @@ class FilterCacheTest {
             "{'$id': 'c'}",
             "{'$id': {'$prefix': 'b'}}",
             "{'$id': {'$prefix': 'c'}}");
-    assertThat(filters.stream().map(JsonText::filter).map(FilterDigest::of))
+    assertThat(filters.stream().map(JsonText::filter).map(FilterCache::digest))
         .doesNotHaveDuplicates();
   }
 
@@ -82,8 +82,6 @@ class FilterCacheTest {
         matches(index, "{'b': " + i + "}");
       }
       assertThat(clausesEvaluated).isGreaterThan(400);
-      cache.clear();
-      assertThat(cache.bytes()).isZero();
     }
   }
 

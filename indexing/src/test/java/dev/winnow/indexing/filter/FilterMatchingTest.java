@@ -153,7 +153,7 @@ class FilterMatchingTest {
       for (int doc = 0; doc < ONE_INSTANT.length; doc++) {
         var record =
             new RecordMatcher(
-                new BytesRef(), _ -> false, JsonText.tree(ONE_INSTANT[doc]), () -> {});
+                new BytesRef(), _ -> false, JsonText.tree(ONE_INSTANT[doc]), false, () -> {});
         assertThat(record.matches(JsonText.filter(json)))
             .isEqualTo(expected.get(json).contains(doc));
       }

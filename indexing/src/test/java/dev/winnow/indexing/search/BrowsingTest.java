@@ -192,7 +192,7 @@ class BrowsingTest {
   private static List<List<FetchedRecord>> batches(CollectionSearcher searcher) {
     return searcher.read(
         view -> {
-          var scan = new RecordScan(view, new RecordFetcher(new Prefetcher()), RecordFilter.ALL);
+          var scan = new Export(view, new RecordFetcher(new Prefetcher()), RecordFilter.ALL);
           List<List<FetchedRecord>> batches = new ArrayList<>();
           for (var batch = scan.next(); !batch.isEmpty(); batch = scan.next()) {
             batches.add(batch);

@@ -8,6 +8,7 @@ import dev.winnow.indexing.filter.JsonText;
 import dev.winnow.indexing.filter.RecordFilter;
 import dev.winnow.indexing.record.FetchedRecord;
 import dev.winnow.indexing.record.RecordPart;
+import dev.winnow.indexing.search.SearchOutcome.ScoredRecord;
 import dev.winnow.rerank.Metric;
 import java.io.IOException;
 import java.nio.file.Path;

@@ -10,6 +10,7 @@ import dev.winnow.indexing.record.FetchedRecord;
 import dev.winnow.indexing.record.LeafColumns;
 import dev.winnow.indexing.record.RecordFetcher;
 import dev.winnow.indexing.record.RecordPart;
+import dev.winnow.indexing.search.SearchOutcome.ScoredRecord;
 import dev.winnow.rerank.Metric;
 import dev.winnow.rerank.QueryContext;
 import dev.winnow.rerank.os.FilePages;

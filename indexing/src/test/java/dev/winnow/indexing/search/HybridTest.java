@@ -5,6 +5,7 @@ import static org.assertj.core.api.Assertions.within;
 
 import dev.winnow.indexing.filter.JsonText;
 import dev.winnow.indexing.filter.RecordFilter;
+import dev.winnow.indexing.search.SearchOutcome.ScoredRecord;
 import dev.winnow.rerank.Metric;
 import java.io.IOException;
 import java.nio.file.Path;

@@ -13,6 +13,7 @@ import dev.winnow.indexing.model.CollectionSpec;
 import dev.winnow.indexing.model.InvalidInputException;
 import dev.winnow.indexing.record.FetchedRecord;
 import dev.winnow.indexing.record.RecordPart;
+import dev.winnow.indexing.search.SearchOutcome.ScoredRecord;
 import dev.winnow.rerank.Metric;
 import java.nio.file.Path;
 import java.util.ArrayList;

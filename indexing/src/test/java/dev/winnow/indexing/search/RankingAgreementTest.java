@@ -8,6 +8,7 @@ import dev.winnow.indexing.model.CollectionSpec;
 import dev.winnow.indexing.search.FusionSpec.Method;
 import dev.winnow.indexing.search.RankingModel.Hit;
 import dev.winnow.indexing.search.RankingModel.Row;
+import dev.winnow.indexing.search.SearchOutcome.ScoredRecord;
 import dev.winnow.rerank.Metric;
 import dev.winnow.rerank.token.TokenVectors;
 import java.io.IOException;

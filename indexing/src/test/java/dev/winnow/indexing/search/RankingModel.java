@@ -3,6 +3,7 @@ package dev.winnow.indexing.search;
 import static java.util.Comparator.comparingDouble;
 
 import dev.winnow.indexing.filter.RecordFilter;
+import dev.winnow.indexing.search.SearchOutcome.ScoredRecord;
 import dev.winnow.rerank.Metric;
 import dev.winnow.rerank.token.TokenVectors;
 import java.util.ArrayList;

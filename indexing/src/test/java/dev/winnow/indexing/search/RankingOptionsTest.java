@@ -6,6 +6,7 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import dev.winnow.indexing.filter.JsonText;
 import dev.winnow.indexing.model.InvalidInputException;
 import dev.winnow.indexing.record.RecordPart;
+import dev.winnow.indexing.search.SearchOutcome.ScoredRecord;
 import dev.winnow.rerank.Metric;
 import java.io.IOException;
 import java.nio.file.Path;

@@ -4,6 +4,7 @@ import dev.winnow.indexing.filter.JsonText;
 import dev.winnow.indexing.filter.RecordFilter;
 import dev.winnow.indexing.model.CollectionSpec;
 import dev.winnow.indexing.record.DocumentLayout;
+import dev.winnow.indexing.search.SearchOutcome.ScoredRecord;
 import dev.winnow.rerank.Metric;
 import dev.winnow.rerank.format.Winnow1VectorsFormat;
 import dev.winnow.rerank.prefetch.Prefetcher;

@@ -4,26 +4,24 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatIllegalArgumentException;
 
 import dev.winnow.indexing.model.CollectionSpec;
-import dev.winnow.indexing.record.DocumentLayout;
 import dev.winnow.indexing.text.QueryWord;
 import dev.winnow.indexing.text.TextAnalyzer;
 import dev.winnow.rerank.Metric;
-import dev.winnow.rerank.QueryContext;
 import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
 import java.util.List;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;
-import org.apache.lucene.index.DirectoryReader;
-import org.apache.lucene.index.IndexWriter;
-import org.apache.lucene.index.IndexWriterConfig;
-import org.apache.lucene.search.IndexSearcher;
-import org.apache.lucene.store.ByteBuffersDirectory;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 
 /** What a search for some words finds, in many languages and among identifiers. */
 class TextSearchTest {
+  @TempDir static Path root;
+
   @ParameterizedTest
   @CsvSource(
       delimiter = '|',
@@ -126,22 +124,13 @@ class TextSearchTest {
   /** The positions of the texts that are found, best first. */
   private static List<Integer> search(TextAnalyzer analyzer, String query, String... texts)
       throws IOException {
-    IndexWriterConfig config = new IndexWriterConfig(analyzer.forIndexing(TextAnalyzer.VERSION));
-    try (IndexWriter writer = new IndexWriter(new ByteBuffersDirectory(), config)) {
-      for (String text : texts) {
-        var record = DocumentLayout.document("id", new float[] {1}, Metric.DOT, text, null);
-        writer.addDocument(List.of(record.getField(DocumentLayout.TEXT)));
+    CollectionSpec settings = new CollectionSpec(2, Metric.COSINE, 1, analyzer);
+    try (var index = new SearchFixture(Files.createTempDirectory(root, "index"), settings)) {
+      for (int i = 0; i < texts.length; i++) {
+        index.put("" + i, new float[] {1, 0}, texts[i], null);
       }
-      try (DirectoryReader reader = DirectoryReader.open(writer)) {
-        TextQuery words =
-            new TextQuery(
-                new IndexSearcher(reader),
-                new CollectionSpec(2, Metric.COSINE, 1, analyzer),
-                query);
-        return IntStream.of(words.scorer(new QueryContext()).best(10, null).docs())
-            .boxed()
-            .toList();
-      }
+      index.flush();
+      return index.ids(SearchSpec.builder().text(query)).stream().map(Integer::valueOf).toList();
     }
   }
 }

@@ -57,6 +57,39 @@ class TokenRankingTest {
   }
 
   @Test
+  void aDeletedRecordWithoutTokensDoesNotMakeASearchFiltered() throws IOException {
+    try (SearchFixture index = index(Metric.COSINE)) {
+      for (int i = 0; i < 10; i++) {
+        float[] vector = ofLength(1);
+        index.put("" + i, vector, null, null, i == 0 ? null : TokenVectors.of(vector));
+      }
+      index.flush();
+      index.delete("0");
+      index.flush();
+      assertThat(index.ids(SearchSpec.builder().tokens(repeated(ofLength(1))))).hasSize(9);
+      assertThat(index.searcher.recentQueries().size()).isOne();
+    }
+  }
+
+  @Test
+  void anExactSearchScansTheVectorsOnce() throws IOException {
+    try (SearchFixture index = index(Metric.COSINE)) {
+      for (int i = 0; i < 50; i++) {
+        float[] vector = ofLength(1);
+        index.put("" + i, vector, null, "{'n': 1}", i % 2 == 0 ? null : TokenVectors.of(vector));
+      }
+      index.flush();
+      var request = SearchSpec.builder().exact(true).vector(ofLength(1));
+      long oneScan = index.searcher.search(request.build()).profile().candidates();
+      assertThat(oneScan).isPositive();
+      request.tokens(repeated(ofLength(1)));
+      assertThat(index.searcher.search(request.build()).profile().candidates()).isEqualTo(oneScan);
+      request.boost(List.of(new Boost.Saturation("n", 1, 0.1)));
+      assertThat(index.searcher.search(request.build()).profile().candidates()).isEqualTo(oneScan);
+    }
+  }
+
+  @Test
   void recordsWithTokensAreFoundAmongManyWithout() throws IOException {
     try (SearchFixture index = index(Metric.COSINE)) {
       for (int i = 0; i < 3_000; i++) {
