@@ -7,7 +7,8 @@ import dev.winnow.indexing.backup.Backup;
 import dev.winnow.indexing.backup.BackupOptions;
 import dev.winnow.indexing.backup.BackupStatus;
 import dev.winnow.indexing.check.CheckOutcome;
-import dev.winnow.indexing.check.Scrub;
+import dev.winnow.indexing.merge.BackgroundLoop;
+import dev.winnow.indexing.merge.Erasure;
 import dev.winnow.indexing.merge.IngestThreads;
 import dev.winnow.indexing.model.BackupRole;
 import dev.winnow.indexing.model.CatalogOptions;
@@ -24,7 +25,6 @@ import dev.winnow.indexing.store.StoreFailures;
 import dev.winnow.indexing.tune.CalibrationScheduler;
 import dev.winnow.indexing.write.BackgroundTasks;
 import dev.winnow.indexing.write.CatalogResources;
-import dev.winnow.indexing.write.Eraser;
 import dev.winnow.indexing.write.OpenIndexes;
 import dev.winnow.indexing.write.Replication;
 import dev.winnow.rerank.format.ResidentMemory;
@@ -42,8 +42,6 @@ import org.apache.lucene.util.IOConsumer;
 import org.apache.lucene.util.IOFunction;
 import org.apache.lucene.util.IOUtils;
 import org.jspecify.annotations.Nullable;
-import org.slf4j.Logger;
-import org.slf4j.LoggerFactory;
 
 /**
  * The collections in one data directory. It owns them and their background threads. Thread-safe,
@@ -51,7 +49,6 @@ import org.slf4j.LoggerFactory;
  * IllegalArgumentException}; failures of the store are {@link StoreException}s.
  */
 public final class Catalog implements AutoCloseable {
-  private static final Logger LOG = LoggerFactory.getLogger(Catalog.class);
   private static final Duration TICK = Duration.ofMillis(100);
   private static final Duration CLOSE_PATIENCE = Duration.ofSeconds(5);
 
@@ -61,11 +58,8 @@ public final class Catalog implements AutoCloseable {
   private final CollectionRegistry registry;
   private final Aliases aliases;
   private final CatalogChecks checks;
-  private final Scrub scrub;
-  private final Eraser eraser =
-      new Eraser(() -> collections().stream().map(VectorCollection::handle).toList());
   private final CalibrationScheduler calibrations;
-  private final CatalogThreads threads = new CatalogThreads();
+  private final BackgroundLoop loops = new BackgroundLoop();
 
   private final @Nullable Backup backup;
 
@@ -77,7 +71,6 @@ public final class Catalog implements AutoCloseable {
     registry = new CollectionRegistry(data, shared);
     aliases = new Aliases(data, registry, shared);
     checks = new CatalogChecks(data, shared, registry);
-    scrub = new Scrub(checks::scrubTargets, shared.options.scrubBytesPerSecond());
     calibrations =
         new CalibrationScheduler(
             () ->
@@ -91,14 +84,13 @@ public final class Catalog implements AutoCloseable {
 
   /**
    * Locks the directory, creating it if need be, replays every log, and opens the largest
-   * collections. One that cannot be opened is logged, left as it is and listed by {@link
-   * #unavailable}.
+   * collections. One that cannot be opened is logged, left as it is and listed by {@link #damaged}.
    *
    * @throws StoreException.Conflict if the directory is in use
    * @throws StoreException.NewerFormat if a newer Winnow has used it
    */
   public static Catalog open(Path directory, CatalogOptions options) {
-    return open(directory, options, IndexCommits::mapped);
+    return openWithBackup(directory, options, null);
   }
 
   /**
@@ -142,17 +134,27 @@ public final class Catalog implements AutoCloseable {
 
   private void start() throws IOException {
     aliases.loadAll();
-    registry.loadAll(threads);
-    threads.every(TICK, () -> shared.openIndexes.tick(threads.workers()));
-    threads.every(TICK, shared.openIndexes::trim);
-    threads.every(BackgroundTasks.RETRY, registry::retryUnavailable);
-    scrub.start();
-    if (shared.replication.role() != BackupRole.FOLLOWER) {
-      eraser.start(shared.options.eraseWithin());
+    registry.loadAll();
+    loops.every("winnow-tick", TICK, () -> shared.openIndexes.tick(registry.workers));
+    loops.every("winnow-trim", TICK, shared.openIndexes::trim);
+    loops.every("winnow-retry", BackgroundTasks.RETRY, registry::retryUnavailable);
+    if (shared.options.scrubBytesPerSecond() > 0) {
+      loops.start("winnow-scrub", () -> checks.scrub(loops));
+    }
+    Duration within = shared.options.eraseWithin();
+    if (within != null && shared.replication.role() != BackupRole.FOLLOWER) {
+      loops.start("winnow-erase", () -> erase(new Erasure(within)));
     }
     calibrations.start();
     if (backup != null) {
       backup.start(new ServedCatalog(registry, aliases));
+    }
+  }
+
+  private void erase(Erasure erasure) {
+    while (true) {
+      collections().forEach(each -> BackgroundTasks.erase(each.handle(), erasure, loops));
+      loops.sleep(erasure.step().toNanos());
     }
   }
 
@@ -218,11 +220,6 @@ public final class Catalog implements AutoCloseable {
   /** The collections in service, by name. */
   public List<VectorCollection> collections() {
     return registry.inService();
-  }
-
-  /** The collections that could not be opened, each with the reason. */
-  public SortedMap<String, StoreException> unavailable() {
-    return registry.unavailable();
   }
 
   /** The collections that could not be opened or have damaged files, each with the reason. */
@@ -316,7 +313,7 @@ public final class Catalog implements AutoCloseable {
         ResidentMemory.usedBytes(),
         ResidentMemory.budget(),
         OpenIndexes.mappedFiles(),
-        scrub.passes());
+        checks.scrubPasses.get());
   }
 
   /**
@@ -330,13 +327,9 @@ public final class Catalog implements AutoCloseable {
     if (backup != null) {
       backup.close();
     }
-    scrub.close();
-    eraser.close();
+    loops.close();
     calibrations.close();
-    if (registry.stopServing()
-        && !threads.finishWith(() -> registry.close(threads), CLOSE_PATIENCE)) {
-      LOG.warn("Some collections are still closing; the next start will replay their logs");
-    }
+    registry.close(CLOSE_PATIENCE);
   }
 
   /** Creates the collection unless there is one, with any settings. Returns whether it did. */

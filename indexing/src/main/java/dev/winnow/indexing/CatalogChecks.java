@@ -9,15 +9,18 @@ import dev.winnow.indexing.check.CollectionCheck;
 import dev.winnow.indexing.check.CollectionRepair;
 import dev.winnow.indexing.check.Finding;
 import dev.winnow.indexing.check.KnownDamage;
-import dev.winnow.indexing.check.Scrub;
+import dev.winnow.indexing.merge.BackgroundLoop;
 import dev.winnow.indexing.model.StoreException;
 import dev.winnow.indexing.search.SearchCancelledException;
 import dev.winnow.indexing.store.CollectionFiles;
 import dev.winnow.indexing.store.DataDirectory;
 import dev.winnow.indexing.store.StoreFailures;
 import dev.winnow.indexing.write.CatalogResources;
+import dev.winnow.rerank.os.ThreadPriority;
 import java.io.IOException;
+import java.time.Duration;
 import java.util.List;
+import java.util.concurrent.atomic.AtomicLong;
 import java.util.function.BooleanSupplier;
 
 /**
@@ -25,6 +28,8 @@ import java.util.function.BooleanSupplier;
  * held. Whatever then reopens or repairs it happens under one claim on its name.
  */
 final class CatalogChecks {
+
+  final AtomicLong scrubPasses = new AtomicLong();
 
   private final DataDirectory data;
   private final CatalogResources shared;
@@ -38,15 +43,18 @@ final class CatalogChecks {
     this.registry = registry;
   }
 
-  /** The collections for a scrub. Those out of service are reported already. */
-  List<Scrub.Target> scrubTargets() {
-    return registry.all().entrySet().stream()
-        .filter(state -> state.getValue() instanceof InService)
-        .map(
-            state ->
-                new Scrub.Target(
-                    state.getKey(), data.collection(state.getKey()), state.getValue().damage()))
-        .toList();
+  /** Scrubs daily. Collections that are out of service are reported already. */
+  void scrub(BackgroundLoop loop) {
+    ThreadPriority.lowerThisThread();
+    loop.sleep(Duration.ofMinutes(1).toNanos()); // Start-up has the disk to itself.
+    while (true) {
+      long start = System.nanoTime();
+      var inService = registry.all().values().stream().filter(InService.class::isInstance);
+      long rate = shared.options.scrubBytesPerSecond();
+      CollectionCheck.scrub(inService.map(State::damage).toList(), rate, loop);
+      scrubPasses.incrementAndGet();
+      loop.sleep(Duration.ofDays(1).toNanos() - (System.nanoTime() - start));
+    }
   }
 
   CheckOutcome check(String name, boolean repair, BooleanSupplier hasLeft) {

@@ -8,6 +8,7 @@ import dev.winnow.indexing.store.StoreFailures;
 import dev.winnow.indexing.write.CatalogResources;
 import java.io.IOException;
 import java.nio.file.Files;
+import java.time.Duration;
 import java.util.Collections;
 import java.util.HashSet;
 import java.util.List;
@@ -16,8 +17,13 @@ import java.util.Objects;
 import java.util.Set;
 import java.util.SortedMap;
 import java.util.TreeMap;
+import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentSkipListMap;
+import java.util.concurrent.LinkedBlockingQueue;
+import java.util.concurrent.ThreadPoolExecutor;
+import java.util.concurrent.TimeUnit;
 import java.util.function.BooleanSupplier;
+import java.util.function.Consumer;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
@@ -36,6 +42,9 @@ final class CollectionRegistry {
 
   private static final long SLOW_TO_OPEN_BYTES = 64 << 20;
 
+  /** Workers mostly wait for syncs, so there are more of them than processors. */
+  static final int WORKERS = Math.clamp(4L * Runtime.getRuntime().availableProcessors(), 16, 64);
+
   sealed interface State {
     KnownDamage damage();
   }
@@ -45,6 +54,16 @@ final class CollectionRegistry {
   record Unavailable(StoreException reason, KnownDamage damage) implements State {}
 
   record UnderRepair(KnownDamage damage) implements State {}
+
+  /** Open, refresh, commit and close collections. An interrupt would close the files in use. */
+  final ThreadPoolExecutor workers =
+      new ThreadPoolExecutor(
+          WORKERS,
+          WORKERS,
+          1,
+          TimeUnit.MINUTES,
+          new LinkedBlockingQueue<>(),
+          Thread.ofPlatform().daemon().name("winnow-upkeep-", 0).factory());
 
   private final DataDirectory data;
   private final CatalogResources shared;
@@ -56,6 +75,7 @@ final class CollectionRegistry {
   CollectionRegistry(DataDirectory data, CatalogResources shared) {
     this.data = data;
     this.shared = shared;
+    workers.allowCoreThreadTimeOut(true);
   }
 
   /** The state, or null if the name is free. Throws while the collection is being repaired. */
@@ -207,17 +227,6 @@ final class CollectionRegistry {
         .toList();
   }
 
-  SortedMap<String, StoreException> unavailable() {
-    SortedMap<String, StoreException> reasons = new TreeMap<>();
-    states.forEach(
-        (name, state) -> {
-          if (state instanceof Unavailable(StoreException reason, _)) {
-            reasons.put(name, reason);
-          }
-        });
-    return reasons;
-  }
-
   SortedMap<String, String> damaged() {
     SortedMap<String, String> reasons = new TreeMap<>();
     states.forEach(
@@ -234,9 +243,9 @@ final class CollectionRegistry {
   }
 
   /** Fills the states at start-up. Most of a great many collections stay closed until used. */
-  void loadAll(CatalogThreads threads) throws IOException {
+  void loadAll() throws IOException {
     data.sync();
-    threads.forEach(data.names(), name -> load(name, false));
+    inParallel(data.names(), name -> load(name, false));
     List<VectorCollection> largestFirst =
         inService().stream()
             .map(collection -> Map.entry(collection, collection.stats().diskBytes()))
@@ -255,6 +264,13 @@ final class CollectionRegistry {
             collection.name(), e, Objects.requireNonNull(states.get(collection.name())).damage());
       }
     }
+  }
+
+  private <T> void inParallel(List<T> items, Consumer<T> action) {
+    items.stream()
+        .map(item -> CompletableFuture.runAsync(() -> action.accept(item), workers))
+        .toList()
+        .forEach(CompletableFuture::join);
   }
 
   private void load(String name, boolean now) {
@@ -315,20 +331,31 @@ final class CollectionRegistry {
     }
   }
 
-  /** Refuses lookups from now on. Returns false if that was so already. */
-  boolean stopServing() {
-    boolean wasOpen = !closed;
+  /**
+   * Refuses lookups, waits for the claims, commits and closes every collection, and unlocks the
+   * directory. What takes longer than {@code patience} goes on in the background.
+   */
+  void close(Duration patience) {
+    if (closed) {
+      return;
+    }
     closed = true;
-    return wasOpen;
+    if (!CompletableFuture.supplyAsync(
+            this::closeAll, Thread.ofPlatform().daemon().name("winnow-close")::start)
+        .completeOnTimeout(false, patience.toMillis(), TimeUnit.MILLISECONDS)
+        .join()) {
+      LOG.warn("Some collections are still closing; the next start will replay their logs");
+    }
   }
 
-  /** Waits for the claims, commits and closes every collection, and unlocks the directory. */
-  void close(CatalogThreads threads) {
+  private boolean closeAll() {
     try (data) {
       awaitUntil(claimed::isEmpty);
       states.values().forEach(state -> state.damage().end());
-      threads.forEach(
-          inService(), each -> each.handle().end(CollectionRegistry::shuttingDown, true));
+      inParallel(inService(), each -> each.handle().end(CollectionRegistry::shuttingDown, true));
+      return true;
+    } finally {
+      workers.shutdown();
     }
   }
 

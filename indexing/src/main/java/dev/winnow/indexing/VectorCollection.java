@@ -230,8 +230,7 @@ public final class VectorCollection {
    * @throws IOException only if the stream fails
    */
   public void snapshot(OutputStream out) throws IOException {
-    try (SnapshotWriter snapshot =
-        call("snapshot", () -> handle.use(index -> index.snapshot(handle.manifest())))) {
+    try (SnapshotWriter snapshot = call("snapshot", () -> handle.use(DurableIndex::snapshot))) {
       snapshot.writeTo(out);
     } catch (StoreException e) {
       throw damage.note(e);

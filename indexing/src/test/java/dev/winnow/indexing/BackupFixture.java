@@ -44,7 +44,7 @@ abstract class BackupFixture {
   /** Each collection's records and recall, and each alias. */
   static Map<String, Object> everything(Catalog catalog) {
     Map<String, Object> all = new TreeMap<>(catalog.aliases().all());
-    catalog.unavailable().forEach((name, reason) -> all.put(name, reason));
+    catalog.damaged().forEach((name, reason) -> all.put(name, reason));
     for (VectorCollection each : catalog.collections()) {
       all.put(each.name(), List.of(each.settings(), Samples.contents(each)));
     }

@@ -16,7 +16,7 @@ import dev.winnow.indexing.model.StoreException;
 import dev.winnow.indexing.store.CollectionFiles;
 import dev.winnow.indexing.store.DurableFiles;
 import dev.winnow.indexing.store.IndexCommits;
-import dev.winnow.indexing.store.LogFormat;
+import dev.winnow.indexing.store.LogFile;
 import dev.winnow.indexing.store.Manifest;
 import dev.winnow.indexing.store.VersionedFile;
 import dev.winnow.indexing.text.TextAnalyzer;
@@ -170,7 +170,7 @@ class CatalogTest {
 
     try (Catalog catalog = Catalog.open(new SimulatedDisk(root).root(), QUIET)) {
       assertThat(contents(catalog.get("good"))).containsOnlyKeys("a");
-      assertThat(catalog.unavailable()).containsOnlyKeys("bad");
+      assertThat(catalog.damaged()).containsOnlyKeys("bad");
       assertThatThrownBy(() -> catalog.getOrCreate("bad", FOUR)).isInstanceOf(harm.reported);
       assertThat(files(bad.root())).isEqualTo(before);
       catalog.drop("bad");
@@ -197,7 +197,7 @@ class CatalogTest {
 
   private static void raiseVersion(Path log) throws IOException {
     byte[] bytes = Files.readAllBytes(log);
-    ByteBuffer header = LogFormat.wrap(bytes).putInt(4, 4);
+    ByteBuffer header = LogFile.wrap(bytes).putInt(4, 4);
     CRC32C crc = new CRC32C();
     crc.update(bytes, 0, 28);
     header.putInt(28, (int) crc.getValue());

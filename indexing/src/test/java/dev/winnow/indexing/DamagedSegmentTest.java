@@ -13,7 +13,7 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import dev.winnow.indexing.model.StoreException;
 import dev.winnow.indexing.store.DurableFiles;
-import dev.winnow.indexing.store.LogFormat;
+import dev.winnow.indexing.store.LogFile;
 import java.io.IOException;
 import java.io.OutputStream;
 import java.nio.file.Files;
@@ -32,7 +32,7 @@ class DamagedSegmentTest {
       catalog.getOrCreate("c", FOUR).write(range(0, 100, 4));
     }
     byte[] wanted = new byte[4 * Float.BYTES];
-    LogFormat.wrap(wanted).asFloatBuffer().put(vector(50, 4));
+    LogFile.wrap(wanted).asFloatBuffer().put(vector(50, 4));
     int damaged = 0;
     for (Path file : DurableFiles.list(root.resolve("collections/c/index"))) {
       byte[] bytes = Files.readAllBytes(file);

@@ -100,7 +100,7 @@ class DiskFullTest {
     try (Catalog catalog = Catalog.open(rebooted.root(), QUIET)) {
       assertThatThrownBy(() -> catalog.get("c")).isInstanceOf(StoreException.DiskFull.class);
       rebooted.beforeEach(_ -> {});
-      await("the collection to open", () -> catalog.unavailable().isEmpty());
+      await("the collection to open", () -> catalog.damaged().isEmpty());
       assertThat(contents(catalog.get("c"))).containsOnlyKeys("old", "logged");
     }
   }

@@ -99,17 +99,18 @@ class ManyCollectionsTest {
             }
           });
       try {
-        for (int n = 0; n < CatalogThreads.WORKERS + 4; n++) {
+        for (int n = 0; n < CollectionRegistry.WORKERS + 4; n++) {
           write(catalog.getOrCreate("t" + n, FOUR), record("a", n));
         }
-        Samples.await("every worker to commit", () -> committers.size() >= CatalogThreads.WORKERS);
+        Samples.await(
+            "every worker to commit", () -> committers.size() >= CollectionRegistry.WORKERS);
       } finally {
         gate.complete(null);
       }
       Samples.await(
           "empty logs",
           () -> catalog.collections().stream().allMatch(t -> t.stats().logBytes() == 0));
-      assertThat(committers).hasSize(CatalogThreads.WORKERS);
+      assertThat(committers).hasSize(CollectionRegistry.WORKERS);
     }
   }
 

@@ -59,7 +59,7 @@ class PowerCutTest {
     for (var cut : cuts.entrySet()) {
       try (Catalog catalog =
           Catalog.open(cut.getKey().boot(temp.resolve("boot" + boot++)).root(), QUIET)) {
-        assertThat(catalog.unavailable()).as("%s", cut.getKey()).isEmpty();
+        assertThat(catalog.damaged()).as("%s", cut.getKey()).isEmpty();
         Map<String, Map<String, String>> found = new TreeMap<>();
         catalog.collections().forEach(c -> found.put(c.name(), contents(c)));
         assertThat(cut.getValue()).as("%s", cut.getKey()).contains(found);

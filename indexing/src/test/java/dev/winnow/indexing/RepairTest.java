@@ -15,9 +15,10 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import dev.winnow.indexing.check.CheckOutcome;
+import dev.winnow.indexing.check.CollectionCheck;
 import dev.winnow.indexing.check.Finding;
 import dev.winnow.indexing.check.KnownDamage;
-import dev.winnow.indexing.check.Scrub;
+import dev.winnow.indexing.merge.BackgroundLoop;
 import dev.winnow.indexing.model.Change;
 import dev.winnow.indexing.model.CollectionSpec;
 import dev.winnow.indexing.model.StoreException;
@@ -416,12 +417,10 @@ class RepairTest {
     Assumptions.assumeTrue(FilePages.isSupported());
     Path file = damageRecord(".wvo", 50);
     CollectionFiles files = new CollectionFiles(directory);
-    List<Scrub.Target> targets = List.of(new Scrub.Target("c", files, new KnownDamage("c", files)));
-    try (FilePages pages = FilePages.open(file);
-        Scrub scrub = new Scrub(() -> targets, 1 << 30)) {
+    try (FilePages pages = FilePages.open(file)) {
       pages.evictAll();
       BitSet before = pages.resident(); // A file system in memory evicts nothing.
-      scrub.pass();
+      CollectionCheck.scrub(List.of(new KnownDamage("c", files)), 1 << 30, new BackgroundLoop());
       assertThat(pages.resident()).isEqualTo(before);
     }
     try (Catalog catalog = Catalog.open(root, QUIET)) {

@@ -1,7 +1,9 @@
 package dev.winnow.indexing.check;
 
+import dev.winnow.indexing.merge.BackgroundLoop;
 import dev.winnow.indexing.model.StoreException;
 import dev.winnow.indexing.store.CollectionFiles;
+import dev.winnow.indexing.store.DirectReads;
 import dev.winnow.indexing.store.DurableFiles;
 import dev.winnow.indexing.store.IndexCommits;
 import dev.winnow.indexing.store.SpareCopies;
@@ -9,6 +11,8 @@ import dev.winnow.indexing.store.VersionedFile;
 import dev.winnow.indexing.store.WriteAheadLog;
 import java.io.EOFException;
 import java.io.IOException;
+import java.nio.ByteBuffer;
+import java.nio.channels.FileChannel;
 import java.nio.file.Files;
 import java.nio.file.NoSuchFileException;
 import java.nio.file.Path;
@@ -17,7 +21,10 @@ import java.util.Collection;
 import java.util.Collections;
 import java.util.Comparator;
 import java.util.List;
+import java.util.concurrent.TimeUnit;
 import java.util.function.Consumer;
+import java.util.zip.CRC32;
+import org.apache.lucene.codecs.CodecUtil;
 import org.apache.lucene.index.CorruptIndexException;
 import org.apache.lucene.index.IndexFileNames;
 import org.apache.lucene.index.IndexFormatTooNewException;
@@ -25,6 +32,8 @@ import org.apache.lucene.index.IndexFormatTooOldException;
 import org.apache.lucene.index.IndexNotFoundException;
 import org.apache.lucene.index.SegmentInfos;
 import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
 
 /**
  * Verifies the stored files of collections. It changes nothing and takes no lock, so a collection
@@ -32,11 +41,46 @@ import org.jspecify.annotations.Nullable;
  * file counts only if the collection still needs it afterwards. For one thread.
  */
 public final class CollectionCheck {
-  private final DirectChecksums checksums;
+  private static final Logger LOG = LoggerFactory.getLogger(CollectionCheck.class);
+  private static final int READS_BETWEEN_EXISTENCE_CHECKS = 256;
 
-  /** Runs {@code beforeRead} before each read of an index file. It may throw to end the check. */
+  private final Runnable beforeRead;
+  private final ByteBuffer buffer;
+
+  /**
+   * Runs {@code beforeRead} before each read of an index file. It may wait, or throw to end the
+   * check.
+   */
   public CollectionCheck(Runnable beforeRead) {
-    checksums = new DirectChecksums(beforeRead);
+    this(beforeRead, DirectReads.buffer());
+  }
+
+  CollectionCheck(Runnable beforeRead, ByteBuffer buffer) {
+    this.beforeRead = beforeRead;
+    this.buffer = buffer;
+  }
+
+  /**
+   * Reads collections' files slowly, so that damage is found before a user needs those bytes and
+   * while a snapshot without it still exists. A small file costs as much as a full read.
+   */
+  public static void scrub(
+      List<KnownDamage> collections, long bytesPerSecond, BackgroundLoop loop) {
+    long nanosBetweenReads = TimeUnit.SECONDS.toNanos(DirectReads.READ_BYTES) / bytesPerSecond;
+    CollectionCheck check = new CollectionCheck(() -> loop.sleep(nanosBetweenReads));
+    List<KnownDamage> order = new ArrayList<>(collections);
+    // No progress is stored. In a fixed order, frequent restarts would never reach the last ones.
+    Collections.shuffle(order);
+    for (KnownDamage damage : order) {
+      try {
+        check.committed(damage.files, damage::add);
+      } catch (IOException | RuntimeException e) {
+        loop.sleep(0); // Ends the loop if closing was the cause.
+        if (Files.exists(damage.files.root())) {
+          LOG.warn("Could not scrub collection {}", damage.collection, e);
+        }
+      }
+    }
   }
 
   /** Verifies the settings, the last commit and the log. */
@@ -52,7 +96,8 @@ public final class CollectionCheck {
   }
 
   /** Verifies the settings and the last commit, and also reports each finding as it is made. */
-  CheckOutcome committed(CollectionFiles files, Consumer<Finding> report) throws IOException {
+  private CheckOutcome committed(CollectionFiles files, Consumer<Finding> report)
+      throws IOException {
     List<Finding> found = new ArrayList<>();
     Consumer<Finding> keep = report.andThen(found::add);
     checkManifest(files, keep);
@@ -60,7 +105,7 @@ public final class CollectionCheck {
     // In a fixed order, a scrub that restarts often would never reach the last files.
     Collections.shuffle(names);
     for (String name : names) {
-      String fault = checksums.verify(files.index().resolve(name));
+      String fault = verify(files.index().resolve(name));
       if (fault != null && neededFiles(files).contains(name)) {
         keep.accept(new Finding(Finding.INDEX + name, fault));
       }
@@ -135,5 +180,50 @@ public final class CollectionCheck {
         | StoreException.NewerFormat e) {
       return null;
     }
+  }
+
+  /** What is wrong with the file, or null. Throws if the file is there and cannot be opened. */
+  @Nullable String verify(Path file) throws IOException {
+    try (FileChannel channel = DirectReads.open(file, buffer)) {
+      try {
+        return verify(file, channel);
+      } catch (IOException e) {
+        return "the disk cannot read the file: " + e.getMessage();
+      }
+    } catch (NoSuchFileException e) {
+      return Finding.MISSING;
+    }
+  }
+
+  private @Nullable String verify(Path file, FileChannel channel) throws IOException {
+    long size = channel.size();
+    if (size < CodecUtil.footerLength()) {
+      return "the file is cut short";
+    }
+    // A Lucene file ends with the CRC-32 of all that comes before, as a big-endian long.
+    long covered = size - Long.BYTES;
+    CRC32 crc = new CRC32();
+    long stored = 0;
+    for (long at = 0; at < size; at += buffer.capacity()) {
+      beforeRead.run();
+      // A file that a merge has replaced takes disk space for as long as it is open.
+      if ((at / buffer.capacity() + 1) % READS_BETWEEN_EXISTENCE_CHECKS == 0
+          && Files.notExists(file)) {
+        return Finding.MISSING;
+      }
+      int length = (int) Math.min(buffer.capacity(), size - at);
+      buffer.clear();
+      while (buffer.position() < length) {
+        if (channel.read(buffer, at + buffer.position()) < 0) {
+          return "the file is cut short";
+        }
+      }
+      int content = Math.clamp(covered - at, 0, length);
+      for (int i = content; i < length; i++) {
+        stored = (stored << Byte.SIZE) | Byte.toUnsignedLong(buffer.get(i));
+      }
+      crc.update(buffer.position(0).limit(content));
+    }
+    return stored == crc.getValue() ? null : "the file fails its checksum";
   }
 }

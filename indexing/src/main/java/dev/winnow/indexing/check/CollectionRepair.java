@@ -132,8 +132,8 @@ public final class CollectionRepair {
         throw e;
       }
       LOG.error("In collection {}, {}", collection, done);
-      throw StoreFailures.withSequel(
-          StoreFailures.explain("repair collection " + collection, e, shared.disk), done);
+      throw StoreFailures.explain("repair collection " + collection, e, shared.disk)
+          .withSequel(done);
     }
     if (outcome.setAside() != null) {
       LOG.warn(

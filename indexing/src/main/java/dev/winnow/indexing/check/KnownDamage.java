@@ -25,7 +25,8 @@ public final class KnownDamage {
   /** Keeps the file within what {@link VersionedFile} reads. A check's reply has every finding. */
   private static final int MAX_FINDINGS = 20;
 
-  private final String collection;
+  final String collection;
+  final CollectionFiles files;
   private final Path file;
   private volatile List<Finding> findings = List.of();
   private boolean ended;
@@ -33,6 +34,7 @@ public final class KnownDamage {
   /** Loads what earlier runs found. */
   public KnownDamage(String collection, CollectionFiles files) {
     this.collection = collection;
+    this.files = files;
     file = files.root().resolve("damage.json");
     if (Files.exists(file)) {
       findings = read();
@@ -132,17 +134,13 @@ public final class KnownDamage {
     }
     findings = next;
     try {
-      store(next);
+      if (next.isEmpty()) {
+        Files.deleteIfExists(file);
+      } else {
+        VersionedFile.write(file, StoredJson.MAPPER.valueToTree(Map.of("damaged", next)));
+      }
     } catch (IOException e) {
       LOG.warn("Could not update {}; a restart will not know of this change", file, e);
     }
-  }
-
-  private void store(List<Finding> all) throws IOException {
-    if (all.isEmpty()) {
-      Files.deleteIfExists(file);
-      return;
-    }
-    VersionedFile.write(file, StoredJson.MAPPER.valueToTree(Map.of("damaged", all)));
   }
 }

@@ -1,14 +1,19 @@
 package dev.winnow.indexing.merge;
 
+import java.time.Duration;
 import java.util.concurrent.CancellationException;
 import java.util.concurrent.CountDownLatch;
 import java.util.concurrent.TimeUnit;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
 
 /**
- * A daemon thread that works and sleeps in turn. Closing ends it at its next sleep, since an
+ * Daemon threads that work and sleep in turn. Closing ends each at its next sleep, since an
  * interrupt would close the files that it is using.
  */
 public final class BackgroundLoop implements AutoCloseable {
+  private static final Logger LOG = LoggerFactory.getLogger(BackgroundLoop.class);
+
   private final CountDownLatch closed = new CountDownLatch(1);
 
   public void start(String name, Runnable loop) {
@@ -38,5 +43,22 @@ public final class BackgroundLoop implements AutoCloseable {
   @Override
   public void close() {
     closed.countDown();
+  }
+
+  /** Repeats a task on a thread of its own, with a pause before each run. */
+  public void every(String name, Duration pause, Runnable task) {
+    start(
+        name,
+        () -> {
+          while (true) {
+            sleep(pause.toNanos());
+            try {
+              task.run();
+            } catch (RuntimeException | Error e) {
+              sleep(0); // Ends the loop if closing was the cause.
+              LOG.error("Background work failed", e);
+            }
+          }
+        });
   }
 }

@@ -2,13 +2,12 @@ package dev.winnow.indexing.merge;
 
 import java.io.IOException;
 import java.io.UncheckedIOException;
-import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.Callable;
 import java.util.concurrent.Executor;
 import java.util.function.Function;
+import java.util.stream.IntStream;
 import org.apache.lucene.search.TaskExecutor;
-import org.apache.lucene.util.IOConsumer;
 
 /**
  * The threads that help all of a catalog's writers to parse, index and flush. A caller that splits
@@ -27,45 +26,34 @@ public final class IngestThreads implements Executor {
 
   public IngestThreads(SpareCores cores) {
     this.cores = cores;
-    pool = BackgroundThreads.pool("winnow-ingest", cores.total());
+    pool = SpareCores.pool("winnow-ingest", cores.total());
     tasks = new TaskExecutor(pool);
   }
 
-  /** Into how many parts to split the work on this much JSON or text, given the searches. */
-  public int parts(long bytes) {
-    return Math.clamp(bytes / MIN_PART_BYTES, 1, Math.min(cores.count(), MAX_PARTS));
+  /** One of several equal shares of some work. */
+  public interface Part<R> {
+    R run(int part, int parts) throws IOException;
   }
 
   /**
-   * Works on the parts side by side. Returns, or throws the first failure, when none is running.
+   * Splits the work on this much JSON or text among the cores that searches leave. Returns each
+   * part's result, or throws the first failure, when none is running.
    */
-  public <T> void forEach(List<T> parts, IOConsumer<T> work) throws IOException {
-    List<Callable<Boolean>> calls = new ArrayList<>();
-    for (T part : parts) {
-      calls.add(
-          () -> {
-            work.accept(part);
-            return true;
-          });
-    }
-    tasks.invokeAll(calls);
+  public <R> List<R> split(long bytes, Part<R> work) throws IOException {
+    int parts = Math.clamp(bytes / MIN_PART_BYTES, 1, Math.min(cores.count(), MAX_PARTS));
+    return tasks.invokeAll(
+        IntStream.range(0, parts).<Callable<R>>mapToObj(i -> () -> work.run(i, parts)).toList());
   }
 
-  /**
-   * The function's result for each item, in order.
-   *
-   * @param bytes the size of all the items together
-   */
+  /** The function's result for each item, in order. All the items together have this many bytes. */
   public <T, R> List<R> map(List<T> items, long bytes, Function<? super T, R> function) {
-    int parts = parts(bytes);
-    List<Callable<List<R>>> calls = new ArrayList<>();
-    for (long i = 0; i < parts; i++) {
-      List<T> part =
-          items.subList((int) (items.size() * i / parts), (int) (items.size() * (i + 1) / parts));
-      calls.add(() -> part.stream().<R>map(function).toList());
-    }
+    Part<List<R>> share =
+        (i, parts) ->
+            items.subList(items.size() * i / parts, items.size() * (i + 1) / parts).stream()
+                .<R>map(function)
+                .toList();
     try {
-      return tasks.invokeAll(calls).stream().flatMap(List::stream).toList();
+      return split(bytes, share).stream().flatMap(List::stream).toList();
     } catch (IOException e) {
       throw new UncheckedIOException(e);
     }

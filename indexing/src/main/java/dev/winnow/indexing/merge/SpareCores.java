@@ -1,8 +1,14 @@
 package dev.winnow.indexing.merge;
 
+import dev.winnow.rerank.os.ThreadPriority;
 import java.time.Duration;
 import java.util.List;
 import java.util.concurrent.CopyOnWriteArrayList;
+import java.util.concurrent.ExecutorService;
+import java.util.concurrent.LinkedBlockingQueue;
+import java.util.concurrent.ThreadFactory;
+import java.util.concurrent.ThreadPoolExecutor;
+import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.concurrent.locks.LockSupport;
 import java.util.function.LongSupplier;
@@ -107,5 +113,26 @@ public final class SpareCores {
     int rank = builders.indexOf(thread);
     long slice = clock.getAsLong() / SLICE.toNanos();
     return rank < 0 || Math.floorMod(rank - slice, Math.max(1, builders.size())) < count();
+  }
+
+  /** Makes daemon threads that run at a lower priority than searches. */
+  static ThreadFactory threads(String name) {
+    return task ->
+        Thread.ofPlatform()
+            .daemon()
+            .name(name)
+            .unstarted(
+                () -> {
+                  ThreadPriority.lowerThisThread();
+                  task.run();
+                });
+  }
+
+  /** A pool that queues without limit. Idle threads end, so it need not be shut down. */
+  static ExecutorService pool(String name, int size) {
+    var queue = new LinkedBlockingQueue<Runnable>();
+    var pool = new ThreadPoolExecutor(size, size, 5, TimeUnit.SECONDS, queue, threads(name));
+    pool.allowCoreThreadTimeOut(true);
+    return pool;
   }
 }

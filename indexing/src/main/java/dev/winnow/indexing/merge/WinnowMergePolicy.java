@@ -1,13 +1,19 @@
 package dev.winnow.indexing.merge;
 
+import static dev.winnow.rerank.format.Winnow1VectorsFormat.DEFAULT_BEAM_WIDTH;
 import static dev.winnow.rerank.format.Winnow1VectorsFormat.DEFAULT_GRAPH_THRESHOLD;
+import static dev.winnow.rerank.format.Winnow1VectorsFormat.DEFAULT_MAX_CONN;
 
 import dev.winnow.indexing.merge.Activity.Writes;
 import dev.winnow.indexing.merge.MergeBudget.Need;
 import dev.winnow.indexing.merge.MergeBudget.Purpose;
 import dev.winnow.indexing.merge.MergePlanner.Kind;
 import dev.winnow.indexing.merge.MergePlanner.Plan;
+import dev.winnow.indexing.model.CollectionSpec;
+import dev.winnow.indexing.model.StoreException;
+import dev.winnow.indexing.store.StoreFailures;
 import dev.winnow.rerank.format.VectorFootprint;
+import dev.winnow.rerank.format.Winnow1VectorsFormat;
 import java.io.IOException;
 import java.time.Duration;
 import java.util.ArrayList;
@@ -18,8 +24,12 @@ import java.util.Map;
 import java.util.Objects;
 import java.util.Set;
 import java.util.concurrent.CopyOnWriteArrayList;
+import java.util.concurrent.locks.LockSupport;
 import java.util.function.Supplier;
 import java.util.stream.Stream;
+import org.apache.lucene.codecs.KnnVectorsFormat;
+import org.apache.lucene.codecs.KnnVectorsReader;
+import org.apache.lucene.codecs.KnnVectorsWriter;
 import org.apache.lucene.index.FilterLeafReader;
 import org.apache.lucene.index.IndexReader;
 import org.apache.lucene.index.IndexWriter;
@@ -29,17 +39,22 @@ import org.apache.lucene.index.MergePolicy;
 import org.apache.lucene.index.MergeTrigger;
 import org.apache.lucene.index.SegmentCommitInfo;
 import org.apache.lucene.index.SegmentInfos;
+import org.apache.lucene.index.SegmentReadState;
 import org.apache.lucene.index.SegmentReader;
+import org.apache.lucene.index.SegmentWriteState;
+import org.apache.lucene.store.IOContext;
 import org.jspecify.annotations.Nullable;
 
 /**
  * Starts the merges that the {@link MergePlanner} chooses, and defers those for which the {@link
  * MergeBudget} has no reservation yet. It serves one index writer. Lucene calls it under that
- * writer's lock; the other methods take no lock.
+ * writer's lock; only {@link #compact} takes another.
  */
 public final class WinnowMergePolicy extends MergePolicy {
   /** The graph builder's tables, and the new segment's ids while the old ones are still open. */
   private static final int HEAP_BYTES_PER_RECORD = 100;
+
+  private static final long RETRY_NANOS = Duration.ofMillis(500).toNanos();
 
   /**
    * What the last {@link #findMerges} left undone.
@@ -59,6 +74,14 @@ public final class WinnowMergePolicy extends MergePolicy {
 
   private volatile long deletionsSince = Long.MAX_VALUE;
 
+  /**
+   * Whether a forced merge is still wanted. Lucene asks again after each merge that it saw begin.
+   */
+  private volatile boolean compacting;
+
+  /** What the last attempt at one could not reserve. */
+  private volatile @Nullable Need refused;
+
   public WinnowMergePolicy(
       String collection,
       int dimensions,
@@ -75,7 +98,7 @@ public final class WinnowMergePolicy extends MergePolicy {
   public IndexWriterConfig configure(IndexWriterConfig config, Runnable afterEach) {
     return config
         .setMergePolicy(this)
-        .setMergeScheduler(new SharedMergeScheduler(collection, resources, afterEach))
+        .setMergeScheduler(resources.new Scheduler(collection, afterEach))
         // A refresh or a commit never waits for a merge.
         .setMaxFullFlushMergeWaitMillis(0)
         // Opening a segment loads its codes, graph and ids. Having a warmer at all makes the merge
@@ -139,16 +162,6 @@ public final class WinnowMergePolicy extends MergePolicy {
     }
   }
 
-  /** Only a {@link Compaction} forces merges. */
-  @Override
-  public @Nullable MergeSpecification findForcedMerges(
-      SegmentInfos segments,
-      int maxCount,
-      Map<SegmentCommitInfo, Boolean> wanted,
-      MergeContext context) {
-    return null;
-  }
-
   @Override
   public @Nullable MergeSpecification findForcedDeletesMerges(
       SegmentInfos segments, MergeContext context) {
@@ -162,11 +175,94 @@ public final class WinnowMergePolicy extends MergePolicy {
    * @throws StoreException if the merge cannot fit; the writer is unharmed
    */
   public synchronized void compact(IndexWriter writer, Duration patience) throws IOException {
-    new Compaction(collection, this, resources.budget).run(writer, patience);
+    long start = System.nanoTime();
+    compacting = true;
+    try {
+      while (compacting) {
+        refused = null;
+        writer.forceMerge(1);
+        Need need = refused;
+        if (need != null && compacting) {
+          requirePossible(need);
+          if (System.nanoTime() - start > patience.toNanos()) {
+            throw new StoreException.Busy(
+                "other merges hold the disk or memory that compacting %s needs; retry later"
+                    .formatted(collection));
+          }
+          LockSupport.parkNanos(RETRY_NANOS);
+        }
+      }
+    } catch (IOException e) {
+      if (StoreFailures.cause(e, ReservedMerge.OutOfDisk.class) != null) {
+        throw new StoreException.DiskFull(
+            "the disk filled up while %s was being compacted; make room and retry"
+                .formatted(collection),
+            e);
+      }
+      // Any other abort comes from closing the writer, or from deleting every record. The latter
+      // also removes the deleted records that the merge was to drop, so its work is done.
+      if (!writer.isOpen() || StoreFailures.cause(e, MergeAbortedException.class) == null) {
+        throw e;
+      }
+    } finally {
+      compacting = false;
+    }
+  }
+
+  /**
+   * Joins the segments that a {@link #compact} found, once no other merge has any of them.
+   *
+   * @param wanted each such segment, and those that merges have made of them since
+   */
+  @Override
+  public @Nullable MergeSpecification findForcedMerges(
+      SegmentInfos segments,
+      int maxCount,
+      Map<SegmentCommitInfo, Boolean> wanted,
+      MergeContext context)
+      throws IOException {
+    List<SegmentCommitInfo> inputs =
+        segments.asList().stream().filter(wanted::containsKey).toList();
+    if (!compacting || inputs.stream().anyMatch(context.getMergingSegments()::contains)) {
+      return null;
+    }
+    List<SegmentSize> sizes = new ArrayList<>();
+    boolean needed = inputs.size() > 1;
+    for (SegmentCommitInfo segment : inputs) {
+      int deleted = context.numDeletesToMerge(segment);
+      SegmentSize size = SegmentSize.of(segment, deleted);
+      sizes.add(size);
+      needed |= deleted > 0 || size.outdated() || size.lacksGraph();
+    }
+    MergeSpecification chosen = new MergeSpecification();
+    var plan = new Plan(Kind.REBUILD, sizes);
+    compacting = needed && !start(plan, inputs, Purpose.COMPACTION, chosen);
+    refused = compacting ? need(sizes) : null;
+    return chosen.merges.isEmpty() ? null : chosen;
+  }
+
+  private void requirePossible(Need need) {
+    MergeBudget.Supply supply = resources.budget.whole(Purpose.COMPACTION);
+    if (need.diskBytes() > supply.diskBytes()) {
+      throw new StoreException.DiskFull(
+          "compacting %s needs about %d free bytes and the disk has %d; make room and retry"
+              .formatted(collection, need.diskBytes(), supply.diskBytes()),
+          null);
+    }
+    if (need.memoryBytes() > supply.memoryBytes()) {
+      throw new StoreException.Conflict(
+          "compacting %s needs about %d bytes of memory, and the budget for codes and graphs leaves %d; give the server more memory, or raise -Dwinnow.residentBytes"
+              .formatted(collection, need.memoryBytes(), supply.memoryBytes()));
+    }
+    if (need.heapBytes() > supply.heapBytes()) {
+      throw new StoreException.Conflict(
+          "compacting %s needs about %d bytes of heap, and merges may take %d; raise -Xmx"
+              .formatted(collection, need.heapBytes(), supply.heapBytes()));
+    }
   }
 
   /** Adds the merge to {@code chosen} if it gets its reservation. */
-  boolean start(
+  private boolean start(
       Plan plan, List<SegmentCommitInfo> inputs, Purpose purpose, MergeSpecification chosen) {
     Need need = need(plan.segments());
     MergeBudget.Reservation reservation = resources.budget.tryReserve(need, purpose);
@@ -182,7 +278,7 @@ public final class WinnowMergePolicy extends MergePolicy {
     return true;
   }
 
-  Need need(List<SegmentSize> segments) {
+  private Need need(List<SegmentSize> segments) {
     return need(SegmentSize.records(segments), SegmentSize.bytes(segments), dimensions);
   }
 
@@ -258,5 +354,37 @@ public final class WinnowMergePolicy extends MergePolicy {
   /** Gives back every reservation, after the writer has closed or failed. */
   public void releaseAll() {
     started.forEach(ReservedMerge::release);
+  }
+
+  /**
+   * Winnow's vector format, except that a flush builds no graph however large it is. A refresh
+   * would have to wait for that graph, and the next merge would throw it away.
+   */
+  public static KnnVectorsFormat vectorsFormat(CollectionSpec settings) {
+    KnnVectorsFormat flushed = format(settings, Integer.MAX_VALUE);
+    KnnVectorsFormat merged = format(settings, DEFAULT_GRAPH_THRESHOLD);
+    return new KnnVectorsFormat(merged.getName()) {
+      @Override
+      public KnnVectorsWriter fieldsWriter(SegmentWriteState state) throws IOException {
+        boolean merging = state.context.context() == IOContext.Context.MERGE;
+        return (merging ? merged : flushed).fieldsWriter(state);
+      }
+
+      @Override
+      public KnnVectorsReader fieldsReader(SegmentReadState state) throws IOException {
+        return merged.fieldsReader(state);
+      }
+
+      @Override
+      public int getMaxDimensions(String fieldName) {
+        return merged.getMaxDimensions(fieldName);
+      }
+    };
+  }
+
+  private static KnnVectorsFormat format(CollectionSpec settings, int graphThreshold) {
+    return new Winnow1VectorsFormat(
+            settings.bits(), DEFAULT_MAX_CONN, DEFAULT_BEAM_WIDTH, graphThreshold)
+        .with(settings.originals());
   }
 }

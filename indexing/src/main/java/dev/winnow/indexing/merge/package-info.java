@@ -3,7 +3,7 @@
  *
  * <p>{@code MergePlanner} holds the rules and is the place to start. {@code WinnowMergePolicy}
  * applies them for Lucene, {@code MergeBudget} grants each merge its disk and memory, and {@code
- * SharedMergeScheduler} runs it.
+ * MergeResources} runs it.
  */
 @NullMarked
 package dev.winnow.indexing.merge;

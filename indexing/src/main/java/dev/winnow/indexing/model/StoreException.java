@@ -8,8 +8,21 @@ import org.jspecify.annotations.Nullable;
  */
 @SuppressWarnings("serial") // Never serialized.
 public abstract sealed class StoreException extends RuntimeException {
+  private String sequel = "";
+
   private StoreException(String message, @Nullable Throwable cause) {
     super(message, cause);
+  }
+
+  /** Makes the message go on to say what was done before the failure. */
+  public StoreException withSequel(String done) {
+    sequel = "; " + done;
+    return this;
+  }
+
+  @Override
+  public String getMessage() {
+    return super.getMessage() + sequel;
   }
 
   /** There is no such collection, or it was dropped during the call. */

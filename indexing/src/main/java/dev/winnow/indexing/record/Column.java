@@ -21,12 +21,12 @@ final class Column extends BinaryDocValues {
 
   private final PackedLongValues offsets;
   private final PagedBytes.@Nullable Reader residentValues;
-  private final DataFile data;
+  private final ColumnsReader data;
   private @Nullable IndexInput scatteredCursor;
   private @Nullable IndexInput sequentialCursor;
   private int current = -1;
 
-  Column(Layout layout, DataFile data) {
+  Column(Layout layout, ColumnsReader data) {
     this.offsets = layout.offsets();
     this.residentValues = layout.residentValues();
     this.data = data;
@@ -68,7 +68,7 @@ final class Column extends BinaryDocValues {
   /** Reads a value from disk into {@code value}, whose array is replaced if it is too short. */
   BytesRef read(int doc, BytesRef value) throws IOException {
     if (scatteredCursor == null) {
-      scatteredCursor = data.ranges().newCursor();
+      scatteredCursor = data.ranges.newCursor();
     }
     return read(scatteredCursor, doc, value);
   }
@@ -89,7 +89,7 @@ final class Column extends BinaryDocValues {
     int length = storedLength(doc);
     return residentValues != null || length == 0
         ? null
-        : new ByteRange(data.ranges(), offsets.get(doc), length);
+        : new ByteRange(data.ranges, offsets.get(doc), length);
   }
 
   /** The heap that the column holds while its segment is open. */

@@ -9,6 +9,8 @@ import static dev.winnow.indexing.record.Winnow1ColumnsFormat.RESIDENT_BLOCK_BIT
 import static dev.winnow.indexing.record.Winnow1ColumnsFormat.VERSION;
 import static dev.winnow.indexing.record.Winnow1ColumnsFormat.onlyBinary;
 
+import dev.winnow.indexing.backward.Format1Columns;
+import dev.winnow.rerank.read.RangeFile;
 import java.io.IOException;
 import java.util.HashMap;
 import java.util.Map;
@@ -28,15 +30,27 @@ import org.apache.lucene.index.SortedSetDocValues;
 import org.apache.lucene.store.ChecksumIndexInput;
 import org.apache.lucene.store.DataInput;
 import org.apache.lucene.store.IndexInput;
+import org.apache.lucene.util.BytesRef;
+import org.apache.lucene.util.IOUtils;
 import org.apache.lucene.util.PagedBytes;
 import org.apache.lucene.util.packed.PackedInts;
 import org.apache.lucene.util.packed.PackedLongValues;
+import org.jspecify.annotations.Nullable;
 
-/** One segment's columns. Opening it loads every offset and every resident value. Thread-safe. */
+/**
+ * One segment's columns. Opening it loads every offset and every resident value. The file of values
+ * is mapped twice, because advice belongs to a mapping: a search's fault should read one page, and
+ * a merge wants the kernel to read ahead. Thread-safe.
+ */
 final class ColumnsReader extends DocValuesProducer {
   private final Map<Integer, Column.Layout> columns = new HashMap<>();
-  private final DataFile data;
+  final RangeFile ranges;
+  private final IndexInput sequential;
+  private final IndexInput random;
   private final long dataLength;
+
+  /** Reads the values instead, if the file is of the oldest version. */
+  private final @Nullable Format1Columns backward;
 
   ColumnsReader(SegmentReadState state) throws IOException {
     long length = 0;
@@ -55,12 +69,25 @@ final class ColumnsReader extends DocValuesProducer {
       CodecUtil.checkFooter(meta, failure);
     }
     dataLength = length;
-    data = new DataFile(state.directory, name(state, DATA_EXTENSION), state.context, version);
+    sequential = state.directory.openInput(name(state, DATA_EXTENSION), state.context);
+    IndexInput second = null;
+    try {
+      second = state.directory.openInput(name(state, DATA_EXTENSION), state.context);
+      ranges = new RangeFile(second);
+    } catch (Throwable e) {
+      IOUtils.closeWhileHandlingException(sequential, second);
+      throw e;
+    }
+    random = second;
+    backward =
+        version == Format1Columns.VERSION
+            ? new Format1Columns(() -> VerifiedInput.of(sequentialCursor()))
+            : null;
   }
 
   /** Checks the header and the length of the file of values. */
   void checkDataFile(SegmentReadState state) throws IOException {
-    IndexInput input = data.sequentialCursor();
+    IndexInput input = sequentialCursor();
     checkHeader(input, DATA_CODEC, state);
     CodecUtil.retrieveChecksum(input, dataLength);
   }
@@ -72,12 +99,7 @@ final class ColumnsReader extends DocValuesProducer {
   private static int checkHeader(DataInput in, String codec, SegmentReadState state)
       throws IOException {
     return CodecUtil.checkIndexHeader(
-        in,
-        codec,
-        DataFile.OLDEST_VERSION,
-        VERSION,
-        state.segmentInfo.getId(),
-        state.segmentSuffix);
+        in, codec, Format1Columns.VERSION, VERSION, state.segmentInfo.getId(), state.segmentSuffix);
   }
 
   private static Column.Layout readColumn(IndexInput meta, int maxDoc) throws IOException {
@@ -102,7 +124,7 @@ final class ColumnsReader extends DocValuesProducer {
 
   @Override
   public BinaryDocValues getBinary(FieldInfo field) {
-    return new Column(Objects.requireNonNull(columns.get(field.number), field.name), data);
+    return new Column(Objects.requireNonNull(columns.get(field.number), field.name), this);
   }
 
   @Override
@@ -130,13 +152,36 @@ final class ColumnsReader extends DocValuesProducer {
     throw onlyBinary();
   }
 
+  IndexInput sequentialCursor() {
+    return sequential.clone();
+  }
+
+  /** The length of a value that takes this many bytes of the file. */
+  int valueLength(int storedLength) {
+    return storedLength == 0 || backward != null ? storedLength : storedLength - Integer.BYTES;
+  }
+
+  /** Fills {@code value} with a document's bytes, and verifies them. */
+  void read(IndexInput cursor, long offset, int doc, BytesRef value) throws IOException {
+    if (backward != null) {
+      backward.read(offset, value.bytes, value.length);
+      return;
+    }
+    cursor.seek(offset);
+    cursor.readBytes(value.bytes, 0, value.length);
+    if (cursor.readInt() != Winnow1ColumnsFormat.checksum(value, doc)) {
+      throw new CorruptIndexException(
+          "a record's text, metadata or token data fails its checksum", cursor);
+    }
+  }
+
   @Override
   public void checkIntegrity() throws IOException {
-    CodecUtil.checksumEntireFile(data.sequentialCursor());
+    CodecUtil.checksumEntireFile(sequentialCursor());
   }
 
   @Override
   public void close() throws IOException {
-    data.close();
+    IOUtils.close(sequential, random);
   }
 }

@@ -50,8 +50,6 @@ import tools.jackson.databind.node.ObjectNode;
  *   token_rows  a column on disk with the token vectors: see {@link TokenRows}
  *   token_codes another with their one-bit codes: see {@link TokenCodes}
  * </pre>
- *
- * Document numbers here count through the whole index.
  */
 public final class DocumentLayout {
   /** The vector field. */
@@ -150,16 +148,6 @@ public final class DocumentLayout {
   /** The term by which a writer replaces or deletes a record. */
   public static Term idTerm(String id) {
     return new Term(ID, id);
-  }
-
-  /** The live document with this id, or -1. */
-  public static int find(IndexReader reader, String id) throws IOException {
-    return new Ids(reader).find(id);
-  }
-
-  /** The id of a document, from RAM. */
-  public static String id(IndexReader reader, int doc) throws IOException {
-    return new Ids(reader).of(doc).utf8ToString();
   }
 
   /**

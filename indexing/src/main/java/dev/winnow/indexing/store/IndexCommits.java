@@ -7,12 +7,12 @@ import java.nio.file.Path;
 import java.util.Map;
 import org.apache.lucene.index.CorruptIndexException;
 import org.apache.lucene.index.DirectoryReader;
-import org.apache.lucene.index.IndexCommit;
 import org.apache.lucene.index.IndexFormatTooNewException;
 import org.apache.lucene.index.IndexWriter;
 import org.apache.lucene.index.IndexWriterConfig;
 import org.apache.lucene.index.IndexWriterConfig.OpenMode;
 import org.apache.lucene.index.SegmentInfos;
+import org.apache.lucene.index.StandardDirectoryReader;
 import org.apache.lucene.store.Directory;
 import org.apache.lucene.store.MMapDirectory;
 import org.apache.lucene.store.NIOFSDirectory;
@@ -72,16 +72,14 @@ public final class IndexCommits {
   }
 
   /** The first generation of the log that a commit does not wholly contain. */
-  public static long logGeneration(IndexCommit commit) throws IOException {
-    return logGeneration(commit.getUserData(), commit.getSegmentsFileName());
+  public static long logGeneration(DirectoryReader commit) throws IOException {
+    return logGeneration(((StandardDirectoryReader) commit).getSegmentInfos());
   }
 
-  /** As {@link #logGeneration(IndexCommit)}, for a commit that is not open. */
+  /** The same for a commit that is not open. */
   public static long logGeneration(SegmentInfos commit) throws IOException {
-    return logGeneration(commit.getUserData(), commit.getSegmentsFileName());
-  }
-
-  private static long logGeneration(Map<String, String> data, String file) throws IOException {
+    Map<String, String> data = commit.getUserData();
+    String file = commit.getSegmentsFileName();
     try {
       int format = Integer.parseInt(data.getOrDefault(FORMAT_KEY, ""));
       if (format > FORMAT) {

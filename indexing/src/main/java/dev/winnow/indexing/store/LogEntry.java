@@ -52,7 +52,7 @@ public sealed interface LogEntry {
       case Remove remove -> {
         byte[] id = remove.id().getBytes(UTF_8);
         byte[] bytes = new byte[1 + sizeOf(id)];
-        putBytes(LogFormat.wrap(bytes).put(REMOVE), id);
+        putBytes(LogFile.wrap(bytes).put(REMOVE), id);
         yield bytes;
       }
       case Clear _ -> new byte[] {CLEAR};
@@ -69,7 +69,7 @@ public sealed interface LogEntry {
         sizeOf(put.vector()) + (tokens == null ? 0 : Integer.BYTES + sizeOf(tokens.values()));
     int stringBytes = sizeOf(id) + sizeOf(text) + sizeOf(put.metadata());
     byte[] bytes = new byte[1 + stringBytes + floatBytes];
-    ByteBuffer out = LogFormat.wrap(bytes).put(tokens == null ? PUT : PUT_WITH_TOKENS);
+    ByteBuffer out = LogFile.wrap(bytes).put(tokens == null ? PUT : PUT_WITH_TOKENS);
     putBytes(out, id);
     putBytes(out, text);
     putBytes(out, put.metadata());
@@ -80,9 +80,8 @@ public sealed interface LogEntry {
     return bytes;
   }
 
-  /** The entry that these bytes are, or null if they are not exactly one entry. */
-  static @Nullable LogEntry decode(byte[] bytes) {
-    ByteBuffer in = LogFormat.wrap(bytes);
+  /** The entry that these little-endian bytes are, or null if they are not exactly one entry. */
+  static @Nullable LogEntry decode(ByteBuffer in) {
     try {
       LogEntry entry =
           switch (in.get()) {

@@ -1,22 +1,15 @@
 package dev.winnow.indexing.store;
 
-import static dev.winnow.indexing.store.LogFormat.FRAME_OVERHEAD;
-import static dev.winnow.indexing.store.LogFormat.HEADER_BYTES;
+import static dev.winnow.indexing.store.LogFile.FRAME_OVERHEAD;
+import static dev.winnow.indexing.store.LogFile.HEADER_BYTES;
 
 import java.io.IOException;
-import java.lang.foreign.Arena;
-import java.lang.foreign.MemorySegment;
-import java.lang.foreign.ValueLayout;
-import java.nio.ByteOrder;
-import java.nio.channels.FileChannel;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
-import java.util.Objects;
 import java.util.function.Consumer;
 import org.apache.lucene.index.CorruptIndexException;
-import org.jspecify.annotations.Nullable;
 
 /**
  * Rewrites a damaged log with the entries that are intact. A frame's checksum covers its position,
@@ -51,9 +44,6 @@ public final class LogSalvage {
     GAP
   }
 
-  private static final ValueLayout.OfInt INT =
-      ValueLayout.JAVA_INT_UNALIGNED.withOrder(ByteOrder.LITTLE_ENDIAN);
-
   private final WriteAheadLog target;
   private long lostWrites;
   private boolean lostUnknown;
@@ -77,10 +67,7 @@ public final class LogSalvage {
   public static void rewrite(Path directory, long first, Path scratch, Consumer<Loss> dropping)
       throws IOException {
     WriteAheadLog.create(scratch, first);
-    long last = first;
-    for (Path file : DurableFiles.list(directory)) {
-      last = Math.max(last, WriteAheadLog.generationOf(file));
-    }
+    long last = WriteAheadLog.lastGeneration(directory, first);
     Loss loss;
     try (WriteAheadLog target = WriteAheadLog.open(scratch, first)) {
       LogSalvage salvage = new LogSalvage(target);
@@ -106,64 +93,59 @@ public final class LogSalvage {
       lostUnknown = true;
       return false;
     }
-    try (Arena arena = Arena.ofConfined();
-        FileChannel channel = FileChannel.open(file)) {
-      LogFormat.Header header;
-      try {
-        header = LogReader.header(file, generation);
-      } catch (CorruptIndexException e) {
-        header = new LogFormat.Header(generation, channel.size(), false);
-      }
-      MemorySegment bytes = channel.map(FileChannel.MapMode.READ_ONLY, 0, channel.size(), arena);
-      copyFrames(bytes, generation, header.syncedLength());
-      return header.sealed();
+    long size = Files.size(file);
+    LogFile.Header header;
+    try {
+      header = LogFile.header(file, generation);
+    } catch (CorruptIndexException e) {
+      header = new LogFile.Header(generation, size, false);
     }
+    try (LogFile frames = new LogFile(file, generation, WriteAheadLog.BUFFER_BYTES)) {
+      copyFrames(frames, size, header.syncedLength());
+    }
+    return header.sealed();
   }
 
-  private void copyFrames(MemorySegment file, long generation, long synced) throws IOException {
-    long at = HEADER_BYTES;
-    while (true) {
-      LogEntry entry = entryAt(file, generation, at);
-      if (entry == null && at >= synced) {
+  private void copyFrames(LogFile file, long size, long synced) throws IOException {
+    for (long at = HEADER_BYTES; ; ) {
+      if (file.tryRead(at) instanceof LogFile.Frame(LogEntry entry, long end)) {
+        switch (entry) {
+          case LogEntry.Begin _ -> endRun(file, Bound.BEGIN);
+          case LogEntry.End _ -> endRun(file, Bound.END);
+          default -> run.add(at);
+        }
+        at = end;
+      } else if (at < synced) {
+        at = skipGap(file, at, size, synced);
+      } else {
         break; // What follows was never acknowledged.
       }
-      switch (entry) {
-        case null -> {
-          at = skipGap(file, generation, at, synced);
-          continue;
-        }
-        case LogEntry.Begin _ -> endRun(file, generation, Bound.BEGIN);
-        case LogEntry.End _ -> endRun(file, generation, Bound.END);
-        default -> run.add(at);
-      }
-      at += FRAME_OVERHEAD + lengthAt(file, at);
     }
     if (runStart == Bound.BEGIN) {
       run.clear(); // A crash cut this transaction short, so it was never acknowledged.
     }
-    endRun(file, generation, Bound.FILE_EDGE);
+    endRun(file, Bound.FILE_EDGE);
   }
 
   /** Accounts for the damage at this position, and returns where it ends. */
-  private long skipGap(MemorySegment file, long generation, long start, long synced)
-      throws IOException {
+  private long skipGap(LogFile file, long start, long size, long synced) throws IOException {
+    int length = file.claimedLength(start);
     long end = start + 1;
-    while (end < synced && entryAt(file, generation, end) == null) {
-      end = end < file.byteSize() ? end + 1 : synced;
+    while (end < synced && file.tryRead(end) == null) {
+      end = end < size ? end + 1 : synced;
     }
-    int length = lengthAt(file, start);
     // A marker is one byte long.
     if (length > 1 && start + FRAME_OVERHEAD + length == end) {
       lostWrites++;
       runLacksAWrite = true;
     } else {
       lostUnknown = true;
-      endRun(file, generation, Bound.GAP);
+      endRun(file, Bound.GAP);
     }
     return end;
   }
 
-  private void endRun(MemorySegment file, long generation, Bound end) throws IOException {
+  private void endRun(LogFile file, Bound end) throws IOException {
     boolean keep =
         switch (runStart) {
           case BEGIN -> end == Bound.END && !runLacksAWrite;
@@ -172,7 +154,7 @@ public final class LogSalvage {
         };
     if (keep) {
       for (long at : run) {
-        target.append(Objects.requireNonNull(entryAt(file, generation, at)));
+        target.append(file.read(at).entry());
       }
     } else {
       lostWrites += run.size();
@@ -180,23 +162,5 @@ public final class LogSalvage {
     run.clear();
     runStart = end;
     runLacksAWrite = false;
-  }
-
-  /** The length that a frame here claims, or 0 if no such frame fits in the file. */
-  private static int lengthAt(MemorySegment file, long at) {
-    long room = file.byteSize() - at - FRAME_OVERHEAD;
-    int length = room < 1 ? 0 : file.get(INT, at);
-    return length < 1 || length > Math.min(room, LogFormat.MAX_ENTRY_BYTES) ? 0 : length;
-  }
-
-  private static @Nullable LogEntry entryAt(MemorySegment file, long generation, long at) {
-    int length = lengthAt(file, at);
-    if (length == 0) {
-      return null;
-    }
-    byte[] entry = file.asSlice(at + FRAME_OVERHEAD, length).toArray(ValueLayout.JAVA_BYTE);
-    return file.get(INT, at + Integer.BYTES) == LogFormat.frameChecksum(generation, at, entry)
-        ? LogEntry.decode(entry)
-        : null;
   }
 }

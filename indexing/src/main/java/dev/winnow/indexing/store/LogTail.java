@@ -40,7 +40,7 @@ public final class LogTail implements Closeable {
 
   /** Notes a file's synced length. It may not be deleted during this call. */
   synchronized void synced(long generation, long length) {
-    long from = generation == sentGeneration ? sentLength : LogFormat.HEADER_BYTES;
+    long from = generation == sentGeneration ? sentLength : LogFile.HEADER_BYTES;
     if (generation < Math.max(wholeFrom, sentGeneration) || length <= from) {
       return;
     }

@@ -4,15 +4,21 @@ import dev.winnow.indexing.model.CollectionSpec;
 import dev.winnow.indexing.model.StoreException;
 import dev.winnow.indexing.record.StoredJson;
 import dev.winnow.indexing.search.Calibration;
+import dev.winnow.indexing.search.Calibration.DataMark;
 import dev.winnow.indexing.text.TextAnalyzer;
 import dev.winnow.rerank.Effort;
 import dev.winnow.rerank.Metric;
 import dev.winnow.rerank.format.Precision;
+import dev.winnow.rerank.recall.RecallCurve;
 import java.io.IOException;
+import java.math.BigDecimal;
+import java.time.Instant;
+import java.util.Locale;
 import org.apache.lucene.index.CorruptIndexException;
 import org.jspecify.annotations.Nullable;
 import tools.jackson.core.JacksonException;
 import tools.jackson.databind.JsonNode;
+import tools.jackson.databind.node.ArrayNode;
 import tools.jackson.databind.node.ObjectNode;
 
 /** All that is stored about a collection apart from its records. */
@@ -33,7 +39,7 @@ public record Manifest(CollectionSpec settings, @Nullable Calibration calibratio
     ObjectNode json = StoredJson.MAPPER.valueToTree(settings.byName());
     json.put("analyzer_version", settings.analyzerVersion());
     if (calibration != null) {
-      CalibrationJson.write(calibration, json.putObject("calibration"));
+      write(calibration, json.putObject("calibration"));
     }
     return json;
   }
@@ -59,7 +65,7 @@ public record Manifest(CollectionSpec settings, @Nullable Calibration calibratio
                   : Precision.FLOAT32,
               recall(json),
               json.path("token_dimensions").asInt(0)),
-          CalibrationJson.read(json.path("calibration")));
+          calibration(json.path("calibration")));
     } catch (JacksonException | IllegalArgumentException e) {
       throw new CorruptIndexException("the settings are invalid: " + e.getMessage(), source, e);
     }
@@ -97,5 +103,62 @@ public record Manifest(CollectionSpec settings, @Nullable Calibration calibratio
     throw new StoreException.NewerFormat(
         "the %s in %s is one that this version of Winnow lacks; upgrade Winnow"
             .formatted(setting, source));
+  }
+
+  private static void write(Calibration calibration, ObjectNode json) {
+    json.put("source", calibration.source().wireName())
+        .put("queries", calibration.queries())
+        .put("at", calibration.at().toString())
+        .put("newest_segment", calibration.mark().newestSegment())
+        .put("records", calibration.mark().records());
+    ArrayNode curves = json.putArray("curves");
+    for (RecallCurve curve : calibration.curves()) {
+      ArrayNode points = curves.addObject().put("k", curve.k()).putArray("points");
+      for (RecallCurve.Point point : curve.points()) {
+        Effort effort = point.effort();
+        // As decimals, because the checksum needs numbers that are spelled as they are read back.
+        points
+            .addObject()
+            .put("target", BigDecimal.valueOf(point.target()))
+            .put("margin", BigDecimal.valueOf(effort.margin()))
+            .put("gap", BigDecimal.valueOf(effort.gap()))
+            .put("visits", BigDecimal.valueOf(effort.visits()))
+            .put("reads", BigDecimal.valueOf(effort.reads()))
+            .put("recall", BigDecimal.valueOf(point.recall()))
+            .put("lower_bound", BigDecimal.valueOf(point.lowerBound()));
+      }
+    }
+  }
+
+  /** Null if there is none, or if it is format 2's, which measured another kind of search. */
+  private static @Nullable Calibration calibration(JsonNode json) {
+    if (!json.has("curves")) {
+      return null;
+    }
+    return new Calibration(
+        json.required("curves").valueStream().map(Manifest::curve).toList(),
+        Calibration.Source.valueOf(json.required("source").stringValue().toUpperCase(Locale.ROOT)),
+        json.required("queries").intValue(),
+        Instant.parse(json.required("at").stringValue()),
+        new DataMark(
+            json.required("newest_segment").longValue(), json.required("records").longValue()));
+  }
+
+  private static RecallCurve curve(JsonNode json) {
+    return new RecallCurve(
+        json.required("k").intValue(),
+        json.required("points").valueStream().map(Manifest::point).toList());
+  }
+
+  private static RecallCurve.Point point(JsonNode json) {
+    return new RecallCurve.Point(
+        json.required("target").doubleValue(),
+        new Effort(
+            json.required("margin").doubleValue(),
+            json.required("gap").doubleValue(),
+            json.required("visits").doubleValue(),
+            json.required("reads").doubleValue()),
+        json.required("recall").doubleValue(),
+        json.required("lower_bound").doubleValue());
   }
 }

@@ -12,6 +12,7 @@ import java.io.InputStream;
 import java.nio.ByteBuffer;
 import java.nio.channels.FileChannel;
 import java.util.HashSet;
+import java.util.Optional;
 import java.util.Set;
 import java.util.regex.Pattern;
 import org.apache.commons.compress.archivers.tar.TarArchiveEntry;
@@ -26,6 +27,8 @@ import org.apache.lucene.index.IndexCommit;
 import org.apache.lucene.store.Directory;
 import org.apache.lucene.store.IOContext;
 import org.apache.lucene.store.IndexInput;
+import org.apache.lucene.util.IOSupplier;
+import org.apache.lucene.util.IOUtils;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -71,9 +74,7 @@ public final class SnapshotReader {
       DurableFiles.syncDirectory(target.index());
       target.writeManifest(manifest);
     } catch (IOException e) {
-      if (source.failure != null) {
-        throw source.failure;
-      }
+      source.rethrowFailure();
       StoreException explained = StoreFailures.explainOpening("restore the snapshot", e, disk);
       throw explained instanceof StoreException.Damaged ? refusal(e.toString(), e) : explained;
     }
@@ -104,7 +105,7 @@ public final class SnapshotReader {
 
   private @Nullable TarArchiveEntry nextEntry() throws IOException {
     source.allowance = MAX_HEADER_BYTES;
-    TarArchiveEntry entry = parse(tar::getNextEntry);
+    TarArchiveEntry entry = parse(() -> Optional.ofNullable(tar.getNextEntry())).orElse(null);
     source.allowance = Long.MAX_VALUE;
     return entry;
   }
@@ -133,22 +134,13 @@ public final class SnapshotReader {
   }
 
   /** Calls the tar library, whose complaints are all about the archive. */
-  private <T extends @Nullable Object> T parse(TarCall<T> call) throws IOException {
+  private <T> T parse(IOSupplier<T> call) throws IOException {
     try {
       return call.get();
     } catch (IOException | RuntimeException e) {
-      if (source.failure != null) {
-        throw source.failure;
-      }
-      if (source.refusal != null) {
-        throw source.refusal;
-      }
+      source.rethrowFailure();
       throw refusal("it is not a tar file, or is damaged or cut short (" + e.getMessage() + ")", e);
     }
-  }
-
-  private interface TarCall<T extends @Nullable Object> {
-    T get() throws IOException;
   }
 
   /** Checks every byte of the index, and returns the generation that its log starts at. */
@@ -167,7 +159,7 @@ public final class SnapshotReader {
 
   private long verify(DirectoryReader reader, CollectionSpec settings) throws IOException {
     IndexCommit commit = reader.getIndexCommit();
-    long generation = IndexCommits.logGeneration(commit);
+    long generation = IndexCommits.logGeneration(reader);
     if (!indexFiles.equals(new HashSet<>(commit.getFileNames()))
         || generation < WriteAheadLog.FIRST_GENERATION
         || generation > MAX_GENERATION) {
@@ -192,8 +184,7 @@ public final class SnapshotReader {
   private static final class Source extends InputStream {
     private final InputStream in;
     private long allowance = Long.MAX_VALUE;
-    private @Nullable IOException failure;
-    private @Nullable RuntimeException refusal;
+    private @Nullable Exception failure;
 
     Source(InputStream in) {
       this.in = in;
@@ -214,12 +205,15 @@ public final class SnapshotReader {
         int read = in.read(bytes, offset, length);
         allowance -= Math.max(read, 0);
         return read;
-      } catch (IOException e) {
+      } catch (IOException | RuntimeException e) {
         failure = e;
         throw e;
-      } catch (RuntimeException e) {
-        refusal = e;
-        throw e;
+      }
+    }
+
+    void rethrowFailure() throws IOException {
+      if (failure != null) {
+        throw IOUtils.rethrowAlways(failure);
       }
     }
   }

@@ -2,19 +2,22 @@ package dev.winnow.indexing.store;
 
 import java.io.BufferedOutputStream;
 import java.io.Closeable;
-import java.io.EOFException;
+import java.io.DataInputStream;
 import java.io.IOException;
 import java.io.OutputStream;
 import java.nio.ByteBuffer;
+import java.nio.channels.Channels;
 import java.nio.channels.FileChannel;
 import java.nio.file.Path;
 import java.util.Collection;
 import java.util.Map;
 import java.util.TreeMap;
 import java.util.zip.CRC32;
+import java.util.zip.CheckedInputStream;
 import org.apache.commons.compress.archivers.tar.TarArchiveEntry;
 import org.apache.commons.compress.archivers.tar.TarArchiveOutputStream;
 import org.apache.lucene.index.CorruptIndexException;
+import org.apache.lucene.util.IOSupplier;
 import org.apache.lucene.util.IOUtils;
 
 /**
@@ -26,12 +29,10 @@ public final class SnapshotWriter implements Closeable {
   static final String INDEX = "index/";
   static final int BUFFER_BYTES = 128 << 10;
 
-  private record Part(FileChannel channel, long size) {}
-
   private final String collection;
   private final Manifest manifest;
   private final DiskSpace disk;
-  private final Map<String, Part> parts = new TreeMap<>();
+  private final Map<String, FileChannel> files = new TreeMap<>();
 
   public SnapshotWriter(
       String collection, Manifest manifest, Path index, Collection<String> names, DiskSpace disk)
@@ -39,14 +40,12 @@ public final class SnapshotWriter implements Closeable {
     this.collection = collection;
     this.manifest = manifest;
     this.disk = disk;
-    FileChannel channel = null;
     try {
       for (String name : names) {
-        channel = FileChannel.open(index.resolve(name));
-        parts.put(name, new Part(channel, channel.size()));
+        files.put(name, FileChannel.open(index.resolve(name)));
       }
     } catch (IOException e) {
-      IOUtils.closeWhileHandlingException(channel, this);
+      close();
       throw e;
     }
   }
@@ -61,34 +60,32 @@ public final class SnapshotWriter implements Closeable {
     tar.write(settings);
     tar.closeArchiveEntry();
     byte[] bytes = new byte[BUFFER_BYTES];
-    for (Map.Entry<String, Part> named : parts.entrySet()) {
-      Part part = named.getValue();
-      begin(tar, INDEX + named.getKey(), part.size());
-      copy(named.getKey(), part, bytes, tar);
-      tar.closeArchiveEntry();
+    for (Map.Entry<String, FileChannel> file : files.entrySet()) {
+      copy(file.getKey(), file.getValue(), bytes, tar);
     }
     tar.finish();
     buffered.flush();
   }
 
   /** Checks the file on its way, since a restore is too late to learn that a backup is no good. */
-  private void copy(String name, Part part, byte[] bytes, OutputStream out) throws IOException {
+  private void copy(String name, FileChannel file, byte[] bytes, TarArchiveOutputStream tar)
+      throws IOException {
+    long size = read(file::size);
+    begin(tar, INDEX + name, size);
     // Every Lucene file ends with the CRC-32 of all that comes before, as a big-endian long.
-    long checked = Math.max(0, part.size() - Long.BYTES);
     CRC32 crc = new CRC32();
-    ByteBuffer buffer = ByteBuffer.wrap(bytes);
-    for (long done = 0; done < checked; done += buffer.position()) {
-      buffer.clear().limit((int) Math.min(buffer.capacity(), checked - done));
-      fill(buffer, part.channel(), done);
-      crc.update(bytes, 0, buffer.position());
-      out.write(bytes, 0, buffer.position());
+    var in = new DataInputStream(new CheckedInputStream(Channels.newInputStream(file), crc));
+    for (long left = size - Long.BYTES; left > 0; left -= bytes.length) {
+      int length = (int) Math.min(left, bytes.length);
+      tar.write(bytes, 0, read(() -> in.readNBytes(bytes, 0, length)));
     }
-    fill(buffer.clear().limit(Long.BYTES), part.channel(), checked);
-    if (buffer.getLong(0) != crc.getValue()) {
+    long computed = crc.getValue();
+    if (read(in::readLong) != computed) {
       throw StoreFailures.explain(
           "take a snapshot", new CorruptIndexException("a file fails its checksum", name), disk);
     }
-    out.write(bytes, 0, Long.BYTES);
+    tar.write(ByteBuffer.allocate(Long.BYTES).putLong(computed).array());
+    tar.closeArchiveEntry();
   }
 
   private static void begin(TarArchiveOutputStream tar, String name, long size) throws IOException {
@@ -97,13 +94,10 @@ public final class SnapshotWriter implements Closeable {
     tar.putArchiveEntry(entry);
   }
 
-  private void fill(ByteBuffer buffer, FileChannel channel, long position) {
+  /** Keeps a failure of the disk from being taken for one of the caller's stream. */
+  private <T> T read(IOSupplier<T> reading) {
     try {
-      while (buffer.hasRemaining()) {
-        if (channel.read(buffer, position + buffer.position()) < 0) {
-          throw new EOFException("an index file has shrunk");
-        }
-      }
+      return reading.get();
     } catch (IOException e) {
       throw StoreFailures.explain("read the snapshot's files", e, disk);
     }
@@ -111,6 +105,6 @@ public final class SnapshotWriter implements Closeable {
 
   @Override
   public void close() {
-    parts.values().forEach(part -> IOUtils.closeWhileHandlingException(part.channel()));
+    IOUtils.closeWhileHandlingException(files.values());
   }
 }

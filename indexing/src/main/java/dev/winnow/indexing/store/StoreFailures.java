@@ -86,23 +86,6 @@ public final class StoreFailures {
     return explain(action, failure, disk);
   }
 
-  /** A failure of the same kind, whose message goes on to say what was done before it. */
-  public static StoreException withSequel(StoreException failure, String sequel) {
-    String message = failure.getMessage() + "; " + sequel;
-    return switch (failure) {
-      case StoreException.NotFound _ -> new StoreException.NotFound(message);
-      case StoreException.Conflict _ -> new StoreException.Conflict(message);
-      case StoreException.ReadOnly _ -> new StoreException.ReadOnly(message);
-      case StoreException.Busy _ -> new StoreException.Busy(message);
-      case StoreException.Closed _ -> new StoreException.Closed(message);
-      case StoreException.NewerFormat _ -> new StoreException.NewerFormat(message);
-      case StoreException.DiskFull _ -> new StoreException.DiskFull(message, failure);
-      case StoreException.Damaged _ -> new StoreException.Damaged(message, failure);
-      case StoreException.IoFailure _ -> new StoreException.IoFailure(message, failure);
-      case StoreException.Bug _ -> new StoreException.Bug(message, failure);
-    };
-  }
-
   public static StoreException.NewerFormat newerFormat(String start, Throwable cause) {
     return new StoreException.NewerFormat(
         start + "it was written by a newer version of Winnow; upgrade. " + cause.getMessage());

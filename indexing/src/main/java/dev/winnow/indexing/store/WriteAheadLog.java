@@ -1,10 +1,10 @@
 package dev.winnow.indexing.store;
 
-import static dev.winnow.indexing.store.LogFormat.FRAME_OVERHEAD;
-import static dev.winnow.indexing.store.LogFormat.HEADER_BYTES;
+import static dev.winnow.indexing.store.LogFile.FRAME_OVERHEAD;
+import static dev.winnow.indexing.store.LogFile.HEADER_BYTES;
 import static java.nio.file.StandardOpenOption.WRITE;
 
-import dev.winnow.indexing.store.LogFormat.Header;
+import dev.winnow.indexing.store.LogFile.Header;
 import java.io.Closeable;
 import java.io.IOException;
 import java.nio.ByteBuffer;
@@ -26,7 +26,7 @@ import org.slf4j.LoggerFactory;
 
 /**
  * A collection's changes since its last commit, as a run of numbered files (generations) in the
- * layout of {@link LogFormat}. Entries are appended to the last file.
+ * layout of {@link LogFile}. Entries are appended to the last file.
  *
  * <p>One thread at a time may call, except that {@link #dropBefore} and {@link #bytes} may run
  * beside the rest. After any failure of {@link #append} or {@link #sync} the caller must call
@@ -37,7 +37,7 @@ public final class WriteAheadLog implements Closeable {
 
   private static final Logger LOG = LoggerFactory.getLogger(WriteAheadLog.class);
   private static final Pattern FILE_NAME = Pattern.compile("[0-9]{12,18}\\.log");
-  private static final int BUFFER_BYTES = 128 << 10;
+  static final int BUFFER_BYTES = 128 << 10;
   private static final int LOOKUP_BUFFER_BYTES = 8 << 10;
 
   private enum Transaction {
@@ -103,17 +103,14 @@ public final class WriteAheadLog implements Closeable {
    */
   public static NavigableMap<Long, Long> verify(Path directory, long firstGeneration)
       throws IOException {
-    long last = firstGeneration;
-    for (Path file : DurableFiles.list(directory)) {
-      last = Math.max(last, generationOf(file));
-    }
+    long last = lastGeneration(directory, firstGeneration);
     NavigableMap<Long, Long> lengths = new ConcurrentSkipListMap<>();
     for (long generation = firstGeneration; generation <= last; generation++) {
       Path file = file(directory, generation);
       if (Files.notExists(file)) {
         throw new CorruptIndexException("a log file is missing", file.toString());
       }
-      Header header = LogReader.header(file, generation);
+      Header header = LogFile.header(file, generation);
       lengths.put(generation, intactLength(file, header));
       if (header.sealed()) {
         last = Math.max(last, generation + 1);
@@ -128,7 +125,7 @@ public final class WriteAheadLog implements Closeable {
       List<Path> files = DurableFiles.list(directory);
       return files.size() == 1
           && Files.size(files.getFirst()) == HEADER_BYTES
-          && LogReader.header(files.getFirst(), generation)
+          && LogFile.header(files.getFirst(), generation)
               .equals(new Header(generation, HEADER_BYTES, false));
     } catch (IOException e) {
       return false; // Opening the log will say what is wrong.
@@ -166,22 +163,20 @@ public final class WriteAheadLog implements Closeable {
   }
 
   private static long intactLength(Path file, Header header) throws IOException {
-    try (LogReader reader = new LogReader(file, header.generation(), HEADER_BYTES, BUFFER_BYTES)) {
-      while (reader.position() < header.syncedLength()) {
-        reader.next();
+    try (LogFile frames = new LogFile(file, header.generation(), BUFFER_BYTES)) {
+      long intact = HEADER_BYTES;
+      while (intact < header.syncedLength()) {
+        intact = frames.read(intact).end();
       }
       // The header may lag behind the last sync, so later entries count too. No sync falls within a
       // transaction, so one that does not end was never acknowledged.
-      long intact = reader.position();
       boolean inTransaction = false;
-      for (LogEntry entry; (entry = reader.tryNext()) != null; ) {
+      for (long at = intact; frames.tryRead(at) instanceof LogFile.Frame(var entry, long end); ) {
         inTransaction =
             entry instanceof LogEntry.Begin || (inTransaction && !(entry instanceof LogEntry.End));
-        if (!inTransaction) {
-          intact = reader.position();
-        }
+        at = end;
+        intact = inTransaction ? intact : end;
       }
-
       return intact;
     }
   }
@@ -217,7 +212,7 @@ public final class WriteAheadLog implements Closeable {
 
   private long appendFrame(LogEntry entry) throws IOException {
     byte[] bytes = entry.encode();
-    if (bytes.length > LogFormat.MAX_ENTRY_BYTES) {
+    if (bytes.length > LogFile.MAX_ENTRY_BYTES) {
       throw new IllegalStateException("a log entry of " + bytes.length + " bytes is unreadable");
     }
     int frameBytes = FRAME_OVERHEAD + bytes.length;
@@ -225,10 +220,12 @@ public final class WriteAheadLog implements Closeable {
       writeBuffer();
     }
     if (buffer == null || buffer.capacity() < frameBytes) {
-      buffer = LogFormat.allocate(Math.max(BUFFER_BYTES, frameBytes));
+      buffer = LogFile.allocate(Math.max(BUFFER_BYTES, frameBytes));
     }
     long position = position();
-    buffer.putInt(bytes.length).putInt(LogFormat.frameChecksum(generation, position, bytes));
+    buffer
+        .putInt(bytes.length)
+        .putInt(LogFile.frameChecksum(generation, position, ByteBuffer.wrap(bytes)));
     buffer.put(bytes);
     return position;
   }
@@ -270,8 +267,8 @@ public final class WriteAheadLog implements Closeable {
   public LogEntry read(long position) throws IOException {
     writeBuffer();
     Path file = file(directory, generation);
-    try (LogReader reader = new LogReader(file, generation, position, LOOKUP_BUFFER_BYTES)) {
-      return reader.next();
+    try (LogFile frames = new LogFile(file, generation, LOOKUP_BUFFER_BYTES)) {
+      return frames.read(position).entry();
     }
   }
 
@@ -290,10 +287,11 @@ public final class WriteAheadLog implements Closeable {
   private void replay(long generation, long from, long to, IOConsumer<LogEntry> sink)
       throws IOException {
     int bufferBytes = Math.clamp(to - from, 1, BUFFER_BYTES);
-    try (LogReader reader =
-        new LogReader(file(directory, generation), generation, from, bufferBytes)) {
-      while (reader.position() < to) {
-        sink.accept(reader.next());
+    try (LogFile frames = new LogFile(file(directory, generation), generation, bufferBytes)) {
+      for (long at = from; at < to; ) {
+        LogFile.Frame frame = frames.read(at);
+        sink.accept(frame.entry());
+        at = frame.end();
       }
     }
   }
@@ -381,7 +379,13 @@ public final class WriteAheadLog implements Closeable {
     return directory.resolve(String.format(Locale.ROOT, "%012d.log", generation));
   }
 
-  static long generationOf(Path file) {
+  static long lastGeneration(Path directory, long first) throws IOException {
+    return DurableFiles.list(directory).stream()
+        .map(WriteAheadLog::generationOf)
+        .reduce(first, Math::max);
+  }
+
+  private static long generationOf(Path file) {
     String name = file.getFileName().toString();
     return FILE_NAME.matcher(name).matches() ? Long.parseLong(name, 0, name.indexOf('.'), 10) : 0;
   }

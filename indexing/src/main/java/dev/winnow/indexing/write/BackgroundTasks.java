@@ -1,14 +1,22 @@
 package dev.winnow.indexing.write;
 
 import dev.winnow.indexing.merge.Activity;
+import dev.winnow.indexing.merge.BackgroundLoop;
 import dev.winnow.indexing.merge.Erasure;
 import dev.winnow.indexing.model.CatalogOptions;
+import dev.winnow.indexing.model.StoreException;
+import dev.winnow.indexing.store.CollectionFiles;
+import dev.winnow.indexing.store.DurableFiles;
+import dev.winnow.indexing.store.IndexCommits;
 import dev.winnow.indexing.store.StoreFailures;
+import dev.winnow.indexing.store.WriteAheadLog;
 import java.io.IOException;
 import java.time.Duration;
+import java.util.Collection;
 import java.util.Collections;
 import java.util.List;
 import java.util.concurrent.Executor;
+import org.apache.lucene.index.SegmentInfos;
 import org.apache.lucene.util.IORunnable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -27,7 +35,7 @@ public final class BackgroundTasks {
   /** What the choice of merges depends on, apart from flushes, after which Lucene asks anyway. */
   private record Situation(Activity.State activity, long quietAfterGroups, long merges) {}
 
-  private final String name;
+  private final IndexHandle handle;
   private final DurableIndex index;
   private final CatalogResources shared;
   private final Task refresh;
@@ -36,10 +44,10 @@ public final class BackgroundTasks {
   private volatile long mergesPublished;
   private volatile Situation lastAsked;
 
-  BackgroundTasks(String name, DurableIndex index, CatalogResources shared) {
-    this.name = name;
+  BackgroundTasks(IndexHandle handle, DurableIndex index) {
+    this.handle = handle;
     this.index = index;
-    this.shared = shared;
+    shared = handle.shared;
     refresh = new Task("refresh", shared.options.refreshInterval(), this::publish);
     commit = new Task("commit", commitInterval(shared.options), index::commit);
     merge = new Task("merge", shared.options.refreshInterval().dividedBy(2), this::startMerges);
@@ -58,7 +66,7 @@ public final class BackgroundTasks {
   /** Starts what is due on the workers, and never blocks. */
   void tick(Executor workers) {
 
-    boolean merged = index.merges() != mergesPublished;
+    boolean merged = handle.merges.get() != mergesPublished;
     boolean stale = !index.views().isCurrent() || !index.session().isHealthy();
     refresh.tick(merged || stale, merged, workers);
     commit.tick(index.needsCommit(), index.logBytes() >= shared.options.maxLogBytes(), workers);
@@ -69,7 +77,7 @@ public final class BackgroundTasks {
   private Situation situation() {
     Activity.State activity = index.activity().state();
     boolean quiet = activity.writes() != Activity.Writes.ARRIVING;
-    return new Situation(activity, quiet ? index.views().appliedGroups() : 0, index.merges());
+    return new Situation(activity, quiet ? index.views().appliedGroups() : 0, handle.merges.get());
   }
 
   private void startMerges() throws IOException {
@@ -85,7 +93,7 @@ public final class BackgroundTasks {
   }
 
   private void publish() throws IOException {
-    long merges = index.merges();
+    long merges = handle.merges.get();
     index.publish();
     mergesPublished = merges;
   }
@@ -129,7 +137,8 @@ public final class BackgroundTasks {
         notBefore = System.nanoTime() + RETRY.toNanos();
         if (!index.isClosed()) {
           String message =
-              StoreFailures.explain(verb + " collection " + name, e, shared.disk).getMessage();
+              StoreFailures.explain(verb + " collection " + handle.name, e, shared.disk)
+                  .getMessage();
           // One stack trace is enough for a failure that recurs at every retry.
           LOG.warn(message, failing ? null : e);
         }
@@ -137,6 +146,54 @@ public final class BackgroundTasks {
       } finally {
         running = false;
       }
+    }
+  }
+
+  /**
+   * Brings about the merges that an {@link Erasure} calls for, also in a collection that nobody
+   * writes to or that is closed, and keeps it open until they are done.
+   */
+  public static void erase(IndexHandle collection, Erasure erasure, BackgroundLoop loop) {
+    long cutoff = erasure.cutoffMillis();
+    try {
+      collection.requireInService();
+      SegmentInfos commit = IndexCommits.readLast(collection.files.index());
+      if (commit.asList().stream()
+              .anyMatch(s -> Erasure.deletionsSince(s, s.getDelCount()) <= cutoff)
+          || (collection.ifOpen() == null && hasLeftovers(collection.files, commit))) {
+        collection.run(index -> index.tasks.awaitErasure(cutoff, loop));
+      }
+    } catch (IOException | RuntimeException e) {
+      loop.sleep(0); // Ends the loop if closing was the cause.
+      if (!(e instanceof StoreException.NotFound)) {
+        LOG.warn("Could not erase deleted records of {}: {}", collection.name, e.toString());
+      }
+    }
+  }
+
+  /** A crash or a long export can leave files that a commit has replaced. Opening deletes them. */
+  private static boolean hasLeftovers(CollectionFiles files, SegmentInfos commit)
+      throws IOException {
+    Collection<String> needed = commit.files(false);
+    return !WriteAheadLog.isEmpty(files.log(), IndexCommits.logGeneration(commit))
+        || DurableFiles.list(files.index()).stream()
+            .map(file -> file.getFileName().toString())
+            .anyMatch(name -> name.startsWith("_") && !needed.contains(name));
+  }
+
+  /** The refresh and the commit that follow any merge then delete the old files. */
+  private void awaitErasure(long cutoffMillis, BackgroundLoop loop) throws IOException {
+    while (true) {
+      IndexSession session = index.session();
+      session.startMerges();
+      if (session.merges.deletionsSince() > cutoffMillis) {
+        return;
+      } else if (session.merges.isBlocked()) {
+        LOG.warn(
+            "Deleted records of {} stay on disk, since a merge lacks disk or memory", handle.name);
+        return;
+      }
+      loop.sleep(Duration.ofMillis(200).toNanos());
     }
   }
 }

@@ -7,8 +7,8 @@ import dev.winnow.indexing.model.CollectionSpec;
 import dev.winnow.indexing.model.InvalidInputException;
 import dev.winnow.indexing.model.StoreException;
 import dev.winnow.indexing.model.WriteResult;
-import dev.winnow.indexing.record.DocumentLayout;
 import dev.winnow.indexing.record.FetchedRecord;
+import dev.winnow.indexing.record.Ids;
 import dev.winnow.indexing.record.RecordFetcher;
 import dev.winnow.indexing.record.RecordPart;
 import dev.winnow.indexing.store.LogEntry;
@@ -18,16 +18,14 @@ import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.util.ArrayList;
 import java.util.HashMap;
-import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Queue;
-import java.util.Set;
 import java.util.concurrent.ConcurrentLinkedQueue;
 import java.util.concurrent.Semaphore;
-import org.apache.lucene.index.IndexReader;
 import org.apache.lucene.search.IndexSearcher;
+import org.apache.lucene.util.IOConsumer;
 import tools.jackson.databind.node.ObjectNode;
 
 /**
@@ -125,18 +123,20 @@ public final class CollectionWriter {
 
   private List<WriteResult> resolve(DurableIndex index, List<WriteBatch> group, WriteAheadLog log)
       throws IOException {
-    Set<String> lookups = new HashSet<>();
-    group.forEach(batch -> lookups.addAll(batch.lookups));
-    if (!lookups.stream().allMatch(index.views()::shows)) {
+    // The ids whose present state decides what their writes do.
+    Map<String, Long> latest = new HashMap<>();
+    group.stream()
+        .flatMap(batch -> batch.writes.stream())
+        .filter(write -> !(write instanceof Change.Upsert))
+        .forEach(write -> latest.put(write.id(), WriteBatch.UNCHANGED));
+    if (!latest.keySet().stream().allMatch(index.views()::shows)) {
       index.refresh();
     }
     return index.peek(
         before -> {
-          var resolver =
-              new WriteResolver(settings, log, fetcher, before, lookups, handle.onFailure);
           List<WriteResult> results = new ArrayList<>();
           for (WriteBatch batch : group) {
-            results.add(resolver.resolve(batch));
+            results.add(batch.log(log, latest, before, fetcher, handle.onFailure));
           }
           return results;
         });
@@ -147,22 +147,17 @@ public final class CollectionWriter {
     return transaction(
         records,
         (batch, view, log) -> {
-          List<LogEntry.Put> puts = batch.allStored();
-          IndexReader reader = view.getIndexReader();
+          batch.requireNoRefusal();
+          Ids ids = new Ids(view.getIndexReader());
           // The log gets the ids that match now, never the filter, so a replay removes the same.
-          long deleted =
-              OldRecords.forEachMatch(
-                  reader,
-                  settings,
-                  filter,
-                  docs -> {
-                    for (int doc : docs) {
-                      log.append(new LogEntry.Remove(DocumentLayout.id(reader, doc)));
-                    }
-                  });
-          for (LogEntry.Put put : puts) {
-            log.append(put);
-          }
+          IOConsumer<int[]> remove =
+              docs -> {
+                for (int doc : docs) {
+                  log.append(new LogEntry.Remove(ids.of(doc).utf8ToString()));
+                }
+              };
+          long deleted = OldRecords.forEachMatch(view.getIndexReader(), settings, filter, remove);
+          batch.log(log, new HashMap<>(), view, fetcher, handle.onFailure);
           return deleted;
         });
   }
@@ -200,10 +195,9 @@ public final class CollectionWriter {
   }
 
   private LogEntry.Put patched(FetchedRecord old, ObjectNode patch) {
-    Change.Upsert record =
-        WriteResolver.patched(old, new Change.Update(old.id(), null, null, patch), settings);
     try {
-      return RecordCheck.admit(record, settings);
+      return RecordCheck.admitPatched(
+          old, new Change.Update(old.id(), null, null, patch), settings);
     } catch (InvalidInputException e) {
       throw new InvalidInputException(
           "nothing was updated, because of the record %s: %s"

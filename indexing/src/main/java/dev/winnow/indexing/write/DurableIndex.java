@@ -1,13 +1,10 @@
 package dev.winnow.indexing.write;
 
 import dev.winnow.indexing.merge.Activity;
-import dev.winnow.indexing.model.CollectionSpec;
 import dev.winnow.indexing.record.VerifyingDirectory;
 import dev.winnow.indexing.store.CollectionFiles;
 import dev.winnow.indexing.store.DurableFiles;
 import dev.winnow.indexing.store.IndexCommits;
-import dev.winnow.indexing.store.LogTail;
-import dev.winnow.indexing.store.Manifest;
 import dev.winnow.indexing.store.SnapshotWriter;
 import dev.winnow.indexing.store.SpareCopies;
 import dev.winnow.indexing.store.StoreFailures;
@@ -17,7 +14,6 @@ import java.nio.ByteBuffer;
 import java.nio.file.Files;
 import java.nio.file.NoSuchFileException;
 import java.util.Map;
-import java.util.concurrent.atomic.AtomicLong;
 import java.util.concurrent.locks.ReentrantLock;
 import org.apache.lucene.index.CorruptIndexException;
 import org.apache.lucene.index.DirectoryReader;
@@ -27,7 +23,6 @@ import org.apache.lucene.store.Directory;
 import org.apache.lucene.util.IOFunction;
 import org.apache.lucene.util.IOSupplier;
 import org.apache.lucene.util.IOUtils;
-import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 import tools.jackson.databind.node.ObjectNode;
@@ -52,14 +47,9 @@ import tools.jackson.databind.node.ObjectNode;
 public final class DurableIndex implements OpenIndex {
   private static final Logger LOG = LoggerFactory.getLogger(DurableIndex.class);
 
-  /** Counts that go on from one opening of a collection to the next. */
-  record Totals(AtomicLong merges, AtomicLong commits, AtomicLong syncs) {}
-
   final BackgroundTasks tasks;
-  private final String name;
-  private final CollectionSpec settings;
+  private final IndexHandle handle;
   private final CollectionFiles files;
-  private final CatalogResources shared;
   private final Directory directory;
   private final WriteAheadLog log;
   private final SearcherPublisher views;
@@ -70,24 +60,14 @@ public final class DurableIndex implements OpenIndex {
   private final ReentrantLock writeLock = new ReentrantLock(true);
 
   private final Activity activity;
-  private final Totals totals;
   private volatile IndexSession session;
   private volatile boolean closed;
 
   /** Recovers. Data that is damaged or too new is found before anything is written. */
-  DurableIndex(
-      String name,
-      CollectionSpec settings,
-      CollectionFiles files,
-      CatalogResources shared,
-      Totals totals,
-      @Nullable LogTail tail)
-      throws IOException {
-    this.name = name;
-    this.totals = totals;
-    this.settings = settings;
-    this.files = files;
-    this.shared = shared;
+  DurableIndex(IndexHandle handle) throws IOException {
+    this.handle = handle;
+    files = handle.files;
+    CatalogResources shared = handle.shared;
     activity = new Activity(shared.options.refreshInterval());
     if (!Files.isDirectory(files.index())) {
       throw new NoSuchFileException(files.index().toString()); // Lucene would create it.
@@ -95,9 +75,7 @@ public final class DurableIndex implements OpenIndex {
     directory = new VerifyingDirectory(shared.directories.apply(files.index()));
     IndexSession first = null;
     try (DirectoryReader commit = IndexCommits.openLastCommit(directory)) {
-      log =
-          WriteAheadLog.open(
-              files.log(), IndexCommits.logGeneration(commit.getIndexCommit()), tail);
+      log = WriteAheadLog.open(files.log(), IndexCommits.logGeneration(commit), handle.tail);
       // Held until the first view has flushed what the replay buffered.
       try (var _ = log.bytes() == 0 ? null : shared.throttle.admitReplay()) {
         first = startSession(commit);
@@ -111,7 +89,7 @@ public final class DurableIndex implements OpenIndex {
       IOUtils.closeWhileHandlingException(directory);
       throw e;
     }
-    tasks = new BackgroundTasks(name, this, shared);
+    tasks = new BackgroundTasks(handle, this);
   }
 
   @Override
@@ -163,7 +141,7 @@ public final class DurableIndex implements OpenIndex {
         views.follow(next);
         session = next;
       }
-      LOG.warn("Collection {} takes writes again after: {}", name, String.valueOf(failure));
+      LOG.warn("Collection {} takes writes again after: {}", handle.name, String.valueOf(failure));
     }
     return session;
   }
@@ -171,11 +149,11 @@ public final class DurableIndex implements OpenIndex {
   private IndexSession startSession(DirectoryReader commit) throws IOException {
     // A crash can leave the commit's name unsynced, and the log that it replaces is deleted below.
     DurableFiles.syncDirectory(files.index());
-    long generation = IndexCommits.logGeneration(commit.getIndexCommit());
-    IndexSession next = new IndexSession(name, settings, commit, shared, totals.merges, activity);
+    long generation = IndexCommits.logGeneration(commit);
+    IndexSession next = new IndexSession(handle, commit, activity);
     try {
       log.dropBefore(generation);
-      ParallelApply entries = new ParallelApply(next, shared.ingest, Map.of());
+      var entries = next.new Applier(Map.of());
       log.replay(generation, entries::add);
       entries.finish();
       next.startMerges();
@@ -213,7 +191,7 @@ public final class DurableIndex implements OpenIndex {
         log.discardUnsynced();
         throw e;
       }
-      totals.syncs.incrementAndGet();
+      handle.syncs.incrementAndGet();
       if (transaction) {
         session.betweenCommits(() -> views.betweenRefreshes(() -> apply(start, parsed)));
       } else {
@@ -228,7 +206,7 @@ public final class DurableIndex implements OpenIndex {
   private void apply(long start, Map<ByteBuffer, ObjectNode> parsed) {
     IndexSession target = session;
     try {
-      ParallelApply entries = new ParallelApply(target, shared.ingest, parsed);
+      var entries = target.new Applier(parsed);
       log.replayTail(
           start,
           entry -> {
@@ -291,7 +269,7 @@ public final class DurableIndex implements OpenIndex {
       checkpoint.session.fail(e);
       throw e;
     }
-    totals.commits.incrementAndGet();
+    handle.commits.incrementAndGet();
     log.dropBefore(checkpoint.generation);
     SpareCopies.update(files);
     return true;
@@ -303,14 +281,15 @@ public final class DurableIndex implements OpenIndex {
   }
 
   /** Makes a commit that is whole without the log, and holds its files open for a snapshot. */
-  public SnapshotWriter snapshot(Manifest manifest) throws IOException {
+  public SnapshotWriter snapshot() throws IOException {
     return withCommitLock(
         () -> {
           // Writes wait only for the second commit, which has just what arrived during the first.
           commit();
           withWriteLock(() -> commit(checkpoint()));
           var names = SegmentInfos.readLatestCommit(directory).files(true);
-          return new SnapshotWriter(name, manifest, files.index(), names, shared.disk);
+          return new SnapshotWriter(
+              handle.name, handle.manifest(), files.index(), names, handle.shared.disk);
         });
   }
 
@@ -351,10 +330,6 @@ public final class DurableIndex implements OpenIndex {
     return log.bytes();
   }
 
-  long merges() {
-    return totals.merges.get();
-  }
-
   public int mergesRunning() {
     return session.merges.mergesRunning();
   }
@@ -384,7 +359,8 @@ public final class DurableIndex implements OpenIndex {
         commit(new Checkpoint(session, log.roll()));
       }
     } catch (IOException | RuntimeException e) {
-      LOG.warn("Collection {} closes uncommitted; the next start will replay its log", name, e);
+      LOG.warn(
+          "Collection {} closes uncommitted; the next start will replay its log", handle.name, e);
     } finally {
       try {
         IOUtils.closeWhileHandlingException(views, session::end, log, directory);

@@ -30,6 +30,7 @@ import org.apache.lucene.store.AlreadyClosedException;
 import org.apache.lucene.util.IOConsumer;
 import org.apache.lucene.util.IOFunction;
 import org.apache.lucene.util.IOSupplier;
+import org.apache.lucene.util.IOUtils;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -54,11 +55,15 @@ public final class IndexHandle {
   final Consumer<Throwable> onFailure;
 
   final CollectionFiles files;
-  private final DurableIndex.Totals totals =
-      new DurableIndex.Totals(new AtomicLong(), new AtomicLong(), new AtomicLong());
+
+  // These counts go on from one opening to the next.
+  final AtomicLong merges = new AtomicLong();
+  final AtomicLong commits = new AtomicLong();
+  final AtomicLong syncs = new AtomicLong();
+
   private final boolean hadLog;
   private final boolean follows;
-  private final @Nullable LogTail tail;
+  final @Nullable LogTail tail;
 
   /** Users share the read lock. Closing an idle index takes the write lock, but never waits. */
   private final ReadWriteLock users = new ReentrantReadWriteLock();
@@ -104,7 +109,7 @@ public final class IndexHandle {
 
   /** The commits made through this handle. */
   public long commits() {
-    return totals.commits().get();
+    return commits.get();
   }
 
   public Manifest manifest() {
@@ -181,7 +186,7 @@ public final class IndexHandle {
 
   /** On a follower, takes up the commit and the settings that the directory has now. */
   public synchronized void advance() throws IOException {
-    if (open instanceof FollowedIndex index) {
+    if (open instanceof OpenIndex.Followed index) {
       index.views().maybeRefreshBlocking();
     }
     manifest = files.readManifest();
@@ -206,10 +211,7 @@ public final class IndexHandle {
     OpenIndex index = open;
     if (index == null) {
       try {
-        index =
-            follows
-                ? new FollowedIndex(files, shared)
-                : new DurableIndex(name, manifest.settings(), files, shared, totals, tail);
+        index = follows ? OpenIndex.Followed.open(files, shared) : new DurableIndex(this);
       } catch (IOException e) {
         throw StoreFailures.explainOpening("open collection " + name, e, shared.disk);
       }
@@ -271,9 +273,9 @@ public final class IndexHandle {
         writing == null ? 0 : writing.logBytes(),
         writing == null ? 0 : writing.mergesRunning(),
         writing != null && writing.session().merges.isBlocked(),
-        totals.merges().get(),
-        totals.commits().get(),
-        totals.syncs().get(),
+        merges.get(),
+        commits.get(),
+        syncs.get(),
         prefetchEager);
   }
 
@@ -290,9 +292,9 @@ public final class IndexHandle {
         0,
         0,
         false,
-        totals.merges().get(),
-        totals.commits().get(),
-        totals.syncs().get(),
+        merges.get(),
+        commits.get(),
+        syncs.get(),
         false);
   }
 
@@ -326,8 +328,8 @@ public final class IndexHandle {
     try {
       if (index != null) {
         int records = index.peek(view -> view.getIndexReader().maxDoc());
-        int merges = index instanceof DurableIndex writing ? writing.mergesRunning() : 0;
-        double cost = (1 + records / RECORDS_PER_OPENING) * (1 + 10 * merges);
+        int running = index instanceof DurableIndex writing ? writing.mergesRunning() : 0;
+        double cost = (1 + records / RECORDS_PER_OPENING) * (1 + 10 * running);
         return (System.nanoTime() - lastUsedNanos) / cost;
       }
     } catch (IOException | AlreadyClosedException e) {
@@ -364,7 +366,8 @@ public final class IndexHandle {
       shared.openIndexes.members.remove(this);
       switch (index) {
         case DurableIndex writing -> writing.close(commit);
-        case FollowedIndex followed -> followed.close();
+        case OpenIndex.Followed(var directory, var views, _) ->
+            IOUtils.closeWhileHandlingException(views, directory);
       }
     }
   }

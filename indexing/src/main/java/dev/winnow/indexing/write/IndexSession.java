@@ -1,21 +1,19 @@
 package dev.winnow.indexing.write;
 
 import dev.winnow.indexing.merge.Activity;
-import dev.winnow.indexing.merge.MergeTimeGraphVectorsFormat;
+import dev.winnow.indexing.merge.IngestThreads;
 import dev.winnow.indexing.merge.WinnowMergePolicy;
 import dev.winnow.indexing.model.CollectionSpec;
 import dev.winnow.indexing.record.DocumentLayout;
 import dev.winnow.indexing.record.StoredJson;
 import dev.winnow.indexing.store.IndexCommits;
 import dev.winnow.indexing.store.LogEntry;
-import dev.winnow.rerank.token.TokenVectors;
 import java.io.IOException;
 import java.nio.ByteBuffer;
+import java.util.ArrayList;
+import java.util.List;
 import java.util.Map;
-import java.util.Objects;
-import java.util.concurrent.Executor;
 import java.util.concurrent.atomic.AtomicBoolean;
-import java.util.concurrent.atomic.AtomicLong;
 import java.util.concurrent.locks.ReadWriteLock;
 import java.util.concurrent.locks.ReentrantLock;
 import java.util.concurrent.locks.ReentrantReadWriteLock;
@@ -33,7 +31,7 @@ import tools.jackson.databind.node.ObjectNode;
 /**
  * The life of one {@link IndexWriter}. It ends at the first failure of any kind, because after that
  * nobody can say what the writer holds; the next session starts from the last commit and the log.
- * Thread-safe, but {@link #apply} runs only on behalf of the holder of the write lock.
+ * Thread-safe, but an {@link Applier} runs only on behalf of the holder of the write lock.
  */
 final class IndexSession {
   private static final Logger LOG = LoggerFactory.getLogger(IndexSession.class);
@@ -41,10 +39,21 @@ final class IndexSession {
   /** The buffer that is flushed as one segment during a load, memory permitting. */
   private static final long MAX_FLUSH_BYTES = 64 << 20;
 
+  /** Bounds the heap, however long the stretch of log. */
+  private static final int CHUNK_BYTES = 1 << 20;
+
+  private static final int ENTRY_BYTES = 128;
+
+  /** A byte of metadata takes about as long to index as this many of text. */
+  private static final int METADATA_WEIGHT = 4;
+
+  /** And a byte of text about as long as this many of token vectors take to encode. */
+  private static final int TOKEN_DISCOUNT = 4;
+
   private final String name;
   private final CollectionSpec settings;
   private final WriteThrottle throttle;
-  private final Executor flushers;
+  private final IngestThreads threads;
   final WinnowMergePolicy merges;
   private final IndexWriter writer;
   private final AtomicBoolean flushQueued = new AtomicBoolean();
@@ -60,58 +69,110 @@ final class IndexSession {
   private volatile long idBytes;
 
   /** Starts from an open commit, whose segments it shares; the caller closes that reader. */
-  IndexSession(
-      String name,
-      CollectionSpec settings,
-      DirectoryReader commit,
-      CatalogResources shared,
-      AtomicLong mergesFinished,
-      Activity activity)
-      throws IOException {
-    this.name = name;
-    this.settings = settings;
+  IndexSession(IndexHandle handle, DirectoryReader commit, Activity activity) throws IOException {
+    name = handle.name;
+    settings = handle.manifest().settings();
+    CatalogResources shared = handle.shared;
     throttle = shared.throttle;
-    flushers = shared.ingest;
+    threads = shared.ingest;
     merges = new WinnowMergePolicy(name, settings.dimensions(), shared.merges, activity::state);
     IndexWriterConfig config =
         new IndexWriterConfig(settings.analyzer().forIndexing(settings.analyzerVersion()))
             .setOpenMode(OpenMode.APPEND)
             .setIndexCommit(commit.getIndexCommit())
-            .setCodec(DocumentLayout.codec(new MergeTimeGraphVectorsFormat(settings)))
+            .setCodec(DocumentLayout.codec(WinnowMergePolicy.vectorsFormat(settings)))
             // Vectors are page-aligned only in a file of their own.
             .setUseCompoundFile(false)
             .setCommitOnClose(false)
             // Or a thread that holds the write lock would help with a refresh's flushes.
             .setCheckPendingFlushUpdate(false)
             .setRAMBufferSizeMB(Math.min(throttle.bufferLimitBytes / (double) (1 << 20), 1024));
-    merges.configure(config, mergesFinished::incrementAndGet);
+    merges.configure(config, handle.merges::incrementAndGet);
     writer = new IndexWriter(commit.directory(), config);
     throttle.sessions.add(this);
   }
 
-  /** Indexes an entry. Its metadata is parsed only if {@code parsed} lacks those bytes. */
-  void apply(LogEntry entry, Map<ByteBuffer, ObjectNode> parsed) throws IOException {
-    switch (entry) {
-      case LogEntry.Put(
-              String id,
-              float[] vector,
-              String text,
-              byte[] json,
-              TokenVectors tokens) -> {
-        ObjectNode metadata =
-            json == null
-                ? null
-                : Objects.requireNonNullElseGet(
-                    parsed.get(ByteBuffer.wrap(json)), () -> StoredJson.readObject(json));
-        Document document = DocumentLayout.document(id, vector, settings.metric(), text, metadata);
-        if (tokens != null) {
-          DocumentLayout.addTokens(document, tokens, settings);
+  /**
+   * Indexes log entries on several threads. The entries of one id go to one thread, in order, so
+   * the outcome is that of applying them all in order. For one caller at a time.
+   */
+  final class Applier {
+    /** Stores a record under the id, or without one removes it. */
+    private record Pending(String id, LogEntry.@Nullable Put put) {}
+
+    private final Map<ByteBuffer, ObjectNode> parsed;
+    private final List<Pending> chunk = new ArrayList<>();
+    private long heapBytes;
+
+    /** Vectors do not count: here they are only copied, and are encoded when they are flushed. */
+    private long workBytes;
+
+    /** Metadata is parsed only if {@code parsed} lacks its bytes. */
+    Applier(Map<ByteBuffer, ObjectNode> parsed) {
+      this.parsed = parsed;
+    }
+
+    /** Applies the entry by the time {@link #finish} returns. */
+    void add(LogEntry entry) throws IOException {
+      switch (entry) {
+        case LogEntry.Put put -> {
+          int text = put.text() == null ? 0 : put.text().length();
+          int metadata = put.metadata() == null ? 0 : put.metadata().length;
+          long tokens = put.tokens() == null ? 0 : put.tokens().bytes();
+          workBytes += text + (long) METADATA_WEIGHT * metadata + tokens / TOKEN_DISCOUNT;
+          hold(new Pending(put.id(), put), text + metadata + tokens + settings.vectorBytes());
         }
-        writer.updateDocument(DocumentLayout.idTerm(id), document);
+        case LogEntry.Remove(String id) -> hold(new Pending(id, null), 0);
+        case LogEntry.Clear _ -> {
+          finish();
+          clear();
+        }
+        case LogEntry.Begin _, LogEntry.End _ -> {}
       }
-      case LogEntry.Remove(String id) -> writer.deleteDocuments(DocumentLayout.idTerm(id));
-      case LogEntry.Clear _ -> clear();
-      case LogEntry.Begin _, LogEntry.End _ -> {}
+    }
+
+    private void hold(Pending pending, long bytes) throws IOException {
+      chunk.add(pending);
+      heapBytes += ENTRY_BYTES + pending.id.length() + bytes;
+      if (heapBytes >= CHUNK_BYTES) {
+        finish();
+      }
+    }
+
+    void finish() throws IOException {
+      threads.split(
+          workBytes,
+          (part, parts) -> {
+            for (Pending pending : chunk) {
+              if (Math.floorMod(pending.id.hashCode(), parts) == part) {
+                apply(pending);
+              }
+            }
+            return true;
+          });
+      chunk.clear();
+      heapBytes = 0;
+      workBytes = 0;
+      limitBuffers();
+    }
+
+    private void apply(Pending pending) throws IOException {
+      LogEntry.Put put = pending.put;
+      if (put == null) {
+        writer.deleteDocuments(DocumentLayout.idTerm(pending.id));
+        return;
+      }
+      byte[] json = put.metadata();
+      ObjectNode metadata = json == null ? null : parsed.get(ByteBuffer.wrap(json));
+      if (metadata == null && json != null) {
+        metadata = StoredJson.readObject(json);
+      }
+      Document document =
+          DocumentLayout.document(put.id(), put.vector(), settings.metric(), put.text(), metadata);
+      if (put.tokens() != null) {
+        DocumentLayout.addTokens(document, put.tokens(), settings);
+      }
+      writer.updateDocument(DocumentLayout.idTerm(put.id()), document);
     }
   }
 
@@ -207,9 +268,9 @@ final class IndexSession {
    * Has a helper flush the largest buffer once enough is buffered, so that vectors are encoded
    * while more arrive. If the helpers fall behind, {@link WriteThrottle} makes writers flush.
    */
-  void limitBuffers() {
+  private void limitBuffers() {
     if (hasFullBuffer() && flushQueued.compareAndSet(false, true)) {
-      flushers.execute(this::flushLargestBuffer);
+      threads.execute(this::flushLargestBuffer);
     }
     throttle.flushOverBudget();
   }

@@ -49,7 +49,8 @@ final class OldRecords {
 
   private final RecordFetcher fetcher;
   private final IndexSearcher view;
-  private final List<WriteBatch.Step> steps;
+  private final Ids ids;
+  private final List<? extends Change> writes;
   private final Predicate<String> isSuperseded;
   private final Map<String, FetchedRecord> batch = new HashMap<>();
   private int batchEnd;
@@ -61,11 +62,12 @@ final class OldRecords {
   OldRecords(
       RecordFetcher fetcher,
       IndexSearcher view,
-      List<WriteBatch.Step> steps,
+      List<? extends Change> writes,
       Predicate<String> isSuperseded) {
     this.fetcher = fetcher;
     this.view = view;
-    this.steps = steps;
+    this.writes = writes;
+    ids = new Ids(view.getIndexReader());
     this.isSuperseded = isSuperseded;
   }
 
@@ -128,12 +130,17 @@ final class OldRecords {
     return count;
   }
 
-  /** The record that a step patches, or null if there is none. Steps must come in order. */
-  @Nullable FetchedRecord get(int step, String id) throws IOException {
-    if (step >= batchEnd) {
+  boolean exists(String id) throws IOException {
+    return ids.find(id) >= 0;
+  }
+
+  /** The record that a write patches, or null if there is none. Writes must come in order. */
+  @Nullable FetchedRecord get(int write) throws IOException {
+    String id = writes.get(write).id();
+    if (write >= batchEnd) {
       try {
         batchFailed = false;
-        fetchFrom(step);
+        fetchFrom(write);
       } catch (CorruptIndexException e) {
         batchFailed = true;
       }
@@ -141,7 +148,7 @@ final class OldRecords {
     if (!batchFailed) {
       return batch.get(id);
     }
-    int doc = DocumentLayout.find(view.getIndexReader(), id);
+    int doc = ids.find(id);
     return doc < 0 ? null : fetcher.fetch(view, new int[] {doc}, RecordPart.ALL).getFirst();
   }
 
@@ -152,13 +159,12 @@ final class OldRecords {
 
   private void fetchFrom(int first) throws IOException {
     batch.clear(); // First, so that two batches are never held together.
-    Ids ids = new Ids(view.getIndexReader());
     RecordSizes sizes = new RecordSizes(view.getIndexReader(), RecordPart.ALL);
     Set<Integer> docs = new TreeSet<>();
     long bytes = 0;
     batchEnd = first;
-    while (batchEnd < steps.size() && docs.size() < BATCH_RECORDS && bytes < BATCH_BYTES) {
-      if (steps.get(batchEnd++) instanceof WriteBatch.Patch(Change.Update update)
+    while (batchEnd < writes.size() && docs.size() < BATCH_RECORDS && bytes < BATCH_BYTES) {
+      if (writes.get(batchEnd++) instanceof Change.Update update
           && !isSuperseded.test(update.id())) {
         int doc = ids.find(update.id());
         if (doc >= 0 && docs.add(doc)) {

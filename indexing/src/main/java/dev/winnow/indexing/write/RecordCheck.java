@@ -23,6 +23,7 @@ import org.apache.lucene.index.MultiReader;
 import org.jspecify.annotations.Nullable;
 import tools.jackson.core.JacksonException;
 import tools.jackson.databind.JsonNode;
+import tools.jackson.databind.node.ObjectNode;
 
 /** The one gate in front of the log: what passes can be indexed, replayed and exported. */
 public final class RecordCheck {
@@ -78,7 +79,7 @@ public final class RecordCheck {
   }
 
   /** Whether a stored record's vector is the one that its token vectors would give it. */
-  static boolean hasDerivedVector(FetchedRecord record, CollectionSpec settings) {
+  private static boolean hasDerivedVector(FetchedRecord record, CollectionSpec settings) {
     if (record.tokens() == null || !settings.derivesVectors()) {
       return false;
     }
@@ -98,7 +99,8 @@ public final class RecordCheck {
     TokenVectors tokens = Objects.requireNonNullElse(first.tokens(), TokenVectors.NONE);
     if (!tokens.isEmpty() && tokens.dimensions() == 0) {
       throw new InvalidInputException(
-          "token_vectors in base64 does not say how long a row is; first create the collection with token_dimensions");
+          "token_vectors in base64 does not say how long a row is; first create the collection with"
+              + " token_dimensions");
     }
     int dimensions = first.vector() == null ? tokens.dimensions() : first.vector().length;
     if (dimensions < 1 || dimensions > CollectionSpec.MAX_DIMENSIONS) {
@@ -172,5 +174,47 @@ public final class RecordCheck {
       throw new InvalidInputException(
           "metadata cannot be stored as JSON: " + e.getOriginalMessage(), e);
     }
+  }
+
+  /** A stored record with a patch applied, as it will be logged. */
+  static LogEntry.Put admitPatched(
+      @Nullable FetchedRecord old, Change.Update update, CollectionSpec settings) {
+    if (old == null) {
+      throw new InvalidInputException("there is no record with this id to update; upsert it");
+    }
+    TokenVectors tokens = update.tokens();
+    // A vector that was the mean of the old rows follows the new ones.
+    boolean derive = tokens != null && !tokens.isEmpty() && hasDerivedVector(old, settings);
+    return admit(
+        new Change.Upsert(
+            update.id(),
+            update.vector() != null || derive ? update.vector() : old.vector(),
+            patchedText(old.text(), update.text()),
+            patchedMetadata(old.metadata(), update.metadata()),
+            tokens != null ? tokens : old.tokens()),
+        settings);
+  }
+
+  private static @Nullable String patchedText(@Nullable String old, @Nullable JsonNode patch) {
+    if (patch == null) {
+      return old;
+    }
+    if (!patch.isString() && !patch.isNull()) {
+      throw new InvalidInputException("text must be a string, or null to remove it");
+    }
+    return patch.isNull() ? null : patch.stringValue();
+  }
+
+  private static @Nullable ObjectNode patchedMetadata(
+      @Nullable ObjectNode old, @Nullable JsonNode patch) {
+    if (patch == null) {
+      return old;
+    }
+    if (!patch.isObject() && !patch.isNull()) {
+      throw new InvalidInputException("metadata must be an object, or null to remove it");
+    }
+    return patch.isNull()
+        ? null
+        : StoredJson.mergePatch(old == null ? StoredJson.MAPPER.createObjectNode() : old, patch);
   }
 }

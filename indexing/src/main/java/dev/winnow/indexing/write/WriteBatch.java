@@ -7,25 +7,41 @@ import dev.winnow.indexing.model.InvalidInputException;
 import dev.winnow.indexing.model.StoreException;
 import dev.winnow.indexing.model.WriteResult;
 import dev.winnow.indexing.record.DocumentLayout;
+import dev.winnow.indexing.record.FetchedRecord;
+import dev.winnow.indexing.record.RecordFetcher;
 import dev.winnow.indexing.store.LogEntry;
+import dev.winnow.indexing.store.WriteAheadLog;
 import dev.winnow.rerank.token.TokenVectors;
+import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
-import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Queue;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.function.Consumer;
+import java.util.function.ToLongFunction;
+import org.apache.lucene.index.CorruptIndexException;
+import org.apache.lucene.search.IndexSearcher;
 import org.jspecify.annotations.Nullable;
 import tools.jackson.databind.JsonNode;
 import tools.jackson.databind.node.ObjectNode;
 
 /**
- * One caller's list of writes, checked as far as that is possible without the write lock. It is
- * finished under that lock, perhaps by another caller's thread.
+ * One caller's list of writes. It is checked as far as that is possible without the write lock, and
+ * logged under that lock, perhaps by another caller's thread.
+ *
+ * <p>A short patch can resolve to a large record, so patched records are never collected here: they
+ * go to the log at once, and one that is patched again is read back from there.
  */
 final class WriteBatch {
+  /** In place of a position in the log: the group has not changed the record. */
+  static final long UNCHANGED = -1;
+
+  private static final long REMOVED = -2;
+
   /** What a write costs on the heap besides its vector, text, metadata and id. */
   private static final int WRITE_OVERHEAD_BYTES = 512;
 
@@ -35,47 +51,105 @@ final class WriteBatch {
   /** Token vectors are held as they were checked, and as a log entry or a field. */
   private static final int TOKEN_COPIES = 2;
 
-  /** What is left to do for one write. */
-  sealed interface Step {}
+  /** The checked record of an upsert, or why a write is refused, or neither. */
+  private record Checked(LogEntry.@Nullable Put put, @Nullable String refusal) {}
 
-  /** A checked record, with its metadata's tree if that can be indexed as it is. */
-  record Store(LogEntry.Put put, @Nullable ObjectNode metadata) implements Step {}
-
-  record Patch(Change.Update update) implements Step {}
-
-  record Remove(String id) implements Step {}
-
-  record Refuse(String id, String detail) implements Step {}
-
-  final List<Step> steps;
-
-  /** The ids whose present state decides what their writes do. */
-  final List<String> lookups = new ArrayList<>();
+  final List<? extends Change> writes;
 
   /** The metadata of the upserts by its JSON, so that indexing need not parse it again. */
-  final Map<ByteBuffer, ObjectNode> parsed = new HashMap<>();
+  final Map<ByteBuffer, ObjectNode> parsed = new ConcurrentHashMap<>();
 
   /** Completed under the write lock. A failure is a {@link StoreException}. */
   final CompletableFuture<WriteResult> result = new CompletableFuture<>();
 
+  private final CollectionSpec settings;
+  private final List<Checked> checked;
+
   WriteBatch(List<? extends Change> writes, CollectionSpec settings, IngestThreads threads) {
-    // Checking a vector is quick; it is metadata that takes time, about as 16 bytes of JSON a
-    // value.
-    long work =
-        writes.stream()
-            .mapToLong(write -> 16 * metadataValues(write) + tokenBytes(write) / 16)
-            .sum();
-    steps = threads.map(writes, work, write -> check(write, settings));
-    for (Step step : steps) {
-      switch (step) {
-        case Patch patch -> lookups.add(patch.update.id());
-        case Remove remove -> lookups.add(remove.id);
-        case Store(LogEntry.Put put, ObjectNode metadata)
-            when metadata != null && put.metadata() != null ->
-            parsed.put(ByteBuffer.wrap(put.metadata()), metadata);
-        case Store _, Refuse _ -> {}
+    this.writes = writes;
+    this.settings = settings;
+    // Checking a vector is quick. A value of metadata takes about as long as 16 bytes of JSON.
+    long work = writes.stream().mapToLong(w -> 16 * metadataValues(w) + tokenBytes(w) / 16).sum();
+    checked = threads.map(writes, work, this::check);
+  }
+
+  private Checked check(Change write) {
+    try {
+      if (!(write instanceof Change.Upsert upsert)) {
+        DocumentLayout.check(write.id(), null, null);
+        return new Checked(null, null);
+      }
+      LogEntry.Put put = RecordCheck.admit(upsert, settings);
+      ObjectNode tree = upsert.metadata();
+      if (tree != null && put.metadata() != null && RecordCheck.readsBackEqual(tree)) {
+        parsed.put(ByteBuffer.wrap(put.metadata()), tree);
+      }
+      return new Checked(put, null);
+    } catch (InvalidInputException e) {
+      return new Checked(null, String.valueOf(e.getMessage()));
+    }
+  }
+
+  /** Refuses a list that stands or falls as a whole, naming the first bad write. */
+  void requireNoRefusal() {
+    for (int i = 0; i < checked.size(); i++) {
+      if (checked.get(i).refusal instanceof String detail) {
+        throw RecordCheck.refusal(i, detail);
       }
     }
+  }
+
+  /**
+   * Appends the writes to the log in order, each seeing those before it.
+   *
+   * @param latest for each id that the group patches or deletes, where it logged the last version
+   * @param before a view with every earlier group's changes to those ids
+   */
+  WriteResult log(
+      WriteAheadLog log,
+      Map<String, Long> latest,
+      IndexSearcher before,
+      RecordFetcher fetcher,
+      Consumer<Throwable> onDamage)
+      throws IOException {
+    int upserted = 0;
+    int updated = 0;
+    int deleted = 0;
+    List<WriteResult.Failure> failures = new ArrayList<>();
+    ToLongFunction<String> position = id -> latest.getOrDefault(id, UNCHANGED);
+    var stored =
+        new OldRecords(fetcher, before, writes, id -> position.applyAsLong(id) != UNCHANGED);
+    for (int i = 0; i < writes.size(); i++) {
+      String id = writes.get(i).id();
+      String refusal = checked.get(i).refusal;
+      long at = position.applyAsLong(id);
+      if (refusal != null) {
+        failures.add(new WriteResult.Failure(i, id, refusal));
+      } else if (checked.get(i).put instanceof LogEntry.Put put) {
+        latest.replace(id, log.append(put));
+        upserted++;
+      } else if (writes.get(i) instanceof Change.Update update) {
+        try {
+          FetchedRecord old =
+              at == UNCHANGED
+                  ? stored.get(i)
+                  : at == REMOVED ? null : ((LogEntry.Put) log.read(at)).toRecord();
+          latest.put(id, log.append(RecordCheck.admitPatched(old, update, settings)));
+          updated++;
+        } catch (CorruptIndexException e) {
+          onDamage.accept(e);
+          String detail = "the stored record is damaged, so it cannot be patched; upsert it";
+          failures.add(new WriteResult.Failure(i, id, detail));
+        } catch (InvalidInputException e) {
+          failures.add(new WriteResult.Failure(i, id, String.valueOf(e.getMessage())));
+        }
+      } else if (at == UNCHANGED ? stored.exists(id) : at != REMOVED) {
+        log.append(new LogEntry.Remove(id));
+        latest.put(id, REMOVED);
+        deleted++;
+      }
+    }
+    return new WriteResult(upserted, updated, deleted, failures);
   }
 
   static long estimateBytes(List<? extends Change> writes, CollectionSpec settings) {
@@ -110,40 +184,5 @@ final class WriteBatch {
       node.valueStream().filter(JsonNode::isContainer).forEach(unopened::add);
     }
     return values;
-  }
-
-  private static Step check(Change write, CollectionSpec settings) {
-    try {
-      if (!(write instanceof Change.Upsert)) {
-        DocumentLayout.check(write.id(), null, null);
-      }
-      return switch (write) {
-        case Change.Upsert upsert -> {
-          LogEntry.Put put = RecordCheck.admit(upsert, settings);
-          ObjectNode tree = upsert.metadata();
-          yield new Store(put, tree != null && RecordCheck.readsBackEqual(tree) ? tree : null);
-        }
-        case Change.Update update -> new Patch(update);
-        case Change.Delete delete -> new Remove(delete.id());
-      };
-    } catch (InvalidInputException e) {
-      return new Refuse(write.id(), String.valueOf(e.getMessage()));
-    }
-  }
-
-  /**
-   * The records of a list that has only upserts, and stands or falls as a whole.
-   *
-   * @throws InvalidInputException naming the first that was refused
-   */
-  List<LogEntry.Put> allStored() {
-    List<LogEntry.Put> puts = new ArrayList<>();
-    for (Step step : steps) {
-      if (step instanceof Refuse refusal) {
-        throw RecordCheck.refusal(puts.size(), refusal.detail);
-      }
-      puts.add(((Store) step).put);
-    }
-    return puts;
   }
 }

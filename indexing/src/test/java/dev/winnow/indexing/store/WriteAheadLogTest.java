@@ -75,7 +75,7 @@ class WriteAheadLogTest {
     LogEntry put = new LogEntry.Put("é", new float[] {1f, -0f}, "", null, null);
     assertThat(hex(put))
         .isEqualTo("01" + "02000000c3a9" + "00000000" + "ffffffff" + "020000000000803f00000080");
-    assertThat(hex(LogEntry.decode(put.encode()))).isEqualTo(hex(put));
+    assertThat(hex(LogEntry.decode(LogFile.wrap(put.encode())))).isEqualTo(hex(put));
   }
 
   @Test
@@ -166,7 +166,7 @@ class WriteAheadLogTest {
     Random random = new Random(2);
     for (int round = 0; round < 20_000; round++) {
       byte[] bytes = Mutations.of(entry(round).encode(), random);
-      if (LogEntry.decode(bytes) instanceof LogEntry.Put put) {
+      if (LogEntry.decode(LogFile.wrap(bytes)) instanceof LogEntry.Put put) {
         assertThat(put.vector().length * Float.BYTES).isLessThan(bytes.length);
       }
     }

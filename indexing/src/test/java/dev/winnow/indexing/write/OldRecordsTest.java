@@ -22,17 +22,17 @@ class OldRecordsTest {
   void aBatchEndsAtItsCountOrItsBytes(int textLength, int mostHeld, @TempDir Path path)
       throws IOException {
     try (SearchFixture index = new SearchFixture(path, 2, Metric.COSINE)) {
-      List<WriteBatch.Step> steps = new ArrayList<>();
+      List<Change> steps = new ArrayList<>();
       for (int i = 0; i < 40; i++) {
         index.put("r" + i, new float[] {1, i}, " ".repeat(textLength), null);
-        steps.add(new WriteBatch.Patch(new Change.Update("r" + i, null, null, null)));
+        steps.add(new Change.Update("r" + i, null, null, null));
       }
       index.flush();
       IndexSearcher view = index.acquire(false);
       OldRecords old = new OldRecords(new RecordFetcher(new Prefetcher()), view, steps, _ -> false);
       int held = 0;
       for (int i = 0; i < steps.size(); i++) {
-        assertThat(old.get(i, "r" + i).vector()).containsExactly(1, i);
+        assertThat(old.get(i).vector()).containsExactly(1, i);
         held = Math.max(held, old.held());
       }
       index.release(view);

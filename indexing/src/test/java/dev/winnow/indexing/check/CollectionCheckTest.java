@@ -14,7 +14,7 @@ import org.apache.lucene.store.NIOFSDirectory;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 
-class DirectChecksumsTest {
+class CollectionCheckTest {
   @Test
   void aFileSystemWhoseBlocksDoNotFitTheBufferIsReadThroughTheCache(@TempDir Path path)
       throws IOException {
@@ -25,12 +25,12 @@ class DirectChecksumsTest {
     }
     Path file = path.resolve("_0.tim");
     // Smaller than any block, as the usual buffer is on a file system with blocks of 1 MiB.
-    DirectChecksums checksums = new DirectChecksums(() -> {}, ByteBuffer.allocateDirect(256));
-    assertThat(checksums.verify(file)).isNull();
+    CollectionCheck check = new CollectionCheck(() -> {}, ByteBuffer.allocateDirect(256));
+    assertThat(check.verify(file)).isNull();
 
     byte[] bytes = Files.readAllBytes(file);
     bytes[4000] ^= 1;
     Files.write(file, bytes);
-    assertThat(checksums.verify(file)).contains("checksum");
+    assertThat(check.verify(file)).contains("checksum");
   }
 }
