@@ -93,7 +93,7 @@ class AliasesTest {
 
   @Test
   void atTheLimitAnAliasCanStillBeSwitched() {
-    try (Catalog catalog = open(QUIET.withLimits(QUIET.limits().withMaxCollections(2)))) {
+    try (Catalog catalog = open(QUIET.with(o -> o.limits = QUIET.limits().withMaxCollections(2)))) {
       catalog.aliases().put("a", "v1");
       catalog.aliases().put("b", "v1");
       assertThatThrownBy(() -> catalog.aliases().put("c", "v1"))

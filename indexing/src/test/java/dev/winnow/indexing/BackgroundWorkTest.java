@@ -104,7 +104,7 @@ class BackgroundWorkTest {
 
   @Test
   void writesGoOnDuringACommit() throws Exception {
-    try (Catalog catalog = Catalog.open(disk.root(), QUIET.withMaxLogBytes(1))) {
+    try (Catalog catalog = Catalog.open(disk.root(), QUIET.with(o -> o.maxLogBytes = 1))) {
       VectorCollection collection = catalog.getOrCreate("c", FOUR);
       hold("sync", path -> path.endsWith(".si"));
       write(collection, record("a", 1));
@@ -119,7 +119,11 @@ class BackgroundWorkTest {
   @Test
   void writesBecomeVisibleAndLeaveTheLogByThemselves() throws InterruptedException {
     CatalogOptions eager =
-        QUIET.withRefreshInterval(Duration.ofMillis(10)).withCommitInterval(Duration.ofMillis(10));
+        QUIET.with(
+            o -> {
+              o.refreshInterval = Duration.ofMillis(10);
+              o.commitInterval = Duration.ofMillis(10);
+            });
     try (Catalog catalog = Catalog.open(disk.root(), eager)) {
       VectorCollection collection = catalog.getOrCreate("c", FOUR);
       write(collection, record("a", 1));
@@ -130,7 +134,7 @@ class BackgroundWorkTest {
 
   @Test
   void theSmallSegmentsThatALoadLeavesAreMergedAfterIt() throws InterruptedException {
-    CatalogOptions options = QUIET.withRefreshInterval(Duration.ofMillis(500));
+    CatalogOptions options = QUIET.with(o -> o.refreshInterval = Duration.ofMillis(500));
     try (Catalog catalog = Catalog.open(temp.resolve("real"), options)) {
       VectorCollection collection = catalog.getOrCreate("c", FOUR);
       for (int from = 0; from < 9000; from += 3000) {
@@ -161,7 +165,7 @@ class BackgroundWorkTest {
   void allCollectionsShareOneMemoryBudget() throws Exception {
     long budget = 4 << 20;
     try (Catalog catalog =
-        Catalog.open(temp.resolve("real"), QUIET.withIndexingMemoryBytes(budget))) {
+        Catalog.open(temp.resolve("real"), QUIET.with(o -> o.indexingMemoryBytes = budget))) {
       CollectionSpec settings = new CollectionSpec(512, Metric.DOT, 1);
       List<Future<?>> clients = new ArrayList<>();
       AtomicLong peak = new AtomicLong();
@@ -192,7 +196,7 @@ class BackgroundWorkTest {
 
   @Test
   void writersWaitWhileMergesAreBehind() throws Exception {
-    try (Catalog catalog = Catalog.open(disk.root(), QUIET.withMergeThreads(1))) {
+    try (Catalog catalog = Catalog.open(disk.root(), QUIET.with(o -> o.mergeThreads = 1))) {
       VectorCollection collection = catalog.getOrCreate("c", FOUR);
       holdMerges();
       AtomicBoolean stop = new AtomicBoolean();

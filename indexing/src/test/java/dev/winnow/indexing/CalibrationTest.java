@@ -156,7 +156,8 @@ class CalibrationTest {
 
   @Test
   void theBackgroundThreadMeasuresACollectionByItself() throws InterruptedException {
-    try (Catalog catalog = Catalog.open(data, QUIET.withRefreshInterval(Duration.ofMillis(50)))) {
+    try (Catalog catalog =
+        Catalog.open(data, QUIET.with(o -> o.refreshInterval = Duration.ofMillis(50)))) {
       VectorCollection collection =
           catalog.getOrCreate("c", new CollectionSpec(DIMENSIONS, Metric.COSINE, 1));
       write(collection, 0, 2);

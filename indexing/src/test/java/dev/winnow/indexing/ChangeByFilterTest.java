@@ -106,7 +106,7 @@ class ChangeByFilterTest {
   void aViewThatIsOpenedWhileAReplacementIsHalfAppliedWaitsForTheRest() throws Exception {
     // With so little memory, Lucene flushes in the middle of the replacement.
     catalog.close();
-    catalog = Catalog.open(disk.root(), QUIET.withIndexingMemoryBytes(1 << 20));
+    catalog = Catalog.open(disk.root(), QUIET.with(o -> o.indexingMemoryBytes = 1 << 20));
     collection = catalog.get("c");
     collection.replace(DOCUMENT, edition(0));
     collection.refresh();

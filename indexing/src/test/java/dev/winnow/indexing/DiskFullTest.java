@@ -79,7 +79,7 @@ class DiskFullTest {
   @Test
   void acknowledgedWritesAppearByThemselvesOnceThereIsRoom() throws InterruptedException {
     try (Catalog catalog =
-        Catalog.open(disk.root(), QUIET.withRefreshInterval(Duration.ofMillis(300)))) {
+        Catalog.open(disk.root(), QUIET.with(o -> o.refreshInterval = Duration.ofMillis(300)))) {
       VectorCollection collection = catalog.get("c");
       fill(disk, "/index/");
       write(collection, record("acknowledged", 2));
@@ -107,7 +107,8 @@ class DiskFullTest {
 
   @Test
   void withinTheReserveOnlyDeletesAreTaken() {
-    try (Catalog catalog = Catalog.open(disk.root(), QUIET.withMinFreeDiskBytes(Long.MAX_VALUE))) {
+    try (Catalog catalog =
+        Catalog.open(disk.root(), QUIET.with(o -> o.minFreeDiskBytes = Long.MAX_VALUE))) {
       VectorCollection collection = catalog.get("c");
       assertThatThrownBy(() -> write(collection, record("new", 2)))
           .isInstanceOf(StoreException.DiskFull.class);

@@ -26,7 +26,8 @@ import org.junit.jupiter.api.io.TempDir;
 
 /** Refreshes and commits are a day apart here, so only the time limit can remove anything. */
 class ErasureTest {
-  private static final CatalogOptions ERASING = QUIET.withEraseWithin(Duration.ofSeconds(1));
+  private static final CatalogOptions ERASING =
+      QUIET.with(o -> o.eraseWithin = Duration.ofSeconds(1));
   private static final String SECRET = "qzxjkvwpfb";
 
   @TempDir Path data;
@@ -55,7 +56,7 @@ class ErasureTest {
     deleteSecretIn(names);
     var oneOpen = new CollectionLimits(10, 1, Long.MAX_VALUE);
 
-    try (Catalog catalog = Catalog.open(data, ERASING.withLimits(oneOpen))) {
+    try (Catalog catalog = Catalog.open(data, ERASING.with(o -> o.limits = oneOpen))) {
       await("the bytes to go", () -> !mayHoldSecret());
       names.forEach(name -> assertThat(contents(catalog.get(name))).hasSize(100));
     }
@@ -66,7 +67,8 @@ class ErasureTest {
     deleteSecretIn(List.of("c"));
 
     // Opening a collection starts every merge that is due.
-    try (Catalog catalog = Catalog.open(data, QUIET.withEraseWithin(Duration.ofDays(7)))) {
+    try (Catalog catalog =
+        Catalog.open(data, QUIET.with(o -> o.eraseWithin = Duration.ofDays(7)))) {
       assertThat(contents(catalog.get("c"))).hasSize(100);
       assertThat(catalog.get("c").stats().mergesRunning()).isZero();
       assertThat(catalog.get("c").stats().merges()).isZero();
@@ -83,7 +85,7 @@ class ErasureTest {
     }
 
     var oneOpen = new CollectionLimits(10, 1, Long.MAX_VALUE);
-    try (var _ = Catalog.open(data, ERASING.withLimits(oneOpen))) {
+    try (var _ = Catalog.open(data, ERASING.with(o -> o.limits = oneOpen))) {
       await("the bytes to go", () -> !mayHoldSecret());
     }
   }

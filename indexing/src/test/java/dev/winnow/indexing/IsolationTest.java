@@ -110,7 +110,8 @@ class IsolationTest {
           }
         });
     Future<Catalog> start =
-        threads.submit(() -> Catalog.open(disk.root(), QUIET.withIndexingMemoryBytes(4 << 20)));
+        threads.submit(
+            () -> Catalog.open(disk.root(), QUIET.with(o -> o.indexingMemoryBytes = 4 << 20)));
     await(
         "every replay to wait",
         () -> opening.stream().filter(Samples::isWaiting).count() == collections);

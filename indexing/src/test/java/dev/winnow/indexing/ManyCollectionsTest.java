@@ -39,8 +39,11 @@ class ManyCollectionsTest {
   @TempDir Path root;
 
   private static CatalogOptions limits(int maxOpen, long furtherMappings) {
-    return QUIET.withLimits(
-        new CollectionLimits(NO_LIMIT, maxOpen, OpenIndexes.mappedFiles() + furtherMappings));
+    return QUIET.with(
+        o ->
+            o.limits =
+                new CollectionLimits(
+                    NO_LIMIT, maxOpen, OpenIndexes.mappedFiles() + furtherMappings));
   }
 
   private static void fill(VectorCollection tenant, int segments) {
@@ -90,7 +93,7 @@ class ManyCollectionsTest {
     Set<Thread> committers = ConcurrentHashMap.newKeySet();
     CompletableFuture<Void> gate = new CompletableFuture<>();
     try (Catalog catalog =
-        Catalog.open(disk.root(), limits(NO_LIMIT, NO_LIMIT).withMaxLogBytes(1))) {
+        Catalog.open(disk.root(), limits(NO_LIMIT, NO_LIMIT).with(o -> o.maxLogBytes = 1))) {
       disk.beforeEach(
           operation -> {
             if (operation.kind().equals("sync") && operation.path().toString().endsWith(".si")) {
@@ -181,7 +184,8 @@ class ManyCollectionsTest {
   @Test
   void pastTheLimitCreatingIsRefusedAndWhatExistsStillOpens() {
     CollectionLimits limits = CollectionLimits.defaults();
-    try (Catalog catalog = Catalog.open(root, QUIET.withLimits(limits.withMaxCollections(2)))) {
+    try (Catalog catalog =
+        Catalog.open(root, QUIET.with(o -> o.limits = limits.withMaxCollections(2)))) {
       catalog.create("a", FOUR);
       catalog.create("b", FOUR);
       assertThatThrownBy(() -> catalog.getOrCreate("c", FOUR))
@@ -192,7 +196,8 @@ class ManyCollectionsTest {
       catalog.drop("a");
       assertThat(catalog.create("c", FOUR)).isTrue();
     }
-    try (Catalog catalog = Catalog.open(root, QUIET.withLimits(limits.withMaxCollections(1)))) {
+    try (Catalog catalog =
+        Catalog.open(root, QUIET.with(o -> o.limits = limits.withMaxCollections(1)))) {
       assertThat(catalog.collections()).hasSize(2);
     }
   }

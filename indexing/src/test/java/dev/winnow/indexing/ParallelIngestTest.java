@@ -59,7 +59,8 @@ class ParallelIngestTest {
     SimulatedDisk disk = new SimulatedDisk(temp.resolve("live"));
     CompletableFuture<Void> reached = new CompletableFuture<>();
     CompletableFuture<Void> gate = new CompletableFuture<>();
-    try (Catalog catalog = Catalog.open(disk.root(), QUIET.withIndexingMemoryBytes(4 << 20))) {
+    try (Catalog catalog =
+        Catalog.open(disk.root(), QUIET.with(o -> o.indexingMemoryBytes = 4 << 20))) {
       VectorCollection collection =
           catalog.getOrCreate("c", new CollectionSpec(512, Metric.DOT, 1));
       disk.beforeEach(
@@ -92,7 +93,8 @@ class ParallelIngestTest {
       collection.refresh();
       assertThat(collection.searcher().search(search).profile().visited()).isEqualTo(records);
     }
-    try (Catalog catalog = Catalog.open(temp, QUIET.withRefreshInterval(Duration.ofMillis(200)))) {
+    try (Catalog catalog =
+        Catalog.open(temp, QUIET.with(o -> o.refreshInterval = Duration.ofMillis(200)))) {
       VectorCollection collection = catalog.get("c");
       await(
           "a graph", () -> collection.searcher().search(search).profile().visited() < records / 2);

@@ -25,9 +25,11 @@ import org.junit.jupiter.params.provider.ValueSource;
 /** Random writes, merges, restarts, power cuts and filters agree with a map. */
 class RandomWritesTest {
   private static final CatalogOptions RESTLESS =
-      Samples.QUIET
-          .withRefreshInterval(Duration.ofMillis(50))
-          .withCommitInterval(Duration.ofMillis(100));
+      Samples.QUIET.with(
+          o -> {
+            o.refreshInterval = Duration.ofMillis(50);
+            o.commitInterval = Duration.ofMillis(100);
+          });
 
   @TempDir Path temp;
 

@@ -295,7 +295,7 @@ class RepairTest {
   void aRepairThatIsShortOfDiskIsRefusedBeforeItChangesAnything() throws IOException {
     damageTheLogAndARecord();
     Map<String, String> log = Samples.files(directory.resolve("log"));
-    try (Catalog catalog = Catalog.open(root, QUIET.withMinFreeDiskBytes(1L << 60))) {
+    try (Catalog catalog = Catalog.open(root, QUIET.with(o -> o.minFreeDiskBytes = 1L << 60))) {
       assertThatThrownBy(() -> check(catalog, true))
           .isInstanceOf(StoreException.DiskFull.class)
           .hasMessageContaining("make room");

@@ -39,9 +39,12 @@ public final class Samples {
   /** Nothing happens in the background, so that a test decides when. */
   static final CatalogOptions QUIET =
       CatalogOptions.defaults()
-          .withMinFreeDiskBytes(0)
-          .withRefreshInterval(Duration.ofDays(1))
-          .withCommitInterval(Duration.ofDays(1));
+          .with(
+              o -> {
+                o.minFreeDiskBytes = 0;
+                o.refreshInterval = Duration.ofDays(1);
+                o.commitInterval = Duration.ofDays(1);
+              });
 
   private Samples() {}
 

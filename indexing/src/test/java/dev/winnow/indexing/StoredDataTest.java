@@ -258,7 +258,7 @@ class StoredDataTest {
       Samples.copy(zip.getPath("/"), temp);
     }
     assertThat(largeIsOutdated()).isTrue();
-    var options = byCompact ? QUIET : QUIET.withRefreshInterval(Duration.ofMillis(50));
+    var options = byCompact ? QUIET : QUIET.with(o -> o.refreshInterval = Duration.ofMillis(50));
     try (Catalog catalog = Catalog.open(temp, options)) {
       VectorCollection large = catalog.get("large");
       if (byCompact) {

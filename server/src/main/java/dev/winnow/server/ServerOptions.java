@@ -109,15 +109,17 @@ public final class ServerOptions {
   private CatalogOptions catalogOptions() {
     CatalogOptions usual = CatalogOptions.defaults();
     int collections = get(ServerOption.MAX_COLLECTIONS, usual.limits().maxCollections());
-    return usual
-        .withIndexingMemoryBytes(get(ServerOption.INDEXING_MEMORY, usual.indexingMemoryBytes()))
-        .withMergeThreads(get(ServerOption.MERGE_THREADS, usual.mergeThreads()))
-        .withCommitInterval(get(ServerOption.COMMIT_INTERVAL, usual.commitInterval()))
-        .withMaxLogBytes(get(ServerOption.MAX_LOG_SIZE, usual.maxLogBytes()))
-        .withMinFreeDiskBytes(get(ServerOption.MIN_FREE_DISK, usual.minFreeDiskBytes()))
-        .withLimits(usual.limits().withMaxCollections(collections))
-        .withScrubBytesPerSecond(get(ServerOption.SCRUB_RATE, usual.scrubBytesPerSecond()))
-        .withEraseWithin(has(ServerOption.ERASE_WITHIN) ? get(ServerOption.ERASE_WITHIN) : null);
+    return usual.with(
+        o -> {
+          o.indexingMemoryBytes = get(ServerOption.INDEXING_MEMORY, usual.indexingMemoryBytes());
+          o.mergeThreads = get(ServerOption.MERGE_THREADS, usual.mergeThreads());
+          o.commitInterval = get(ServerOption.COMMIT_INTERVAL, usual.commitInterval());
+          o.maxLogBytes = get(ServerOption.MAX_LOG_SIZE, usual.maxLogBytes());
+          o.minFreeDiskBytes = get(ServerOption.MIN_FREE_DISK, usual.minFreeDiskBytes());
+          o.limits = usual.limits().withMaxCollections(collections);
+          o.scrubBytesPerSecond = get(ServerOption.SCRUB_RATE, usual.scrubBytesPerSecond());
+          o.eraseWithin = has(ServerOption.ERASE_WITHIN) ? get(ServerOption.ERASE_WITHIN) : null;
+        });
   }
 
   static void require(boolean holds, String message) {

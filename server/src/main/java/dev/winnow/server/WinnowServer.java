@@ -80,7 +80,11 @@ public final class WinnowServer implements Closeable {
     catalog =
         open.apply(
             options.dataDirectory,
-            options.catalog.withPrefetcher(prefetcher).withSearchExecutor(prefetchThreads));
+            options.catalog.with(
+                o -> {
+                  o.prefetcher = prefetcher;
+                  o.searchExecutor = prefetchThreads;
+                }));
     warmUp(catalog);
     ThreadPriority.setLongSlicesForJvmWorkers();
     service.open(catalog);

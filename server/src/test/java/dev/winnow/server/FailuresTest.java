@@ -94,7 +94,12 @@ class FailuresTest {
       api.server.recover(
           (directory, options) ->
               Catalog.open(
-                  directory, options.withRefreshInterval(never).withCommitInterval(never)));
+                  directory,
+                  options.with(
+                      o -> {
+                        o.refreshInterval = never;
+                        o.commitInterval = never;
+                      })));
       api.bulk("", record(1), record(2)).ok();
       // This one is still buffered, so the next refresh has files to create.
       api.post("/bulk?refresh=false", record(3)).ok();

@@ -107,7 +107,7 @@ class WarmUpTest {
   @Test
   void aFullDiskLeavesOutTheWritesAndAFailureDoesNotStopTheStart() throws IOException {
     load(data);
-    var full = CatalogOptions.defaults().withMinFreeDiskBytes(Long.MAX_VALUE);
+    var full = CatalogOptions.defaults().with(o -> o.minFreeDiskBytes = Long.MAX_VALUE);
     try (var log = new CapturedLog();
         var server = new WinnowServer(options().build());
         Catalog catalog = Catalog.open(data, full)) {

@@ -236,8 +236,11 @@ public final class WinnowMergePolicy extends MergePolicy {
     }
     MergeSpecification chosen = new MergeSpecification();
     var plan = new Plan(Kind.REBUILD, sizes);
-    compacting = needed && !start(plan, inputs, Purpose.COMPACTION, chosen);
-    refused = compacting ? need(sizes) : null;
+    if (!needed || start(plan, inputs, Purpose.COMPACTION, chosen)) {
+      compacting = false;
+    } else {
+      refused = need(sizes);
+    }
     return chosen.merges.isEmpty() ? null : chosen;
   }
 

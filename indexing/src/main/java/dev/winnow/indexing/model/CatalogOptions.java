@@ -65,51 +65,8 @@ public record CatalogOptions(
         null);
   }
 
-  public CatalogOptions withIndexingMemoryBytes(long indexingMemoryBytes) {
-    return with(copy -> copy.indexingMemoryBytes = indexingMemoryBytes);
-  }
-
-  public CatalogOptions withMinFreeDiskBytes(long minFreeDiskBytes) {
-    return with(copy -> copy.minFreeDiskBytes = minFreeDiskBytes);
-  }
-
-  public CatalogOptions withRefreshInterval(Duration refreshInterval) {
-    return with(copy -> copy.refreshInterval = refreshInterval);
-  }
-
-  public CatalogOptions withCommitInterval(Duration commitInterval) {
-    return with(copy -> copy.commitInterval = commitInterval);
-  }
-
-  public CatalogOptions withMaxLogBytes(long maxLogBytes) {
-    return with(copy -> copy.maxLogBytes = maxLogBytes);
-  }
-
-  public CatalogOptions withMergeThreads(int mergeThreads) {
-    return with(copy -> copy.mergeThreads = mergeThreads);
-  }
-
-  public CatalogOptions withPrefetcher(Prefetcher prefetcher) {
-    return with(copy -> copy.prefetcher = prefetcher);
-  }
-
-  public CatalogOptions withSearchExecutor(@Nullable Executor searchExecutor) {
-    return with(copy -> copy.searchExecutor = searchExecutor);
-  }
-
-  public CatalogOptions withLimits(CollectionLimits limits) {
-    return with(copy -> copy.limits = limits);
-  }
-
-  public CatalogOptions withScrubBytesPerSecond(long scrubBytesPerSecond) {
-    return with(copy -> copy.scrubBytesPerSecond = scrubBytesPerSecond);
-  }
-
-  public CatalogOptions withEraseWithin(@Nullable Duration eraseWithin) {
-    return with(copy -> copy.eraseWithin = eraseWithin);
-  }
-
-  private CatalogOptions with(Consumer<Copy> change) {
+  /** These options, with whatever {@code change} assigns. */
+  public CatalogOptions with(Consumer<Copy> change) {
     Copy copy = new Copy();
     change.accept(copy);
     return new CatalogOptions(
@@ -126,19 +83,19 @@ public record CatalogOptions(
         copy.eraseWithin);
   }
 
-  /** These options while one of them is being changed. */
-  private final class Copy {
-    long indexingMemoryBytes = indexingMemoryBytes();
-    long minFreeDiskBytes = minFreeDiskBytes();
-    Duration refreshInterval = refreshInterval();
-    Duration commitInterval = commitInterval();
-    long maxLogBytes = maxLogBytes();
-    int mergeThreads = mergeThreads();
-    Prefetcher prefetcher = prefetcher();
-    @Nullable Executor searchExecutor = searchExecutor();
-    CollectionLimits limits = limits();
-    long scrubBytesPerSecond = scrubBytesPerSecond();
-    @Nullable Duration eraseWithin = eraseWithin();
+  /** These options while they are being changed. */
+  public final class Copy {
+    public long indexingMemoryBytes = indexingMemoryBytes();
+    public long minFreeDiskBytes = minFreeDiskBytes();
+    public Duration refreshInterval = refreshInterval();
+    public Duration commitInterval = commitInterval();
+    public long maxLogBytes = maxLogBytes();
+    public int mergeThreads = mergeThreads();
+    public Prefetcher prefetcher = prefetcher();
+    public @Nullable Executor searchExecutor = searchExecutor();
+    public CollectionLimits limits = limits();
+    public long scrubBytesPerSecond = scrubBytesPerSecond();
+    public @Nullable Duration eraseWithin = eraseWithin();
   }
 
   private static void require(boolean holds, String message) {

@@ -7,6 +7,7 @@ import static org.junit.jupiter.api.Assumptions.assumeTrue;
 
 import dev.winnow.indexing.record.DocumentLayout;
 import dev.winnow.indexing.record.FetchedRecord;
+import dev.winnow.indexing.record.Ids;
 import dev.winnow.indexing.record.LeafColumns;
 import dev.winnow.indexing.record.RecordFetcher;
 import dev.winnow.indexing.record.RecordPart;
@@ -92,7 +93,7 @@ class FetchTest {
     LeafColumns column = new LeafColumns(view.getIndexReader(), DocumentLayout.BODY);
     int[] docs = new int[ids.size()];
     for (int i = 0; i < docs.length; i++) {
-      docs[i] = DocumentLayout.find(view.getIndexReader(), ids.get(i));
+      docs[i] = new Ids(view.getIndexReader()).find(ids.get(i));
       int end = file.indexOf("<" + ids.get(i) + ">") + TEXT_BYTES;
       int start = end - column.length(docs[i]);
       wanted.set(start / PageCache.pageSize(), (end - 1) / PageCache.pageSize() + 1);
