@@ -49,7 +49,6 @@ final class OldRecords {
 
   private final RecordFetcher fetcher;
   private final IndexSearcher view;
-  private final Ids ids;
   private final List<? extends Change> writes;
   private final Predicate<String> isSuperseded;
   private final Map<String, FetchedRecord> batch = new HashMap<>();
@@ -67,7 +66,6 @@ final class OldRecords {
     this.fetcher = fetcher;
     this.view = view;
     this.writes = writes;
-    ids = new Ids(view.getIndexReader());
     this.isSuperseded = isSuperseded;
   }
 
@@ -130,8 +128,11 @@ final class OldRecords {
     return count;
   }
 
-  boolean exists(String id) throws IOException {
-    return ids.find(id) >= 0;
+  /**
+   * The document of an id, or -1. The cursor is new, since damage may have upset an earlier one.
+   */
+  int find(String id) throws IOException {
+    return new Ids(view.getIndexReader()).find(id);
   }
 
   /** The record that a write patches, or null if there is none. Writes must come in order. */
@@ -148,7 +149,7 @@ final class OldRecords {
     if (!batchFailed) {
       return batch.get(id);
     }
-    int doc = ids.find(id);
+    int doc = find(id);
     return doc < 0 ? null : fetcher.fetch(view, new int[] {doc}, RecordPart.ALL).getFirst();
   }
 
@@ -159,6 +160,7 @@ final class OldRecords {
 
   private void fetchFrom(int first) throws IOException {
     batch.clear(); // First, so that two batches are never held together.
+    Ids ids = new Ids(view.getIndexReader());
     RecordSizes sizes = new RecordSizes(view.getIndexReader(), RecordPart.ALL);
     Set<Integer> docs = new TreeSet<>();
     long bytes = 0;

@@ -93,7 +93,8 @@ final class WriteBatch {
   /** Refuses a list that stands or falls as a whole, naming the first bad write. */
   void requireNoRefusal() {
     for (int i = 0; i < checked.size(); i++) {
-      if (checked.get(i).refusal instanceof String detail) {
+      String detail = checked.get(i).refusal;
+      if (detail != null) {
         throw RecordCheck.refusal(i, detail);
       }
     }
@@ -122,10 +123,11 @@ final class WriteBatch {
     for (int i = 0; i < writes.size(); i++) {
       String id = writes.get(i).id();
       String refusal = checked.get(i).refusal;
+      LogEntry.Put put = checked.get(i).put;
       long at = position.applyAsLong(id);
       if (refusal != null) {
         failures.add(new WriteResult.Failure(i, id, refusal));
-      } else if (checked.get(i).put instanceof LogEntry.Put put) {
+      } else if (put != null) {
         latest.replace(id, log.append(put));
         upserted++;
       } else if (writes.get(i) instanceof Change.Update update) {
@@ -143,7 +145,7 @@ final class WriteBatch {
         } catch (InvalidInputException e) {
           failures.add(new WriteResult.Failure(i, id, String.valueOf(e.getMessage())));
         }
-      } else if (at == UNCHANGED ? stored.exists(id) : at != REMOVED) {
+      } else if (at == UNCHANGED ? stored.find(id) >= 0 : at != REMOVED) {
         log.append(new LogEntry.Remove(id));
         latest.put(id, REMOVED);
         deleted++;
