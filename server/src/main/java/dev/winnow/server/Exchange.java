@@ -211,7 +211,7 @@ final class Exchange implements AutoCloseable {
     turn =
         service.capacity.searches.enter(
             work, granted.credential(), arrivedNanos, timeoutMillis, maxWait);
-    memory.waitThrough(turn::lendDuring);
+    memory.waitIn(turn);
     return turn;
   }
 

@@ -6,6 +6,8 @@ import java.net.InetAddress;
 import java.net.URI;
 import java.net.UnknownHostException;
 import java.time.Duration;
+import org.eclipse.jetty.http.HttpHeader;
+import org.eclipse.jetty.http.HttpHeaderValue;
 import org.eclipse.jetty.server.ConnectionFactory;
 import org.eclipse.jetty.server.Handler;
 import org.eclipse.jetty.server.HttpConfiguration;
@@ -78,6 +80,11 @@ final class HttpListener {
           @Override
           public boolean handle(Request request, Response response, Callback done)
               throws Exception {
+            if (openConnections() >= maxConnections) {
+              // Busy connections never fall silent, so a waiting one, such as a health probe's,
+              // would not get in otherwise.
+              response.getHeaders().put(HttpHeader.CONNECTION, HttpHeaderValue.CLOSE);
+            }
             return requests.handle(request, response, done);
           }
         };

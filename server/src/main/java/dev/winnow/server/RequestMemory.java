@@ -6,6 +6,7 @@ import java.util.HashSet;
 import java.util.Set;
 import java.util.concurrent.TimeUnit;
 import java.util.function.Consumer;
+import java.util.function.LongUnaryOperator;
 
 /**
  * The heap that requests take for their bodies, their work and their replies. Thread-safe.
@@ -57,7 +58,8 @@ final class RequestMemory {
   }
 
   private void awaitRoom(Account account, long bytes) {
-    long deadline = System.nanoTime() + maxWait.toNanos();
+    long now = System.nanoTime();
+    long deadline = now + Math.min(maxWait.toNanos(), account.timeLeft.applyAsLong(now));
     while (!fits(account, bytes)) {
       long left = deadline - System.nanoTime();
       if (left <= 0) {
@@ -94,12 +96,16 @@ final class RequestMemory {
     private long heldBytes;
 
     private Consumer<Runnable> waiter = Runnable::run;
+    private LongUnaryOperator timeLeft = _ -> Long.MAX_VALUE;
 
     private Account() {}
 
-    /** Has any wait for memory run by {@code waiter}. */
-    void waitThrough(Consumer<Runnable> waiter) {
-      this.waiter = waiter;
+    /** Makes any wait for memory lend this turn's core to others, and end by its deadline. */
+    void waitIn(Scheduler.Turn turn) {
+      waiter = turn::lendDuring;
+      if (turn.hasDeadline) {
+        timeLeft = turn::timeLeft;
+      }
     }
 
     /**

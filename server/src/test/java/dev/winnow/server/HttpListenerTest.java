@@ -37,6 +37,27 @@ class HttpListenerTest {
   }
 
   @Test
+  void atTheLimitOfConnectionsABusyOneMakesRoomWithItsNextReply() throws Exception {
+    var listener =
+        new HttpListener(
+            ServerOptions.builder(Path.of("unused")).port(0).build(),
+            16,
+            2,
+            (_, _, done) -> {
+              done.succeeded();
+              return true;
+            });
+    try (var first = new Wire(listener.port())) {
+      assertThat(first.head("GET /").reply().header("Connection")).isNull();
+      try (var second = new Wire(listener.port())) {
+        assertThat(second.head("GET /").reply().header("Connection")).isEqualTo("close");
+      }
+    } finally {
+      listener.stop(true);
+    }
+  }
+
+  @Test
   @Tag("slow")
   void atTheLimitOfConnectionsIdleOnesMakeRoom() throws Exception {
     var listener =

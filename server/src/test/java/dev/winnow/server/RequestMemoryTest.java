@@ -38,6 +38,19 @@ class RequestMemoryTest {
   }
 
   @Test
+  void aWaitForMemoryEndsAtTheSearchsDeadline() {
+    var memory = new RequestMemory(MIB, Duration.ofDays(1));
+    var work = new SchedulingPolicy.Work("docs", "search");
+    try (var largest = memory.open();
+        var late = memory.open();
+        var turn = new Scheduler(1, 1, 1).enter(work, "", System.nanoTime(), 50, Duration.ZERO)) {
+      largest.charge(FREE_BYTES + 3 * MIB);
+      late.waitIn(turn);
+      assertRefused(() -> late.charge(FREE_BYTES + 2 * MIB), 429);
+    }
+  }
+
+  @Test
   void aCrowdThatGrowsStepByStepAllGetsThroughWithinTheBound() throws Exception {
     var memory = new RequestMemory(MIB, Duration.ofMinutes(1));
     var allHoldSome = new CyclicBarrier(8);
