@@ -14,6 +14,9 @@ final class TopScores {
   private int size;
   private long pruneAt;
 
+  /** The nth best score at the last pruning. A scan's docs nearly all fall below it. */
+  private float floor = Float.NEGATIVE_INFINITY;
+
   TopScores(int n) {
     this.n = n;
     this.entries = new long[Math.min(n, SLACK)];
@@ -21,11 +24,15 @@ final class TopScores {
   }
 
   void add(int doc, float score) {
+    if (score < floor) {
+      return;
+    }
     entries = ArrayUtil.grow(entries, size + 1);
     // Complemented, so that ascending order is best first. Adding zero turns -0 into 0.
     entries[size++] = ~Scored.pack(score + 0f, doc);
     if (size >= pruneAt) {
       prune();
+      floor = Scored.score(~entries[size - 1]);
       pruneAt = 2L * size + SLACK;
     }
   }
