@@ -55,7 +55,10 @@ final class CollectionRegistry {
 
   record UnderRepair(KnownDamage damage) implements State {}
 
-  /** Open, refresh, commit and close collections. An interrupt would close the files in use. */
+  /**
+   * The threads that open, refresh, commit and close collections. None is ever interrupted: that
+   * would close the files it is using.
+   */
   final ThreadPoolExecutor workers =
       new ThreadPoolExecutor(
           WORKERS,

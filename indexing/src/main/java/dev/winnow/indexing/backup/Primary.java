@@ -94,7 +94,6 @@ final class Primary extends Backup {
   Primary(DataDirectory data, BackupOptions.Keep options) throws IOException {
     super(data, options.store());
     this.options = options;
-
     blobs = new Blobs(store);
     Tie tie = Tie.read(data);
     if (tie != null && !tie.isCopy()) {

@@ -198,20 +198,25 @@ final class Shipment {
           continue; // A later commit has deleted it.
         }
         handle.requireInService(); // Or the files may be those of a successor with its name.
-        for (Map.Entry<Fingerprint, FileChannel> next : unsent.entrySet()) {
-          handle.requireInService();
-          IndexFile file = new IndexFile(next.getKey(), ownership.newBlob());
-          try (FileChannel channel = next.getValue()) {
-            blobs.upload(file, channel, buffer);
-          }
-          sent.put(file.is(), file);
-        }
+        send(unsent, blobs, buffer);
       } finally {
         IOUtils.closeWhileHandlingException(unsent.values());
       }
       return new Commit(
           IndexCommits.logGeneration(commit),
           files.stream().map(file -> Objects.requireNonNull(sent.get(file))).toList());
+    }
+  }
+
+  private void send(Map<Fingerprint, FileChannel> unsent, Blobs blobs, ByteBuffer buffer)
+      throws IOException {
+    for (Map.Entry<Fingerprint, FileChannel> next : unsent.entrySet()) {
+      handle.requireInService();
+      IndexFile file = new IndexFile(next.getKey(), ownership.newBlob());
+      try (FileChannel channel = next.getValue()) {
+        blobs.upload(file, channel, buffer);
+      }
+      sent.put(file.is(), file);
     }
   }
 

@@ -62,7 +62,9 @@ public final class CollectionCheck {
 
   /**
    * Reads collections' files slowly, so that damage is found before a user needs those bytes and
-   * while a snapshot without it still exists. A small file costs as much as a full read.
+   * while a snapshot without it still exists. It opens no collection.
+   *
+   * @param bytesPerSecond the limit, against which a small file counts as one full read
    */
   public static void scrub(
       List<KnownDamage> collections, long bytesPerSecond, BackgroundLoop loop) {

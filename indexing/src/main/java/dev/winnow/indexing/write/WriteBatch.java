@@ -132,10 +132,7 @@ final class WriteBatch {
         upserted++;
       } else if (writes.get(i) instanceof Change.Update update) {
         try {
-          FetchedRecord old =
-              at == UNCHANGED
-                  ? stored.get(i)
-                  : at == REMOVED ? null : ((LogEntry.Put) log.read(at)).toRecord();
+          FetchedRecord old = at == UNCHANGED ? stored.get(i) : loggedRecord(log, at);
           latest.put(id, log.append(RecordCheck.admitPatched(old, update, settings)));
           updated++;
         } catch (CorruptIndexException e) {
@@ -145,13 +142,21 @@ final class WriteBatch {
         } catch (InvalidInputException e) {
           failures.add(new WriteResult.Failure(i, id, String.valueOf(e.getMessage())));
         }
-      } else if (at == UNCHANGED ? stored.find(id) >= 0 : at != REMOVED) {
-        log.append(new LogEntry.Remove(id));
+      } else {
+        boolean exists = at == UNCHANGED ? stored.find(id) >= 0 : at != REMOVED;
+        if (exists) {
+          log.append(new LogEntry.Remove(id));
+          deleted++;
+        }
         latest.put(id, REMOVED);
-        deleted++;
       }
     }
     return new WriteResult(upserted, updated, deleted, failures);
+  }
+
+  private static @Nullable FetchedRecord loggedRecord(WriteAheadLog log, long position)
+      throws IOException {
+    return position == REMOVED ? null : ((LogEntry.Put) log.read(position)).toRecord();
   }
 
   static long estimateBytes(List<? extends Change> writes, CollectionSpec settings) {
