@@ -37,6 +37,9 @@ import org.jspecify.annotations.Nullable;
  * A record in neither list is no nearer than the last of one, and lifted no more than the last of
  * the other. Mostly those two add up to less than the nth best score, and the search is over. If
  * not, the graph is searched again among the records that are lifted enough to contend.
+ *
+ * <p>Without a vector, the lift is the whole score. One pass over the words then finds the best,
+ * and Lucene skips the texts that cannot reach the nth so far.
  */
 final class ThresholdRanker {
   /** Each round takes this many times the candidates of the last. */
