@@ -8,8 +8,11 @@ import dev.winnow.client.ProblemException;
 import dev.winnow.client.Refresh;
 import dev.winnow.client.WinnowException;
 import java.io.ByteArrayInputStream;
-import java.io.ByteArrayOutputStream;
+import java.io.IOException;
+import java.io.InputStream;
+import java.io.SequenceInputStream;
 import java.time.Duration;
+import java.util.Collections;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
@@ -17,12 +20,14 @@ import java.util.TreeMap;
 import java.util.concurrent.ThreadLocalRandom;
 import java.util.function.Consumer;
 import java.util.function.Supplier;
+import java.util.stream.Stream;
 
 /** Sends batches, and sends again what a busy or restarting server did not take. Thread-safe. */
 final class Sender {
   /** The server is busy or starting, or a proxy says so. A full disk (507) is not retried. */
   private static final Set<Integer> RETRYABLE = Set.of(429, 502, 503, 504);
 
+  private static final byte[] LINE_END = {'\n'};
   private static final int SOME_REFUSED = 422;
   private static final long FIRST_PAUSE_MILLIS = 100;
   private static final long MAX_PAUSE_MILLIS = 5000;
@@ -65,19 +70,9 @@ final class Sender {
     Map<Integer, BulkResult.LineError> refusals = new TreeMap<>();
     Retries retries = new Retries();
     for (int done = 0; done < lines.size(); ) {
-      ByteArrayOutputStream body =
-          new ByteArrayOutputStream(lines.stream().mapToInt(line -> line.length + 1).sum());
-      for (byte[] line : lines.subList(done, lines.size())) {
-        body.writeBytes(line);
-        body.write('\n');
-      }
       try {
-        done =
-            settle(
-                collection.bulk(new ByteArrayInputStream(body.toByteArray()), refresh),
-                done,
-                lines.size(),
-                refusals);
+        BulkResult reply = collection.bulk(body(lines.subList(done, lines.size())), refresh);
+        done = settle(reply, done, lines.size(), refusals);
       } catch (ConnectionException e) {
         retries.pauseOrThrow(e);
       } catch (ProblemException e) {
@@ -92,6 +87,26 @@ final class Sender {
       }
     }
     return refusals;
+  }
+
+  /** Joins lines without a copy, which would double what each request under way holds. */
+  private static InputStream body(List<byte[]> lines) {
+    List<ByteArrayInputStream> parts =
+        lines.stream()
+            .flatMap(line -> Stream.of(line, LINE_END))
+            .map(ByteArrayInputStream::new)
+            .toList();
+    return new SequenceInputStream(Collections.enumeration(parts)) {
+      // Fills the buffer, since each read is sent as a chunk of its own.
+      @Override
+      public int read(byte[] into, int offset, int length) throws IOException {
+        int count = super.read(into, offset, length);
+        for (int more = count; more > 0 && count < length; count += Math.max(more, 0)) {
+          more = super.read(into, offset + count, length - count);
+        }
+        return count;
+      }
+    };
   }
 
   /**

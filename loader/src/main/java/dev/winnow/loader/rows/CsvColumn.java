@@ -6,6 +6,7 @@ import java.util.List;
 import java.util.Locale;
 import java.util.Objects;
 import java.util.Set;
+import java.util.function.Consumer;
 import java.util.function.Predicate;
 import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
@@ -46,7 +47,14 @@ final class CsvColumn {
   /** The currency sign that the numbers have, or nothing. */
   private final String currency;
 
-  private CsvColumn(Kind kind, @Nullable Character decimalMark, String currency) {
+  /** Takes a note about this column. */
+  private final Consumer<String> notes;
+
+  private boolean hasWarned;
+
+  private CsvColumn(
+      Kind kind, @Nullable Character decimalMark, String currency, Consumer<String> notes) {
+    this.notes = notes;
     this.kind = kind;
     this.decimalMark = decimalMark;
     this.currency = currency;
@@ -59,7 +67,7 @@ final class CsvColumn {
     Character given = options.decimalMark;
     Character fileMark = given != null ? given : markOf(allCells);
     if (layout.names().isEmpty()) {
-      return List.of(new CsvColumn(Kind.NUMBER, fileMark, ""));
+      return List.of(new CsvColumn(Kind.NUMBER, fileMark, "", options.notes));
     }
     List<CsvColumn> columns = new ArrayList<>();
     for (String name : layout.names()) {
@@ -69,27 +77,35 @@ final class CsvColumn {
               .map(cells -> cells.get(index).strip())
               .filter(cell -> !isMissing(cell))
               .toList();
-      List<String> signs =
-          sample.stream()
-              .flatMap(cell -> CURRENCY.matcher(cell).results().map(sign -> sign.group(1)))
-              .distinct()
-              .toList();
-      String currency = signs.size() == 1 ? signs.getFirst() : "";
-      List<String> plain = sample.stream().map(cell -> withoutSign(cell, currency)).toList();
-      Character mark = given != null ? given : markOf(plain, fileMark, layout.separator());
-      Kind kind = kindOf(plain, mark);
-      boolean isAmounts = kind == Kind.NUMBER && !currency.isEmpty();
-      if (options.stringColumns.stream().anyMatch(name::equalsIgnoreCase)
-          || (isAmounts && mark == null)) {
-        kind = Kind.STRING;
-      } else if (isAmounts) {
-        options.notes.accept(
-            "%s, column %s: amounts are stored as numbers, without the %s; --string-columns keeps them as they are"
-                .formatted(file, Values.show(name), currency));
+      Consumer<String> notes =
+          note -> options.notes.accept(file + ", column " + Values.show(name) + ": " + note);
+      Character mark = given != null ? given : markOf(sample, fileMark, layout.separator());
+      boolean isString = options.stringColumns.stream().anyMatch(name::equalsIgnoreCase);
+      Kind kind = isString ? Kind.STRING : kindOf(sample, mark);
+      String currency = kind == Kind.STRING && !isString ? currencyOf(sample) : "";
+      if (!currency.isEmpty()) {
+        List<String> plain = sample.stream().map(cell -> withoutSign(cell, currency)).toList();
+        mark = given != null ? given : markOf(plain, fileMark, layout.separator());
+        if (mark != null && kindOf(plain, mark) == Kind.NUMBER) {
+          kind = Kind.NUMBER;
+          notes.accept(
+              "amounts are stored as numbers, without the %s; --string-columns keeps them as they are"
+                  .formatted(currency));
+        }
       }
-      columns.add(new CsvColumn(kind, mark, currency));
+      columns.add(new CsvColumn(kind, mark, currency, notes));
     }
     return columns;
+  }
+
+  /** The currency sign in the cells, or nothing if they have none or several. */
+  private static String currencyOf(List<String> cells) {
+    List<String> signs =
+        cells.stream()
+            .flatMap(cell -> CURRENCY.matcher(cell).results().map(sign -> sign.group(1)))
+            .distinct()
+            .toList();
+    return signs.size() == 1 ? signs.getFirst() : "";
   }
 
   private static String withoutSign(String cell, String currency) {
@@ -164,9 +180,7 @@ final class CsvColumn {
     return sample.isEmpty() || CsvLayout.most(sample, test);
   }
 
-  /**
-   * A cell that is not of the column's kind stays a string, which {@link FilterWarnings} tells of.
-   */
+  /** A cell that is not of the column's kind stays a string. */
   private @Nullable Object parse(String text) {
     String cell = text.strip();
     if (kind != Kind.STRING && isMissing(cell)) {
@@ -180,6 +194,12 @@ final class CsvColumn {
           case STRUCTURE -> JsonTree.parseLiteral(cell);
           case STRING -> text;
         };
+    // FilterWarnings tells of a string among numbers or booleans, in every format.
+    if (value == null && !hasWarned && (kind == Kind.TIME || kind == Kind.STRUCTURE)) {
+      hasWarned = true;
+      notes.accept(
+          Values.show(text) + " is unlike the column's other values and is stored as a string");
+    }
     return value == null ? text : value;
   }
 

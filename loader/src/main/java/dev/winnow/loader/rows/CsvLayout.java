@@ -65,7 +65,8 @@ record CsvLayout(
                 Comparator.comparingInt(CsvLayout::score)
                     .thenComparing(layout -> layout.width() > 1 && !layout.sample.isEmpty())
                     .thenComparingInt(layout -> layout.sample.size())
-                    .thenComparing(layout -> !layout.stops)
+                    .thenComparing(
+                        layout -> layout.doubt.isEmpty() || layout.doubt.equals(Headerless.GUESSED))
                     .thenComparingInt(CsvLayout::width))
             .orElseThrow()
             .separator;

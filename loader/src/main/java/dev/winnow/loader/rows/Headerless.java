@@ -18,7 +18,7 @@ final class Headerless {
   private static final Pattern DECIMAL =
       Pattern.compile("-?\\d{1,20}([.,]\\d*)?([eE][-+]?\\d\\d?)?");
   private static final int SAMPLE_ROWS = 100;
-  private static final String GUESSED = "there is no header; to name the columns, pass --columns";
+  static final String GUESSED = "there is no header; to name the columns, pass --columns";
 
   /** A column this many times larger than all other values would dominate every distance. */
   private static final int DOMINANT_RATIO = 10;

@@ -5,6 +5,7 @@ import java.io.BufferedInputStream;
 import java.io.Closeable;
 import java.io.IOException;
 import java.io.InputStream;
+import java.io.OutputStream;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
@@ -87,12 +88,16 @@ final class Input implements Closeable {
    * first copied to a temporary file, which lasts until {@link #close}. Nothing may have been read.
    */
   Path seekable() throws IOException {
-
     if (!isCompressed && !shard.isPipe()) {
-      return shard.content();
+      return shard.path();
     }
-    Path copy = Shard.spool(stream);
-    owned.addFirst(() -> Files.delete(copy));
+    Path copy = Files.createTempFile("winnow-", ".input");
+    copy.toFile().deleteOnExit();
+    owned.addFirst(() -> Files.deleteIfExists(copy));
+    // Files.copy would replace the file, which only its owner can read, with one that anyone can.
+    try (OutputStream out = Files.newOutputStream(copy)) {
+      stream.transferTo(out);
+    }
     return copy;
   }
 

@@ -4,6 +4,7 @@ import java.util.Arrays;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
@@ -28,7 +29,7 @@ record Parts(
     FOREIGN,
     /** A line of Winnow's own, whose {@code metadata} is stored as it is. */
     OWN,
-    /** An update or a delete in Winnow's bulk format. It is sent as it is. */
+    /** An update or a delete in Winnow's bulk format. It need not have a vector. */
     OPERATION
   }
 
@@ -54,7 +55,8 @@ record Parts(
 
   static Parts ofOperation(Map<String, Object> row, Place place) {
     row.remove(Row.REFUSAL_KEY);
-    return new Parts(place, Shape.OPERATION, true, row.remove("id"), null, null, null, row);
+    Object id = row.remove("id");
+    return new Parts(place, Shape.OPERATION, true, id, row.remove("vector"), null, null, row);
   }
 
   /** Adds the row of a records file that describes this vector. */
@@ -91,9 +93,11 @@ record Parts(
     Place blamed = place;
     try {
       if (shape == Shape.OPERATION) {
-        Map<String, @Nullable Object> fields = new LinkedHashMap<>(others);
-        return new Row(
-            place, false, Values.id(id), new float[0], TokenRows.NONE, null, Map.of(), fields);
+        float[] values = vector == null ? new float[0] : Vectors.vector(vector);
+        Map<String, @Nullable Object> fields = new LinkedHashMap<>();
+        // Sent as it was read, a NaN would be stored as the string "NaN".
+        fields.putAll(Objects.requireNonNull(FieldPath.object(Values.json(others, true))));
+        return new Row(place, false, Values.id(id), values, TokenRows.NONE, null, Map.of(), fields);
       }
       TokenRows rows = TokenRows.of(tokens);
       float[] values = vector == null && !rows.isEmpty() ? new float[0] : Vectors.vector(vector);

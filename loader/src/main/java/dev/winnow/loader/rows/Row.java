@@ -19,8 +19,8 @@ import org.jspecify.annotations.Nullable;
  *     delete
  * @param metadata JSON's values as strings, numbers, booleans, lists and maps. Only a line in
  *     Winnow's own shape has nulls.
- * @param otherFields what else such a line says: empty metadata, or all but the id of an update or
- *     a delete, which is for the server to judge
+ * @param otherFields what else such a line says: empty metadata, or all but the id and vector of an
+ *     update or a delete, which is for the server to judge
  */
 @SuppressWarnings("ArrayRecordComponent") // Copying every vector would be the reader's main cost.
 public record Row(

@@ -32,9 +32,9 @@ public final class RowReader implements Closeable {
    * for standard input.
    *
    * @param files the vectors, at least one file
-   * @param records none, or files with the id, text and metadata of each vector, row by row. Both
-   *     lists' rows are counted first, since one row too few would attach every later record to the
-   *     wrong vector. A pipe is copied to a temporary file for that.
+   * @param records none, or files with the id, text and metadata of each vector, row by row. Unless
+   *     there is a pipe, both lists' rows are counted first, since one row too few would attach
+   *     every later record to the wrong vector.
    */
   public static RowReader open(List<Path> files, List<Path> records, ReadOptions options)
       throws IOException {
@@ -48,11 +48,6 @@ public final class RowReader implements Closeable {
       return new RowReader(
           all, new Table(vectorShards, Columns.Content.VECTORS, options), null, options);
     }
-    for (List<Shard> shards : List.of(vectorShards, recordShards)) {
-      for (int i = 0; i < shards.size(); i++) {
-        shards.set(i, shards.get(i).repeatable());
-      }
-    }
     Table vectors =
         new Table(
             vectorShards, Columns.Content.VECTORS_FIRST, options.with(o -> o.columns = List.of()));
@@ -63,6 +58,10 @@ public final class RowReader implements Closeable {
             .with(o -> o.dataset = null)
             .with(o -> o.tokenColumn = null);
     Table described = new Table(recordShards, Columns.Content.RECORDS, ofRecords);
+    if (all.stream().anyMatch(Shard::isPipe)) {
+      // Counting would need a copy, and a pipe may be far larger than the temporary folder.
+      return new RowReader(all, vectors, described, options);
+    }
     long recordCount = described.countRows();
     long vectorCount = vectors.countRows();
     if (vectorCount == recordCount + 1 && recordShards.size() == 1) {
@@ -111,13 +110,19 @@ public final class RowReader implements Closeable {
       throw e;
     }
     if (vector == null) {
+      Place extra = records == null ? null : records.skip();
+      if (extra != null) {
+        throw new BadFileException(
+            extra.toString(),
+            "this record has no vector; they ended after %d rows".formatted(rows));
+      }
       return null;
     }
     String defaultId = idPrefix + rows++;
     Parts record = records == null ? vector : records.next();
     if (record == null) {
       throw new BadFileException(
-          vector.place().toString(), "the records end here; they changed while they were read");
+          vector.place().toString(), "the records end here, after %d rows".formatted(rows - 1));
     }
     Row row = (records == null ? vector : vector.with(record)).toRow(defaultId, record.place());
     warnings.check("", row.metadata(), record.place().file());

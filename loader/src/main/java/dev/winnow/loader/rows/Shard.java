@@ -5,7 +5,6 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import java.io.FileInputStream;
 import java.io.IOException;
 import java.io.InputStream;
-import java.io.OutputStream;
 import java.net.URLDecoder;
 import java.nio.file.AccessDeniedException;
 import java.nio.file.FileVisitOption;
@@ -25,11 +24,10 @@ import org.jspecify.annotations.Nullable;
 /**
  * One file to read.
  *
- * @param content where its bytes are: {@code path}, unless that is a pipe which has been copied
  * @param bytes the size on disk, or -1 for a pipe
  * @param partition the columns that its folders spell, as in {@code lang=en/part-0.parquet}
  */
-record Shard(Path path, Path content, long bytes, Map<String, Object> partition) {
+record Shard(Path path, long bytes, Map<String, Object> partition) {
   static final Path STANDARD_INPUT = Path.of("-");
 
   private static final Pattern DIGITS = Pattern.compile("\\d+");
@@ -40,18 +38,17 @@ record Shard(Path path, Path content, long bytes, Map<String, Object> partition)
     List<Shard> shards = new ArrayList<>();
     for (Path path : paths) {
       if (path.equals(STANDARD_INPUT)) {
-        shards.add(new Shard(path, path, -1, Map.of()));
+        shards.add(new Shard(path, -1, Map.of()));
       } else if (!Files.exists(path)) {
         throw new NoSuchFileException(path.toString());
       } else if (!Files.isReadable(path)) {
         throw new AccessDeniedException(path.toString());
       } else if (Files.isDirectory(path)) {
         for (Path file : list(path, format)) {
-          shards.add(new Shard(file, file, Files.size(file), partition(path.relativize(file))));
+          shards.add(new Shard(file, Files.size(file), partition(path.relativize(file))));
         }
       } else {
-        shards.add(
-            new Shard(path, path, Files.isRegularFile(path) ? Files.size(path) : -1, Map.of()));
+        shards.add(new Shard(path, Files.isRegularFile(path) ? Files.size(path) : -1, Map.of()));
       }
     }
     return shards;
@@ -120,31 +117,6 @@ record Shard(Path path, Path content, long bytes, Map<String, Object> partition)
   }
 
   InputStream open() throws IOException {
-    return content.equals(STANDARD_INPUT) ? System.in : new FileInputStream(content.toFile());
-  }
-
-  /** This file, such that it can be read twice. The copy of a pipe lasts until the process ends. */
-  Shard repeatable() throws BadFileException {
-    if (!isPipe()) {
-      return this;
-    }
-    try (InputStream pipe = open()) {
-      Path copy = spool(pipe);
-      return new Shard(path, copy, Files.size(copy), partition);
-    } catch (IOException e) {
-      throw new BadFileException(
-          name(),
-          "it cannot be copied to the temporary folder to count its rows: " + e.getMessage());
-    }
-  }
-
-  /** Copies a stream to a temporary file that only its owner can read. */
-  static Path spool(InputStream in) throws IOException {
-    Path copy = Files.createTempFile("winnow-", ".input");
-    copy.toFile().deleteOnExit();
-    try (OutputStream out = Files.newOutputStream(copy)) {
-      in.transferTo(out);
-    }
-    return copy;
+    return path.equals(STANDARD_INPUT) ? System.in : new FileInputStream(path.toFile());
   }
 }

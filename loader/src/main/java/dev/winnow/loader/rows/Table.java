@@ -67,12 +67,13 @@ final class Table implements Closeable {
     }
   }
 
-  /** Passes over a row, good or bad. */
-  void skip() throws IOException {
+  /** Passes over a row, good or bad. Returns where it was, or null if there is none. */
+  @Nullable Place skip() throws IOException {
     try {
-      next();
-    } catch (BadRowException _) {
-      // Its vector is refused already.
+      Parts row = next();
+      return row == null ? null : row.place();
+    } catch (BadRowException e) {
+      return e.place();
     }
   }
 
@@ -185,7 +186,6 @@ final class Table implements Closeable {
 
   /** Counts the rows, good and bad, in a pass of its own. No file may be a pipe. */
   long countRows() throws IOException {
-
     long rows = 0;
     for (Shard shard : shards) {
       try (Source counted = Format.open(shard, options.with(o -> o.notes = _ -> {}))) {

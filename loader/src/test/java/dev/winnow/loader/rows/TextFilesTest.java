@@ -4,6 +4,7 @@ import static dev.winnow.loader.rows.SampleFiles.flags;
 import static dev.winnow.loader.rows.SampleFiles.rows;
 import static java.nio.charset.StandardCharsets.ISO_8859_1;
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import dev.winnow.loader.rows.SampleFiles.Outcome;
 import dev.winnow.loader.rows.SampleFiles.Seen;
@@ -11,6 +12,7 @@ import java.io.IOException;
 import java.nio.charset.Charset;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.Arrays;
 import java.util.List;
 import java.util.Map;
 import org.junit.jupiter.api.Test;
@@ -227,6 +229,33 @@ class TextFilesTest {
         .containsExactly(Map.of("a", true, "c", "None\u00a0"), List.of("x", "y"));
     ReadOptions asStrings = flags("--string-columns", "X");
     assertThat(readColumn(',', asStrings, "1.10").column("x")).containsExactly("1.10");
+  }
+
+  @Test
+  void oneAmountDoesNotChangeAColumnOfNumbers() throws IOException {
+    assertThat(column(';', "1", "2", "3", "$4")).containsExactly(1L, 2L, 3L, "$4");
+  }
+
+  @ParameterizedTest
+  @ValueSource(strings = {"2024-01-31 12:30:00", "['x']"})
+  void aStringAmongTimesOrListsIsNoted(String usual) throws IOException {
+    assertThat(readColumn(',', new ReadOptions(), usual, usual, "soon").notes())
+        .anyMatch(note -> note.contains("column 'x': 'soon' is unlike"));
+  }
+
+  @Test
+  void theValuesOfAnUpdateAreReadAsThoseOfAnUpsert() throws IOException {
+    String lines =
+        """
+        {"op": "update", "id": "a", "vector": "[1 2]", "metadata": {"x": NaN, "y": null}}
+        {"op": "update", "id": "a", "metadata": {"x": Infinity}}
+        """;
+    Path file = Files.writeString(folder.resolve("updates.jsonl"), lines);
+    try (RowReader reader = RowReader.open(List.of(file), List.of(), new ReadOptions())) {
+      assertThat(reader.next().toBulkLine(Arrays::toString))
+          .hasToString("{id=a, vector=[1.0, 2.0], op=update, metadata={y=null}}");
+      assertThatThrownBy(reader::next).hasMessageContaining("line 2: infinity cannot be stored");
+    }
   }
 
   @Test
