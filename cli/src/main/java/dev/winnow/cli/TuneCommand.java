@@ -13,6 +13,7 @@ import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Option;
+import tools.jackson.databind.json.JsonMapper;
 
 /** {@code winnow tune}. It exits with 1 when no setting reaches the target. */
 @Command(
@@ -71,7 +72,7 @@ final class TuneCommand extends Subcommand {
     if (!Destination.isStandardStream(json)) {
       show(result);
     }
-    Destination.save(json, () -> result + "\n");
+    Destination.save(json, () -> JsonMapper.shared().writeValueAsString(result.fields()) + "\n");
     return result.reached();
   }
 
