@@ -63,7 +63,7 @@ public final class Bench {
 
   /** Reads the data, builds what is missing, and measures. */
   public BenchReport run() throws IOException {
-    if (options.measuresTokens()) {
+    if (options.wants("tokens")) {
       Path scratch =
           options.work == null
               ? Files.createTempDirectory("winnow-bench")
@@ -105,22 +105,33 @@ public final class Bench {
   }
 
   private void measure(Dataset data, IndexCache cache, BenchReport report) throws IOException {
-    if (options.cold.stream().anyMatch(cold -> cold > 0)) {
+    if (options.wants("floor")
+        || (options.wants("latency") && options.cold.stream().anyMatch(cold -> cold > 0))) {
       Residency.checkPossible(cache.root);
     }
     GroundTruth truth =
         options.truth == null
-            ? GroundTruth.computed(data, options.k)
+            ? GroundTruth.computed(data, options.k, cache.root)
             : GroundTruth.given(VectorFiles.readTruth(options.truth), data, options.k);
-    // All are built before any is opened, so that no build pushes another index out of memory.
-    for (IndexKind kind : engines.keySet()) {
-      report.builds.add(cache.obtain(kind));
-    }
     try (LatencyRun run = new LatencyRun(options, data, truth, report, progress)) {
-      for (var entry : engines.entrySet()) {
-        run.add(entry.getKey(), cache.index(entry.getKey()), entry.getValue());
+      if (options.wants("indexing")) {
+        report.indexing = new ArrayList<>();
+        for (IndexKind kind : engines.keySet()) {
+          report.indexing.add(run.buildAfresh(kind, cache));
+        }
       }
-      run.measure();
+      if (Stream.of("latency", "settings", "floor").anyMatch(options::wants)) {
+        // All are built before any is opened, so that no build pushes another index out of memory.
+        for (IndexKind kind : engines.keySet()) {
+          report.builds.add(cache.obtain(kind));
+        }
+        for (var entry : engines.entrySet()) {
+          run.add(entry.getKey(), cache.index(entry.getKey()), entry.getValue());
+        }
+      }
+      if (options.wants("latency")) {
+        run.measure();
+      }
     }
   }
 }

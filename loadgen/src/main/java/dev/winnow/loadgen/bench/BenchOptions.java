@@ -10,6 +10,8 @@ import picocli.CommandLine.Option;
 /** What {@code winnow bench} runs. The command mixes these options in. */
 public final class BenchOptions {
   private static final String DEFAULT = " Default: ${DEFAULT-VALUE}.";
+  private static final List<String> MEASURES =
+      List.of("latency", "settings", "floor", "indexing", "tokens");
 
   @Option(names = "--base", required = true, paramLabel = "FILE", description = "Vectors to index.")
   Path base;
@@ -93,9 +95,10 @@ public final class BenchOptions {
 
   @Option(
       names = "--measure",
+      split = ",",
       paramLabel = "WHAT",
-      description = "latency, or tokens for MaxSim." + DEFAULT)
-  String measure = "latency";
+      description = "latency (the default), settings, floor, indexing; or tokens, for MaxSim.")
+  List<String> measures = List.of("latency");
 
   /** Where indexes are kept, or null for a directory that is deleted afterwards. */
   public @Nullable Path work() {
@@ -114,8 +117,8 @@ public final class BenchOptions {
     return oversample != null || ef != null;
   }
 
-  boolean measuresTokens() {
-    return measure.equalsIgnoreCase("tokens");
+  boolean wants(String measure) {
+    return !buildOnly && measures.stream().anyMatch(measure::equalsIgnoreCase);
   }
 
   int rounds() {
@@ -143,21 +146,24 @@ public final class BenchOptions {
     require(
         !engines.isEmpty() && !cold.isEmpty() && !clients.isEmpty(),
         "--engines, --cold and --clients each need a value");
-    require(
-        measuresTokens() || measure.equalsIgnoreCase("latency"),
-        "--measure takes latency or tokens, not " + measure);
-    if (measuresTokens()) {
+    if (measures.stream().anyMatch("tokens"::equalsIgnoreCase)) {
       require(
-          !buildOnly
+          measures.size() == 1
+              && !buildOnly
               && widen == null
               && truth == null
               && !fixesDepth()
               && clients.equals(List.of(1)),
-          "--measure tokens takes no --build-only, --widen, --truth, --oversample, --ef or"
-              + " --clients");
+          "--measure tokens takes no other measure, nor --build-only, --widen, --truth,"
+              + " --oversample, --ef or --clients");
       require(
           metric != Metric.EUCLIDEAN && targetRecall() < 1,
           "--measure tokens needs the cosine or dot metric, and a --recall below 1");
+    }
+    for (String name : measures) {
+      require(
+          MEASURES.stream().anyMatch(name::equalsIgnoreCase),
+          "--measure takes " + MEASURES + ", not " + name);
     }
   }
 

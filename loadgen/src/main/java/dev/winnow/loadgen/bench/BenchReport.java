@@ -16,10 +16,11 @@ import java.util.Collections;
 import java.util.List;
 import java.util.Locale;
 import java.util.Optional;
+import java.util.function.Function;
 import org.apache.lucene.util.Version;
 import org.jspecify.annotations.Nullable;
 
-/** Everything that a run measured. Its JSON has these fields. */
+/** Everything that a run measured. Its JSON has these fields, without those not asked for. */
 @JsonAutoDetect(fieldVisibility = JsonAutoDetect.Visibility.ANY)
 public final class BenchReport {
   final Setup setup;
@@ -28,6 +29,9 @@ public final class BenchReport {
 
   /** What each index cost when it was built, perhaps in an earlier run. */
   final List<Build> builds = new ArrayList<>();
+
+  @Nullable List<Indexing> indexing;
+  @Nullable DeviceFloor floor;
 
   record Setup(
       int vectors,
@@ -51,6 +55,7 @@ public final class BenchReport {
    * @param verifiedColdPercent the mean share of pages that the kernel reported cold
    * @param candidates null, like {@code ef}, for an engine that searched by a named recall
    * @param p50Ratio this engine's p50 over that of {@code winnow} in the same regime
+   * @param floorMs {@code pagesPerQuery} times the device's best time for a page
    */
   record Row(
       String engine,
@@ -71,7 +76,8 @@ public final class BenchReport {
       double pagesPerQuery,
       double wastedPagesPerQuery,
       @Nullable Double p50Ratio,
-      @Nullable Double p99Ratio) {
+      @Nullable Double p99Ratio,
+      @Nullable Double floorMs) {
 
     /** Rows with the same regime were measured together. */
     String regime() {
@@ -83,6 +89,9 @@ public final class BenchReport {
 
   /** One point of an index's {@link Frontier}. */
   record Settings(String index, int candidates, int ef, double recall, boolean reachesTarget) {}
+
+  /** A build made in this run, and its recall at a setting common to all. */
+  record Indexing(Build build, int candidates, int ef, double recall) {}
 
   BenchReport(BenchOptions options, Dataset data) {
     setup =
@@ -134,7 +143,8 @@ public final class BenchReport {
               samples.pagesPerQuery(),
               samples.wastedPagesPerQuery(),
               winnow.map(w -> samples.percentileMs(50) / w.percentileMs(50)).orElse(null),
-              winnow.map(w -> samples.percentileMs(99) / w.percentileMs(99)).orElse(null)));
+              winnow.map(w -> samples.percentileMs(99) / w.percentileMs(99)).orElse(null),
+              floor == null ? null : samples.pagesPerQuery() * floor.pageMicros() / 1000));
     }
   }
 
@@ -175,6 +185,7 @@ public final class BenchReport {
             .column("CPU", Row::cpuMs)
             .column("pages", Row::pagesPerQuery)
             .column("wasted", Row::wastedPagesPerQuery)
+            .column("floor", Row::floorMs)
             .markdown("Latency in ms (least and most of the rounds), and as a multiple of winnow's")
         + new Table<>(settings)
             .column("index", Settings::index)
@@ -182,14 +193,27 @@ public final class BenchReport {
             .column("recall", s -> format("%.4f", s.recall))
             .column("reaches target", s -> s.reachesTarget ? "yes" : "NO")
             .markdown("Settings")
-        + new Table<>(builds)
-            .column("index", Build::index)
-            .column("threads", Build::threads)
-            .column("wall s", Build::wallSeconds)
-            .column("CPU s", Build::cpuSeconds)
-            .column("vectors/s", Build::vectorsPerSecond)
-            .column("MB", build -> build.bytes() / 1e6)
-            .markdown("Indexes, as timed when each was built");
+        + buildTable(builds, build -> build).markdown("Indexes, as timed when each was built")
+        + (indexing == null ? "" : indexingTable(indexing))
+        + (floor == null ? "" : floor.table());
+  }
+
+  private static String indexingTable(List<Indexing> indexing) {
+    return buildTable(indexing, Indexing::build)
+        .column("time x", i -> i.build.wallSeconds() / indexing.getFirst().build.wallSeconds())
+        .column("reads/ef", i -> i.candidates + "/" + i.ef)
+        .column("recall", i -> format("%.4f", i.recall))
+        .markdown("Indexing back to back, merges included");
+  }
+
+  private static <T> Table<T> buildTable(List<T> rows, Function<T, Build> build) {
+    return new Table<>(rows)
+        .column("index", row -> build.apply(row).index())
+        .column("threads", row -> build.apply(row).threads())
+        .column("wall s", row -> build.apply(row).wallSeconds())
+        .column("CPU s", row -> build.apply(row).cpuSeconds())
+        .column("vectors/s", row -> build.apply(row).vectorsPerSecond())
+        .column("MB", row -> build.apply(row).bytes() / 1e6);
   }
 
   private String title() {

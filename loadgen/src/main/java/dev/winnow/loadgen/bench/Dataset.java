@@ -64,6 +64,10 @@ final class Dataset {
     return size() + "x" + dimensions() + "-" + metricName + "-" + checksum(sourceVectors);
   }
 
+  String queriesChecksum() {
+    return checksum(sourceQueries);
+  }
+
   int size() {
     return sourceVectors.length;
   }

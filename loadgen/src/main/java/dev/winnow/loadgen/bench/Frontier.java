@@ -20,8 +20,8 @@ import org.jspecify.annotations.Nullable;
  *            └───────────── ef
  * </pre>
  *
- * The search uses recall and no timings, so its result is the same on any machine. {@link
- * Clients#fastest} then picks the point that is fastest in a regime. For one thread.
+ * The search uses recall and no timings, so its result is the same on any machine and can be kept.
+ * {@link Clients#fastest} then picks the point that is fastest in a regime. For one thread.
  */
 final class Frontier {
   /** Candidates are tried in steps of this factor, so no setting is over 2% too generous. */

@@ -3,9 +3,12 @@ package dev.winnow.loadgen.bench;
 import static dev.winnow.loadgen.Text.format;
 import static dev.winnow.loadgen.bench.BenchOptions.require;
 
+import dev.winnow.loadgen.Json;
 import dev.winnow.rerank.Metric;
+import java.nio.file.Path;
 import java.util.Arrays;
 import java.util.List;
+import java.util.Optional;
 import java.util.stream.Gatherers;
 import java.util.stream.IntStream;
 import org.apache.lucene.util.hnsw.NeighborQueue;
@@ -51,8 +54,13 @@ record GroundTruth(int k, List<Neighbours> neighbours) {
     return new GroundTruth(k, List.of(neighbours));
   }
 
-  /** Computes the neighbours by brute force. */
-  static GroundTruth computed(Dataset data, int k) {
+  /** Computes the neighbours by brute force, unless an earlier run left them in {@code cache}. */
+  static GroundTruth computed(Dataset data, int k, Path cache) {
+    Path file = cache.resolve("truth-k" + k + "-" + data.queriesChecksum() + ".json");
+    Optional<GroundTruth> kept = IndexCache.readJson(file, GroundTruth.class);
+    if (kept.isPresent()) {
+      return kept.get();
+    }
     List<Neighbours> neighbours =
         Arrays.stream(data.sourceQueries)
             .gather(Gatherers.windowFixed(BLOCK))
@@ -60,7 +68,9 @@ record GroundTruth(int k, List<Neighbours> neighbours) {
             .parallelStream()
             .flatMap(block -> nearest(block, data.sourceVectors, data.metric, k).stream())
             .toList();
-    return new GroundTruth(k, neighbours);
+    GroundTruth truth = new GroundTruth(k, neighbours);
+    Json.MAPPER.writeValue(file, truth);
+    return truth;
   }
 
   private static List<Neighbours> nearest(
@@ -98,5 +108,12 @@ record GroundTruth(int k, List<Neighbours> neighbours) {
       }
     }
     return certain + Math.min(tied, k - truth.certain.length);
+  }
+
+  /** Changes if any neighbour does. */
+  int fingerprint() {
+    return neighbours.stream()
+        .mapToInt(n -> 31 * Arrays.hashCode(n.certain) + Arrays.hashCode(n.tied))
+        .reduce(k, (sum, next) -> 31 * sum + next);
   }
 }

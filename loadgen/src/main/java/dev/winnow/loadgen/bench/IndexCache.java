@@ -8,24 +8,26 @@ import java.lang.management.ManagementFactory;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
+import java.util.Optional;
 import java.util.function.Consumer;
 import java.util.stream.Stream;
 import org.apache.lucene.store.FSDirectory;
 import org.apache.lucene.store.LockObtainFailedException;
 import org.apache.lucene.util.IOUtils;
-import org.jspecify.annotations.Nullable;
 import tools.jackson.core.JacksonException;
 
 /**
- * The indexes of one data set in the work directory. Each is a directory of its own, so deleting or
- * rebuilding one disturbs no other. The cache is locked while it is open, because two runs would
- * evict each other's pages.
+ * The indexes of one data set in the work directory. Each is a directory of its own, with the
+ * settings found for it, so deleting or rebuilding one forgets those too and disturbs no other. The
+ * cache is locked while it is open, because two runs would evict each other's pages.
  *
  * <pre>
  * 100000x1024-cosine-3f2a9c01/
+ *   truth-k100-….json
  *   lucene-1bit-1seg/
  *     index/
  *     build.json           written last: without it the index does not count
+ *     settings-k100-….json
  * </pre>
  */
 final class IndexCache implements Closeable {
@@ -71,7 +73,7 @@ final class IndexCache implements Closeable {
   Build obtain(IndexKind kind) throws IOException {
     Path index = index(kind);
     Path receipt = index.resolveSibling("build.json");
-    Build kept = read(receipt);
+    Build kept = readJson(receipt, Build.class).orElse(null);
     if (kept != null
         && kept.version == VERSION
         && Files.isDirectory(index)
@@ -80,14 +82,15 @@ final class IndexCache implements Closeable {
       return kept;
     }
     Files.deleteIfExists(receipt);
-    IOUtils.rm(index);
+    IOUtils.rm(index.getParent());
     progress.accept("Building " + index.getParent());
     Build build = build(kind, Files.createDirectories(index));
     Json.MAPPER.writeValue(receipt, build);
     return build;
   }
 
-  private Build build(IndexKind kind, Path directory) throws IOException {
+  /** Builds an index in an empty directory. */
+  Build build(IndexKind kind, Path directory) throws IOException {
     float[][] vectors = data.vectors();
     OperatingSystemMXBean os = ManagementFactory.getPlatformMXBean(OperatingSystemMXBean.class);
     long cpu = os.getProcessCpuTime();
@@ -105,12 +108,12 @@ final class IndexCache implements Closeable {
     return new Build(VERSION, kind.name(), options.threads, seconds, cpuSeconds, rate, bytes);
   }
 
-  /** Null if the file is missing or cut short, since the index can be built again. */
-  private static @Nullable Build read(Path receipt) {
+  /** Empty if the file is missing or cut short: whatever is kept can be worked out again. */
+  static <T> Optional<T> readJson(Path file, Class<T> type) {
     try {
-      return Json.MAPPER.readValue(receipt, Build.class);
+      return Optional.ofNullable(Json.MAPPER.readValue(file, type));
     } catch (JacksonException _) {
-      return null;
+      return Optional.empty();
     }
   }
 

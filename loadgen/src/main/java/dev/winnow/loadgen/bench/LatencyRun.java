@@ -1,5 +1,7 @@
 package dev.winnow.loadgen.bench;
 
+import dev.winnow.loadgen.Json;
+import dev.winnow.loadgen.Text;
 import dev.winnow.loadgen.bench.Clients.Contender;
 import dev.winnow.loadgen.bench.Clients.Search;
 import dev.winnow.loadgen.bench.Frontier.Point;
@@ -8,12 +10,14 @@ import dev.winnow.loadgen.bench.OpenIndex.Variant;
 import dev.winnow.rerank.os.FilePages;
 import java.io.Closeable;
 import java.io.IOException;
+import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.TreeSet;
 import java.util.function.Consumer;
 import java.util.stream.IntStream;
@@ -34,6 +38,16 @@ final class LatencyRun implements Closeable {
   // Untimed queries in each regime, so that a backoff policy has forgotten the regime before.
   private static final Duration SETTLING_TIME = Duration.ofMillis(500);
   private static final int MAX_SETTLING_QUERIES = 500;
+
+  private static final int SPOT_CHECK_QUERIES = 64;
+
+  /**
+   * A frontier kept beside its index.
+   *
+   * @param spotRecall the first point's recall on a few queries. If that has changed, so has the
+   *     engine's code, and the points no longer hold.
+   */
+  private record Kept(List<Point> points, double spotRecall) {}
 
   private final BenchOptions options;
   private final Dataset data;
@@ -63,11 +77,35 @@ final class LatencyRun implements Closeable {
     tuningQueries = Math.max(1, data.queries.length - timedQueries);
   }
 
+  /** Builds in a scratch directory, so that the kept index and its settings stay. */
+  BenchReport.Indexing buildAfresh(IndexKind kind, IndexCache cache) throws IOException {
+    Path scratch = Files.createTempDirectory(cache.root, "indexing");
+    try {
+      progress.accept("Building " + kind.name() + " in " + scratch);
+      IndexCache.Build build = cache.build(kind, scratch);
+      Setting common = WinnowIndex.defaultSetting(options, data);
+      try (OpenIndex index = kind.open(scratch, kind.nearest(options.spec()), workers)) {
+        Search search = search(index.variants(kind.name()).getFirst(), common);
+        double recall = recall(search, 0, timedQueries);
+        return new BenchReport.Indexing(build, common.candidates(), common.ef(), recall);
+      }
+    } finally {
+      IOUtils.rm(scratch);
+    }
+  }
+
   /** Opens an index, and finds the settings at which these engines may search it. */
   void add(IndexKind kind, Path directory, List<String> engines) throws IOException {
     OpenIndex index = kind.open(directory, kind.nearest(options.spec()), workers);
     opened.addFirst(index);
-    List<Point> frontier = frontier(kind.name(), index.variants(kind.name()).getFirst());
+    List<Point> frontier = frontier(kind.name(), index.variants(kind.name()).getFirst(), directory);
+    frontier.forEach(point -> report.addSetting(kind.name(), point));
+    if (options.wants("floor") && report.floor == null) {
+      report.floor = DeviceFloor.measure(index, workers);
+    }
+    if (!options.wants("latency")) {
+      return;
+    }
     Residency residency = new Residency(FilePages.isSupported() ? index.originals() : List.of());
     opened.addFirst(residency);
     List<List<Contender>> byEngine = new ArrayList<>();
@@ -100,20 +138,41 @@ final class LatencyRun implements Closeable {
     return query -> variant.searcher().search(data.queries[query], options.k, setting);
   }
 
-  private List<Point> frontier(String index, Variant variant) {
+  /** The settings at which an index reaches the recall, from an earlier run if they still hold. */
+  private List<Point> frontier(String index, Variant variant, Path directory) {
+    Frontier.Recall recall =
+        (setting, queries) ->
+            recall(search(variant, setting), data.queries.length - queries, queries);
+    Frontier frontier =
+        new Frontier(recall, tuningQueries, options.k, options.targetRecall(), data.size());
+    if (options.fixesDepth()) {
+      return frontier.find(options.oversample, options.ef);
+    }
+    Path file =
+        directory.resolveSibling(
+            Text.format(
+                "settings-k%d-%s-%s%08x.json",
+                options.k, options.targetRecall(), data.queriesChecksum(), truth.fingerprint()));
+    Optional<Kept> kept = IndexCache.readJson(file, Kept.class);
+    if (kept.isPresent() && kept.get().spotRecall == spotRecall(variant, kept.get().points)) {
+      return kept.get().points;
+    }
     progress.accept("Searching for the cheapest settings of " + index);
-    Frontier.Recall recall = (setting, queries) -> recall(search(variant, setting), queries);
-    List<Point> points =
-        new Frontier(recall, tuningQueries, options.k, options.targetRecall(), data.size())
-            .find(options.oversample, options.ef);
-    points.forEach(point -> report.addSetting(index, point));
+    List<Point> points = frontier.find(null, null);
+    Json.MAPPER.writeValue(file, new Kept(points, spotRecall(variant, points)));
     return points;
   }
 
-  /** The recall on the last so many queries, searched on every core. */
-  private double recall(Search search, int queries) {
+  private double spotRecall(Variant variant, List<Point> points) {
+    int queries = Math.min(SPOT_CHECK_QUERIES, tuningQueries);
+    return recall(
+        search(variant, points.getFirst().setting()), data.queries.length - queries, queries);
+  }
+
+  /** The recall on so many queries from number {@code first} on, searched on every core. */
+  private double recall(Search search, int first, int queries) {
     long found =
-        IntStream.range(data.queries.length - queries, data.queries.length)
+        IntStream.range(first, first + queries)
             .parallel()
             .mapToLong(query -> Clients.time(search, query, truth).found())
             .sum();

@@ -90,6 +90,14 @@ final class WinnowIndex implements OpenIndex {
     return new SearchDepth(Math.min(k, setting.candidates()), setting.candidates(), setting.ef());
   }
 
+  /** The fixed depth that the options give, with Winnow's defaults for what they leave out. */
+  static Setting defaultSetting(BenchOptions options, Dataset data) {
+    SearchDepth depth =
+        SearchDepth.of(options.k, options.oversample, options.ef, data.dimensions(), options.bits);
+    return new Setting(
+        Math.min(data.size(), depth.candidates()), Math.min(data.size(), depth.ef()));
+  }
+
   private Variant variant(String engine, BiFunction<Integer, Setting, SearchRule> rule) {
     boolean inline = engine.endsWith(INLINE);
     IndexSearcher searcher = new IndexSearcher(reader, inline ? null : executor);

@@ -54,8 +54,10 @@ class BenchTest {
     options.rounds = 2;
   }
 
-  private BenchReport run() throws IOException {
+  private BenchReport run(String... measures) throws IOException {
     steps.clear();
+    options.measures = List.of(measures);
+    options.buildOnly = measures.length == 0;
     return new Bench(options, steps::add).run(data());
   }
 
@@ -81,7 +83,7 @@ class BenchTest {
     dimensions = 1024;
     options.cold = List.of(100, 0, 25);
     options.oversample = 5.0;
-    BenchReport report = run();
+    BenchReport report = run("latency", "floor");
 
     assertThat(report.rows).hasSize(12);
     for (Row row : report.rows) {
@@ -93,6 +95,7 @@ class BenchTest {
       assertThat(row.samples()).isEqualTo(QUERIES);
       assertThat(row.p50Ratio())
           .isEqualTo(row.p50Ms() / row(report, "winnow", row.coldPercent()).p50Ms());
+      assertThat(row.floorMs()).isEqualTo(row.pagesPerQuery() * report.floor.pageMicros() / 1000);
     }
     assertThat(report.table()).containsPattern("\\| 25% cold +\\| lucene-prefetch");
     assertThat(
@@ -112,7 +115,7 @@ class BenchTest {
     options.bits = bits;
     options.segments = segments;
     options.threads = 2;
-    BenchReport report = run();
+    BenchReport report = run("latency");
 
     assertThat(report.rows).extracting(Row::engine).isEqualTo(ENGINES);
     assertThat(report.settings)
@@ -131,18 +134,22 @@ class BenchTest {
   }
 
   @Test
-  void indexesAreReusedAndEachIsRebuiltAlone() throws IOException {
-    options.buildOnly = true;
+  void indexesAndSettingsAreReusedAndEachIsRebuiltAlone() throws IOException {
     List<IndexCache.Build> built = run().builds;
     assertThat(built).hasSize(2).allSatisfy(b -> assertThat(b.vectorsPerSecond()).isPositive());
 
-    assertThat(run().builds).isEqualTo(built);
+    BenchReport first = run("settings");
+    assertThat(steps).noneMatch(s -> s.startsWith("Building"));
+    assertThat(steps).filteredOn(s -> s.startsWith("Searching")).hasSize(2);
+    assertThat(first.builds).isEqualTo(built);
+
+    assertThat(run("settings").settings).isEqualTo(first.settings);
     assertThat(steps).hasSize(2).allMatch(s -> s.startsWith("Reusing"));
 
     options.rebuild = Set.of("winnow");
-    run();
-    assertThat(steps.getFirst()).startsWith("Building").contains("winnow-1bit");
-    assertThat(steps.getLast()).startsWith("Reusing");
+    run("settings");
+    assertThat(steps).filteredOn(s -> !s.startsWith("Reusing")).hasSize(2);
+    assertThat(steps.getLast()).endsWith("settings of winnow");
 
     options.rebuild = Set.of();
     Files.writeString(files("lucene", "build.json").getFirst(), "{\"vers");
@@ -151,11 +158,22 @@ class BenchTest {
   }
 
   @Test
+  void keptSettingsAreDroppedWhenTheyNoLongerGiveTheSameRecall() throws IOException {
+    options.engines = List.of("winnow");
+    run("settings");
+    Path kept = files("winnow", "settings-").getFirst();
+    Files.writeString(kept, Files.readString(kept).replaceAll("(\"spot_recall\" : ).*", "$10.5"));
+
+    run("settings");
+    assertThat(steps.getLast()).startsWith("Searching");
+  }
+
+  @Test
   void policiesRunAtOneSettingWithAnyNumberOfClients() throws IOException {
     options.engines = List.of("policies");
     options.cold = List.of(100);
     options.clients = List.of(1, 4);
-    List<Row> rows = run().rows;
+    List<Row> rows = run("latency").rows;
 
     assertThat(rows).hasSize(24).allSatisfy(row -> assertThat(row.pagesPerQuery()).isPositive());
     for (List<Row> regime : List.of(rows.subList(0, 12), rows.subList(12, 24))) {
@@ -169,14 +187,25 @@ class BenchTest {
   }
 
   @Test
+  void indexingBuildsAfreshAndKeepsNothing() throws IOException {
+    BenchReport report = run("indexing");
+
+    assertThat(report.indexing)
+        .allSatisfy(result -> assertThat(result.recall()).isGreaterThan(0.97))
+        .extracting(result -> result.build().index())
+        .containsExactly("winnow", "lucene");
+    assertThat(files("", "build.json")).isEmpty();
+  }
+
+  @Test
   void winnowReadsAsMuchAsTheNamedRecallNeeds() throws IOException {
     options.engines = List.of("winnow");
     options.cold = List.of(100);
     dimensions = 1024;
     options.recall = 0.5;
-    Row loose = run().rows.getFirst();
+    Row loose = run("latency").rows.getFirst();
     options.recall = 0.999;
-    Row strict = run().rows.getFirst();
+    Row strict = run("latency").rows.getFirst();
 
     assertThat(strict.candidates()).isNull();
     assertThat(strict.pagesPerQuery()).isGreaterThan(loose.pagesPerQuery());

@@ -6,7 +6,10 @@ import static org.assertj.core.api.Assertions.assertThatIllegalArgumentException
 import static org.assertj.core.api.Assertions.within;
 
 import dev.winnow.rerank.Metric;
+import java.io.IOException;
+import java.nio.file.Path;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
 
 class DatasetTest {
   private final float[][] base = gaussian(1, 21, 12);
@@ -50,15 +53,17 @@ class DatasetTest {
   }
 
   @Test
-  void aTieFillsOnlyThePlacesThatAreLeft() {
+  void aTieFillsOnlyThePlacesThatAreLeft(@TempDir Path cache) throws IOException {
     float[][] line = {{9}, {2}, {1}, {-2}, {2}};
     Dataset data = new Dataset(line, new float[][] {{0.001f}, {0}}, Metric.EUCLIDEAN, null);
 
-    GroundTruth truth = GroundTruth.computed(data, 2);
-    assertThat(truth.found(1, new int[] {2, 3})).isEqualTo(2);
-    assertThat(truth.found(1, new int[] {4, 2})).isEqualTo(2);
-    assertThat(truth.found(1, new int[] {1, 4})).isEqualTo(1);
-    assertThat(truth.found(0, new int[] {0, 3})).isZero();
+    for (int run = 0; run < 2; run++) {
+      GroundTruth truth = GroundTruth.computed(data, 2, cache);
+      assertThat(truth.found(1, new int[] {2, 3})).isEqualTo(2);
+      assertThat(truth.found(1, new int[] {4, 2})).isEqualTo(2);
+      assertThat(truth.found(1, new int[] {1, 4})).isEqualTo(1);
+      assertThat(truth.found(0, new int[] {0, 3})).isZero();
+    }
   }
 
   @Test

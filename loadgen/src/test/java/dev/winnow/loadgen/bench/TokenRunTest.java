@@ -28,7 +28,7 @@ class TokenRunTest {
 
   @BeforeEach
   void chooseASmallRun() throws IOException {
-    options.measure = "tokens";
+    options.measures = List.of("tokens");
     options.work = work;
     options.base = records("base.jsonl", 150, 24);
     options.queries = records("queries.jsonl", 4, 6);
@@ -66,12 +66,12 @@ class TokenRunTest {
   }
 
   @Test
-  void plainVectorsAndAFixedDepthAreRefused() throws IOException {
+  void plainVectorsAndOtherMeasuresAreRefused() throws IOException {
     options.base = Files.writeString(options.base, "[1, 2]\n");
     assertThatIOException()
         .isThrownBy(new Bench(options, _ -> {})::run)
         .withMessageContaining("under token_vectors");
-    options.ef = 100;
+    options.measures = List.of("tokens", "latency");
     assertThatIllegalArgumentException().isThrownBy(() -> new Bench(options, _ -> {}));
   }
 }
