@@ -1,7 +1,10 @@
 package dev.winnow.rerank.backward;
 
+import dev.winnow.rerank.internal.disk.PagedFile;
+import dev.winnow.rerank.internal.disk.StoredValues;
 import dev.winnow.rerank.internal.graph.SortedInts;
 import java.io.IOException;
+import org.apache.lucene.codecs.CodecUtil;
 import org.apache.lucene.index.FieldInfo;
 import org.apache.lucene.store.IndexInput;
 
@@ -11,11 +14,19 @@ import org.apache.lucene.store.IndexInput;
  * @param vectorsStart the offset in the file of full vectors, which are float32 and in slot order
  * @param docMapStart the offset in the index file of each slot's doc. Each doc's slot follows
  */
-record Format1Field(FieldInfo info, int size, long vectorsStart, long docMapStart) {
+public record Format1Field(FieldInfo info, int size, long vectorsStart, long docMapStart) {
+  /** The version in the headers of such a segment's files. */
+  public static final int VERSION = 1;
+
   private static final int ALIGNMENT = 64;
 
+  /** Takes the vectors that a salvage finds intact. */
+  public interface Sink {
+    void accept(int doc, float[] vector) throws IOException;
+  }
+
   /** Reads an entry of the metadata file. Codes and graph matter only for the space they take. */
-  static Format1Field read(IndexInput meta, FieldInfo info) throws IOException {
+  public static Format1Field read(IndexInput meta, FieldInfo info) throws IOException {
     long vectorsStart = meta.readLong();
     long indexStart = meta.readLong();
     int dimensions = meta.readVInt();
@@ -64,7 +75,7 @@ record Format1Field(FieldInfo info, int size, long vectorsStart, long docMapStar
   }
 
   /** Valid if at least an eighth of the segment's docs have a vector. */
-  long slotOffset(int doc) {
+  private long slotOffset(int doc) {
     return docMapStart + aligned((long) size * Integer.BYTES) + (long) doc * Integer.BYTES;
   }
 
@@ -72,5 +83,46 @@ record Format1Field(FieldInfo info, int size, long vectorsStart, long docMapStar
     vectors.seek(vectorsStart + (long) slot * target.length);
     vectors.readBytes(target, 0, target.length);
     return target;
+  }
+
+  /**
+   * Passes on the vectors of a segment that does not open. They have one checksum among them, so
+   * damage there loses them all. Damage to the index file loses those whose doc maps disagree.
+   */
+  public void salvage(int maxDoc, IndexInput vectors, IndexInput index, Sink sink)
+      throws IOException {
+    if (!isIntact(vectors)) {
+      return;
+    }
+    boolean intact = isIntact(index);
+    for (int slot = 0; slot < size && (intact || size >= maxDoc / 8); slot++) {
+      int doc = intAt(index, docOffset(slot));
+      if (intact || (doc >= 0 && doc < maxDoc && intAt(index, slotOffset(doc)) == slot)) {
+        float[] vector = new float[info.getVectorDimension()];
+        byte[] stored = readVector(vectors, slot, new byte[vector.length * Float.BYTES]);
+        sink.accept(doc, StoredValues.decode(stored, vector));
+      }
+    }
+  }
+
+  private static boolean isIntact(IndexInput file) throws IOException {
+    try {
+      CodecUtil.checksumEntireFile(file);
+      return true;
+    } catch (IOException e) {
+      PagedFile.rethrowIfClosed(e);
+      return false;
+    }
+  }
+
+  /** The value at an offset, or -1 if the file is cut short or cannot be read there. */
+  private static int intAt(IndexInput file, long offset) throws IOException {
+    try {
+      file.seek(Math.min(offset, file.length()));
+      return file.readInt();
+    } catch (IOException e) {
+      PagedFile.rethrowIfClosed(e);
+      return -1;
+    }
   }
 }

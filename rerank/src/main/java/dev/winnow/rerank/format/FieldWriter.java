@@ -1,59 +1,203 @@
 package dev.winnow.rerank.format;
 
 import dev.winnow.rerank.Metric;
+import dev.winnow.rerank.internal.code.Center;
+import dev.winnow.rerank.internal.code.Floats;
 import dev.winnow.rerank.internal.code.Quantizer;
+import dev.winnow.rerank.internal.disk.Checksums;
+import dev.winnow.rerank.internal.disk.StoredValues;
 import dev.winnow.rerank.internal.graph.Arrangement;
 import dev.winnow.rerank.internal.graph.BuildThreads;
-import dev.winnow.rerank.internal.graph.GraphBuilder;
 import dev.winnow.rerank.internal.graph.PackedRows;
-import dev.winnow.rerank.internal.graph.Sketcher;
 import dev.winnow.rerank.internal.graph.VectorSource;
 import dev.winnow.rerank.internal.segment.FieldLayout;
+import dev.winnow.rerank.internal.simd.BitPlanes;
+import dev.winnow.rerank.internal.simd.Simd;
 import java.io.IOException;
 import java.lang.foreign.Arena;
+import java.lang.foreign.MemorySegment;
+import java.lang.foreign.ValueLayout;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.Collections;
+import java.util.Comparator;
 import java.util.List;
-import org.apache.lucene.index.FieldInfo;
-import org.apache.lucene.index.SegmentWriteState;
+import java.util.stream.IntStream;
 import org.apache.lucene.store.IndexOutput;
 
 /**
- * Writes one field of a flushed or merged segment. It reads the vectors twice, once to arrange them
- * and once to store them with their codes, and never holds them all.
+ * Writes a field's vectors, and the sections that {@link FieldLayout} lists. Vectors and codes go
+ * in slot order, a few cells at a time. A cell's center comes from its own vectors, so each is read
+ * just once for both.
+ *
+ * <p>After the vectors' codes comes one <em>entry code</em> for each cell: a code from which a
+ * search judges whether to start there. The entry codes belong to one more cell, which spans the
+ * segment.
  */
-record FieldWriter(
-    SegmentWriteState state,
-    BuildSettings settings,
-    FieldInfo field,
-    VectorSource source,
-    BuildThreads workers) {
+final class FieldWriter {
+  private static final int READ_BATCH = 256;
 
-  /** Appends to the two files, which are aligned already, and says what it wrote. */
-  FieldLayout write(int maxDoc, IndexOutput originals, IndexOutput index) throws IOException {
-    Metric metric = Metric.of(field.getVectorSimilarityFunction());
-    FieldLayout.Shape shape =
-        new FieldLayout.Shape(
-            metric, field.getVectorDimension(), settings.valueBytes(), source.size(), maxDoc);
-    List<float[]> sample = Sketcher.sample(source, source.size(), id -> id);
-    Quantizer quantizer = Quantizer.train(metric, settings.bitsFor(shape.dimensions()), sample);
-    try (Arena arena = workers.newArena()) {
-      Arrangement arrangement = arrange(metric, arena);
-      new CellWriter(source, arrangement, shape, quantizer, workers, arena)
-          .write(sample, originals, index);
-      IndexSections sections = new IndexSections(index, arrangement);
-      PackedRows.Size links = sections.writeLinks();
-      sections.writeDocMaps(source::doc, maxDoc);
-      return new FieldLayout(
-          shape, quantizer, arrangement.cellStarts(), links, arrangement.copies());
+  private final VectorSource source;
+  private final Arrangement arrangement;
+  private final Metric metric;
+  private final Quantizer quantizer;
+  private final BuildThreads workers;
+  private final Arena arena;
+  private final MemorySegment centers;
+  private final MemorySegment entryCodes;
+  private final MemorySegment checksums;
+  private final byte[] stored;
+
+  /** The vectors of a cell that are not copies, their slots and, once made, their codes. */
+  @SuppressWarnings("ArrayRecordComponent")
+  private record Cell(int number, int[] slots, List<float[]> vectors, MemorySegment codes) {}
+
+  FieldWriter(
+      VectorSource source,
+      Arrangement arrangement,
+      Metric metric,
+      int vectorBytes,
+      Quantizer quantizer,
+      BuildThreads workers,
+      Arena arena) {
+    this.source = source;
+    this.arrangement = arrangement;
+    this.metric = metric;
+    this.quantizer = quantizer;
+    this.workers = workers;
+    this.arena = arena;
+    this.centers = arena.allocate((arrangement.cells() + 1L) * quantizer.centerBytes());
+    this.entryCodes = arena.allocate((long) arrangement.cells() * quantizer.codeBytes());
+    this.checksums = arena.allocate((long) source.size() * Checksums.ENTRY_BYTES);
+    this.stored = new byte[vectorBytes];
+  }
+
+  /**
+   * Appends to the two files, which are aligned already. Returns the size of the graph.
+   *
+   * @param sample some vectors from all over the segment
+   */
+  PackedRows.Size write(List<float[]> sample, int maxDoc, IndexOutput originals, IndexOutput index)
+      throws IOException {
+    int count = arrangement.cells();
+    quantizer.placeCenter(sample.stream().map(quantizer::prepare).toList(), centers, count);
+    MemorySegment[] buffers = new MemorySegment[Math.min(count, 4 * workers.threads() - 3)];
+    Arrays.fill(buffers, MemorySegment.NULL);
+    for (int first = 0; first < count; first += buffers.length) {
+      List<Cell> cells = read(first, Math.min(count, first + buffers.length), buffers);
+      workers.run(cells.size(), () -> i -> encode(cells.get(i)));
+      for (Cell cell : cells) {
+        write(cell, originals, index);
+      }
+    }
+    copy(checksums, originals);
+    copy(entryCodes, index);
+    index.writeBytes(new byte[BitPlanes.OVERREAD_BYTES], BitPlanes.OVERREAD_BYTES);
+    index.alignFilePointer(FieldLayout.SECTION_ALIGNMENT);
+    copy(centers, index);
+    index.alignFilePointer(FieldLayout.SECTION_ALIGNMENT);
+    PackedRows.Size links = PackedRows.write(arrangement, index);
+    index.alignFilePointer(FieldLayout.SECTION_ALIGNMENT);
+    writeDocMaps(maxDoc, index);
+    return links;
+  }
+
+  private List<Cell> read(int from, int to, MemorySegment[] buffers) throws IOException {
+    List<Cell> cells = new ArrayList<>();
+    for (int cell = from; cell < to; cell++) {
+      int[] slots = leaders(cell).toArray();
+      // The next cell's are named too, so that the disk works while this one is encoded.
+      IntStream next = cell + 1 < arrangement.cells() ? leaders(cell + 1) : IntStream.empty();
+      int[] ids = IntStream.concat(leaders(cell), next).map(s -> arrangement.ids()[s]).toArray();
+      long bytes = (long) slots.length * quantizer.codeBytes();
+      if (buffers[cell - from].byteSize() < bytes) {
+        buffers[cell - from] = arena.allocate(2 * bytes);
+      }
+      cells.add(new Cell(cell, slots, source.read(ids, 0, slots.length), buffers[cell - from]));
+    }
+    return cells;
+  }
+
+  private IntStream leaders(int cell) {
+    int[] starts = arrangement.cellStarts();
+    return IntStream.iterate(starts[cell], s -> s < starts[cell + 1], arrangement.copies()::end);
+  }
+
+  private void encode(Cell cell) {
+    List<float[]> prepared = cell.vectors().stream().map(quantizer::prepare).toList();
+    quantizer.placeCenter(prepared, centers, cell.number());
+    quantizer.encode(prepared, centers, cell.number(), cell.codes());
+    // Under an inner product a cell's best is likely to be its longest, not its most typical.
+    float[] entry =
+        metric == Metric.DOT
+            ? Collections.max(prepared, Comparator.comparingDouble(Floats::length))
+            : Center.of(prepared);
+    MemorySegment place = entryCodes.asSlice((long) cell.number() * quantizer.codeBytes());
+    quantizer.encode(List.of(entry), centers, arrangement.cells(), place);
+  }
+
+  /** Each copy is stored as it came, and gets its leader's code. */
+  private void write(Cell cell, IndexOutput originals, IndexOutput index) throws IOException {
+    byte[] code = new byte[quantizer.codeBytes()];
+    for (int i = 0; i < cell.slots().length; i++) {
+      long start = (long) i * code.length;
+      MemorySegment.copy(cell.codes(), ValueLayout.JAVA_BYTE, start, code, 0, code.length);
+      int slot = cell.slots()[i];
+      int end = arrangement.copies().end(slot);
+      List<float[]> vectors = List.of(cell.vectors().get(i));
+      while (true) {
+        for (float[] vector : vectors) {
+          index.writeBytes(code, code.length);
+          writeOriginal(slot++, vector, originals);
+        }
+        if (slot == end) {
+          break;
+        }
+        workers.checkAborted();
+        vectors = source.read(arrangement.ids(), slot, Math.min(end, slot + READ_BATCH));
+      }
     }
   }
 
-  private Arrangement arrange(Metric metric, Arena arena) throws IOException {
-    GraphBuilder builder =
-        source.size() < settings.graphThreshold()
-            ? null
-            : new GraphBuilder(settings.maxConn(), settings.beamWidth(), workers);
-    try (Sketcher sketcher = new Sketcher(source, metric, state, workers)) {
-      return Arrangement.of(source.size(), sketcher, builder, workers, arena);
+  private void writeOriginal(int slot, float[] vector, IndexOutput out) throws IOException {
+    StoredValues.encode(vector, stored);
+    out.writeBytes(stored, stored.length);
+    checksums.setAtIndex(
+        Simd.LONG, slot, Checksums.entry(source.doc(arrangement.ids()[slot]), stored));
+  }
+
+  private void writeDocMaps(int maxDoc, IndexOutput out) throws IOException {
+    int[] ids = arrangement.ids();
+    int[] docToSlot = new int[maxDoc];
+    Arrays.fill(docToSlot, -1);
+    for (int slot = 0; slot < ids.length; slot++) {
+      int doc = source.doc(ids[slot]);
+      docToSlot[doc] = slot;
+      out.writeInt(doc);
+    }
+    out.alignFilePointer(FieldLayout.SECTION_ALIGNMENT);
+    for (int slot : docToSlot) {
+      if (slot >= 0 || FieldLayout.hasSlotForEveryDoc(ids.length, maxDoc)) {
+        out.writeInt(slot);
+      }
+    }
+    out.alignFilePointer(FieldLayout.SECTION_ALIGNMENT);
+    if (ids.length < maxDoc) {
+      for (int doc = 0; doc < maxDoc; doc++) {
+        if (docToSlot[doc] >= 0) {
+          out.writeInt(doc);
+        }
+      }
+      out.alignFilePointer(FieldLayout.SECTION_ALIGNMENT);
+    }
+  }
+
+  private static void copy(MemorySegment memory, IndexOutput out) throws IOException {
+    byte[] buffer = new byte[(int) Math.min(memory.byteSize(), 1 << 16)];
+    for (long at = 0; at < memory.byteSize(); at += buffer.length) {
+      int bytes = (int) Math.min(buffer.length, memory.byteSize() - at);
+      MemorySegment.copy(memory, ValueLayout.JAVA_BYTE, at, buffer, 0, bytes);
+      out.writeBytes(buffer, bytes);
     }
   }
 }

@@ -1,6 +1,5 @@
 package dev.winnow.rerank.format;
 
-import dev.winnow.rerank.backward.Format1VectorsReader;
 import java.io.IOException;
 import org.apache.lucene.codecs.CodecUtil;
 import org.apache.lucene.codecs.KnnVectorsFormat;
@@ -8,8 +7,6 @@ import org.apache.lucene.index.IndexFileNames;
 import org.apache.lucene.index.SegmentInfo;
 import org.apache.lucene.index.SegmentReadState;
 import org.apache.lucene.index.SegmentWriteState;
-import org.apache.lucene.store.Directory;
-import org.apache.lucene.store.IOContext;
 import org.apache.lucene.store.IndexInput;
 import org.apache.lucene.store.IndexOutput;
 
@@ -19,17 +16,13 @@ enum SegmentFile {
   ORIGINALS("wvo", "Winnow1Originals"),
   INDEX("wvi", "Winnow1Index");
 
-  private static final int FIRST_VERSION = 2;
-  private static final int CURRENT_VERSION = 2;
-
-  /** In the metadata, where the next field's number would be. */
-  static final int NO_MORE_FIELDS = -1;
+  static final int VERSION = 2;
 
   /** Fixed, so that the bytes written do not depend on the machine. */
   static final int PAGE_ALIGNMENT = 4096;
 
   final String extension;
-  private final String codec;
+  final String codec;
 
   SegmentFile(String extension, String codec) {
     this.extension = extension;
@@ -46,24 +39,17 @@ enum SegmentFile {
   }
 
   void writeHeader(IndexOutput out, SegmentWriteState state) throws IOException {
-    CodecUtil.writeIndexHeader(
-        out, codec, CURRENT_VERSION, state.segmentInfo.getId(), state.segmentSuffix);
+    CodecUtil.writeIndexHeader(out, codec, VERSION, state.segmentInfo.getId(), state.segmentSuffix);
   }
 
-  void checkHeader(IndexInput in, SegmentReadState state) throws IOException {
-    CodecUtil.checkIndexHeader(
-        in, codec, FIRST_VERSION, CURRENT_VERSION, state.segmentInfo.getId(), state.segmentSuffix);
+  IndexInput open(SegmentReadState state) throws IOException {
+    return state.directory.openInput(name(state.segmentInfo, state.segmentSuffix), state.context);
   }
 
-  /** Whether the metadata file of this name is one that the {@code backward} package reads. */
-  static boolean isOutdated(Directory directory, String metaName) throws IOException {
-    try (IndexInput in = directory.openInput(metaName, IOContext.DEFAULT)) {
-      return CodecUtil.checkHeader(in, META.codec, Format1VectorsReader.VERSION, CURRENT_VERSION)
-          < FIRST_VERSION;
-    }
-  }
-
-  static boolean isOutdated(SegmentReadState state) throws IOException {
-    return isOutdated(state.directory, META.name(state.segmentInfo, state.segmentSuffix));
+  /** Returns the file's version, which must be in the range given. */
+  int checkHeader(IndexInput in, SegmentReadState state, int oldest, int newest)
+      throws IOException {
+    return CodecUtil.checkIndexHeader(
+        in, codec, oldest, newest, state.segmentInfo.getId(), state.segmentSuffix);
   }
 }

@@ -1,6 +1,6 @@
 package dev.winnow.rerank.format;
 
-import dev.winnow.rerank.backward.Format1VectorsReader;
+import dev.winnow.rerank.backward.Format1Field;
 import dev.winnow.rerank.internal.disk.Checksums;
 import dev.winnow.rerank.internal.disk.PagedFile;
 import dev.winnow.rerank.internal.disk.StoredValues;
@@ -47,30 +47,34 @@ public final class VectorSalvage {
     String suffix = format + "_" + info.getAttribute(PerFieldKnnVectorsFormat.PER_FIELD_SUFFIX_KEY);
     SegmentReadState state =
         new SegmentReadState(directory, segment, fields, IOContext.DEFAULT, suffix);
-    if (SegmentFile.isOutdated(state)) {
-      Format1VectorsReader.salvage(state, field, sink::accept);
-      return;
-    }
-    for (FieldEntry entry : FieldEntry.readAll(state).entries()) {
-      if (entry.field().name.equals(field)) {
-        try (IndexInput originals =
-            directory.openInput(SegmentFile.ORIGINALS.name(segment, suffix), state.context)) {
+    SegmentMeta meta = SegmentMeta.read(state);
+    try (IndexInput originals = SegmentFile.ORIGINALS.open(state)) {
+      for (SegmentMeta.Field entry : meta.fields()) {
+        if (entry.info().name.equals(field)) {
           read(entry, originals, sink);
-        } catch (NoSuchFileException | FileNotFoundException e) {
-          return; // every vector is lost with the file
         }
       }
+      for (Format1Field entry : meta.outdated()) {
+        if (entry.info().name.equals(field)) {
+          try (IndexInput index = SegmentFile.INDEX.open(state)) {
+            entry.salvage(segment.maxDoc(), originals, index, sink::accept);
+          }
+        }
+      }
+    } catch (NoSuchFileException | FileNotFoundException _) {
+      // Every vector is lost with the file that holds it, or that names its doc.
     }
   }
 
-  private static void read(FieldEntry entry, IndexInput originals, Sink sink) throws IOException {
+  private static void read(SegmentMeta.Field entry, IndexInput originals, Sink sink)
+      throws IOException {
     FieldLayout layout = entry.layout();
     IndexInput checksums = originals.clone();
     IndexInput vectors = originals.clone();
     long checksumsStart = entry.originalsStart() + layout.originalBytes();
     long present =
         Math.min(layout.size(), (originals.length() - checksumsStart) / Checksums.ENTRY_BYTES);
-    byte[] stored = new byte[layout.shape().vectorBytes()];
+    byte[] stored = new byte[layout.vectorBytes()];
     for (long slot = 0; slot < present; slot++) {
       long checksum;
       try {

@@ -1,7 +1,8 @@
 package dev.winnow.rerank.format;
 
-import dev.winnow.rerank.backward.Format1VectorsReader;
+import dev.winnow.rerank.backward.Format1Field;
 import java.io.IOException;
+import org.apache.lucene.codecs.CodecUtil;
 import org.apache.lucene.codecs.KnnVectorsFormat;
 import org.apache.lucene.codecs.KnnVectorsReader;
 import org.apache.lucene.codecs.KnnVectorsWriter;
@@ -10,6 +11,9 @@ import org.apache.lucene.index.SegmentInfo;
 import org.apache.lucene.index.SegmentReadState;
 import org.apache.lucene.index.SegmentWriteState;
 import org.apache.lucene.store.Directory;
+import org.apache.lucene.store.IOContext;
+import org.apache.lucene.store.IndexInput;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Stores float vectors once and page-aligned, beside short codes and a graph that links near ones.
@@ -31,17 +35,17 @@ public final class Winnow1VectorsFormat extends KnnVectorsFormat {
   /** Around this size a scan of the codes costs as much as a walk at the default widths. */
   public static final int DEFAULT_GRAPH_THRESHOLD = 8192;
 
-  private final BuildSettings settings;
+  /** Null for each field's default. */
+  final @Nullable Integer bits;
+
+  final int maxConn;
+  final int beamWidth;
+  final int graphThreshold;
+  final Precision precision;
 
   /** Each field gets the {@linkplain #defaultBits default bits} for its dimensions. */
   public Winnow1VectorsFormat() {
-    this(
-        new BuildSettings(
-            null,
-            DEFAULT_MAX_CONN,
-            DEFAULT_BEAM_WIDTH,
-            DEFAULT_GRAPH_THRESHOLD,
-            Precision.FLOAT32));
+    this(null, DEFAULT_MAX_CONN, DEFAULT_BEAM_WIDTH, DEFAULT_GRAPH_THRESHOLD, Precision.FLOAT32);
   }
 
   /**
@@ -57,12 +61,29 @@ public final class Winnow1VectorsFormat extends KnnVectorsFormat {
    * @param graphThreshold segments with fewer vectors get no graph, and are scanned
    */
   public Winnow1VectorsFormat(int bits, int maxConn, int beamWidth, int graphThreshold) {
-    this(new BuildSettings(bits, maxConn, beamWidth, graphThreshold, Precision.FLOAT32));
+    this(bits, maxConn, beamWidth, graphThreshold, Precision.FLOAT32);
   }
 
-  private Winnow1VectorsFormat(BuildSettings settings) {
+  private Winnow1VectorsFormat(
+      @Nullable Integer bits, int maxConn, int beamWidth, int graphThreshold, Precision precision) {
     super(NAME);
-    this.settings = settings;
+    if (bits != null && bits != 1 && bits != 2 && bits != 4) {
+      throw new IllegalArgumentException("bits must be 1, 2 or 4, not " + bits);
+    }
+    if (maxConn < 2 || maxConn > 512) {
+      throw new IllegalArgumentException("maxConn must be from 2 to 512, not " + maxConn);
+    }
+    if (beamWidth < 1 || beamWidth > 3200) {
+      throw new IllegalArgumentException("beamWidth must be from 1 to 3200, not " + beamWidth);
+    }
+    if (graphThreshold < 0) {
+      throw new IllegalArgumentException("graphThreshold must not be negative: " + graphThreshold);
+    }
+    this.bits = bits;
+    this.maxConn = maxConn;
+    this.beamWidth = beamWidth;
+    this.graphThreshold = graphThreshold;
+    this.precision = precision;
   }
 
   /**
@@ -78,25 +99,17 @@ public final class Winnow1VectorsFormat extends KnnVectorsFormat {
    * range fails, so check each with {@link Precision#round} first.
    */
   public Winnow1VectorsFormat with(Precision precision) {
-    return new Winnow1VectorsFormat(
-        new BuildSettings(
-            settings.bits(),
-            settings.maxConn(),
-            settings.beamWidth(),
-            settings.graphThreshold(),
-            precision));
+    return new Winnow1VectorsFormat(bits, maxConn, beamWidth, graphThreshold, precision);
   }
 
   @Override
   public KnnVectorsWriter fieldsWriter(SegmentWriteState state) throws IOException {
-    return new Winnow1VectorsWriter(state, settings);
+    return new Winnow1VectorsWriter(state, this);
   }
 
   @Override
   public KnnVectorsReader fieldsReader(SegmentReadState state) throws IOException {
-    return SegmentFile.isOutdated(state)
-        ? new Format1VectorsReader(state)
-        : new Winnow1VectorsReader(state);
+    return new Winnow1VectorsReader(state);
   }
 
   @Override
@@ -106,7 +119,8 @@ public final class Winnow1VectorsFormat extends KnnVectorsFormat {
 
   @Override
   public String toString() {
-    return NAME + "(" + settings + ")";
+    return "%s(bits=%s, maxConn=%d, beamWidth=%d, graphThreshold=%d, precision=%s)"
+        .formatted(NAME, bits, maxConn, beamWidth, graphThreshold, precision);
   }
 
   /**
@@ -116,7 +130,11 @@ public final class Winnow1VectorsFormat extends KnnVectorsFormat {
   public static boolean isOutdated(SegmentInfo segment) throws IOException {
     for (String file : segment.files()) {
       if (IndexFileNames.matchesExtension(file, SegmentFile.META.extension)) {
-        return SegmentFile.isOutdated(segment.dir, file);
+        try (IndexInput in = segment.dir.openInput(file, IOContext.DEFAULT)) {
+          int oldest = Format1Field.VERSION;
+          return CodecUtil.checkHeader(in, SegmentFile.META.codec, oldest, SegmentFile.VERSION)
+              == oldest;
+        }
       }
     }
     return false;

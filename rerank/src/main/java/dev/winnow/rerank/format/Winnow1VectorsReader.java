@@ -1,5 +1,7 @@
 package dev.winnow.rerank.format;
 
+import dev.winnow.rerank.backward.Format1Field;
+import dev.winnow.rerank.backward.Format1Vectors;
 import dev.winnow.rerank.internal.disk.PagedFile;
 import dev.winnow.rerank.internal.segment.FieldLayout;
 import dev.winnow.rerank.internal.segment.SegmentVectors;
@@ -10,6 +12,7 @@ import java.util.Deque;
 import java.util.HashMap;
 import java.util.Map;
 import java.util.Objects;
+import java.util.function.Supplier;
 import org.apache.lucene.codecs.CodecUtil;
 import org.apache.lucene.codecs.KnnVectorsReader;
 import org.apache.lucene.index.ByteVectorValues;
@@ -19,37 +22,41 @@ import org.apache.lucene.index.FloatVectorValues;
 import org.apache.lucene.index.SegmentReadState;
 import org.apache.lucene.index.VectorEncoding;
 import org.apache.lucene.search.AcceptDocs;
+import org.apache.lucene.search.DocIdSetIterator;
 import org.apache.lucene.search.KnnCollector;
+import org.apache.lucene.search.VectorScorer;
 import org.apache.lucene.store.IndexInput;
+import org.apache.lucene.util.Bits;
 import org.apache.lucene.util.IOUtils;
 import org.jspecify.annotations.Nullable;
 
-/** Owns a segment's open files and its {@link SegmentVectors}. */
+/** Owns a segment's open files and fields, in any version of the format. */
 final class Winnow1VectorsReader extends KnnVectorsReader {
   private final FieldInfos fieldInfos;
-  private final Map<String, SegmentVectors> fields = new HashMap<>();
+  private final Map<String, Supplier<FloatVectorValues>> fields = new HashMap<>();
 
   /** Newest first, which is the order to close them in. */
   private final Deque<Closeable> resources = new ArrayDeque<>();
 
   private final IndexInput originals;
-
   private final IndexInput index;
   private @Nullable KnnVectorsReader byteReader;
 
   Winnow1VectorsReader(SegmentReadState state) throws IOException {
     this.fieldInfos = state.fieldInfos;
     try {
-      FieldEntry.Listing listing = FieldEntry.readAll(state);
-      originals = open(SegmentFile.ORIGINALS, state);
-
-      index = open(SegmentFile.INDEX, state);
+      SegmentMeta meta = SegmentMeta.read(state);
+      originals = open(SegmentFile.ORIGINALS, state, meta.version());
+      index = open(SegmentFile.INDEX, state, meta.version());
       new PagedFile(index).verifyChecksum(); // it is about to be read whole anyway
       CodecUtil.retrieveChecksum(originals);
-      for (FieldEntry entry : listing.entries()) {
+      for (SegmentMeta.Field entry : meta.fields()) {
         openField(entry);
       }
-      if (listing.hasBytes()) {
+      for (Format1Field field : meta.outdated()) {
+        fields.put(field.info().name, new Format1Vectors(field, originals, index)::newValues);
+      }
+      if (meta.hasBytes()) {
         byteReader = SegmentFile.byteVectorFormat().fieldsReader(state);
         resources.push(byteReader);
       }
@@ -59,27 +66,27 @@ final class Winnow1VectorsReader extends KnnVectorsReader {
     }
   }
 
-  private IndexInput open(SegmentFile file, SegmentReadState state) throws IOException {
-    IndexInput in =
-        state.directory.openInput(file.name(state.segmentInfo, state.segmentSuffix), state.context);
+  private IndexInput open(SegmentFile file, SegmentReadState state, int version)
+      throws IOException {
+    IndexInput in = file.open(state);
     resources.push(in);
-    file.checkHeader(in, state);
+    file.checkHeader(in, state, version, version);
     return in;
   }
 
-  private void openField(FieldEntry entry) throws IOException {
+  private void openField(SegmentMeta.Field entry) throws IOException {
     FieldLayout layout = entry.layout();
     long checksumsStart = entry.originalsStart() + layout.originalBytes();
     SegmentVectors vectors =
         new SegmentVectors(
             layout,
-            entry.field().getVectorSimilarityFunction(),
+            entry.info().getVectorSimilarityFunction(),
             new PagedFile(
                 originals.slice("originals", entry.originalsStart(), layout.originalBytes())),
             originals.slice("checksums", checksumsStart, layout.checksumBytes()),
             index.slice("index", entry.indexStart(), layout.indexBytes()));
     resources.push(vectors);
-    fields.put(entry.field().name, vectors);
+    fields.put(entry.info().name, vectors::newValues);
   }
 
   @Override
@@ -106,9 +113,9 @@ final class Winnow1VectorsReader extends KnnVectorsReader {
 
   @Override
   public FloatVectorValues getFloatVectorValues(String field) {
-    SegmentVectors vectors = fields.get(field);
-    return vectors != null
-        ? vectors.newValues()
+    Supplier<FloatVectorValues> values = fields.get(field);
+    return values != null
+        ? values.get()
         : new NoVectors(require(field, VectorEncoding.FLOAT32).getVectorDimension());
   }
 
@@ -120,10 +127,23 @@ final class Winnow1VectorsReader extends KnnVectorsReader {
   @Override
   public void search(String field, float[] target, KnnCollector collector, AcceptDocs acceptDocs)
       throws IOException {
-    require(field, VectorEncoding.FLOAT32);
-    SegmentVectors vectors = fields.get(field);
-    if (vectors != null && collector.k() > 0) {
+    FloatVectorValues values = getFloatVectorValues(field);
+    if (values.size() == 0 || collector.k() == 0) {
+      return;
+    }
+    SegmentVectors vectors = SegmentVectors.of(values);
+    if (vectors != null) {
       CollectorSearch.run(vectors, target, collector, acceptDocs);
+      return;
+    }
+    // An outdated field has no codes to search, so all of its vectors are scored.
+    VectorScorer scorer = values.scorer(target);
+    Bits accepted = acceptDocs.bits();
+    DocIdSetIterator docs = scorer.iterator();
+    for (int doc = docs.nextDoc(); doc != DocIdSetIterator.NO_MORE_DOCS; doc = docs.nextDoc()) {
+      if (accepted == null || accepted.get(doc)) {
+        collector.collect(doc, scorer.score());
+      }
     }
   }
 
@@ -139,7 +159,8 @@ final class Winnow1VectorsReader extends KnnVectorsReader {
     if (field.getVectorEncoding() == VectorEncoding.BYTE) {
       return byteReader(field.name).getOffHeapByteSize(field);
     }
-    SegmentVectors vectors = fields.get(field.name);
+    Supplier<FloatVectorValues> values = fields.get(field.name);
+    SegmentVectors vectors = values == null ? null : SegmentVectors.of(values.get());
     return vectors == null
         ? Map.of()
         : Map.of("vec", vectors.layout().originalBytes(), "veq", vectors.layout().ramBytes());

@@ -1,10 +1,17 @@
 package dev.winnow.rerank.format;
 
+import dev.winnow.rerank.Metric;
+import dev.winnow.rerank.internal.code.Quantizer;
+import dev.winnow.rerank.internal.graph.Arrangement;
 import dev.winnow.rerank.internal.graph.BuildThreads;
+import dev.winnow.rerank.internal.graph.GraphBuilder;
+import dev.winnow.rerank.internal.graph.PackedRows;
+import dev.winnow.rerank.internal.graph.Sketcher;
 import dev.winnow.rerank.internal.graph.VectorSource;
 import dev.winnow.rerank.internal.segment.FieldLayout;
 import java.io.Closeable;
 import java.io.IOException;
+import java.lang.foreign.Arena;
 import java.util.ArrayList;
 import java.util.List;
 import org.apache.lucene.codecs.CodecUtil;
@@ -23,7 +30,7 @@ import org.jspecify.annotations.Nullable;
 /** Owns a new segment's files, and hands each field to a {@link FieldWriter}. */
 final class Winnow1VectorsWriter extends KnnVectorsWriter {
   private final SegmentWriteState state;
-  private final BuildSettings settings;
+  private final Winnow1VectorsFormat format;
   private final List<Closeable> resources = new ArrayList<>();
   private final List<FieldBuffer> buffers = new ArrayList<>();
   private final IndexOutput meta;
@@ -31,9 +38,9 @@ final class Winnow1VectorsWriter extends KnnVectorsWriter {
   private final IndexOutput index;
   private @Nullable KnnVectorsWriter byteWriter;
 
-  Winnow1VectorsWriter(SegmentWriteState state, BuildSettings settings) throws IOException {
+  Winnow1VectorsWriter(SegmentWriteState state, Winnow1VectorsFormat format) throws IOException {
     this.state = state;
-    this.settings = settings;
+    this.format = format;
     try {
       meta = create(SegmentFile.META);
       originals = create(SegmentFile.ORIGINALS);
@@ -55,7 +62,7 @@ final class Winnow1VectorsWriter extends KnnVectorsWriter {
 
   /** Notes that {@code field} is the stock format's, and returns that format's writer. */
   private KnnVectorsWriter handOver(FieldInfo field) throws IOException {
-    beginField(field, FieldKind.BYTES);
+    beginField(field, SegmentMeta.BYTES);
     if (byteWriter == null) {
       byteWriter = SegmentFile.byteVectorFormat().fieldsWriter(state);
       resources.add(byteWriter);
@@ -63,9 +70,9 @@ final class Winnow1VectorsWriter extends KnnVectorsWriter {
     return byteWriter;
   }
 
-  private void beginField(FieldInfo field, FieldKind kind) throws IOException {
+  private void beginField(FieldInfo field, byte kind) throws IOException {
     meta.writeInt(field.number);
-    kind.write(meta);
+    meta.writeByte(kind);
   }
 
   @Override
@@ -73,7 +80,7 @@ final class Winnow1VectorsWriter extends KnnVectorsWriter {
     if (field.getVectorEncoding() != VectorEncoding.FLOAT32) {
       return handOver(field).addField(field);
     }
-    FieldBuffer buffer = new FieldBuffer(field, settings.precision());
+    FieldBuffer buffer = new FieldBuffer(field, format.precision);
     buffers.add(buffer);
     return buffer;
   }
@@ -98,23 +105,55 @@ final class Winnow1VectorsWriter extends KnnVectorsWriter {
     return null;
   }
 
+  /**
+   * Reads the vectors twice, once to arrange them and once to store them with their codes, and
+   * never holds them all.
+   */
   private void write(FieldInfo field, VectorSource source, int maxDoc, BuildThreads workers)
       throws IOException {
     if (source.size() == 0) {
-      beginField(field, FieldKind.EMPTY);
+      beginField(field, SegmentMeta.EMPTY);
       return;
     }
-    beginField(field, FieldKind.FLOATS);
+    beginField(field, SegmentMeta.FLOATS);
     meta.writeLong(originals.alignFilePointer(SegmentFile.PAGE_ALIGNMENT));
     meta.writeLong(index.alignFilePointer(FieldLayout.SECTION_ALIGNMENT));
-    new FieldWriter(state, settings, field, source, workers)
-        .write(maxDoc, originals, index)
-        .write(meta);
+    Metric metric = Metric.of(field.getVectorSimilarityFunction());
+    int size = source.size();
+    int dimensions = field.getVectorDimension();
+    int valueBytes = format.precision == Precision.FLOAT16 ? Short.BYTES : Float.BYTES;
+    int bits = format.bits != null ? format.bits : Winnow1VectorsFormat.defaultBits(dimensions);
+    List<float[]> sample = Sketcher.sample(source, size, id -> id);
+    Quantizer quantizer = Quantizer.train(metric, bits, sample);
+    GraphBuilder builder =
+        size < format.graphThreshold
+            ? null
+            : new GraphBuilder(format.maxConn, format.beamWidth, workers);
+    try (Arena arena = workers.newArena()) {
+      Arrangement slots;
+      try (Sketcher sketcher = new Sketcher(source, metric, state, workers)) {
+        slots = Arrangement.of(size, sketcher, builder, workers, arena);
+      }
+      PackedRows.Size links =
+          new FieldWriter(source, slots, metric, dimensions * valueBytes, quantizer, workers, arena)
+              .write(sample, maxDoc, originals, index);
+      new FieldLayout(
+              metric,
+              dimensions,
+              valueBytes,
+              size,
+              maxDoc,
+              quantizer,
+              slots.cellStarts(),
+              links,
+              slots.copies())
+          .write(meta);
+    }
   }
 
   @Override
   public void finish() throws IOException {
-    meta.writeInt(SegmentFile.NO_MORE_FIELDS);
+    meta.writeInt(SegmentMeta.NO_MORE_FIELDS);
     CodecUtil.writeFooter(meta);
     CodecUtil.writeFooter(originals);
     CodecUtil.writeFooter(index);

@@ -25,7 +25,7 @@ public final class FilePages implements Closeable {
 
   private final Arena arena = Arena.ofShared();
   private final MemorySegment mapping;
-  private final int fd;
+  private final long fd;
   private final List<Mapping> mappings = new ArrayList<>();
 
   private record Mapping(long address, long bytes, long fileOffset) {}
@@ -50,9 +50,9 @@ public final class FilePages implements Closeable {
       channel.force(false); // dirty pages cannot be evicted
       mapping = channel.map(FileChannel.MapMode.READ_ONLY, 0, channel.size(), arena);
       // Loading a page must not load its neighbours.
-      Libc.madvise(mapping.address(), mapping.byteSize(), Libc.MADV_RANDOM);
+      Libc.MADVISE.call(mapping.address(), mapping.byteSize(), Libc.MADV_RANDOM);
       findMappings(file);
-      fd = Libc.open(arena.allocateFrom(file.toString()), O_RDONLY);
+      fd = Libc.OPEN.call(arena.allocateFrom(file.toString()).address(), O_RDONLY);
       if (fd < 0) {
         throw new IOException("cannot open " + file);
       }
@@ -92,10 +92,10 @@ public final class FilePages implements Closeable {
       long from = Math.max(firstPage * PAGE, other.fileOffset);
       long to = Math.min((firstPage + pages) * PAGE, other.fileOffset + other.bytes);
       if (from < to) {
-        Libc.madvise(other.address + from - other.fileOffset, to - from, Libc.MADV_DONTNEED);
+        Libc.MADVISE.call(other.address + from - other.fileOffset, to - from, Libc.MADV_DONTNEED);
       }
     }
-    Libc.fadvise(fd, firstPage * PAGE, pages * PAGE, POSIX_FADV_DONTNEED);
+    Libc.FADVISE.call(fd, firstPage * PAGE, pages * PAGE, POSIX_FADV_DONTNEED);
   }
 
   /** Reads pages into the cache, and waits for them. */
@@ -115,7 +115,7 @@ public final class FilePages implements Closeable {
   @Override
   public void close() {
     if (arena.scope().isAlive()) {
-      Libc.close(fd);
+      Libc.CLOSE.call(fd);
       arena.close();
     }
   }

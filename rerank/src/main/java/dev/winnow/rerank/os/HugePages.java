@@ -21,13 +21,14 @@ public final class HugePages {
       return arena.allocate(bytes, CACHE_LINE_BYTES);
     }
     long mapped = bytes + HUGE_PAGE_BYTES;
-    long base = Libc.mmap(0, mapped, PROT_READ_WRITE, MAP_PRIVATE_ANONYMOUS, -1, 0);
+    long base = Libc.MMAP.call(0, mapped, PROT_READ_WRITE, MAP_PRIVATE_ANONYMOUS, -1, 0);
     if (base == -1) {
       throw new OutOfMemoryError("cannot map " + bytes + " bytes of off-heap memory");
     }
     long start = (base + HUGE_PAGE_BYTES - 1) & -HUGE_PAGE_BYTES;
     // Whole huge pages only, so that the tail does not cost 2 MiB.
-    Libc.madvise(start, bytes & -HUGE_PAGE_BYTES, Libc.MADV_HUGEPAGE);
-    return MemorySegment.ofAddress(start).reinterpret(bytes, arena, _ -> Libc.munmap(base, mapped));
+    Libc.MADVISE.call(start, bytes & -HUGE_PAGE_BYTES, Libc.MADV_HUGEPAGE);
+    return MemorySegment.ofAddress(start)
+        .reinterpret(bytes, arena, _ -> Libc.MUNMAP.call(base, mapped));
   }
 }

@@ -6,10 +6,16 @@ import java.lang.foreign.MemoryLayout;
 import java.lang.foreign.MemorySegment;
 import java.lang.foreign.ValueLayout;
 import java.lang.invoke.MethodHandle;
+import java.lang.invoke.MethodHandles;
+import java.lang.invoke.MethodType;
+import java.util.Collections;
 import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
-/** The C library's functions, with errors as negative results. Check {@link #AVAILABLE} first. */
+/**
+ * The C library's functions, with errors as negative results and pointers as addresses. Check
+ * {@link #AVAILABLE} first.
+ */
 @SuppressWarnings("restricted")
 final class Libc {
   static final int MADV_NORMAL = 0;
@@ -22,6 +28,20 @@ final class Libc {
   private static final MemoryLayout LONG = ValueLayout.JAVA_LONG;
   private static final String OS = System.getProperty("os.name", "");
 
+  static final Libc GETPAGESIZE = new Libc("getpagesize", INT);
+  static final Libc MADVISE = new Libc("madvise", INT, LONG, LONG, INT);
+  static final Libc MINCORE = new Libc("mincore", INT, LONG, LONG, LONG);
+
+  // These need LINUX.
+  static final Libc MMAP = new Libc("mmap", LONG, LONG, LONG, INT, INT, INT, LONG);
+  static final Libc MUNMAP = new Libc("munmap", INT, LONG, LONG);
+  static final Libc GETRUSAGE = new Libc("getrusage", INT, INT, LONG);
+  static final Libc FADVISE = new Libc("posix_fadvise", INT, INT, LONG, LONG, INT);
+  static final Libc SYSCALL = new Libc("syscall", LONG, LONG, LONG, LONG, LONG, LONG, LONG);
+  static final Libc OPEN = new Libc("open", INT, LONG, INT);
+  static final Libc CLOSE = new Libc("close", INT, INT);
+  static final Libc SETPRIORITY = new Libc("setpriority", INT, INT, INT, INT);
+
   /** Why calls cannot be made, or null if they can. */
   static final @Nullable String OBSTACLE = obstacle();
 
@@ -33,29 +53,15 @@ final class Libc {
           && OS.equals("Linux")
           && Set.of("amd64", "aarch64").contains(System.getProperty("os.arch", ""));
 
-  private Libc() {}
+  private final String name;
+  private final FunctionDescriptor signature;
 
   /** Linked on first use, so that a process without native access never tries. */
-  private static final class Posix {
-    static final MethodHandle PAGE_SIZE = link("getpagesize", INT);
-    static final MethodHandle MADVISE = link("madvise", INT, LONG, LONG, INT);
-    static final MethodHandle MINCORE = link("mincore", INT, LONG, LONG, ValueLayout.ADDRESS);
-  }
+  private volatile @Nullable MethodHandle handle;
 
-  private static final class Linux {
-    static final MethodHandle MMAP = link("mmap", LONG, LONG, LONG, INT, INT, INT, LONG);
-    static final MethodHandle MUNMAP = link("munmap", INT, LONG, LONG);
-    static final MethodHandle GETRUSAGE = link("getrusage", INT, INT, ValueLayout.ADDRESS);
-    static final MethodHandle FADVISE = link("posix_fadvise", INT, INT, LONG, LONG, INT);
-    static final MethodHandle SYSCALL =
-        Linker.nativeLinker()
-            .downcallHandle(
-                Linker.nativeLinker().defaultLookup().findOrThrow("syscall"),
-                FunctionDescriptor.of(LONG, LONG, LONG, LONG, LONG, LONG, LONG),
-                Linker.Option.firstVariadicArg(1));
-    static final MethodHandle OPEN = link("open", INT, ValueLayout.ADDRESS, INT);
-    static final MethodHandle SETPRIORITY = link("setpriority", INT, INT, INT, INT);
-    static final MethodHandle CLOSE = link("close", INT, INT);
+  private Libc(String name, MemoryLayout result, MemoryLayout... arguments) {
+    this.name = name;
+    this.signature = FunctionDescriptor.of(result, arguments);
   }
 
   private static @Nullable String obstacle() {
@@ -66,7 +72,7 @@ final class Libc {
       return "not available on " + OS;
     }
     try {
-      link("madvise", INT, LONG, LONG, INT);
+      MADVISE.linked();
       return null;
     } catch (IllegalCallerException e) {
       return "add --enable-native-access=ALL-UNNAMED";
@@ -75,104 +81,31 @@ final class Libc {
     }
   }
 
-  private static MethodHandle link(String name, MemoryLayout result, MemoryLayout... arguments) {
-    Linker linker = Linker.nativeLinker();
-    return linker.downcallHandle(
-        linker.defaultLookup().findOrThrow(name), FunctionDescriptor.of(result, arguments));
-  }
-
-  static int pageSize() {
+  /** Takes as many arguments as the function does. Those that it takes as ints are narrowed. */
+  long call(long... arguments) {
     try {
-      return (int) Posix.PAGE_SIZE.invokeExact();
+      return (long) linked().invokeExact(arguments);
+    } catch (RuntimeException | Error e) {
+      throw e;
     } catch (Throwable t) {
-      throw unchecked(t);
+      throw new IllegalStateException(t);
     }
   }
 
-  static int madvise(long address, long bytes, int advice) {
-    try {
-      return (int) Posix.MADVISE.invokeExact(address, bytes, advice);
-    } catch (Throwable t) {
-      throw unchecked(t);
+  private MethodHandle linked() {
+    MethodHandle linked = handle;
+    if (linked == null) {
+      Linker linker = Linker.nativeLinker();
+      MemorySegment address = linker.defaultLookup().findOrThrow(name);
+      MethodHandle exact =
+          name.equals("syscall")
+              ? linker.downcallHandle(address, signature, Linker.Option.firstVariadicArg(1))
+              : linker.downcallHandle(address, signature);
+      int count = signature.argumentLayouts().size();
+      MethodType longs = MethodType.methodType(long.class, Collections.nCopies(count, long.class));
+      linked = MethodHandles.explicitCastArguments(exact, longs).asSpreader(long[].class, count);
+      handle = linked;
     }
-  }
-
-  static int mincore(long address, long bytes, MemorySegment flags) {
-    try {
-      return (int) Posix.MINCORE.invokeExact(address, bytes, flags);
-    } catch (Throwable t) {
-      throw unchecked(t);
-    }
-  }
-
-  static long mmap(long address, long bytes, int protection, int flags, int fd, long offset) {
-    try {
-      return (long) Linux.MMAP.invokeExact(address, bytes, protection, flags, fd, offset);
-    } catch (Throwable t) {
-      throw unchecked(t);
-    }
-  }
-
-  static int munmap(long address, long bytes) {
-    try {
-      return (int) Linux.MUNMAP.invokeExact(address, bytes);
-    } catch (Throwable t) {
-      throw unchecked(t);
-    }
-  }
-
-  static int getrusage(int who, MemorySegment usage) {
-    try {
-      return (int) Linux.GETRUSAGE.invokeExact(who, usage);
-    } catch (Throwable t) {
-      throw unchecked(t);
-    }
-  }
-
-  static int fadvise(int fd, long offset, long bytes, int advice) {
-    try {
-      return (int) Linux.FADVISE.invokeExact(fd, offset, bytes, advice);
-    } catch (Throwable t) {
-      throw unchecked(t);
-    }
-  }
-
-  static long syscall(long number, long a, long b, long c, long d, long e) {
-    try {
-      return (long) Linux.SYSCALL.invokeExact(number, a, b, c, d, e);
-    } catch (Throwable t) {
-      throw unchecked(t);
-    }
-  }
-
-  static int open(MemorySegment path, int flags) {
-    try {
-      return (int) Linux.OPEN.invokeExact(path, flags);
-    } catch (Throwable t) {
-      throw unchecked(t);
-    }
-  }
-
-  static int close(int fd) {
-    try {
-      return (int) Linux.CLOSE.invokeExact(fd);
-    } catch (Throwable t) {
-      throw unchecked(t);
-    }
-  }
-
-  static int setpriority(int which, int who, int nice) {
-    try {
-      return (int) Linux.SETPRIORITY.invokeExact(which, who, nice);
-    } catch (Throwable t) {
-      throw unchecked(t);
-    }
-  }
-
-  private static RuntimeException unchecked(Throwable t) {
-    if (t instanceof Error error) {
-      throw error;
-    }
-    return t instanceof RuntimeException e ? e : new IllegalStateException(t);
+    return linked;
   }
 }

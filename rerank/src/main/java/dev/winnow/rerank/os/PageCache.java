@@ -10,7 +10,7 @@ import java.util.BitSet;
  * caller keeps the mapping open during a call. Advice is only advice, so failures are ignored.
  */
 public final class PageCache {
-  private static final int PAGE_SIZE = Libc.AVAILABLE ? Libc.pageSize() : 4096;
+  private static final int PAGE_SIZE = Libc.AVAILABLE ? (int) Libc.GETPAGESIZE.call() : 4096;
 
   /**
    * Linux silently cuts a request to the device's read-ahead size, and this is that size's default.
@@ -82,7 +82,7 @@ public final class PageCache {
     BitSet resident = new BitSet();
     try (Arena arena = Arena.ofConfined()) {
       MemorySegment flags = arena.allocate(pages);
-      if (Libc.mincore(start, pages * PAGE_SIZE, flags) == 0) {
+      if (Libc.MINCORE.call(start, pages * PAGE_SIZE, flags.address()) == 0) {
         for (int page = 0; page < pages; page++) {
           if ((flags.get(ValueLayout.JAVA_BYTE, page) & 1) != 0) {
             resident.set(page);
@@ -100,7 +100,7 @@ public final class PageCache {
   private static void advise(MemorySegment range, int advice) {
     if (Libc.AVAILABLE && range.isNative() && range.byteSize() > 0) {
       long start = pageStart(range);
-      Libc.madvise(start, range.address() + range.byteSize() - start, advice);
+      Libc.MADVISE.call(start, range.address() + range.byteSize() - start, advice);
     }
   }
 }

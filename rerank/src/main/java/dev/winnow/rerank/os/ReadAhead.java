@@ -28,7 +28,7 @@ public final class ReadAhead implements AutoCloseable {
     if (!Libc.LINUX || "false".equals(System.getProperty("winnow.madvise.batch"))) {
       return -1;
     }
-    long fd = Libc.syscall(SYS_PIDFD_OPEN, ProcessHandle.current().pid(), 0, 0, 0, 0);
+    long fd = Libc.SYSCALL.call(SYS_PIDFD_OPEN, ProcessHandle.current().pid(), 0, 0, 0, 0);
     if (fd < 0) {
       return -1;
     }
@@ -38,7 +38,7 @@ public final class ReadAhead implements AutoCloseable {
         return fd;
       }
     }
-    Libc.close((int) fd);
+    Libc.CLOSE.call(fd);
     return -1;
   }
 
@@ -46,7 +46,8 @@ public final class ReadAhead implements AutoCloseable {
     try (Arena arena = Arena.ofConfined()) {
       MemorySegment iovecs = arena.allocate((long) count * IOVEC_BYTES, Long.BYTES);
       MemorySegment.copy(ranges, 0, iovecs, ValueLayout.JAVA_LONG, 0, 2 * count);
-      return Libc.syscall(SYS_PROCESS_MADVISE, fd, iovecs.address(), count, Libc.MADV_WILLNEED, 0);
+      return Libc.SYSCALL.call(
+          SYS_PROCESS_MADVISE, fd, iovecs.address(), count, Libc.MADV_WILLNEED, 0);
     }
   }
 
@@ -72,7 +73,7 @@ public final class ReadAhead implements AutoCloseable {
     for (int i = 0; i < count; i++) {
       advised -= ranges[2 * i + 1];
       if (advised < 0) {
-        Libc.madvise(ranges[2 * i], ranges[2 * i + 1], Libc.MADV_WILLNEED);
+        Libc.MADVISE.call(ranges[2 * i], ranges[2 * i + 1], Libc.MADV_WILLNEED);
       }
     }
     count = 0;

@@ -38,7 +38,7 @@ public record ThreadIo(long bytesRead, long majorFaults) {
     }
     try (Arena arena = Arena.ofConfined()) {
       MemorySegment usage = arena.allocate(ValueLayout.JAVA_LONG, RUSAGE_LONGS);
-      Libc.getrusage(who, usage);
+      Libc.GETRUSAGE.call(who, usage.address());
       return new ThreadIo(
           usage.getAtIndex(ValueLayout.JAVA_LONG, RU_INBLOCK) * BLOCK_BYTES,
           usage.getAtIndex(ValueLayout.JAVA_LONG, RU_MAJFLT));

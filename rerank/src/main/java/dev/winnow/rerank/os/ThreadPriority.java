@@ -70,11 +70,11 @@ public final class ThreadPriority {
     }
     try (Arena arena = Arena.ofConfined()) {
       MemorySegment attributes = arena.allocate(ATTR_BYTES, Long.BYTES);
-      if (Libc.syscall(SCHED_GETATTR, thread, attributes.address(), ATTR_BYTES, 0, 0) == 0) {
+      if (Libc.SYSCALL.call(SCHED_GETATTR, thread, attributes.address(), ATTR_BYTES, 0, 0) == 0) {
         // A pool's new thread must not inherit the slices of whichever one started it.
         attributes.set(ValueLayout.JAVA_LONG, FLAGS, RESET_ON_FORK);
         attributes.set(ValueLayout.JAVA_LONG, RUNTIME, nanos);
-        Libc.syscall(SCHED_SETATTR, thread, attributes.address(), 0, 0, 0);
+        Libc.SYSCALL.call(SCHED_SETATTR, thread, attributes.address(), 0, 0, 0);
       }
     }
   }
@@ -85,7 +85,7 @@ public final class ThreadPriority {
    */
   public static void lowerThisThread() {
     if (Libc.LINUX) {
-      Libc.setpriority(PRIO_PROCESS, 0, BACKGROUND_NICE);
+      Libc.SETPRIORITY.call(PRIO_PROCESS, 0, BACKGROUND_NICE);
       setLongSlices(true);
     }
   }

@@ -55,13 +55,16 @@ public interface Backoff {
     return FixedBackoff.IF_MISSING;
   }
 
-  /** Lucene's policy: probes runs 0, 1, 2, 4, 8 and so on, and starts again after a miss. */
+  /**
+   * Lucene's policy: probes runs 0, 1, 2, 4, 8 and so on, and starts again after a miss. After a
+   * long hot spell it is blind for as long again.
+   */
   static Backoff powerOfTwo() {
-    return new PowerOfTwoBackoff();
+    return new ProbingBackoff(run -> Long.bitCount(run) <= 1);
   }
 
   /** Probes the first 8 runs after a miss, then every Nth, with N growing slowly to 64. */
   static Backoff slowClimb() {
-    return new SlowClimbBackoff();
+    return new ProbingBackoff(run -> run < 8 || run % Math.min(64, 2 + run / 32) == 0);
   }
 }

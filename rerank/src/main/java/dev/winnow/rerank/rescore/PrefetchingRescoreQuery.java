@@ -8,7 +8,6 @@ import dev.winnow.rerank.prefetch.Backoff;
 import dev.winnow.rerank.prefetch.Prefetcher;
 import java.io.IOException;
 import java.util.Arrays;
-import java.util.List;
 import java.util.Objects;
 import java.util.function.Consumer;
 import java.util.stream.IntStream;
@@ -18,7 +17,6 @@ import org.apache.lucene.search.IndexSearcher;
 import org.apache.lucene.search.Query;
 import org.apache.lucene.search.QueryVisitor;
 import org.apache.lucene.search.RescoreTopNQuery;
-import org.apache.lucene.search.ScoreDoc;
 import org.apache.lucene.search.ScoreMode;
 import org.apache.lucene.search.Scorer;
 import org.apache.lucene.search.Weight;
@@ -76,15 +74,7 @@ public final class PrefetchingRescoreQuery extends Query {
     QueryContext context = new QueryContext();
     ScoredDocs scored = rescorer.rescore(searcher, field, new Shortlist(target, matches), context);
     onProfile.accept(context.profile());
-    List<ScoreDoc> hits = ScoredDocsQuery.luceneHits(searcher.getIndexReader(), field, scored, n);
-    if (hits.size() < n && scored.docs().length < matches.length) {
-      int[] withVector = Arrays.stream(scored.docs()).sorted().toArray();
-      Arrays.stream(matches)
-          .filter(doc -> Arrays.binarySearch(withVector, doc) < 0)
-          .limit(n - hits.size())
-          .forEach(doc -> hits.add(new ScoreDoc(doc, 0)));
-    }
-    return ScoredDocsQuery.of(searcher.getIndexReader(), hits);
+    return ScoredDocsQuery.of(searcher.getIndexReader(), field, scored, n, matches);
   }
 
   private int[] liveMatches(IndexSearcher searcher) throws IOException {

@@ -11,7 +11,6 @@ import java.io.IOException;
 import java.util.Arrays;
 import java.util.Objects;
 import java.util.function.Consumer;
-import org.apache.lucene.index.IndexReader;
 import org.apache.lucene.search.IndexSearcher;
 import org.apache.lucene.search.Query;
 import org.apache.lucene.search.QueryVisitor;
@@ -65,14 +64,13 @@ public final class WinnowVectorQuery extends Query {
    */
   @Override
   public Query rewrite(IndexSearcher searcher) throws IOException {
-    IndexReader reader = searcher.getIndexReader();
     QueryContext context = new QueryContext(searcher.getTimeout());
     DocFilter docFilter = filter == null ? null : DocFilter.of(searcher, filter);
     ScoredDocs scored =
         new NearestSearch(searcher, field, rescorer)
             .find(new NearestQuery(vector, k, rule, docFilter), context);
     onProfile.accept(context.profile());
-    return ScoredDocsQuery.of(reader, ScoredDocsQuery.luceneHits(reader, field, scored, k));
+    return ScoredDocsQuery.of(searcher.getIndexReader(), field, scored, k);
   }
 
   @Override

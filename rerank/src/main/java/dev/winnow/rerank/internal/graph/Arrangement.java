@@ -102,13 +102,4 @@ public record Arrangement(int[] ids, int[] cellStarts, Copies copies, @Nullable 
   public int cells() {
     return cellStarts.length - 1;
   }
-
-  /** For each vector's number, its slot. */
-  public int[] slots() {
-    int[] slots = new int[ids.length];
-    for (int slot = 0; slot < ids.length; slot++) {
-      slots[ids[slot]] = slot;
-    }
-    return slots;
-  }
 }

@@ -9,18 +9,12 @@ import org.apache.lucene.store.DataOutput;
  * Groups of slots whose vectors are the same, but for rounding. Thousands of copies of one vector
  * would fill every beam and hide the rest of the graph, so only a group's first slot, its
  * <em>leader</em>, is a node. The others follow it directly, and share its estimate.
+ *
+ * @param leaders of the groups of two or more, in ascending order
+ * @param ends the slot after each group
  */
-public final class Copies {
-
-  private final int[] leaders;
-  private final int[] ends;
-
-  /** Groups of two or more, in ascending order; each end is exclusive. */
-  public Copies(int[] leaders, int[] ends) {
-    this.leaders = leaders;
-    this.ends = ends;
-  }
-
+@SuppressWarnings("ArrayRecordComponent")
+public record Copies(int[] leaders, int[] ends) {
   public static Copies read(DataInput in) throws IOException {
     return new Copies(SortedInts.read(in), SortedInts.read(in));
   }

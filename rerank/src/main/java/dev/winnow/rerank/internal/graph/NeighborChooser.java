@@ -4,7 +4,6 @@ import java.util.Arrays;
 
 /** HNSW's rule for choosing links that point in different directions. For one thread. */
 final class NeighborChooser {
-
   /** The rule can leave a node one or two links, too few for a walk on rough estimates. */
   private static final int LEAST_LINKS = 10;
 

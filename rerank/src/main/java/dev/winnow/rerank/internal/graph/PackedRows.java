@@ -23,16 +23,8 @@ public final class PackedRows {
   private final int bits;
   private final long firstBit;
 
-  /** Supplies the rows to be written. */
-  public interface Rows {
-    /** Puts a row's links in {@code target}, and returns their number. */
-    int get(int row, int[] target);
-  }
-
   /** What a reader must be told. It is all zeros if there is no graph. */
   public record Size(long links, int maxLinks) {
-    public static final Size NONE = new Size(0, 0);
-
     public long bytes(int rows) {
       return links == 0
           ? 0
@@ -51,15 +43,25 @@ public final class PackedRows {
     return Integer.SIZE - Integer.numberOfLeadingZeros(rows);
   }
 
-  /** Writes {@code count} rows of at most {@code room} links, of which there is at least one. */
-  public static Size write(Rows rows, int count, int room, DataOutput out) throws IOException {
-    int[] row = new int[room];
+  /** Writes a graph's links, if there is one, turning the vectors' numbers into slots. */
+  public static Size write(Arrangement arrangement, DataOutput out) throws IOException {
+    FixedRows rows = arrangement.links();
+    if (rows == null) {
+      return new Size(0, 0);
+    }
+    int[] ids = arrangement.ids();
+    int count = ids.length;
+    int[] slots = new int[count];
+    for (int slot = 0; slot < count; slot++) {
+      slots[ids[slot]] = slot;
+    }
+    int[] row = new int[rows.maxLinks()];
     long links = 0;
     int longest = 0;
     for (int index = 0; index <= count; index++) {
       out.writeInt((int) links);
       out.writeByte((byte) (links >>> Integer.SIZE));
-      int length = index < count ? rows.get(index, row) : 0;
+      int length = index < count ? rows.append(ids[index], row, 0) : 0;
       links += length;
       longest = Math.max(longest, length);
     }
@@ -67,13 +69,14 @@ public final class PackedRows {
     long word = 0;
     int used = 0;
     for (int index = 0; index < count; index++) {
-      for (int i = 0, length = rows.get(index, row); i < length; i++) {
-        word |= (long) row[i] << used;
+      for (int i = 0, length = rows.append(ids[index], row, 0); i < length; i++) {
+        long link = slots[row[i]];
+        word |= link << used;
         used += bits;
         if (used >= Long.SIZE) {
           out.writeLong(word);
           used -= Long.SIZE;
-          word = (long) row[i] >>> (bits - used);
+          word = link >>> (bits - used);
         }
       }
     }

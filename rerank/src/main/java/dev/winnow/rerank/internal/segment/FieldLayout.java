@@ -25,18 +25,19 @@ import org.apache.lucene.store.DataOutput;
  */
 @SuppressWarnings("ArrayRecordComponent")
 public record FieldLayout(
-    Shape shape, Quantizer quantizer, int[] cellStarts, PackedRows.Size links, Copies copies) {
+    Metric metric,
+    int dimensions,
+    int valueBytes,
+    int size,
+    int maxDoc,
+    Quantizer quantizer,
+    int[] cellStarts,
+    PackedRows.Size links,
+    Copies copies) {
   public static final int SECTION_ALIGNMENT = 64;
 
   /** Fewer centers than this stay in the processor's cache, and need no codes. */
   private static final int MIN_CELLS_FOR_CODES = 256;
-
-  /** The field's full vectors: what they are, and how many among how many docs. */
-  public record Shape(Metric metric, int dimensions, int valueBytes, int size, int maxDoc) {
-    public int vectorBytes() {
-      return dimensions * valueBytes;
-    }
-  }
 
   public static FieldLayout read(DataInput in, FieldInfo field, int maxDoc) throws IOException {
     Metric metric = Metric.of(field.getVectorSimilarityFunction());
@@ -47,7 +48,11 @@ public record FieldLayout(
     }
     int size = in.readVInt();
     return new FieldLayout(
-        new Shape(metric, dimensions, in.readByte(), size, maxDoc),
+        metric,
+        dimensions,
+        in.readByte(),
+        size,
+        maxDoc,
         Quantizer.read(in, metric, dimensions),
         SortedInts.read(in),
         new PackedRows.Size(in.readVLong(), in.readVInt()),
@@ -55,9 +60,9 @@ public record FieldLayout(
   }
 
   public void write(DataOutput out) throws IOException {
-    out.writeVInt(shape.dimensions());
-    out.writeVInt(shape.size());
-    out.writeByte((byte) shape.valueBytes());
+    out.writeVInt(dimensions);
+    out.writeVInt(size);
+    out.writeByte((byte) valueBytes);
     quantizer.write(out);
     SortedInts.write(cellStarts, out);
     out.writeVLong(links.links());
@@ -65,20 +70,12 @@ public record FieldLayout(
     copies.write(out);
   }
 
-  public Metric metric() {
-    return shape.metric();
-  }
-
-  public int dimensions() {
-    return shape.dimensions();
-  }
-
-  public int size() {
-    return shape.size();
+  public int vectorBytes() {
+    return dimensions * valueBytes;
   }
 
   public boolean isDense() {
-    return size() == shape.maxDoc();
+    return size == maxDoc;
   }
 
   public boolean hasGraph() {
@@ -95,20 +92,20 @@ public record FieldLayout(
   }
 
   boolean hasSlotForEveryDoc() {
-    return hasSlotForEveryDoc(size(), shape.maxDoc());
+    return hasSlotForEveryDoc(size, maxDoc);
   }
 
   public long originalBytes() {
-    return (long) size() * shape.vectorBytes();
+    return (long) size * vectorBytes();
   }
 
   public long checksumBytes() {
-    return (long) size() * Checksums.ENTRY_BYTES;
+    return (long) size * Checksums.ENTRY_BYTES;
   }
 
   /** See {@link Originals.Guard}. */
   long fingerprintBytes() {
-    return (long) size() * Integer.BYTES;
+    return (long) size * Integer.BYTES;
   }
 
   /** What searches need in RAM. */
@@ -122,7 +119,7 @@ public record FieldLayout(
   }
 
   long centersStart() {
-    long codes = (long) size() + cells();
+    long codes = (long) size + cells();
     return aligned(codes * quantizer.codeBytes() + BitPlanes.OVERREAD_BYTES);
   }
 
@@ -135,20 +132,20 @@ public record FieldLayout(
   }
 
   long slotToDocStart() {
-    return aligned(linksStart() + links.bytes(size()));
+    return aligned(linksStart() + links.bytes(size));
   }
 
   long docToSlotStart() {
-    return aligned(slotToDocStart() + (long) size() * Integer.BYTES);
+    return aligned(slotToDocStart() + (long) size * Integer.BYTES);
   }
 
   long ordToDocStart() {
     return aligned(
-        docToSlotStart() + (long) (hasSlotForEveryDoc() ? shape.maxDoc() : size()) * Integer.BYTES);
+        docToSlotStart() + (long) (hasSlotForEveryDoc() ? maxDoc : size) * Integer.BYTES);
   }
 
   public long indexBytes() {
-    return aligned(ordToDocStart() + (isDense() ? 0 : (long) size() * Integer.BYTES));
+    return aligned(ordToDocStart() + (isDense() ? 0 : (long) size * Integer.BYTES));
   }
 
   private static long aligned(long offset) {

@@ -3,28 +3,31 @@ package dev.winnow.rerank.internal.segment;
 import dev.winnow.rerank.Metric;
 import dev.winnow.rerank.internal.code.CenterCodes;
 import dev.winnow.rerank.internal.code.Probe;
+import dev.winnow.rerank.internal.disk.ExactScorer;
 import dev.winnow.rerank.internal.disk.Originals;
 import dev.winnow.rerank.internal.disk.PagedFile;
 import dev.winnow.rerank.internal.graph.PackedRows;
 import dev.winnow.rerank.internal.graph.Scored;
 import dev.winnow.rerank.internal.simd.Simd;
+import dev.winnow.rerank.os.ReadAhead;
 import java.io.Closeable;
 import java.io.IOException;
 import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
+import java.util.Objects;
 import java.util.stream.IntStream;
 import org.apache.lucene.index.FieldInfo;
 import org.apache.lucene.index.FilterLeafReader;
 import org.apache.lucene.index.FloatVectorValues;
 import org.apache.lucene.index.LeafReader;
 import org.apache.lucene.index.VectorSimilarityFunction;
+import org.apache.lucene.search.VectorScorer;
 import org.apache.lucene.store.IndexInput;
 import org.apache.lucene.util.LongHeap;
 import org.jspecify.annotations.Nullable;
 
 /** An open field of a segment: codes and graph in RAM, originals on disk. Thread-safe. */
 public final class SegmentVectors implements Closeable {
-
   private static final int MAX_LONGEST = 256;
 
   /** A vector stands out by its length if that is this many times the geometric mean. */
@@ -32,7 +35,7 @@ public final class SegmentVectors implements Closeable {
 
   private final FieldLayout layout;
   private final VectorSimilarityFunction similarity;
-  private final PagedFile originals;
+  private final PagedFile originalsFile;
   private final ResidentBlock checksums;
   private final MemorySegment fingerprints;
   private final ResidentBlock index;
@@ -52,12 +55,10 @@ public final class SegmentVectors implements Closeable {
       throws IOException {
     this.layout = layout;
     this.similarity = similarity;
-
     this.slotToDocStart = layout.slotToDocStart();
     this.docToSlotStart = layout.docToSlotStart();
     this.ordToDocStart = layout.ordToDocStart();
-    this.originals = originals;
-
+    this.originalsFile = originals;
     this.index = new ResidentBlock(new PagedFile(index));
     try {
       // In RAM, because on disk each checksum would cost a search another page.
@@ -115,7 +116,7 @@ public final class SegmentVectors implements Closeable {
 
   /** What {@code values} is a view of, or null if it comes from another format. */
   public static @Nullable SegmentVectors of(@Nullable FloatVectorValues values) {
-    return values instanceof SegmentValues ours ? ours.vectors() : null;
+    return values instanceof Values ours ? ours.vectors() : null;
   }
 
   public FieldLayout layout() {
@@ -128,20 +129,12 @@ public final class SegmentVectors implements Closeable {
 
   /** A view by Lucene ordinal, for one thread. */
   public FloatVectorValues newValues() {
-    return new SegmentValues(this);
+    return new Values();
   }
 
   /** A view by slot, for one thread. */
   public Originals newOriginals() {
-    return new SegmentValues(this).originals();
-  }
-
-  Originals.Guard guard() {
-    return new Originals.Guard(checksums.memory(), fingerprints);
-  }
-
-  PagedFile originalsFile() {
-    return originals;
+    return new Values().originals();
   }
 
   public Probe newProbe(float[] prepared) {
@@ -181,7 +174,7 @@ public final class SegmentVectors implements Closeable {
     return slots;
   }
 
-  int ordToDoc(int ord) {
+  private int ordToDoc(int ord) {
     return layout.isDense() ? ord : intAt(ordToDocStart, ord);
   }
 
@@ -201,5 +194,130 @@ public final class SegmentVectors implements Closeable {
   public void close() {
     checksums.close();
     index.close();
+  }
+
+  /** A field's originals as Lucene sees them: by ordinal, in doc order. */
+  private final class Values extends FloatVectorValues {
+    /** How far the disk is kept ahead of a caller who reads the ordinals one after another. */
+    private static final int READ_AHEAD = 64;
+
+    private @Nullable Originals originals;
+    private float @Nullable [] value;
+    private int nextOrd;
+    private int readInOrder;
+
+    SegmentVectors vectors() {
+      return SegmentVectors.this;
+    }
+
+    Originals originals() {
+      if (originals == null) {
+        originals =
+            new Originals(
+                this,
+                originalsFile,
+                layout.valueBytes(),
+                new Originals.Guard(checksums.memory(), fingerprints),
+                SegmentVectors.this::docToSlot,
+                SegmentVectors.this::slotToDoc);
+      }
+      return originals;
+    }
+
+    @Override
+    public int dimension() {
+      return layout.dimensions();
+    }
+
+    @Override
+    public int size() {
+      return layout.size();
+    }
+
+    @Override
+    public int ordToDoc(int ord) {
+      return SegmentVectors.this.ordToDoc(ord);
+    }
+
+    private int slot(int ord) {
+      return docToSlot(ordToDoc(Objects.checkIndex(ord, size())));
+    }
+
+    @Override
+    public float[] vectorValue(int ord) throws IOException {
+      if (value == null) {
+        value = new float[dimension()];
+      }
+      // Doc order is not slot order, so the kernel cannot see such a scan for what it is.
+      readInOrder = ord == nextOrd ? readInOrder + 1 : 0;
+      nextOrd = ord + 1;
+      if (readInOrder % READ_AHEAD == READ_AHEAD / 8) {
+        int[] ahead = IntStream.range(ord, ord + Math.min(size() - ord, READ_AHEAD)).toArray();
+        prefetch(ahead, ahead.length);
+      }
+      originals().expectFault();
+      return originals().read(slot(ord), value);
+    }
+
+    @Override
+    public void prefetch(int[] ords, int count) throws IOException {
+      try (ReadAhead batch = new ReadAhead()) {
+        for (int i = 0; i < count; i++) {
+          int slot = slot(ords[i]);
+          originals().willNeed(slot, slot + 1, batch);
+        }
+      }
+    }
+
+    @Override
+    public FloatVectorValues copy() {
+      return new Values();
+    }
+
+    @Override
+    public DocIndexIterator iterator() {
+      return layout.isDense() ? createDenseIterator() : new SparseIterator();
+    }
+
+    @Override
+    public VectorScorer scorer(float[] target) {
+      return new ExactScorer(similarity, target).over(newOriginals(), iterator());
+    }
+
+    private final class SparseIterator extends DocIndexIterator {
+      private int ord = -1;
+      private int doc = -1;
+
+      @Override
+      public int index() {
+        return ord;
+      }
+
+      @Override
+      public int docID() {
+        return doc;
+      }
+
+      @Override
+      public int nextDoc() {
+        return moveTo(Math.min(ord + 1, size()));
+      }
+
+      @Override
+      public int advance(int target) {
+        return moveTo(Originals.firstOrdFrom(Values.this::ordToDoc, size(), target));
+      }
+
+      private int moveTo(int newOrd) {
+        ord = newOrd;
+        doc = ord < size() ? ordToDoc(ord) : NO_MORE_DOCS;
+        return doc;
+      }
+
+      @Override
+      public long cost() {
+        return size();
+      }
+    }
   }
 }
