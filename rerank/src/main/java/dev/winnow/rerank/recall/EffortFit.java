@@ -52,7 +52,6 @@ final class EffortFit {
    */
   EffortFit(List<SearchTrace> traces, boolean fitCaps) {
     this.traces = traces;
-
     this.hits = traces.stream().mapToInt(SearchTrace::hits).sum();
     Effort loose = Effort.forRecall(Effort.DEFAULT_RECALL);
     walks =

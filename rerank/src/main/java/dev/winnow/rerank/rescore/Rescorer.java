@@ -114,7 +114,6 @@ public final class Rescorer {
       @Nullable DocFilter filter,
       QueryContext context)
       throws IOException {
-
     return scan(searcher, searcher.getIndexReader().leaves(), field, query, n, filter, context);
   }
 

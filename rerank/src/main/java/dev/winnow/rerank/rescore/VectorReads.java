@@ -45,7 +45,6 @@ final class VectorReads {
       LeafReader reader = leaves.get(leafOrd).reader();
       FieldInfo info = VectorField.check(reader, field, null);
       if (info != null) {
-
         SegmentVectors ours = SegmentVectors.of(reader, field);
         originals[leafOrd] = ours != null ? ours.newOriginals() : StockOriginals.of(reader, info);
       }

@@ -108,7 +108,6 @@ final class BitQuantizer implements Quantizer {
 
   @Override
   public int codeBytes() {
-
     int bytes = cellOffset() + Integer.BYTES;
     int padding = -bytes & (CACHE_LINE_BYTES - 1);
     return padding <= MAX_PADDING_BYTES ? bytes + padding : bytes;

@@ -41,7 +41,6 @@ public final class ExactScorer {
   public ExactScorer(VectorSimilarityFunction similarity, float[] query) {
     this.similarity = similarity;
     this.metric = Metric.of(similarity);
-
     this.query = query;
     this.sums = new FloatSums(query, metric == Metric.EUCLIDEAN);
     double squares = 0;
@@ -60,9 +59,9 @@ public final class ExactScorer {
         MemorySegment inPlace = originals.inPlace(slots[first + i]);
         group[i] = inPlace != null ? inPlace : copy(originals, slots[first + i], i);
       }
+      // Read early, so that these cache misses overlap those of the vectors.
       for (int i = 0; i < members; i++) {
-        known[i] =
-            originals.fingerprint(slots[first + i]); // early, so that its miss overlaps others
+        known[i] = originals.fingerprint(slots[first + i]);
       }
       Arrays.fill(group, members, group.length, group[0]);
       sumVerified(originals, slots, first, members);
@@ -79,21 +78,30 @@ public final class ExactScorer {
    */
   private void sumVerified(Originals originals, int[] slots, int first, int members)
       throws IOException {
-    boolean learned = false;
-    for (boolean again = true; again; learned |= again) {
-      sums.compute(group);
-      again = false;
-      for (int i = 0; i < members && originals.hasChecksums(); i++) {
-        if (group[i].isMapped() && sums.fingerprint(i) != known[i]) {
-          originals.verify(slots[first + i]);
-          known[i] = sums.fingerprint(i);
-          again = true;
-        }
-      }
+    sums.compute(group);
+    if (!verifyNew(originals, slots, first, members)) {
+      return;
     }
-    for (int i = 0; i < members && learned; i++) {
+    do {
+      sums.compute(group);
+    } while (verifyNew(originals, slots, first, members));
+    for (int i = 0; i < members; i++) {
       originals.setFingerprint(slots[first + i], known[i]);
     }
+  }
+
+  /** Verifies the members whose fingerprints are new, and returns whether there were any. */
+  private boolean verifyNew(Originals originals, int[] slots, int first, int members)
+      throws IOException {
+    boolean any = false;
+    for (int i = 0; i < members && originals.hasChecksums(); i++) {
+      if (group[i].isMapped() && sums.fingerprint(i) != known[i]) {
+        originals.verify(slots[first + i]);
+        known[i] = sums.fingerprint(i);
+        any = true;
+      }
+    }
+    return any;
   }
 
   /** Reads and verifies a vector. */

@@ -123,7 +123,6 @@ public final class Originals {
    * @throws CorruptIndexException if the vector does not match its checksum
    */
   public float[] read(int slot, float[] target) throws IOException {
-
     if (file == null) {
       System.arraycopy(values.vectorValue(slot), 0, target, 0, target.length);
       return target;

@@ -70,7 +70,8 @@ public final class BitPlanes {
   /**
    * The same for a graph's builder. Its memory is of other kinds than a search's, and a kernel that
    * meets a new kind is compiled again. Until then the Vector API is a hundred times slower, which
-   * would stall searches. With 256 bits the plain loop is nearly as fast, so it is used instead.
+   * would stall searches. With 256 bits the plain loop takes under twice as long, so it is used
+   * instead.
    */
   public void distancesForBuilding(
       MemorySegment codes, long[] offsets, int count, int[] distances) {
