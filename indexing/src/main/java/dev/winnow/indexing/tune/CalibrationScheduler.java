@@ -35,7 +35,7 @@ import org.slf4j.LoggerFactory;
 /**
  * Keeps the open collections calibrated, on one thread.
  *
- * <p>A collection that lacks a good calibration gets an idle core for as long as it takes. All
+ * <p>A settled collection that lacks a good calibration gets an idle core for as long as it takes. All
  * other work is paced: after each query the thread rests, so that it takes a small share of the
  * cores. Rests follow the CPU time that was used, and the thread has the usual priority, so a run
  * still ends on a loaded host.
@@ -118,9 +118,14 @@ public final class CalibrationScheduler implements AutoCloseable {
             case NONE -> Math.max(POLL, paced);
             case RENEWAL -> paced;
             case FIRST_RESULT, BETTER_RESULT ->
-                hasIdleCore.getAsBoolean() ? 0 : Math.min(paced, 10 * POLL);
+                mayTakeCore() ? 0 : Math.min(paced, 10 * POLL);
           });
     }
+  }
+
+  /** During a load the cores are not idle, although no search or graph builder uses them. */
+  private synchronized boolean mayTakeCore() {
+    return hasIdleCore.getAsBoolean() && (current == null || current.collection.isSettled());
   }
 
   /** Finishes every run that is due, on the calling thread and without resting. */
