@@ -35,8 +35,8 @@ import org.slf4j.LoggerFactory;
 /**
  * Keeps the open collections calibrated, on one thread.
  *
- * <p>A settled collection that lacks a good calibration gets an idle core for as long as it takes. All
- * other work is paced: after each query the thread rests, so that it takes a small share of the
+ * <p>A settled collection that lacks a good calibration gets an idle core for as long as it takes.
+ * All other work is paced: after each query the thread rests, so that it takes a small share of the
  * cores. Rests follow the CPU time that was used, and the thread has the usual priority, so a run
  * still ends on a loaded host.
  */
@@ -117,8 +117,7 @@ public final class CalibrationScheduler implements AutoCloseable {
           switch (served) {
             case NONE -> Math.max(POLL, paced);
             case RENEWAL -> paced;
-            case FIRST_RESULT, BETTER_RESULT ->
-                mayTakeCore() ? 0 : Math.min(paced, 10 * POLL);
+            case FIRST_RESULT, BETTER_RESULT -> mayTakeCore() ? 0 : Math.min(paced, 10 * POLL);
           });
     }
   }

@@ -66,7 +66,6 @@ public final class BitScorer {
     for (int i = 0; i < count; i++) {
       long at = (long) slots[i] * codeBytes;
       starts[i] = at;
-
       long factors = codes.get(Simd.LONG, at + planeBytes);
       scales[i] = Float.intBitsToFloat((int) factors);
       offsets[i] = Float.intBitsToFloat((int) (factors >>> Integer.SIZE));
@@ -74,7 +73,10 @@ public final class BitScorer {
     }
   }
 
-  /** Brings codes into the cache. The less the loop holds, the more of its misses overlap. */
+  /**
+   * Brings codes into the cache. The less a loop holds, the more of its misses overlap. Only wide
+   * codes, such as those of centers, need more than the first loop.
+   */
   private int touch(int[] slots, int count) {
     int sum = 0;
     long last = codeBytes - 1L;
@@ -86,6 +88,11 @@ public final class BitScorer {
           codes.get(JAVA_BYTE, at)
               + codes.get(JAVA_BYTE, at + second)
               + codes.get(JAVA_BYTE, at + third);
+    }
+    for (long line = 3 * CACHE_LINE_BYTES; line < last; line += CACHE_LINE_BYTES) {
+      for (int i = 0; i < count; i++) {
+        sum += codes.get(JAVA_BYTE, (long) slots[i] * codeBytes + line);
+      }
     }
     return sum;
   }
