@@ -12,9 +12,8 @@ import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
 /**
- * What {@link ServerOptions.Builder#backup} keeps, used without a server. Both calls only read it.
- * They throw {@link IllegalArgumentException} for a bad URL, and messages are fit to show to the
- * user.
+ * What {@link ServerOption#BACKUP} keeps, used without a server. Both calls only read it. They
+ * throw {@link IllegalArgumentException} for a bad URL, and messages are fit to show to the user.
  *
  * @param time when the state that was read was written
  * @param damage what is wrong with it, a line for each file
