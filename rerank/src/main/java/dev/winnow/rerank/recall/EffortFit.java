@@ -24,6 +24,13 @@ final class EffortFit {
    */
   private static final double CODES_PER_READ = 20;
 
+  /**
+   * A stored record has shaped the graph around it, so even when it is hidden a walk finds its
+   * neighbours more easily than a new query's. Its walk's misses therefore count this many times,
+   * which is what new queries missed on hard data. On easy data that adds about 0.003 of recall.
+   */
+  private static final double STAND_IN_WALK_WEIGHT = 1.4;
+
   private static final List<Double> GAPS = geometric(0.01, SearchTrace.MAX_GAP, 1.08);
   private static final List<Double> VISIT_CAPS = geometric(2, SearchTrace.MAX_VISITS, 1.1);
   private static final List<Double> READ_CAPS = geometric(0.03, 30, 1.15);
@@ -43,16 +50,18 @@ final class EffortFit {
 
   private final List<SearchTrace> traces;
   private final double hits;
-
+  private final double walkWeight;
   private final List<Option> walks;
   private final List<Option> reads;
 
   /**
-   * @param fitCaps false keeps the built-in caps, for searches that may be harder than those traced
+   * @param fitCaps false keeps the built-in caps and leaves the walk some room, for searches that
+   *     may be harder than those traced
    */
   EffortFit(List<SearchTrace> traces, boolean fitCaps) {
     this.traces = traces;
     this.hits = traces.stream().mapToInt(SearchTrace::hits).sum();
+    this.walkWeight = fitCaps ? 1 : STAND_IN_WALK_WEIGHT;
     Effort loose = Effort.forRecall(Effort.DEFAULT_RECALL);
     walks =
         bestTradeOffs(
@@ -152,7 +161,7 @@ final class EffortFit {
   private double lowerBound(Option walk, Option read) {
     double unseen = Math.max(1, hits / traces.size() / 2);
     double error = Math.sqrt(walk.variance() + read.variance() + unseen * unseen);
-    return rounded(1 - (walk.misses() + read.misses() + 1 + error) / hits);
+    return rounded(1 - (walkWeight * walk.misses() + read.misses() + 1 + error) / hits);
   }
 
   private static double rounded(double recall) {
