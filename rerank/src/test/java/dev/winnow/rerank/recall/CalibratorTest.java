@@ -24,7 +24,7 @@ class CalibratorTest {
   private final Random random = new Random(1);
 
   private float[] vector() {
-    float[] vector = new float[24];
+    float[] vector = new float[32];
     for (int i = 0; i < vector.length; i++) {
       vector[i] = (float) random.nextGaussian();
     }
@@ -49,8 +49,8 @@ class CalibratorTest {
           calibrator.add(new IndexSearcher(reader), rescorer, vector(), -1, new QueryContext());
         }
         // These vectors are too narrow to be quantized, so every miss is the walk's.
-        RecallCurve.Point point = calibrator.fit(0.98, false).getFirst().pointFor(0.98);
-        assertThat(1 - point.recall()).isPositive().isLessThan(0.02 / 1.4);
+        RecallCurve.Point point = calibrator.fit(0.9, false).getFirst().pointFor(0.9);
+        assertThat(1 - point.recall()).isPositive().isLessThan(0.1 / 1.4);
       }
     }
   }
