@@ -5,8 +5,7 @@ import java.time.Duration;
 import java.util.HashSet;
 import java.util.Set;
 import java.util.concurrent.TimeUnit;
-import java.util.function.Consumer;
-import java.util.function.LongUnaryOperator;
+import org.jspecify.annotations.Nullable;
 
 /**
  * The heap that requests take for their bodies, their work and their replies. Thread-safe.
@@ -47,7 +46,13 @@ final class RequestMemory {
     if (bytes < account.heldBytes) {
       notifyAll();
     } else if (!fits(account, bytes)) {
-      account.waiter.accept(() -> awaitRoom(account, bytes));
+      Scheduler.Turn turn = account.turn;
+      if (turn == null) {
+        awaitRoom(account, bytes, Long.MAX_VALUE);
+      } else {
+        long timeLeft = turn.hasDeadline ? turn.timeLeft(System.nanoTime()) : Long.MAX_VALUE;
+        turn.lendDuring(() -> awaitRoom(account, bytes, timeLeft));
+      }
     }
     account.heldBytes = bytes;
     if (bytes == 0) {
@@ -57,9 +62,8 @@ final class RequestMemory {
     }
   }
 
-  private void awaitRoom(Account account, long bytes) {
-    long now = System.nanoTime();
-    long deadline = now + Math.min(maxWait.toNanos(), account.timeLeft.applyAsLong(now));
+  private void awaitRoom(Account account, long bytes, long maxNanos) {
+    long deadline = System.nanoTime() + Math.min(maxWait.toNanos(), maxNanos);
     while (!fits(account, bytes)) {
       long left = deadline - System.nanoTime();
       if (left <= 0) {
@@ -94,18 +98,13 @@ final class RequestMemory {
   final class Account implements AutoCloseable {
     private long chargedBytes;
     private long heldBytes;
-
-    private Consumer<Runnable> waiter = Runnable::run;
-    private LongUnaryOperator timeLeft = _ -> Long.MAX_VALUE;
+    private Scheduler.@Nullable Turn turn;
 
     private Account() {}
 
     /** Makes any wait for memory lend this turn's core to others, and end by its deadline. */
     void waitIn(Scheduler.Turn turn) {
-      waiter = turn::lendDuring;
-      if (turn.hasDeadline) {
-        timeLeft = turn::timeLeft;
-      }
+      this.turn = turn;
     }
 
     /**
