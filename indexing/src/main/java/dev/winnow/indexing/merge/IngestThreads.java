@@ -41,8 +41,13 @@ public final class IngestThreads implements Executor {
    */
   public <R> List<R> split(long bytes, Part<R> work) throws IOException {
     int parts = Math.clamp(bytes / MIN_PART_BYTES, 1, Math.min(cores.count(), MAX_PARTS));
-    return tasks.invokeAll(
-        IntStream.range(0, parts).<Callable<R>>mapToObj(i -> () -> work.run(i, parts)).toList());
+    cores.addIngesting(parts);
+    try {
+      return tasks.invokeAll(
+          IntStream.range(0, parts).<Callable<R>>mapToObj(i -> () -> work.run(i, parts)).toList());
+    } finally {
+      cores.addIngesting(-parts);
+    }
   }
 
   /** The function's result for each item, in order. All the items together have this many bytes. */

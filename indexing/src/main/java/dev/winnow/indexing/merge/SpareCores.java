@@ -38,6 +38,7 @@ public final class SpareCores {
   private final int cores;
   private final LongSupplier clock;
   private final AtomicInteger searching = new AtomicInteger();
+  private final AtomicInteger ingesting = new AtomicInteger();
   private volatile Peak peak = new Peak(0, 0);
 
   private final List<Thread> builders = new CopyOnWriteArrayList<>();
@@ -74,9 +75,15 @@ public final class SpareCores {
     return Math.max(1, cores - Math.max(searching.get(), recentPeak(clock.getAsLong())));
   }
 
-  /** Whether there is a core that neither searches nor graph builders use. */
+  /** Notes threads that begin to parse or index, or with a negative number end. */
+  void addIngesting(int threads) {
+    ingesting.addAndGet(threads);
+  }
+
+  /** Whether there is a core that no search, write or graph builder uses. */
   public boolean hasIdle() {
-    return Math.max(searching.get(), recentPeak(clock.getAsLong())) + builders.size() < cores;
+    int searches = Math.max(searching.get(), recentPeak(clock.getAsLong()));
+    return searches + ingesting.get() + builders.size() < cores;
   }
 
   private int recentPeak(long now) {

@@ -122,7 +122,7 @@ public final class CalibrationScheduler implements AutoCloseable {
     }
   }
 
-  /** During a load the cores are not idle, although no search or graph builder uses them. */
+  /** A collection that is still changing is not worth a whole core: its result will not last. */
   private synchronized boolean mayTakeCore() {
     return hasIdleCore.getAsBoolean() && (current == null || current.collection.isSettled());
   }

@@ -2,6 +2,7 @@ package dev.winnow.indexing.merge;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import java.io.IOException;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
@@ -56,6 +57,15 @@ class SpareCoresTest {
     assertThat(spare.count()).isEqualTo(5);
     clock.addAndGet(SpareCores.DEMAND_WINDOW.toNanos());
     assertThat(spare.count()).isEqualTo(8);
+  }
+
+  @Test
+  void aLoadLeavesNoCoreIdleUntilItEnds() throws IOException {
+    SpareCores spare = withSearches(2, 0);
+    IngestThreads ingest = new IngestThreads(spare);
+    assertThat(ingest.split(1 << 20, (_, _) -> spare.hasIdle())).containsExactly(false, false);
+    assertThat(ingest.split(1, (_, _) -> spare.hasIdle())).containsExactly(true);
+    assertThat(spare.hasIdle()).isTrue();
   }
 
   @Test
