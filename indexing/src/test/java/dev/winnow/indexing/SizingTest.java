@@ -45,7 +45,7 @@ class SizingTest {
       int code = dimensions <= 32 ? 4 * dimensions : 8 * bits * Math.ceilDiv(dimensions, 64) + 12;
       int padding = dimensions > 32 && (-code & 63) <= 12 ? -code & 63 : 0;
       long center = dimensions <= 32 ? 0 : dimensions / 128;
-      long ram = count * (code + padding + center + 20 + ID_BYTES);
+      long ram = count * (code + padding + center + 16 + ID_BYTES);
       CollectionStats stats = collection.stats();
       if (hasGraph) {
         assertThat((stats.ramBytes() - ram) / count).isBetween(25L, 100L);

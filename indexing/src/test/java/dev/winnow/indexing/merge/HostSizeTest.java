@@ -58,7 +58,7 @@ class HostSizeTest {
   private static long ram(int dimensions, int bits, int id) {
     int code = 8 * bits * Math.ceilDiv(dimensions, 64) + 12;
     int padded = (-code & 63) <= 12 ? code + (-code & 63) : code;
-    return (dimensions <= 32 ? 4 * dimensions : padded + dimensions / 128) + 60L + 20 + id;
+    return (dimensions <= 32 ? 4 * dimensions : padded + dimensions / 128) + 60L + 16 + id;
   }
 
   private static long host(long ram, int dimensions, int id) {

@@ -117,15 +117,15 @@ class StorageTest {
     try (TestIndex index = new TestIndex(path, Metric.COSINE).load(vectors, 1);
         ColdFiles cold = new ColdFiles(path, ".wvi", ".wvo")) {
       assertThat(ResidentMemory.usedBytes()).isEqualTo(used);
-      long fingerprints = vectors.length * (long) Integer.BYTES;
+      long checksums = vectors.length * (long) Checksums.ENTRY_BYTES;
       assertThat(VectorFootprint.of(index.reader(), TestIndex.FIELD).residentBytes())
-          .isEqualTo(fingerprints);
+          .isEqualTo(checksums);
       int[] mapped = shortlist(index, vectors[7]);
       assertThat(cold.residentPages()).isPositive();
 
       ResidentMemory.setBudget(budget);
       long ram = VectorFootprint.of(index.reader(), TestIndex.FIELD).ramBytes();
-      assertThat(ResidentMemory.usedBytes()).isEqualTo(used + ram - fingerprints);
+      assertThat(ResidentMemory.usedBytes()).isEqualTo(used + ram - checksums);
       ColdFiles.await(
           () -> {
             cold.evict();
@@ -221,7 +221,7 @@ class StorageTest {
     Arrays.setAll(vectors, id -> id % 100 == 7 ? some[id / 100] : null);
     try (TestIndex index = new TestIndex(path, Metric.COSINE).load(vectors, 2).merge()) {
       assertThat(VectorFootprint.of(index.reader(), TestIndex.FIELD).ramBytes())
-          .isLessThan(50 * (45 + Checksums.ENTRY_BYTES + Integer.BYTES));
+          .isLessThan(50 * (45 + Checksums.ENTRY_BYTES));
       assertThat(index.recall(some, 5, id -> id % 3 > 0)).isEqualTo(1);
       index.checkIndex();
     }

@@ -1,7 +1,5 @@
 package dev.winnow.rerank.internal.disk;
 
-import dev.winnow.rerank.internal.simd.FloatSums;
-import dev.winnow.rerank.internal.simd.Simd;
 import dev.winnow.rerank.os.ReadAhead;
 import java.io.IOException;
 import java.lang.foreign.MemorySegment;
@@ -22,39 +20,29 @@ public final class Originals {
   private final @Nullable PagedFile file;
   private final IntUnaryOperator docToSlot;
   private final IntUnaryOperator slotToDoc;
-  private final @Nullable Guard guard;
+  private final @Nullable Checksums checksums;
   private final int dimensions;
   private final int vectorBytes;
   private @Nullable IndexInput cursor;
   private byte[] buffer = new byte[0];
 
   /**
-   * What a segment's vectors are verified against. All threads share it.
-   *
-   * @param checksums the table of {@link Checksums}
-   * @param fingerprints an int for each slot: the {@linkplain FloatSums#fingerprint fingerprint} of
-   *     the bytes that matched its checksum, or zero until some have. It needs no lock, because
-   *     every thread would write the same.
-   */
-  public record Guard(MemorySegment checksums, MemorySegment fingerprints) {}
-
-  /**
    * @param file the vectors in slot order; if null, slots are the ordinals of {@code values}
-   * @param guard null for a format that has no checksums
+   * @param checksums null for a format that has none
    * @param docToSlot gives -1 for a document without a vector
    */
   public Originals(
       FloatVectorValues values,
       @Nullable PagedFile file,
       int valueBytes,
-      @Nullable Guard guard,
+      @Nullable Checksums checksums,
       IntUnaryOperator docToSlot,
       IntUnaryOperator slotToDoc) {
     this.values = values;
     this.file = file;
     this.docToSlot = docToSlot;
     this.slotToDoc = slotToDoc;
-    this.guard = guard;
+    this.checksums = checksums;
     this.dimensions = values.dimension();
     this.vectorBytes = dimensions * valueBytes;
   }
@@ -145,8 +133,7 @@ public final class Originals {
     }
     cursor.seek(offset(slot));
     cursor.readBytes(buffer, 0, vectorBytes);
-    if (guard != null
-        && !Checksums.matches(guard.checksums().getAtIndex(Simd.LONG, slot), buffer)) {
+    if (checksums != null && !checksums.matches(slot, doc(slot), buffer)) {
       throw new CorruptIndexException(
           "the vector of document " + doc(slot) + " does not match its checksum", cursor);
     }
@@ -164,7 +151,7 @@ public final class Originals {
   }
 
   boolean hasChecksums() {
-    return guard != null;
+    return checksums != null;
   }
 
   /** Throws unless a vector that can be had {@link #inPlace} matches its checksum. */
@@ -172,13 +159,13 @@ public final class Originals {
     readVerified(Objects.requireNonNull(file), slot);
   }
 
-  /** See {@link Guard}. */
+  /** See {@link Checksums#fingerprint}. */
   int fingerprint(int slot) {
-    return guard == null ? 0 : guard.fingerprints().getAtIndex(Simd.INT, slot);
+    return checksums == null ? 0 : checksums.fingerprint(slot);
   }
 
   void setFingerprint(int slot, int fingerprint) {
-    Objects.requireNonNull(guard).fingerprints().setAtIndex(Simd.INT, slot, fingerprint);
+    Objects.requireNonNull(checksums).setFingerprint(slot, fingerprint);
   }
 
   /** Starts reading the slots {@code from} to {@code to}, exclusive, from disk. */

@@ -103,14 +103,9 @@ public record FieldLayout(
     return (long) size * Checksums.ENTRY_BYTES;
   }
 
-  /** See {@link Originals.Guard}. */
-  long fingerprintBytes() {
-    return (long) size * Integer.BYTES;
-  }
-
   /** What searches need in RAM. */
   public long ramBytes() {
-    return indexBytes() + checksumBytes() + fingerprintBytes() + centerCodeBytes();
+    return indexBytes() + checksumBytes() + centerCodeBytes();
   }
 
   /** The codes of the centers, which are made on opening. Zero if there are none. */

@@ -3,6 +3,7 @@ package dev.winnow.rerank.internal.segment;
 import dev.winnow.rerank.Metric;
 import dev.winnow.rerank.internal.code.CenterCodes;
 import dev.winnow.rerank.internal.code.Probe;
+import dev.winnow.rerank.internal.disk.Checksums;
 import dev.winnow.rerank.internal.disk.ExactScorer;
 import dev.winnow.rerank.internal.disk.Originals;
 import dev.winnow.rerank.internal.disk.PagedFile;
@@ -36,8 +37,7 @@ public final class SegmentVectors implements Closeable {
   private final FieldLayout layout;
   private final VectorSimilarityFunction similarity;
   private final PagedFile originalsFile;
-  private final ResidentBlock checksums;
-  private final MemorySegment fingerprints;
+  private final Checksums checksums;
   private final ResidentBlock index;
   private final @Nullable CenterCodes centerCodes;
   private final int[] longestSlots;
@@ -61,13 +61,12 @@ public final class SegmentVectors implements Closeable {
     this.originalsFile = originals;
     this.index = new ResidentBlock(new PagedFile(index));
     try {
-      // In RAM, because on disk each checksum would cost a search another page.
-      this.checksums = new ResidentBlock(new PagedFile(checksums));
+      this.checksums =
+          new Checksums(new PagedFile(checksums), this.index.allocateBeside(checksums.length()));
     } catch (Throwable t) {
       this.index.close();
       throw t;
     }
-    this.fingerprints = this.checksums.allocateBeside(layout.fingerprintBytes());
     this.centerCodes =
         layout.centerCodeBytes() == 0
             ? null
@@ -184,15 +183,11 @@ public final class SegmentVectors implements Closeable {
 
   /** How much of what searches need is in RAM now. */
   public long residentBytes() {
-    return index.residentBytes()
-        + checksums.residentBytes()
-        + layout.fingerprintBytes()
-        + layout.centerCodeBytes();
+    return index.residentBytes() + layout.checksumBytes() + layout.centerCodeBytes();
   }
 
   @Override
   public void close() {
-    checksums.close();
     index.close();
   }
 
@@ -217,7 +212,7 @@ public final class SegmentVectors implements Closeable {
                 this,
                 originalsFile,
                 layout.valueBytes(),
-                new Originals.Guard(checksums.memory(), fingerprints),
+                checksums,
                 SegmentVectors.this::docToSlot,
                 SegmentVectors.this::slotToDoc);
       }
