@@ -5,6 +5,7 @@ import dev.winnow.indexing.search.Calibration;
 import dev.winnow.indexing.search.Calibration.DataMark;
 import dev.winnow.rerank.QueryContext;
 import dev.winnow.rerank.recall.Calibrator;
+import dev.winnow.rerank.recall.StandIns;
 import dev.winnow.rerank.rescore.Rescorer;
 import java.io.IOException;
 import java.time.Instant;
@@ -14,9 +15,7 @@ import java.util.Collections;
 import java.util.List;
 import java.util.SplittableRandom;
 import org.apache.lucene.index.IndexReader;
-import org.apache.lucene.index.MultiBits;
 import org.apache.lucene.search.IndexSearcher;
-import org.apache.lucene.util.Bits;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -36,7 +35,7 @@ final class CalibrationRun {
   private final Calibrator calibrator = new Calibrator(DocumentLayout.VECTOR, 1, 10, 100);
   private final Rescorer rescorer;
   private final DataMark mark;
-  private final SplittableRandom random;
+  private final StandIns standIns;
 
   /** The real queries in random order, or none if records stand in for them. */
   private final List<float[]> queries = new ArrayList<>();
@@ -48,10 +47,11 @@ final class CalibrationRun {
   CalibrationRun(IndexReader reader, List<float[]> recent, Rescorer rescorer) {
     this.rescorer = rescorer;
     this.mark = DataMark.of(reader);
-    this.random = new SplittableRandom(mark.newestSegment() * 31 + mark.records());
+    long seed = mark.newestSegment() * 31 + mark.records();
+    this.standIns = new StandIns(seed);
     if (recent.size() >= MIN_REAL_QUERIES) {
       queries.addAll(recent);
-      Collections.shuffle(queries, random);
+      Collections.shuffle(queries, new SplittableRandom(seed));
     }
     this.wanted = queries.isEmpty() ? Math.min(RECORDS, reader.numDocs()) : queries.size();
   }
@@ -88,22 +88,13 @@ final class CalibrationRun {
   void step(IndexSearcher view) throws IOException {
     QueryContext context = new QueryContext();
     if (queries.isEmpty()) {
-      int[] record = {randomRecord(view.getIndexReader())};
+      int[] record = {standIns.next(view.getIndexReader())};
       float[] vector = rescorer.readVerified(view, DocumentLayout.VECTOR, record, context)[0];
       calibrator.add(view, rescorer, vector, record[0], context);
     } else {
       calibrator.add(view, rescorer, queries.get(steps), -1, context);
     }
     steps++;
-  }
-
-  private int randomRecord(IndexReader reader) {
-    Bits live = MultiBits.getLiveDocs(reader);
-    int doc = random.nextInt(reader.maxDoc());
-    while (live != null && !live.get(doc)) {
-      doc = random.nextInt(reader.maxDoc());
-    }
-    return doc;
   }
 
   /** What the queries so far show, of which there is at least one. */

@@ -22,6 +22,7 @@ import dev.winnow.rerank.SearchDepth;
 import dev.winnow.rerank.SearchRule;
 import dev.winnow.rerank.recall.Calibrator;
 import dev.winnow.rerank.recall.RecallCurve;
+import dev.winnow.rerank.recall.StandIns;
 import dev.winnow.rerank.rescore.NearestSearch;
 import java.io.IOException;
 import java.time.Instant;
@@ -35,7 +36,6 @@ import java.util.List;
 import java.util.Locale;
 import java.util.Map;
 import java.util.Objects;
-import java.util.SplittableRandom;
 import java.util.stream.IntStream;
 import org.apache.lucene.util.VectorUtil;
 import org.apache.lucene.util.hnsw.NeighborQueue;
@@ -203,9 +203,9 @@ public final class Tuner {
       throw new InvalidInputException(
           "the collection is still being rewritten from format 1; tune it when that has ended");
     }
-    boolean likeThoseToCome =
+    boolean representative =
         !request.queries().isEmpty() && answers.size() >= CalibrationRun.MIN_REAL_QUERIES;
-    return calibrator.fit(recall, likeThoseToCome);
+    return calibrator.fit(recall, representative);
   }
 
   private NearestQuery search(Answer answer, SearchRule rule) {
@@ -285,17 +285,13 @@ public final class Tuner {
 
   // Queries come from the whole collection: a user's need not lie near what a filter lets through.
   private List<Query> sampledQueries() throws IOException {
-    int[] live = liveDocs(null);
     int wanted = Math.min(Math.clamp(20_000 / k, 100, 1_000), MAX_NEIGHBOURS / k);
+    int records = read.reader().numDocs();
+    StandIns standIns = new StandIns(records);
     int[] sample =
-        live.length <= wanted
-            ? live
-            : new SplittableRandom(live.length)
-                .ints(0, live.length)
-                .distinct()
-                .limit(wanted)
-                .map(i -> live[i])
-                .toArray();
+        records <= wanted
+            ? liveDocs(null)
+            : IntStream.generate(() -> standIns.next(read.reader())).limit(wanted).toArray();
     float[][] vectors = read.vectors(sample, PrefetchMode.ALWAYS);
     List<Query> queries = new ArrayList<>();
     for (int i = 0; i < sample.length; i++) {

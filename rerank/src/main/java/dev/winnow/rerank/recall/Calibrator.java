@@ -109,14 +109,14 @@ public final class Calibrator {
    * A curve for each k, from at least one query.
    *
    * @param target gets a point of its own, beside the usual ones
-   * @param fitCaps whether the queries are like those to come. Tight caps lower the p99, but would
-   *     cut harder queries short
+   * @param representative whether the queries are like those to come. Tight caps lower the p99, but
+   *     would cut harder queries short
    */
-  public List<RecallCurve> fit(double target, boolean fitCaps) {
+  public List<RecallCurve> fit(double target, boolean representative) {
     List<RecallCurve> curves = new ArrayList<>();
     traces.forEach(
         (k, own) -> {
-          EffortFit fit = new EffortFit(own, fitCaps);
+          EffortFit fit = new EffortFit(own, representative);
           DoubleStream targets =
               DoubleStream.concat(Arrays.stream(TARGETS), DoubleStream.of(target))
                   .distinct()

@@ -24,13 +24,6 @@ final class EffortFit {
    */
   private static final double CODES_PER_READ = 20;
 
-  /**
-   * A stored record has shaped the graph around it, so even when it is hidden a walk finds its
-   * neighbours more easily than a new query's. Its walk's misses therefore count this many times,
-   * which is what new queries missed on hard data. On easy data that adds about 0.003 of recall.
-   */
-  private static final double STAND_IN_WALK_WEIGHT = 1.4;
-
   private static final List<Double> GAPS = geometric(0.01, SearchTrace.MAX_GAP, 1.08);
   private static final List<Double> VISIT_CAPS = geometric(2, SearchTrace.MAX_VISITS, 1.1);
   private static final List<Double> READ_CAPS = geometric(0.03, 30, 1.15);
@@ -50,27 +43,29 @@ final class EffortFit {
 
   private final List<SearchTrace> traces;
   private final double hits;
-  private final double walkWeight;
+  private final int standardErrors;
   private final List<Option> walks;
   private final List<Option> reads;
 
   /**
-   * @param fitCaps false keeps the built-in caps and leaves the walk some room, for searches that
-   *     may be harder than those traced
+   * @param representative whether the traced queries are a sample of those to come. Others may be
+   *     harder, so they keep the built-in caps and must clear a target by two standard errors
    */
-  EffortFit(List<SearchTrace> traces, boolean fitCaps) {
+  EffortFit(List<SearchTrace> traces, boolean representative) {
     this.traces = traces;
     this.hits = traces.stream().mapToInt(SearchTrace::hits).sum();
-    this.walkWeight = fitCaps ? 1 : STAND_IN_WALK_WEIGHT;
+    this.standardErrors = representative ? 1 : 2;
     Effort loose = Effort.forRecall(Effort.DEFAULT_RECALL);
     walks =
         bestTradeOffs(
             (trace, cap) -> trace.walks(cap, GAPS),
-            fitCaps ? VISIT_CAPS : List.of(loose.visits()),
+            representative ? VISIT_CAPS : List.of(loose.visits()),
             GAPS);
     reads =
         bestTradeOffs(
-            SearchTrace::reads, fitCaps ? READ_CAPS : List.of(loose.reads()), SearchTrace.MARGINS);
+            SearchTrace::reads,
+            representative ? READ_CAPS : List.of(loose.reads()),
+            SearchTrace.MARGINS);
   }
 
   /** Values of three digits, since replies show them. */
@@ -154,14 +149,14 @@ final class EffortFit {
   }
 
   /**
-   * The recall less one standard error, since the best of many efforts is partly the luckiest. On
+   * The recall less its sampling error, since the best of many efforts is partly the luckiest. On
    * some data a few queries miss nearly everything, and a small sample may have none of those. So
    * the error counts one more query that misses half of its hits.
    */
   private double lowerBound(Option walk, Option read) {
     double unseen = Math.max(1, hits / traces.size() / 2);
     double error = Math.sqrt(walk.variance() + read.variance() + unseen * unseen);
-    return rounded(1 - (walkWeight * walk.misses() + read.misses() + 1 + error) / hits);
+    return rounded(1 - (walk.misses() + read.misses() + 1 + standardErrors * error) / hits);
   }
 
   private static double rounded(double recall) {

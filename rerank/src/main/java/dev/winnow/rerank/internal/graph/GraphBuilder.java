@@ -5,6 +5,7 @@ import java.lang.foreign.Arena;
 import java.util.Arrays;
 import java.util.function.IntUnaryOperator;
 import java.util.stream.IntStream;
+import org.apache.lucene.util.FixedBitSet;
 
 /**
  * Builds a segment's graph. The result depends on the vectors only, not on the threads.
@@ -20,6 +21,8 @@ public final class GraphBuilder {
   private static final int PER_SAMPLE_LEAF = 16;
 
   private static final int SAMPLE_RATIO = 16;
+
+  private static final int HELD_OUT_RATIO = 16;
 
   /** Tight clusters within tight clusters get links of their own down to this depth. */
   private static final int MAX_CLUSTER_DEPTH = 4;
@@ -41,6 +44,15 @@ public final class GraphBuilder {
   /** The most memory that the links of so many nodes take while they are chosen. */
   public static long linkBytes(long nodes, int maxConn) {
     return Pools.bytes(nodes + nodes / SAMPLE_RATIO, poolSize(maxConn));
+  }
+
+  /**
+   * Whether a segment's document is linked without displacing any other link. The graph less that
+   * node is then the graph that would have been built without it, so the node can stand in for a
+   * new query. Hiding any other node leaves a hole, and its search misses up to twice as much.
+   */
+  public static boolean isHeldOut(int doc) {
+    return Duplicates.mix(doc, 0) >>> 1 < Long.MAX_VALUE / HELD_OUT_RATIO;
   }
 
   private static int poolSize(int maxConn) {
@@ -68,7 +80,12 @@ public final class GraphBuilder {
       Arena arena)
       throws IOException {
     Pools pools = new Pools(sketches.size(), poolSize(maxConn), arena);
-    FixedRows rows = new Linker(sketches, partition, 2 * maxConn, workers).link(pools, PER_LEAF);
+    FixedBitSet heldOut = new FixedBitSet(sketches.size());
+    IntStream.range(0, sketches.size())
+        .filter(node -> isHeldOut(sketcher.doc(vectorOf.applyAsInt(node))))
+        .forEach(heldOut::set);
+    Linker linker = new Linker(sketches, partition, 2 * maxConn, heldOut::get, workers);
+    FixedRows rows = linker.link(pools, PER_LEAF);
     if (clusterDepth > 0) {
       for (int[] cluster : TightClusters.find(sketches, partition.cells(), workers)) {
         int[] vectors = Arrays.stream(cluster).map(vectorOf).toArray();
@@ -81,7 +98,11 @@ public final class GraphBuilder {
         }
       }
     }
-    int[] sample = partition.cells().stream().flatMapToInt(Arrays::stream).toArray();
+    int[] sample =
+        partition.cells().stream()
+            .flatMapToInt(Arrays::stream)
+            .filter(node -> !heldOut.get(node))
+            .toArray();
     while (sample.length >= 2 * SAMPLE_RATIO) {
       sample = Partition.sample(sample, sample.length / SAMPLE_RATIO);
       linkSample(sketches, sample, rows);
@@ -94,7 +115,7 @@ public final class GraphBuilder {
       Sketches own = sketches.subset(sample, scratch);
       Partition partition = Partition.of(own, upTo(sample.length), 2, workers);
       Pools pools = new Pools(sample.length, poolSize(maxConn), scratch);
-      Linker linker = new Linker(own, partition, Math.max(2, maxConn / 2), workers);
+      Linker linker = new Linker(own, partition, Math.max(2, maxConn / 2), _ -> false, workers);
       add(linker.link(pools, PER_SAMPLE_LEAF), sample, rows);
     }
   }

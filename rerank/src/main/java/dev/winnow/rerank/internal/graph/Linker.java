@@ -3,6 +3,7 @@ package dev.winnow.rerank.internal.graph;
 import java.io.IOException;
 import java.util.Arrays;
 import java.util.Comparator;
+import java.util.function.IntPredicate;
 
 /**
  * Links each node to near ones, without searching a graph.
@@ -24,12 +25,19 @@ final class Linker {
   private final Sketches sketches;
   private final Partition partition;
   private final int maxLinks;
+  private final IntPredicate heldOut;
   private final BuildThreads workers;
 
   /** The nodes cell by cell, so that one node finds its neighbours cached by those before it. */
   private final int[] nodes;
 
-  Linker(Sketches sketches, Partition partition, int maxLinks, BuildThreads workers) {
+  Linker(
+      Sketches sketches,
+      Partition partition,
+      int maxLinks,
+      IntPredicate heldOut,
+      BuildThreads workers) {
+    this.heldOut = heldOut;
     this.sketches = sketches;
     this.partition = partition;
     this.maxLinks = maxLinks;
@@ -50,7 +58,7 @@ final class Linker {
     workers.forEach(
         nodes,
         () -> {
-          NeighborChooser chooser = new NeighborChooser(sketches, pools.capacity());
+          NeighborChooser chooser = new NeighborChooser(sketches, heldOut, pools.capacity());
           int[] row = new int[pools.capacity()];
           return node -> {
             chosen[node] = (short) chooser.choose(node, row, pools.get(node, row), maxLinks);
@@ -103,7 +111,7 @@ final class Linker {
     workers.forEach(
         nodes,
         () -> {
-          NeighborChooser chooser = new NeighborChooser(sketches, rows.maxLinks());
+          NeighborChooser chooser = new NeighborChooser(sketches, heldOut, rows.maxLinks());
           int[] row = new int[rows.maxLinks()];
           return node -> {
             int count = rows.append(node, row, 0);

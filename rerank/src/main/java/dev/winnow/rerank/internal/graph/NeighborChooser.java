@@ -1,6 +1,7 @@
 package dev.winnow.rerank.internal.graph;
 
 import java.util.Arrays;
+import java.util.function.IntPredicate;
 
 /** HNSW's rule for choosing links that point in different directions. For one thread. */
 final class NeighborChooser {
@@ -9,12 +10,17 @@ final class NeighborChooser {
 
   private final Sketches.Ruler fine;
   private final Sketches.Ruler quick;
+  private final IntPredicate heldOut;
   private final long[] ranked;
   private final int[] waiting;
   private final float[] scores;
   private final float[] rivalScores;
 
-  NeighborChooser(Sketches sketches, int maxCandidates) {
+  /**
+   * @param heldOut the nodes that take no other's place; see {@link GraphBuilder#isHeldOut}
+   */
+  NeighborChooser(Sketches sketches, IntPredicate heldOut, int maxCandidates) {
+    this.heldOut = heldOut;
     this.fine = sketches.newFineRuler();
     this.quick = sketches.newRuler();
     this.ranked = new long[maxCandidates];
@@ -41,9 +47,14 @@ final class NeighborChooser {
     }
     int left = count;
     int taken = 0;
+    int lacking = LEAST_LINKS;
     while (left > 0 && taken < most) {
       int best = waiting[--left];
       candidates[taken++] = best;
+      if (heldOut.test(best)) {
+        continue;
+      }
+      lacking--;
       quick.from(best).score(waiting, left, rivalScores);
       int kept = 0;
       for (int i = 0; i < left; i++) {
@@ -53,11 +64,11 @@ final class NeighborChooser {
       }
       left = kept;
     }
-    int least = Math.min(most, LEAST_LINKS);
-    for (int i = count - 1; i >= 0 && taken < least; i--) {
+    for (int i = count - 1; i >= 0 && lacking > 0 && taken < most; i--) {
       int candidate = Scored.id(ranked[i]);
       if (Arrays.stream(candidates, 0, taken).noneMatch(chosen -> chosen == candidate)) {
         candidates[taken++] = candidate;
+        lacking -= heldOut.test(candidate) ? 0 : 1;
       }
     }
     return taken;

@@ -70,6 +70,11 @@ public final class Sketcher implements Closeable {
     return new Sketcher(source, metric, state, workers);
   }
 
+  /** See {@link VectorSource#doc}. */
+  int doc(int id) {
+    return source.doc(id);
+  }
+
   /** A few hundred vectors, evenly spaced among {@code ids}. */
   public static List<float[]> sample(VectorSource source, int size, IntUnaryOperator ids)
       throws IOException {

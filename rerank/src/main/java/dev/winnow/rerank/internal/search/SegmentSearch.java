@@ -57,7 +57,6 @@ final class SegmentSearch {
   private final int[] step = new int[MAX_STEP_NODES];
   private @Nullable Frontier frontier;
   private @Nullable PackedRows links;
-  private int hiddenSlot = -1;
   private boolean scanned;
   private int followed;
   private long walkVisits;
@@ -100,7 +99,6 @@ final class SegmentSearch {
     int hidden = segment.hidden() < 0 ? -1 : vectors.docToSlot(segment.hidden());
     if (hidden >= 0 && copies.leader(hidden) == hidden && copies.end(hidden) == hidden + 1) {
       workspace.visited.addAll(segment.docBase(), new int[] {hidden}, 1);
-      hiddenSlot = hidden;
     }
     EntryPoints entry = EntryPoints.find(vectors, probe, batch);
     visits += entry.visits();
@@ -161,23 +159,7 @@ final class SegmentSearch {
     for (int i = 0; i < taken; i++) {
       neighbors = links.append(step[i], batch.slots, neighbors);
     }
-    if (hiddenSlot >= 0) {
-      bypassHidden(links, neighbors);
-    }
     frontier.addAll(batch, estimateNew(neighbors), rule, workspace.kept);
-  }
-
-  /**
-   * Had the hidden node never been stored, each link to it would lead to one of its neighbours.
-   * Without that, the hole that it leaves would make it a harder query than a new one.
-   */
-  private void bypassHidden(PackedRows links, int neighbors) {
-    for (int i = 0; i < neighbors; i++) {
-      if (batch.slots[i] == hiddenSlot) {
-        int own = links.append(hiddenSlot, workspace.kept, 0);
-        batch.slots[i] = own == 0 ? hiddenSlot : workspace.kept[(int) ((walkVisits + i) % own)];
-      }
-    }
   }
 
   /** Estimates those of the batch's nodes that have not been visited, and returns their number. */
