@@ -1,6 +1,7 @@
 package dev.winnow.rerank.internal.code;
 
 import dev.winnow.rerank.Metric;
+import dev.winnow.rerank.internal.simd.Signs;
 import java.lang.foreign.MemorySegment;
 import org.apache.lucene.util.ArrayUtil;
 import org.jspecify.annotations.Nullable;
@@ -25,7 +26,10 @@ final class BitProbe implements Probe {
   /** A center's error of this share of a code's own adds 6% to the error of the estimate. */
   private static final float TOLERATED_CENTER_ERROR = 0.35f;
 
-  // The four floats that are kept for each cell that has been met.
+  /** The variance of a cosine that is taken from n pairs of signs is at most this over n. */
+  private static final float SIGN_VARIANCE = (float) (Math.PI * Math.PI / 4 - 1);
+
+  // The floats that are kept for each cell that has been met.
   private static final int BASE = 0;
   private static final int OFFSET_WEIGHT = 1;
   private static final int ERROR_PER_SCALE = 2;
@@ -39,6 +43,7 @@ final class BitProbe implements Probe {
   private final Grid grid;
   private final BitScorer[] layers = new BitScorer[MAX_LAYERS];
   private final @Nullable BitScorer centerScorer;
+  private final Signs signs;
 
   /** The query less the anchor, or under {@code DOT} its direction. */
   private final float[] point;
@@ -85,6 +90,7 @@ final class BitProbe implements Probe {
     this.point = dot ? Floats.unit(query) : rest.clone();
     addLayer();
     this.centerScorer = centerCodes == null ? null : centerCodes.scorer(grid);
+    this.signs = grid.signs();
     this.length = (float) Math.sqrt(grid.squares());
     this.dotSpreadPerScale = length * (float) Math.sqrt(query.length) * typicalLevel;
   }
@@ -110,15 +116,44 @@ final class BitProbe implements Probe {
     spread(batch, count);
   }
 
-  /** Only the first loop looks anything up, so the compiler can vectorize the others. */
-  private void score(Estimates batch, int count) {
-    float[] terms = this.terms;
+  /** Two vectors differ in about the share of their signs that their angle is of 180°. */
+  @Override
+  public void estimateRoughly(Estimates batch, int count) {
+    layers[0].compareSigns(signs, batch, count);
+    meetCells(batch, count);
+    scoreCenters(batch, count);
+    int dimensions = point.length;
+    float radiansPerSign = (float) Math.PI / dimensions;
+    float lengths = length * typicalLevel * (float) Math.sqrt(dimensions * (1 - distortion));
+    float signError = lengths * (float) Math.sqrt(SIGN_VARIANCE / dimensions);
     float[] scores = batch.scores;
+    float[] errors = batch.errors;
+    for (int i = 0; i < count; i++) {
+      scores[i] += batch.scales[i] * lengths * cosine(batch.distances[i] * radiansPerSign);
+      float error = batch.scales[i] * signError;
+      errors[i] = Math.max(error, errors[i]) + 0.3f * Math.min(error, errors[i]);
+    }
+  }
+
+  /** Within 0.005 from 0 to π. The compiler cannot vectorize a loop that calls {@link Math#cos}. */
+  private static float cosine(float angle) {
+    float x = (float) (Math.PI / 2) - angle;
+    return x * (1 - x * x * (1 / 6f - x * x * (1 / 120f)));
+  }
+
+  /** Only this loop looks anything up, so the compiler can vectorize those that follow it. */
+  private void scoreCenters(Estimates batch, int count) {
+    float[] terms = this.terms;
     for (int i = 0; i < count; i++) {
       int at = places[batch.cells[i]];
-      scores[i] = batch.offsets[i] * terms[at + OFFSET_WEIGHT] + terms[at + BASE];
+      batch.scores[i] = batch.offsets[i] * terms[at + OFFSET_WEIGHT] + terms[at + BASE];
       batch.errors[i] = batch.scales[i] * terms[at + ERROR_PER_SCALE];
     }
+  }
+
+  private void score(Estimates batch, int count) {
+    scoreCenters(batch, count);
+    float[] scores = batch.scores;
     BitScorer first = layers[0];
     for (int i = 0; i < count; i++) {
       scores[i] += first.product(batch, i);
@@ -155,7 +190,7 @@ final class BitProbe implements Probe {
 
   /** Works out the terms of the cells that are new, all at once so that their misses overlap. */
   private void meetCells(Estimates batch, int count) {
-    int[] firstCodes = batch.distances; // free until the codes are compared
+    int[] firstCodes = batch.firstOfCell;
     int fresh = 0;
     for (int i = 0; i < count; i++) {
       int cell = batch.cells[i];

@@ -3,6 +3,7 @@ package dev.winnow.rerank.internal.code;
 import static java.lang.foreign.ValueLayout.JAVA_BYTE;
 
 import dev.winnow.rerank.internal.simd.BitPlanes;
+import dev.winnow.rerank.internal.simd.Signs;
 import dev.winnow.rerank.internal.simd.Simd;
 import java.lang.foreign.MemorySegment;
 import org.apache.lucene.util.ArrayUtil;
@@ -58,11 +59,30 @@ public final class BitScorer {
    * them, which in a segment are the code's cell.
    */
   public void load(int[] slots, int count, Estimates batch) {
+    batch.touched = touch(slots, count);
+    loadFactors(slots, count, batch);
+  }
+
+  /** Counts the signs in which the query differs from each code, and then {@link #load}s them. */
+  void compareSigns(Signs signs, Estimates batch, int count) {
+    int[] slots = batch.slots;
+    // The processor fetches ahead by itself through codes that lie in a row.
+    if (count > 0 && slots[count - 1] - slots[0] != count - 1) {
+      batch.touched = touch(slots, count);
+    }
+    int topPlane = planeBytes - words * Long.BYTES;
+    for (int i = 0; i < count; i++) {
+      batch.starts[i] = (long) slots[i] * codeBytes + topPlane;
+    }
+    signs.differences(codes, batch.starts, count, batch.distances);
+    loadFactors(slots, count, batch);
+  }
+
+  private void loadFactors(int[] slots, int count, Estimates batch) {
     long[] starts = batch.starts;
     float[] scales = batch.scales;
     float[] offsets = batch.offsets;
     int[] cells = batch.cells;
-    batch.touched = touch(slots, count);
     for (int i = 0; i < count; i++) {
       long at = (long) slots[i] * codeBytes;
       starts[i] = at;

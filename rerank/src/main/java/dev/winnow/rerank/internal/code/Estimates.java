@@ -27,6 +27,9 @@ public final class Estimates {
   final int[] cells;
   final int[] distances;
 
+  /** For each cell that this batch is the first to meet, the place of one of its codes. */
+  final int[] firstOfCell;
+
   /** Keeps loads that only bring a code into the cache from being optimized away. */
   int touched;
 
@@ -42,6 +45,7 @@ public final class Estimates {
     scales = new float[capacity];
     cells = new int[capacity];
     distances = new int[capacity];
+    firstOfCell = new int[capacity];
   }
 
   /** A second batch, for the centers that this one's codes have. */

@@ -4,4 +4,12 @@ package dev.winnow.rerank.internal.code;
 public interface Probe {
   /** Estimates the first {@code count} codes of {@code batch}. */
   void estimate(Estimates batch, int count);
+
+  /**
+   * Gives those codes scores and errors at a fraction of the cost. The errors may be several times
+   * those of {@link #estimate}, which is enough to rule out most codes of a scan.
+   */
+  default void estimateRoughly(Estimates batch, int count) {
+    estimate(batch, count);
+  }
 }

@@ -55,6 +55,11 @@ final class CandidateQueue {
    * those are cannot be predicted, so the loop has no branch on it.
    */
   int select(Estimates batch, int count, int[] kept) {
+    return select(batch, count, reserve, kept);
+  }
+
+  /** The same, for codes that come within {@code reserve} of their errors of the threshold. */
+  int select(Estimates batch, int count, float reserve, int[] kept) {
     float threshold = threshold();
     int size = 0;
     int nearest = Float.floatToRawIntBits(Float.POSITIVE_INFINITY);

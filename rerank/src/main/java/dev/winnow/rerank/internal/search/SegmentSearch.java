@@ -42,6 +42,16 @@ final class SegmentSearch {
   private static final float STEP_GAP = 0.03f;
 
   private static final int SCAN_BLOCK = 128;
+
+  /**
+   * A scan drops a code whose rough estimate is this many of its errors under the threshold. That
+   * loses one in 4,000 of the neighbours that are right at the threshold, and fewer of the others.
+   */
+  private static final float ROUGH_RESERVE = 3.5f;
+
+  /** Rough estimates pay if they drop half of a block. If not, so many blocks go without them. */
+  private static final int ROUGH_PAUSE = 4;
+
   private static final int VISITS_BETWEEN_CHECKS = 16_384;
 
   private final SearchedSegment segment;
@@ -58,6 +68,7 @@ final class SegmentSearch {
   private @Nullable Frontier frontier;
   private @Nullable PackedRows links;
   private boolean scanned;
+  private int blocksUntilRough;
   private int followed;
   private long walkVisits;
   private long visits;
@@ -167,6 +178,7 @@ final class SegmentSearch {
     int count = workspace.visited.addAll(segment.docBase(), batch.slots, nodes);
     walkVisits += count;
     estimate(count, segment.acceptsAll());
+    countVisits(count);
     return count;
   }
 
@@ -184,6 +196,9 @@ final class SegmentSearch {
       size = accepted;
     }
     candidates.addAll(batch, kept, size, segment.docBase());
+  }
+
+  private void countVisits(int count) {
     if ((visits + count) / VISITS_BETWEEN_CHECKS > visits / VISITS_BETWEEN_CHECKS) {
       context.checkTimeout();
     }
@@ -210,13 +225,16 @@ final class SegmentSearch {
     int[] slots = batch.slots;
     BitSet matches = segment.matches();
     if (matches == null) {
-      int size = vectors.layout().size();
-      for (int first = 0; first < size; first += SCAN_BLOCK) {
-        int count = Math.min(SCAN_BLOCK, size - first);
-        for (int i = 0; i < count; i++) {
-          slots[i] = first + i;
+      // Near cells raise the threshold early, so that most codes of the others are soon ruled out.
+      int[] starts = vectors.layout().cellStarts();
+      for (int cell : EntryPoints.rankCells(vectors.layout(), probe, batch)) {
+        for (int first = starts[cell]; first < starts[cell + 1]; first += SCAN_BLOCK) {
+          int count = Math.min(SCAN_BLOCK, starts[cell + 1] - first);
+          for (int i = 0; i < count; i++) {
+            slots[i] = first + i;
+          }
+          scanBlock(count);
         }
-        scanBlock(count);
       }
       return;
     }
@@ -240,7 +258,22 @@ final class SegmentSearch {
       }
       count = workspace.visited.addAll(segment.docBase(), batch.slots, count);
     }
-    estimate(count, segment.liveDocs() == null && segment.hidden() < 0);
+    countVisits(count);
+    int promising = candidates.isFull() && --blocksUntilRough < 0 ? keepPromising(count) : count;
+    if (promising > 0) {
+      estimate(promising, segment.liveDocs() == null && segment.hidden() < 0);
+    }
+  }
+
+  /** Moves the codes that a rough estimate cannot rule out to the front, and counts them. */
+  private int keepPromising(int count) {
+    probe.estimateRoughly(batch, count);
+    int size = candidates.select(batch, count, ROUGH_RESERVE, workspace.kept);
+    for (int j = 0; j < size; j++) {
+      batch.slots[j] = batch.slots[workspace.kept[j]];
+    }
+    blocksUntilRough = 2 * size > count ? ROUGH_PAUSE : 0;
+    return size;
   }
 
   boolean willScan() {

@@ -111,8 +111,43 @@ class QuantizerTest {
     assertThat(Math.sqrt(errors / 500) / unit).isLessThan(1);
   }
 
-  /** Codes {@code cell} as one cell of a segment whose other vectors lie around zero. */
+  /** A scan trusts these errors to drop codes. The vectors lie at all angles from the query. */
+  @ParameterizedTest
+  @CsvSource({"EUCLIDEAN, 1", "EUCLIDEAN, 4", "DOT, 1", "DOT, 2", "COSINE, 1", "COSINE, 2"})
+  void roughEstimatesErrNoMoreThanTheySay(Metric metric, int bits) {
+    int count = 2000;
+    float[][] vectors = Vectors.gaussian(count + 1, 300, 5);
+    float[] query = vectors[count];
+    for (int row = 0; row < count; row++) {
+      for (int i = 0; i < query.length; i++) {
+        vectors[row][i] += (row % 9 - 4) / 3f * query[i] + 0.5f;
+      }
+    }
+    Estimates rough = batchOf(count);
+    probe(metric, bits, List.of(vectors).subList(0, count), query).estimateRoughly(rough, count);
+
+    double squares = 0;
+    for (int i = 0; i < count; i++) {
+      float exact = Quantizer.asEstimate(metric, (float) Vectors.score(metric, query, vectors[i]));
+      squares += Math.pow((rough.scores[i] - exact) / rough.errors[i], 2);
+    }
+    assertThat(Math.sqrt(squares / count)).isBetween(0.5, 1.0);
+  }
+
   private static Estimates estimate(Metric metric, int bits, List<float[]> cell, float[] query) {
+    Estimates estimates = batchOf(cell.size());
+    probe(metric, bits, cell, query).estimate(estimates, cell.size());
+    return estimates;
+  }
+
+  private static Estimates batchOf(int count) {
+    Estimates batch = new Estimates(count);
+    Arrays.setAll(batch.slots, slot -> slot);
+    return batch;
+  }
+
+  /** Codes {@code cell} as one cell of a segment whose other vectors lie around zero. */
+  private static Probe probe(Metric metric, int bits, List<float[]> cell, float[] query) {
     Quantizer quantizer =
         Quantizer.train(metric, bits, List.of(Vectors.gaussian(200, query.length, 9)));
     List<float[]> prepared = cell.stream().map(quantizer::prepare).toList();
@@ -120,12 +155,7 @@ class QuantizerTest {
     MemorySegment centers = Arena.ofAuto().allocate(quantizer.centerBytes());
     quantizer.placeCenter(prepared, centers, 0);
     quantizer.encode(prepared, centers, 0, codes);
-    Estimates estimates = new Estimates(cell.size());
-    Arrays.setAll(estimates.slots, slot -> slot);
     CenterCodes centerCodes = quantizer.encodeCenters(centers, Arena.ofAuto());
-    quantizer
-        .newProbe(quantizer.prepare(query), codes, centers, centerCodes)
-        .estimate(estimates, cell.size());
-    return estimates;
+    return quantizer.newProbe(quantizer.prepare(query), codes, centers, centerCodes);
   }
 }
