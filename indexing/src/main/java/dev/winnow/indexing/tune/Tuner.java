@@ -291,7 +291,10 @@ public final class Tuner {
     int[] sample =
         records <= wanted
             ? liveDocs(null)
-            : IntStream.generate(() -> standIns.next(read.reader())).limit(wanted).toArray();
+            : IntStream.generate(() -> standIns.next(read.reader()))
+                .distinct()
+                .limit(wanted)
+                .toArray();
     float[][] vectors = read.vectors(sample, PrefetchMode.ALWAYS);
     List<Query> queries = new ArrayList<>();
     for (int i = 0; i < sample.length; i++) {

@@ -110,7 +110,7 @@ public final class Calibrator {
    *
    * @param target gets a point of its own, beside the usual ones
    * @param representative whether the queries are like those to come. Tight caps lower the p99, but
-   *     would cut harder queries short
+   *     would cut harder queries short. Other queries must also clear a target by twice their error
    */
   public List<RecallCurve> fit(double target, boolean representative) {
     List<RecallCurve> curves = new ArrayList<>();

@@ -189,9 +189,10 @@ final class BitQuantizer implements Quantizer {
   public Probe newProbe(
       float[] prepared,
       MemorySegment codes,
+      int firstEntry,
       MemorySegment centers,
       @Nullable CenterCodes centerCodes) {
-    return new BitProbe(this, prepared, codes, centers, centerCodes);
+    return new BitProbe(this, prepared, codes, firstEntry, centers, centerCodes);
   }
 
   @Override

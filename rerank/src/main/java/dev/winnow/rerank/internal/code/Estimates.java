@@ -15,6 +15,9 @@ public final class Estimates {
   /** The standard deviation of each score's error. */
   public final float[] errors;
 
+  /** A further error, for a code so far under the threshold that its center was only guessed. */
+  public final float[] guessErrors;
+
   /** How much scores differ among the vectors around each code. A walk's gap is a share of this. */
   public final float[] spreads;
 
@@ -27,7 +30,7 @@ public final class Estimates {
   final int[] cells;
   final int[] distances;
 
-  /** For each cell that this batch is the first to meet, the place of one of its codes. */
+  /** For each cell whose center is being worked out, the place of one of its codes. */
   final int[] firstOfCell;
 
   /** Keeps loads that only bring a code into the cache from being optimized away. */
@@ -45,6 +48,7 @@ public final class Estimates {
     scales = new float[capacity];
     cells = new int[capacity];
     distances = new int[capacity];
+    guessErrors = new float[capacity];
     firstOfCell = new int[capacity];
   }
 

@@ -60,10 +60,11 @@ record FloatQuantizer(Metric metric, int dimensions) implements Quantizer {
   public Probe newProbe(
       float[] query,
       MemorySegment codes,
+      int firstEntry,
       MemorySegment centers,
       @Nullable CenterCodes centerCodes) {
     double queryLength = Floats.length(query);
-    return (out, count) -> {
+    return (out, count, _) -> {
       for (int i = 0; i < count; i++) {
         long first = (long) out.slots[i] * dimensions;
         double sum = 0;
@@ -76,6 +77,7 @@ record FloatQuantizer(Metric metric, int dimensions) implements Quantizer {
         double perfectScore = metric == Metric.DOT ? queryLength * Math.sqrt(squares) : 0;
         out.scores[i] = (float) sum;
         out.errors[i] = ROUNDING * (metric == Metric.COSINE ? 1 : (float) Math.abs(sum));
+        out.guessErrors[i] = 0;
         out.spreads[i] = (float) (perfectScore - sum);
       }
     };

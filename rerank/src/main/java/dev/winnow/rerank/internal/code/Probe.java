@@ -2,14 +2,17 @@ package dev.winnow.rerank.internal.code;
 
 /** A query, held more finely than the codes, that estimates their scores. For one thread. */
 public interface Probe {
-  /** Estimates the first {@code count} codes of {@code batch}. */
-  void estimate(Estimates batch, int count);
+  /**
+   * Estimates the first {@code count} codes of {@code batch}. Only those that are several errors
+   * under {@code threshold} may have {@link Estimates#guessErrors}.
+   */
+  void estimate(Estimates batch, int count, float threshold);
 
   /**
-   * Gives those codes scores and errors at a fraction of the cost. The errors may be several times
-   * those of {@link #estimate}, which is enough to rule out most codes of a scan.
+   * Gives those codes scores and errors, but no spreads, at a fraction of the cost. The errors may
+   * be several times those of {@link #estimate}, which is enough to rule out most codes of a scan.
    */
   default void estimateRoughly(Estimates batch, int count) {
-    estimate(batch, count);
+    estimate(batch, count, Float.NEGATIVE_INFINITY);
   }
 }

@@ -66,10 +66,15 @@ public sealed interface Quantizer permits BitQuantizer, FloatQuantizer {
   /** Codes prepared vectors about the center of {@code cell}, from the start of {@code codes}. */
   void encode(List<float[]> vectors, MemorySegment centers, int cell, MemorySegment codes);
 
-  /** A scorer over {@code codes}, which end in {@link BitPlanes#OVERREAD_BYTES} of padding. */
+  /**
+   * A scorer over {@code codes}, which end in {@link BitPlanes#OVERREAD_BYTES} of padding.
+   *
+   * @param firstEntry the slot of the first cell's entry code. Entry codes use the last center
+   */
   Probe newProbe(
       float[] prepared,
       MemorySegment codes,
+      int firstEntry,
       MemorySegment centers,
       @Nullable CenterCodes centerCodes);
 

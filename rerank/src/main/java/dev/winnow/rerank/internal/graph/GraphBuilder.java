@@ -47,9 +47,9 @@ public final class GraphBuilder {
   }
 
   /**
-   * Whether a segment's document is linked without displacing any other link. The graph less that
-   * node is then the graph that would have been built without it, so the node can stand in for a
-   * new query. Hiding any other node leaves a hole, and its search misses up to twice as much.
+   * Whether a link to this document of a segment rules out no other candidate. The graph less that
+   * node is then almost the one that would have been built without it, so the node can stand in for
+   * a new query. Hiding any other node leaves a hole, and its search misses up to twice as much.
    */
   public static boolean isHeldOut(int doc) {
     return Duplicates.mix(doc, 0) >>> 1 < Long.MAX_VALUE / HELD_OUT_RATIO;

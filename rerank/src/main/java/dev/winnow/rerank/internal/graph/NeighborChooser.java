@@ -17,7 +17,7 @@ final class NeighborChooser {
   private final float[] rivalScores;
 
   /**
-   * @param heldOut the nodes that take no other's place; see {@link GraphBuilder#isHeldOut}
+   * @param heldOut the nodes that rule out no others; see {@link GraphBuilder#isHeldOut}
    */
   NeighborChooser(Sketches sketches, IntPredicate heldOut, int maxCandidates) {
     this.heldOut = heldOut;

@@ -68,7 +68,7 @@ final class CandidateQueue {
       int dropped = Float.floatToRawIntBits(over + reserve * batch.errors[i]) >> 31;
       kept[size] = i;
       size += 1 + dropped;
-      int miss = Float.floatToRawIntBits(over + batch.errors[i]) | ~dropped;
+      int miss = Float.floatToRawIntBits(over + batch.errors[i] + batch.guessErrors[i]) | ~dropped;
       nearest = Math.min(nearest, miss & Integer.MAX_VALUE);
     }
     bestDropped = Math.max(bestDropped, threshold - Float.intBitsToFloat(nearest));

@@ -62,7 +62,7 @@ record EntryPoints(int count, int visits) {
       for (int i = 0; i < count; i++) {
         batch.slots[i] = layout.size() + first + i;
       }
-      probe.estimate(batch, count);
+      probe.estimate(batch, count, Float.NEGATIVE_INFINITY);
       for (int i = 0; i < count; i++) {
         ranked[first + i] = Scored.pack(-batch.scores[i], first + i);
       }
@@ -77,7 +77,7 @@ record EntryPoints(int count, int visits) {
     for (int i = 0; i < count; i++) {
       batch.slots[i] = from + i * stride;
     }
-    probe.estimate(batch, count);
+    probe.estimate(batch, count, Float.NEGATIVE_INFINITY);
     float worst = Scored.score(best[CELLS - 1]);
     for (int i = 0; i < count; i++) {
       if (batch.scores[i] > worst) {

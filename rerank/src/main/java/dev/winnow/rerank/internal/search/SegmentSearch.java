@@ -184,7 +184,7 @@ final class SegmentSearch {
 
   /** Estimates a batch, and lists its competitive nodes that the query may find. */
   private void estimate(int count, boolean allAccepted) {
-    probe.estimate(batch, count);
+    probe.estimate(batch, count, candidates.threshold());
     int[] kept = workspace.kept;
     int size = candidates.select(batch, count, kept);
     if (!allAccepted) {

@@ -137,7 +137,9 @@ public final class SegmentVectors implements Closeable {
   }
 
   public Probe newProbe(float[] prepared) {
-    return layout.quantizer().newProbe(prepared, index.memory(), centers(), centerCodes);
+    return layout
+        .quantizer()
+        .newProbe(prepared, index.memory(), layout.size(), centers(), centerCodes);
   }
 
   /** The graph's links by slot, or null if the segment has no graph. */

@@ -111,6 +111,31 @@ class QuantizerTest {
     assertThat(Math.sqrt(errors / 500) / unit).isLessThan(1);
   }
 
+  /** The cell is tight and far from the anchor, so its entry code errs far more than its codes. */
+  @ParameterizedTest
+  @CsvSource({"EUCLIDEAN, 1", "COSINE, 1", "COSINE, 4"})
+  void aCenterIsGuessedOnlyWhileItsCodesAreFarUnderTheThreshold(Metric metric, int bits) {
+    float[] center = Vectors.gaussian(1, 256, 3)[0];
+    float[][] vectors = Vectors.gaussian(101, 256, 4);
+    for (float[] vector : vectors) {
+      for (int i = 0; i < vector.length; i++) {
+        vector[i] = center[i] + 0.05f * vector[i];
+      }
+    }
+    List<float[]> cell = List.of(vectors).subList(0, 100);
+    float[] measured = estimate(metric, bits, cell, vectors[100]).scores;
+    Probe probe = probe(metric, bits, cell, vectors[100]);
+    Estimates batch = batchOf(100);
+
+    probe.estimate(batch, 100, 1000);
+    assertThat(batch.guessErrors[0]).isGreaterThan(batch.errors[0]);
+    assertThat(batch.scores[0]).isCloseTo(measured[0], within(4 * batch.guessErrors[0]));
+
+    probe.estimate(batch, 100, measured[0]);
+    assertThat(batch.guessErrors).containsOnly(0);
+    assertThat(batch.scores).isEqualTo(measured);
+  }
+
   /** A scan trusts these errors to drop codes. The vectors lie at all angles from the query. */
   @ParameterizedTest
   @CsvSource({"EUCLIDEAN, 1", "EUCLIDEAN, 4", "DOT, 1", "DOT, 2", "COSINE, 1", "COSINE, 2"})
@@ -136,7 +161,7 @@ class QuantizerTest {
 
   private static Estimates estimate(Metric metric, int bits, List<float[]> cell, float[] query) {
     Estimates estimates = batchOf(cell.size());
-    probe(metric, bits, cell, query).estimate(estimates, cell.size());
+    probe(metric, bits, cell, query).estimate(estimates, cell.size(), Float.NEGATIVE_INFINITY);
     return estimates;
   }
 
@@ -148,14 +173,17 @@ class QuantizerTest {
 
   /** Codes {@code cell} as one cell of a segment whose other vectors lie around zero. */
   private static Probe probe(Metric metric, int bits, List<float[]> cell, float[] query) {
-    Quantizer quantizer =
-        Quantizer.train(metric, bits, List.of(Vectors.gaussian(200, query.length, 9)));
+    List<float[]> sample = List.of(Vectors.gaussian(200, query.length, 9));
+    Quantizer quantizer = Quantizer.train(metric, bits, sample);
     List<float[]> prepared = cell.stream().map(quantizer::prepare).toList();
-    MemorySegment codes = Arena.ofAuto().allocate((long) cell.size() * quantizer.codeBytes() + 64);
-    MemorySegment centers = Arena.ofAuto().allocate(quantizer.centerBytes());
+    long entryStart = (long) cell.size() * quantizer.codeBytes();
+    MemorySegment codes = Arena.ofAuto().allocate(entryStart + quantizer.codeBytes() + 64);
+    MemorySegment centers = Arena.ofAuto().allocate(2L * quantizer.centerBytes());
     quantizer.placeCenter(prepared, centers, 0);
     quantizer.encode(prepared, centers, 0, codes);
+    quantizer.placeCenter(sample.stream().map(quantizer::prepare).toList(), centers, 1);
+    quantizer.encode(List.of(Center.of(prepared)), centers, 1, codes.asSlice(entryStart));
     CenterCodes centerCodes = quantizer.encodeCenters(centers, Arena.ofAuto());
-    return quantizer.newProbe(quantizer.prepare(query), codes, centers, centerCodes);
+    return quantizer.newProbe(quantizer.prepare(query), codes, cell.size(), centers, centerCodes);
   }
 }

@@ -1,0 +1,227 @@
+package dev.winnow.rerank.internal.code;
+
+import dev.winnow.rerank.Metric;
+import java.lang.foreign.MemorySegment;
+import org.apache.lucene.util.ArrayUtil;
+
+/**
+ * The part of a query's scores that comes from the cells' centers. For one thread.
+ *
+ * <p>In a large segment a search meets a new cell every few codes, and most of those cells hold
+ * nothing that it wants. So a center is first <em>guessed</em> from the cell's entry code, which
+ * costs as much as one more code. It is <em>measured</em> only once one of its codes may reach the
+ * threshold: from {@link CenterCodes} where those are exact enough, or else as it is stored.
+ */
+final class CellTerms {
+  /** A layer is added while the query's error exceeds this share of its distance from a center. */
+  private static final float TOLERATED_QUERY_ERROR = 1 / 3f;
+
+  /** A center's error of this share of a code's own adds 6% to the error of the estimate. */
+  private static final float TOLERATED_CENTER_ERROR = 0.35f;
+
+  // A code may reach the threshold if it does with this many errors of its guessed center and of
+  // its own. The center gets more, because all the cell's codes share its error.
+  private static final float CENTER_DOUBT = 3;
+  private static final float CODE_DOUBT = 2;
+
+  // The floats that are kept for each cell that has been met.
+  private static final int BASE = 0;
+  private static final int OFFSET_WEIGHT = 1;
+  private static final int ERROR_PER_SCALE = 2;
+  private static final int LAYERS = 3;
+  private static final int GUESS_ERROR = 4;
+  private static final int TERMS = 5;
+
+  private final BitQuantizer quantizer;
+  private final RoundedQuery query;
+  private final MemorySegment centers;
+  private final int firstEntry;
+  private final boolean dot;
+  private final float distortion;
+  private final float typicalLevel;
+
+  /** The query less the anchor, or under {@code DOT} its direction. */
+  private final float[] point;
+
+  /** For each cell, where its floats start in {@link #terms}, or zero if it has not been met. */
+  private final int[] places;
+
+  private float[] terms;
+  private int termsEnd = 2 * TERMS;
+
+  /**
+   * @param firstEntry see {@link Quantizer#newProbe}
+   */
+  CellTerms(
+      BitQuantizer quantizer,
+      RoundedQuery query,
+      float[] centered,
+      MemorySegment centers,
+      int firstEntry) {
+    this.quantizer = quantizer;
+    this.query = query;
+    this.centers = centers;
+    this.firstEntry = firstEntry;
+    this.dot = quantizer.metric() == Metric.DOT;
+    this.distortion = Grid.distortion(quantizer.bits());
+    this.typicalLevel = Grid.typicalLevel(quantizer.bits());
+    this.point = dot ? Floats.unit(centered) : centered;
+    this.places = new int[(int) (centers.byteSize() / quantizer.centerBytes())];
+    this.terms = new float[TERMS * Math.min(places.length + 1, 512)];
+    int entryCell = places.length - 1;
+    places[entryCell] = TERMS;
+    setMeasured(entryCell, quantizer.squaredDistance(point, centers, entryCell));
+  }
+
+  /**
+   * Works out the terms of a loaded batch's new cells, all at once so that their misses overlap.
+   * Under {@code DOT} an entry code is not a code of the center, so nothing is guessed.
+   */
+  void meet(Estimates batch, int count, boolean mayGuess) {
+    int fresh = 0;
+    for (int i = 0; i < count; i++) {
+      int cell = batch.cells[i];
+      if (places[cell] == 0) {
+        places[cell] = termsEnd + TERMS * fresh;
+        batch.firstOfCell[fresh++] = i;
+      }
+    }
+    if (fresh > 0) {
+      termsEnd += TERMS * fresh;
+      terms = ArrayUtil.grow(terms, termsEnd);
+      if (mayGuess && !dot) {
+        guess(batch, fresh);
+      } else {
+        measure(batch, fresh);
+      }
+    }
+  }
+
+  /**
+   * Starts the scores and errors of a batch whose cells have been met. Only this loop looks
+   * anything up, so the compiler can vectorize those that follow it.
+   */
+  void score(Estimates batch, int count) {
+    float[] terms = this.terms;
+    for (int i = 0; i < count; i++) {
+      int at = places[batch.cells[i]];
+      batch.scores[i] = batch.offsets[i] * terms[at + OFFSET_WEIGHT] + terms[at + BASE];
+      batch.errors[i] = batch.scales[i] * terms[at + ERROR_PER_SCALE];
+      batch.guessErrors[i] = terms[at + GUESS_ERROR];
+    }
+  }
+
+  /** Whether a cell is so tight that its codes need this layer of the query too. */
+  boolean needsLayer(int cell, int layer) {
+    return terms[places[cell] + LAYERS] > layer;
+  }
+
+  private void guess(Estimates batch, int cells) {
+    Estimates entries = batch.forCenters();
+    for (int j = 0; j < cells; j++) {
+      entries.slots[j] = firstEntry + batch.cells[batch.firstOfCell[j]];
+    }
+    BitScorer scorer = query.layer(0);
+    scorer.load(entries.slots, cells, entries);
+    scorer.compare(entries, cells);
+    score(entries, cells);
+    for (int j = 0; j < cells; j++) {
+      int at = places[entries.slots[j] - firstEntry];
+      float base = entries.scores[j] + scorer.product(entries, j);
+      terms[at + BASE] = base;
+      terms[at + OFFSET_WEIGHT] = 1;
+      terms[at + ERROR_PER_SCALE] = errorPerScale(2 * Math.abs(base), 1);
+      terms[at + LAYERS] = 1;
+      terms[at + GUESS_ERROR] = entries.errors[j] + Float.MIN_NORMAL;
+    }
+  }
+
+  /**
+   * Measures the guessed centers of a scored batch's codes that may reach the threshold.
+   *
+   * @return whether there were any, so that the batch must be scored again
+   */
+  boolean measureDoubtful(Estimates batch, int count, float threshold) {
+    int[] doubtful = batch.firstOfCell;
+    int codes = 0;
+    for (int i = 0; i < count; i++) {
+      float guessError = batch.guessErrors[i];
+      float best = batch.scores[i] + CENTER_DOUBT * guessError + CODE_DOUBT * batch.errors[i];
+      doubtful[codes] = i;
+      // Both conditions are sign bits, since a branch on either could not be predicted.
+      codes +=
+          (Float.floatToRawIntBits(threshold - best) & -Float.floatToRawIntBits(guessError)) >>> 31;
+    }
+    int cells = 0;
+    for (int j = 0; j < codes; j++) {
+      int at = places[batch.cells[doubtful[j]]] + GUESS_ERROR;
+      if (terms[at] > 0) {
+        terms[at] = 0;
+        doubtful[cells++] = doubtful[j];
+      }
+    }
+    if (cells > 0) {
+      measure(batch, cells);
+    }
+    return cells > 0;
+  }
+
+  private void measure(Estimates batch, int cells) {
+    Estimates coded = batch.forCenters();
+    for (int j = 0; j < cells; j++) {
+      coded.slots[j] = batch.cells[batch.firstOfCell[j]];
+    }
+    BitScorer scorer = query.centerScorer;
+    if (scorer != null) {
+      scorer.load(coded.slots, cells, coded);
+      scorer.compare(coded, cells);
+    }
+    for (int j = 0; j < cells; j++) {
+      int cell = coded.slots[j];
+      float squares = scorer == null ? -1 : codedSquares(scorer, coded, j, batch);
+      setMeasured(cell, squares >= 0 ? squares : quantizer.squaredDistance(point, centers, cell));
+    }
+  }
+
+  /**
+   * The squared distance to the {@code j}th center by its code, or -1 if that errs too much beside
+   * the error of the batch's code that is in its cell.
+   */
+  private float codedSquares(BitScorer scorer, Estimates coded, int j, Estimates batch) {
+    int i = batch.firstOfCell[j];
+    float length = query.length;
+    float product = scorer.product(coded, j);
+    float squares =
+        dot ? 2 - 2 * product / length : length * length - 2 * product + coded.offsets[j];
+    float centerError =
+        CenterCodes.error(coded.scales[j], length, query.errorAfter(1))
+            * (dot ? Math.abs(batch.offsets[i]) : 1);
+    float codeError =
+        batch.scales[i] * typicalLevel * (float) Math.sqrt(distortion * across(squares));
+    return centerError < TOLERATED_CENTER_ERROR * codeError ? squares : -1;
+  }
+
+  /** {@code squares} is the squared distance from {@link #point} to the cell's center. */
+  private void setMeasured(int cell, float squares) {
+    float across = across(squares);
+    int layers = query.layersFor(TOLERATED_QUERY_ERROR * (float) Math.sqrt(across));
+    int at = places[cell];
+    terms[at + BASE] = dot ? 0 : -squares / 2;
+    terms[at + OFFSET_WEIGHT] = dot ? query.length * (1 - squares / 2) : 1;
+    terms[at + ERROR_PER_SCALE] = errorPerScale(across, layers);
+    terms[at + LAYERS] = layers;
+  }
+
+  /**
+   * The squared length of the part of the query that a code is multiplied by. Under {@code DOT}
+   * both points have length one, so their distance gives the angle between them.
+   */
+  private float across(float squares) {
+    return dot ? query.length * query.length * Math.max(0, squares * (1 - squares / 4)) : squares;
+  }
+
+  private float errorPerScale(float across, int layers) {
+    float queryError = query.errorAfter(layers);
+    return typicalLevel * (float) Math.sqrt(distortion * across + queryError * queryError);
+  }
+}
