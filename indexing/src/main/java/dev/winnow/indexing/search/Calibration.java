@@ -4,6 +4,8 @@ import dev.winnow.rerank.recall.RecallCurve;
 import java.time.Instant;
 import java.util.List;
 import java.util.Locale;
+import java.util.Set;
+import java.util.stream.Collectors;
 import org.apache.lucene.index.FilterLeafReader;
 import org.apache.lucene.index.IndexReader;
 import org.apache.lucene.index.LeafReaderContext;
@@ -57,27 +59,31 @@ public record Calibration(
   }
 
   /**
-   * Enough of a collection's state to tell later, also after a restart, how much it has changed.
-   * Lucene numbers segments in the order that it writes them, so a record in a later segment is
-   * new, was replaced, or has been given another code and other links by a merge.
+   * Enough of a collection's state to tell later, also after a restart, how much it has changed. A
+   * record in any other segment is new, was replaced, or has been given another code and other
+   * links by a merge. The newest name alone would not do, since a merge's segment is named when the
+   * merge begins, and may appear long after later ones.
    */
-  public record DataMark(long newestSegment, long records) {
-
-    public static DataMark of(IndexReader reader) {
-      long newest = reader.leaves().stream().mapToLong(DataMark::number).max().orElse(-1);
-      return new DataMark(newest, reader.numDocs());
+  public record DataMark(Set<String> segments, long records) {
+    public DataMark {
+      segments = Set.copyOf(segments);
     }
 
-    private static long number(LeafReaderContext leaf) {
-      String name = ((SegmentReader) FilterLeafReader.unwrap(leaf.reader())).getSegmentName();
-      return Long.parseLong(name, 1, name.length(), Character.MAX_RADIX);
+    public static DataMark of(IndexReader reader) {
+      return new DataMark(
+          reader.leaves().stream().map(DataMark::name).collect(Collectors.toSet()),
+          reader.numDocs());
+    }
+
+    private static String name(LeafReaderContext leaf) {
+      return ((SegmentReader) FilterLeafReader.unwrap(leaf.reader())).getSegmentName();
     }
 
     /** The share of the records that have been written, merged or deleted since. */
     public double changedShare(IndexReader reader) {
       long unchanged = 0;
       for (LeafReaderContext leaf : reader.leaves()) {
-        unchanged += number(leaf) <= newestSegment ? leaf.reader().numDocs() : 0;
+        unchanged += segments.contains(name(leaf)) ? leaf.reader().numDocs() : 0;
       }
       return 1 - (double) unchanged / Math.max(1, Math.max(records, reader.numDocs()));
     }

@@ -14,6 +14,7 @@ import java.io.IOException;
 import java.math.BigDecimal;
 import java.time.Instant;
 import java.util.Locale;
+import java.util.stream.Collectors;
 import org.apache.lucene.index.CorruptIndexException;
 import org.jspecify.annotations.Nullable;
 import tools.jackson.core.JacksonException;
@@ -109,8 +110,8 @@ public record Manifest(CollectionSpec settings, @Nullable Calibration calibratio
     json.put("source", calibration.source().wireName())
         .put("queries", calibration.queries())
         .put("at", calibration.at().toString())
-        .put("newest_segment", calibration.mark().newestSegment())
         .put("records", calibration.mark().records());
+    calibration.mark().segments().stream().sorted().forEach(json.putArray("segments")::add);
     ArrayNode curves = json.putArray("curves");
     for (RecallCurve curve : calibration.curves()) {
       ArrayNode points = curves.addObject().put("k", curve.k()).putArray("points");
@@ -141,7 +142,11 @@ public record Manifest(CollectionSpec settings, @Nullable Calibration calibratio
         json.required("queries").intValue(),
         Instant.parse(json.required("at").stringValue()),
         new DataMark(
-            json.required("newest_segment").longValue(), json.required("records").longValue()));
+            json.path("segments")
+                .valueStream()
+                .map(JsonNode::stringValue)
+                .collect(Collectors.toSet()),
+            json.required("records").longValue()));
   }
 
   private static RecallCurve curve(JsonNode json) {

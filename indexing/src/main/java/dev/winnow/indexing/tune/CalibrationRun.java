@@ -47,7 +47,7 @@ final class CalibrationRun {
   CalibrationRun(IndexReader reader, List<float[]> recent, Rescorer rescorer) {
     this.rescorer = rescorer;
     this.mark = DataMark.of(reader);
-    long seed = mark.newestSegment() * 31 + mark.records();
+    long seed = mark.segments().hashCode() * 31L + mark.records();
     this.standIns = new StandIns(seed);
     if (recent.size() >= MIN_REAL_QUERIES) {
       queries.addAll(recent);

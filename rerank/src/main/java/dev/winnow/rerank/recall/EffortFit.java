@@ -141,6 +141,9 @@ final class EffortFit {
             walked ? walk.reach() : builtIn.gap(),
             walked ? walk.cap() : builtIn.visits(),
             chose ? read.cap() : builtIn.reads());
+    if (traces.stream().anyMatch(SearchTrace::lacksGraphs)) {
+      effort = effort.atLeast(new Effort(effort.margin(), builtIn.gap(), builtIn.visits(), 0));
+    }
     return new RecallCurve.Point(
         target,
         shown && mayEase ? effort : effort.atLeast(builtIn),

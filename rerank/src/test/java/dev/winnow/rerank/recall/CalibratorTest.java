@@ -3,16 +3,19 @@ package dev.winnow.rerank.recall;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.within;
 
+import dev.winnow.rerank.Effort;
 import dev.winnow.rerank.Metric;
 import dev.winnow.rerank.QueryContext;
 import dev.winnow.rerank.TestIndex;
 import dev.winnow.rerank.Vectors;
+import dev.winnow.rerank.format.Winnow1VectorsFormat;
 import dev.winnow.rerank.prefetch.Backoff;
 import dev.winnow.rerank.prefetch.Prefetcher;
 import dev.winnow.rerank.rescore.Rescorer;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.util.Arrays;
+import org.apache.lucene.store.MMapDirectory;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
@@ -26,6 +29,26 @@ class CalibratorTest {
   private final float[][] vectors = Vectors.gaussian(RECORDS + QUERIES, 32, 1);
 
   private final Rescorer rescorer = new Rescorer(new Prefetcher(), Backoff.adaptive());
+
+  @Test
+  void aWalkIsNotEasedWhileMostRecordsHaveNoGraph(@TempDir Path path) throws IOException {
+    var format = new Winnow1VectorsFormat();
+    try (var index = new TestIndex(new MMapDirectory(path), Metric.COSINE, format, false)) {
+      for (int id = 0; id < RECORDS; id++) {
+        index.put(id, vectors[id]);
+        if (id == 13_999 || id == 21_999 || id == RECORDS - 1) {
+          index.refresh();
+        }
+      }
+      var calibrator = new Calibrator(TestIndex.FIELD, K);
+      for (int i = 0; i < 100; i++) {
+        calibrator.add(index.searcher(), rescorer, vectors[RECORDS + i], -1, new QueryContext());
+      }
+      Effort effort = calibrator.fit(0.8, true).getFirst().pointFor(0.8).effort();
+      assertThat(effort.gap()).isGreaterThanOrEqualTo(Effort.forRecall(0.8).gap());
+      assertThat(effort.visits()).isGreaterThanOrEqualTo(Effort.forRecall(0.8).visits());
+    }
+  }
 
   @Test
   @Tag("slow")

@@ -53,6 +53,7 @@ public final class SearchTrace {
   private final int candidates;
   private final int leastReads;
   private final boolean readAll;
+  private final boolean lacksGraphs;
 
   /**
    * Runs the search.
@@ -65,6 +66,13 @@ public final class SearchTrace {
     this.hits = Math.min(k, truth.length);
     this.visitUnit = AdaptiveRescoring.visitUnit(segments, k);
     this.gapUnit = AdaptiveRescoring.gap(1, k);
+    long eligible = 0;
+    long withoutGraph = 0;
+    for (SearchedSegment segment : segments) {
+      eligible += segment.eligible();
+      withoutGraph += segment.vectors().layout().hasGraph() ? 0 : segment.eligible();
+    }
+    this.lacksGraphs = withoutGraph > eligible / 5;
     Effort deep = new Effort(MAX_MARGIN, MAX_GAP, Double.POSITIVE_INFINITY, 0);
     try (AdaptiveRescoring rescoring = new AdaptiveRescoring(segments, query, k, deep, context)) {
       CodeSearch search = rescoring.search();
@@ -129,6 +137,14 @@ public final class SearchTrace {
   /** Whether any graph was walked. If not, the trace says nothing of gaps and visits. */
   public boolean walked() {
     return steps.getLast().visits() > 0;
+  }
+
+  /**
+   * Whether over a fifth of the docs have no graph. A scan misses none of those, so the walk looks
+   * better than it will be once a merge has linked them.
+   */
+  public boolean lacksGraphs() {
+    return lacksGraphs;
   }
 
   /** Whether so few docs were eligible that all were read. It then says nothing of margins. */
