@@ -104,7 +104,8 @@ final class BitProbe implements Probe {
   @Override
   public void estimateRoughly(Estimates batch, int count) {
     query.layer(0).compareSigns(query.signs, batch, count);
-    cells.meet(batch, count, /* mayGuess= */ true);
+    // A guess would widen the error of every code in its cell, and fewer would be ruled out.
+    cells.meet(batch, count, /* mayGuess= */ false);
     cells.score(batch, count);
     float radiansPerSign = (float) Math.PI / dimensions;
     float lengths = lengthsPerScale * unrounded;

@@ -8,9 +8,10 @@ import org.apache.lucene.util.ArrayUtil;
  * The part of a query's scores that comes from the cells' centers. For one thread.
  *
  * <p>In a large segment a search meets a new cell every few codes, and most of those cells hold
- * nothing that it wants. So a center is first <em>guessed</em> from the cell's entry code, which
- * costs as much as one more code. It is <em>measured</em> only once one of its codes may reach the
- * threshold: from {@link CenterCodes} where those are exact enough, or else as it is stored.
+ * nothing that it wants. So a center may first be <em>guessed</em> from the cell's entry code,
+ * which costs as much as one more code. It is <em>measured</em> only once one of its codes may
+ * reach the threshold: from {@link CenterCodes} where those are exact enough, or else as it is
+ * stored.
  */
 final class CellTerms {
   /** A layer is added while the query's error exceeds this share of its distance from a center. */
@@ -46,6 +47,7 @@ final class CellTerms {
   /** For each cell, where its floats start in {@link #terms}, or zero if it has not been met. */
   private final int[] places;
 
+  private boolean hasGuessed;
   private float[] terms;
   private int termsEnd = 2 * TERMS;
 
@@ -117,6 +119,7 @@ final class CellTerms {
   }
 
   private void guess(Estimates batch, int cells) {
+    hasGuessed = true;
     Estimates entries = batch.forCenters();
     for (int j = 0; j < cells; j++) {
       entries.slots[j] = firstEntry + batch.cells[batch.firstOfCell[j]];
@@ -142,6 +145,9 @@ final class CellTerms {
    * @return whether there were any, so that the batch must be scored again
    */
   boolean measureDoubtful(Estimates batch, int count, float threshold) {
+    if (!hasGuessed) {
+      return false;
+    }
     int[] doubtful = batch.firstOfCell;
     int codes = 0;
     for (int i = 0; i < count; i++) {

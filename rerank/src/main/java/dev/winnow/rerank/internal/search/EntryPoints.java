@@ -54,22 +54,6 @@ record EntryPoints(int count, int visits) {
     return new EntryPoints(count + longest.length, visits);
   }
 
-  /** All the cells, by their entry codes' estimates, best first. */
-  static int[] rankCells(FieldLayout layout, Probe probe, Estimates batch) {
-    long[] ranked = new long[layout.cells()];
-    for (int first = 0; first < ranked.length; first += Workspace.BATCH) {
-      int count = Math.min(Workspace.BATCH, ranked.length - first);
-      for (int i = 0; i < count; i++) {
-        batch.slots[i] = layout.size() + first + i;
-      }
-      probe.estimate(batch, count, Float.NEGATIVE_INFINITY);
-      for (int i = 0; i < count; i++) {
-        ranked[first + i] = Scored.pack(-batch.scores[i], first + i);
-      }
-    }
-    return Arrays.stream(ranked).sorted().mapToInt(Scored::id).toArray();
-  }
-
   /** Keeps the best entry codes of a range in {@code best}, best first. */
   private static int offer(
       Probe probe, Estimates batch, int from, int to, int stride, long[] best) {

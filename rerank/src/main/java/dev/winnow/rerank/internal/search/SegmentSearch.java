@@ -41,6 +41,9 @@ final class SegmentSearch {
    */
   private static final float STEP_GAP = 0.03f;
 
+  /** So few centers stay in the processor's cache, and guessing them would save nothing. */
+  private static final int FEW_CELLS = 1024;
+
   private static final int SCAN_BLOCK = 128;
 
   /**
@@ -64,6 +67,7 @@ final class SegmentSearch {
   private final CandidateQueue candidates;
   private final QueryContext context;
   private final int eligible;
+  private final boolean hasManyCells;
   private final int[] step = new int[MAX_STEP_NODES];
   private @Nullable Frontier frontier;
   private @Nullable PackedRows links;
@@ -88,6 +92,7 @@ final class SegmentSearch {
     this.vectors = segment.vectors();
     this.copies = vectors.layout().copies();
     this.eligible = eligible;
+    this.hasManyCells = vectors.layout().cells() > FEW_CELLS;
     this.rule = rule;
     this.workspace = workspace;
     this.batch = workspace.batch;
@@ -184,7 +189,7 @@ final class SegmentSearch {
 
   /** Estimates a batch, and lists its competitive nodes that the query may find. */
   private void estimate(int count, boolean allAccepted) {
-    probe.estimate(batch, count, candidates.threshold());
+    probe.estimate(batch, count, hasManyCells ? candidates.threshold() : Float.NEGATIVE_INFINITY);
     int[] kept = workspace.kept;
     int size = candidates.select(batch, count, kept);
     if (!allAccepted) {
@@ -225,16 +230,13 @@ final class SegmentSearch {
     int[] slots = batch.slots;
     BitSet matches = segment.matches();
     if (matches == null) {
-      // Near cells raise the threshold early, so that most codes of the others are soon ruled out.
-      int[] starts = vectors.layout().cellStarts();
-      for (int cell : EntryPoints.rankCells(vectors.layout(), probe, batch)) {
-        for (int first = starts[cell]; first < starts[cell + 1]; first += SCAN_BLOCK) {
-          int count = Math.min(SCAN_BLOCK, starts[cell + 1] - first);
-          for (int i = 0; i < count; i++) {
-            slots[i] = first + i;
-          }
-          scanBlock(count);
+      int size = vectors.layout().size();
+      for (int first = 0; first < size; first += SCAN_BLOCK) {
+        int count = Math.min(SCAN_BLOCK, size - first);
+        for (int i = 0; i < count; i++) {
+          slots[i] = first + i;
         }
+        scanBlock(count);
       }
       return;
     }
