@@ -126,12 +126,11 @@ class StorageTest {
       ResidentMemory.setBudget(budget);
       long ram = VectorFootprint.of(index.reader(), TestIndex.FIELD).ramBytes();
       assertThat(ResidentMemory.usedBytes()).isEqualTo(used + ram - checksums);
-      // The copy reads the file, so evicting is of use only once it is done.
-      ColdFiles.await(() -> residentBytes(index) == ram);
+      // Codes that are in RAM while none of their file is cached must have been copied.
       ColdFiles.await(
           () -> {
             cold.evict();
-            return cold.residentPages() == 0;
+            return residentBytes(index) == ram && cold.residentPages() == 0;
           });
       assertThat(shortlist(index, vectors[7])).isEqualTo(mapped);
       assertThat(cold.residentPages()).isZero();
