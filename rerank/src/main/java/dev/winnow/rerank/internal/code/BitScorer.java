@@ -1,8 +1,7 @@
 package dev.winnow.rerank.internal.code;
 
-import static java.lang.foreign.ValueLayout.JAVA_BYTE;
-
 import dev.winnow.rerank.internal.simd.BitPlanes;
+import dev.winnow.rerank.internal.simd.CacheLines;
 import dev.winnow.rerank.internal.simd.Simd;
 import java.lang.foreign.MemorySegment;
 import org.apache.lucene.util.ArrayUtil;
@@ -12,7 +11,6 @@ import org.apache.lucene.util.ArrayUtil;
  * one thread.
  */
 public final class BitScorer {
-  private static final int CACHE_LINE_BYTES = 64;
 
   private final MemorySegment codes;
   private final int codeBytes;
@@ -59,21 +57,21 @@ public final class BitScorer {
    */
   void read(Estimates batch, int count) {
     locate(batch.slots, count, batch);
-    compare(batch, count);
     loadFactors(batch, count);
+    compare(batch, count);
   }
 
   /** The same for the codes in {@code slots}, by {@link BitPlanes#distancesForBuilding}. */
   public void readForBuilding(int[] slots, int count, Estimates batch) {
     locate(slots, count, batch);
-    query.distancesForBuilding(codes, batch.starts, count, batch.distances);
     loadFactors(batch, count);
+    query.distancesForBuilding(codes, batch.starts, count, batch.distances);
   }
 
   private void locate(int[] slots, int count, Estimates batch) {
     // The processor fetches ahead by itself through codes that lie in a row.
     if (count > 0 && slots[count - 1] - slots[0] != count - 1) {
-      batch.touched = touch(slots, count);
+      batch.touched = CacheLines.touch(codes, codeBytes, slots, count);
     }
     long[] starts = batch.starts;
     for (int i = 0; i < count; i++) {
@@ -93,31 +91,6 @@ public final class BitScorer {
       offsets[i] = Float.intBitsToFloat((int) (factors >>> Integer.SIZE));
       cells[i] = codes.get(Simd.INT, at + Long.BYTES);
     }
-  }
-
-  /**
-   * Brings codes into the cache. The less a loop holds, the more of its misses overlap. Only wide
-   * codes, such as those of centers, need more than the first loop.
-   */
-  private int touch(int[] slots, int count) {
-    int sum = 0;
-    long last = codeBytes - 1L;
-    long second = Math.min(CACHE_LINE_BYTES, last);
-    long third = Math.min(2 * CACHE_LINE_BYTES, last);
-    for (int i = 0; i < count; i++) {
-      long at = (long) slots[i] * codeBytes;
-      sum +=
-          codes.get(JAVA_BYTE, at)
-              + codes.get(JAVA_BYTE, at + second)
-              + codes.get(JAVA_BYTE, at + third)
-              + codes.get(JAVA_BYTE, at + last);
-    }
-    for (long line = 3 * CACHE_LINE_BYTES; line < last; line += CACHE_LINE_BYTES) {
-      for (int i = 0; i < count; i++) {
-        sum += codes.get(JAVA_BYTE, (long) slots[i] * codeBytes + line);
-      }
-    }
-    return sum;
   }
 
   /** Compares the query with codes that any scorer has {@linkplain #read read}. */

@@ -1,6 +1,7 @@
 package dev.winnow.rerank.internal.code;
 
 import dev.winnow.rerank.Metric;
+import dev.winnow.rerank.internal.simd.CacheLines;
 import java.lang.foreign.MemorySegment;
 import org.apache.lucene.util.ArrayUtil;
 
@@ -184,6 +185,8 @@ final class CellTerms {
     BitScorer scorer = query.centerScorer;
     if (scorer != null) {
       scorer.read(coded, cells);
+    } else {
+      coded.touched = CacheLines.touch(centers, quantizer.centerBytes(), coded.slots, cells);
     }
     for (int j = 0; j < cells; j++) {
       int cell = coded.slots[j];

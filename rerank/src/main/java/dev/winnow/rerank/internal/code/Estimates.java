@@ -34,7 +34,7 @@ public final class Estimates {
   final int[] firstOfCell;
 
   /** Keeps loads that only bring a code into the cache from being optimized away. */
-  int touched;
+  float touched;
 
   private @Nullable Estimates forCenters;
 

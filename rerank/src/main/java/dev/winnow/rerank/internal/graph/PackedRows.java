@@ -1,9 +1,9 @@
 package dev.winnow.rerank.internal.graph;
 
 import dev.winnow.rerank.internal.simd.Simd;
+import dev.winnow.rerank.internal.simd.WalkLoops;
 import java.io.IOException;
 import java.lang.foreign.MemorySegment;
-import java.lang.foreign.ValueLayout;
 import org.apache.lucene.store.DataOutput;
 
 /**
@@ -15,6 +15,9 @@ import org.apache.lucene.store.DataOutput;
  * </pre>
  */
 public final class PackedRows {
+  public static final int MAX_ROWS_AT_ONCE = 16;
+
+  private static final int VECTOR_BYTES = WalkLoops.SLACK * Integer.BYTES;
   private static final int START_BYTES = 5;
   private static final long START_MASK = (1L << (START_BYTES * Byte.SIZE)) - 1;
 
@@ -22,6 +25,14 @@ public final class PackedRows {
   private final int maxLinks;
   private final int bits;
   private final long firstBit;
+
+  // Where the rows that are being read start, and their lengths.
+  private final long[] firstBits = new long[MAX_ROWS_AT_ONCE];
+  private final int[] lengths = new int[MAX_ROWS_AT_ONCE];
+
+  /** Keeps loads that only bring rows into the cache from being optimized away. */
+  @SuppressWarnings("UnusedVariable")
+  private float touched;
 
   /** What a reader must be told. It is all zeros if there is no graph. */
   public record Size(long links, int maxLinks) {
@@ -32,6 +43,11 @@ public final class PackedRows {
     }
   }
 
+  /**
+   * A reader for one thread.
+   *
+   * @param memory goes on for a cache line after the links, since they are read in whole vectors
+   */
   public PackedRows(MemorySegment memory, int rows, Size size) {
     this.memory = memory;
     this.maxLinks = size.maxLinks();
@@ -91,35 +107,26 @@ public final class PackedRows {
     return maxLinks;
   }
 
-  /** Copies a row to {@code target}, which has room for a full one. Returns where it ends. */
-  public int append(int row, int[] target, int at) {
-    long first = linksBefore(row);
-    int end = at + (int) (linksBefore(row + 1) - first);
-    long bit = firstBit + first * bits;
-    int mask = -1 >>> (Integer.SIZE - bits);
-    for (int i = at; i < end; i++, bit += bits) {
-      target[i] = (int) (memory.get(Simd.LONG, bit >>> 3) >>> (bit & 7)) & mask;
-    }
-    return end;
-  }
-
   /**
-   * Brings some rows into the cache, and returns a sum of what it read. Where they start comes
-   * first, in a loop of its own, so that each loop's misses overlap.
+   * Copies the links of some rows to {@code target}, and returns their number. Each loop is short,
+   * so that its cache misses overlap.
+   *
+   * @param count at most {@link #MAX_ROWS_AT_ONCE}
+   * @param target has room for as many full rows, and {@link WalkLoops#SLACK}
    */
-  public int touch(int[] rows, int count) {
-    int sum = 0;
+  public int read(int[] rows, int count, int[] target) {
     for (int i = 0; i < count; i++) {
-      sum += (int) linksBefore(rows[i]);
+      long before = linksBefore(rows[i]);
+      lengths[i] = (int) (linksBefore(rows[i] + 1) - before);
+      firstBits[i] = firstBit + before * bits;
     }
+    float sum = 0;
     for (int i = 0; i < count; i++) {
-      sum += firstByte(rows[i]) + firstByte(rows[i] + 1);
+      long at = firstBits[i] >>> 3;
+      sum += memory.get(Simd.FLOAT, at) + memory.get(Simd.FLOAT, at + VECTOR_BYTES - Float.BYTES);
     }
-    return sum;
-  }
-
-  private byte firstByte(int row) {
-    return memory.get(ValueLayout.JAVA_BYTE, (firstBit + linksBefore(row) * bits) >>> 3);
+    touched = sum;
+    return WalkLoops.unpack(memory, bits, firstBits, lengths, count, target);
   }
 
   private long linksBefore(int row) {

@@ -2,6 +2,7 @@ package dev.winnow.rerank.internal.search;
 
 import dev.winnow.rerank.internal.code.Estimates;
 import dev.winnow.rerank.internal.graph.Scored;
+import dev.winnow.rerank.internal.simd.WalkLoops;
 import java.util.Arrays;
 
 /**
@@ -14,7 +15,10 @@ final class CandidateQueue {
   private Threshold best = new Threshold(1);
   private float reserve;
   private float ceiling;
-  private float bestDropped;
+
+  /** Their largest is the best score, plus one error, of any node that is no longer listed. */
+  private final float[] dropped = new float[WalkLoops.SLACK];
+
   private int[] ids = new int[2048];
   private float[] scores = new float[ids.length];
   private float[] errors = new float[ids.length];
@@ -25,7 +29,7 @@ final class CandidateQueue {
     this.best = new Threshold(width);
     this.reserve = reserve;
     ceiling = Float.POSITIVE_INFINITY;
-    bestDropped = Float.NEGATIVE_INFINITY;
+    Arrays.fill(dropped, Float.NEGATIVE_INFINITY);
     size = 0;
   }
 
@@ -50,26 +54,10 @@ final class CandidateQueue {
     ceiling = Math.min(ceiling, score);
   }
 
-  /**
-   * Puts the places of a batch's competitive codes in {@code kept}, and returns their number. Few
-   * are, so a branch costs a walk no more than arithmetic would, and a scan less.
-   */
+  /** Puts the places of a batch's competitive codes in {@code kept}, and returns their number. */
   int select(Estimates batch, int count, int[] kept) {
-    float threshold = threshold();
-    float[] scores = batch.scores;
-    float[] errors = batch.errors;
-    float[] guessErrors = batch.guessErrors;
-    float nearest = bestDropped;
-    int size = 0;
-    for (int i = 0; i < count; i++) {
-      if (scores[i] + reserve * errors[i] >= threshold) {
-        kept[size++] = i;
-      } else if (scores[i] + errors[i] + guessErrors[i] > nearest) {
-        nearest = scores[i] + errors[i] + guessErrors[i];
-      }
-    }
-    bestDropped = nearest;
-    return size;
+    return WalkLoops.select(
+        batch.scores, batch.errors, batch.guessErrors, count, reserve, threshold(), kept, dropped);
   }
 
   /** Lists the codes at those places. A node's id is its slot plus {@code base}. */
@@ -103,7 +91,7 @@ final class CandidateQueue {
       if (scores[i] + reserve * errors[i] >= threshold) {
         move(i, kept++);
       } else {
-        bestDropped = Math.max(bestDropped, scores[i] + errors[i]);
+        dropped[0] = Math.max(dropped[0], scores[i] + errors[i]);
       }
     }
     size = kept;
@@ -123,7 +111,12 @@ final class CandidateQueue {
 
   /** Whether a node that is no longer listed was within one standard error of {@code score}. */
   boolean droppedAnyNear(float score) {
-    return bestDropped > score;
+    for (float best : dropped) {
+      if (best > score) {
+        return true;
+      }
+    }
+    return false;
   }
 
   /** The nodes at or above the nth best estimate, each {@link Scored} by its own, worst first. */

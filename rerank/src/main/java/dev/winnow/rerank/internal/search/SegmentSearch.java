@@ -32,8 +32,6 @@ final class SegmentSearch {
    */
   private static final int FOLLOWED_PER_STEP_NODE = 5;
 
-  private static final int MAX_STEP_NODES = 16;
-
   /**
    * A step's further nodes may need this much more gap than its first. That does not depend on the
    * gap which is allowed, so a walk takes the same steps under every effort until it stops.
@@ -54,7 +52,7 @@ final class SegmentSearch {
   private final CandidateQueue candidates;
   private final QueryContext context;
   private final int eligible;
-  private final int[] step = new int[MAX_STEP_NODES];
+  private final int[] step = new int[PackedRows.MAX_ROWS_AT_ONCE];
   private @Nullable Frontier frontier;
   private @Nullable PackedRows links;
   private boolean scanned;
@@ -64,7 +62,7 @@ final class SegmentSearch {
 
   /** Keeps loads that only bring memory into the cache from being optimized away. */
   @SuppressWarnings("UnusedVariable")
-  private int touched;
+  private float touched;
 
   SegmentSearch(
       SearchedSegment segment,
@@ -111,8 +109,8 @@ final class SegmentSearch {
     }
     Frontier started = workspace.nextFrontier();
     frontier = started;
-    started.reset(best, widest / 32);
-    started.addAll(batch, count, rule, workspace.kept);
+    started.reset(rule, best, widest / 32);
+    started.addAll(batch, count, workspace.kept);
     while (followed < DESCENT && isWalking()) {
       step(Float.NEGATIVE_INFINITY, 0);
     }
@@ -154,12 +152,8 @@ final class SegmentSearch {
       step[taken++] = frontier.take();
     } while (taken < most && frontier.gapTo(threshold) + rule.spreads() <= gap);
     followed += taken;
-    touched = links.touch(step, taken);
-    int neighbors = 0;
-    for (int i = 0; i < taken; i++) {
-      neighbors = links.append(step[i], batch.slots, neighbors);
-    }
-    frontier.addAll(batch, estimateNew(neighbors), rule, workspace.kept);
+    int neighbors = links.read(step, taken, batch.slots);
+    frontier.addAll(batch, estimateNew(neighbors), workspace.kept);
   }
 
   /** Estimates those of the batch's nodes that have not been visited, and returns their number. */

@@ -1,6 +1,7 @@
 package dev.winnow.rerank.internal.search;
 
 import dev.winnow.rerank.internal.code.Estimates;
+import dev.winnow.rerank.internal.simd.WalkLoops;
 import java.util.ArrayList;
 import java.util.Deque;
 import java.util.List;
@@ -24,10 +25,10 @@ final class Workspace {
       new LinkedBlockingDeque<>(16 + 4 * Runtime.getRuntime().availableProcessors());
 
   final Visited visited = new Visited();
-  final Estimates batch = new Estimates(BATCH);
+  final Estimates batch = new Estimates(BATCH + WalkLoops.SLACK);
 
   /** The places in the batch that have passed some test. */
-  final int[] kept = new int[BATCH];
+  final int[] kept = new int[BATCH + WalkLoops.SLACK];
 
   CandidateQueue candidates = new CandidateQueue();
 

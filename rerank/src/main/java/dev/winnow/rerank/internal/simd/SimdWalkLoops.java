@@ -1,0 +1,102 @@
+package dev.winnow.rerank.internal.simd;
+
+import static java.nio.ByteOrder.LITTLE_ENDIAN;
+import static jdk.incubator.vector.VectorOperators.ASHR;
+import static jdk.incubator.vector.VectorOperators.GE;
+import static jdk.incubator.vector.VectorOperators.GT;
+import static jdk.incubator.vector.VectorOperators.LSHL;
+import static jdk.incubator.vector.VectorOperators.LSHR;
+import static jdk.incubator.vector.VectorOperators.MAX;
+import static jdk.incubator.vector.VectorOperators.XOR;
+
+import java.lang.foreign.MemorySegment;
+import java.util.stream.IntStream;
+import jdk.incubator.vector.FloatVector;
+import jdk.incubator.vector.IntVector;
+import jdk.incubator.vector.VectorMask;
+import jdk.incubator.vector.VectorSpecies;
+
+/** {@link WalkLoops} and {@link Buckets#assign} with the Vector API. */
+final class SimdWalkLoops {
+  private static final VectorSpecies<Float> FLOATS = FloatVector.SPECIES_PREFERRED;
+  private static final VectorSpecies<Integer> INTS = IntVector.SPECIES_PREFERRED;
+  private static final int LANES = INTS.length();
+  private static final int[] LANE_NUMBERS = IntStream.range(0, LANES).toArray();
+
+  private SimdWalkLoops() {}
+
+  /** Each lane picks the two ints that its number lies in, and shifts them into place. */
+  static int unpack(
+      MemorySegment memory, int bits, long[] firstBits, int[] lengths, int rows, int[] target) {
+    IntVector steps = IntVector.fromArray(INTS, LANE_NUMBERS, 0).mul(bits);
+    int mask = -1 >>> (Integer.SIZE - bits);
+    int size = 0;
+    for (int row = 0; row < rows; row++) {
+      long bit = firstBits[row];
+      int end = size + lengths[row];
+      do {
+        IntVector packed = IntVector.fromMemorySegment(INTS, memory, bit >>> 3, LITTLE_ENDIAN);
+        IntVector starts = steps.add((int) bit & 7);
+        IntVector ints = starts.lanewise(LSHR, 5);
+        // Shifts count modulo 32, so the upper int's shift of up to 32 is made in two parts.
+        IntVector upper =
+            ints.add(1).selectFrom(packed).lanewise(LSHL, 1).lanewise(LSHL, starts.not());
+        ints.selectFrom(packed).lanewise(LSHR, starts).or(upper).and(mask).intoArray(target, size);
+        size += LANES;
+        bit += (long) LANES * bits;
+      } while (size < end);
+      size = end;
+    }
+    return size;
+  }
+
+  static int select(
+      float[] scores,
+      float[] errors,
+      float[] furtherErrors,
+      int count,
+      float reserve,
+      float threshold,
+      int[] kept,
+      float[] dropped) {
+    FloatVector best = FloatVector.fromArray(FLOATS, dropped, 0);
+    IntVector lanes = IntVector.fromArray(INTS, LANE_NUMBERS, 0);
+    int size = 0;
+    for (int i = 0; i < count; i += LANES) {
+      FloatVector score = FloatVector.fromArray(FLOATS, scores, i);
+      FloatVector error = FloatVector.fromArray(FLOATS, errors, i);
+      IntVector places = lanes.add(i);
+      VectorMask<Float> used = places.lt(count).cast(FLOATS);
+      VectorMask<Float> reaches = score.add(error.mul(reserve)).compare(GE, threshold).and(used);
+      FloatVector high = score.add(error).add(FloatVector.fromArray(FLOATS, furtherErrors, i));
+      best = best.blend(high, high.compare(GT, best).and(used.andNot(reaches)));
+      places.compress(reaches.cast(INTS)).intoArray(kept, size);
+      size += reaches.trueCount();
+    }
+    best.intoArray(dropped, 0);
+    return size;
+  }
+
+  static int assign(
+      Buckets scale, float[] scores, float[] errors, float[] spreads, int count, int[] buckets) {
+    float perUnit = 1 / scale.unit();
+    IntVector highest = IntVector.zero(INTS);
+    IntVector lanes = IntVector.fromArray(INTS, LANE_NUMBERS, 0);
+    for (int i = 0; i < count; i += LANES) {
+      FloatVector distance =
+          FloatVector.fromArray(FLOATS, scores, i)
+              .add(FloatVector.fromArray(FLOATS, errors, i).mul(scale.errorShare()))
+              .add(FloatVector.fromArray(FLOATS, spreads, i).mul(scale.spreadShare()))
+              .sub(scale.origin())
+              .mul(perUnit);
+      IntVector bits = distance.abs().add(1).reinterpretAsInts();
+      IntVector steps = bits.sub(Buckets.ONE).lanewise(LSHR, Buckets.DROPPED_BITS);
+      IntVector signs = distance.reinterpretAsInts().lanewise(ASHR, 31);
+      IntVector bucket = steps.min(Buckets.HALF - 1).lanewise(XOR, signs).add(Buckets.HALF);
+      bucket.intoArray(buckets, i);
+      IntVector used = lanes.add(i - count).lanewise(ASHR, 31);
+      highest = highest.max(bucket.and(used));
+    }
+    return highest.reduceLanes(MAX);
+  }
+}

@@ -1,0 +1,86 @@
+package dev.winnow.rerank.internal.simd;
+
+import java.lang.foreign.MemorySegment;
+
+/** Loops that a graph search runs over every link or code, and that the compiler leaves scalar. */
+public final class WalkLoops {
+  /**
+   * These loops work on whole vectors. So an array needs this many places after those in use, which
+   * may be read or overwritten, and memory needs four times as many bytes.
+   */
+  public static final int SLACK = 16;
+
+  /** Processors with narrower vectors cannot compress one, and the JVM's stand-in is slow. */
+  static final boolean SIMD = Simd.VECTOR_BITS == 256 || Simd.VECTOR_BITS == 512;
+
+  private WalkLoops() {}
+
+  /**
+   * Copies rows of numbers of {@code bits} bits each to {@code target}, one after another.
+   *
+   * @param firstBits where in {@code memory} each row starts
+   * @param lengths how many numbers each row has
+   * @return how many numbers were copied
+   */
+  public static int unpack(
+      MemorySegment memory, int bits, long[] firstBits, int[] lengths, int rows, int[] target) {
+    return SIMD
+        ? SimdWalkLoops.unpack(memory, bits, firstBits, lengths, rows, target)
+        : plainUnpack(memory, bits, firstBits, lengths, rows, target);
+  }
+
+  static int plainUnpack(
+      MemorySegment memory, int bits, long[] firstBits, int[] lengths, int rows, int[] target) {
+    int mask = -1 >>> (Integer.SIZE - bits);
+    int size = 0;
+    for (int row = 0; row < rows; row++) {
+      long bit = firstBits[row];
+      for (int end = size + lengths[row]; size < end; size++, bit += bits) {
+        target[size] = (int) (memory.get(Simd.LONG, bit >>> 3) >>> (bit & 7)) & mask;
+      }
+    }
+    return size;
+  }
+
+  /**
+   * Lists in {@code kept} the places of the scores that reach {@code threshold} with {@code
+   * reserve} times their errors added, and returns their number.
+   *
+   * @param dropped {@link #SLACK} maxima. For every other score, one of them is raised to that
+   *     score plus both its errors
+   */
+  public static int select(
+      float[] scores,
+      float[] errors,
+      float[] furtherErrors,
+      int count,
+      float reserve,
+      float threshold,
+      int[] kept,
+      float[] dropped) {
+    return SIMD
+        ? SimdWalkLoops.select(
+            scores, errors, furtherErrors, count, reserve, threshold, kept, dropped)
+        : plainSelect(scores, errors, furtherErrors, count, reserve, threshold, kept, dropped);
+  }
+
+  static int plainSelect(
+      float[] scores,
+      float[] errors,
+      float[] furtherErrors,
+      int count,
+      float reserve,
+      float threshold,
+      int[] kept,
+      float[] dropped) {
+    int size = 0;
+    for (int i = 0; i < count; i++) {
+      if (scores[i] + reserve * errors[i] >= threshold) {
+        kept[size++] = i;
+      } else if (scores[i] + errors[i] + furtherErrors[i] > dropped[0]) {
+        dropped[0] = scores[i] + errors[i] + furtherErrors[i];
+      }
+    }
+    return size;
+  }
+}
