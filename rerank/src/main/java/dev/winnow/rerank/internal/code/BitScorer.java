@@ -69,10 +69,7 @@ public final class BitScorer {
   }
 
   private void locate(int[] slots, int count, Estimates batch) {
-    // The processor fetches ahead by itself through codes that lie in a row.
-    if (count > 0 && slots[count - 1] - slots[0] != count - 1) {
-      batch.touched = CacheLines.touch(codes, codeBytes, slots, count);
-    }
+    batch.touched = CacheLines.touch(codes, codeBytes, slots, count);
     long[] starts = batch.starts;
     for (int i = 0; i < count; i++) {
       starts[i] = (long) slots[i] * codeBytes;
