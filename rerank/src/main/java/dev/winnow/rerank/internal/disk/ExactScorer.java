@@ -31,7 +31,9 @@ public final class ExactScorer {
   private final float[] query;
   private final double querySquares;
   private final FloatSums sums;
-  private final MemorySegment[] group = new MemorySegment[FloatSums.GROUP];
+  
+  /** Where each member of the group lies in the memory that is summed. */
+  private final long[] starts = new long[FloatSums.GROUP];
 
   /** The fingerprints that the members had when they were last found sound. */
   private final int[] known = new int[FloatSums.GROUP];
@@ -50,18 +52,18 @@ public final class ExactScorer {
     this.querySquares = squares;
   }
 
-  /** Scores {@code slots[from..to)} into {@code scores[from..to)}. */
+  /** Scores {@code slots[from..to)}, which are in ascending order, into {@code scores[from..to)}. */
   public void score(Originals originals, int[] slots, int from, int to, float[] scores)
       throws IOException {
-    for (int first = from; first < to; first += group.length) {
-      int members = Math.min(group.length, to - first);
-      for (int i = 0; i < members; i++) {
-        MemorySegment inPlace = originals.inPlace(slots[first + i]);
-        group[i] = inPlace != null ? inPlace : copy(originals, slots[first + i], i);
-        known[i] = originals.fingerprint(slots[first + i]);
+    for (int first = from; first < to; first += FloatSums.GROUP) {
+      int members = Math.min(FloatSums.GROUP, to - first);
+      MemorySegment inPlace = originals.inPlace(slots[first], slots[first + members - 1] + 1);
+      Arrays.fill(starts, 0); // a place without a member repeats the first
+      if (inPlace == null) {
+        sums.compute(copy(originals, slots, first, members), starts);
+      } else {
+        sumInPlace(inPlace, originals, slots, first, members);
       }
-      Arrays.fill(group, members, group.length, group[0]);
-      sumVerified(originals, slots, first, members);
       for (int i = 0; i < members; i++) {
         scores[first + i] = score(originals, slots[first + i], i);
       }
@@ -73,14 +75,18 @@ public final class ExactScorer {
    * bytes whose fingerprint is new. It reads the vector again, so the group is then summed again
    * too, to be sure that both saw the same bytes.
    */
-  private void sumVerified(Originals originals, int[] slots, int first, int members)
+  private void sumInPlace(MemorySegment memory, Originals originals, int[] slots, int first, int members)
       throws IOException {
-    sums.compute(group);
+    for (int i = 0; i < members; i++) {
+      starts[i] = originals.offset(slots[first + i] - slots[first]);
+      known[i] = originals.fingerprint(slots[first + i]);
+    }
+    sums.compute(memory, starts);
     if (!verifyNew(originals, slots, first, members)) {
       return;
     }
     do {
-      sums.compute(group);
+      sums.compute(memory, starts);
     } while (verifyNew(originals, slots, first, members));
     for (int i = 0; i < members; i++) {
       originals.setFingerprint(slots[first + i], known[i]);
@@ -92,7 +98,7 @@ public final class ExactScorer {
       throws IOException {
     boolean any = false;
     for (int i = 0; i < members && originals.hasChecksums(); i++) {
-      if (group[i].isMapped() && sums.fingerprint(i) != known[i]) {
+      if (sums.fingerprint(i) != known[i]) {
         originals.verify(slots[first + i]);
         known[i] = sums.fingerprint(i);
         any = true;
@@ -101,18 +107,23 @@ public final class ExactScorer {
     return any;
   }
 
-  /** Reads and verifies a vector. */
-  private MemorySegment copy(Originals originals, int slot, int member) throws IOException {
+  /** Reads and verifies a group's vectors. */
+  private MemorySegment copy(Originals originals, int[] slots, int first, int members)
+      throws IOException {
     if (decoded.length == 0) {
       decoded = new float[query.length];
     }
     long bytes = (long) query.length * Float.BYTES;
-    if (COPIES.get().byteSize() < group.length * bytes) {
-      COPIES.set(Arena.ofAuto().allocate(group.length * bytes));
+    if (COPIES.get().byteSize() < FloatSums.GROUP * bytes) {
+      COPIES.set(Arena.ofAuto().allocate(FloatSums.GROUP * bytes));
     }
-    MemorySegment copy = COPIES.get().asSlice(member * bytes, bytes);
-    MemorySegment.copy(originals.read(slot, decoded), 0, copy, Simd.FLOAT, 0, query.length);
-    return copy;
+    MemorySegment copies = COPIES.get();
+    for (int i = 0; i < members; i++) {
+      starts[i] = i * bytes;
+      originals.read(slots[first + i], decoded);
+      MemorySegment.copy(decoded, 0, copies, Simd.FLOAT, starts[i], query.length);
+    }
+    return copies;
   }
 
   /** This scorer as Lucene's queries take one, on the docs that {@code docs} moves to. */

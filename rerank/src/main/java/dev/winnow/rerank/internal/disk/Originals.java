@@ -141,12 +141,13 @@ public final class Originals {
   }
 
   /**
-   * A vector's float32 values where they lie, or null if it must be {@link #read}. They are
-   * unverified, and sound only if they have the slot's {@link #fingerprint}.
+   * The float32 values of the slots {@code from} to {@code to}, exclusive, where they lie, or null
+   * if they must be {@link #read}. They are unverified, and a vector is sound only if it has its
+   * slot's {@link #fingerprint}.
    */
-  @Nullable MemorySegment inPlace(int slot) throws IOException {
+  @Nullable MemorySegment inPlace(int from, int to) throws IOException {
     boolean isFloat32 = vectorBytes == dimensions * Float.BYTES;
-    MemorySegment values = file != null && isFloat32 ? file.slice(offset(slot), vectorBytes) : null;
+    MemorySegment values = file != null && isFloat32 ? file.slice(offset(from), offset(to - from)) : null;
     return values != null && values.isMapped() ? values : null;
   }
 

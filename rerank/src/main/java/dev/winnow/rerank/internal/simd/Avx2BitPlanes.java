@@ -8,7 +8,6 @@ import static jdk.incubator.vector.VectorOperators.XOR;
 
 import java.lang.foreign.MemorySegment;
 import java.nio.ByteOrder;
-import java.util.Arrays;
 import jdk.incubator.vector.ByteVector;
 import jdk.incubator.vector.IntVector;
 import jdk.incubator.vector.LongVector;
@@ -70,7 +69,6 @@ final class Avx2BitPlanes {
   void distances(MemorySegment codes, long[] offsets, int count, int[] distances) {
     for (int first = 0; first < count; first += CODES_AT_ONCE) {
       int size = Math.min(CODES_AT_ONCE, count - first);
-      Arrays.fill(sums, 0, size * LANES, 0);
       for (int block = 0; block * BLOCK < query.length; block++) {
         addBlock(block, codes, offsets, first, size);
       }
@@ -125,9 +123,11 @@ final class Avx2BitPlanes {
     }
   }
 
+  /** Adds up each code's sums, and zeroes them for the next codes. */
   private void total(int size, int[] distances, int first) {
     for (int i = 0; i < size; i++) {
       IntVector pairs = LongVector.fromArray(SPECIES, sums, i * LANES).reinterpretAsInts();
+      LongVector.zero(SPECIES).intoArray(sums, i * LANES);
       distances[first + i] =
           least + pairs.and(0xffff).add(pairs.lanewise(LSHR, Short.SIZE)).reduceLanes(ADD);
     }

@@ -26,15 +26,18 @@ public final class FloatSums {
     this.distances = distances;
   }
 
-  /** Sums over {@link #GROUP} vectors of little-endian floats. */
-  public void compute(MemorySegment[] vectors) {
+  /**
+   * Sums over {@link #GROUP} vectors of little-endian floats. They lie in one {@code memory},
+   * because a segment for each would take more registers than the processor has.
+   */
+  public void compute(MemorySegment memory, long[] starts) {
     int done = 0;
     Arrays.fill(fingerprints, 1); // or a page of zeros would get zero, which stands for none
     if (Simd.FLOATS) {
       if (distances) {
-        SimdFloats.squaredDistances(query, vectors, lanes, hashLanes);
+        SimdFloats.squaredDistances(query, memory, starts, lanes, hashLanes);
       } else {
-        SimdFloats.productsAndSquares(query, vectors, lanes, hashLanes);
+        SimdFloats.productsAndSquares(query, memory, starts, lanes, hashLanes);
       }
       for (int i = 0; i < sums.length; i++) {
         double sum = 0;
@@ -53,16 +56,16 @@ public final class FloatSums {
       Arrays.fill(sums, 0);
     }
     for (int i = 0; i < GROUP && done < query.length; i++) {
-      addPlainly(i, vectors[i], done);
+      addPlainly(i, memory, starts[i], done);
     }
   }
 
-  private void addPlainly(int member, MemorySegment vector, int from) {
+  private void addPlainly(int member, MemorySegment memory, long start, int from) {
     double sum = 0;
     double squares = 0;
     for (int i = from; i < query.length; i++) {
       double q = query[i];
-      float value = vector.getAtIndex(Simd.FLOAT, i);
+      float value = memory.get(Simd.FLOAT, start + (long) i * Float.BYTES);
       addToFingerprint(member, Float.floatToRawIntBits(value));
       double x = value;
       sum += distances ? (q - x) * (q - x) : q * x;

@@ -39,11 +39,11 @@ final class SimdFloats {
 
   /** Leaves four inner products with the query, then the four vectors' sums of squares. */
   static void productsAndSquares(
-      float[] query, MemorySegment[] vectors, float[] lanes, int[] hashes) {
-    MemorySegment v0 = vectors[0];
-    MemorySegment v1 = vectors[1];
-    MemorySegment v2 = vectors[2];
-    MemorySegment v3 = vectors[3];
+      float[] query, MemorySegment memory, long[] starts, float[] lanes, int[] hashes) {
+    long start0 = starts[0];
+    long start1 = starts[1];
+    long start2 = starts[2];
+    long start3 = starts[3];
     FloatVector p0 = FloatVector.zero(SPECIES);
     FloatVector p1 = p0;
     FloatVector p2 = p0;
@@ -59,10 +59,10 @@ final class SimdFloats {
     for (int i = 0, bound = bound(query.length); i < bound; i += LANES) {
       long at = (long) i * Float.BYTES;
       FloatVector q = FloatVector.fromArray(SPECIES, query, i);
-      FloatVector x0 = FloatVector.fromMemorySegment(SPECIES, v0, at, ORDER);
-      FloatVector x1 = FloatVector.fromMemorySegment(SPECIES, v1, at, ORDER);
-      FloatVector x2 = FloatVector.fromMemorySegment(SPECIES, v2, at, ORDER);
-      FloatVector x3 = FloatVector.fromMemorySegment(SPECIES, v3, at, ORDER);
+      FloatVector x0 = FloatVector.fromMemorySegment(SPECIES, memory, start0 + at, ORDER);
+      FloatVector x1 = FloatVector.fromMemorySegment(SPECIES, memory, start1 + at, ORDER);
+      FloatVector x2 = FloatVector.fromMemorySegment(SPECIES, memory, start2 + at, ORDER);
+      FloatVector x3 = FloatVector.fromMemorySegment(SPECIES, memory, start3 + at, ORDER);
       p0 = p0.add(x0.mul(q));
       p1 = p1.add(x1.mul(q));
       p2 = p2.add(x2.mul(q));
@@ -96,11 +96,11 @@ final class SimdFloats {
 
   /** Leaves four squared distances from the query. */
   static void squaredDistances(
-      float[] query, MemorySegment[] vectors, float[] lanes, int[] hashes) {
-    MemorySegment v0 = vectors[0];
-    MemorySegment v1 = vectors[1];
-    MemorySegment v2 = vectors[2];
-    MemorySegment v3 = vectors[3];
+      float[] query, MemorySegment memory, long[] starts, float[] lanes, int[] hashes) {
+    long start0 = starts[0];
+    long start1 = starts[1];
+    long start2 = starts[2];
+    long start3 = starts[3];
     FloatVector s0 = FloatVector.zero(SPECIES);
     FloatVector s1 = s0;
     FloatVector s2 = s0;
@@ -112,10 +112,10 @@ final class SimdFloats {
     for (int i = 0, bound = bound(query.length); i < bound; i += LANES) {
       long at = (long) i * Float.BYTES;
       FloatVector q = FloatVector.fromArray(SPECIES, query, i);
-      FloatVector x0 = FloatVector.fromMemorySegment(SPECIES, v0, at, ORDER);
-      FloatVector x1 = FloatVector.fromMemorySegment(SPECIES, v1, at, ORDER);
-      FloatVector x2 = FloatVector.fromMemorySegment(SPECIES, v2, at, ORDER);
-      FloatVector x3 = FloatVector.fromMemorySegment(SPECIES, v3, at, ORDER);
+      FloatVector x0 = FloatVector.fromMemorySegment(SPECIES, memory, start0 + at, ORDER);
+      FloatVector x1 = FloatVector.fromMemorySegment(SPECIES, memory, start1 + at, ORDER);
+      FloatVector x2 = FloatVector.fromMemorySegment(SPECIES, memory, start2 + at, ORDER);
+      FloatVector x3 = FloatVector.fromMemorySegment(SPECIES, memory, start3 + at, ORDER);
       FloatVector d0 = x0.sub(q);
       FloatVector d1 = x1.sub(q);
       FloatVector d2 = x2.sub(q);

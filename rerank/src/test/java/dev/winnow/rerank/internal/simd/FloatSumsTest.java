@@ -3,7 +3,6 @@ package dev.winnow.rerank.internal.simd;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import java.lang.foreign.MemorySegment;
-import java.util.Arrays;
 import java.util.HashSet;
 import java.util.Random;
 import java.util.Set;
@@ -13,14 +12,13 @@ import org.junit.jupiter.params.provider.ValueSource;
 
 class FloatSumsTest {
   private static final int DIMENSIONS = 53;
+  private static final long[] ALL_THE_FIRST = new long[FloatSums.GROUP];
 
   @Test
   void theSameBitFlippedInAnyTwoValuesDoesNotCancel() {
     int[] vector = new Random(2).ints(DIMENSIONS).toArray();
-    MemorySegment[] group = new MemorySegment[FloatSums.GROUP];
-    Arrays.fill(group, MemorySegment.ofArray(vector));
     FloatSums sums = new FloatSums(new float[DIMENSIONS], false);
-    sums.compute(group);
+    sums.compute(MemorySegment.ofArray(vector), ALL_THE_FIRST);
     int sound = sums.fingerprint(0);
 
     for (int bit : new int[] {1, 1 << 14, 1 << 30, 1 << 31}) {
@@ -29,8 +27,7 @@ class FloatSumsTest {
           int[] damaged = vector.clone();
           damaged[first] ^= bit;
           damaged[second] ^= bit;
-          group[0] = MemorySegment.ofArray(damaged);
-          sums.compute(group);
+          sums.compute(MemorySegment.ofArray(damaged), ALL_THE_FIRST);
           assertThat(sums.fingerprint(0)).isNotEqualTo(sound);
         }
       }
@@ -41,15 +38,13 @@ class FloatSumsTest {
   @ValueSource(booleans = {false, true})
   void aFingerprintChangesWithEveryBitAndNotWithThePlaceInTheGroup(boolean distances) {
     int[] vector = new Random(1).ints(DIMENSIONS).toArray();
-    MemorySegment[] group = new MemorySegment[FloatSums.GROUP];
-    Arrays.fill(group, MemorySegment.ofArray(vector));
     FloatSums sums = new FloatSums(new float[DIMENSIONS], distances);
-    sums.compute(group);
+    sums.compute(MemorySegment.ofArray(vector), ALL_THE_FIRST);
     int sound = sums.fingerprint(0);
 
     for (int bit = 0; bit < DIMENSIONS * Integer.SIZE; bit++) {
       vector[bit / Integer.SIZE] ^= 1 << bit;
-      sums.compute(group);
+      sums.compute(MemorySegment.ofArray(vector), ALL_THE_FIRST);
       vector[bit / Integer.SIZE] ^= 1 << bit;
       Set<Integer> fingerprints = new HashSet<>();
       for (int member = 0; member < FloatSums.GROUP; member++) {
