@@ -22,6 +22,17 @@ public final class Vectors {
     return vectors;
   }
 
+  /** Value number n has a variance of 1/n, about as an embedding's principal components do. */
+  public static float[][] uneven(int count, int dimensions, long seed) {
+    float[][] vectors = gaussian(count, dimensions, seed);
+    for (float[] vector : vectors) {
+      for (int i = 0; i < dimensions; i++) {
+        vector[i] /= (float) Math.sqrt(i + 1);
+      }
+    }
+    return vectors;
+  }
+
   public static float[][] gaussian(int count, int dimensions, long seed) {
     Random random = new Random(seed);
     float[][] vectors = new float[count][dimensions];

@@ -31,7 +31,7 @@ import tools.jackson.core.JacksonException;
  * </pre>
  */
 final class IndexCache implements Closeable {
-  private static final int VERSION = 1;
+  private static final int VERSION = 2;
 
   /** What an index cost to build, merges included. CPU time is the whole process's. */
   record Build(

@@ -3,6 +3,7 @@ package dev.winnow.rerank.format;
 import dev.winnow.rerank.Metric;
 import dev.winnow.rerank.internal.code.Center;
 import dev.winnow.rerank.internal.code.Floats;
+import dev.winnow.rerank.internal.code.NoiseShaper;
 import dev.winnow.rerank.internal.code.Quantizer;
 import dev.winnow.rerank.internal.disk.Checksums;
 import dev.winnow.rerank.internal.disk.StoredValues;
@@ -36,6 +37,10 @@ import org.apache.lucene.store.IndexOutput;
  */
 final class FieldWriter {
   private static final int READ_BATCH = 256;
+
+  // A shaper learns from the differences of pairs of vectors. More pairs than these gain little.
+  private static final int VECTORS_PER_PAIR = 8;
+  private static final int MAX_PAIRS = 16_384;
 
   private final VectorSource source;
   private final Arrangement arrangement;
@@ -72,12 +77,60 @@ final class FieldWriter {
     this.stored = new byte[vectorBytes];
   }
 
+  /** A segment without a graph is small or will soon be merged, so shaping it would not repay. */
+  NoiseShaper trainShaper() throws IOException {
+    int batches = Math.min(source.size() / VECTORS_PER_PAIR, MAX_PAIRS) / READ_BATCH;
+    return arrangement.links() == null || quantizer.bits() == Float.SIZE || batches < 2
+        ? NoiseShaper.NONE
+        : NoiseShaper.train(quantizer.bits(), batches, batch -> differences(batch, batches));
+  }
+
+  /** Differences within cells from all over the segment. They vary as the cells' residuals do. */
+  private List<float[]> differences(int batch, int batches) throws IOException {
+    workers.checkAborted();
+    // Copies are passed over, or one vector could stand for the whole segment.
+    int[] ids =
+        IntStream.range(0, READ_BATCH)
+            .map(i -> (int) ((long) source.size() * (i * batches + batch) / batches / READ_BATCH))
+            .filter(slot -> arrangement.copies().leader(slot) == slot)
+            .flatMap(slot -> IntStream.of(slot, partner(slot)))
+            .map(slot -> arrangement.ids()[slot])
+            .toArray();
+    List<float[]> pairs = source.read(ids, 0, ids.length);
+    List<float[]> differences = new ArrayList<>();
+    for (int i = 0; i < ids.length; i += 2) {
+      float[] difference = comparable(pairs.get(i));
+      Floats.add(difference, -1, comparable(pairs.get(i + 1)));
+      differences.add(difference);
+    }
+    return differences;
+  }
+
+  /** Slots side by side are neighbours, so a typical other member of a cell is half of it away. */
+  private int partner(int slot) {
+    int[] starts = arrangement.cellStarts();
+    int found = Arrays.binarySearch(starts, slot);
+    int cell = found >= 0 ? found : -2 - found;
+    int size = starts[cell + 1] - starts[cell];
+    return arrangement.copies().leader(starts[cell] + (slot - starts[cell] + size / 2) % size);
+  }
+
+  /** Under an inner product a cell holds vectors of one direction and any length. */
+  private float[] comparable(float[] vector) {
+    return quantizer.prepare(metric == Metric.DOT ? Floats.unit(vector) : vector);
+  }
+
   /**
    * Appends to the two files, which are aligned already. Returns the size of the graph.
    *
    * @param sample some vectors from all over the segment
    */
-  PackedRows.Size write(List<float[]> sample, int maxDoc, IndexOutput originals, IndexOutput index)
+  PackedRows.Size write(
+      List<float[]> sample,
+      NoiseShaper shaper,
+      int maxDoc,
+      IndexOutput originals,
+      IndexOutput index)
       throws IOException {
     int count = arrangement.cells();
     quantizer.placeCenter(sample.stream().map(quantizer::prepare).toList(), centers, count);
@@ -85,7 +138,7 @@ final class FieldWriter {
     Arrays.fill(buffers, MemorySegment.NULL);
     for (int first = 0; first < count; first += buffers.length) {
       List<Cell> cells = read(first, Math.min(count, first + buffers.length), buffers);
-      workers.run(cells.size(), () -> i -> encode(cells.get(i)));
+      workers.run(cells.size(), () -> i -> encode(cells.get(i), shaper));
       for (Cell cell : cells) {
         write(cell, originals, index);
       }
@@ -123,17 +176,17 @@ final class FieldWriter {
     return IntStream.iterate(starts[cell], s -> s < starts[cell + 1], arrangement.copies()::end);
   }
 
-  private void encode(Cell cell) {
+  private void encode(Cell cell, NoiseShaper shaper) {
     List<float[]> prepared = cell.vectors().stream().map(quantizer::prepare).toList();
     quantizer.placeCenter(prepared, centers, cell.number());
-    quantizer.encode(prepared, centers, cell.number(), cell.codes());
+    quantizer.encode(prepared, shaper, centers, cell.number(), cell.codes());
     // Under an inner product a cell's best is likely to be its longest, not its most typical.
     float[] entry =
         metric == Metric.DOT
             ? Collections.max(prepared, Comparator.comparingDouble(Floats::length))
             : Center.of(prepared);
     MemorySegment place = entryCodes.asSlice((long) cell.number() * quantizer.codeBytes());
-    quantizer.encode(List.of(entry), centers, arrangement.cells(), place);
+    quantizer.encode(List.of(entry), shaper, centers, arrangement.cells(), place);
   }
 
   /** Each copy is stored as it came, and gets its leader's code. */

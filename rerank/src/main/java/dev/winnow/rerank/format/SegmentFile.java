@@ -16,7 +16,7 @@ enum SegmentFile {
   ORIGINALS("wvo", "Winnow1Originals"),
   INDEX("wvi", "Winnow1Index");
 
-  static final int VERSION = 2;
+  static final int VERSION = 3;
 
   /** Fixed, so that the bytes written do not depend on the machine. */
   static final int PAGE_ALIGNMENT = 4096;

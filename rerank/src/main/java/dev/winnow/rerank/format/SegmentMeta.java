@@ -53,7 +53,10 @@ record SegmentMeta(int version, List<Field> fields, List<Format1Field> outdated,
           int maxDoc = state.segmentInfo.maxDoc();
           fields.add(
               new Field(
-                  info, meta.readLong(), meta.readLong(), FieldLayout.read(meta, info, maxDoc)));
+                  info,
+                  meta.readLong(),
+                  meta.readLong(),
+                  FieldLayout.read(meta, version, info, maxDoc)));
         } else if (kind == BYTES) {
           hasBytes = true;
         } else if (kind != EMPTY) {

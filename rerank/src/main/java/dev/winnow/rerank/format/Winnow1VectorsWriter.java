@@ -1,6 +1,7 @@
 package dev.winnow.rerank.format;
 
 import dev.winnow.rerank.Metric;
+import dev.winnow.rerank.internal.code.NoiseShaper;
 import dev.winnow.rerank.internal.code.Quantizer;
 import dev.winnow.rerank.internal.graph.Arrangement;
 import dev.winnow.rerank.internal.graph.BuildThreads;
@@ -134,9 +135,11 @@ final class Winnow1VectorsWriter extends KnnVectorsWriter {
       try (Sketcher sketcher = new Sketcher(source, metric, state, workers)) {
         slots = Arrangement.of(size, sketcher, builder, workers, arena);
       }
-      PackedRows.Size links =
-          new FieldWriter(source, slots, metric, dimensions * valueBytes, quantizer, workers, arena)
-              .write(sample, maxDoc, originals, index);
+      FieldWriter writer =
+          new FieldWriter(
+              source, slots, metric, dimensions * valueBytes, quantizer, workers, arena);
+      NoiseShaper shaper = writer.trainShaper();
+      PackedRows.Size links = writer.write(sample, shaper, maxDoc, originals, index);
       new FieldLayout(
               metric,
               dimensions,
@@ -146,7 +149,8 @@ final class Winnow1VectorsWriter extends KnnVectorsWriter {
               quantizer,
               slots.cellStarts(),
               links,
-              slots.copies())
+              slots.copies(),
+              shaper.errorShare())
           .write(meta);
     }
   }

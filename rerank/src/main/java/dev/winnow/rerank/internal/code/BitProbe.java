@@ -23,12 +23,13 @@ final class BitProbe implements Probe {
       MemorySegment codes,
       int firstEntry,
       MemorySegment centers,
-      @Nullable CenterCodes centerCodes) {
+      @Nullable CenterCodes centerCodes,
+      float varianceFactor) {
     float[] centered = prepared.clone();
     Floats.add(centered, -1, quantizer.anchor());
-    float distortion = Grid.distortion(quantizer.bits());
+    float distortion = Grid.distortion(quantizer.bits()) * varianceFactor;
     this.query = new RoundedQuery(quantizer, centered, codes, centerCodes);
-    this.cells = new CellTerms(quantizer, query, centered, centers, firstEntry);
+    this.cells = new CellTerms(quantizer, query, centered, centers, firstEntry, distortion);
     this.dot = quantizer.metric() == Metric.DOT;
     int dimensions = prepared.length;
     this.spreadPerError = (float) Math.sqrt(dimensions / distortion);

@@ -169,20 +169,36 @@ final class BitQuantizer implements Quantizer {
   }
 
   @Override
-  public void encode(List<float[]> vectors, MemorySegment centers, int cell, MemorySegment codes) {
+  public void encode(
+      List<float[]> vectors,
+      NoiseShaper shaper,
+      MemorySegment centers,
+      int cell,
+      MemorySegment codes) {
     float[] center = center(centers, cell);
+    List<float[]> residuals = vectors.stream().map(vector -> residual(vector, center)).toList();
+    List<float[]> nudged = shaper.nudge(residuals);
     Grid grid = new Grid(anchor.length);
-    float[] r = new float[anchor.length];
     for (int row = 0; row < vectors.size(); row++) {
-      float[] vector = vectors.get(row);
-      float along = metric == Metric.DOT ? Floats.dot(vector, center) : 1;
-      for (int i = 0; i < r.length; i++) {
-        r[i] = vector[i] - anchor[i] - along * center[i];
-      }
-      grid.round(r, bits);
-      float offset = (metric == Metric.DOT ? along : -grid.squares() / 2) - grid.dot(center);
-      codes.set(Simd.INT, grid.write(codes, (long) row * codeBytes(), offset), cell);
+      grid.round(residuals.get(row), nudged.get(row), bits);
+      float own = metric == Metric.DOT ? along(vectors.get(row), center) : -grid.squares() / 2;
+      codes.set(
+          Simd.INT, grid.write(codes, (long) row * codeBytes(), own - grid.dot(center)), cell);
     }
+  }
+
+  /** How many times the center is taken out of a vector. */
+  private float along(float[] vector, float[] center) {
+    return metric == Metric.DOT ? Floats.dot(vector, center) : 1;
+  }
+
+  private float[] residual(float[] vector, float[] center) {
+    float along = along(vector, center);
+    float[] r = new float[anchor.length];
+    for (int i = 0; i < r.length; i++) {
+      r[i] = vector[i] - anchor[i] - along * center[i];
+    }
+    return r;
   }
 
   @Override
@@ -191,8 +207,9 @@ final class BitQuantizer implements Quantizer {
       MemorySegment codes,
       int firstEntry,
       MemorySegment centers,
-      @Nullable CenterCodes centerCodes) {
-    return new BitProbe(this, prepared, codes, firstEntry, centers, centerCodes);
+      @Nullable CenterCodes centerCodes,
+      float varianceFactor) {
+    return new BitProbe(this, prepared, codes, firstEntry, centers, centerCodes, varianceFactor);
   }
 
   @Override

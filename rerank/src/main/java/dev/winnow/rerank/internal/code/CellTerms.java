@@ -63,13 +63,14 @@ final class CellTerms {
       RoundedQuery query,
       float[] centered,
       MemorySegment centers,
-      int firstEntry) {
+      int firstEntry,
+      float distortion) {
     this.quantizer = quantizer;
     this.query = query;
     this.centers = centers;
     this.firstEntry = firstEntry;
     this.dot = quantizer.metric() == Metric.DOT;
-    this.distortion = Grid.distortion(quantizer.bits());
+    this.distortion = distortion;
     this.typicalLevel = Grid.typicalLevel(quantizer.bits());
     this.point = dot ? Floats.unit(centered) : centered;
     this.places = new int[(int) (centers.byteSize() / quantizer.centerBytes())];

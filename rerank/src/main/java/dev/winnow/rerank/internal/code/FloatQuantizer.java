@@ -50,7 +50,12 @@ record FloatQuantizer(Metric metric, int dimensions) implements Quantizer {
   public void placeCenter(List<float[]> vectors, MemorySegment centers, int cell) {}
 
   @Override
-  public void encode(List<float[]> vectors, MemorySegment centers, int cell, MemorySegment codes) {
+  public void encode(
+      List<float[]> vectors,
+      NoiseShaper shaper,
+      MemorySegment centers,
+      int cell,
+      MemorySegment codes) {
     for (int i = 0; i < vectors.size(); i++) {
       MemorySegment.copy(vectors.get(i), 0, codes, Simd.FLOAT, (long) i * codeBytes(), dimensions);
     }
@@ -62,7 +67,8 @@ record FloatQuantizer(Metric metric, int dimensions) implements Quantizer {
       MemorySegment codes,
       int firstEntry,
       MemorySegment centers,
-      @Nullable CenterCodes centerCodes) {
+      @Nullable CenterCodes centerCodes,
+      float varianceFactor) {
     double queryLength = Floats.length(query);
     return (out, count, _) -> {
       for (int i = 0; i < count; i++) {

@@ -47,8 +47,18 @@ public final class Grid {
 
   /** Rounds {@code r}. The other methods then describe the result. */
   public void round(float[] r, int bits) {
+    round(r, r, bits);
+  }
+
+  /** Takes the integers from {@code nudged}, and the step and the scale from {@code r}. */
+  void round(float[] r, float[] nudged, int bits) {
     squares = Floats.dot(r, r);
-    round(r, bits, STEP[bits] * Math.sqrt((double) squares / r.length));
+    round(r, nudged, bits, step(squares, r.length, bits));
+  }
+
+  /** The step of the grid for a vector with this squared length and so many values. */
+  static double step(float squares, int length, int bits) {
+    return STEP[bits] * Math.sqrt((double) squares / length);
   }
 
   /**
@@ -58,17 +68,17 @@ public final class Grid {
   void roundQuery(float[] r) {
     squares = Floats.dot(r, r);
     float largest = Floats.largest(r);
-    round(r, BitPlanes.QUERY_BITS, 2.0 * largest / (1 << BitPlanes.QUERY_BITS));
+    round(r, r, BitPlanes.QUERY_BITS, 2.0 * largest / (1 << BitPlanes.QUERY_BITS));
   }
 
-  private void round(float[] r, int bits, double step) {
+  private void round(float[] r, float[] nudged, int bits, double step) {
     this.bits = bits;
     if (squares < MIN_SQUARES) {
       Arrays.fill(planes, 0);
       scale = 0;
       return;
     }
-    Levels.round(r, (float) (1 / step), bits, odd, planes);
+    Levels.round(nudged, (float) (1 / step), bits, odd, planes);
     scale = squares / Floats.dot(odd, r);
   }
 

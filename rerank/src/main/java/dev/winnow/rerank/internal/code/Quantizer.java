@@ -64,19 +64,26 @@ public sealed interface Quantizer permits BitQuantizer, FloatQuantizer {
   void placeCenter(List<float[]> vectors, MemorySegment centers, int cell);
 
   /** Codes prepared vectors about the center of {@code cell}, from the start of {@code codes}. */
-  void encode(List<float[]> vectors, MemorySegment centers, int cell, MemorySegment codes);
+  void encode(
+      List<float[]> vectors,
+      NoiseShaper shaper,
+      MemorySegment centers,
+      int cell,
+      MemorySegment codes);
 
   /**
    * A scorer over {@code codes}, which end in {@link BitPlanes#OVERREAD_BYTES} of padding.
    *
    * @param firstEntry the slot of the first cell's entry code. Entry codes use the last center
+   * @param varianceFactor what the variance of the codes' own errors is multiplied by
    */
   Probe newProbe(
       float[] prepared,
       MemorySegment codes,
       int firstEntry,
       MemorySegment centers,
-      @Nullable CenterCodes centerCodes);
+      @Nullable CenterCodes centerCodes,
+      float varianceFactor);
 
   /** The size of a center's short code, or zero if the vectors' codes cannot bear its error. */
   int centerCodeBytes();

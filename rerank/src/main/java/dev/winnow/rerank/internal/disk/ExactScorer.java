@@ -31,7 +31,7 @@ public final class ExactScorer {
   private final float[] query;
   private final double querySquares;
   private final FloatSums sums;
-  
+
   /** Where each member of the group lies in the memory that is summed. */
   private final long[] starts = new long[FloatSums.GROUP];
 
@@ -52,7 +52,9 @@ public final class ExactScorer {
     this.querySquares = squares;
   }
 
-  /** Scores {@code slots[from..to)}, which are in ascending order, into {@code scores[from..to)}. */
+  /**
+   * Scores {@code slots[from..to)}, which are in ascending order, into {@code scores[from..to)}.
+   */
   public void score(Originals originals, int[] slots, int from, int to, float[] scores)
       throws IOException {
     for (int first = from; first < to; first += FloatSums.GROUP) {
@@ -75,7 +77,8 @@ public final class ExactScorer {
    * bytes whose fingerprint is new. It reads the vector again, so the group is then summed again
    * too, to be sure that both saw the same bytes.
    */
-  private void sumInPlace(MemorySegment memory, Originals originals, int[] slots, int first, int members)
+  private void sumInPlace(
+      MemorySegment memory, Originals originals, int[] slots, int first, int members)
       throws IOException {
     for (int i = 0; i < members; i++) {
       starts[i] = originals.offset(slots[first + i] - slots[first]);

@@ -147,7 +147,8 @@ public final class Originals {
    */
   @Nullable MemorySegment inPlace(int from, int to) throws IOException {
     boolean isFloat32 = vectorBytes == dimensions * Float.BYTES;
-    MemorySegment values = file != null && isFloat32 ? file.slice(offset(from), offset(to - from)) : null;
+    MemorySegment values =
+        file != null && isFloat32 ? file.slice(offset(from), offset(to - from)) : null;
     return values != null && values.isMapped() ? values : null;
   }
 

@@ -2,7 +2,9 @@ package dev.winnow.rerank.internal.search;
 
 import dev.winnow.rerank.Profile;
 import dev.winnow.rerank.QueryContext;
+import dev.winnow.rerank.internal.code.Probe;
 import dev.winnow.rerank.internal.code.Quantizer;
+import dev.winnow.rerank.internal.segment.FieldLayout;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
@@ -49,6 +51,7 @@ final class CodeSearch implements AutoCloseable {
     this.rule = rule;
     this.context = context;
     bases = new int[segments.size()];
+    float errorShare = meanErrorShare(segments);
     Quantizer preparer = null;
     float[] prepared = query;
     int total = 0;
@@ -61,7 +64,8 @@ final class CodeSearch implements AutoCloseable {
           prepared = quantizer.prepare(query);
         }
         bases[searches.size()] = segment.docBase();
-        searches.add(new SegmentSearch(segment, count, prepared, rule, workspace, context));
+        Probe probe = segment.vectors().newProbe(prepared, errorShare);
+        searches.add(new SegmentSearch(segment, count, probe, rule, workspace, context));
         total += count;
       }
     }
@@ -72,6 +76,18 @@ final class CodeSearch implements AutoCloseable {
           segments.getLast().docBase() + segments.getLast().vectors().layout().size());
     }
     report(start);
+  }
+
+  /** By size, so that a small segment which comes or goes does not change what a margin means. */
+  private static float meanErrorShare(List<SearchedSegment> segments) {
+    double sum = 0;
+    long vectors = 0;
+    for (SearchedSegment segment : segments) {
+      FieldLayout layout = segment.vectors().layout();
+      sum += (double) layout.errorShare() * layout.size();
+      vectors += layout.size();
+    }
+    return (float) (sum / Math.max(1, vectors));
   }
 
   CandidateQueue candidates() {

@@ -67,7 +67,7 @@ final class SegmentSearch {
   SegmentSearch(
       SearchedSegment segment,
       int eligible,
-      float[] prepared,
+      Probe probe,
       WalkRule rule,
       Workspace workspace,
       QueryContext context) {
@@ -80,7 +80,7 @@ final class SegmentSearch {
     this.batch = workspace.batch;
     this.candidates = workspace.candidates;
     this.context = context;
-    this.probe = vectors.newProbe(prepared);
+    this.probe = probe;
   }
 
   /**

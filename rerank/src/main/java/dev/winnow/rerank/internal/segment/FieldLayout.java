@@ -1,6 +1,7 @@
 package dev.winnow.rerank.internal.segment;
 
 import dev.winnow.rerank.Metric;
+import dev.winnow.rerank.internal.code.NoiseShaper;
 import dev.winnow.rerank.internal.code.Quantizer;
 import dev.winnow.rerank.internal.disk.Checksums;
 import dev.winnow.rerank.internal.graph.Copies;
@@ -22,6 +23,7 @@ import org.apache.lucene.store.DataOutput;
  * doc has no vector, the doc of each ordinal.
  *
  * @param cellStarts each cell's first slot, and then the number of slots
+ * @param errorShare see {@link NoiseShaper#errorShare}
  */
 @SuppressWarnings("ArrayRecordComponent")
 public record FieldLayout(
@@ -33,13 +35,18 @@ public record FieldLayout(
     Quantizer quantizer,
     int[] cellStarts,
     PackedRows.Size links,
-    Copies copies) {
+    Copies copies,
+    float errorShare) {
   public static final int SECTION_ALIGNMENT = 64;
 
   /** Fewer centers than this stay in the processor's cache, and need no codes. */
   private static final int MIN_CELLS_FOR_CODES = 256;
 
-  public static FieldLayout read(DataInput in, FieldInfo field, int maxDoc) throws IOException {
+  /** The first version of the files whose codes may be shaped. */
+  private static final int SHAPED_VERSION = 3;
+
+  public static FieldLayout read(DataInput in, int version, FieldInfo field, int maxDoc)
+      throws IOException {
     Metric metric = Metric.of(field.getVectorSimilarityFunction());
     int dimensions = in.readVInt();
     if (dimensions != field.getVectorDimension()) {
@@ -56,7 +63,8 @@ public record FieldLayout(
         Quantizer.read(in, metric, dimensions),
         SortedInts.read(in),
         new PackedRows.Size(in.readVLong(), in.readVInt()),
-        Copies.read(in));
+        Copies.read(in),
+        version < SHAPED_VERSION ? 1 : Float.intBitsToFloat(in.readInt()));
   }
 
   public void write(DataOutput out) throws IOException {
@@ -68,6 +76,7 @@ public record FieldLayout(
     out.writeVLong(links.links());
     out.writeVInt(links.maxLinks());
     copies.write(out);
+    out.writeInt(Float.floatToRawIntBits(errorShare));
   }
 
   public int vectorBytes() {

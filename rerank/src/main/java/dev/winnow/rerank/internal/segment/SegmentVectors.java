@@ -35,6 +35,9 @@ public final class SegmentVectors implements Closeable {
   /** A vector stands out by its length if that is this many times the geometric mean. */
   private static final float LONG = 1.5f;
 
+  /** With much more, queries that are unlike the data would miss the built-in effort's recall. */
+  private static final double COUNTED_GAIN = 0.25;
+
   private final FieldLayout layout;
   private final VectorSimilarityFunction similarity;
   private final PagedFile originalsFile;
@@ -137,10 +140,23 @@ public final class SegmentVectors implements Closeable {
     return new Values().originals();
   }
 
-  public Probe newProbe(float[] prepared) {
+  /**
+   * A scorer over the codes.
+   *
+   * <p>Shaped codes err less only for queries that are like the data. So the errors that they state
+   * count only part of the gain, and a calibration may then find that a smaller margin will do.
+   * That margin would be too small for codes that are shaped less than most, so those overstate
+   * their errors as much as the rest do.
+   *
+   * @param meanErrorShare the {@link FieldLayout#errorShare} of all the vectors being searched
+   */
+  public Probe newProbe(float[] prepared, float meanErrorShare) {
+    float share = layout.errorShare();
+    float varianceFactor =
+        share / (float) Math.pow(Math.min(share, meanErrorShare), 1 - COUNTED_GAIN);
     return layout
         .quantizer()
-        .newProbe(prepared, index.memory(), layout.size(), centers(), centerCodes);
+        .newProbe(prepared, index.memory(), layout.size(), centers(), centerCodes, varianceFactor);
   }
 
   /** The graph's links by slot, or null if the segment has no graph. */

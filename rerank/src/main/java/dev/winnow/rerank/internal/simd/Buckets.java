@@ -9,7 +9,7 @@ package dev.winnow.rerank.internal.simd;
  *
  * @param unit positive. Buckets within this distance of the origin are the narrowest
  */
-public record Buckets(float errorShare, float spreadShare, float origin, float unit) {
+public record Buckets(float errorWeight, float spreadWeight, float origin, float unit) {
   public static final int COUNT = 2048;
 
   static final int HALF = COUNT / 2;
@@ -32,7 +32,7 @@ public record Buckets(float errorShare, float spreadShare, float origin, float u
     float perUnit = 1 / unit;
     int highest = 0;
     for (int i = 0; i < count; i++) {
-      float priority = scores[i] + errorShare * errors[i] + spreadShare * spreads[i];
+      float priority = scores[i] + errorWeight * errors[i] + spreadWeight * spreads[i];
       float distance = (priority - origin) * perUnit;
       int steps = (Float.floatToRawIntBits(Math.abs(distance) + 1) - ONE) >>> DROPPED_BITS;
       buckets[i] = HALF + (Math.min(steps, HALF - 1) ^ (Float.floatToRawIntBits(distance) >> 31));

@@ -85,8 +85,8 @@ final class SimdWalkLoops {
     for (int i = 0; i < count; i += LANES) {
       FloatVector distance =
           FloatVector.fromArray(FLOATS, scores, i)
-              .add(FloatVector.fromArray(FLOATS, errors, i).mul(scale.errorShare()))
-              .add(FloatVector.fromArray(FLOATS, spreads, i).mul(scale.spreadShare()))
+              .add(FloatVector.fromArray(FLOATS, errors, i).mul(scale.errorWeight()))
+              .add(FloatVector.fromArray(FLOATS, spreads, i).mul(scale.spreadWeight()))
               .sub(scale.origin())
               .mul(perUnit);
       IntVector bits = distance.abs().add(1).reinterpretAsInts();

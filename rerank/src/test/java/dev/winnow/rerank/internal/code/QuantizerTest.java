@@ -158,10 +158,12 @@ class QuantizerTest {
     int cells = 1100;
     MemorySegment centers = Arena.ofAuto().allocate((cells + 1L) * quantizer.centerBytes());
     quantizer.placeCenter(prepared, centers, 0);
-    quantizer.encode(prepared, centers, 0, codes);
+    quantizer.encode(prepared, NoiseShaper.NONE, centers, 0, codes);
     quantizer.placeCenter(sample.stream().map(quantizer::prepare).toList(), centers, cells);
-    quantizer.encode(List.of(Center.of(prepared)), centers, cells, codes.asSlice(entryStart));
+    quantizer.encode(
+        List.of(Center.of(prepared)), NoiseShaper.NONE, centers, cells, codes.asSlice(entryStart));
     CenterCodes centerCodes = quantizer.encodeCenters(centers, Arena.ofAuto());
-    return quantizer.newProbe(quantizer.prepare(query), codes, cell.size(), centers, centerCodes);
+    return quantizer.newProbe(
+        quantizer.prepare(query), codes, cell.size(), centers, centerCodes, 1);
   }
 }
