@@ -102,17 +102,12 @@ final class Avx2BitPlanes {
               .lanewise(XOR, top);
       ByteVector high = differing.reinterpretAsBytes();
       ByteVector low = differing.lanewise(LSHL, 4).reinterpretAsBytes();
-      LongVector bytes =
-          low.and(bit4)
-              .min(p0)
-              .add(low.and(bit5).min(p1))
-              .add(low.and(bit6).min(p2))
-              .add(low.and(bit7).lanewise(UMIN, p3))
-              .add(high.and(bit4).min(p4))
-              .add(high.and(bit5).min(p5))
-              .add(high.and(bit6).min(p6))
-              .add(high.and(bit7).lanewise(UMIN, p7))
-              .reinterpretAsLongs();
+      // Added in pairs, since each addition in one long chain would wait for the last.
+      ByteVector p04 = low.and(bit4).min(p0).add(high.and(bit4).min(p4));
+      ByteVector p15 = low.and(bit5).min(p1).add(high.and(bit5).min(p5));
+      ByteVector p26 = low.and(bit6).min(p2).add(high.and(bit6).min(p6));
+      ByteVector p37 = low.and(bit7).lanewise(UMIN, p3).add(high.and(bit7).lanewise(UMIN, p7));
+      LongVector bytes = p04.add(p15).add(p26.add(p37)).reinterpretAsLongs();
       // A byte holds at most 120, so two neighbours add up without a carry.
       bytes
           .add(bytes.lanewise(LSHR, Byte.SIZE))
