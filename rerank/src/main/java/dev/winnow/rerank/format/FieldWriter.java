@@ -38,10 +38,6 @@ import org.apache.lucene.store.IndexOutput;
 final class FieldWriter {
   private static final int READ_BATCH = 256;
 
-  // A shaper learns from the differences of pairs of vectors. More pairs than these gain little.
-  private static final int VECTORS_PER_PAIR = 8;
-  private static final int MAX_PAIRS = 16_384;
-
   private final VectorSource source;
   private final Arrangement arrangement;
   private final Metric metric;
@@ -75,49 +71,6 @@ final class FieldWriter {
     this.entryCodes = arena.allocate((long) arrangement.cells() * quantizer.codeBytes());
     this.checksums = arena.allocate((long) source.size() * Checksums.ENTRY_BYTES);
     this.stored = new byte[vectorBytes];
-  }
-
-  /** A segment without a graph is small or will soon be merged, so shaping it would not repay. */
-  NoiseShaper trainShaper() throws IOException {
-    int batches = Math.min(source.size() / VECTORS_PER_PAIR, MAX_PAIRS) / READ_BATCH;
-    return arrangement.links() == null || quantizer.bits() == Float.SIZE || batches < 2
-        ? NoiseShaper.NONE
-        : NoiseShaper.train(quantizer.bits(), batches, batch -> differences(batch, batches));
-  }
-
-  /** Differences within cells from all over the segment. They vary as the cells' residuals do. */
-  private List<float[]> differences(int batch, int batches) throws IOException {
-    workers.checkAborted();
-    // Copies are passed over, or one vector could stand for the whole segment.
-    int[] ids =
-        IntStream.range(0, READ_BATCH)
-            .map(i -> (int) ((long) source.size() * (i * batches + batch) / batches / READ_BATCH))
-            .filter(slot -> arrangement.copies().leader(slot) == slot)
-            .flatMap(slot -> IntStream.of(slot, partner(slot)))
-            .map(slot -> arrangement.ids()[slot])
-            .toArray();
-    List<float[]> pairs = source.read(ids, 0, ids.length);
-    List<float[]> differences = new ArrayList<>();
-    for (int i = 0; i < ids.length; i += 2) {
-      float[] difference = comparable(pairs.get(i));
-      Floats.add(difference, -1, comparable(pairs.get(i + 1)));
-      differences.add(difference);
-    }
-    return differences;
-  }
-
-  /** Slots side by side are neighbours, so a typical other member of a cell is half of it away. */
-  private int partner(int slot) {
-    int[] starts = arrangement.cellStarts();
-    int found = Arrays.binarySearch(starts, slot);
-    int cell = found >= 0 ? found : -2 - found;
-    int size = starts[cell + 1] - starts[cell];
-    return arrangement.copies().leader(starts[cell] + (slot - starts[cell] + size / 2) % size);
-  }
-
-  /** Under an inner product a cell holds vectors of one direction and any length. */
-  private float[] comparable(float[] vector) {
-    return quantizer.prepare(metric == Metric.DOT ? Floats.unit(vector) : vector);
   }
 
   /**

@@ -138,7 +138,7 @@ final class Winnow1VectorsWriter extends KnnVectorsWriter {
       FieldWriter writer =
           new FieldWriter(
               source, slots, metric, dimensions * valueBytes, quantizer, workers, arena);
-      NoiseShaper shaper = writer.trainShaper();
+      NoiseShaper shaper = new ShaperSample(source, slots, metric, quantizer, workers).train();
       PackedRows.Size links = writer.write(sample, shaper, maxDoc, originals, index);
       new FieldLayout(
               metric,

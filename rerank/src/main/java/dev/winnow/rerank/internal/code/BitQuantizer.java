@@ -6,6 +6,7 @@ import dev.winnow.rerank.internal.simd.Simd;
 import java.io.IOException;
 import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
+import java.util.ArrayList;
 import java.util.List;
 import org.apache.lucene.index.CorruptIndexException;
 import org.apache.lucene.store.DataInput;
@@ -176,24 +177,24 @@ final class BitQuantizer implements Quantizer {
       int cell,
       MemorySegment codes) {
     float[] center = center(centers, cell);
-    List<float[]> residuals = vectors.stream().map(vector -> residual(vector, center)).toList();
+    // How many times the center is taken out of each vector.
+    float[] along = new float[vectors.size()];
+    List<float[]> residuals = new ArrayList<>();
+    for (int row = 0; row < vectors.size(); row++) {
+      along[row] = metric == Metric.DOT ? Floats.dot(vectors.get(row), center) : 1;
+      residuals.add(residual(vectors.get(row), along[row], center));
+    }
     List<float[]> nudged = shaper.nudge(residuals);
     Grid grid = new Grid(anchor.length);
     for (int row = 0; row < vectors.size(); row++) {
       grid.round(residuals.get(row), nudged.get(row), bits);
-      float own = metric == Metric.DOT ? along(vectors.get(row), center) : -grid.squares() / 2;
+      float own = metric == Metric.DOT ? along[row] : -grid.squares() / 2;
       codes.set(
           Simd.INT, grid.write(codes, (long) row * codeBytes(), own - grid.dot(center)), cell);
     }
   }
 
-  /** How many times the center is taken out of a vector. */
-  private float along(float[] vector, float[] center) {
-    return metric == Metric.DOT ? Floats.dot(vector, center) : 1;
-  }
-
-  private float[] residual(float[] vector, float[] center) {
-    float along = along(vector, center);
+  private float[] residual(float[] vector, float along, float[] center) {
     float[] r = new float[anchor.length];
     for (int i = 0; i < r.length; i++) {
       r[i] = vector[i] - anchor[i] - along * center[i];

@@ -45,7 +45,12 @@ public final class Floats {
 
   /** Adds {@code factor} times {@code vector} to {@code sum}. */
   public static void add(float[] sum, float factor, float[] vector) {
-    for (int i = 0; i < sum.length; i++) {
+    add(sum, factor, vector, sum.length);
+  }
+
+  /** The same for the first {@code count} values. */
+  static void add(float[] sum, float factor, float[] vector, int count) {
+    for (int i = 0; i < count; i++) {
       sum[i] += factor * vector[i];
     }
   }

@@ -107,16 +107,10 @@ public final class NoiseShaper {
       for (int j = 0; j < i; j++) {
         float weight = last[j] / last[i];
         weights.get(i / ROWS)[j * ROWS + i % ROWS] = weight;
-        subtract(covariance[j], weight, last, j + 1);
+        Floats.add(covariance[j], -weight, last, j + 1);
       }
     }
     return weights;
-  }
-
-  private static void subtract(float[] from, float factor, float[] values, int count) {
-    for (int i = 0; i < count; i++) {
-      from[i] -= factor * values[i];
-    }
   }
 
   /** The {@link #errorShare} when half of some directions are coded, and the rest are queries. */
