@@ -51,6 +51,16 @@ final class BitProbe implements Probe {
     spread(batch, count);
   }
 
+  /** Under {@code DOT} a center is only a direction. Coded centers cost as little one by one. */
+  @Override
+  public boolean scoreCenters(float[] scores) {
+    if (dot || query.centerScorer != null) {
+      return false;
+    }
+    cells.measureAll(scores);
+    return true;
+  }
+
   private void score(Estimates batch, int count) {
     cells.score(batch, count);
     float[] scores = batch.scores;

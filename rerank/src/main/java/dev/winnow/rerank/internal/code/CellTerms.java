@@ -86,6 +86,9 @@ final class CellTerms {
    * @param threshold what {@link #measureDoubtful} will be given. Nothing is guessed without one
    */
   void meet(Estimates batch, int count, float threshold) {
+    if (termsEnd > TERMS * places.length) {
+      return; // every cell has been met
+    }
     int fresh = 0;
     for (int i = 0; i < count; i++) {
       int cell = batch.cells[i];
@@ -103,6 +106,17 @@ final class CellTerms {
       } else {
         measure(batch, fresh);
       }
+    }
+  }
+
+  /** Measures every center, before any has been met. It reads them forwards, which is quickest. */
+  void measureAll(float[] scores) {
+    int cells = places.length - 1;
+    terms = ArrayUtil.grow(terms, termsEnd + TERMS * cells);
+    for (int cell = 0; cell < cells; cell++, termsEnd += TERMS) {
+      places[cell] = termsEnd;
+      setMeasured(cell, quantizer.squaredDistance(point, centers, cell));
+      scores[cell] = terms[termsEnd + BASE];
     }
   }
 

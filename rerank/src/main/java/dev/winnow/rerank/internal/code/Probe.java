@@ -7,4 +7,13 @@ public interface Probe {
    * under {@code threshold} may have {@link Estimates#guessErrors}.
    */
   void estimate(Estimates batch, int count, float threshold);
+
+  /**
+   * Puts the score of each cell's center in {@code scores}, which makes later estimates cheaper.
+   *
+   * @return false, having done nothing, if that would not repay or would not tell the near cells
+   */
+  default boolean scoreCenters(float[] scores) {
+    return false;
+  }
 }

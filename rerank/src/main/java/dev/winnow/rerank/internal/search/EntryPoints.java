@@ -12,7 +12,7 @@ import java.util.Arrays;
  * it. Each cell has an entry code instead; those cover every cluster, and are few enough to scan.
  *
  * @param count the slots to start from, which are at the front of the batch
- * @param visits the codes that it took to choose them
+ * @param visits the codes or centers that it took to choose them
  */
 record EntryPoints(int count, int visits) {
   /** With more cells than this, they are sampled first. Cells that are side by side are near. */
@@ -23,19 +23,27 @@ record EntryPoints(int count, int visits) {
 
   private static final int SLOTS_PER_CELL = 8;
 
-  static EntryPoints find(SegmentVectors vectors, Probe probe, Estimates batch) {
+  /**
+   * A walk meets most cells if there are no more than this many for each place in its beam. Their
+   * centers then cost less all at once than as they are met, and can stand in for the entry codes.
+   */
+  private static final int CELLS_MET_PER_PLACE = 8;
+
+  /**
+   * @param width this segment's share of the beam
+   */
+  static EntryPoints find(SegmentVectors vectors, Probe probe, Estimates batch, double width) {
     FieldLayout layout = vectors.layout();
     int first = layout.size();
-    int end = first + layout.cells();
-    int stride = Math.ceilDiv(layout.cells(), MAX_SAMPLED_CELLS);
+    int cells = layout.cells();
     long[] best = new long[CELLS];
     Arrays.fill(best, Scored.pack(Float.NEGATIVE_INFINITY, first));
-    int visits = offer(probe, batch, first, end, stride, best);
-    if (stride > 1) {
-      for (long sampled : best.clone()) {
-        int code = Scored.id(sampled);
-        visits += offer(probe, batch, code + 1, Math.min(end, code + stride), 1, best);
-      }
+    boolean meetsMost = cells <= Math.min(MAX_SAMPLED_CELLS, CELLS_MET_PER_PLACE * width);
+    int visits = cells;
+    if (meetsMost && probe.scoreCenters(batch.scores)) {
+      keepBest(batch.scores, cells, first, 1, best);
+    } else {
+      visits = sample(probe, batch, first, first + cells, best);
     }
 
     int[] starts = layout.cellStarts();
@@ -54,7 +62,19 @@ record EntryPoints(int count, int visits) {
     return new EntryPoints(count + longest.length, visits);
   }
 
-  /** Keeps the best entry codes of a range in {@code best}, best first. */
+  /** Finds the best of a range of entry codes, and returns how many it scored. */
+  private static int sample(Probe probe, Estimates batch, int first, int end, long[] best) {
+    int stride = Math.ceilDiv(end - first, MAX_SAMPLED_CELLS);
+    int visits = offer(probe, batch, first, end, stride, best);
+    if (stride > 1) {
+      for (long sampled : best.clone()) {
+        int code = Scored.id(sampled);
+        visits += offer(probe, batch, code + 1, Math.min(end, code + stride), 1, best);
+      }
+    }
+    return visits;
+  }
+
   private static int offer(
       Probe probe, Estimates batch, int from, int to, int stride, long[] best) {
     int count = Math.min(Math.ceilDiv(to - from, stride), Workspace.BATCH);
@@ -62,10 +82,16 @@ record EntryPoints(int count, int visits) {
       batch.slots[i] = from + i * stride;
     }
     probe.estimate(batch, count, Float.NEGATIVE_INFINITY);
+    keepBest(batch.scores, count, from, stride, best);
+    return count;
+  }
+
+  /** Keeps the best of the entry codes that have these scores in {@code best}, best first. */
+  private static void keepBest(float[] scores, int count, int from, int stride, long[] best) {
     float worst = Scored.score(best[CELLS - 1]);
     for (int i = 0; i < count; i++) {
-      if (batch.scores[i] > worst) {
-        long code = Scored.pack(batch.scores[i], batch.slots[i]);
+      if (scores[i] > worst) {
+        long code = Scored.pack(scores[i], from + i * stride);
         int at = CELLS - 1;
         for (; at > 0 && best[at - 1] < code; at--) {
           best[at] = best[at - 1];
@@ -74,6 +100,5 @@ record EntryPoints(int count, int visits) {
         worst = Scored.score(best[CELLS - 1]);
       }
     }
-    return count;
   }
 }

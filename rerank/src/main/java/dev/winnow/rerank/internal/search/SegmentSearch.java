@@ -98,7 +98,8 @@ final class SegmentSearch {
     if (hidden >= 0 && copies.leader(hidden) == hidden && copies.end(hidden) == hidden + 1) {
       workspace.visited.addAll(segment.docBase(), new int[] {hidden}, 1);
     }
-    EntryPoints entry = EntryPoints.find(vectors, probe, batch);
+    double width = (double) candidates.width() * eligible / total;
+    EntryPoints entry = EntryPoints.find(vectors, probe, batch, width);
     visits += entry.visits();
     int count = estimateNew(entry.count());
     float best = -Float.MAX_VALUE;

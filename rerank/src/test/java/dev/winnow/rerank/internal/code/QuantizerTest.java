@@ -136,6 +136,28 @@ class QuantizerTest {
     assertThat(batch.scores).isEqualTo(measured);
   }
 
+  @ParameterizedTest
+  @CsvSource({"EUCLIDEAN, 2, true", "COSINE, 4, true", "COSINE, 1, false", "DOT, 2, false"})
+  void scoringAllCentersFirstLeavesTheEstimatesAsTheyAre(Metric metric, int bits, boolean scored) {
+    float[][] vectors = Vectors.gaussian(100, 256, 4);
+    for (float[] vector : vectors) {
+      vector[0] += 50; // far from the other cells
+    }
+    List<float[]> cell = List.of(vectors);
+    Estimates oneByOne = estimate(metric, bits, cell, vectors[0]);
+    Probe probe = probe(metric, bits, cell, vectors[0]);
+    float[] centers = new float[1100];
+    Estimates batch = batchOf(100);
+
+    assertThat(probe.scoreCenters(centers)).isEqualTo(scored);
+    probe.estimate(batch, 100, scored ? 1000 : Float.NEGATIVE_INFINITY);
+
+    assertThat(centers[0] > centers[1099]).isEqualTo(scored);
+    assertThat(batch.guessErrors).containsOnly(0);
+    assertThat(batch.scores).isEqualTo(oneByOne.scores);
+    assertThat(batch.errors).isEqualTo(oneByOne.errors);
+  }
+
   private static Estimates estimate(Metric metric, int bits, List<float[]> cell, float[] query) {
     Estimates estimates = batchOf(cell.size());
     probe(metric, bits, cell, query).estimate(estimates, cell.size(), Float.NEGATIVE_INFINITY);
@@ -162,7 +184,8 @@ class QuantizerTest {
     quantizer.placeCenter(sample.stream().map(quantizer::prepare).toList(), centers, cells);
     quantizer.encode(
         List.of(Center.of(prepared)), NoiseShaper.NONE, centers, cells, codes.asSlice(entryStart));
-    CenterCodes centerCodes = quantizer.encodeCenters(centers, Arena.ofAuto());
+    CenterCodes centerCodes =
+        quantizer.centerCodeBytes() == 0 ? null : quantizer.encodeCenters(centers, Arena.ofAuto());
     return quantizer.newProbe(
         quantizer.prepare(query), codes, cell.size(), centers, centerCodes, 1);
   }
