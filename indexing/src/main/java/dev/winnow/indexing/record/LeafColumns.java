@@ -1,5 +1,7 @@
 package dev.winnow.indexing.record;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
+
 import dev.winnow.rerank.QueryContext;
 import dev.winnow.rerank.read.ByteRange;
 import dev.winnow.rerank.read.RangeReader;
@@ -20,17 +22,39 @@ public final class LeafColumns {
   private final List<LeafReaderContext> leaves;
   private final String field;
   private final @Nullable Column[] columns;
+  private final boolean[] opened;
+
+  /** Keeps loads that only bring values into the cache from being optimized away. */
+  @SuppressWarnings("UnusedVariable")
+  private int touched;
 
   public LeafColumns(IndexReader reader, String field) {
     this.leaves = reader.leaves();
     this.field = field;
     this.columns = new Column[leaves.size()];
+    this.opened = new boolean[leaves.size()];
   }
 
   BytesRef get(int doc) throws IOException {
     LeafReaderContext leaf = leafOf(doc);
     Column column = column(leaf);
     return column == null ? new BytesRef() : column.get(doc - leaf.docBase);
+  }
+
+  /** Some documents' values as text. Each loop is short, so that its cache misses overlap. */
+  String[] strings(int[] docs) throws IOException {
+    BytesRef[] values = new BytesRef[docs.length];
+    for (int i = 0; i < docs.length; i++) {
+      values[i] = get(docs[i]);
+    }
+    for (BytesRef value : values) {
+      touched += value.length == 0 ? 0 : value.bytes[value.offset];
+    }
+    String[] strings = new String[docs.length];
+    for (int i = 0; i < docs.length; i++) {
+      strings[i] = new String(values[i].bytes, values[i].offset, values[i].length, UTF_8);
+    }
+    return strings;
   }
 
   /**
@@ -86,8 +110,9 @@ public final class LeafColumns {
   }
 
   private @Nullable Column column(LeafReaderContext leaf) throws IOException {
-    if (columns[leaf.ord] == null) {
+    if (!opened[leaf.ord]) {
       columns[leaf.ord] = Column.of(leaf.reader(), field);
+      opened[leaf.ord] = true;
     }
     return columns[leaf.ord];
   }

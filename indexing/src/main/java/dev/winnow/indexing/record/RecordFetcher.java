@@ -1,7 +1,5 @@
 package dev.winnow.indexing.record;
 
-import static java.nio.charset.StandardCharsets.UTF_8;
-
 import dev.winnow.rerank.QueryContext;
 import dev.winnow.rerank.prefetch.Backoff;
 import dev.winnow.rerank.prefetch.Prefetcher;
@@ -100,18 +98,12 @@ public final class RecordFetcher {
     if (include.contains(RecordPart.TOKEN_VECTORS)) {
       tokens(searcher, context).readRows(docs, (rows, i) -> tokens[i] = TokenRows.decode(rows));
     }
-    LeafColumns ids = new LeafColumns(searcher.getIndexReader(), DocumentLayout.ID);
-    // Two short loops, so that the cache misses of one id overlap those of the next.
-    BytesRef[] names = new BytesRef[docs.length];
-    for (int i = 0; i < docs.length; i++) {
-      names[i] = ids.get(docs[i]);
-    }
+    String[] ids = new LeafColumns(searcher.getIndexReader(), DocumentLayout.ID).strings(docs);
     List<FetchedRecord> records = new ArrayList<>(docs.length);
     for (int i = 0; i < docs.length; i++) {
-      String id = new String(names[i].bytes, names[i].offset, names[i].length, UTF_8);
       records.add(
           new FetchedRecord(
-              id, floats == null ? null : floats[i], texts[i], metadata[i], tokens[i]));
+              ids[i], floats == null ? null : floats[i], texts[i], metadata[i], tokens[i]));
     }
     return records;
   }
