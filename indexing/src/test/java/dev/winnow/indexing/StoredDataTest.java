@@ -241,6 +241,25 @@ class StoredDataTest {
     }
   }
 
+  /** Format 2 lays such codes out in another way. */
+  @ParameterizedTest
+  @MethodSource("formatsFrom2")
+  void fourBitCodesAloneFindTheNearest(Path stored) throws IOException {
+    try (FileSystem zip = FileSystems.newFileSystem(stored.resolve("data.zip"))) {
+      Samples.copy(zip.getPath("/"), temp);
+    }
+    try (Catalog catalog = Catalog.open(temp, QUIET)) {
+      VectorCollection halves = catalog.get("halves");
+      int right = 0;
+      for (int seed = 0; seed < 100; seed++) {
+        SearchSpec oneRead = SearchSpec.builder().vector(vector(seed)).k(1).oversample(1.0).build();
+        String found = halves.searcher().search(oneRead).hits().getFirst().id();
+        right += found.equals(Samples.nearest(halves, vector(seed)).getFirst()) ? 1 : 0;
+      }
+      assertThat(right).isGreaterThan(92);
+    }
+  }
+
   @ParameterizedTest
   @MethodSource("formats")
   void openingRaisesTheDirectorysFormatToKeepOlderServersOut(Path stored) throws IOException {

@@ -13,6 +13,7 @@ import dev.winnow.rerank.internal.graph.PackedRows;
 import dev.winnow.rerank.internal.graph.VectorSource;
 import dev.winnow.rerank.internal.segment.FieldLayout;
 import dev.winnow.rerank.internal.simd.BitPlanes;
+import dev.winnow.rerank.internal.simd.CodeKernel;
 import dev.winnow.rerank.internal.simd.Simd;
 import java.io.IOException;
 import java.lang.foreign.Arena;
@@ -98,7 +99,7 @@ final class FieldWriter {
     }
     copy(checksums, originals);
     copy(entryCodes, index);
-    index.writeBytes(new byte[BitPlanes.OVERREAD_BYTES], BitPlanes.OVERREAD_BYTES);
+    index.writeBytes(new byte[CodeKernel.OVERREAD_BYTES], BitPlanes.OVERREAD_BYTES);
     index.alignFilePointer(FieldLayout.SECTION_ALIGNMENT);
     copy(centers, index);
     index.alignFilePointer(FieldLayout.SECTION_ALIGNMENT);

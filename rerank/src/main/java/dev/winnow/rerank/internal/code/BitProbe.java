@@ -51,13 +51,13 @@ final class BitProbe implements Probe {
     spread(batch, count);
   }
 
-  /** Under {@code DOT} a center is only a direction. Coded centers cost as little one by one. */
+  /** Under {@code DOT} a center is only a direction. */
   @Override
-  public boolean scoreCenters(float[] scores) {
-    if (dot || query.centerScorer != null) {
+  public boolean scoreCenters(Estimates batch) {
+    if (dot) {
       return false;
     }
-    cells.measureAll(scores);
+    cells.measureAll(batch);
     return true;
   }
 

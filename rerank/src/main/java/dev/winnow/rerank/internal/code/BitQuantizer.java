@@ -4,9 +4,9 @@ import dev.winnow.rerank.Metric;
 import dev.winnow.rerank.internal.simd.ShortPoints;
 import dev.winnow.rerank.internal.simd.Simd;
 import java.io.IOException;
-import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
 import java.util.ArrayList;
+import java.util.Arrays;
 import java.util.List;
 import org.apache.lucene.index.CorruptIndexException;
 import org.apache.lucene.store.DataInput;
@@ -34,8 +34,8 @@ import org.jspecify.annotations.Nullable;
  *   q·x  ≈  q·r'  +  (q·u) (t - u·r')
  * </pre>
  *
- * A code is its bit planes, its scale, its offset and its cell. A center is a scale and then c - g,
- * or u, in shorts.
+ * A code is its levels, its scale, its offset and its cell. A center is a scale and then c - g, or
+ * u, in shorts.
  */
 final class BitQuantizer implements Quantizer {
   private static final int CACHE_LINE_BYTES = 64;
@@ -43,14 +43,21 @@ final class BitQuantizer implements Quantizer {
   /** A code grows by up to this much to fill whole cache lines, so that it straddles one less. */
   private static final int MAX_PADDING_BYTES = 12;
 
+  private static final int SAMPLED_SCALES = 5;
+
+  /** In earlier versions of the files, four-bit codes are planes too. */
+  private static final int NIBBLES_VERSION = 3;
+
   private final Metric metric;
   private final int bits;
+  private final Packing packing;
   private final Rotation rotation;
   private final float[] anchor;
 
-  private BitQuantizer(Metric metric, int bits, Rotation rotation, float[] anchor) {
+  private BitQuantizer(Metric metric, int bits, int version, Rotation rotation, float[] anchor) {
     this.metric = metric;
     this.bits = bits;
+    this.packing = bits == 4 && version >= NIBBLES_VERSION ? Packing.NIBBLES : Packing.PLANES;
     this.rotation = rotation;
     this.anchor = anchor;
   }
@@ -62,10 +69,10 @@ final class BitQuantizer implements Quantizer {
             ? new float[rotation.length()]
             : rotation.apply(
                 Center.of(sample.stream().map(v -> Floats.bounded(metric, v)).toList()));
-    return new BitQuantizer(metric, bits, rotation, anchor);
+    return new BitQuantizer(metric, bits, NIBBLES_VERSION, rotation, anchor);
   }
 
-  static BitQuantizer read(DataInput in, Metric metric, int bits, int dimensions)
+  static BitQuantizer read(DataInput in, int version, Metric metric, int bits, int dimensions)
       throws IOException {
     if (bits != 1 && bits != 2 && bits != 4) {
       throw new CorruptIndexException("codes cannot have " + bits + " bits", in);
@@ -73,7 +80,7 @@ final class BitQuantizer implements Quantizer {
     Rotation rotation = Rotation.read(in, dimensions);
     float[] anchor = new float[rotation.length()];
     in.readFloats(anchor, 0, anchor.length);
-    return new BitQuantizer(metric, bits, rotation, anchor);
+    return new BitQuantizer(metric, bits, version, rotation, anchor);
   }
 
   @Override
@@ -88,6 +95,10 @@ final class BitQuantizer implements Quantizer {
   @Override
   public int bits() {
     return bits;
+  }
+
+  Packing packing() {
+    return packing;
   }
 
   Metric metric() {
@@ -189,8 +200,8 @@ final class BitQuantizer implements Quantizer {
     for (int row = 0; row < vectors.size(); row++) {
       grid.round(residuals.get(row), nudged.get(row), bits);
       float own = metric == Metric.DOT ? along[row] : -grid.squares() / 2;
-      codes.set(
-          Simd.INT, grid.write(codes, (long) row * codeBytes(), own - grid.dot(center)), cell);
+      long end = grid.write(packing, codes, (long) row * codeBytes(), own - grid.dot(center));
+      codes.set(Simd.INT, end, cell);
     }
   }
 
@@ -214,8 +225,28 @@ final class BitQuantizer implements Quantizer {
   }
 
   @Override
-  public @Nullable CenterCodes encodeCenters(MemorySegment centers, Arena arena) {
-    return new CenterCodes(this, centers, arena);
+  public @Nullable CenterCodes encodeCenters(
+      MemorySegment centers, MemorySegment codes, int[] cellStarts) {
+    return new CenterCodes(this, centers, codes, cellStarts);
+  }
+
+  /**
+   * The median scale of a few codes from a range of slots. Under {@code DOT} each is divided by its
+   * offset, which is what a center's error is multiplied by there.
+   */
+  float typicalScale(MemorySegment codes, int from, int to) {
+    float[] scales = new float[Math.min(to - from, SAMPLED_SCALES)];
+    for (int i = 0; i < scales.length; i++) {
+      long at = factorsStart(from + (int) ((long) i * (to - from) / scales.length));
+      float offset = metric == Metric.DOT ? codes.get(Simd.FLOAT, at + Float.BYTES) : 1;
+      scales[i] = codes.get(Simd.FLOAT, at) / (Math.abs(offset) + Float.MIN_NORMAL);
+    }
+    Arrays.sort(scales);
+    return scales.length == 0 ? 0 : scales[(scales.length - 1) / 2];
+  }
+
+  private long factorsStart(int slot) {
+    return (long) slot * codeBytes() + cellOffset() - 2 * Float.BYTES;
   }
 
   /** Beside codes of more bits, a center's code would seldom be exact enough. */
@@ -226,7 +257,7 @@ final class BitQuantizer implements Quantizer {
 
   @Override
   public float length(MemorySegment codes, int slot) {
-    long factors = (long) slot * codeBytes() + cellOffset() - 2 * Float.BYTES;
+    long factors = factorsStart(slot);
     double across = codes.get(Simd.FLOAT, factors) * Grid.typicalLevel(bits);
     double along = codes.get(Simd.FLOAT, factors + Float.BYTES);
     return (float) Math.sqrt(along * along + across * across * anchor.length);

@@ -1,54 +1,40 @@
 package dev.winnow.rerank.internal.code;
 
-import dev.winnow.rerank.internal.simd.BitPlanes;
 import dev.winnow.rerank.internal.simd.CacheLines;
+import dev.winnow.rerank.internal.simd.CodeKernel;
 import dev.winnow.rerank.internal.simd.Simd;
 import java.lang.foreign.MemorySegment;
-import org.apache.lucene.util.ArrayUtil;
 
 /**
- * Multiplies a four-bit query by codes that a {@link Grid} wrote, in bulk and where they lie. For
+ * Multiplies a rounded query by codes that a {@link Grid} wrote, in bulk and where they lie. For
  * one thread.
  */
-public final class BitScorer {
-
+final class BitScorer {
   private final MemorySegment codes;
   private final int codeBytes;
-  private final int planeBytes;
-  private final int words;
-  private final BitPlanes query;
-
-  /** The product of a query and a code that agree in every bit. */
+  private final int levelBytes;
+  private final CodeKernel query;
   private final int bestProduct;
+  private final float queryScale;
 
-  private long[] stored = new long[0];
-  private float queryScale;
-
-  /** {@code codes} end in {@link BitPlanes#OVERREAD_BYTES} of padding. */
-  public BitScorer(MemorySegment codes, int codeBytes, int bits, int words) {
+  /**
+   * For a query that is {@code queryScale} times some whole numbers.
+   *
+   * @param codes end in {@link CodeKernel#OVERREAD_BYTES} of padding
+   */
+  BitScorer(
+      MemorySegment codes,
+      int codeBytes,
+      int bits,
+      Packing packing,
+      float[] query,
+      float queryScale) {
     this.codes = codes;
     this.codeBytes = codeBytes;
-    this.planeBytes = bits * words * Long.BYTES;
-    this.words = words;
-    this.query = new BitPlanes(words, bits);
-    this.bestProduct = words * Long.SIZE * ((1 << bits) - 1) * ((1 << BitPlanes.QUERY_BITS) - 1);
-  }
-
-  /** Makes the query what {@code grid} has just rounded to four bits. */
-  public void aim(Grid grid) {
-    query.set(grid.planes());
-    queryScale = grid.scale();
-  }
-
-  /** Makes the query a stored four-bit code, and returns that code's offset. */
-  public float aim(MemorySegment fourBitCodes, long start) {
-    int length = BitPlanes.QUERY_BITS * words;
-    stored = ArrayUtil.growNoCopy(stored, length);
-    MemorySegment.copy(fourBitCodes, Simd.LONG, start, stored, 0, length);
-    query.set(stored);
-    long factors = start + (long) length * Long.BYTES;
-    queryScale = fourBitCodes.get(Simd.FLOAT, factors);
-    return fourBitCodes.get(Simd.FLOAT, factors + Float.BYTES);
+    this.levelBytes = bits * query.length / Byte.SIZE;
+    this.query = packing.kernel(query, bits);
+    this.bestProduct = this.query.bestProduct();
+    this.queryScale = queryScale;
   }
 
   /**
@@ -56,19 +42,13 @@ public final class BitScorer {
    * those, which in a segment are the code's cell.
    */
   void read(Estimates batch, int count) {
-    locate(batch.slots, count, batch);
+    locate(batch, count);
     loadFactors(batch, count);
     compare(batch, count);
   }
 
-  /** The same for the codes in {@code slots}, by {@link BitPlanes#distancesForBuilding}. */
-  public void readForBuilding(int[] slots, int count, Estimates batch) {
-    locate(slots, count, batch);
-    loadFactors(batch, count);
-    query.distancesForBuilding(codes, batch.starts, count, batch.distances);
-  }
-
-  private void locate(int[] slots, int count, Estimates batch) {
+  private void locate(Estimates batch, int count) {
+    int[] slots = batch.slots;
     batch.touched = CacheLines.touch(codes, codeBytes, slots, count);
     long[] starts = batch.starts;
     for (int i = 0; i < count; i++) {
@@ -82,7 +62,7 @@ public final class BitScorer {
     float[] offsets = batch.offsets;
     int[] cells = batch.cells;
     for (int i = 0; i < count; i++) {
-      long at = starts[i] + planeBytes;
+      long at = starts[i] + levelBytes;
       long factors = codes.get(Simd.LONG, at);
       scales[i] = Float.intBitsToFloat((int) factors);
       offsets[i] = Float.intBitsToFloat((int) (factors >>> Integer.SIZE));
@@ -96,7 +76,7 @@ public final class BitScorer {
   }
 
   /** The inner product of the query and the {@code i}th code that was compared. */
-  public float product(Estimates batch, int i) {
+  float product(Estimates batch, int i) {
     return (bestProduct - 2 * batch.distances[i]) * queryScale * batch.scales[i];
   }
 }

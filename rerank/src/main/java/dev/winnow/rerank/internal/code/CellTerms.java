@@ -89,34 +89,38 @@ final class CellTerms {
     if (termsEnd > TERMS * places.length) {
       return; // every cell has been met
     }
-    int fresh = 0;
+    Estimates fresh = batch.forCenters();
+    int cells = 0;
     for (int i = 0; i < count; i++) {
       int cell = batch.cells[i];
       if (places[cell] == 0) {
-        places[cell] = termsEnd + TERMS * fresh;
-        batch.firstOfCell[fresh++] = i;
+        places[cell] = termsEnd + TERMS * cells;
+        fresh.slots[cells++] = cell;
       }
     }
-    if (fresh > 0) {
-      termsEnd += TERMS * fresh;
+    if (cells > 0) {
+      termsEnd += TERMS * cells;
       terms = ArrayUtil.grow(terms, termsEnd);
       // Under DOT an entry code is not a code of the center.
       if (threshold > Float.NEGATIVE_INFINITY && places.length - 1 > FEW_CELLS && !dot) {
-        guess(batch, fresh);
+        guess(fresh, cells);
       } else {
-        measure(batch, fresh);
+        measure(fresh, cells);
       }
     }
   }
 
-  /** Measures every center, before any has been met. It reads them forwards, which is quickest. */
-  void measureAll(float[] scores) {
+  /** Measures every center, before any has been met, and gives a batch their scores. */
+  void measureAll(Estimates batch) {
     int cells = places.length - 1;
-    terms = ArrayUtil.grow(terms, termsEnd + TERMS * cells);
     for (int cell = 0; cell < cells; cell++, termsEnd += TERMS) {
       places[cell] = termsEnd;
-      setMeasured(cell, quantizer.squaredDistance(point, centers, cell));
-      scores[cell] = terms[termsEnd + BASE];
+      batch.slots[cell] = cell;
+    }
+    terms = ArrayUtil.grow(terms, termsEnd);
+    measure(batch, cells);
+    for (int cell = 0; cell < cells; cell++) {
+      batch.scores[cell] = terms[places[cell] + BASE];
     }
   }
 
@@ -139,11 +143,11 @@ final class CellTerms {
     return terms[places[cell] + LAYERS] > layer;
   }
 
-  private void guess(Estimates batch, int cells) {
+  /** The batch's slots are the cells. */
+  private void guess(Estimates entries, int cells) {
     hasGuessed = true;
-    Estimates entries = batch.forCenters();
     for (int j = 0; j < cells; j++) {
-      entries.slots[j] = firstEntry + batch.cells[batch.firstOfCell[j]];
+      entries.slots[j] += firstEntry;
     }
     BitScorer scorer = query.layer(0);
     scorer.read(entries, cells);
@@ -168,64 +172,57 @@ final class CellTerms {
     if (!hasGuessed) {
       return false;
     }
-    int[] doubtful = batch.firstOfCell;
+    int[] doubtful = batch.forCenters().slots;
     int codes = 0;
     for (int i = 0; i < count; i++) {
       float guessError = batch.guessErrors[i];
       float best = batch.scores[i] + CENTER_DOUBT * guessError + CODE_DOUBT * batch.errors[i];
-      doubtful[codes] = i;
+      doubtful[codes] = batch.cells[i];
       // Both conditions are sign bits, since a branch on either could not be predicted.
       codes +=
           (Float.floatToRawIntBits(threshold - best) & -Float.floatToRawIntBits(guessError)) >>> 31;
     }
     int cells = 0;
     for (int j = 0; j < codes; j++) {
-      int at = places[batch.cells[doubtful[j]]] + GUESS_ERROR;
+      int at = places[doubtful[j]] + GUESS_ERROR;
       if (terms[at] > 0) {
         terms[at] = 0;
         doubtful[cells++] = doubtful[j];
       }
     }
     if (cells > 0) {
-      measure(batch, cells);
+      measure(batch.forCenters(), cells);
     }
     return cells > 0;
   }
 
-  private void measure(Estimates batch, int cells) {
-    Estimates coded = batch.forCenters();
-    for (int j = 0; j < cells; j++) {
-      coded.slots[j] = batch.cells[batch.firstOfCell[j]];
-    }
+  /** The batch's slots are the cells. */
+  private void measure(Estimates coded, int cells) {
     BitScorer scorer = query.centerScorer;
-    if (scorer != null) {
-      scorer.read(coded, cells);
-    } else {
-      coded.touched = CacheLines.touch(centers, quantizer.centerBytes(), coded.slots, cells);
+    if (scorer == null) {
+      if (cells < places.length - 1) { // else they are read forwards, and the processor reads ahead
+        coded.touched = CacheLines.touch(centers, quantizer.centerBytes(), coded.slots, cells);
+      }
+      for (int j = 0; j < cells; j++) {
+        setMeasured(coded.slots[j], quantizer.squaredDistance(point, centers, coded.slots[j]));
+      }
+      return;
     }
-    for (int j = 0; j < cells; j++) {
-      int cell = coded.slots[j];
-      float squares = scorer == null ? -1 : codedSquares(scorer, coded, j, batch);
-      setMeasured(cell, squares >= 0 ? squares : quantizer.squaredDistance(point, centers, cell));
-    }
-  }
-
-  /**
-   * The squared distance to the {@code j}th center by its code, or -1 if that errs too much beside
-   * the error of the batch's code that is in its cell.
-   */
-  private float codedSquares(BitScorer scorer, Estimates coded, int j, Estimates batch) {
-    int i = batch.firstOfCell[j];
+    scorer.read(coded, cells);
     float length = query.length;
-    float product = scorer.product(coded, j);
-    float squares =
-        dot ? 2 - 2 * product / length : length * length - 2 * product + coded.offsets[j];
-    float centerError =
-        CenterCodes.error(coded.scales[j], length, query.errorAfter(1))
-            * (dot ? Math.abs(batch.offsets[i]) : 1);
-    float codeError =
-        batch.scales[i] * typicalLevel * (float) Math.sqrt(distortion * across(squares));
-    return centerError < TOLERATED_CENTER_ERROR * codeError ? squares : -1;
+    float errorPerScale = CenterCodes.errorPerScale(length, query.errorAfter(1));
+    for (int j = 0; j < cells; j++) {
+      float product = scorer.product(coded, j);
+      float squares =
+          dot ? 2 - 2 * product / length : length * length - 2 * product + coded.offsets[j];
+      float codeError =
+          CenterCodes.scaleInCell(coded, j)
+              * typicalLevel
+              * (float) Math.sqrt(distortion * across(squares));
+      boolean exactEnough = coded.scales[j] * errorPerScale < TOLERATED_CENTER_ERROR * codeError;
+      int cell = coded.slots[j];
+      setMeasured(cell, exactEnough ? squares : quantizer.squaredDistance(point, centers, cell));
+    }
   }
 
   /** {@code squares} is the squared distance from {@link #point} to the cell's center. */

@@ -1,6 +1,7 @@
 package dev.winnow.rerank.internal.code;
 
-import dev.winnow.rerank.internal.simd.BitPlanes;
+import dev.winnow.rerank.internal.simd.CodeKernel;
+import dev.winnow.rerank.internal.simd.Simd;
 import dev.winnow.rerank.os.HugePages;
 import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
@@ -8,40 +9,51 @@ import java.lang.foreign.MemorySegment;
 /**
  * Four-bit codes of a segment's centers, made when it is opened. In a large segment a walk meets a
  * new cell every few visits, and a stored center is sixteen times the size of a one-bit code.
+ *
+ * <p>A code's offset is its center's squared length. In place of a cell's number it has the {@link
+ * BitQuantizer#typicalScale typical scale} of the cell's own codes.
  */
 public final class CenterCodes {
-  private static final int BITS = BitPlanes.QUERY_BITS;
+  private static final int BITS = 4;
 
   private final MemorySegment codes;
   private final int words;
 
-  /** Each code's offset is its center's squared length. */
-  CenterCodes(BitQuantizer quantizer, MemorySegment centers, Arena arena) {
+  CenterCodes(
+      BitQuantizer quantizer, MemorySegment centers, MemorySegment cellsCodes, int[] cellStarts) {
     words = quantizer.words();
-    int cells = (int) (centers.byteSize() / quantizer.centerBytes());
-    codes = HugePages.allocate((long) cells * codeBytes(words) + BitPlanes.OVERREAD_BYTES, arena);
+    int cells = cellStarts.length - 1;
+    codes =
+        HugePages.allocate(
+            (long) cells * codeBytes(words) + CodeKernel.OVERREAD_BYTES, Arena.ofAuto());
     Grid grid = new Grid(words * Long.SIZE);
     for (int cell = 0; cell < cells; cell++) {
       grid.round(quantizer.center(centers, cell), BITS);
-      grid.write(codes, (long) cell * codeBytes(words), grid.squares());
+      long end = grid.write(Packing.NIBBLES, codes, (long) cell * codeBytes(words), grid.squares());
+      codes.set(
+          Simd.FLOAT,
+          end,
+          quantizer.typicalScale(cellsCodes, cellStarts[cell], cellStarts[cell + 1]));
     }
   }
 
   static int codeBytes(int words) {
-    return (BITS * words + 1) * Long.BYTES;
+    return BITS * words * Long.BYTES + 3 * Float.BYTES;
   }
 
-  /** A scorer for the query that {@code grid} has just rounded. */
-  BitScorer scorer(Grid grid) {
-    BitScorer scorer = new BitScorer(codes, codeBytes(words), BITS, words);
-    scorer.aim(grid);
-    return scorer;
+  /** A scorer for a query that is {@code scale} times some whole numbers. */
+  BitScorer scorer(float[] query, float scale) {
+    return new BitScorer(codes, codeBytes(words), BITS, Packing.NIBBLES, query, scale);
   }
 
-  /** The standard error of a query's product with a center whose code has this scale. */
-  static float error(float scale, float queryLength, float queryError) {
-    return scale
-        * Grid.typicalLevel(BITS)
+  /** The typical scale in the cell of the {@code i}th center that a scorer has read. */
+  static float scaleInCell(Estimates centers, int i) {
+    return Float.intBitsToFloat(centers.cells[i]);
+  }
+
+  /** Times a center code's scale, the standard error of its product with a query. */
+  static float errorPerScale(float queryLength, float queryError) {
+    return Grid.typicalLevel(BITS)
         * (float)
             Math.sqrt(Grid.distortion(BITS) * queryLength * queryLength + queryError * queryError);
   }

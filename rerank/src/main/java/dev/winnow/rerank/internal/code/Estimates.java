@@ -30,9 +30,6 @@ public final class Estimates {
   final int[] cells;
   final int[] distances;
 
-  /** For each cell whose center is being worked out, the place of one of its codes. */
-  final int[] firstOfCell;
-
   /** Keeps loads that only bring a code into the cache from being optimized away. */
   float touched;
 
@@ -49,7 +46,6 @@ public final class Estimates {
     cells = new int[capacity];
     distances = new int[capacity];
     guessErrors = new float[capacity];
-    firstOfCell = new int[capacity];
   }
 
   /** A second batch, for the centers that this one's codes have. */

@@ -3,7 +3,6 @@ package dev.winnow.rerank.internal.code;
 import dev.winnow.rerank.Metric;
 import dev.winnow.rerank.internal.simd.Simd;
 import java.io.IOException;
-import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
 import java.util.List;
 import org.apache.lucene.store.DataOutput;
@@ -95,7 +94,8 @@ record FloatQuantizer(Metric metric, int dimensions) implements Quantizer {
   }
 
   @Override
-  public @Nullable CenterCodes encodeCenters(MemorySegment centers, Arena arena) {
+  public @Nullable CenterCodes encodeCenters(
+      MemorySegment centers, MemorySegment codes, int[] cellStarts) {
     return null;
   }
 

@@ -1,6 +1,5 @@
 package dev.winnow.rerank.internal.code;
 
-import dev.winnow.rerank.internal.simd.BitPlanes;
 import dev.winnow.rerank.internal.simd.Levels;
 import dev.winnow.rerank.internal.simd.Simd;
 import java.lang.foreign.MemorySegment;
@@ -15,6 +14,8 @@ import java.util.Arrays;
  * stand-in for r in inner products.
  */
 public final class Grid {
+  public static final int MAX_BITS = 4;
+
   /** By bits, the grid step in standard deviations that least distorts a normal variable. */
   private static final double[] STEP = {0, 1.596, 0.9957, 0, 0.3352};
 
@@ -22,10 +23,10 @@ public final class Grid {
   private static final double[] DISTORTION = {0, 0.3634, 0.1188, 0, 0.01154};
 
   /** Below this the squares of a vector's values have underflowed. */
-  private static final float MIN_SQUARES = 1e-37f;
+  static final float MIN_SQUARES = 1e-37f;
 
   private final float[] odd;
-  private final long[] planes;
+  private final long[] packed;
   private int bits;
   private float squares;
   private float scale;
@@ -33,7 +34,7 @@ public final class Grid {
   /** A grid for vectors of {@code length} values, a multiple of 64. */
   public Grid(int length) {
     this.odd = new float[length];
-    this.planes = new long[BitPlanes.QUERY_BITS * length / Long.SIZE];
+    this.packed = new long[MAX_BITS * length / Long.SIZE];
   }
 
   static float distortion(int bits) {
@@ -52,34 +53,20 @@ public final class Grid {
 
   /** Takes the integers from {@code nudged}, and the step and the scale from {@code r}. */
   void round(float[] r, float[] nudged, int bits) {
+    this.bits = bits;
     squares = Floats.dot(r, r);
-    round(r, nudged, bits, step(squares, r.length, bits));
+    if (squares < MIN_SQUARES) {
+      Arrays.fill(odd, 1);
+      scale = 0;
+      return;
+    }
+    Levels.round(nudged, (float) (1 / step(squares, r.length, bits)), bits, odd);
+    scale = squares / Floats.dot(odd, r);
   }
 
   /** The step of the grid for a vector with this squared length and so many values. */
   static double step(float squares, int length, int bits) {
     return STEP[bits] * Math.sqrt((double) squares / length);
-  }
-
-  /**
-   * Rounds a query on a grid that reaches its largest value. What is left over is then small in
-   * every dimension, so that rounding it in turn removes most of it.
-   */
-  void roundQuery(float[] r) {
-    squares = Floats.dot(r, r);
-    float largest = Floats.largest(r);
-    round(r, r, BitPlanes.QUERY_BITS, 2.0 * largest / (1 << BitPlanes.QUERY_BITS));
-  }
-
-  private void round(float[] r, float[] nudged, int bits, double step) {
-    this.bits = bits;
-    if (squares < MIN_SQUARES) {
-      Arrays.fill(planes, 0);
-      scale = 0;
-      return;
-    }
-    Levels.round(nudged, (float) (1 / step), bits, odd, planes);
-    scale = squares / Floats.dot(odd, r);
   }
 
   /** The squared length of the vector as it was. */
@@ -100,15 +87,11 @@ public final class Grid {
     Floats.add(vector, -scale, odd);
   }
 
-  /** The planes, lowest first, until the next rounding. */
-  long[] planes() {
-    return planes;
-  }
-
-  /** Writes the planes, lowest first, then the scale and {@code offset}. Returns where they end. */
-  public long write(MemorySegment codes, long start, float offset) {
+  /** Writes the levels, then the scale and {@code offset}. Returns where they end. */
+  public long write(Packing packing, MemorySegment codes, long start, float offset) {
     int words = bits * odd.length / Long.SIZE;
-    MemorySegment.copy(planes, 0, codes, Simd.LONG, start, words);
+    packing.pack(odd, bits, packed);
+    MemorySegment.copy(packed, 0, codes, Simd.LONG, start, words);
     long at = start + (long) words * Long.BYTES;
     codes.set(Simd.FLOAT, at, scale);
     codes.set(Simd.FLOAT, at + Float.BYTES, offset);

@@ -9,11 +9,12 @@ public interface Probe {
   void estimate(Estimates batch, int count, float threshold);
 
   /**
-   * Puts the score of each cell's center in {@code scores}, which makes later estimates cheaper.
+   * Puts the score of each cell's center in the batch's scores, which makes later estimates
+   * cheaper.
    *
    * @return false, having done nothing, if that would not repay or would not tell the near cells
    */
-  default boolean scoreCenters(float[] scores) {
+  default boolean scoreCenters(Estimates batch) {
     return false;
   }
 }

@@ -1,9 +1,8 @@
 package dev.winnow.rerank.internal.code;
 
 import dev.winnow.rerank.Metric;
-import dev.winnow.rerank.internal.simd.BitPlanes;
+import dev.winnow.rerank.internal.simd.CodeKernel;
 import java.io.IOException;
-import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
 import java.util.List;
 import org.apache.lucene.store.DataInput;
@@ -28,11 +27,12 @@ public sealed interface Quantizer permits BitQuantizer, FloatQuantizer {
         : BitQuantizer.train(metric, bits, sample);
   }
 
-  static Quantizer read(DataInput in, Metric metric, int dimensions) throws IOException {
+  static Quantizer read(DataInput in, int version, Metric metric, int dimensions)
+      throws IOException {
     int bits = in.readByte();
     return bits == Float.SIZE
         ? new FloatQuantizer(metric, dimensions)
-        : BitQuantizer.read(in, metric, bits, dimensions);
+        : BitQuantizer.read(in, version, metric, bits, dimensions);
   }
 
   /** An exact score in the units of the estimates. */
@@ -72,7 +72,7 @@ public sealed interface Quantizer permits BitQuantizer, FloatQuantizer {
       MemorySegment codes);
 
   /**
-   * A scorer over {@code codes}, which end in {@link BitPlanes#OVERREAD_BYTES} of padding.
+   * A scorer over {@code codes}, which end in {@link CodeKernel#OVERREAD_BYTES} of padding.
    *
    * @param firstEntry the slot of the first cell's entry code. Entry codes use the last center
    * @param varianceFactor what the variance of the codes' own errors is multiplied by
@@ -89,7 +89,7 @@ public sealed interface Quantizer permits BitQuantizer, FloatQuantizer {
   int centerCodeBytes();
 
   /** Makes those codes, or returns null if there are none. */
-  @Nullable CenterCodes encodeCenters(MemorySegment centers, Arena arena);
+  @Nullable CenterCodes encodeCenters(MemorySegment centers, MemorySegment codes, int[] cellStarts);
 
   /** Under {@code DOT}, about the length of the vector in a slot. */
   float length(MemorySegment codes, int slot);

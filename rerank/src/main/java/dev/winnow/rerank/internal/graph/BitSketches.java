@@ -1,16 +1,17 @@
 package dev.winnow.rerank.internal.graph;
 
-import dev.winnow.rerank.internal.code.BitScorer;
-import dev.winnow.rerank.internal.code.Estimates;
 import dev.winnow.rerank.internal.code.Floats;
 import dev.winnow.rerank.internal.code.Grid;
+import dev.winnow.rerank.internal.code.Packing;
 import dev.winnow.rerank.internal.simd.BitPlanes;
+import dev.winnow.rerank.internal.simd.CacheLines;
 import dev.winnow.rerank.internal.simd.HammingTable;
 import dev.winnow.rerank.internal.simd.Simd;
 import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
 import java.util.Objects;
 import java.util.function.IntConsumer;
+import org.apache.lucene.util.ArrayUtil;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -45,49 +46,77 @@ record BitSketches(
 
   @Override
   public Ruler newRuler() {
-    return ruler(coarse, 1);
+    return new BitRuler(coarse, 1);
   }
 
   @Override
   public Ruler newFineRuler() {
-    return ruler(Objects.requireNonNull(fine), BitPlanes.QUERY_BITS);
+    return new BitRuler(Objects.requireNonNull(fine), Grid.MAX_BITS);
   }
 
-  private Ruler ruler(MemorySegment codes, int bits) {
-    BitScorer scorer = new BitScorer(codes, codeBytes(bits, words), bits, words);
-    int fineBytes = codeBytes(BitPlanes.QUERY_BITS, words);
-    return new Ruler() {
-      private float offset;
-      private Estimates batch = new Estimates(0);
+  /** Measures from a four-bit code to codes of some number of bits. */
+  private final class BitRuler implements Ruler {
+    private final MemorySegment codes;
+    private final int codeBytes;
+    private final int fineBytes = codeBytes(Grid.MAX_BITS, words);
+    private final long[] planes = new long[Grid.MAX_BITS * words];
+    private final BitPlanes query;
+    private float scale;
+    private float offset;
+    private long[] starts = new long[0];
+    private int[] distances = new int[0];
 
-      @Override
-      public Ruler from(int id) {
-        offset = scorer.aim(Objects.requireNonNull(fine), (long) id * fineBytes);
-        return this;
-      }
+    /** Keeps loads that only bring codes into the cache from being optimized away. */
+    @SuppressWarnings("UnusedVariable")
+    private float touched;
 
-      @Override
-      public IntConsumer among(float[][] points) {
-        Grid grid = new Grid(words * Long.SIZE);
-        MemorySegment rounded = Arena.ofAuto().allocate((long) points.length * fineBytes);
-        for (int i = 0; i < points.length; i++) {
-          grid.round(points[i], BitPlanes.QUERY_BITS);
-          grid.write(rounded, (long) i * fineBytes, -grid.squares() / 2);
-        }
-        return index -> offset = scorer.aim(rounded, (long) index * fineBytes);
-      }
+    BitRuler(MemorySegment codes, int bits) {
+      this.codes = codes;
+      this.codeBytes = codeBytes(bits, words);
+      this.query = new BitPlanes(words, bits);
+    }
 
-      @Override
-      public void score(int[] ids, int count, float[] scores) {
-        if (batch.slots.length < count) {
-          batch = new Estimates(2 * count);
-        }
-        scorer.readForBuilding(ids, count, batch);
-        for (int i = 0; i < count; i++) {
-          scores[i] = scorer.product(batch, i) + batch.offsets[i] + offset;
-        }
+    @Override
+    public Ruler from(int id) {
+      aim(Objects.requireNonNull(fine), id);
+      return this;
+    }
+
+    @Override
+    public IntConsumer among(float[][] points) {
+      Grid grid = new Grid(words * Long.SIZE);
+      MemorySegment rounded = Arena.ofAuto().allocate((long) points.length * fineBytes);
+      for (int i = 0; i < points.length; i++) {
+        grid.round(points[i], Grid.MAX_BITS);
+        grid.write(Packing.PLANES, rounded, (long) i * fineBytes, -grid.squares() / 2);
       }
-    };
+      return index -> aim(rounded, index);
+    }
+
+    private void aim(MemorySegment fineCodes, int index) {
+      long start = (long) index * fineBytes;
+      MemorySegment.copy(fineCodes, Simd.LONG, start, planes, 0, planes.length);
+      query.set(planes);
+      scale = fineCodes.get(Simd.FLOAT, start + fineBytes - 2 * Float.BYTES);
+      offset = fineCodes.get(Simd.FLOAT, start + fineBytes - Float.BYTES);
+    }
+
+    @Override
+    public void score(int[] ids, int count, float[] scores) {
+      starts = ArrayUtil.growNoCopy(starts, count);
+      distances = ArrayUtil.growNoCopy(distances, count);
+      touched = CacheLines.touch(codes, codeBytes, ids, count);
+      for (int i = 0; i < count; i++) {
+        starts[i] = (long) ids[i] * codeBytes;
+      }
+      query.distancesForBuilding(codes, starts, count, distances);
+      int best = query.bestProduct();
+      for (int i = 0; i < count; i++) {
+        long factors = codes.get(Simd.LONG, starts[i] + codeBytes - Long.BYTES);
+        float product = (best - 2 * distances[i]) * scale * Float.intBitsToFloat((int) factors);
+        scores[i] = product + Float.intBitsToFloat((int) (factors >>> Integer.SIZE)) + offset;
+      }
+    }
   }
 
   private long word(int id, int word) {
@@ -174,7 +203,7 @@ record BitSketches(
 
   @Override
   public Sketches subset(int[] ids, Arena arena) {
-    int fineBytes = codeBytes(BitPlanes.QUERY_BITS, words);
+    int fineBytes = codeBytes(Grid.MAX_BITS, words);
     return new BitSketches(
         Sketcher.copyRows(coarse, codeBytes(1, words), ids, arena),
         Sketcher.copyRows(Objects.requireNonNull(fine), fineBytes, ids, arena),

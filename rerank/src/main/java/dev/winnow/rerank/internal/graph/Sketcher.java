@@ -4,10 +4,12 @@ import dev.winnow.rerank.Metric;
 import dev.winnow.rerank.internal.code.Center;
 import dev.winnow.rerank.internal.code.Floats;
 import dev.winnow.rerank.internal.code.Grid;
+import dev.winnow.rerank.internal.code.Packing;
 import dev.winnow.rerank.internal.code.Quantizer;
 import dev.winnow.rerank.internal.code.Rotation;
 import dev.winnow.rerank.internal.disk.PagedFile;
 import dev.winnow.rerank.internal.simd.BitPlanes;
+import dev.winnow.rerank.internal.simd.CodeKernel;
 import dev.winnow.rerank.internal.simd.Simd;
 import dev.winnow.rerank.os.HugePages;
 import java.io.Closeable;
@@ -140,7 +142,7 @@ public final class Sketcher implements Closeable {
     resources.add(() -> IOUtils.deleteFilesIgnoringExceptions(state.directory, out.getName()));
     try (out) {
       encoder.encode(ids, out);
-      out.writeBytes(new byte[BitPlanes.OVERREAD_BYTES], BitPlanes.OVERREAD_BYTES);
+      out.writeBytes(new byte[CodeKernel.OVERREAD_BYTES], BitPlanes.OVERREAD_BYTES);
       CodecUtil.writeFooter(out);
     }
     IndexInput input = state.directory.openInput(out.getName(), IOContext.DEFAULT);
@@ -170,7 +172,7 @@ public final class Sketcher implements Closeable {
       this.roundingSquares = Math.pow(ROUNDING * Floats.length(center), 2);
       this.size = size;
       this.words = rotation.length() / Long.SIZE;
-      this.fineBytes = forGraph ? BitSketches.codeBytes(BitPlanes.QUERY_BITS, words) : 0;
+      this.fineBytes = forGraph ? BitSketches.codeBytes(Grid.MAX_BITS, words) : 0;
       this.coarse = allocateRows(BitSketches.codeBytes(1, words), size, arena);
       this.fingerprints = allocateRows(Long.BYTES, size, arena);
       this.fineBatch = arena.allocate((long) batch * fineBytes);
@@ -209,7 +211,7 @@ public final class Sketcher implements Closeable {
       float[] rotated = rotation.apply(point);
       grid.round(rotated, 1);
       long start = (long) id * BitSketches.codeBytes(1, words);
-      grid.write(coarse, start, -grid.squares() / 2);
+      grid.write(Packing.PLANES, coarse, start, -grid.squares() / 2);
       long fingerprint = Duplicates.fingerprint(rotated, grid.squares());
       for (int word = 0; word < words; word++) {
         long bits = coarse.get(Simd.LONG, start + (long) word * Long.BYTES);
@@ -217,8 +219,8 @@ public final class Sketcher implements Closeable {
       }
       fingerprints.setAtIndex(Simd.LONG, id, fingerprint);
       if (fineBytes > 0) {
-        grid.round(rotated, BitPlanes.QUERY_BITS);
-        grid.write(fineBatch, (long) placeInBatch * fineBytes, -grid.squares() / 2);
+        grid.round(rotated, Grid.MAX_BITS);
+        grid.write(Packing.PLANES, fineBatch, (long) placeInBatch * fineBytes, -grid.squares() / 2);
       }
     }
 
@@ -228,7 +230,7 @@ public final class Sketcher implements Closeable {
   }
 
   private static MemorySegment allocateRows(int rowBytes, int rows, Arena arena) {
-    return HugePages.allocate((long) rows * rowBytes + BitPlanes.OVERREAD_BYTES, arena);
+    return HugePages.allocate((long) rows * rowBytes + CodeKernel.OVERREAD_BYTES, arena);
   }
 
   static MemorySegment copyRows(MemorySegment rows, int rowBytes, int[] ids, Arena arena) {

@@ -40,7 +40,7 @@ record EntryPoints(int count, int visits) {
     Arrays.fill(best, Scored.pack(Float.NEGATIVE_INFINITY, first));
     boolean meetsMost = cells <= Math.min(MAX_SAMPLED_CELLS, CELLS_MET_PER_PLACE * width);
     int visits = cells;
-    if (meetsMost && probe.scoreCenters(batch.scores)) {
+    if (meetsMost && probe.scoreCenters(batch)) {
       keepBest(batch.scores, cells, first, 1, best);
     } else {
       visits = sample(probe, batch, first, first + cells, best);

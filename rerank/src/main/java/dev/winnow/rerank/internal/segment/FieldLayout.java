@@ -7,7 +7,7 @@ import dev.winnow.rerank.internal.disk.Checksums;
 import dev.winnow.rerank.internal.graph.Copies;
 import dev.winnow.rerank.internal.graph.PackedRows;
 import dev.winnow.rerank.internal.graph.SortedInts;
-import dev.winnow.rerank.internal.simd.BitPlanes;
+import dev.winnow.rerank.internal.simd.CodeKernel;
 import java.io.IOException;
 import org.apache.lucene.index.CorruptIndexException;
 import org.apache.lucene.index.FieldInfo;
@@ -60,7 +60,7 @@ public record FieldLayout(
         in.readByte(),
         size,
         maxDoc,
-        Quantizer.read(in, metric, dimensions),
+        Quantizer.read(in, version, metric, dimensions),
         SortedInts.read(in),
         new PackedRows.Size(in.readVLong(), in.readVInt()),
         Copies.read(in),
@@ -119,12 +119,12 @@ public record FieldLayout(
 
   /** The codes of the centers, which are made on opening. Zero if there are none. */
   long centerCodeBytes() {
-    return cells() < MIN_CELLS_FOR_CODES ? 0 : (cells() + 1L) * quantizer.centerCodeBytes();
+    return cells() < MIN_CELLS_FOR_CODES ? 0 : (long) cells() * quantizer.centerCodeBytes();
   }
 
   long centersStart() {
     long codes = (long) size + cells();
-    return aligned(codes * quantizer.codeBytes() + BitPlanes.OVERREAD_BYTES);
+    return aligned(codes * quantizer.codeBytes() + CodeKernel.OVERREAD_BYTES);
   }
 
   long centerBytes() {

@@ -13,7 +13,6 @@ import dev.winnow.rerank.internal.simd.Simd;
 import dev.winnow.rerank.os.ReadAhead;
 import java.io.Closeable;
 import java.io.IOException;
-import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
 import java.util.Objects;
 import java.util.stream.IntStream;
@@ -74,7 +73,7 @@ public final class SegmentVectors implements Closeable {
     this.centerCodes =
         layout.centerCodeBytes() == 0
             ? null
-            : layout.quantizer().encodeCenters(centers(), Arena.ofAuto());
+            : layout.quantizer().encodeCenters(centers(), this.index.memory(), layout.cellStarts());
     this.longestSlots =
         layout.metric() == Metric.DOT && layout.hasGraph() ? findLongest() : new int[0];
   }

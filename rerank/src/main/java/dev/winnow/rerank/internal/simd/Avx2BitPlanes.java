@@ -8,8 +8,8 @@ import static jdk.incubator.vector.VectorOperators.XOR;
 
 import java.lang.foreign.MemorySegment;
 import java.nio.ByteOrder;
+import java.util.Arrays;
 import jdk.incubator.vector.ByteVector;
-import jdk.incubator.vector.IntVector;
 import jdk.incubator.vector.LongVector;
 import jdk.incubator.vector.VectorSpecies;
 
@@ -17,67 +17,78 @@ import jdk.incubator.vector.VectorSpecies;
  * {@link BitPlanes#distances} with 256-bit vectors, which have no instruction to count bits. For
  * one thread.
  *
- * <p>A code's bit adds a fixed amount to the distance if it agrees with the query's top plane, and
- * a <em>penalty</em> of 1 to 15 more if it does not. The query holds each dimension's penalty in a
- * byte. A differing bit that stands alone in the upper half of a byte is at least 16, so the
- * minimum of the two bytes is the penalty where the bit differs and zero where it does not.
+ * <p>The query holds each dimension's magnitude in a byte. A differing bit that stands alone in the
+ * upper half of a byte is at least 16, so the minimum of the two bytes is the magnitude where the
+ * bit differs and zero where it does not.
  */
 final class Avx2BitPlanes {
   private static final VectorSpecies<Long> SPECIES = LongVector.SPECIES_256;
   private static final int LANES = 4;
-  private static final int CODES_AT_ONCE = 128;
+  private static final int CODES_AT_ONCE = 32;
+  private static final int BLOCKS_AT_ONCE = 4;
   private static final long LOW_BYTES = 0x00ff00ff00ff00ffL;
+  private static final long LOW_SHORTS = 0x0000ffff0000ffffL;
   private static final long LOW_BITS = 0x0101010101010101L;
 
-  // For each four words of a code the query has a block of rows. The first eight hold the penalties
+  // For each four words of a code the query has a block of rows. The first eight hold the
+  // magnitudes
   // for each bit of a byte. They are zero past the end of a code.
-  private static final int TOP_PLANE = Byte.SIZE * LANES;
-  private static final int SHIFTS = TOP_PLANE + LANES;
+  private static final int SIGNS = Byte.SIZE * LANES;
+  private static final int SHIFTS = SIGNS + LANES;
   private static final int BLOCK = SHIFTS + LANES;
 
   private final long[] query;
 
-  /** Sixteen 16-bit sums for each code, which hold the largest distance. */
-  private final long[] sums = new long[CODES_AT_ONCE * LANES];
+  private final int blocks;
+  private final boolean oneBit;
 
-  /** The distance of a code that agrees with the top plane everywhere. */
-  private int least;
+  /** For each of the blocks that are worked on, for each code, 32 sums of a byte each. */
+  private final long[] sums = new long[BLOCKS_AT_ONCE * CODES_AT_ONCE * LANES];
 
   /** For the query in {@code rows}, which are those of {@link BitPlanes}. */
   Avx2BitPlanes(long[][] rows, int words) {
-    query = new long[Math.ceilDiv(words, LANES) * BLOCK];
+    blocks = Math.ceilDiv(words, LANES);
+    oneBit = rows[BitPlanes.SHIFTS][words - 1] == 0;
+    query = new long[Math.ceilDiv(blocks, BLOCKS_AT_ONCE) * BLOCKS_AT_ONCE * BLOCK];
     for (int word = 0; word < words; word++) {
-      long top = rows[3][word];
-      long ones = rows[0][word] ^ top;
-      long twos = rows[1][word] ^ top;
-      long fours = rows[2][word] ^ top;
-      long shift = rows[BitPlanes.QUERY_BITS][word];
-      least += (Long.bitCount(ones) + 2 * Long.bitCount(twos) + 4 * Long.bitCount(fours)) << shift;
       int at = word / LANES * BLOCK + word % LANES;
       for (int bit = 0; bit < Byte.SIZE; bit++) {
-        long agreeing =
-            ((ones >>> bit) & LOW_BITS)
-                + 2 * ((twos >>> bit) & LOW_BITS)
-                + 4 * ((fours >>> bit) & LOW_BITS);
-        query[at + bit * LANES] = 15 * LOW_BITS - 2 * agreeing;
+        for (int plane = 0; plane < BitPlanes.SIGNS; plane++) {
+          query[at + bit * LANES] |= ((rows[plane][word] >>> bit) & LOW_BITS) << plane;
+        }
       }
-      query[at + TOP_PLANE] = top;
-      query[at + SHIFTS] = shift;
+      query[at + SIGNS] = rows[BitPlanes.SIGNS][word];
+      query[at + SHIFTS] = rows[BitPlanes.SHIFTS][word];
     }
   }
 
   void distances(MemorySegment codes, long[] offsets, int count, int[] distances) {
+    Arrays.fill(distances, 0, count, 0);
     for (int first = 0; first < count; first += CODES_AT_ONCE) {
       int size = Math.min(CODES_AT_ONCE, count - first);
-      for (int block = 0; block * BLOCK < query.length; block++) {
-        addBlock(block, codes, offsets, first, size);
+      for (int from = 0; from < blocks; from += BLOCKS_AT_ONCE) {
+        for (int block = from; block < from + BLOCKS_AT_ONCE; block++) {
+          if (block < blocks) {
+            sumBlock(block, codes, offsets, first, size);
+          } else if (from > 0) {
+            Arrays.fill(sums, sumsOf(block, 0), sumsOf(block, size), 0); // an earlier block's
+          }
+        }
+        if (oneBit) {
+          addUp(size, distances, first);
+        } else {
+          addUpShifted(from, size, distances, first);
+        }
       }
-      total(size, distances, first);
     }
   }
 
+  private static int sumsOf(int block, int code) {
+    return (block % BLOCKS_AT_ONCE * CODES_AT_ONCE + code) * LANES;
+  }
+
   /** Written out, since a vector passed to a method that is not inlined goes to the heap. */
-  private void addBlock(int block, MemorySegment codes, long[] offsets, int first, int size) {
+  private void sumBlock(int block, MemorySegment codes, long[] offsets, int first, int size) {
     int at = block * BLOCK;
     ByteVector p0 = LongVector.fromArray(SPECIES, query, at).reinterpretAsBytes();
     ByteVector p1 = LongVector.fromArray(SPECIES, query, at + LANES).reinterpretAsBytes();
@@ -87,19 +98,19 @@ final class Avx2BitPlanes {
     ByteVector p5 = LongVector.fromArray(SPECIES, query, at + 5 * LANES).reinterpretAsBytes();
     ByteVector p6 = LongVector.fromArray(SPECIES, query, at + 6 * LANES).reinterpretAsBytes();
     ByteVector p7 = LongVector.fromArray(SPECIES, query, at + 7 * LANES).reinterpretAsBytes();
-    LongVector top = LongVector.fromArray(SPECIES, query, at + TOP_PLANE);
-    LongVector shifts = LongVector.fromArray(SPECIES, query, at + SHIFTS);
+    LongVector signs = LongVector.fromArray(SPECIES, query, at + SIGNS);
     ByteVector bit4 = ByteVector.broadcast(ByteVector.SPECIES_256, (byte) 0x10);
     ByteVector bit5 = ByteVector.broadcast(ByteVector.SPECIES_256, (byte) 0x20);
     ByteVector bit6 = ByteVector.broadcast(ByteVector.SPECIES_256, (byte) 0x40);
     ByteVector bit7 = ByteVector.broadcast(ByteVector.SPECIES_256, (byte) 0x80);
     long start = (long) block * LANES * Long.BYTES;
     long[] sums = this.sums;
+    int firstSum = sumsOf(block, 0);
     for (int i = 0; i < size; i++) {
       LongVector differing =
           LongVector.fromMemorySegment(
                   SPECIES, codes, offsets[first + i] + start, ByteOrder.LITTLE_ENDIAN)
-              .lanewise(XOR, top);
+              .lanewise(XOR, signs);
       ByteVector high = differing.reinterpretAsBytes();
       ByteVector low = differing.lanewise(LSHL, 4).reinterpretAsBytes();
       // Added in pairs, since each addition in one long chain would wait for the last.
@@ -107,24 +118,50 @@ final class Avx2BitPlanes {
       ByteVector p15 = low.and(bit5).min(p1).add(high.and(bit5).min(p5));
       ByteVector p26 = low.and(bit6).min(p2).add(high.and(bit6).min(p6));
       ByteVector p37 = low.and(bit7).lanewise(UMIN, p3).add(high.and(bit7).lanewise(UMIN, p7));
-      LongVector bytes = p04.add(p15).add(p26.add(p37)).reinterpretAsLongs();
-      // A byte holds at most 120, so two neighbours add up without a carry.
-      bytes
-          .add(bytes.lanewise(LSHR, Byte.SIZE))
-          .and(LOW_BYTES)
-          .lanewise(LSHL, shifts)
-          .add(LongVector.fromArray(SPECIES, sums, i * LANES))
-          .intoArray(sums, i * LANES);
+      p04.add(p15).add(p26.add(p37)).reinterpretAsLongs().intoArray(sums, firstSum + i * LANES);
     }
   }
 
-  /** Adds up each code's sums, and zeroes them for the next codes. */
-  private void total(int size, int[] distances, int first) {
+  /** Adds each code's sums to its distance. A byte holds at most 120, so two fit in one. */
+  private void addUp(int size, int[] distances, int first) {
+    long[] sums = this.sums;
     for (int i = 0; i < size; i++) {
-      IntVector pairs = LongVector.fromArray(SPECIES, sums, i * LANES).reinterpretAsInts();
-      LongVector.zero(SPECIES).intoArray(sums, i * LANES);
-      distances[first + i] =
-          least + pairs.and(0xffff).add(pairs.lanewise(LSHR, Short.SIZE)).reduceLanes(ADD);
+      LongVector a =
+          LongVector.fromArray(SPECIES, sums, sumsOf(0, i))
+              .add(LongVector.fromArray(SPECIES, sums, sumsOf(1, i)));
+      LongVector b =
+          LongVector.fromArray(SPECIES, sums, sumsOf(2, i))
+              .add(LongVector.fromArray(SPECIES, sums, sumsOf(3, i)));
+      LongVector even = a.and(LOW_BYTES).add(b.and(LOW_BYTES));
+      LongVector odd =
+          a.lanewise(LSHR, Byte.SIZE)
+              .and(LOW_BYTES)
+              .add(b.lanewise(LSHR, Byte.SIZE).and(LOW_BYTES));
+      // Multiplying adds a long's four shorts up in the top one.
+      long shorts = even.add(odd).reduceLanes(ADD);
+      distances[first + i] += (int) ((shorts * 0x0001000100010001L) >>> 48);
+    }
+  }
+
+  /** The same where each word's sums count as much as its plane does. */
+  private void addUpShifted(int from, int size, int[] distances, int first) {
+    LongVector aShifts = LongVector.fromArray(SPECIES, query, from * BLOCK + SHIFTS);
+    LongVector bShifts = LongVector.fromArray(SPECIES, query, (from + 1) * BLOCK + SHIFTS);
+    LongVector cShifts = LongVector.fromArray(SPECIES, query, (from + 2) * BLOCK + SHIFTS);
+    LongVector dShifts = LongVector.fromArray(SPECIES, query, (from + 3) * BLOCK + SHIFTS);
+    long[] sums = this.sums;
+    for (int i = 0; i < size; i++) {
+      LongVector a = LongVector.fromArray(SPECIES, sums, sumsOf(0, i));
+      LongVector b = LongVector.fromArray(SPECIES, sums, sumsOf(1, i));
+      LongVector c = LongVector.fromArray(SPECIES, sums, sumsOf(2, i));
+      LongVector d = LongVector.fromArray(SPECIES, sums, sumsOf(3, i));
+      a = a.add(a.lanewise(LSHR, Byte.SIZE)).and(LOW_BYTES).lanewise(LSHL, aShifts);
+      b = b.add(b.lanewise(LSHR, Byte.SIZE)).and(LOW_BYTES).lanewise(LSHL, bShifts);
+      c = c.add(c.lanewise(LSHR, Byte.SIZE)).and(LOW_BYTES).lanewise(LSHL, cShifts);
+      d = d.add(d.lanewise(LSHR, Byte.SIZE)).and(LOW_BYTES).lanewise(LSHL, dShifts);
+      long shorts = a.add(b).add(c.add(d)).reduceLanes(ADD);
+      long ints = (shorts & LOW_SHORTS) + ((shorts >>> Short.SIZE) & LOW_SHORTS);
+      distances[first + i] += (int) (ints + (ints >>> Integer.SIZE));
     }
   }
 }

@@ -59,28 +59,30 @@ final class Avx512BitPlanes {
     LongVector p1 = LongVector.fromArray(SPECIES, query[1], word);
     LongVector p2 = LongVector.fromArray(SPECIES, query[2], word);
     LongVector p3 = LongVector.fromArray(SPECIES, query[3], word);
-    LongVector pShift = LongVector.fromArray(SPECIES, query[4], word);
+    LongVector pSigns = LongVector.fromArray(SPECIES, query[BitPlanes.SIGNS], word);
+    LongVector pShift = LongVector.fromArray(SPECIES, query[BitPlanes.SHIFTS], word);
     LongVector q0 = LongVector.fromArray(SPECIES, query[0], second).and(keep);
     LongVector q1 = LongVector.fromArray(SPECIES, query[1], second).and(keep);
     LongVector q2 = LongVector.fromArray(SPECIES, query[2], second).and(keep);
     LongVector q3 = LongVector.fromArray(SPECIES, query[3], second).and(keep);
-    LongVector qShift = LongVector.fromArray(SPECIES, query[4], second);
+    LongVector qSigns = LongVector.fromArray(SPECIES, query[BitPlanes.SIGNS], second);
+    LongVector qShift = LongVector.fromArray(SPECIES, query[BitPlanes.SHIFTS], second);
     for (int i = 0; i < count; i++) {
       LongVector x =
-          LongVector.fromMemorySegment(
-              SPECIES, codes, offsets[i] + (long) word * Long.BYTES, ORDER);
+          LongVector.fromMemorySegment(SPECIES, codes, offsets[i] + (long) word * Long.BYTES, ORDER)
+              .lanewise(XOR, pSigns);
       LongVector y =
           LongVector.fromMemorySegment(
                   SPECIES, codes, offsets[i] + (long) second * Long.BYTES, ORDER)
-              .and(keep);
-      LongVector a = p3.lanewise(XOR, x).lanewise(BIT_COUNT);
-      a = a.add(a).add(p2.lanewise(XOR, x).lanewise(BIT_COUNT));
-      a = a.add(a).add(p1.lanewise(XOR, x).lanewise(BIT_COUNT));
-      a = a.add(a).add(p0.lanewise(XOR, x).lanewise(BIT_COUNT));
-      LongVector b = q3.lanewise(XOR, y).lanewise(BIT_COUNT);
-      b = b.add(b).add(q2.lanewise(XOR, y).lanewise(BIT_COUNT));
-      b = b.add(b).add(q1.lanewise(XOR, y).lanewise(BIT_COUNT));
-      b = b.add(b).add(q0.lanewise(XOR, y).lanewise(BIT_COUNT));
+              .lanewise(XOR, qSigns);
+      LongVector a = p3.and(x).lanewise(BIT_COUNT);
+      a = a.add(a).add(p2.and(x).lanewise(BIT_COUNT));
+      a = a.add(a).add(p1.and(x).lanewise(BIT_COUNT));
+      a = a.add(a).add(p0.and(x).lanewise(BIT_COUNT));
+      LongVector b = q3.and(y).lanewise(BIT_COUNT);
+      b = b.add(b).add(q2.and(y).lanewise(BIT_COUNT));
+      b = b.add(b).add(q1.and(y).lanewise(BIT_COUNT));
+      b = b.add(b).add(q0.and(y).lanewise(BIT_COUNT));
       distances[i] += (int) a.lanewise(LSHL, pShift).add(b.lanewise(LSHL, qShift)).reduceLanes(ADD);
     }
   }
@@ -100,14 +102,16 @@ final class Avx512BitPlanes {
     LongVector p1 = LongVector.fromArray(SPECIES, query[1], start).and(keep);
     LongVector p2 = LongVector.fromArray(SPECIES, query[2], start).and(keep);
     LongVector p3 = LongVector.fromArray(SPECIES, query[3], start).and(keep);
-    LongVector shift = LongVector.fromArray(SPECIES, query[4], start);
+    LongVector signs = LongVector.fromArray(SPECIES, query[BitPlanes.SIGNS], start);
+    LongVector shift = LongVector.fromArray(SPECIES, query[BitPlanes.SHIFTS], start);
     for (int i = 0; i < count; i++) {
       long offset = offsets[i] + (long) start * Long.BYTES;
-      LongVector x = LongVector.fromMemorySegment(SPECIES, codes, offset, ORDER).and(keep);
-      LongVector sum = p3.lanewise(XOR, x).lanewise(BIT_COUNT);
-      sum = sum.add(sum).add(p2.lanewise(XOR, x).lanewise(BIT_COUNT));
-      sum = sum.add(sum).add(p1.lanewise(XOR, x).lanewise(BIT_COUNT));
-      sum = sum.add(sum).add(p0.lanewise(XOR, x).lanewise(BIT_COUNT));
+      LongVector x =
+          LongVector.fromMemorySegment(SPECIES, codes, offset, ORDER).lanewise(XOR, signs);
+      LongVector sum = p3.and(x).lanewise(BIT_COUNT);
+      sum = sum.add(sum).add(p2.and(x).lanewise(BIT_COUNT));
+      sum = sum.add(sum).add(p1.and(x).lanewise(BIT_COUNT));
+      sum = sum.add(sum).add(p0.and(x).lanewise(BIT_COUNT));
       distances[i] += (int) sum.lanewise(LSHL, shift).reduceLanes(ADD);
     }
   }

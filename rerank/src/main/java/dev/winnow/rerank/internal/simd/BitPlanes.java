@@ -5,49 +5,91 @@ import java.util.Arrays;
 import org.jspecify.annotations.Nullable;
 
 /**
- * A query of four bit planes, laid out for comparing it with stored codes. For one thread.
+ * The kernel for codes that are stored as bit planes, lowest first.
  *
- * <p>A code's planes lie one after another, so the query's are repeated for each of them, beside
- * the weight of that plane. One loop then serves codes of any number of bits. The query has five
- * rows, each as long as a code: its four planes, and the weights as shifts.
+ * <p>The query is a plane of signs and four of magnitudes. A code's distance is the sum of the
+ * magnitudes wherever its bit differs from the sign, times the weight of that bit's plane. The
+ * query's planes are repeated for each of the code's, so that one loop serves any number of bits.
  */
-public final class BitPlanes {
-  public static final int QUERY_BITS = 4;
-
-  /** A comparison may read, and ignore, this much past the end of a code's planes. */
-  public static final int OVERREAD_BYTES = 64;
+public final class BitPlanes implements CodeKernel {
+  /** The largest magnitude that a query may have. */
+  public static final int MAX_VALUE = 15;
 
   static final int LANES = 8;
+
+  // The query's rows are each as long as a code. After the magnitudes' planes come the signs, and
+  // then the weights of the code's planes as shifts.
+  static final int SIGNS = 4;
+  static final int SHIFTS = 5;
 
   private final int words;
   private final int codeWords;
   private final long[][] rows;
+  private int bestProduct;
   private @Nullable Avx2BitPlanes avx2;
 
   /** For codes of {@code bits} planes, each of {@code words} words. */
   public BitPlanes(int words, int bits) {
     this.words = words;
     this.codeWords = words * bits;
-    this.rows = new long[QUERY_BITS + 1][Math.max(codeWords, LANES)];
+    this.rows = new long[SHIFTS + 1][Math.max(codeWords, LANES)];
     for (int word = 0; word < codeWords; word++) {
-      rows[QUERY_BITS][word] = word / words;
+      rows[SHIFTS][word] = word / words;
     }
   }
 
-  /** Makes the query these four planes, which lie one after another, lowest first. */
+  /** Makes the query these whole numbers, and returns this. */
+  public BitPlanes set(float[] values) {
+    float[] magnitudes = new float[values.length];
+    for (int i = 0; i < values.length; i++) {
+      magnitudes[i] = Math.abs(values[i]);
+    }
+    for (int word = 0; word < words; word++) {
+      for (int plane = 0; plane < SIGNS; plane++) {
+        rows[plane][word] = Levels.word(magnitudes, word * Long.SIZE, 0, plane);
+      }
+      // Adding 16 sets that bit unless the value is negative.
+      rows[SIGNS][word] = Levels.word(values, word * Long.SIZE, MAX_VALUE + 1, SIGNS);
+    }
+    finishQuery();
+    return this;
+  }
+
+  /** Makes the query the odd integers that the planes of a four-bit code stand for. */
   public void set(long[] planes) {
+    for (int word = 0; word < words; word++) {
+      long signs = planes[3 * words + word];
+      rows[0][word] = -1;
+      rows[1][word] = ~(planes[word] ^ signs);
+      rows[2][word] = ~(planes[words + word] ^ signs);
+      rows[3][word] = ~(planes[2 * words + word] ^ signs);
+      rows[SIGNS][word] = signs;
+    }
+    finishQuery();
+  }
+
+  private void finishQuery() {
     avx2 = null;
-    for (int first = 0; first < codeWords; first += words) {
-      for (int plane = 0; plane < QUERY_BITS; plane++) {
-        System.arraycopy(planes, plane * words, rows[plane], first, words);
+    int magnitudes = 0;
+    for (int plane = 0; plane < SIGNS; plane++) {
+      for (int word = 0; word < words; word++) {
+        magnitudes += Long.bitCount(rows[plane][word]) << plane;
+      }
+    }
+    bestProduct = magnitudes * ((1 << (codeWords / words)) - 1);
+    for (int first = words; first < codeWords; first += words) {
+      for (int row = 0; row <= SIGNS; row++) {
+        System.arraycopy(rows[row], 0, rows[row], first, words);
       }
     }
   }
 
-  /**
-   * For the codes at the first {@code count} offsets, the Hamming distances of each of their planes
-   * from each of the query's, summed with the product of the two planes' weights.
-   */
+  @Override
+  public int bestProduct() {
+    return bestProduct;
+  }
+
+  @Override
   public void distances(MemorySegment codes, long[] offsets, int count, int[] distances) {
     if (Simd.VECTOR_BITS >= 512) {
       avx512Distances(codes, offsets, count, distances);
@@ -84,7 +126,7 @@ public final class BitPlanes {
     Avx512BitPlanes.distances(rows, codes, offsets, count, codeWords, distances);
   }
 
-  /** Takes one word of every code at a time, so that the query's four words stay in registers. */
+  /** Takes one word of every code at a time, so that the query's words stay in registers. */
   void plainDistances(MemorySegment codes, long[] offsets, int count, int[] distances) {
     Arrays.fill(distances, 0, count, 0);
     for (int word = 0; word < codeWords; word++) {
@@ -92,14 +134,15 @@ public final class BitPlanes {
       long plane1 = rows[1][word];
       long plane2 = rows[2][word];
       long plane3 = rows[3][word];
+      long signs = rows[SIGNS][word];
       int shift = word / words;
       for (int i = 0; i < count; i++) {
-        long bits = codes.get(Simd.LONG, offsets[i] + (long) word * Long.BYTES);
+        long differing = codes.get(Simd.LONG, offsets[i] + (long) word * Long.BYTES) ^ signs;
         distances[i] +=
-            (Long.bitCount(bits ^ plane0)
-                    + 2 * Long.bitCount(bits ^ plane1)
-                    + 4 * Long.bitCount(bits ^ plane2)
-                    + 8 * Long.bitCount(bits ^ plane3))
+            (Long.bitCount(differing & plane0)
+                    + 2 * Long.bitCount(differing & plane1)
+                    + 4 * Long.bitCount(differing & plane2)
+                    + 8 * Long.bitCount(differing & plane3))
                 << shift;
       }
     }

@@ -55,9 +55,9 @@ class QuantizerTest {
     assertThat(Rotation.read(out.toDataInput(), 64).apply(spike)).containsOnly(1f);
   }
 
-  /** The bounds are the theory's for a normal variable, with the query's own four bits. */
+  /** The bounds are the theory's for a normal variable, with the query's own rounding. */
   @ParameterizedTest
-  @CsvSource({"1, 0.80", "2, 0.40", "4, 0.17"})
+  @CsvSource({"1, 0.80", "2, 0.39", "4, 0.12"})
   void estimatesAreUnbiasedAndAsTightAsTheirBitsAllow(int bits, double bound) {
     int count = 2000;
     int dimensions = 640;
@@ -137,7 +137,7 @@ class QuantizerTest {
   }
 
   @ParameterizedTest
-  @CsvSource({"EUCLIDEAN, 2, true", "COSINE, 4, true", "COSINE, 1, false", "DOT, 2, false"})
+  @CsvSource({"EUCLIDEAN, 2, true", "COSINE, 4, true", "COSINE, 1, true", "DOT, 2, false"})
   void scoringAllCentersFirstLeavesTheEstimatesAsTheyAre(Metric metric, int bits, boolean scored) {
     float[][] vectors = Vectors.gaussian(100, 256, 4);
     for (float[] vector : vectors) {
@@ -146,13 +146,13 @@ class QuantizerTest {
     List<float[]> cell = List.of(vectors);
     Estimates oneByOne = estimate(metric, bits, cell, vectors[0]);
     Probe probe = probe(metric, bits, cell, vectors[0]);
-    float[] centers = new float[1100];
+    Estimates centers = batchOf(1100);
     Estimates batch = batchOf(100);
 
     assertThat(probe.scoreCenters(centers)).isEqualTo(scored);
     probe.estimate(batch, 100, scored ? 1000 : Float.NEGATIVE_INFINITY);
 
-    assertThat(centers[0] > centers[1099]).isEqualTo(scored);
+    assertThat(centers.scores[0] > centers.scores[1099]).isEqualTo(scored);
     assertThat(batch.guessErrors).containsOnly(0);
     assertThat(batch.scores).isEqualTo(oneByOne.scores);
     assertThat(batch.errors).isEqualTo(oneByOne.errors);
@@ -184,8 +184,12 @@ class QuantizerTest {
     quantizer.placeCenter(sample.stream().map(quantizer::prepare).toList(), centers, cells);
     quantizer.encode(
         List.of(Center.of(prepared)), NoiseShaper.NONE, centers, cells, codes.asSlice(entryStart));
+    int[] cellStarts = new int[cells + 1];
+    Arrays.fill(cellStarts, 1, cells + 1, cell.size());
     CenterCodes centerCodes =
-        quantizer.centerCodeBytes() == 0 ? null : quantizer.encodeCenters(centers, Arena.ofAuto());
+        quantizer.centerCodeBytes() == 0
+            ? null
+            : quantizer.encodeCenters(centers, codes, cellStarts);
     return quantizer.newProbe(
         quantizer.prepare(query), codes, cell.size(), centers, centerCodes, 1);
   }

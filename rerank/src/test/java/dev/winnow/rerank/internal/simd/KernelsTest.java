@@ -20,11 +20,10 @@ class KernelsTest {
   @ValueSource(ints = {1, 2, 4})
   void roundingToLevels(int bits) {
     float[][] odd = new float[2][values.length];
-    long[][] planes = new long[2][bits * values.length / Long.SIZE];
-    Levels.round(values, 4, bits, odd[0], planes[0]);
-    Levels.plainRound(values, 4, bits, odd[1], planes[1]);
+    Levels.round(values, 4, bits, odd[0]);
+    Levels.plainRound(values, 4, bits, odd[1]);
     assertThat(odd[0]).isEqualTo(odd[1]).contains(1 - (1 << bits), -1, 1, (1 << bits) - 1);
-    assertThat(planes[0]).isEqualTo(planes[1]);
+    assertThat(Levels.word(odd[0], 64, 15, bits)).isEqualTo(Levels.plainWord(odd[0], 64, 15, bits));
   }
 
   @ParameterizedTest

@@ -1,0 +1,125 @@
+package dev.winnow.rerank.internal.simd;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import java.lang.foreign.Arena;
+import java.lang.foreign.MemorySegment;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.List;
+import java.util.Random;
+import java.util.function.BiConsumer;
+import java.util.function.IntSupplier;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
+import org.junit.jupiter.params.provider.ValueSource;
+
+/** Every path of every kernel, against the products worked out value by value. */
+class CodeKernelTest {
+  /** More than a kernel takes at once. */
+  private static final int CODES = 70;
+
+  private final Random random = new Random(1);
+
+  private interface Path {
+    void distances(MemorySegment codes, long[] offsets, int count, int[] distances);
+  }
+
+  @ParameterizedTest
+  @CsvSource({
+    "1, 1", "6, 1", "6, 2", "5, 4", "8, 1", "9, 1", "16, 1", "17, 1", "24, 1", "14, 2", "64, 1",
+    "64, 4"
+  })
+  void bitPlanes(int words, int bits) {
+    for (float[] query : queries(words, BitPlanes.MAX_VALUE)) {
+      BitPlanes kernel = new BitPlanes(words, bits).set(query);
+      assertProducts(
+          query,
+          bits,
+          (odd, packed) -> Levels.pack(odd, bits, packed),
+          kernel,
+          List.of(kernel::plainDistances, kernel::avx2Distances, kernel::avx512Distances));
+    }
+  }
+
+  @Test
+  void aFourBitCodeCanBeTheQuery() {
+    float[] query = values(6, () -> 2 * random.nextInt(16) - 15);
+    long[] planes = new long[4 * 6];
+    Levels.pack(query, 4, planes);
+    BitPlanes kernel = new BitPlanes(6, 1);
+    kernel.set(planes);
+    assertProducts(
+        query,
+        1,
+        (odd, packed) -> Levels.pack(odd, 1, packed),
+        kernel,
+        List.of(kernel::distancesForBuilding));
+  }
+
+  @ParameterizedTest
+  @ValueSource(ints = {1, 2, 3, 5, 8, 9, 16, 17, 64})
+  void nibbles(int words) {
+    for (float[] query : queries(words, Nibbles.MAX_VALUE)) {
+      Nibbles kernel = new Nibbles(query);
+      assertProducts(
+          query, 4, Nibbles::pack, kernel, List.of(kernel::plainDistances, kernel::distances));
+    }
+  }
+
+  /** A usual query, and those that make the largest sums. */
+  private List<float[]> queries(int words, int max) {
+    return List.of(
+        values(words, () -> random.nextInt(-max, max + 1)),
+        values(words, () -> max),
+        values(words, () -> -max));
+  }
+
+  private static float[] values(int words, IntSupplier next) {
+    float[] values = new float[words * Long.SIZE];
+    for (int i = 0; i < values.length; i++) {
+      values[i] = next.getAsInt();
+    }
+    return values;
+  }
+
+  /** The codes lie in reverse order, unaligned, and among bytes that must be ignored. */
+  private void assertProducts(
+      float[] query,
+      int bits,
+      BiConsumer<float[], long[]> pack,
+      CodeKernel kernel,
+      List<Path> paths) {
+    int words = query.length / Long.SIZE;
+    int top = (1 << bits) - 1;
+    List<float[]> levels =
+        new ArrayList<>(List.of(values(words, () -> top), values(words, () -> -top)));
+    while (levels.size() < CODES) {
+      levels.add(values(words, () -> 2 * random.nextInt(top + 1) - top));
+    }
+    long[] packed = new long[bits * words];
+    long codeBytes = packed.length * 8L + 12;
+    MemorySegment codes =
+        Arena.ofAuto().allocate(CODES * codeBytes + CodeKernel.OVERREAD_BYTES).fill((byte) 0xa7);
+    long[] offsets = new long[CODES];
+    int[] expected = new int[CODES + 1];
+    for (int code = 0; code < CODES; code++) {
+      offsets[code] = (CODES - 1 - code) * codeBytes;
+      pack.accept(levels.get(code), packed);
+      MemorySegment.copy(packed, 0, codes, Simd.LONG, offsets[code], packed.length);
+      int product = 0;
+      for (int i = 0; i < query.length; i++) {
+        product += (int) (query[i] * levels.get(code)[i]);
+      }
+      expected[code] = (kernel.bestProduct() - product) / 2;
+    }
+    expected[CODES] = -1;
+    for (Path path : paths) {
+      int[] distances = new int[CODES + 1];
+      Arrays.fill(distances, -1);
+      path.distances(codes, offsets, CODES, distances);
+      assertThat(distances).isEqualTo(expected);
+    }
+  }
+}
