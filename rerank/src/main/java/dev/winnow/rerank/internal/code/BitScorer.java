@@ -42,18 +42,9 @@ final class BitScorer {
    * those, which in a segment are the code's cell.
    */
   void read(Estimates batch, int count) {
-    locate(batch, count);
+    batch.touched = CacheLines.touch(codes, codeBytes, batch.slots, count, batch.starts);
     loadFactors(batch, count);
     compare(batch, count);
-  }
-
-  private void locate(Estimates batch, int count) {
-    int[] slots = batch.slots;
-    batch.touched = CacheLines.touch(codes, codeBytes, slots, count);
-    long[] starts = batch.starts;
-    for (int i = 0; i < count; i++) {
-      starts[i] = (long) slots[i] * codeBytes;
-    }
   }
 
   private void loadFactors(Estimates batch, int count) {

@@ -201,7 +201,8 @@ final class CellTerms {
     BitScorer scorer = query.centerScorer;
     if (scorer == null) {
       if (cells < places.length - 1) { // else they are read forwards, and the processor reads ahead
-        coded.touched = CacheLines.touch(centers, quantizer.centerBytes(), coded.slots, cells);
+        coded.touched =
+            CacheLines.touch(centers, quantizer.centerBytes(), coded.slots, cells, coded.starts);
       }
       for (int j = 0; j < cells; j++) {
         setMeasured(coded.slots[j], quantizer.squaredDistance(point, centers, coded.slots[j]));

@@ -105,10 +105,7 @@ record BitSketches(
     public void score(int[] ids, int count, float[] scores) {
       starts = ArrayUtil.growNoCopy(starts, count);
       distances = ArrayUtil.growNoCopy(distances, count);
-      touched = CacheLines.touch(codes, codeBytes, ids, count);
-      for (int i = 0; i < count; i++) {
-        starts[i] = (long) ids[i] * codeBytes;
-      }
+      touched = CacheLines.touch(codes, codeBytes, ids, count, starts);
       query.distancesForBuilding(codes, starts, count, distances);
       int best = query.bestProduct();
       for (int i = 0; i < count; i++) {

@@ -9,6 +9,9 @@ import java.lang.foreign.MemorySegment;
  * <p>An addition that waits for its load holds a place in one of the processor's schedulers. If it
  * added integers, the addresses of later loads could not be worked out once that scheduler was
  * full. Floats wait in another one, so about twice as many misses overlap.
+ *
+ * <p>The processor looks only so many instructions ahead, so the shorter a loop is, the more of its
+ * misses overlap too. That is why each load has a slice of its own, and no offset to add.
  */
 public final class CacheLines {
   private static final int LINE_BYTES = 64;
@@ -18,40 +21,44 @@ public final class CacheLines {
   /**
    * Loads some items of an array whose items have {@code bytes} each, which is at least four.
    *
+   * @param starts receives where each of those items starts
    * @return a number of no meaning, which the caller must store
    */
-  public static float touch(MemorySegment array, int bytes, int[] items, int count) {
-    long last = (long) bytes - Float.BYTES;
-    return last <= 2 * LINE_BYTES
-        ? touchThreeLines(array, bytes, items, count, last)
-        : touchLinesInFours(array, bytes, items, count, last);
-  }
-
-  /** A load that repeats a line takes the place of one that could miss, so this has no fourth. */
-  private static float touchThreeLines(
-      MemorySegment array, int bytes, int[] items, int count, long last) {
-    float sum = 0;
+  public static float touch(MemorySegment array, int bytes, int[] items, int count, long[] starts) {
     for (int i = 0; i < count; i++) {
-      long at = (long) items[i] * bytes;
-      sum += load(array, at) + load(array, at + last / 2) + load(array, at + last);
+      starts[i] = (long) items[i] * bytes;
+    }
+    long last = (long) bytes - Float.BYTES;
+    if (last <= 2 * LINE_BYTES) {
+      return touchThreeLines(array, array.asSlice(last / 2), array.asSlice(last), starts, count);
+    }
+    float sum = 0;
+    for (long next = 0; next < last + LINE_BYTES; next += 4 * LINE_BYTES) {
+      sum += touchFourLines(array, next, last, starts, count);
     }
     return sum;
   }
 
-  private static float touchLinesInFours(
-      MemorySegment array, int bytes, int[] items, int count, long last) {
+  /** A load that repeats a line takes the place of one that could miss, so this has no fourth. */
+  private static float touchThreeLines(
+      MemorySegment a, MemorySegment b, MemorySegment c, long[] starts, int count) {
     float sum = 0;
-    for (long next = 0; next < last + LINE_BYTES; next += 4 * LINE_BYTES) {
-      long first = Math.min(next, last);
-      long second = Math.min(next + LINE_BYTES, last);
-      long third = Math.min(next + 2 * LINE_BYTES, last);
-      long fourth = Math.min(next + 3 * LINE_BYTES, last);
-      for (int i = 0; i < count; i++) {
-        long at = (long) items[i] * bytes;
-        sum +=
-            (load(array, at + first) + load(array, at + second))
-                + (load(array, at + third) + load(array, at + fourth));
-      }
+    for (int i = 0; i < count; i++) {
+      sum += load(a, starts[i]) + load(b, starts[i]) + load(c, starts[i]);
+    }
+    return sum;
+  }
+
+  private static float touchFourLines(
+      MemorySegment array, long first, long last, long[] starts, int count) {
+    MemorySegment a = array.asSlice(Math.min(first, last));
+    MemorySegment b = array.asSlice(Math.min(first + LINE_BYTES, last));
+    MemorySegment c = array.asSlice(Math.min(first + 2 * LINE_BYTES, last));
+    MemorySegment d = array.asSlice(Math.min(first + 3 * LINE_BYTES, last));
+    float sum = 0;
+    for (int i = 0; i < count; i++) {
+      long at = starts[i];
+      sum += (load(a, at) + load(b, at)) + (load(c, at) + load(d, at));
     }
     return sum;
   }
