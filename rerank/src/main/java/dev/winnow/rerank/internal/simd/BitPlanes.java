@@ -32,7 +32,8 @@ public final class BitPlanes implements CodeKernel {
   public BitPlanes(int words, int bits) {
     this.words = words;
     this.codeWords = words * bits;
-    this.rows = new long[SHIFTS + 1][Math.max(codeWords, LANES)];
+    this.rows = new long[SHIFTS + 1][]; // the JVM is slow to make both dimensions at once
+    Arrays.setAll(rows, _ -> new long[Math.max(codeWords, LANES)]);
     for (int word = 0; word < codeWords; word++) {
       rows[SHIFTS][word] = word / words;
     }

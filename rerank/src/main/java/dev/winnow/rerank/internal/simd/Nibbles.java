@@ -45,7 +45,8 @@ public final class Nibbles implements CodeKernel {
   /** For a query of whole numbers, a multiple of 64 of them. */
   public Nibbles(float[] values) {
     ints = values.length / PER_INT;
-    rows = new int[BEST + 1][ints + OVERREAD_BYTES / Integer.BYTES];
+    rows = new int[BEST + 1][]; // the JVM is slow to make both dimensions at once
+    Arrays.setAll(rows, _ -> new int[ints + OVERREAD_BYTES / Integer.BYTES]);
     int[] query = new int[values.length];
     int magnitudes = 0;
     for (int i = 0; i < query.length; i++) {
