@@ -139,6 +139,19 @@
                   </includes>
                 </configuration>
               </execution>
+              <execution>
+                <id>narrow-vectors</id>
+                <goals>
+                  <goal>test</goal>
+                </goals>
+                <configuration>
+                  <reportNameSuffix>narrow-vectors</reportNameSuffix>
+                  <argLine>${winnow.jvm.flags} -XX:MaxVectorSize=16 ${test.jvm.flags}</argLine>
+                  <includes>
+                    <include>**/CodeKernelTest.java</include>
+                  </includes>
+                </configuration>
+              </execution>
             </executions>
           </plugin>
         </plugins>

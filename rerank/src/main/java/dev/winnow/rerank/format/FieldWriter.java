@@ -12,7 +12,6 @@ import dev.winnow.rerank.internal.graph.BuildThreads;
 import dev.winnow.rerank.internal.graph.PackedRows;
 import dev.winnow.rerank.internal.graph.VectorSource;
 import dev.winnow.rerank.internal.segment.FieldLayout;
-import dev.winnow.rerank.internal.simd.BitPlanes;
 import dev.winnow.rerank.internal.simd.CodeKernel;
 import dev.winnow.rerank.internal.simd.Simd;
 import java.io.IOException;
@@ -99,7 +98,7 @@ final class FieldWriter {
     }
     copy(checksums, originals);
     copy(entryCodes, index);
-    index.writeBytes(new byte[CodeKernel.OVERREAD_BYTES], BitPlanes.OVERREAD_BYTES);
+    index.writeBytes(new byte[CodeKernel.OVERREAD_BYTES], CodeKernel.OVERREAD_BYTES);
     index.alignFilePointer(FieldLayout.SECTION_ALIGNMENT);
     copy(centers, index);
     index.alignFilePointer(FieldLayout.SECTION_ALIGNMENT);

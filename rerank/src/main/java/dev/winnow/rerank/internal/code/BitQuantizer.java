@@ -6,7 +6,6 @@ import dev.winnow.rerank.internal.simd.Simd;
 import java.io.IOException;
 import java.lang.foreign.MemorySegment;
 import java.util.ArrayList;
-import java.util.Arrays;
 import java.util.List;
 import org.apache.lucene.index.CorruptIndexException;
 import org.apache.lucene.store.DataInput;
@@ -43,10 +42,11 @@ final class BitQuantizer implements Quantizer {
   /** A code grows by up to this much to fill whole cache lines, so that it straddles one less. */
   private static final int MAX_PADDING_BYTES = 12;
 
-  private static final int SAMPLED_SCALES = 5;
+  /** Added to the stored number of bits, it marks {@link Packing#NIBBLES}. */
+  private static final int NIBBLES_FLAG = 64;
 
-  /** In earlier versions of the files, four-bit codes are planes too. */
-  private static final int NIBBLES_VERSION = 3;
+  /** See {@link #scaleOfCell}. */
+  private static final float MAX_SCALE_OVER_LEAST = 3;
 
   private final Metric metric;
   private final int bits;
@@ -54,10 +54,11 @@ final class BitQuantizer implements Quantizer {
   private final Rotation rotation;
   private final float[] anchor;
 
-  private BitQuantizer(Metric metric, int bits, int version, Rotation rotation, float[] anchor) {
+  private BitQuantizer(
+      Metric metric, int bits, Packing packing, Rotation rotation, float[] anchor) {
     this.metric = metric;
     this.bits = bits;
-    this.packing = bits == 4 && version >= NIBBLES_VERSION ? Packing.NIBBLES : Packing.PLANES;
+    this.packing = packing;
     this.rotation = rotation;
     this.anchor = anchor;
   }
@@ -69,23 +70,26 @@ final class BitQuantizer implements Quantizer {
             ? new float[rotation.length()]
             : rotation.apply(
                 Center.of(sample.stream().map(v -> Floats.bounded(metric, v)).toList()));
-    return new BitQuantizer(metric, bits, NIBBLES_VERSION, rotation, anchor);
+    return new BitQuantizer(
+        metric, bits, bits == 4 ? Packing.NIBBLES : Packing.PLANES, rotation, anchor);
   }
 
-  static BitQuantizer read(DataInput in, int version, Metric metric, int bits, int dimensions)
+  static BitQuantizer read(DataInput in, Metric metric, int storedBits, int dimensions)
       throws IOException {
+    Packing packing = storedBits == NIBBLES_FLAG + 4 ? Packing.NIBBLES : Packing.PLANES;
+    int bits = packing == Packing.NIBBLES ? 4 : storedBits;
     if (bits != 1 && bits != 2 && bits != 4) {
       throw new CorruptIndexException("codes cannot have " + bits + " bits", in);
     }
     Rotation rotation = Rotation.read(in, dimensions);
     float[] anchor = new float[rotation.length()];
     in.readFloats(anchor, 0, anchor.length);
-    return new BitQuantizer(metric, bits, version, rotation, anchor);
+    return new BitQuantizer(metric, bits, packing, rotation, anchor);
   }
 
   @Override
   public void write(DataOutput out) throws IOException {
-    out.writeByte((byte) bits);
+    out.writeByte((byte) (packing == Packing.NIBBLES ? NIBBLES_FLAG + bits : bits));
     rotation.write(out);
     for (float value : anchor) {
       out.writeInt(Float.floatToRawIntBits(value));
@@ -231,18 +235,21 @@ final class BitQuantizer implements Quantizer {
   }
 
   /**
-   * The median scale of a few codes from a range of slots. Under {@code DOT} each is divided by its
-   * offset, which is what a center's error is multiplied by there.
+   * The scale that a center's error is judged against, for the cell with these slots. It is their
+   * mean scale, but lower if some lie very near the center, since its error would swamp theirs.
+   * Under {@code DOT} each is divided by its offset, which multiplies the center's error there.
    */
-  float typicalScale(MemorySegment codes, int from, int to) {
-    float[] scales = new float[Math.min(to - from, SAMPLED_SCALES)];
-    for (int i = 0; i < scales.length; i++) {
-      long at = factorsStart(from + (int) ((long) i * (to - from) / scales.length));
+  float scaleOfCell(MemorySegment codes, int from, int to) {
+    double sum = 0;
+    float least = Float.MAX_VALUE;
+    for (int slot = from; slot < to; slot++) {
+      long at = factorsStart(slot);
       float offset = metric == Metric.DOT ? codes.get(Simd.FLOAT, at + Float.BYTES) : 1;
-      scales[i] = codes.get(Simd.FLOAT, at) / (Math.abs(offset) + Float.MIN_NORMAL);
+      float scale = codes.get(Simd.FLOAT, at) / (Math.abs(offset) + Float.MIN_NORMAL);
+      sum += scale;
+      least = Math.min(least, scale);
     }
-    Arrays.sort(scales);
-    return scales.length == 0 ? 0 : scales[(scales.length - 1) / 2];
+    return Math.min((float) (sum / Math.max(1, to - from)), MAX_SCALE_OVER_LEAST * least);
   }
 
   private long factorsStart(int slot) {

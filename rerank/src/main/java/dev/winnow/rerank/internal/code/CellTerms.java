@@ -200,7 +200,8 @@ final class CellTerms {
   private void measure(Estimates coded, int cells) {
     BitScorer scorer = query.centerScorer;
     if (scorer == null) {
-      if (cells < places.length - 1) { // else they are read forwards, and the processor reads ahead
+      // A pass over all the centers needs no help, since the processor reads ahead by itself.
+      if (cells < places.length - 1) {
         coded.touched =
             CacheLines.touch(centers, quantizer.centerBytes(), coded.slots, cells, coded.starts);
       }
@@ -217,7 +218,7 @@ final class CellTerms {
       float squares =
           dot ? 2 - 2 * product / length : length * length - 2 * product + coded.offsets[j];
       float codeError =
-          CenterCodes.scaleInCell(coded, j)
+          CenterCodes.scaleOfCell(coded, j)
               * typicalLevel
               * (float) Math.sqrt(distortion * across(squares));
       boolean exactEnough = coded.scales[j] * errorPerScale < TOLERATED_CENTER_ERROR * codeError;

@@ -11,7 +11,7 @@ import java.lang.foreign.MemorySegment;
  * new cell every few visits, and a stored center is sixteen times the size of a one-bit code.
  *
  * <p>A code's offset is its center's squared length. In place of a cell's number it has the {@link
- * BitQuantizer#typicalScale typical scale} of the cell's own codes.
+ * BitQuantizer#scaleOfCell scale} of the cell's own codes.
  */
 public final class CenterCodes {
   private static final int BITS = 4;
@@ -33,7 +33,7 @@ public final class CenterCodes {
       codes.set(
           Simd.FLOAT,
           end,
-          quantizer.typicalScale(cellsCodes, cellStarts[cell], cellStarts[cell + 1]));
+          quantizer.scaleOfCell(cellsCodes, cellStarts[cell], cellStarts[cell + 1]));
     }
   }
 
@@ -46,8 +46,8 @@ public final class CenterCodes {
     return new BitScorer(codes, codeBytes(words), BITS, Packing.NIBBLES, query, scale);
   }
 
-  /** The typical scale in the cell of the {@code i}th center that a scorer has read. */
-  static float scaleInCell(Estimates centers, int i) {
+  /** The scale of the cell of the {@code i}th center that a scorer has read. */
+  static float scaleOfCell(Estimates centers, int i) {
     return Float.intBitsToFloat(centers.cells[i]);
   }
 

@@ -22,9 +22,10 @@ public final class Estimates {
   public final float[] spreads;
 
   /** The offset that is stored with each code. */
-  public final float[] offsets;
+  final float[] offsets;
 
-  // For each code: its place in memory, its scale, its cell and its Hamming distance.
+  // For each code: its place in memory, its scale, its cell (but see CenterCodes) and its distance
+  // from the query.
   final long[] starts;
   final float[] scales;
   final int[] cells;

@@ -10,7 +10,7 @@ public interface Probe {
 
   /**
    * Puts the score of each cell's center in the batch's scores, which makes later estimates
-   * cheaper.
+   * cheaper. The batch needs room for every cell, and its slots are overwritten too.
    *
    * @return false, having done nothing, if that would not repay or would not tell the near cells
    */

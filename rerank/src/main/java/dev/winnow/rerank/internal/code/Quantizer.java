@@ -27,12 +27,11 @@ public sealed interface Quantizer permits BitQuantizer, FloatQuantizer {
         : BitQuantizer.train(metric, bits, sample);
   }
 
-  static Quantizer read(DataInput in, int version, Metric metric, int dimensions)
-      throws IOException {
+  static Quantizer read(DataInput in, Metric metric, int dimensions) throws IOException {
     int bits = in.readByte();
     return bits == Float.SIZE
         ? new FloatQuantizer(metric, dimensions)
-        : BitQuantizer.read(in, version, metric, bits, dimensions);
+        : BitQuantizer.read(in, metric, bits, dimensions);
   }
 
   /** An exact score in the units of the estimates. */

@@ -31,7 +31,7 @@ final class RoundedQuery {
   /** What the layers so far leave of the query. */
   private final float[] rest;
 
-  /** The last layer. */
+  /** The last layer. The next overwrites it, so a scorer keeps a copy of its own. */
   private final float[] rounded;
 
   private int count;

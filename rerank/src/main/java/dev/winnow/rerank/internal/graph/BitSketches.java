@@ -96,7 +96,7 @@ record BitSketches(
     private void aim(MemorySegment fineCodes, int index) {
       long start = (long) index * fineBytes;
       MemorySegment.copy(fineCodes, Simd.LONG, start, planes, 0, planes.length);
-      query.set(planes);
+      query.setCode(planes);
       scale = fineCodes.get(Simd.FLOAT, start + fineBytes - 2 * Float.BYTES);
       offset = fineCodes.get(Simd.FLOAT, start + fineBytes - Float.BYTES);
     }

@@ -8,7 +8,6 @@ import dev.winnow.rerank.internal.code.Packing;
 import dev.winnow.rerank.internal.code.Quantizer;
 import dev.winnow.rerank.internal.code.Rotation;
 import dev.winnow.rerank.internal.disk.PagedFile;
-import dev.winnow.rerank.internal.simd.BitPlanes;
 import dev.winnow.rerank.internal.simd.CodeKernel;
 import dev.winnow.rerank.internal.simd.Simd;
 import dev.winnow.rerank.os.HugePages;
@@ -142,7 +141,7 @@ public final class Sketcher implements Closeable {
     resources.add(() -> IOUtils.deleteFilesIgnoringExceptions(state.directory, out.getName()));
     try (out) {
       encoder.encode(ids, out);
-      out.writeBytes(new byte[CodeKernel.OVERREAD_BYTES], BitPlanes.OVERREAD_BYTES);
+      out.writeBytes(new byte[CodeKernel.OVERREAD_BYTES], CodeKernel.OVERREAD_BYTES);
       CodecUtil.writeFooter(out);
     }
     IndexInput input = state.directory.openInput(out.getName(), IOContext.DEFAULT);

@@ -60,7 +60,7 @@ public record FieldLayout(
         in.readByte(),
         size,
         maxDoc,
-        Quantizer.read(in, version, metric, dimensions),
+        Quantizer.read(in, metric, dimensions),
         SortedInts.read(in),
         new PackedRows.Size(in.readVLong(), in.readVInt()),
         Copies.read(in),

@@ -31,8 +31,7 @@ final class Avx2BitPlanes {
   private static final long LOW_BITS = 0x0101010101010101L;
 
   // For each four words of a code the query has a block of rows. The first eight hold the
-  // magnitudes
-  // for each bit of a byte. They are zero past the end of a code.
+  // magnitudes for each bit of a byte. They are zero past the end of a code.
   private static final int SIGNS = Byte.SIZE * LANES;
   private static final int SHIFTS = SIGNS + LANES;
   private static final int BLOCK = SHIFTS + LANES;

@@ -57,7 +57,7 @@ public final class BitPlanes implements CodeKernel {
   }
 
   /** Makes the query the odd integers that the planes of a four-bit code stand for. */
-  public void set(long[] planes) {
+  public void setCode(long[] planes) {
     for (int word = 0; word < words; word++) {
       long signs = planes[3 * words + word];
       rows[0][word] = -1;

@@ -24,6 +24,7 @@ public final class Nibbles implements CodeKernel {
 
   private static final int PER_INT = 8;
   private static final int TOP_LEVEL = 15;
+  private static final long SPREAD = 0x000f000f000f000fL;
 
   /** How many ints of a code have a distance that is sure to fit in sixteen bits. */
   static final int INTS_PER_SUM = 0xffff / (PER_INT * TOP_LEVEL * MAX_VALUE);
@@ -31,6 +32,7 @@ public final class Nibbles implements CodeKernel {
   /** The row of {@link #rows} that holds, for each int, the largest sum that it can have. */
   static final int BEST = 4;
 
+  private final int[] query;
   private final int ints;
 
   /**
@@ -47,7 +49,7 @@ public final class Nibbles implements CodeKernel {
     ints = values.length / PER_INT;
     rows = new int[BEST + 1][]; // the JVM is slow to make both dimensions at once
     Arrays.setAll(rows, _ -> new int[ints + OVERREAD_BYTES / Integer.BYTES]);
-    int[] query = new int[values.length];
+    query = new int[values.length];
     int magnitudes = 0;
     for (int i = 0; i < query.length; i++) {
       query[i] = (int) values[i];
@@ -94,17 +96,35 @@ public final class Nibbles implements CodeKernel {
     }
   }
 
+  /**
+   * Takes one word of every code at a time. It spreads four levels over a long, and multiplies that
+   * by their four values in reverse order, which leaves the sum of the products in the top quarter.
+   */
   void plainDistances(MemorySegment codes, long[] offsets, int count, int[] distances) {
-    Arrays.fill(distances, 0, count, 0);
-    for (int at = 0; at < ints; at++) {
+    Arrays.fill(distances, 0, count, Arrays.stream(rows[BEST]).sum());
+    for (int first = 0; first < query.length; first += 2 * PER_INT) {
+      long a = reversed(first);
+      long b = reversed(first + 1);
+      long c = reversed(first + 2);
+      long d = reversed(first + 3);
       for (int i = 0; i < count; i++) {
-        int x = codes.get(Simd.INT, offsets[i] + (long) at * Integer.BYTES);
-        int sum = 0;
-        for (int row = 0; row < BEST; row++, x >>>= 4) {
-          sum += x * rows[row][at] + (x >>> Short.SIZE) * (rows[row][at] >>> Short.SIZE);
-        }
-        distances[i] += (rows[BEST][at] - sum) & 0xffff;
+        long x = codes.get(Simd.LONG, offsets[i] + first / 2);
+        long sum =
+            (x & SPREAD) * a
+                + ((x >>> 4) & SPREAD) * b
+                + ((x >>> 8) & SPREAD) * c
+                + ((x >>> 12) & SPREAD) * d;
+        // Rounded, because the lower quarters may be negative and so borrow from the top one.
+        distances[i] -= (int) ((sum + (1L << 47)) >> 48);
       }
     }
+  }
+
+  private long reversed(int first) {
+    long values = 0;
+    for (int i = first; i < first + 2 * PER_INT; i += 4) {
+      values = (values << Short.SIZE) + query[i];
+    }
+    return values;
   }
 }

@@ -111,6 +111,32 @@ class QuantizerTest {
     assertThat(Math.sqrt(errors / 500) / unit).isLessThan(1);
   }
 
+  /** Their errors are so small that a center's code would swamp them. */
+  @ParameterizedTest
+  @ValueSource(strings = {"EUCLIDEAN", "DOT"})
+  void theStatedErrorIsTheRealOneForAFewVectorsRightAtTheCenter(Metric metric) {
+    float[] center = Vectors.gaussian(1, 128, 3)[0];
+    float[][] vectors = Vectors.gaussian(400, 128, 4);
+    for (int row = 0; row < 400; row += 2) {
+      for (int i = 0; i < center.length; i++) {
+        float step = (row < 100 ? 0.01f : 1) * vectors[row][i];
+        vectors[row][i] = center[i] + step;
+        vectors[row + 1][i] = center[i] - step;
+      }
+    }
+    double errors = 0;
+    double stated = 0;
+    for (float[] query : Vectors.gaussian(10, 128, 5)) {
+      Estimates estimates = estimate(metric, 1, List.of(vectors), query);
+      for (int i = 0; i < 100; i++) {
+        double score = Vectors.score(metric, query, vectors[i]);
+        errors += Math.pow(estimates.scores[i] - Quantizer.asEstimate(metric, (float) score), 2);
+        stated += Math.pow(estimates.errors[i], 2);
+      }
+    }
+    assertThat(Math.sqrt(errors / stated)).isBetween(0.75, 1.25);
+  }
+
   /** The cell is tight and far from the anchor, so its entry code errs far more than its codes. */
   @ParameterizedTest
   @CsvSource({"EUCLIDEAN, 1", "COSINE, 1", "COSINE, 4"})

@@ -49,7 +49,7 @@ class CodeKernelTest {
     long[] planes = new long[4 * 6];
     Levels.pack(query, 4, planes);
     BitPlanes kernel = new BitPlanes(6, 1);
-    kernel.set(planes);
+    kernel.setCode(planes);
     assertProducts(
         query,
         1,
