@@ -11,7 +11,8 @@ import java.lang.foreign.MemorySegment;
  * full. Floats wait in another one, so about twice as many misses overlap.
  *
  * <p>The processor looks only so many instructions ahead, so the shorter a loop is, the more of its
- * misses overlap too. That is why each load has a slice of its own, and no offset to add.
+ * misses overlap too. A slice for each load would be short, but once a merge has passed in mapped
+ * memory as well, the compiler cannot tell the slices' classes, and a search takes twice as long.
  */
 public final class CacheLines {
   private static final int LINE_BYTES = 64;
@@ -30,35 +31,35 @@ public final class CacheLines {
     }
     long last = (long) bytes - Float.BYTES;
     if (last <= 2 * LINE_BYTES) {
-      return touchThreeLines(array, array.asSlice(last / 2), array.asSlice(last), starts, count);
+      return touchThreeLines(array, last, starts, count);
     }
     float sum = 0;
     for (long next = 0; next < last + LINE_BYTES; next += 4 * LINE_BYTES) {
-      sum += touchFourLines(array, next, last, starts, count);
+      long first = Math.min(next, last - 2 * LINE_BYTES);
+      sum += touchFourLines(array, first, Math.min(next + 3 * LINE_BYTES, last), starts, count);
     }
     return sum;
   }
 
   /** A load that repeats a line takes the place of one that could miss, so this has no fourth. */
-  private static float touchThreeLines(
-      MemorySegment a, MemorySegment b, MemorySegment c, long[] starts, int count) {
+  private static float touchThreeLines(MemorySegment array, long last, long[] starts, int count) {
     float sum = 0;
     for (int i = 0; i < count; i++) {
-      sum += load(a, starts[i]) + load(b, starts[i]) + load(c, starts[i]);
+      long at = starts[i];
+      sum += load(array, at) + load(array, at + last / 2) + load(array, at + last);
     }
     return sum;
   }
 
+  /** The first three loads are a constant apart, which saves working out their addresses. */
   private static float touchFourLines(
-      MemorySegment array, long first, long last, long[] starts, int count) {
-    MemorySegment a = array.asSlice(Math.min(first, last));
-    MemorySegment b = array.asSlice(Math.min(first + LINE_BYTES, last));
-    MemorySegment c = array.asSlice(Math.min(first + 2 * LINE_BYTES, last));
-    MemorySegment d = array.asSlice(Math.min(first + 3 * LINE_BYTES, last));
+      MemorySegment array, long first, long fourth, long[] starts, int count) {
     float sum = 0;
     for (int i = 0; i < count; i++) {
-      long at = starts[i];
-      sum += (load(a, at) + load(b, at)) + (load(c, at) + load(d, at));
+      long at = starts[i] + first;
+      sum +=
+          (load(array, at) + load(array, at + LINE_BYTES))
+              + (load(array, at + 2 * LINE_BYTES) + load(array, starts[i] + fourth));
     }
     return sum;
   }
