@@ -67,6 +67,9 @@ class StoredDataTest {
 
   private static final CollectionSpec TOKENS = LARGE.withTokenDimensions(DIMENSIONS);
 
+  /** Dimensions whose codes are stored in two parts, at two bits and at one. */
+  private static final List<Integer> WIDE = List.of(384, 768);
+
   /** Just enough for a graph. */
   private static final List<Change.Upsert> MERGED =
       IntStream.range(0, 8200)
@@ -88,9 +91,13 @@ class StoredDataTest {
   private TextAnalyzer analyzer;
   private int analyzerVersion = TextAnalyzer.VERSION;
 
-  /** Whole numbers, so that the files compress. */
   private static float[] vector(int seed) {
-    float[] vector = Samples.vector(seed, DIMENSIONS);
+    return vector(seed, DIMENSIONS);
+  }
+
+  /** Whole numbers, so that the files compress. */
+  private static float[] vector(int seed, int dimensions) {
+    float[] vector = Samples.vector(seed, dimensions);
     for (int i = 0; i < vector.length; i++) {
       vector[i] = Math.round(vector[i]);
     }
@@ -150,9 +157,7 @@ class StoredDataTest {
     analyzer = TextAnalyzer.UNICODE;
     analyzerVersion = 2;
     Path backup = Files.createDirectory(temp.resolve("backup"));
-    try (FileSystem zip = FileSystems.newFileSystem(STORED.resolve("v3/backup.zip"))) {
-      Samples.copy(zip.getPath("/"), backup);
-    }
+    unzip(STORED.resolve("v3/backup.zip"), backup);
     Backups.restore(ObjectStore.at(backup.toUri()), temp.resolve("data"), null, null);
     try (Catalog catalog = Catalog.open(temp.resolve("data"), QUIET)) {
       assertSmall(catalog.get("current"), List.of(FLUSHED, LOGGED));
@@ -172,7 +177,7 @@ class StoredDataTest {
     return TokenVectors.of(vector(3 * n), vector(3 * n + 1), vector(3 * n + 2));
   }
 
-  /** Enough records for their codes to be used, and one more that is only in the log. */
+  /** Enough tokens for their codes to be used, with more only in the log; and split codes. */
   private static void addWhatFormat3Brought(Catalog catalog) throws IOException {
     VectorCollection tokens = catalog.getOrCreate("tokens", TOKENS);
     tokens.write(
@@ -181,14 +186,39 @@ class StoredDataTest {
             .toList());
     tokens.snapshot(OutputStream.nullOutputStream());
     tokens.write(List.of(new Change.Upsert("t30", null, null, null, tokens(30))));
+    for (int dimensions : WIDE) {
+      VectorCollection wide =
+          catalog.getOrCreate(
+              "wide" + dimensions,
+              new CollectionSpec(dimensions, Metric.COSINE, dimensions < 700 ? 2 : 1));
+      wide.write(
+          IntStream.range(0, 30)
+              .mapToObj(n -> Samples.upsert("w" + n, vector(n, dimensions)))
+              .toList());
+      wide.compact();
+    }
+  }
+
+  @ParameterizedTest(allowZeroInvocations = true)
+  @MethodSource("formatsFrom3")
+  void splitCodesAloneFindTheNearest(Path stored) throws IOException {
+    unzip(stored.resolve("data.zip"), temp);
+    try (Catalog catalog = Catalog.open(temp, QUIET)) {
+      for (int dimensions : WIDE) {
+        CollectionSearcher searcher = catalog.get("wide" + dimensions).searcher();
+        for (int n = 0; n < 30; n++) {
+          SearchSpec oneRead =
+              SearchSpec.builder().vector(vector(n, dimensions)).k(1).oversample(1.0).build();
+          assertThat(searcher.search(oneRead).hits().getFirst().id()).isEqualTo("w" + n);
+        }
+      }
+    }
   }
 
   @ParameterizedTest(allowZeroInvocations = true)
   @MethodSource("formatsFrom3")
   void tokenVectorsAreKeptAndTheirCodesStillFindThem(Path stored) throws IOException {
-    try (FileSystem zip = FileSystems.newFileSystem(stored.resolve("data.zip"))) {
-      Samples.copy(zip.getPath("/"), temp);
-    }
+    unzip(stored.resolve("data.zip"), temp);
     try (Catalog catalog = Catalog.open(temp, QUIET)) {
       CollectionSearcher searcher = catalog.get("tokens").searcher();
       assertThat(catalog.get("tokens").settings().byName()).isEqualTo(TOKENS.byName());
@@ -217,9 +247,7 @@ class StoredDataTest {
   @ParameterizedTest
   @MethodSource("formatsFrom2")
   void laterSettingsAliasesAndALoggedReplacementAreKept(Path stored) throws IOException {
-    try (FileSystem zip = FileSystems.newFileSystem(stored.resolve("data.zip"))) {
-      Samples.copy(zip.getPath("/"), temp);
-    }
+    unzip(stored.resolve("data.zip"), temp);
     try (Catalog catalog = Catalog.open(temp, QUIET)) {
       VectorCollection halves = catalog.get("current");
       assertThat(halves.settings().byName()).isEqualTo(HALVES.byName());
@@ -245,9 +273,7 @@ class StoredDataTest {
   @ParameterizedTest
   @MethodSource("formatsFrom2")
   void fourBitCodesAloneFindTheNearest(Path stored) throws IOException {
-    try (FileSystem zip = FileSystems.newFileSystem(stored.resolve("data.zip"))) {
-      Samples.copy(zip.getPath("/"), temp);
-    }
+    unzip(stored.resolve("data.zip"), temp);
     try (Catalog catalog = Catalog.open(temp, QUIET)) {
       VectorCollection halves = catalog.get("halves");
       int right = 0;
@@ -273,9 +299,7 @@ class StoredDataTest {
   @ParameterizedTest
   @ValueSource(booleans = {true, false})
   void aLoneSegmentOfFormat1IsRewritten(boolean byCompact) throws Exception {
-    try (FileSystem zip = FileSystems.newFileSystem(STORED.resolve("v1/data.zip"))) {
-      Samples.copy(zip.getPath("/"), temp);
-    }
+    unzip(STORED.resolve("v1/data.zip"), temp);
     assertThat(largeIsOutdated()).isTrue();
     var options = byCompact ? QUIET : QUIET.with(o -> o.refreshInterval = Duration.ofMillis(50));
     try (Catalog catalog = Catalog.open(temp, options)) {
@@ -311,9 +335,7 @@ class StoredDataTest {
   void theDataDirectoryOpensIsSearchedAndCanBeMerged(Path stored) throws IOException {
     analyzer = analyzerOf(stored);
     analyzerVersion = analyzerVersionOf(stored);
-    try (FileSystem zip = FileSystems.newFileSystem(stored.resolve("data.zip"))) {
-      Samples.copy(zip.getPath("/"), temp);
-    }
+    unzip(stored.resolve("data.zip"), temp);
     try (Catalog catalog = Catalog.open(temp, QUIET)) {
       VectorCollection small = catalog.get("small");
       assertSmall(small, List.of(FLUSHED, LOGGED));
@@ -344,6 +366,12 @@ class StoredDataTest {
         InputStream in =
             new GZIPInputStream(Files.newInputStream(stored.resolve("snapshot.tar.gz")))) {
       assertSmall(catalog.restore("restored", in), List.of(FLUSHED));
+    }
+  }
+
+  private static void unzip(Path file, Path target) throws IOException {
+    try (FileSystem zip = FileSystems.newFileSystem(file)) {
+      Samples.copy(zip.getPath("/"), target);
     }
   }
 

@@ -47,6 +47,10 @@ final class FieldWriter {
   private final MemorySegment centers;
   private final MemorySegment entryCodes;
   private final MemorySegment checksums;
+
+  /** The heads of split codes, which wait here while their tails are written. */
+  private final MemorySegment heads;
+
   private final byte[] stored;
 
   /** The vectors of a cell that are not copies, their slots and, once made, their codes. */
@@ -70,6 +74,8 @@ final class FieldWriter {
     this.centers = arena.allocate((arrangement.cells() + 1L) * quantizer.centerBytes());
     this.entryCodes = arena.allocate((long) arrangement.cells() * quantizer.codeBytes());
     this.checksums = arena.allocate((long) source.size() * Checksums.ENTRY_BYTES);
+    long splitCodes = quantizer.tailBytes() == 0 ? 0 : (long) source.size() + arrangement.cells();
+    this.heads = arena.allocate(splitCodes * quantizer.headBytes());
     this.stored = new byte[vectorBytes];
   }
 
@@ -97,7 +103,13 @@ final class FieldWriter {
       }
     }
     copy(checksums, originals);
-    copy(entryCodes, index);
+    for (int cell = 0; cell < count; cell++) {
+      writeCode(source.size() + cell, code(entryCodes, cell), index);
+    }
+    if (heads.byteSize() > 0) {
+      index.alignFilePointer(FieldLayout.SECTION_ALIGNMENT);
+      copy(heads, index);
+    }
     index.writeBytes(new byte[CodeKernel.OVERREAD_BYTES], CodeKernel.OVERREAD_BYTES);
     index.alignFilePointer(FieldLayout.SECTION_ALIGNMENT);
     copy(centers, index);
@@ -144,16 +156,14 @@ final class FieldWriter {
 
   /** Each copy is stored as it came, and gets its leader's code. */
   private void write(Cell cell, IndexOutput originals, IndexOutput index) throws IOException {
-    byte[] code = new byte[quantizer.codeBytes()];
     for (int i = 0; i < cell.slots().length; i++) {
-      long start = (long) i * code.length;
-      MemorySegment.copy(cell.codes(), ValueLayout.JAVA_BYTE, start, code, 0, code.length);
+      byte[] code = code(cell.codes(), i);
       int slot = cell.slots()[i];
       int end = arrangement.copies().end(slot);
       List<float[]> vectors = List.of(cell.vectors().get(i));
       while (true) {
         for (float[] vector : vectors) {
-          index.writeBytes(code, code.length);
+          writeCode(slot, code, index);
           writeOriginal(slot++, vector, originals);
         }
         if (slot == end) {
@@ -163,6 +173,22 @@ final class FieldWriter {
         vectors = source.read(arrangement.ids(), slot, Math.min(end, slot + READ_BATCH));
       }
     }
+  }
+
+  private byte[] code(MemorySegment codes, int row) {
+    long bytes = quantizer.codeBytes();
+    return codes.asSlice(row * bytes, bytes).toArray(ValueLayout.JAVA_BYTE);
+  }
+
+  private void writeCode(int slot, byte[] code, IndexOutput index) throws IOException {
+    if (heads.byteSize() == 0) {
+      index.writeBytes(code, code.length);
+      return;
+    }
+    index.writeBytes(code, quantizer.tailBytes());
+    int bytes = quantizer.headBytes();
+    MemorySegment.copy(
+        code, code.length - bytes, heads, ValueLayout.JAVA_BYTE, (long) slot * bytes, bytes);
   }
 
   private void writeOriginal(int slot, float[] vector, IndexOutput out) throws IOException {

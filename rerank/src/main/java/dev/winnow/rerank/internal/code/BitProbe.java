@@ -1,8 +1,7 @@
 package dev.winnow.rerank.internal.code;
 
 import dev.winnow.rerank.Metric;
-import java.lang.foreign.MemorySegment;
-import org.jspecify.annotations.Nullable;
+import dev.winnow.rerank.internal.simd.WalkLoops;
 
 /**
  * Estimates scores from the codes of a {@link BitQuantizer}, and says how wrong each may be. A
@@ -17,33 +16,48 @@ final class BitProbe implements Probe {
   /** Times a code's scale, the product of the query's length and the rounded vector's. */
   private final float lengthsPerScale;
 
+  /** Times a code's scale, how far under the threshold its head may be and its tail be read. */
+  private final float doubtPerScale;
+
   BitProbe(
-      BitQuantizer quantizer,
-      float[] prepared,
-      MemorySegment codes,
-      int firstEntry,
-      MemorySegment centers,
-      @Nullable CenterCodes centerCodes,
-      float varianceFactor) {
+      BitQuantizer quantizer, float[] prepared, Codes codes, float varianceFactor, float doubt) {
     float[] centered = prepared.clone();
     Floats.add(centered, -1, quantizer.anchor());
     float distortion = Grid.distortion(quantizer.bits()) * varianceFactor;
-    this.query = new RoundedQuery(quantizer, centered, codes, centerCodes);
-    this.cells = new CellTerms(quantizer, query, centered, centers, firstEntry, distortion);
+    this.query = new RoundedQuery(quantizer, centered, codes);
+    this.cells = new CellTerms(quantizer, query, centered, codes, distortion);
     this.dot = quantizer.metric() == Metric.DOT;
     int dimensions = prepared.length;
+    float level = Grid.typicalLevel(quantizer.bits());
     this.spreadPerError = (float) Math.sqrt(dimensions / distortion);
-    this.lengthsPerScale =
-        query.length * (float) Math.sqrt(dimensions) * Grid.typicalLevel(quantizer.bits());
+    this.lengthsPerScale = query.length * (float) Math.sqrt(dimensions) * level;
+    float codeError = level * query.length * (float) Math.sqrt(distortion);
+    this.doubtPerScale =
+        query.layer(0) instanceof SplitScorer split
+            ? doubt * (float) Math.hypot(split.roughError, codeError)
+            : 0;
   }
 
   @Override
   public void estimate(Estimates batch, int count, float threshold) {
-    query.layer(0).read(batch, count);
+    query.layer(0).readHeads(batch, count);
     cells.meet(batch, count, threshold);
-    score(batch, count);
+    cells.score(batch, count);
+    if (query.layer(0) instanceof SplitScorer split) {
+      split.readTails(
+          batch,
+          WalkLoops.reaching(
+              batch.scores,
+              batch.scales,
+              doubtPerScale,
+              batch.guessErrors,
+              CellTerms.CENTER_DOUBT,
+              count,
+              threshold,
+              batch.places));
+    }
     if (cells.measureDoubtful(batch, count, threshold)) {
-      score(batch, count);
+      cells.score(batch, count);
     }
     for (int layer = 1; layer < query.layers(); layer++) {
       refine(layer, batch, count);
@@ -61,26 +75,18 @@ final class BitProbe implements Probe {
     return true;
   }
 
-  private void score(Estimates batch, int count) {
-    cells.score(batch, count);
-    float[] scores = batch.scores;
-    BitScorer first = query.layer(0);
-    for (int i = 0; i < count; i++) {
-      scores[i] += first.product(batch, i);
-    }
-  }
-
   /** Adds a layer's part to the scores of the codes whose cells need it. */
   private void refine(int layer, Estimates batch, int count) {
-    boolean compared = false;
+    Estimates needy = batch.second();
+    int size = 0;
     for (int i = 0; i < count; i++) {
-      if (cells.needsLayer(batch.cells[i], layer)) {
-        if (!compared) {
-          query.layer(layer).compare(batch, count);
-          compared = true;
-        }
-        batch.scores[i] += query.layer(layer).product(batch, i);
-      }
+      batch.places[size] = i;
+      needy.slots[size] = batch.slots[i];
+      size += cells.needsLayer(batch.cells[i], layer) ? 1 : 0;
+    }
+    query.layer(layer).read(needy, size);
+    for (int j = 0; j < size; j++) {
+      batch.scores[batch.places[j]] += needy.products[j];
     }
   }
 

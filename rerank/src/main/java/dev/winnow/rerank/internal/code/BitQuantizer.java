@@ -1,6 +1,9 @@
 package dev.winnow.rerank.internal.code;
 
 import dev.winnow.rerank.Metric;
+import dev.winnow.rerank.internal.simd.BitPlanes;
+import dev.winnow.rerank.internal.simd.CodeKernel;
+import dev.winnow.rerank.internal.simd.Nibbles;
 import dev.winnow.rerank.internal.simd.ShortPoints;
 import dev.winnow.rerank.internal.simd.Simd;
 import java.io.IOException;
@@ -39,11 +42,11 @@ import org.jspecify.annotations.Nullable;
 final class BitQuantizer implements Quantizer {
   private static final int CACHE_LINE_BYTES = 64;
 
+  /** What follows a code's levels: its scale, its offset and its cell. */
+  static final int FACTOR_BYTES = 2 * Float.BYTES + Integer.BYTES;
+
   /** A code grows by up to this much to fill whole cache lines, so that it straddles one less. */
   private static final int MAX_PADDING_BYTES = 12;
-
-  /** Added to the stored number of bits, it marks {@link Packing#NIBBLES}. */
-  private static final int NIBBLES_FLAG = 64;
 
   /** See {@link #scaleOfCell}. */
   private static final float MAX_SCALE_OVER_LEAST = 3;
@@ -70,18 +73,21 @@ final class BitQuantizer implements Quantizer {
             ? new float[rotation.length()]
             : rotation.apply(
                 Center.of(sample.stream().map(v -> Floats.bounded(metric, v)).toList()));
-    return new BitQuantizer(
-        metric, bits, bits == 4 ? Packing.NIBBLES : Packing.PLANES, rotation, anchor);
+    return new BitQuantizer(metric, bits, Packing.of(bits, anchor.length), rotation, anchor);
   }
 
   static BitQuantizer read(DataInput in, Metric metric, int storedBits, int dimensions)
       throws IOException {
-    Packing packing = storedBits == NIBBLES_FLAG + 4 ? Packing.NIBBLES : Packing.PLANES;
-    int bits = packing == Packing.NIBBLES ? 4 : storedBits;
+    int bits = storedBits & 7;
     if (bits != 1 && bits != 2 && bits != 4) {
-      throw new CorruptIndexException("codes cannot have " + bits + " bits", in);
+      throw new CorruptIndexException("codes cannot have " + storedBits + " bits", in);
     }
     Rotation rotation = Rotation.read(in, dimensions);
+    // Version 2 has planes for any number of bits.
+    Packing packing = storedBits == bits ? Packing.PLANES : Packing.of(bits, rotation.length());
+    if (storedBits != packing.flag + bits) {
+      throw new CorruptIndexException("codes cannot have " + storedBits + " bits", in);
+    }
     float[] anchor = new float[rotation.length()];
     in.readFloats(anchor, 0, anchor.length);
     return new BitQuantizer(metric, bits, packing, rotation, anchor);
@@ -89,7 +95,7 @@ final class BitQuantizer implements Quantizer {
 
   @Override
   public void write(DataOutput out) throws IOException {
-    out.writeByte((byte) (packing == Packing.NIBBLES ? NIBBLES_FLAG + bits : bits));
+    out.writeByte((byte) (packing.flag + bits));
     rotation.write(out);
     for (float value : anchor) {
       out.writeInt(Float.floatToRawIntBits(value));
@@ -117,16 +123,39 @@ final class BitQuantizer implements Quantizer {
     return anchor.length / Long.SIZE;
   }
 
-  /** Where in a code its cell is. */
-  int cellOffset() {
-    return bits * words() * Long.BYTES + 2 * Float.BYTES;
+  private int levelBytes() {
+    return bits * words() * Long.BYTES;
   }
 
   @Override
   public int codeBytes() {
-    int bytes = cellOffset() + Integer.BYTES;
+    int bytes = levelBytes() + FACTOR_BYTES;
     int padding = -bytes & (CACHE_LINE_BYTES - 1);
-    return padding <= MAX_PADDING_BYTES ? bytes + padding : bytes;
+    return padding <= MAX_PADDING_BYTES && !isSplit() ? bytes + padding : bytes;
+  }
+
+  private boolean isSplit() {
+    return packing == Packing.SPLIT_PLANES;
+  }
+
+  @Override
+  public int headBytes() {
+    return isSplit() ? SplitScorer.HEAD_BYTES : codeBytes();
+  }
+
+  @Override
+  public int tailBytes() {
+    return isSplit() ? SplitScorer.tailBytes(bits, anchor.length) : 0;
+  }
+
+  /** A scorer for a query that is {@code scale} times some whole numbers. */
+  BitScorer scorer(Codes codes, float[] query, float scale) {
+    if (isSplit()) {
+      return SplitScorer.of(codes, bits, query, scale);
+    }
+    CodeKernel kernel =
+        packing == Packing.NIBBLES ? new Nibbles(query) : new BitPlanes(words(), bits).set(query);
+    return new BitScorer(codes.heads(), codeBytes(), levelBytes(), kernel, scale);
   }
 
   @Override
@@ -218,20 +247,14 @@ final class BitQuantizer implements Quantizer {
   }
 
   @Override
-  public Probe newProbe(
-      float[] prepared,
-      MemorySegment codes,
-      int firstEntry,
-      MemorySegment centers,
-      @Nullable CenterCodes centerCodes,
-      float varianceFactor) {
-    return new BitProbe(this, prepared, codes, firstEntry, centers, centerCodes, varianceFactor);
+  public Probe newProbe(float[] prepared, Codes codes, float varianceFactor, float doubt) {
+    return new BitProbe(this, prepared, codes, varianceFactor, doubt);
   }
 
   @Override
   public @Nullable CenterCodes encodeCenters(
-      MemorySegment centers, MemorySegment codes, int[] cellStarts) {
-    return new CenterCodes(this, centers, codes, cellStarts);
+      MemorySegment centers, MemorySegment heads, int[] cellStarts) {
+    return new CenterCodes(this, centers, heads, cellStarts);
   }
 
   /**
@@ -239,13 +262,13 @@ final class BitQuantizer implements Quantizer {
    * mean scale, but lower if some lie very near the center, since its error would swamp theirs.
    * Under {@code DOT} each is divided by its offset, which multiplies the center's error there.
    */
-  float scaleOfCell(MemorySegment codes, int from, int to) {
+  float scaleOfCell(MemorySegment heads, int from, int to) {
     double sum = 0;
     float least = Float.MAX_VALUE;
     for (int slot = from; slot < to; slot++) {
       long at = factorsStart(slot);
-      float offset = metric == Metric.DOT ? codes.get(Simd.FLOAT, at + Float.BYTES) : 1;
-      float scale = codes.get(Simd.FLOAT, at) / (Math.abs(offset) + Float.MIN_NORMAL);
+      float offset = metric == Metric.DOT ? heads.get(Simd.FLOAT, at + Float.BYTES) : 1;
+      float scale = heads.get(Simd.FLOAT, at) / (Math.abs(offset) + Float.MIN_NORMAL);
       sum += scale;
       least = Math.min(least, scale);
     }
@@ -253,7 +276,7 @@ final class BitQuantizer implements Quantizer {
   }
 
   private long factorsStart(int slot) {
-    return (long) slot * codeBytes() + cellOffset() - 2 * Float.BYTES;
+    return (long) slot * headBytes() + (isSplit() ? headBytes() - FACTOR_BYTES : levelBytes());
   }
 
   /** Beside codes of more bits, a center's code would seldom be exact enough. */
@@ -263,10 +286,10 @@ final class BitQuantizer implements Quantizer {
   }
 
   @Override
-  public float length(MemorySegment codes, int slot) {
+  public float length(MemorySegment heads, int slot) {
     long factors = factorsStart(slot);
-    double across = codes.get(Simd.FLOAT, factors) * Grid.typicalLevel(bits);
-    double along = codes.get(Simd.FLOAT, factors + Float.BYTES);
+    double across = heads.get(Simd.FLOAT, factors) * Grid.typicalLevel(bits);
+    double along = heads.get(Simd.FLOAT, factors + Float.BYTES);
     return (float) Math.sqrt(along * along + across * across * anchor.length);
   }
 }

@@ -9,42 +9,39 @@ import java.lang.foreign.MemorySegment;
  * Multiplies a rounded query by codes that a {@link Grid} wrote, in bulk and where they lie. For
  * one thread.
  */
-final class BitScorer {
+sealed class BitScorer permits SplitScorer {
   private final MemorySegment codes;
   private final int codeBytes;
   private final int levelBytes;
   private final CodeKernel query;
-  private final int bestProduct;
   private final float queryScale;
 
   /**
-   * For a query that is {@code queryScale} times some whole numbers.
+   * For a query that is {@code queryScale} times the kernel's whole numbers.
    *
    * @param codes end in {@link CodeKernel#OVERREAD_BYTES} of padding
+   * @param levelBytes where in a code its factors start
    */
   BitScorer(
-      MemorySegment codes,
-      int codeBytes,
-      int bits,
-      Packing packing,
-      float[] query,
-      float queryScale) {
+      MemorySegment codes, int codeBytes, int levelBytes, CodeKernel query, float queryScale) {
     this.codes = codes;
     this.codeBytes = codeBytes;
-    this.levelBytes = bits * query.length / Byte.SIZE;
-    this.query = packing.kernel(query, bits);
-    this.bestProduct = this.query.bestProduct();
+    this.levelBytes = levelBytes;
+    this.query = query;
     this.queryScale = queryScale;
   }
 
-  /**
-   * Compares the query with a batch's codes, and reads their factors and the four bytes after
-   * those, which in a segment are the code's cell.
-   */
+  /** Gives a batch its codes' factors and cells, and their inner products with the query. */
   void read(Estimates batch, int count) {
+    readHeads(batch, count);
+  }
+
+  /** The same from the codes' heads alone, which are the whole codes unless those are split. */
+  final void readHeads(Estimates batch, int count) {
     batch.touched = CacheLines.touch(codes, codeBytes, batch.slots, count, batch.starts);
+    query.distances(codes, batch.starts, count, batch.distances);
     loadFactors(batch, count);
-    compare(batch, count);
+    multiply(batch, count);
   }
 
   private void loadFactors(Estimates batch, int count) {
@@ -61,13 +58,13 @@ final class BitScorer {
     }
   }
 
-  /** Compares the query with codes that any scorer has {@linkplain #read read}. */
-  void compare(Estimates batch, int count) {
-    query.distances(codes, batch.starts, count, batch.distances);
-  }
-
-  /** The inner product of the query and the {@code i}th code that was compared. */
-  float product(Estimates batch, int i) {
-    return (bestProduct - 2 * batch.distances[i]) * queryScale * batch.scales[i];
+  private void multiply(Estimates batch, int count) {
+    int best = query.bestProduct();
+    int[] distances = batch.distances;
+    float[] scales = batch.scales;
+    float[] products = batch.products;
+    for (int i = 0; i < count; i++) {
+      products[i] = (best - 2 * distances[i]) * queryScale * scales[i];
+    }
   }
 }

@@ -2,6 +2,7 @@ package dev.winnow.rerank.internal.code;
 
 import dev.winnow.rerank.Metric;
 import dev.winnow.rerank.internal.simd.CacheLines;
+import dev.winnow.rerank.internal.simd.WalkLoops;
 import java.lang.foreign.MemorySegment;
 import org.apache.lucene.util.ArrayUtil;
 
@@ -23,7 +24,7 @@ final class CellTerms {
 
   // A code may reach the threshold if it does with this many errors of its guessed center and of
   // its own. The center gets more, because all the cell's codes share its error.
-  private static final float CENTER_DOUBT = 3;
+  static final float CENTER_DOUBT = 3;
   private static final float CODE_DOUBT = 2;
 
   /** So few centers stay in the processor's cache, and guessing them would save nothing. */
@@ -55,20 +56,12 @@ final class CellTerms {
   private float[] terms;
   private int termsEnd = 2 * TERMS;
 
-  /**
-   * @param firstEntry see {@link Quantizer#newProbe}
-   */
   CellTerms(
-      BitQuantizer quantizer,
-      RoundedQuery query,
-      float[] centered,
-      MemorySegment centers,
-      int firstEntry,
-      float distortion) {
+      BitQuantizer quantizer, RoundedQuery query, float[] centered, Codes codes, float distortion) {
     this.quantizer = quantizer;
     this.query = query;
-    this.centers = centers;
-    this.firstEntry = firstEntry;
+    this.centers = codes.centers();
+    this.firstEntry = codes.firstEntry();
     this.dot = quantizer.metric() == Metric.DOT;
     this.distortion = distortion;
     this.typicalLevel = Grid.typicalLevel(quantizer.bits());
@@ -89,7 +82,7 @@ final class CellTerms {
     if (termsEnd > TERMS * places.length) {
       return; // every cell has been met
     }
-    Estimates fresh = batch.forCenters();
+    Estimates fresh = batch.second();
     int cells = 0;
     for (int i = 0; i < count; i++) {
       int cell = batch.cells[i];
@@ -105,7 +98,7 @@ final class CellTerms {
       if (threshold > Float.NEGATIVE_INFINITY && places.length - 1 > FEW_CELLS && !dot) {
         guess(fresh, cells);
       } else {
-        measure(fresh, cells);
+        measureScattered(fresh, cells);
       }
     }
   }
@@ -125,14 +118,15 @@ final class CellTerms {
   }
 
   /**
-   * Starts the scores and errors of a batch whose cells have been met. Only this loop looks
+   * Works out the scores and errors of a batch whose cells have been met. Only this loop looks
    * anything up, so the compiler can vectorize those that follow it.
    */
   void score(Estimates batch, int count) {
     float[] terms = this.terms;
     for (int i = 0; i < count; i++) {
       int at = places[batch.cells[i]];
-      batch.scores[i] = batch.offsets[i] * terms[at + OFFSET_WEIGHT] + terms[at + BASE];
+      batch.scores[i] =
+          batch.offsets[i] * terms[at + OFFSET_WEIGHT] + terms[at + BASE] + batch.products[i];
       batch.errors[i] = batch.scales[i] * terms[at + ERROR_PER_SCALE];
       batch.guessErrors[i] = terms[at + GUESS_ERROR];
     }
@@ -149,12 +143,11 @@ final class CellTerms {
     for (int j = 0; j < cells; j++) {
       entries.slots[j] += firstEntry;
     }
-    BitScorer scorer = query.layer(0);
-    scorer.read(entries, cells);
+    query.layer(0).read(entries, cells);
     score(entries, cells);
     for (int j = 0; j < cells; j++) {
       int at = places[entries.slots[j] - firstEntry];
-      float base = entries.scores[j] + scorer.product(entries, j);
+      float base = entries.scores[j];
       terms[at + BASE] = base;
       terms[at + OFFSET_WEIGHT] = 1;
       terms[at + ERROR_PER_SCALE] = errorPerScale(2 * Math.abs(base), 1);
@@ -172,39 +165,46 @@ final class CellTerms {
     if (!hasGuessed) {
       return false;
     }
-    int[] doubtful = batch.forCenters().slots;
-    int codes = 0;
-    for (int i = 0; i < count; i++) {
-      float guessError = batch.guessErrors[i];
-      float best = batch.scores[i] + CENTER_DOUBT * guessError + CODE_DOUBT * batch.errors[i];
-      doubtful[codes] = batch.cells[i];
-      // Both conditions are sign bits, since a branch on either could not be predicted.
-      codes +=
-          (Float.floatToRawIntBits(threshold - best) & -Float.floatToRawIntBits(guessError)) >>> 31;
-    }
+    int codes =
+        WalkLoops.reaching(
+            batch.scores,
+            batch.errors,
+            CODE_DOUBT,
+            batch.guessErrors,
+            CENTER_DOUBT,
+            count,
+            threshold,
+            batch.places);
+    int[] doubtful = batch.second().slots;
     int cells = 0;
     for (int j = 0; j < codes; j++) {
-      int at = places[doubtful[j]] + GUESS_ERROR;
-      if (terms[at] > 0) {
-        terms[at] = 0;
-        doubtful[cells++] = doubtful[j];
-      }
+      int cell = batch.cells[batch.places[j]];
+      int at = places[cell] + GUESS_ERROR;
+      doubtful[cells] = cell;
+      // Whether the center is still a guess cannot be predicted, so this goes by the sign bit.
+      cells += -Float.floatToRawIntBits(terms[at]) >>> 31;
+      terms[at] = 0;
     }
     if (cells > 0) {
-      measure(batch.forCenters(), cells);
+      measureScattered(batch.second(), cells);
     }
     return cells > 0;
+  }
+
+  /** Stored centers are touched first, since the processor reads ahead only in a pass over all. */
+  private void measureScattered(Estimates coded, int cells) {
+    if (query.centerScorer == null) {
+      coded.touched =
+          CacheLines.touch(centers, quantizer.centerBytes(), coded.slots, cells, coded.starts);
+    }
+    measure(coded, cells);
   }
 
   /** The batch's slots are the cells. */
   private void measure(Estimates coded, int cells) {
     BitScorer scorer = query.centerScorer;
     if (scorer == null) {
-      // A pass over all the centers needs no help, since the processor reads ahead by itself.
-      if (cells < places.length - 1) {
-        coded.touched =
-            CacheLines.touch(centers, quantizer.centerBytes(), coded.slots, cells, coded.starts);
-      }
+
       for (int j = 0; j < cells; j++) {
         setMeasured(coded.slots[j], quantizer.squaredDistance(point, centers, coded.slots[j]));
       }
@@ -214,7 +214,7 @@ final class CellTerms {
     float length = query.length;
     float errorPerScale = CenterCodes.errorPerScale(length, query.errorAfter(1));
     for (int j = 0; j < cells; j++) {
-      float product = scorer.product(coded, j);
+      float product = coded.products[j];
       float squares =
           dot ? 2 - 2 * product / length : length * length - 2 * product + coded.offsets[j];
       float codeError =

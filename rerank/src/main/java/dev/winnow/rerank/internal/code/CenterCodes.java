@@ -1,6 +1,7 @@
 package dev.winnow.rerank.internal.code;
 
 import dev.winnow.rerank.internal.simd.CodeKernel;
+import dev.winnow.rerank.internal.simd.Nibbles;
 import dev.winnow.rerank.internal.simd.Simd;
 import dev.winnow.rerank.os.HugePages;
 import java.lang.foreign.Arena;
@@ -20,7 +21,7 @@ public final class CenterCodes {
   private final int words;
 
   CenterCodes(
-      BitQuantizer quantizer, MemorySegment centers, MemorySegment cellsCodes, int[] cellStarts) {
+      BitQuantizer quantizer, MemorySegment centers, MemorySegment heads, int[] cellStarts) {
     words = quantizer.words();
     int cells = cellStarts.length - 1;
     codes =
@@ -31,19 +32,18 @@ public final class CenterCodes {
       grid.round(quantizer.center(centers, cell), BITS);
       long end = grid.write(Packing.NIBBLES, codes, (long) cell * codeBytes(words), grid.squares());
       codes.set(
-          Simd.FLOAT,
-          end,
-          quantizer.scaleOfCell(cellsCodes, cellStarts[cell], cellStarts[cell + 1]));
+          Simd.FLOAT, end, quantizer.scaleOfCell(heads, cellStarts[cell], cellStarts[cell + 1]));
     }
   }
 
   static int codeBytes(int words) {
-    return BITS * words * Long.BYTES + 3 * Float.BYTES;
+    return BITS * words * Long.BYTES + BitQuantizer.FACTOR_BYTES;
   }
 
   /** A scorer for a query that is {@code scale} times some whole numbers. */
   BitScorer scorer(float[] query, float scale) {
-    return new BitScorer(codes, codeBytes(words), BITS, Packing.NIBBLES, query, scale);
+    return new BitScorer(
+        codes, codeBytes(words), BITS * words * Long.BYTES, new Nibbles(query), scale);
   }
 
   /** The scale of the cell of the {@code i}th center that a scorer has read. */

@@ -1,5 +1,6 @@
 package dev.winnow.rerank.internal.code;
 
+import dev.winnow.rerank.internal.simd.WalkLoops;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -24,18 +25,24 @@ public final class Estimates {
   /** The offset that is stored with each code. */
   final float[] offsets;
 
-  // For each code: its place in memory, its scale, its cell (but see CenterCodes) and its distance
-  // from the query.
-  final long[] starts;
+  // For each code: its scale, its cell (but see CenterCodes) and its inner product with the query.
   final float[] scales;
   final int[] cells;
+  final float[] products;
+
+  /** The places in the batch of the codes that need a closer look. */
+  final int[] places;
+
+  // What a kernel is given and what it returns.
+  final long[] starts;
   final int[] distances;
 
   /** Keeps loads that only bring a code into the cache from being optimized away. */
   float touched;
 
-  private @Nullable Estimates forCenters;
+  private @Nullable Estimates second;
 
+  /** Its capacity must include {@link WalkLoops#SLACK}. */
   public Estimates(int capacity) {
     slots = new int[capacity];
     scores = new float[capacity];
@@ -45,15 +52,17 @@ public final class Estimates {
     starts = new long[capacity];
     scales = new float[capacity];
     cells = new int[capacity];
+    products = new float[capacity];
+    places = new int[capacity];
     distances = new int[capacity];
     guessErrors = new float[capacity];
   }
 
-  /** A second batch, for the centers that this one's codes have. */
-  Estimates forCenters() {
-    if (forCenters == null) {
-      forCenters = new Estimates(slots.length);
+  /** Another batch, for work on some of this one's codes or on their centers. */
+  Estimates second() {
+    if (second == null) {
+      second = new Estimates(slots.length);
     }
-    return forCenters;
+    return second;
   }
 }

@@ -61,13 +61,8 @@ record FloatQuantizer(Metric metric, int dimensions) implements Quantizer {
   }
 
   @Override
-  public Probe newProbe(
-      float[] query,
-      MemorySegment codes,
-      int firstEntry,
-      MemorySegment centers,
-      @Nullable CenterCodes centerCodes,
-      float varianceFactor) {
+  public Probe newProbe(float[] query, Codes codes, float varianceFactor, float doubt) {
+    MemorySegment floats = codes.heads();
     double queryLength = Floats.length(query);
     return (out, count, _) -> {
       for (int i = 0; i < count; i++) {
@@ -75,7 +70,7 @@ record FloatQuantizer(Metric metric, int dimensions) implements Quantizer {
         double sum = 0;
         double squares = 0;
         for (int d = 0; d < dimensions; d++) {
-          double x = codes.getAtIndex(Simd.FLOAT, first + d);
+          double x = floats.getAtIndex(Simd.FLOAT, first + d);
           sum += metric == Metric.DOT ? x * query[d] : -0.5 * (x - query[d]) * (x - query[d]);
           squares += x * x;
         }
@@ -95,13 +90,13 @@ record FloatQuantizer(Metric metric, int dimensions) implements Quantizer {
 
   @Override
   public @Nullable CenterCodes encodeCenters(
-      MemorySegment centers, MemorySegment codes, int[] cellStarts) {
+      MemorySegment centers, MemorySegment heads, int[] cellStarts) {
     return null;
   }
 
   @Override
-  public float length(MemorySegment codes, int slot) {
+  public float length(MemorySegment heads, int slot) {
     return (float)
-        Floats.length(codes.asSlice((long) slot * codeBytes(), codeBytes()).toArray(Simd.FLOAT));
+        Floats.length(heads.asSlice((long) slot * codeBytes(), codeBytes()).toArray(Simd.FLOAT));
   }
 }

@@ -22,6 +22,9 @@ public final class Grid {
   /** By bits, the share of that variable's variance that rounding loses. */
   private static final double[] DISTORTION = {0, 0.3634, 0.1188, 0, 0.01154};
 
+  /** By bits, the mean magnitude of the odd integers that such a variable is rounded to. */
+  private static final float[] MEAN_LEVEL = {0, 1, 1.639f, 0, 4.766f};
+
   /** Below this the squares of a vector's values have underflowed. */
   static final float MIN_SQUARES = 1e-37f;
 
@@ -44,6 +47,15 @@ public final class Grid {
   /** The root mean square of the odd integers. */
   static float typicalLevel(int bits) {
     return (float) (2 / STEP[bits] * Math.sqrt(1 - DISTORTION[bits]));
+  }
+
+  static float meanLevel(int bits) {
+    return MEAN_LEVEL[bits];
+  }
+
+  /** How many times as much the odd integers grow with the values as their signs alone do. */
+  static float levelPerSign(int bits) {
+    return (float) (STEP[1] / STEP[bits] * (1 - DISTORTION[bits]) / (1 - DISTORTION[1]));
   }
 
   /** Rounds {@code r}. The other methods then describe the result. */

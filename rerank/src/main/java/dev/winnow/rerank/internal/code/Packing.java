@@ -1,38 +1,43 @@
 package dev.winnow.rerank.internal.code;
 
 import dev.winnow.rerank.internal.simd.BitPlanes;
-import dev.winnow.rerank.internal.simd.CodeKernel;
 import dev.winnow.rerank.internal.simd.Levels;
 import dev.winnow.rerank.internal.simd.Nibbles;
 
 /** How a code's levels lie in memory. */
 public enum Packing {
   /** The lowest bit of every level, then the next bit of every level, and so on. */
-  PLANES(BitPlanes.MAX_VALUE),
-
+  PLANES(0, BitPlanes.MAX_VALUE),
+  /** The same, but stored in two parts; see {@link SplitScorer}. */
+  SPLIT_PLANES(16, BitPlanes.MAX_VALUE),
   /** Four-bit levels, one after another. */
-  NIBBLES(Nibbles.MAX_VALUE);
+  NIBBLES(64, Nibbles.MAX_VALUE);
+
+  /** What a file adds to the number of bits, to mark this packing. */
+  final int flag;
 
   /** The largest magnitude in a query that is rounded for such codes. */
   final int maxQueryValue;
 
-  Packing(int maxQueryValue) {
+  Packing(int flag, int maxQueryValue) {
+    this.flag = flag;
     this.maxQueryValue = maxQueryValue;
   }
 
-  /** The kernel that multiplies a query of whole numbers by codes of so many bits. */
-  CodeKernel kernel(float[] query, int bits) {
-    return switch (this) {
-      case PLANES -> new BitPlanes(query.length / Long.SIZE, bits).set(query);
-      case NIBBLES -> new Nibbles(query);
-    };
+  /** The packing that new codes get, for so many rotated dimensions. */
+  static Packing of(int bits, int dimensions) {
+    if (bits == Grid.MAX_BITS) {
+      return NIBBLES;
+    }
+    return SplitScorer.repays(bits, dimensions) ? SPLIT_PLANES : PLANES;
   }
 
   /** Packs a code's odd integers. */
   void pack(float[] odd, int bits, long[] words) {
-    switch (this) {
-      case PLANES -> Levels.pack(odd, bits, words);
-      case NIBBLES -> Nibbles.pack(odd, words);
+    if (this == NIBBLES) {
+      Nibbles.pack(odd, words);
+    } else {
+      Levels.pack(odd, bits, words);
     }
   }
 }

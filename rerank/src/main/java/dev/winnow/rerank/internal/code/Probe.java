@@ -4,7 +4,8 @@ package dev.winnow.rerank.internal.code;
 public interface Probe {
   /**
    * Estimates the first {@code count} codes of {@code batch}. Only those that are several errors
-   * under {@code threshold} may have {@link Estimates#guessErrors}.
+   * under {@code threshold} may have {@link Estimates#guessErrors}, or be estimated from their
+   * heads alone, which errs more than they state.
    */
   void estimate(Estimates batch, int count, float threshold);
 

@@ -1,7 +1,6 @@
 package dev.winnow.rerank.internal.code;
 
 import dev.winnow.rerank.Metric;
-import dev.winnow.rerank.internal.simd.CodeKernel;
 import java.io.IOException;
 import java.lang.foreign.MemorySegment;
 import java.util.List;
@@ -48,7 +47,18 @@ public sealed interface Quantizer permits BitQuantizer, FloatQuantizer {
   /** The bits that a code spends on each dimension. */
   int bits();
 
+  /** The size of a code as {@link #encode} makes it. */
   int codeBytes();
+
+  /** A code's <em>head</em> is its last so many bytes, which a search reads at every visit. */
+  default int headBytes() {
+    return codeBytes();
+  }
+
+  /** Its <em>tail</em> is its first so many, which are stored apart. Zero if it is not split. */
+  default int tailBytes() {
+    return 0;
+  }
 
   /** The size of a cell's stored center. */
   int centerBytes();
@@ -71,25 +81,19 @@ public sealed interface Quantizer permits BitQuantizer, FloatQuantizer {
       MemorySegment codes);
 
   /**
-   * A scorer over {@code codes}, which end in {@link CodeKernel#OVERREAD_BYTES} of padding.
+   * A scorer over a segment's codes.
    *
-   * @param firstEntry the slot of the first cell's entry code. Entry codes use the last center
    * @param varianceFactor what the variance of the codes' own errors is multiplied by
+   * @param doubt a tail is read if its head's estimate is within this many errors of the threshold
    */
-  Probe newProbe(
-      float[] prepared,
-      MemorySegment codes,
-      int firstEntry,
-      MemorySegment centers,
-      @Nullable CenterCodes centerCodes,
-      float varianceFactor);
+  Probe newProbe(float[] prepared, Codes codes, float varianceFactor, float doubt);
 
   /** The size of a center's short code, or zero if the vectors' codes cannot bear its error. */
   int centerCodeBytes();
 
   /** Makes those codes, or returns null if there are none. */
-  @Nullable CenterCodes encodeCenters(MemorySegment centers, MemorySegment codes, int[] cellStarts);
+  @Nullable CenterCodes encodeCenters(MemorySegment centers, MemorySegment heads, int[] cellStarts);
 
   /** Under {@code DOT}, about the length of the vector in a slot. */
-  float length(MemorySegment codes, int slot);
+  float length(MemorySegment heads, int slot);
 }

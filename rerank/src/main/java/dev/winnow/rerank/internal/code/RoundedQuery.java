@@ -1,6 +1,5 @@
 package dev.winnow.rerank.internal.code;
 
-import java.lang.foreign.MemorySegment;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -24,12 +23,13 @@ final class RoundedQuery {
   final @Nullable BitScorer centerScorer;
 
   private final BitQuantizer quantizer;
-  private final MemorySegment codes;
+  private final Codes codes;
   private final BitScorer[] layers = new BitScorer[MAX_LAYERS];
   private final float[] errors = new float[MAX_LAYERS];
 
-  /** What the layers so far leave of the query. */
+  // What the layers so far leave of the query, and its squared length.
   private final float[] rest;
+  private float squares;
 
   /** The last layer. The next overwrites it, so a scorer keeps a copy of its own. */
   private final float[] rounded;
@@ -39,17 +39,15 @@ final class RoundedQuery {
   /**
    * @param centered the query less the anchor
    */
-  RoundedQuery(
-      BitQuantizer quantizer,
-      float[] centered,
-      MemorySegment codes,
-      @Nullable CenterCodes centerCodes) {
+  RoundedQuery(BitQuantizer quantizer, float[] centered, Codes codes) {
     this.quantizer = quantizer;
     this.codes = codes;
-    this.length = (float) Math.sqrt(Floats.dot(centered, centered));
     this.rounded = new float[centered.length];
     this.rest = centered.clone();
+    this.squares = Floats.dot(centered, centered);
+    this.length = (float) Math.sqrt(squares);
     float scale = addLayer();
+    CenterCodes centerCodes = codes.centerCodes();
     this.centerScorer = centerCodes == null ? null : centerCodes.scorer(rounded, scale);
   }
 
@@ -60,18 +58,16 @@ final class RoundedQuery {
    * @return the scale that makes the layer unbiased, as a {@link Grid}'s does
    */
   private float addLayer() {
-    Packing packing = quantizer.packing();
-    float squares = Floats.dot(rest, rest);
     boolean isZero = squares < Grid.MIN_SQUARES;
-    float stepsPerUnit = isZero ? 0 : packing.maxQueryValue / Floats.largest(rest);
+    float stepsPerUnit = isZero ? 0 : quantizer.packing().maxQueryValue / Floats.largest(rest);
     for (int i = 0; i < rest.length; i++) {
       rounded[i] = (rest[i] * stepsPerUnit + NO_FRACTION) - NO_FRACTION;
     }
     float scale = isZero ? 0 : squares / Floats.dot(rounded, rest);
     Floats.add(rest, -scale, rounded);
-    errors[count] = (float) Math.sqrt(Floats.dot(rest, rest));
-    layers[count++] =
-        new BitScorer(codes, quantizer.codeBytes(), quantizer.bits(), packing, rounded, scale);
+    squares = Floats.dot(rest, rest);
+    errors[count] = (float) Math.sqrt(squares);
+    layers[count++] = quantizer.scorer(codes, rounded, scale);
     return scale;
   }
 

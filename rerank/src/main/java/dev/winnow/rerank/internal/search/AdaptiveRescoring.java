@@ -46,6 +46,9 @@ final class AdaptiveRescoring implements Shortlists {
   /** Nor for one doubtful doc among this many hits, since most such docs do not belong. */
   private static final int HITS_PER_DOUBT = 25;
 
+  /** With a doubt this much wider than the margin, heads lose far fewer neighbours than it does. */
+  private static final float DOUBT_OVER_MARGIN = 1.2f;
+
   private static final int MAX_ROUNDS = 3;
   private static final int MAX_READS = 100_000;
 
@@ -80,6 +83,25 @@ final class AdaptiveRescoring implements Shortlists {
 
   AdaptiveRescoring(
       List<SearchedSegment> segments, float[] query, int k, Effort effort, QueryContext context) {
+    this(
+        segments,
+        query,
+        k,
+        effort,
+        Math.max(WalkRule.USUAL_DOUBT, (float) effort.margin() + DOUBT_OVER_MARGIN),
+        context);
+  }
+
+  /**
+   * @param doubt see {@link WalkRule}
+   */
+  AdaptiveRescoring(
+      List<SearchedSegment> segments,
+      float[] query,
+      int k,
+      Effort effort,
+      float doubt,
+      QueryContext context) {
     long eligible = 0;
     boolean filtered = false;
     for (SearchedSegment segment : segments) {
@@ -89,7 +111,7 @@ final class AdaptiveRescoring implements Shortlists {
     this.readsAll = eligible <= READ_ALL_PER_PLACE * ((long) k + EXTRA_WIDTH);
     int width = readsAll ? Integer.MAX_VALUE : k + EXTRA_WIDTH;
     WalkRule rule =
-        WalkRule.of(gap(effort.gap(), k), effort.visits() * visitUnit(segments, k), width);
+        WalkRule.of(gap(effort.gap(), k), effort.visits() * visitUnit(segments, k), width, doubt);
     this.margin = (float) effort.margin();
     float reserve = Math.max(0, margin) + MAX_BIAS + (filtered ? FILTER_RESERVE : 0);
     this.newSearch = () -> new CodeSearch(segments, query, width, reserve, rule, context);

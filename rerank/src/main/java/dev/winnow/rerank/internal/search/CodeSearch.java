@@ -64,7 +64,7 @@ final class CodeSearch implements AutoCloseable {
           prepared = quantizer.prepare(query);
         }
         bases[searches.size()] = segment.docBase();
-        Probe probe = segment.vectors().newProbe(prepared, errorShare);
+        Probe probe = segment.vectors().newProbe(prepared, errorShare, rule.doubt());
         searches.add(new SegmentSearch(segment, count, probe, rule, workspace, context));
         total += count;
       }

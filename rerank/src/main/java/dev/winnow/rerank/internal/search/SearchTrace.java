@@ -74,7 +74,8 @@ public final class SearchTrace {
     }
     this.lacksGraphs = withoutGraph > eligible / 5;
     Effort deep = new Effort(MAX_MARGIN, MAX_GAP, Double.POSITIVE_INFINITY, 0);
-    try (AdaptiveRescoring rescoring = new AdaptiveRescoring(segments, query, k, deep, context)) {
+    try (AdaptiveRescoring rescoring =
+        new AdaptiveRescoring(segments, query, k, deep, WalkRule.USUAL_DOUBT, context)) {
       CodeSearch search = rescoring.search();
       int[] neighbors = Arrays.stream(truth).map(search::nodeOf).sorted().toArray();
       search.run((visits, gap) -> record(visits, gap, missing(search, neighbors)));

@@ -38,7 +38,7 @@ final class SegmentSearch {
    */
   private static final float STEP_GAP = 0.03f;
 
-  private static final int SCAN_BLOCK = 128;
+  private static final int SCAN_BLOCK = 256;
 
   private static final int VISITS_BETWEEN_CHECKS = 16_384;
 

@@ -14,20 +14,29 @@ package dev.winnow.rerank.internal.search;
  *     a short one, and is what the p99 is made of
  * @param maxVisits the cap on the codes that are scored, when every node may be found
  * @param expectedVisits decides between a walk and a scan
+ * @param doubt a code is read whole if its head puts it within this many errors of the threshold
  */
-record WalkRule(float errors, float spreads, float gap, double maxVisits, double expectedVisits) {
+record WalkRule(
+    float errors, float spreads, float gap, double maxVisits, double expectedVisits, float doubt) {
+  /**
+   * It loses at most a few in a thousand of the neighbours, where all scores lie close together,
+   * and about one in ten thousand of those of real embeddings.
+   */
+  static final float USUAL_DOUBT = 2.8f;
+
   /** A walk of fixed width scores about this many codes for each place in its beam. */
   private static final int VISITS_PER_PLACE = 12;
 
   /** The usual beam search, which stops when no node is above the threshold. */
   static WalkRule ofWidth(int width) {
-    return new WalkRule(0, 0, 0, Double.POSITIVE_INFINITY, (double) width * VISITS_PER_PLACE);
+    return new WalkRule(
+        0, 0, 0, Double.POSITIVE_INFINITY, (double) width * VISITS_PER_PLACE, USUAL_DOUBT);
   }
 
   /** A gap of more than the whole spread never stops a walk, so that walk runs to its cap. */
-  static WalkRule of(float gap, double maxVisits, int width) {
+  static WalkRule of(float gap, double maxVisits, int width, float doubt) {
     double expected = gap > 1 ? maxVisits : 500 + 2.0 * VISITS_PER_PLACE * width;
-    return new WalkRule(0.5f, 0.05f, gap, maxVisits, expected);
+    return new WalkRule(0.5f, 0.05f, gap, maxVisits, expected, doubt);
   }
 
   float gapAfter(double visits) {

@@ -17,10 +17,11 @@ import org.apache.lucene.store.DataOutput;
 /**
  * What the metadata file says of a field.
  *
- * <p>The field's part of the index file has these sections, each padded to a cache line: codes by
- * slot, and after them each cell's entry code; the cells' centers; the graph's links; the doc of
- * each slot; the slot of each doc or -1, or in a very sparse field of each ordinal; and, if some
- * doc has no vector, the doc of each ordinal.
+ * <p>The field's part of the index file has these sections, each padded to a cache line: the codes'
+ * tails, if they are split, and then their heads, both by slot and followed by those of each cell's
+ * entry code; the cells' centers; the graph's links; the doc of each slot; the slot of each doc or
+ * -1, or in a very sparse field of each ordinal; and, if some doc has no vector, the doc of each
+ * ordinal.
  *
  * @param cellStarts each cell's first slot, and then the number of slots
  * @param errorShare see {@link NoiseShaper#errorShare}
@@ -122,9 +123,13 @@ public record FieldLayout(
     return cells() < MIN_CELLS_FOR_CODES ? 0 : (long) cells() * quantizer.centerCodeBytes();
   }
 
+  long headsStart() {
+    return aligned(((long) size + cells()) * quantizer.tailBytes());
+  }
+
   long centersStart() {
-    long codes = (long) size + cells();
-    return aligned(codes * quantizer.codeBytes() + CodeKernel.OVERREAD_BYTES);
+    long heads = ((long) size + cells()) * quantizer.headBytes();
+    return aligned(headsStart() + heads + CodeKernel.OVERREAD_BYTES);
   }
 
   long centerBytes() {

@@ -2,7 +2,9 @@ package dev.winnow.rerank.internal.segment;
 
 import dev.winnow.rerank.Metric;
 import dev.winnow.rerank.internal.code.CenterCodes;
+import dev.winnow.rerank.internal.code.Codes;
 import dev.winnow.rerank.internal.code.Probe;
+import dev.winnow.rerank.internal.code.Quantizer;
 import dev.winnow.rerank.internal.disk.Checksums;
 import dev.winnow.rerank.internal.disk.ExactScorer;
 import dev.winnow.rerank.internal.disk.Originals;
@@ -73,7 +75,7 @@ public final class SegmentVectors implements Closeable {
     this.centerCodes =
         layout.centerCodeBytes() == 0
             ? null
-            : layout.quantizer().encodeCenters(centers(), this.index.memory(), layout.cellStarts());
+            : layout.quantizer().encodeCenters(centers(), heads(), layout.cellStarts());
     this.longestSlots =
         layout.metric() == Metric.DOT && layout.hasGraph() ? findLongest() : new int[0];
   }
@@ -81,8 +83,9 @@ public final class SegmentVectors implements Closeable {
   private int[] findLongest() {
     LongHeap longest = new LongHeap(MAX_LONGEST);
     double logs = 0;
+    MemorySegment heads = heads();
     for (int slot = 0; slot < layout.size(); slot = layout.copies().end(slot)) {
-      float length = layout.quantizer().length(index.memory(), slot);
+      float length = layout.quantizer().length(heads, slot);
       longest.insertWithOverflow(Scored.pack(length, slot));
       logs += Math.log(length + Float.MIN_NORMAL) * (layout.copies().end(slot) - slot);
     }
@@ -101,6 +104,10 @@ public final class SegmentVectors implements Closeable {
    */
   public int[] longestSlots() {
     return longestSlots;
+  }
+
+  private MemorySegment heads() {
+    return index.memory().asSlice(layout.headsStart());
   }
 
   private MemorySegment centers() {
@@ -148,14 +155,14 @@ public final class SegmentVectors implements Closeable {
    * their errors as much as the rest do.
    *
    * @param meanErrorShare the {@link FieldLayout#errorShare} of all the vectors being searched
+   * @param doubt see {@link Quantizer#newProbe}
    */
-  public Probe newProbe(float[] prepared, float meanErrorShare) {
+  public Probe newProbe(float[] prepared, float meanErrorShare, float doubt) {
     float share = layout.errorShare();
     float varianceFactor =
         share / (float) Math.pow(Math.min(share, meanErrorShare), 1 - COUNTED_GAIN);
-    return layout
-        .quantizer()
-        .newProbe(prepared, index.memory(), layout.size(), centers(), centerCodes, varianceFactor);
+    Codes codes = new Codes(heads(), index.memory(), layout.size(), centers(), centerCodes);
+    return layout.quantizer().newProbe(prepared, codes, varianceFactor, doubt);
   }
 
   /** The graph's links by slot, or null if the segment has no graph. */

@@ -24,20 +24,22 @@ import jdk.incubator.vector.VectorSpecies;
 final class Avx2BitPlanes {
   private static final VectorSpecies<Long> SPECIES = LongVector.SPECIES_256;
   private static final int LANES = 4;
-  private static final int CODES_AT_ONCE = 32;
+  private static final int CODES_AT_ONCE = 64;
   private static final int BLOCKS_AT_ONCE = 4;
   private static final long LOW_BYTES = 0x00ff00ff00ff00ffL;
   private static final long LOW_SHORTS = 0x0000ffff0000ffffL;
   private static final long LOW_BITS = 0x0101010101010101L;
 
   // For each four words of a code the query has a block of rows. The first eight hold the
-  // magnitudes for each bit of a byte. They are zero past the end of a code.
+  // magnitudes for each bit of a byte. They are zero for a word that is in an earlier block,
+  // or past the end of a code.
   private static final int SIGNS = Byte.SIZE * LANES;
   private static final int SHIFTS = SIGNS + LANES;
   private static final int BLOCK = SHIFTS + LANES;
 
   private final long[] query;
 
+  private final int words;
   private final int blocks;
   private final boolean oneBit;
 
@@ -46,11 +48,13 @@ final class Avx2BitPlanes {
 
   /** For the query in {@code rows}, which are those of {@link BitPlanes}. */
   Avx2BitPlanes(long[][] rows, int words) {
+    this.words = words;
     blocks = Math.ceilDiv(words, LANES);
     oneBit = rows[BitPlanes.SHIFTS][words - 1] == 0;
     query = new long[Math.ceilDiv(blocks, BLOCKS_AT_ONCE) * BLOCKS_AT_ONCE * BLOCK];
     for (int word = 0; word < words; word++) {
-      int at = word / LANES * BLOCK + word % LANES;
+      int block = word / LANES;
+      int at = block * BLOCK + word - firstWord(block);
       for (int bit = 0; bit < Byte.SIZE; bit++) {
         for (int plane = 0; plane < BitPlanes.SIGNS; plane++) {
           query[at + bit * LANES] |= ((rows[plane][word] >>> bit) & LOW_BITS) << plane;
@@ -73,13 +77,20 @@ final class Avx2BitPlanes {
             Arrays.fill(sums, sumsOf(block, 0), sumsOf(block, size), 0); // an earlier block's
           }
         }
-        if (oneBit) {
+        if (oneBit && blocks <= 2) {
+          addUpTwo(size, distances, first);
+        } else if (oneBit) {
           addUp(size, distances, first);
         } else {
           addUpShifted(from, size, distances, first);
         }
       }
     }
+  }
+
+  /** A last block that is not full starts early, since the next cache line may not be wanted. */
+  private int firstWord(int block) {
+    return Math.max(0, Math.min(block * LANES, words - LANES));
   }
 
   private static int sumsOf(int block, int code) {
@@ -102,7 +113,7 @@ final class Avx2BitPlanes {
     ByteVector bit5 = ByteVector.broadcast(ByteVector.SPECIES_256, (byte) 0x20);
     ByteVector bit6 = ByteVector.broadcast(ByteVector.SPECIES_256, (byte) 0x40);
     ByteVector bit7 = ByteVector.broadcast(ByteVector.SPECIES_256, (byte) 0x80);
-    long start = (long) block * LANES * Long.BYTES;
+    long start = (long) firstWord(block) * Long.BYTES;
     long[] sums = this.sums;
     int firstSum = sumsOf(block, 0);
     for (int i = 0; i < size; i++) {
@@ -136,10 +147,25 @@ final class Avx2BitPlanes {
           a.lanewise(LSHR, Byte.SIZE)
               .and(LOW_BYTES)
               .add(b.lanewise(LSHR, Byte.SIZE).and(LOW_BYTES));
-      // Multiplying adds a long's four shorts up in the top one.
-      long shorts = even.add(odd).reduceLanes(ADD);
-      distances[first + i] += (int) ((shorts * 0x0001000100010001L) >>> 48);
+      distances[first + i] += sumOfShorts(even.add(odd).reduceLanes(ADD));
     }
+  }
+
+  /** The same for a code of no more than two blocks, such as a head. */
+  private void addUpTwo(int size, int[] distances, int first) {
+    long[] sums = this.sums;
+    for (int i = 0; i < size; i++) {
+      LongVector a =
+          LongVector.fromArray(SPECIES, sums, sumsOf(0, i))
+              .add(LongVector.fromArray(SPECIES, sums, sumsOf(1, i)));
+      LongVector shorts = a.and(LOW_BYTES).add(a.lanewise(LSHR, Byte.SIZE).and(LOW_BYTES));
+      distances[first + i] = sumOfShorts(shorts.reduceLanes(ADD));
+    }
+  }
+
+  /** Multiplying adds a long's four shorts up in the top one. */
+  private static int sumOfShorts(long shorts) {
+    return (int) ((shorts * 0x0001000100010001L) >>> 48);
   }
 
   /** The same where each word's sums count as much as its plane does. */

@@ -23,7 +23,7 @@ public final class BitPlanes implements CodeKernel {
   static final int SHIFTS = 5;
 
   private final int words;
-  private final int codeWords;
+  private int codeWords;
   private final long[][] rows;
   private int bestProduct;
   private @Nullable Avx2BitPlanes avx2;
@@ -53,6 +53,19 @@ public final class BitPlanes implements CodeKernel {
       rows[SIGNS][word] = Levels.word(values, word * Long.SIZE, MAX_VALUE + 1, SIGNS);
     }
     finishQuery();
+    return this;
+  }
+
+  /** Makes the query that was set ignore all but the first bytes of a code, and returns this. */
+  public BitPlanes cutTo(int bytes) {
+    codeWords = Math.ceilDiv(bytes, Long.BYTES);
+    bestProduct = 0;
+    for (int plane = 0; plane < SIGNS; plane++) {
+      rows[plane][codeWords - 1] &= -1L >>> (-bytes * Byte.SIZE);
+      for (int word = 0; word < codeWords; word++) {
+        bestProduct += Long.bitCount(rows[plane][word]) << (plane + (int) rows[SHIFTS][word]);
+      }
+    }
     return this;
   }
 

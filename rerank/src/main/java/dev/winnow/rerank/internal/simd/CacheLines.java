@@ -1,5 +1,7 @@
 package dev.winnow.rerank.internal.simd;
 
+import static dev.winnow.rerank.internal.simd.Simd.FLOAT;
+
 import java.lang.foreign.MemorySegment;
 
 /**
@@ -20,7 +22,8 @@ public final class CacheLines {
   private CacheLines() {}
 
   /**
-   * Loads some items of an array whose items have {@code bytes} each, which is at least four.
+   * Loads some items of an array whose items have {@code bytes} each, which is at least four. A
+   * load that repeats a line takes the place of one that could miss, so each size has its own loop.
    *
    * @param starts receives where each of those items starts
    * @return a number of no meaning, which the caller must store
@@ -30,7 +33,11 @@ public final class CacheLines {
       starts[i] = (long) items[i] * bytes;
     }
     long last = (long) bytes - Float.BYTES;
-    if (last <= 2 * LINE_BYTES) {
+    if (bytes == LINE_BYTES) {
+      return touchOneLine(array, starts, count);
+    } else if (last <= LINE_BYTES + LINE_BYTES / 4) {
+      return touchBothEnds(array, last, starts, count);
+    } else if (last <= 2 * LINE_BYTES) {
       return touchThreeLines(array, last, starts, count);
     }
     float sum = 0;
@@ -41,12 +48,31 @@ public final class CacheLines {
     return sum;
   }
 
-  /** A load that repeats a line takes the place of one that could miss, so this has no fourth. */
+  private static float touchOneLine(MemorySegment array, long[] starts, int count) {
+    if (count > 0 && starts[count - 1] - starts[0] == (count - 1L) * LINE_BYTES) {
+      return 0; // the processor fetches a run of lines by itself, while the caller works on them
+    }
+    float sum = 0;
+    for (int i = 0; i < count; i++) {
+      sum += array.get(FLOAT, starts[i]);
+    }
+    return sum;
+  }
+
+  /** It leaves out the line between them, which few items of such a size have. */
+  private static float touchBothEnds(MemorySegment array, long last, long[] starts, int count) {
+    float sum = 0;
+    for (int i = 0; i < count; i++) {
+      sum += array.get(FLOAT, starts[i]) + array.get(FLOAT, starts[i] + last);
+    }
+    return sum;
+  }
+
   private static float touchThreeLines(MemorySegment array, long last, long[] starts, int count) {
     float sum = 0;
     for (int i = 0; i < count; i++) {
       long at = starts[i];
-      sum += load(array, at) + load(array, at + last / 2) + load(array, at + last);
+      sum += array.get(FLOAT, at) + array.get(FLOAT, at + last / 2) + array.get(FLOAT, at + last);
     }
     return sum;
   }
@@ -58,13 +84,9 @@ public final class CacheLines {
     for (int i = 0; i < count; i++) {
       long at = starts[i] + first;
       sum +=
-          (load(array, at) + load(array, at + LINE_BYTES))
-              + (load(array, at + 2 * LINE_BYTES) + load(array, starts[i] + fourth));
+          (array.get(FLOAT, at) + array.get(FLOAT, at + LINE_BYTES))
+              + (array.get(FLOAT, at + 2 * LINE_BYTES) + array.get(FLOAT, starts[i] + fourth));
     }
     return sum;
-  }
-
-  private static float load(MemorySegment memory, long offset) {
-    return memory.get(Simd.FLOAT, offset);
   }
 }

@@ -13,7 +13,8 @@ import jdk.incubator.vector.VectorSpecies;
 /**
  * {@link Nibbles} with the Vector API. It takes a block or two of every code at a time, so that the
  * query's part stays in registers. The arithmetic is written out, because a vector that is passed
- * to a method which the compiler does not inline is allocated on the heap.
+ * to a method which the compiler does not inline is allocated on the heap. The levels are shifted
+ * as ints, since shifting shorts takes registers that the query needs.
  */
 final class SimdNibbles {
   private static final VectorSpecies<Integer> SPECIES = IntVector.SPECIES_PREFERRED;

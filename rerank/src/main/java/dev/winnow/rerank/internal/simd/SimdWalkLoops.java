@@ -50,6 +50,30 @@ final class SimdWalkLoops {
     return size;
   }
 
+  static int reaching(
+      float[] scores,
+      float[] errors,
+      float weight,
+      float[] otherErrors,
+      float otherWeight,
+      int count,
+      float threshold,
+      int[] kept) {
+    IntVector lanes = IntVector.fromArray(INTS, LANE_NUMBERS, 0);
+    int size = 0;
+    for (int i = 0; i < count; i += LANES) {
+      FloatVector high =
+          FloatVector.fromArray(FLOATS, scores, i)
+              .add(FloatVector.fromArray(FLOATS, errors, i).mul(weight))
+              .add(FloatVector.fromArray(FLOATS, otherErrors, i).mul(otherWeight));
+      IntVector places = lanes.add(i);
+      VectorMask<Integer> reaches = high.compare(GE, threshold).cast(INTS).and(places.lt(count));
+      places.compress(reaches).intoArray(kept, size);
+      size += reaches.trueCount();
+    }
+    return size;
+  }
+
   static int select(
       float[] scores,
       float[] errors,

@@ -43,6 +43,42 @@ public final class WalkLoops {
   }
 
   /**
+   * Lists in {@code kept} the places of the scores that reach {@code threshold} with multiples of
+   * two kinds of error added, and returns their number.
+   */
+  public static int reaching(
+      float[] scores,
+      float[] errors,
+      float weight,
+      float[] otherErrors,
+      float otherWeight,
+      int count,
+      float threshold,
+      int[] kept) {
+    return SIMD
+        ? SimdWalkLoops.reaching(
+            scores, errors, weight, otherErrors, otherWeight, count, threshold, kept)
+        : plainReaching(scores, errors, weight, otherErrors, otherWeight, count, threshold, kept);
+  }
+
+  static int plainReaching(
+      float[] scores,
+      float[] errors,
+      float weight,
+      float[] otherErrors,
+      float otherWeight,
+      int count,
+      float threshold,
+      int[] kept) {
+    int size = 0;
+    for (int i = 0; i < count; i++) {
+      kept[size] = i;
+      size += scores[i] + errors[i] * weight + otherErrors[i] * otherWeight >= threshold ? 1 : 0;
+    }
+    return size;
+  }
+
+  /**
    * Lists in {@code kept} the places of the scores that reach {@code threshold} with {@code
    * reserve} times their errors added, and returns their number.
    *

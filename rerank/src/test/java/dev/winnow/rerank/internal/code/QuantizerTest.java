@@ -5,11 +5,14 @@ import static org.assertj.core.api.Assertions.within;
 
 import dev.winnow.rerank.Metric;
 import dev.winnow.rerank.Vectors;
+import dev.winnow.rerank.internal.simd.CodeKernel;
+import dev.winnow.rerank.internal.simd.WalkLoops;
 import java.io.IOException;
 import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
 import java.util.Arrays;
 import java.util.List;
+import org.apache.lucene.store.ByteArrayDataInput;
 import org.apache.lucene.store.ByteBuffersDataOutput;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -17,6 +20,8 @@ import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.ValueSource;
 
 class QuantizerTest {
+  private static final float DOUBT = 3;
+
   @ParameterizedTest
   @ValueSource(ints = {33, 64, 65, 384, 784, 4096})
   void rotationKeepsInnerProductsAndSpreadsASpike(int dimensions) {
@@ -149,17 +154,17 @@ class QuantizerTest {
       }
     }
     List<float[]> cell = List.of(vectors).subList(0, 100);
-    float[] measured = estimate(metric, bits, cell, vectors[100]).scores;
+    Estimates measured = estimate(metric, bits, cell, vectors[100]);
     Probe probe = probe(metric, bits, cell, vectors[100]);
     Estimates batch = batchOf(100);
 
     probe.estimate(batch, 100, 1000);
     assertThat(batch.guessErrors[0]).isGreaterThan(batch.errors[0]);
-    assertThat(batch.scores[0]).isCloseTo(measured[0], within(4 * batch.guessErrors[0]));
+    assertThat(batch.scores[0]).isCloseTo(measured.scores[0], within(4 * batch.guessErrors[0]));
 
-    probe.estimate(batch, 100, measured[0]);
+    probe.estimate(batch, 100, measured.scores[0]);
     assertThat(batch.guessErrors).containsOnly(0);
-    assertThat(batch.scores).isEqualTo(measured);
+    assertAlike(batch, measured);
   }
 
   @ParameterizedTest
@@ -180,8 +185,89 @@ class QuantizerTest {
 
     assertThat(centers.scores[0] > centers.scores[1099]).isEqualTo(scored);
     assertThat(batch.guessErrors).containsOnly(0);
-    assertThat(batch.scores).isEqualTo(oneByOne.scores);
-    assertThat(batch.errors).isEqualTo(oneByOne.errors);
+    assertAlike(batch, oneByOne);
+  }
+
+  /** The tight cell needs further layers of the query, and 832 dimensions pad a whole code. */
+  @ParameterizedTest
+  @CsvSource({
+    "COSINE, 1, 1024, 1",
+    "EUCLIDEAN, 1, 832, 0.01",
+    "DOT, 1, 704, 1",
+    "COSINE, 2, 384, 1",
+    "EUCLIDEAN, 2, 640, 0.01"
+  })
+  void splitCodesThatAreReadWholeGiveTheEstimatesOfFormat2(
+      Metric metric, int bits, int dimensions, float radius) throws IOException {
+    Quantizer split = Quantizer.train(metric, bits, sample(dimensions));
+    ByteBuffersDataOutput out = new ByteBuffersDataOutput();
+    split.write(out);
+    byte[] stored = out.toArrayCopy();
+    assertThat(Quantizer.read(new ByteArrayDataInput(stored), metric, dimensions).tailBytes())
+        .isPositive();
+    stored[0] = (byte) bits;
+    Quantizer whole = Quantizer.read(new ByteArrayDataInput(stored), metric, dimensions);
+    assertThat(whole.tailBytes()).isZero();
+    float[] center = Vectors.gaussian(1, dimensions, 3)[0];
+    float[][] vectors = Vectors.gaussian(101, dimensions, 4);
+    for (float[] vector : vectors) {
+      for (int i = 0; i < dimensions; i++) {
+        vector[i] = center[i] + radius * vector[i];
+      }
+    }
+    List<float[]> cell = List.of(vectors).subList(0, 100);
+    Estimates expected = batchOf(100);
+    Estimates actual = batchOf(100);
+
+    probe(whole, cell, vectors[100]).estimate(expected, 100, Float.NEGATIVE_INFINITY);
+    probe(split, cell, vectors[100]).estimate(actual, 100, Float.NEGATIVE_INFINITY);
+
+    assertAlike(actual, expected);
+  }
+
+  @ParameterizedTest
+  @CsvSource({"1, 704", "1, 1024", "1, 3072", "2, 384", "2, 704"})
+  void aHeadIsUnbiasedAndItsTailIsReadIfItIsWithinTheDoubt(int bits, int dimensions) {
+    int count = 2000;
+    float[][] vectors = Vectors.gaussian(count + 1, dimensions, 2);
+    float[] query = vectors[count];
+    // One in eight is near the query, and as many lie opposite so that the center does not.
+    for (int row = 0; row < count; row += 4) {
+      for (int i = 0; i < dimensions; i++) {
+        vectors[row][i] = 0.8f * vectors[row][i] + (row % 8 == 0 ? 0.6f : -0.6f) * query[i];
+      }
+    }
+    List<float[]> cell = List.of(vectors).subList(0, count);
+    float[] whole = estimate(Metric.DOT, bits, cell, query).scores;
+    Probe probe = probe(Metric.DOT, bits, cell, query);
+    Estimates rough = batchOf(count);
+    probe.estimate(rough, count, Float.MAX_VALUE);
+    double squares = 0;
+    double nearBias = 0;
+    for (int i = 0; i < count; i++) {
+      squares += Math.pow(rough.scores[i] - Vectors.dot(query, vectors[i]), 2) / count;
+      nearBias += i % 8 == 0 ? (rough.scores[i] - whole[i]) / (count / 8.0) : 0;
+    }
+    double error = Math.sqrt(squares);
+    assertThat(nearBias / (0.6 * dimensions)).isCloseTo(0, within(0.05));
+
+    // Half of the far codes are then within the doubt, if the probe knows its error.
+    float threshold = (float) (DOUBT * error);
+    Estimates batch = batchOf(count);
+    probe.estimate(batch, count, threshold);
+    int farAndWhole = 0;
+    for (int i = 0; i < count; i++) {
+      boolean isWhole = Math.abs(batch.scores[i] - whole[i]) < error / 1000;
+      assertThat(isWhole || (batch.scores[i] == rough.scores[i] && i % 8 != 0)).isTrue();
+      farAndWhole += isWhole && i % 4 != 0 ? 1 : 0;
+    }
+    assertThat(farAndWhole / (0.75 * count)).isBetween(0.4, 0.6);
+  }
+
+  /** Not equal, since the order of a sum changes when its method is compiled. */
+  private static void assertAlike(Estimates actual, Estimates expected) {
+    assertThat(actual.errors).containsExactly(expected.errors, within(expected.errors[0] / 100));
+    assertThat(actual.scores).containsExactly(expected.scores, within(expected.errors[0] / 20));
   }
 
   private static Estimates estimate(Metric metric, int bits, List<float[]> cell, float[] query) {
@@ -191,32 +277,50 @@ class QuantizerTest {
   }
 
   private static Estimates batchOf(int count) {
-    Estimates batch = new Estimates(count);
+    Estimates batch = new Estimates(count + WalkLoops.SLACK);
     Arrays.setAll(batch.slots, slot -> slot);
     return batch;
   }
 
-  /** Codes {@code cell} as one cell of a large segment whose other vectors lie around zero. */
+  private static List<float[]> sample(int dimensions) {
+    return List.of(Vectors.gaussian(200, dimensions, 9));
+  }
+
   private static Probe probe(Metric metric, int bits, List<float[]> cell, float[] query) {
-    List<float[]> sample = List.of(Vectors.gaussian(200, query.length, 9));
-    Quantizer quantizer = Quantizer.train(metric, bits, sample);
+    return probe(Quantizer.train(metric, bits, sample(query.length)), cell, query);
+  }
+
+  /** Codes {@code cell} as one cell of a large segment whose other vectors lie around zero. */
+  private static Probe probe(Quantizer quantizer, List<float[]> cell, float[] query) {
     List<float[]> prepared = cell.stream().map(quantizer::prepare).toList();
-    long entryStart = (long) cell.size() * quantizer.codeBytes();
-    MemorySegment codes = Arena.ofAuto().allocate(entryStart + quantizer.codeBytes() + 64);
+    int bytes = quantizer.codeBytes();
+    MemorySegment whole = Arena.ofAuto().allocate((cell.size() + 1L) * bytes);
     int cells = 1100;
     MemorySegment centers = Arena.ofAuto().allocate((cells + 1L) * quantizer.centerBytes());
     quantizer.placeCenter(prepared, centers, 0);
-    quantizer.encode(prepared, NoiseShaper.NONE, centers, 0, codes);
-    quantizer.placeCenter(sample.stream().map(quantizer::prepare).toList(), centers, cells);
-    quantizer.encode(
-        List.of(Center.of(prepared)), NoiseShaper.NONE, centers, cells, codes.asSlice(entryStart));
+    quantizer.encode(prepared, NoiseShaper.NONE, centers, 0, whole);
+    quantizer.placeCenter(
+        sample(query.length).stream().map(quantizer::prepare).toList(), centers, cells);
+    MemorySegment entry = whole.asSlice((long) cell.size() * bytes);
+    quantizer.encode(List.of(Center.of(prepared)), NoiseShaper.NONE, centers, cells, entry);
+    MemorySegment heads = parts(whole, bytes, bytes - quantizer.headBytes(), quantizer.headBytes());
+    MemorySegment tails = parts(whole, bytes, 0, quantizer.tailBytes());
     int[] cellStarts = new int[cells + 1];
     Arrays.fill(cellStarts, 1, cells + 1, cell.size());
     CenterCodes centerCodes =
         quantizer.centerCodeBytes() == 0
             ? null
-            : quantizer.encodeCenters(centers, codes, cellStarts);
-    return quantizer.newProbe(
-        quantizer.prepare(query), codes, cell.size(), centers, centerCodes, 1);
+            : quantizer.encodeCenters(centers, heads, cellStarts);
+    Codes codes = new Codes(heads, tails, cell.size(), centers, centerCodes);
+    return quantizer.newProbe(quantizer.prepare(query), codes, 1, DOUBT);
+  }
+
+  private static MemorySegment parts(MemorySegment codes, int codeBytes, int from, int bytes) {
+    long count = codes.byteSize() / codeBytes;
+    MemorySegment parts = Arena.ofAuto().allocate(count * bytes + CodeKernel.OVERREAD_BYTES);
+    for (long i = 0; i < count; i++) {
+      MemorySegment.copy(codes, i * codeBytes + from, parts, i * bytes, bytes);
+    }
+    return parts;
   }
 }

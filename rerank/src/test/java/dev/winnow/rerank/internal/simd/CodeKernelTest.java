@@ -43,6 +43,21 @@ class CodeKernelTest {
     }
   }
 
+  @ParameterizedTest
+  @CsvSource({"16, 76", "12, 44", "11, 24", "48, 332"})
+  void aCutQueryIgnoresTheRestOfACode(int words, int bytes) {
+    for (float[] query : queries(words, BitPlanes.MAX_VALUE)) {
+      BitPlanes kernel = new BitPlanes(words, 1).set(query).cutTo(bytes);
+      Arrays.fill(query, bytes * Byte.SIZE, query.length, 0);
+      assertProducts(
+          query,
+          1,
+          (odd, packed) -> Levels.pack(odd, 1, packed),
+          kernel,
+          List.of(kernel::plainDistances, kernel::avx2Distances, kernel::avx512Distances));
+    }
+  }
+
   @Test
   void aFourBitCodeCanBeTheQuery() {
     float[] query = values(6, () -> 2 * random.nextInt(16) - 15);

@@ -75,6 +75,28 @@ class WalkLoopsTest {
     }
   }
 
+  @ParameterizedTest
+  @ValueSource(ints = {1, 8, 101})
+  void scoresReachTheThresholdWithBothErrorsAdded(int count) {
+    float[] scores = batch(count, 1);
+    float[] errors = batch(count, 0.1f);
+    float[] others = batch(count, 0.1f);
+    scores[0] = 9;
+    scores[count] = 9;
+    int[] expected =
+        IntStream.range(0, count)
+            .filter(i -> scores[i] + 2 * errors[i] + 3 * others[i] >= 0.8f)
+            .toArray();
+    int[][] kept = new int[2][scores.length];
+
+    assertThat(WalkLoops.reaching(scores, errors, 2, others, 3, count, 0.8f, kept[0]))
+        .isEqualTo(WalkLoops.plainReaching(scores, errors, 2, others, 3, count, 0.8f, kept[1]))
+        .isEqualTo(expected.length);
+
+    assertThat(kept[0]).startsWith(expected);
+    assertThat(kept[1]).startsWith(expected);
+  }
+
   @Test
   void aPriorityFallsIntoTheBucketWhoseEdgesAreAroundIt() {
     int count = 101;
