@@ -10,6 +10,8 @@ import dev.winnow.loadgen.bench.OpenIndex.Variant;
 import dev.winnow.rerank.os.FilePages;
 import java.io.Closeable;
 import java.io.IOException;
+import java.lang.management.CompilationMXBean;
+import java.lang.management.ManagementFactory;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
@@ -32,8 +34,13 @@ import org.apache.lucene.util.IOUtils;
 final class LatencyRun implements Closeable {
   // Warm-up is by time rather than by queries. The JIT compiles once-per-query code last, and that
   // code is a larger share of a fast engine's time.
-  private static final Duration WARM_UP_TIME = Duration.ofSeconds(4);
-  private static final int MAX_WARM_UP_QUERIES_PER_SAMPLE = 8;
+  private static final Duration WARM_UP_ROUND = Duration.ofSeconds(1);
+  private static final int MAX_ROUND_QUERIES_PER_SAMPLE = 2;
+  private static final int MIN_WARM_UP_ROUNDS = 4;
+  private static final int MAX_WARM_UP_ROUNDS = 30;
+
+  /** The JIT counts as idle once it takes less than this share of a round's time. */
+  private static final double IDLE_JIT = 0.05;
 
   // Untimed queries in each regime, so that a backoff policy has forgotten the regime before.
   private static final Duration SETTLING_TIME = Duration.ofMillis(500);
@@ -182,12 +189,7 @@ final class LatencyRun implements Closeable {
   /** Adds a row to the report for each engine, regime and number of clients. */
   void measure() throws IOException {
     progress.accept("Warming up");
-    try (Clients one = new Clients(1, timedQueries, truth, workers)) {
-      for (List<List<Contender>> engines : indexes.values()) {
-        List<Contender> all = engines.stream().flatMap(List::stream).toList();
-        one.warmUp(all, MAX_WARM_UP_QUERIES_PER_SAMPLE * options.samples, WARM_UP_TIME);
-      }
-    }
+    warmUp();
     // Warmest first, because moving to a colder regime only evicts pages and reads none.
     for (int cold : new TreeSet<>(options.cold)) {
       for (Residency residency : indexes.keySet()) {
@@ -200,6 +202,32 @@ final class LatencyRun implements Closeable {
         }
       }
     }
+  }
+
+  /**
+   * Goes on while the JIT is busy. The engines share it, so one that was timed sooner could still
+   * be waiting behind another's methods, and look a third slower than it is.
+   */
+  private void warmUp() {
+    try (Clients one = new Clients(1, timedQueries, truth, workers)) {
+      for (int round = 1; round <= MAX_WARM_UP_ROUNDS; round++) {
+        long start = System.nanoTime();
+        long compiled = compilingMillis();
+        for (List<List<Contender>> engines : indexes.values()) {
+          List<Contender> all = engines.stream().flatMap(List::stream).toList();
+          one.warmUp(all, MAX_ROUND_QUERIES_PER_SAMPLE * options.samples, WARM_UP_ROUND);
+        }
+        double millis = (System.nanoTime() - start) / 1e6;
+        if (round >= MIN_WARM_UP_ROUNDS && compilingMillis() - compiled < IDLE_JIT * millis) {
+          return;
+        }
+      }
+    }
+  }
+
+  private static long compilingMillis() {
+    CompilationMXBean jit = ManagementFactory.getCompilationMXBean();
+    return jit == null ? 0 : jit.getTotalCompilationTime();
   }
 
   private List<QuerySamples> measureRegime(Clients clients) throws IOException {
