@@ -40,10 +40,9 @@ final class Threshold {
     for (int child = 2; child <= width; child = 2 * at) {
       // Which child is smaller cannot be predicted, so it is worked out without a branch.
       child += (int) (((long) heap[child + 1] - heap[child]) >>> 63);
-      if (heap[child] >= key) {
-        break;
-      }
-      heap[at] = heap[child];
+      // Nor can the key's place, so this goes on to a leaf and carries the larger value down.
+      heap[at] = Math.min(heap[child], key);
+      key = Math.max(heap[child], key);
       at = child;
     }
     heap[at] = key;

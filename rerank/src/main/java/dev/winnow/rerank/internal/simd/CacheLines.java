@@ -22,8 +22,11 @@ public final class CacheLines {
   private CacheLines() {}
 
   /**
-   * Loads some items of an array whose items have {@code bytes} each, which is at least four. A
-   * load that repeats a line takes the place of one that could miss, so each size has its own loop.
+   * Loads some items of an array whose items have {@code bytes} each, which is at least four.
+   *
+   * <p>A load that repeats a line takes the place of one that could miss, so each size has its own
+   * loop. Those for heads and tails stand here, because while the compiler is busy it may inline a
+   * helper that it has not yet profiled, whose loop then stays twice as slow.
    *
    * @param starts receives where each of those items starts
    * @return a number of no meaning, which the caller must store
@@ -33,37 +36,25 @@ public final class CacheLines {
       starts[i] = (long) items[i] * bytes;
     }
     long last = (long) bytes - Float.BYTES;
+    float sum = 0;
     if (bytes == LINE_BYTES) {
-      return touchOneLine(array, starts, count);
+      // The processor fetches a run of lines by itself, while the caller works on them.
+      int scattered = count > 0 && items[count - 1] - items[0] == count - 1 ? 0 : count;
+      for (int i = 0; i < scattered; i++) {
+        sum += array.get(FLOAT, starts[i]);
+      }
     } else if (last <= LINE_BYTES + LINE_BYTES / 4) {
-      return touchBothEnds(array, last, starts, count);
+      // Few such items have a third line between their ends.
+      for (int i = 0; i < count; i++) {
+        sum += array.get(FLOAT, starts[i]) + array.get(FLOAT, starts[i] + last);
+      }
     } else if (last <= 2 * LINE_BYTES) {
-      return touchThreeLines(array, last, starts, count);
-    }
-    float sum = 0;
-    for (long next = 0; next < last + LINE_BYTES; next += 4 * LINE_BYTES) {
-      long first = Math.min(next, last - 2 * LINE_BYTES);
-      sum += touchFourLines(array, first, Math.min(next + 3 * LINE_BYTES, last), starts, count);
-    }
-    return sum;
-  }
-
-  private static float touchOneLine(MemorySegment array, long[] starts, int count) {
-    if (count > 0 && starts[count - 1] - starts[0] == (count - 1L) * LINE_BYTES) {
-      return 0; // the processor fetches a run of lines by itself, while the caller works on them
-    }
-    float sum = 0;
-    for (int i = 0; i < count; i++) {
-      sum += array.get(FLOAT, starts[i]);
-    }
-    return sum;
-  }
-
-  /** It leaves out the line between them, which few items of such a size have. */
-  private static float touchBothEnds(MemorySegment array, long last, long[] starts, int count) {
-    float sum = 0;
-    for (int i = 0; i < count; i++) {
-      sum += array.get(FLOAT, starts[i]) + array.get(FLOAT, starts[i] + last);
+      sum = touchThreeLines(array, last, starts, count);
+    } else {
+      for (long next = 0; next < last + LINE_BYTES; next += 4 * LINE_BYTES) {
+        long first = Math.min(next, last - 2 * LINE_BYTES);
+        sum += touchFourLines(array, first, Math.min(next + 3 * LINE_BYTES, last), starts, count);
+      }
     }
     return sum;
   }
