@@ -45,6 +45,7 @@ import java.util.zip.GZIPInputStream;
 import java.util.zip.GZIPOutputStream;
 import org.apache.lucene.index.SegmentInfos;
 import org.apache.lucene.store.Directory;
+import org.apache.lucene.util.VectorUtil;
 import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
@@ -199,6 +200,7 @@ class StoredDataTest {
     }
   }
 
+  /** Each query lies between two records, so near the middle that their heads cannot tell. */
   @ParameterizedTest(allowZeroInvocations = true)
   @MethodSource("formatsFrom3")
   void splitCodesAloneFindTheNearest(Path stored) throws IOException {
@@ -206,11 +208,17 @@ class StoredDataTest {
     try (Catalog catalog = Catalog.open(temp, QUIET)) {
       for (int dimensions : WIDE) {
         CollectionSearcher searcher = catalog.get("wide" + dimensions).searcher();
-        for (int n = 0; n < 30; n++) {
-          SearchSpec oneRead =
-              SearchSpec.builder().vector(vector(n, dimensions)).k(1).oversample(1.0).build();
-          assertThat(searcher.search(oneRead).hits().getFirst().id()).isEqualTo("w" + n);
+        int wrong = 0;
+        for (int pair = 0; pair < 30 * 30; pair++) {
+          float[] query = VectorUtil.l2normalize(vector(pair / 30, dimensions));
+          float[] other = VectorUtil.l2normalize(vector(pair % 30, dimensions));
+          for (int i = 0; i < dimensions; i++) {
+            query[i] += 0.9f * other[i];
+          }
+          SearchSpec oneRead = SearchSpec.builder().vector(query).k(1).oversample(1.0).build();
+          wrong += searcher.search(oneRead).hits().getFirst().id().equals("w" + pair / 30) ? 0 : 1;
         }
+        assertThat(wrong).isLessThan(10);
       }
     }
   }

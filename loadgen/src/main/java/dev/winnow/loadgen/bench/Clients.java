@@ -77,12 +77,13 @@ final class Clients implements AutoCloseable {
     this.workers = workers;
   }
 
-  /** The contenders take turns until either limit is reached. */
+  /** The contenders take turns until either limit is reached, but each has at least one. */
   void warmUp(List<Contender> contenders, int mostQueries, Duration time) {
     long start = System.nanoTime();
     int size = UNTIMED_TURN * count;
     for (int turn = 0;
-        turn * size < mostQueries && System.nanoTime() - start < time.toNanos();
+        turn < contenders.size()
+            || (turn * size < mostQueries && System.nanoTime() - start < time.toNanos());
         turn++) {
       // From the middle, so that the first timed queries are not the ones that were just cached.
       int first = queries / 2 + turn * size;

@@ -210,6 +210,7 @@ final class LatencyRun implements Closeable {
    */
   private void warmUp() {
     try (Clients one = new Clients(1, timedQueries, truth, workers)) {
+      int idleRounds = 0;
       for (int round = 1; round <= MAX_WARM_UP_ROUNDS; round++) {
         long start = System.nanoTime();
         long compiled = compilingMillis();
@@ -218,10 +219,13 @@ final class LatencyRun implements Closeable {
           one.warmUp(all, MAX_ROUND_QUERIES_PER_SAMPLE * options.samples, WARM_UP_ROUND);
         }
         double millis = (System.nanoTime() - start) / 1e6;
-        if (round >= MIN_WARM_UP_ROUNDS && compilingMillis() - compiled < IDLE_JIT * millis) {
+        // A compilation's time is counted when it ends, so one round may only look idle.
+        idleRounds = compilingMillis() - compiled < IDLE_JIT * millis ? idleRounds + 1 : 0;
+        if (round >= MIN_WARM_UP_ROUNDS && idleRounds >= 2) {
           return;
         }
       }
+      progress.accept("The JIT is still busy, so the first times may be too long");
     }
   }
 

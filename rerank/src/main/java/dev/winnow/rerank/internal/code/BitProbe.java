@@ -44,6 +44,8 @@ final class BitProbe implements Probe {
     cells.meet(batch, count, threshold);
     cells.score(batch, count);
     if (query.layer(0) instanceof SplitScorer split) {
+      // Further layers mean a cell so tight that a head says next to nothing of its codes.
+      float least = query.layers() > 1 ? Float.NEGATIVE_INFINITY : threshold;
       split.readTails(
           batch,
           WalkLoops.reaching(
@@ -53,7 +55,7 @@ final class BitProbe implements Probe {
               batch.guessErrors,
               CellTerms.CENTER_DOUBT,
               count,
-              threshold,
+              least,
               batch.places));
     }
     if (cells.measureDoubtful(batch, count, threshold)) {

@@ -79,15 +79,11 @@ final class BitQuantizer implements Quantizer {
   static BitQuantizer read(DataInput in, Metric metric, int storedBits, int dimensions)
       throws IOException {
     int bits = storedBits & 7;
-    if (bits != 1 && bits != 2 && bits != 4) {
+    Packing packing = Packing.marked(storedBits - bits, bits);
+    if (packing == null) {
       throw new CorruptIndexException("codes cannot have " + storedBits + " bits", in);
     }
     Rotation rotation = Rotation.read(in, dimensions);
-    // Version 2 has planes for any number of bits.
-    Packing packing = storedBits == bits ? Packing.PLANES : Packing.of(bits, rotation.length());
-    if (storedBits != packing.flag + bits) {
-      throw new CorruptIndexException("codes cannot have " + storedBits + " bits", in);
-    }
     float[] anchor = new float[rotation.length()];
     in.readFloats(anchor, 0, anchor.length);
     return new BitQuantizer(metric, bits, packing, rotation, anchor);

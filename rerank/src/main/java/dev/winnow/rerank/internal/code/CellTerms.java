@@ -204,7 +204,6 @@ final class CellTerms {
   private void measure(Estimates coded, int cells) {
     BitScorer scorer = query.centerScorer;
     if (scorer == null) {
-
       for (int j = 0; j < cells; j++) {
         setMeasured(coded.slots[j], quantizer.squaredDistance(point, centers, coded.slots[j]));
       }

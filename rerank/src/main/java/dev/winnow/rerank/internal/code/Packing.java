@@ -3,6 +3,7 @@ package dev.winnow.rerank.internal.code;
 import dev.winnow.rerank.internal.simd.BitPlanes;
 import dev.winnow.rerank.internal.simd.Levels;
 import dev.winnow.rerank.internal.simd.Nibbles;
+import org.jspecify.annotations.Nullable;
 
 /** How a code's levels lie in memory. */
 public enum Packing {
@@ -30,6 +31,18 @@ public enum Packing {
       return NIBBLES;
     }
     return SplitScorer.repays(bits, dimensions) ? SPLIT_PLANES : PLANES;
+  }
+
+  /** The packing that a file marks, or null if there is none such for those bits. */
+  static @Nullable Packing marked(int flag, int bits) {
+    boolean few = bits == 1 || bits == 2;
+    if (flag == PLANES.flag && (few || bits == Grid.MAX_BITS)) {
+      return PLANES;
+    }
+    if (flag == SPLIT_PLANES.flag && few) {
+      return SPLIT_PLANES;
+    }
+    return flag == NIBBLES.flag && bits == Grid.MAX_BITS ? NIBBLES : null;
   }
 
   /** Packs a code's odd integers. */

@@ -17,7 +17,9 @@ import java.lang.foreign.MemorySegment;
  * their product with the query, scaled up, is a rough estimate of the whole product.
  */
 final class SplitScorer extends BitScorer {
+  /** Stored segments rely on this. */
   static final int HEAD_BYTES = 64;
+
   private static final int HEAD_LEVEL_BYTES = HEAD_BYTES - BitQuantizer.FACTOR_BYTES;
   private static final int HEAD_DIMENSIONS = HEAD_LEVEL_BYTES * Byte.SIZE;
 
@@ -43,7 +45,7 @@ final class SplitScorer extends BitScorer {
     float squares = Floats.dot(query, query);
     float headSquares = Floats.dot(head, head);
     float weight = Grid.levelPerSign(bits) * Math.max(1, squares) / Math.max(1, headSquares);
-    // Each dimension errs by its level less, within the head, its sign times the weight.
+    // A dimension in the head errs by (level - weight * sign), and any other by its whole level.
     float level = Grid.typicalLevel(bits);
     float variance =
         squares * level * level + headSquares * weight * (weight - 2 * Grid.meanLevel(bits));
@@ -76,7 +78,10 @@ final class SplitScorer extends BitScorer {
     return bits * dimensions / Byte.SIZE >= LEAST_LEVEL_BYTES;
   }
 
-  /** A head's bits of the lower plane are ignored, so the tail has those too. */
+  /**
+   * At 384 dimensions a head starts inside the lower plane. The head's query ignores those bits, so
+   * the tail holds them too.
+   */
   static int tailBytes(int bits, int dimensions) {
     return (bits * dimensions - Math.min(HEAD_DIMENSIONS, dimensions)) / Byte.SIZE;
   }

@@ -44,7 +44,7 @@ final class AdaptiveRescoring implements Shortlists {
   private static final float TOLERANCE = 0.75f;
 
   /** Nor for one doubtful doc among this many hits, since most such docs do not belong. */
-  private static final int HITS_PER_DOUBT = 25;
+  private static final int HITS_PER_UNREAD = 25;
 
   /** With a doubt this much wider than the margin, heads lose far fewer neighbours than it does. */
   private static final float DOUBT_OVER_MARGIN = 1.2f;
@@ -214,7 +214,7 @@ final class AdaptiveRescoring implements Shortlists {
       beginAgain();
     }
     CandidateQueue candidates = search.candidates();
-    if (candidates.count(threshold, margin - TOLERANCE) <= k / HITS_PER_DOUBT) {
+    if (candidates.count(threshold, margin - TOLERANCE) <= k / HITS_PER_UNREAD) {
       return new int[0];
     }
     if (batches.size() == MAX_ROUNDS) {

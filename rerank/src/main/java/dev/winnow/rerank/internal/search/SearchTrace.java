@@ -73,6 +73,8 @@ public final class SearchTrace {
       withoutGraph += segment.vectors().layout().hasGraph() ? 0 : segment.eligible();
     }
     this.lacksGraphs = withoutGraph > eligible / 5;
+    // A very wide margin also reads more tails, which can change the order. The trace reads the
+    // usual share, so it overstates the misses of such an effort a little.
     Effort deep = new Effort(MAX_MARGIN, MAX_GAP, Double.POSITIVE_INFINITY, 0);
     try (AdaptiveRescoring rescoring =
         new AdaptiveRescoring(segments, query, k, deep, WalkRule.USUAL_DOUBT, context)) {

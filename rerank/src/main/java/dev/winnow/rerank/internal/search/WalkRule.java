@@ -20,9 +20,12 @@ record WalkRule(
     float errors, float spreads, float gap, double maxVisits, double expectedVisits, float doubt) {
   /**
    * It loses at most a few in a thousand of the neighbours, where all scores lie close together,
-   * and about one in ten thousand of those of real embeddings.
+   * and under one in a thousand of those of real embeddings.
    */
   static final float USUAL_DOUBT = 2.8f;
+
+  /** No calibration makes up for what a fixed depth loses, so this loses a tenth as much. */
+  private static final float FIXED_DOUBT = 3.5f;
 
   /** A walk of fixed width scores about this many codes for each place in its beam. */
   private static final int VISITS_PER_PLACE = 12;
@@ -30,7 +33,7 @@ record WalkRule(
   /** The usual beam search, which stops when no node is above the threshold. */
   static WalkRule ofWidth(int width) {
     return new WalkRule(
-        0, 0, 0, Double.POSITIVE_INFINITY, (double) width * VISITS_PER_PLACE, USUAL_DOUBT);
+        0, 0, 0, Double.POSITIVE_INFINITY, (double) width * VISITS_PER_PLACE, FIXED_DOUBT);
   }
 
   /** A gap of more than the whole spread never stops a walk, so that walk runs to its cap. */

@@ -144,10 +144,17 @@ class QuantizerTest {
 
   /** The cell is tight and far from the anchor, so its entry code errs far more than its codes. */
   @ParameterizedTest
-  @CsvSource({"EUCLIDEAN, 1", "COSINE, 1", "COSINE, 4"})
-  void aCenterIsGuessedOnlyWhileItsCodesAreFarUnderTheThreshold(Metric metric, int bits) {
-    float[] center = Vectors.gaussian(1, 256, 3)[0];
-    float[][] vectors = Vectors.gaussian(101, 256, 4);
+  @CsvSource({
+    "EUCLIDEAN, 1, 256",
+    "COSINE, 1, 256",
+    "COSINE, 4, 256",
+    "COSINE, 1, 1024",
+    "EUCLIDEAN, 2, 384"
+  })
+  void aCenterIsGuessedOnlyWhileItsCodesAreFarUnderTheThreshold(
+      Metric metric, int bits, int dimensions) {
+    float[] center = Vectors.gaussian(1, dimensions, 3)[0];
+    float[][] vectors = Vectors.gaussian(101, dimensions, 4);
     for (float[] vector : vectors) {
       for (int i = 0; i < vector.length; i++) {
         vector[i] = center[i] + 0.05f * vector[i];
@@ -223,6 +230,26 @@ class QuantizerTest {
     probe(split, cell, vectors[100]).estimate(actual, 100, Float.NEGATIVE_INFINITY);
 
     assertAlike(actual, expected);
+  }
+
+  /** A head's error there is many times the differences between the scores. */
+  @Test
+  void everyTailOfATightCellIsRead() {
+    float[] center = Vectors.gaussian(1, 768, 3)[0];
+    float[][] vectors = Vectors.gaussian(2001, 768, 4);
+    for (float[] vector : vectors) {
+      for (int i = 0; i < vector.length; i++) {
+        vector[i] = center[i] + 0.01f * vector[i];
+      }
+    }
+    Probe probe = probe(Metric.EUCLIDEAN, 1, List.of(vectors).subList(0, 2000), vectors[2000]);
+    Estimates whole = batchOf(2000);
+    Estimates batch = batchOf(2000);
+
+    probe.estimate(whole, 2000, Float.NEGATIVE_INFINITY);
+    probe.estimate(batch, 2000, 0);
+
+    assertAlike(batch, whole);
   }
 
   @ParameterizedTest

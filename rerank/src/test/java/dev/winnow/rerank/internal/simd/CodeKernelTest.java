@@ -44,13 +44,17 @@ class CodeKernelTest {
   }
 
   @ParameterizedTest
-  @CsvSource({"16, 76", "12, 44", "11, 24", "48, 332"})
-  void aCutQueryIgnoresTheRestOfACode(int words, int bytes) {
+  @CsvSource({"16, 1, 76", "12, 1, 44", "48, 1, 332", "6, 2, 48", "7, 2, 60", "11, 2, 124"})
+  void aCutQueryIgnoresTheRestOfACode(int words, int bits, int bytes) {
     for (float[] query : queries(words, BitPlanes.MAX_VALUE)) {
-      BitPlanes kernel = new BitPlanes(words, 1).set(query).cutTo(bytes);
-      Arrays.fill(query, bytes * Byte.SIZE, query.length, 0);
+      BitPlanes kernel = new BitPlanes(words, bits).set(query).cutTo(bytes);
+      // To the kernel a code is a row of signs, and each plane counts twice as much as the last.
+      float[] weights = new float[bits * query.length];
+      for (int i = 0; i < bytes * Byte.SIZE; i++) {
+        weights[i] = query[i % query.length] * (1 << (i / query.length));
+      }
       assertProducts(
-          query,
+          weights,
           1,
           (odd, packed) -> Levels.pack(odd, 1, packed),
           kernel,
