@@ -350,8 +350,11 @@ class BulkTest extends SharedServerTest {
       assertThat(hurried.status()).isIn(200, 504);
     }
     assertThat(api.post(c + "/get", "{'ids':['r100','r109']}").ok().get("missing")).isEmpty();
-    await("the permits", () -> api.server.capacity().writes.running() == 0);
-    assertThat(api.server.capacity().bulkMemory.usedBytes()).isZero();
+    // A dropped connection's request may begin late, so both are awaited together.
+    Capacity capacity = api.server.capacity();
+    await(
+        "the permits and the memory",
+        () -> capacity.writes.running() == 0 && capacity.bulkMemory.usedBytes() == 0);
   }
 
   @Test
