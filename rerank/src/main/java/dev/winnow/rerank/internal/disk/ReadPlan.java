@@ -20,7 +20,7 @@ public final class ReadPlan {
   /** Longer runs gain nothing at the device, and are too coarse for the cap on bytes in flight. */
   static final int MAX_RUN_PAGES = 32;
 
-  private final List<Run> runs = new ArrayList<>();
+  private final List<Run> runs;
   private int[] runsNeeded;
   private int reads;
   private long pages;
@@ -60,6 +60,7 @@ public final class ReadPlan {
   }
 
   public ReadPlan(int expectedReads) {
+    this.runs = new ArrayList<>(expectedReads);
     this.runsNeeded = new int[expectedReads];
   }
 

@@ -24,6 +24,9 @@ final class CandidateQueue {
   private float[] errors = new float[ids.length];
   private int size;
 
+  /** The entries that {@link #count} last counted, in ascending order. */
+  private int[] places = new int[ids.length];
+
   /** Empties the queue, whose threshold will be the best estimate number {@code width}. */
   void reset(int width, float reserve) {
     this.best = new Threshold(width);
@@ -62,7 +65,7 @@ final class CandidateQueue {
 
   /** Lists the codes at those places. A node's id is its slot plus {@code base}. */
   void addAll(Estimates batch, int[] kept, int count, int base) {
-    if (size + count > ids.length) {
+    if (size + count + WalkLoops.SLACK > ids.length) {
       makeRoom(count);
     }
     float floor = best.value();
@@ -100,6 +103,7 @@ final class CandidateQueue {
       ids = Arrays.copyOf(ids, capacity);
       scores = Arrays.copyOf(scores, capacity);
       errors = Arrays.copyOf(errors, capacity);
+      places = new int[capacity];
     }
   }
 
@@ -121,14 +125,10 @@ final class CandidateQueue {
 
   /** The nodes at or above the nth best estimate, each {@link Scored} by its own, worst first. */
   long[] ranked() {
-    long[] nodes = new long[count(best.value(), 0) + 1];
-    int count = 0;
-    for (int i = 0; i < size; i++) {
-      nodes[count] = Scored.pack(scores[i], ids[i]);
-      count += reaches(i, best.value(), 0);
-    }
-    Arrays.sort(nodes, 0, count);
-    return Arrays.copyOf(nodes, count);
+    long[] nodes = new long[count(best.value(), 0)];
+    Arrays.setAll(nodes, j -> Scored.pack(scores[places[j]], ids[places[j]]));
+    Arrays.sort(nodes);
+    return nodes;
   }
 
   /** The estimate number {@code n} from the best, where n is at most the width. */
@@ -136,18 +136,9 @@ final class CandidateQueue {
     return best.nthBest(n);
   }
 
-  /** One if entry {@code i} is within {@code margin} standard errors of the score, else zero. */
-  private int reaches(int i, float score, float margin) {
-    return ~Float.floatToRawIntBits(scores[i] - score + margin * errors[i]) >>> 31;
-  }
-
   /** How many listed nodes are within {@code margin} standard errors of {@code score}. */
   int count(float score, float margin) {
-    int count = 0;
-    for (int i = 0; i < size; i++) {
-      count += reaches(i, score, margin);
-    }
-    return count;
+    return WalkLoops.reaching(scores, errors, margin, errors, 0, size, score, places);
   }
 
   /**
@@ -156,16 +147,13 @@ final class CandidateQueue {
    * @return each {@link Scored} by the margin that it needs, negated
    */
   long[] take(float score, float margin, float bias) {
-    long[] taken = new long[count(score, margin + bias) + 1];
-    int count = 0;
-    for (int i = 0; i < size; i++) {
-      int reaches = reaches(i, score, margin + bias);
-      taken[count] =
-          Scored.pack((scores[i] - score) / (errors[i] + Float.MIN_NORMAL) + bias, ids[i]);
-      move(i, i - count);
-      count += reaches;
+    long[] taken = new long[count(score, margin + bias)];
+    // Backwards, so that the last entry, which fills each hole, is never one still to be taken.
+    for (int j = taken.length - 1; j >= 0; j--) {
+      int i = places[j];
+      taken[j] = Scored.pack((scores[i] - score) / (errors[i] + Float.MIN_NORMAL) + bias, ids[i]);
+      move(--size, i);
     }
-    size -= count;
-    return Arrays.copyOf(taken, count);
+    return taken;
   }
 }

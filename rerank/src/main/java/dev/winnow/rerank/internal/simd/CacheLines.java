@@ -43,27 +43,20 @@ public final class CacheLines {
       for (int i = 0; i < scattered; i++) {
         sum += array.get(FLOAT, starts[i]);
       }
-    } else if (last <= LINE_BYTES + LINE_BYTES / 4) {
-      // Few such items have a third line between their ends.
+    } else if (last <= LINE_BYTES) {
       for (int i = 0; i < count; i++) {
         sum += array.get(FLOAT, starts[i]) + array.get(FLOAT, starts[i] + last);
       }
     } else if (last <= 2 * LINE_BYTES) {
-      sum = touchThreeLines(array, last, starts, count);
+      for (int i = 0; i < count; i++) {
+        long at = starts[i];
+        sum += array.get(FLOAT, at) + array.get(FLOAT, at + last / 2) + array.get(FLOAT, at + last);
+      }
     } else {
       for (long next = 0; next < last + LINE_BYTES; next += 4 * LINE_BYTES) {
         long first = Math.min(next, last - 2 * LINE_BYTES);
         sum += touchFourLines(array, first, Math.min(next + 3 * LINE_BYTES, last), starts, count);
       }
-    }
-    return sum;
-  }
-
-  private static float touchThreeLines(MemorySegment array, long last, long[] starts, int count) {
-    float sum = 0;
-    for (int i = 0; i < count; i++) {
-      long at = starts[i];
-      sum += array.get(FLOAT, at) + array.get(FLOAT, at + last / 2) + array.get(FLOAT, at + last);
     }
     return sum;
   }
