@@ -2,6 +2,7 @@ package dev.winnow.rerank.internal.code;
 
 import dev.winnow.rerank.Metric;
 import dev.winnow.rerank.internal.simd.BitPlanes;
+import dev.winnow.rerank.internal.simd.CacheLines;
 import dev.winnow.rerank.internal.simd.CodeKernel;
 import dev.winnow.rerank.internal.simd.Nibbles;
 import dev.winnow.rerank.internal.simd.ShortPoints;
@@ -40,7 +41,6 @@ import org.jspecify.annotations.Nullable;
  * u, in shorts.
  */
 final class BitQuantizer implements Quantizer {
-  private static final int CACHE_LINE_BYTES = 64;
 
   /** What follows a code's levels: its scale, its offset and its cell. */
   static final int FACTOR_BYTES = 2 * Float.BYTES + Integer.BYTES;
@@ -126,7 +126,7 @@ final class BitQuantizer implements Quantizer {
   @Override
   public int codeBytes() {
     int bytes = levelBytes() + FACTOR_BYTES;
-    int padding = -bytes & (CACHE_LINE_BYTES - 1);
+    int padding = -bytes & (CacheLines.LINE_BYTES - 1);
     return padding <= MAX_PADDING_BYTES && !isSplit() ? bytes + padding : bytes;
   }
 

@@ -1,5 +1,6 @@
 package dev.winnow.rerank.internal.code;
 
+import dev.winnow.rerank.internal.simd.CacheLines;
 import dev.winnow.rerank.internal.simd.CodeKernel;
 import dev.winnow.rerank.internal.simd.Nibbles;
 import dev.winnow.rerank.internal.simd.Simd;
@@ -36,8 +37,10 @@ public final class CenterCodes {
     }
   }
 
+  /** Whole cache lines, so that no load of the kernel straddles two. */
   static int codeBytes(int words) {
-    return BITS * words * Long.BYTES + BitQuantizer.FACTOR_BYTES;
+    int bytes = BITS * words * Long.BYTES + BitQuantizer.FACTOR_BYTES;
+    return Math.ceilDiv(bytes, CacheLines.LINE_BYTES) * CacheLines.LINE_BYTES;
   }
 
   /** A scorer for a query that is {@code scale} times some whole numbers. */

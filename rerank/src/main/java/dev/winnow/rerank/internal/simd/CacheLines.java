@@ -17,7 +17,7 @@ import java.lang.foreign.MemorySegment;
  * memory as well, the compiler cannot tell the slices' classes, and a search takes twice as long.
  */
 public final class CacheLines {
-  private static final int LINE_BYTES = 64;
+  public static final int LINE_BYTES = 64;
 
   private CacheLines() {}
 
@@ -35,12 +35,13 @@ public final class CacheLines {
     for (int i = 0; i < count; i++) {
       starts[i] = (long) items[i] * bytes;
     }
+    if (count > 1 && items[count - 1] - items[0] == count - 1) {
+      return 0; // the processor fetches a run of lines by itself, while the caller works on them
+    }
     long last = (long) bytes - Float.BYTES;
     float sum = 0;
     if (bytes == LINE_BYTES) {
-      // The processor fetches a run of lines by itself, while the caller works on them.
-      int scattered = count > 0 && items[count - 1] - items[0] == count - 1 ? 0 : count;
-      for (int i = 0; i < scattered; i++) {
+      for (int i = 0; i < count; i++) {
         sum += array.get(FLOAT, starts[i]);
       }
     } else if (last <= LINE_BYTES) {
