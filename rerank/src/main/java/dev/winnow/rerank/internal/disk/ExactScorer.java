@@ -16,6 +16,12 @@ import org.apache.lucene.search.VectorScorer;
  * damaged vector never gets a score. For one thread.
  */
 public final class ExactScorer {
+  /**
+   * The first values of this many vectors are loaded before any is summed. Each vector is on a page
+   * whose address the processor must look up, and the look-ups then overlap.
+   */
+  static final int BLOCK = 4 * FloatSums.GROUP;
+
   /** Float sums smaller than this may have lost terms to underflow. */
   private static final double TINY = 1e-30;
 
@@ -40,6 +46,10 @@ public final class ExactScorer {
 
   private float[] decoded = new float[0];
 
+  /** Keeps loads that only bring memory into the cache from being optimized away. */
+  @SuppressWarnings("UnusedVariable")
+  private float touched;
+
   public ExactScorer(VectorSimilarityFunction similarity, float[] query) {
     this.similarity = similarity;
     this.metric = Metric.of(similarity);
@@ -57,13 +67,30 @@ public final class ExactScorer {
    */
   public void score(Originals originals, int[] slots, int from, int to, float[] scores)
       throws IOException {
+    for (int first = from; first < to; first += BLOCK) {
+      scoreBlock(originals, slots, first, Math.min(to, first + BLOCK), scores);
+    }
+  }
+
+  private void scoreBlock(Originals originals, int[] slots, int from, int to, float[] scores)
+      throws IOException {
+    MemorySegment inPlace = originals.inPlace(slots[from], slots[to - 1] + 1);
+    if (inPlace != null) {
+      float sum = 0;
+      for (int i = from; i < to; i++) {
+        sum += inPlace.get(Simd.FLOAT, originals.offset(slots[i] - slots[from]));
+      }
+      touched = sum;
+    }
     for (int first = from; first < to; first += FloatSums.GROUP) {
       int members = Math.min(FloatSums.GROUP, to - first);
-      MemorySegment inPlace = originals.inPlace(slots[first], slots[first + members - 1] + 1);
-      Arrays.fill(starts, 0); // a place without a member repeats the first
       if (inPlace == null) {
         sums.compute(copy(originals, slots, first, members), starts);
       } else {
+        for (int i = 0; i < FloatSums.GROUP; i++) {
+          // A place without a member repeats the last.
+          starts[i] = originals.offset(slots[Math.min(first + i, to - 1)] - slots[from]);
+        }
         sumInPlace(inPlace, originals, slots, first, members);
       }
       for (int i = 0; i < members; i++) {
@@ -81,7 +108,6 @@ public final class ExactScorer {
       MemorySegment memory, Originals originals, int[] slots, int first, int members)
       throws IOException {
     for (int i = 0; i < members; i++) {
-      starts[i] = originals.offset(slots[first + i] - slots[first]);
       known[i] = originals.fingerprint(slots[first + i]);
     }
     sums.compute(memory, starts);
@@ -121,6 +147,7 @@ public final class ExactScorer {
       COPIES.set(Arena.ofAuto().allocate(FloatSums.GROUP * bytes));
     }
     MemorySegment copies = COPIES.get();
+    Arrays.fill(starts, 0);
     for (int i = 0; i < members; i++) {
       starts[i] = i * bytes;
       originals.read(slots[first + i], decoded);
