@@ -20,7 +20,7 @@ public final class ExactScorer {
    * The first values of this many vectors are loaded before any is summed. Each vector is on a page
    * whose address the processor must look up, and the look-ups then overlap.
    */
-  static final int BLOCK = 4 * FloatSums.GROUP;
+  private static final int BLOCK = 4 * FloatSums.GROUP;
 
   /** Float sums smaller than this may have lost terms to underflow. */
   private static final double TINY = 1e-30;

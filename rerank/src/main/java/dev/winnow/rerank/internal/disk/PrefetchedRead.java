@@ -41,10 +41,10 @@ public final class PrefetchedRead {
   private static final int EAGER_BLOCK = 256;
 
   /** Quiet blocks grow from one read to this many, which bounds the faults of a wrong guess. */
-  private static final int QUIET_BLOCK = ExactScorer.BLOCK;
+  private static final int QUIET_BLOCK = 8;
 
-  /** Above the time for a block of cached vectors, and below an SSD's time for one page. */
-  private static final long SLOW_BLOCK_NANOS = 30_000;
+  /** Above the time for a block of cached vectors, and below a fast disk's time for one page. */
+  private static final long SLOW_BLOCK_NANOS = 15_000;
 
   private static final int MAX_TASKS = Math.max(2, Runtime.getRuntime().availableProcessors() / 2);
 
