@@ -2,7 +2,6 @@ package dev.winnow.rerank.internal.code;
 
 import dev.winnow.rerank.Metric;
 import dev.winnow.rerank.internal.simd.BitPlanes;
-import dev.winnow.rerank.internal.simd.CacheLines;
 import dev.winnow.rerank.internal.simd.CodeKernel;
 import dev.winnow.rerank.internal.simd.Nibbles;
 import dev.winnow.rerank.internal.simd.ShortPoints;
@@ -41,6 +40,8 @@ import org.jspecify.annotations.Nullable;
  * u, in shorts.
  */
 final class BitQuantizer implements Quantizer {
+  /** Stored codes are padded to this, so it must not follow the processor. */
+  private static final int CACHE_LINE_BYTES = 64;
 
   /** What follows a code's levels: its scale, its offset and its cell. */
   static final int FACTOR_BYTES = 2 * Float.BYTES + Integer.BYTES;
@@ -126,7 +127,7 @@ final class BitQuantizer implements Quantizer {
   @Override
   public int codeBytes() {
     int bytes = levelBytes() + FACTOR_BYTES;
-    int padding = -bytes & (CacheLines.LINE_BYTES - 1);
+    int padding = -bytes & (CACHE_LINE_BYTES - 1);
     return padding <= MAX_PADDING_BYTES && !isSplit() ? bytes + padding : bytes;
   }
 
