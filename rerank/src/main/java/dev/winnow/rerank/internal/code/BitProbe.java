@@ -2,6 +2,7 @@ package dev.winnow.rerank.internal.code;
 
 import dev.winnow.rerank.Metric;
 import dev.winnow.rerank.internal.simd.WalkLoops;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Estimates scores from the codes of a {@link BitQuantizer}, and says how wrong each may be. A
@@ -11,6 +12,8 @@ final class BitProbe implements Probe {
   private final RoundedQuery query;
   private final CellTerms cells;
   private final boolean dot;
+  private final int bits;
+  private final float[] centered;
   private final float spreadPerError;
 
   /** Times a code's scale, the product of the query's length and the rounded vector's. */
@@ -19,9 +22,16 @@ final class BitProbe implements Probe {
   /** Times a code's scale, how far under the threshold its head may be and its tail be read. */
   private final float doubtPerScale;
 
+  /** Times a code's scale, the error of a whole code in a cell about the anchor. */
+  private final float codeError;
+
+  private boolean measuredAll;
+  private @Nullable SignScreen screen;
+
   BitProbe(
       BitQuantizer quantizer, float[] prepared, Codes codes, float varianceFactor, float doubt) {
-    float[] centered = prepared.clone();
+    this.bits = quantizer.bits();
+    this.centered = prepared.clone();
     Floats.add(centered, -1, quantizer.anchor());
     float distortion = Grid.distortion(quantizer.bits()) * varianceFactor;
     this.query = new RoundedQuery(quantizer, centered, codes);
@@ -31,7 +41,7 @@ final class BitProbe implements Probe {
     float level = Grid.typicalLevel(quantizer.bits());
     this.spreadPerError = (float) Math.sqrt(dimensions / distortion);
     this.lengthsPerScale = query.length * (float) Math.sqrt(dimensions) * level;
-    float codeError = level * query.length * (float) Math.sqrt(distortion);
+    this.codeError = level * query.length * (float) Math.sqrt(distortion);
     this.doubtPerScale =
         query.layer(0) instanceof SplitScorer split
             ? doubt * (float) Math.hypot(split.roughError, codeError)
@@ -67,13 +77,22 @@ final class BitProbe implements Probe {
     spread(batch, count);
   }
 
-  /** Under {@code DOT} a center is only a direction. */
   @Override
-  public boolean scoreCenters(Estimates batch) {
-    if (dot) {
+  public float[] scoreCenters(Estimates scratch) {
+    cells.measureAll(scratch);
+    measuredAll = true;
+    return dot ? cells.offsetWeights() : cells.bases();
+  }
+
+  @Override
+  public boolean screen(Estimates batch, int count) {
+    if (!measuredAll || query.layers() > 1 || !(query.layer(0) instanceof SplitScorer split)) {
       return false;
     }
-    cells.measureAll(batch);
+    if (screen == null) {
+      screen = new SignScreen(split.codes, bits, centered, codeError, cells);
+    }
+    screen.estimate(batch, count);
     return true;
   }
 

@@ -10,7 +10,7 @@ import java.lang.foreign.MemorySegment;
  * one thread.
  */
 sealed class BitScorer permits SplitScorer {
-  private final MemorySegment codes;
+  final MemorySegment codes;
   private final int codeBytes;
   private final int levelBytes;
   private final CodeKernel query;

@@ -103,18 +103,44 @@ final class CellTerms {
     }
   }
 
-  /** Measures every center, before any has been met, and gives a batch their scores. */
-  void measureAll(Estimates batch) {
+  /** Measures every center that has not been met, or has only been guessed. */
+  void measureAll(Estimates scratch) {
     int cells = places.length - 1;
-    for (int cell = 0; cell < cells; cell++, termsEnd += TERMS) {
-      places[cell] = termsEnd;
-      batch.slots[cell] = cell;
+    terms = ArrayUtil.grow(terms, TERMS * (places.length + 1));
+    int atOnce = scratch.slots.length - WalkLoops.SLACK;
+    for (int first = 0; first < cells; first += atOnce) {
+      int count = 0;
+      for (int cell = first; cell < Math.min(cells, first + atOnce); cell++) {
+        if (places[cell] == 0) {
+          places[cell] = termsEnd;
+          termsEnd += TERMS;
+          scratch.slots[count++] = cell;
+        } else if (terms[places[cell] + GUESS_ERROR] > 0) {
+          terms[places[cell] + GUESS_ERROR] = 0;
+          scratch.slots[count++] = cell;
+        }
+      }
+      measure(scratch, count);
     }
-    terms = ArrayUtil.grow(terms, termsEnd);
-    measure(batch, cells);
-    for (int cell = 0; cell < cells; cell++) {
-      batch.scores[cell] = terms[places[cell] + BASE];
+    hasGuessed = false;
+  }
+
+  /** For each cell, what is added to its codes' scores. All must have been measured. */
+  float[] bases() {
+    return ofEachCell(BASE);
+  }
+
+  /** For each cell, what its codes' offsets are multiplied by. All must have been measured. */
+  float[] offsetWeights() {
+    return ofEachCell(OFFSET_WEIGHT);
+  }
+
+  private float[] ofEachCell(int term) {
+    float[] values = new float[places.length - 1];
+    for (int cell = 0; cell < values.length; cell++) {
+      values[cell] = terms[places[cell] + term];
     }
+    return values;
   }
 
   /**

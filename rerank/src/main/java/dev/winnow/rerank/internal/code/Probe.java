@@ -1,5 +1,7 @@
 package dev.winnow.rerank.internal.code;
 
+import org.jspecify.annotations.Nullable;
+
 /** A query, held more finely than the codes, that estimates their scores. For one thread. */
 public interface Probe {
   /**
@@ -10,12 +12,24 @@ public interface Probe {
   void estimate(Estimates batch, int count, float threshold);
 
   /**
-   * Puts the score of each cell's center in the batch's scores, which makes later estimates
-   * cheaper. The batch needs room for every cell, and its slots are overwritten too.
+   * Measures every cell's center, which makes later estimates cheaper.
    *
-   * @return false, having done nothing, if that would not repay or would not tell the near cells
+   * @param scratch any batch, whose contents are overwritten
+   * @return a score for each cell that is higher the nearer it is, or under {@code DOT} the nearer
+   *     its direction is. It is null if the codes have no centers
    */
-  default boolean scoreCenters(Estimates batch) {
+  default float @Nullable [] scoreCenters(Estimates scratch) {
+    return null;
+  }
+
+  /**
+   * Gives the first {@code count} codes of {@code batch} a score and an error. They are rougher
+   * than those of {@link #estimate}, but take under half the time.
+   *
+   * @return false, having done nothing, if the codes do not allow it or {@link #scoreCenters} has
+   *     not been called
+   */
+  default boolean screen(Estimates batch, int count) {
     return false;
   }
 }

@@ -45,11 +45,23 @@ final class SplitScorer extends BitScorer {
     float squares = Floats.dot(query, query);
     float headSquares = Floats.dot(head, head);
     float weight = Grid.levelPerSign(bits) * Math.max(1, squares) / Math.max(1, headSquares);
-    // A dimension in the head errs by (level - weight * sign), and any other by its whole level.
-    float level = Grid.typicalLevel(bits);
-    float variance =
-        squares * level * level + headSquares * weight * (weight - 2 * Grid.meanLevel(bits));
+    float variance = roughVariance(bits, squares, weight, headSquares, headSquares);
     return new SplitScorer(codes, bits, query, head, queryScale, weight, variance);
+  }
+
+  /**
+   * The variance of the difference between two products: that of a query and a code's levels, and
+   * {@code weight} times that of a stand-in for the query and the code's signs.
+   *
+   * @param squares the query's squared length
+   * @param standInSquares the stand-in's
+   * @param shared the product of the query and the stand-in
+   */
+  static float roughVariance(
+      int bits, float squares, float weight, float standInSquares, float shared) {
+    float level = Grid.typicalLevel(bits);
+    float ofSigns = weight * (weight * standInSquares - 2 * Grid.meanLevel(bits) * shared);
+    return Math.max(0, squares * level * level + ofSigns);
   }
 
   private SplitScorer(
@@ -71,7 +83,7 @@ final class SplitScorer extends BitScorer {
     this.tailQuery = new BitPlanes(query.length / Long.SIZE, bits).set(query).cutTo(tailBytes);
     this.queryScale = queryScale;
     this.headShare = (1 << (bits - 1)) / weight;
-    this.roughError = queryScale * (float) Math.sqrt(Math.max(0, variance));
+    this.roughError = queryScale * (float) Math.sqrt(variance);
   }
 
   static boolean repays(int bits, int dimensions) {

@@ -59,6 +59,11 @@ final class CandidateQueue {
 
   /** Puts the places of a batch's competitive codes in {@code kept}, and returns their number. */
   int select(Estimates batch, int count, int[] kept) {
+    return select(batch, count, reserve, kept);
+  }
+
+  /** The same for rougher estimates, which have a reserve of their own. */
+  int select(Estimates batch, int count, float reserve, int[] kept) {
     return WalkLoops.select(
         batch.scores, batch.errors, batch.guessErrors, count, reserve, threshold(), kept, dropped);
   }

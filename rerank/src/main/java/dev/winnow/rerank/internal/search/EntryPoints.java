@@ -1,5 +1,6 @@
 package dev.winnow.rerank.internal.search;
 
+import dev.winnow.rerank.Metric;
 import dev.winnow.rerank.internal.code.Estimates;
 import dev.winnow.rerank.internal.code.Probe;
 import dev.winnow.rerank.internal.graph.Scored;
@@ -40,8 +41,10 @@ record EntryPoints(int count, int visits) {
     Arrays.fill(best, Scored.pack(Float.NEGATIVE_INFINITY, first));
     boolean meetsMost = cells <= Math.min(MAX_SAMPLED_CELLS, CELLS_MET_PER_PLACE * width);
     int visits = cells;
-    if (meetsMost && probe.scoreCenters(batch)) {
-      keepBest(batch.scores, cells, first, 1, best);
+    // Under DOT a center is only a direction, which does not tell where the best scores are.
+    float[] centers = meetsMost && layout.metric() != Metric.DOT ? probe.scoreCenters(batch) : null;
+    if (centers != null) {
+      keepBest(centers, cells, first, 1, best);
     } else {
       visits = sample(probe, batch, first, first + cells, best);
     }

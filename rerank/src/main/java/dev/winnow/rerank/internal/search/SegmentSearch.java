@@ -6,6 +6,7 @@ import dev.winnow.rerank.internal.code.Probe;
 import dev.winnow.rerank.internal.graph.Copies;
 import dev.winnow.rerank.internal.graph.PackedRows;
 import dev.winnow.rerank.internal.segment.SegmentVectors;
+import dev.winnow.rerank.internal.simd.WalkLoops;
 import java.util.Arrays;
 import java.util.Objects;
 import org.apache.lucene.util.FixedBitSet;
@@ -38,7 +39,8 @@ final class SegmentSearch {
    */
   private static final float STEP_GAP = 0.03f;
 
-  private static final int SCAN_BLOCK = 256;
+  /** A scan of this many codes for each cell meets most cells, so it measures all centers first. */
+  private static final int CODES_PER_CENTER = 8;
 
   private static final int VISITS_BETWEEN_CHECKS = 16_384;
 
@@ -59,6 +61,12 @@ final class SegmentSearch {
   private int followed;
   private long walkVisits;
   private long visits;
+
+  /**
+   * A first look repays if it drops half of the codes. This is how many more it may fall short by
+   * before it is given up, as it is where all scores lie close together.
+   */
+  private int screenCredit = 512;
 
   /** Keeps loads that only bring memory into the cache from being optimized away. */
   @SuppressWarnings("UnusedVariable")
@@ -207,43 +215,29 @@ final class SegmentSearch {
     }
     scanned = true;
     FixedBitSet matches = segment.matches();
-    if (matches == null) {
-      scanAll();
-    } else {
-      scan(matches);
-    }
+    float[] centers =
+        vectors.layout().cells() <= eligible / CODES_PER_CENTER ? probe.scoreCenters(batch) : null;
+    ScanOrder order =
+        matches == null
+            ? new ScanOrder(null, 1, batch.slots, this::scanBlock)
+            : new ScanOrder(slotsOf(matches), selectivity(), batch.slots, this::scanBlock);
+    order.run(vectors.layout().cellStarts(), centers);
   }
 
-  private void scanAll() {
-    int size = vectors.layout().size();
-    for (int first = 0; first < size; first += SCAN_BLOCK) {
-      int count = Math.min(SCAN_BLOCK, size - first);
-      for (int i = 0; i < count; i++) {
-        batch.slots[i] = first + i;
-      }
-      scanBlock(count);
-    }
-  }
-
-  /** It goes in slot order, and so reads memory forwards and meets each cell once. */
-  private void scan(FixedBitSet docs) {
-    int size = vectors.layout().size();
-    FixedBitSet slots = workspace.emptySlots(size);
+  private FixedBitSet slotsOf(FixedBitSet docs) {
+    FixedBitSet slots = workspace.emptySlots(vectors.layout().size());
     for (int first = 0; first < docs.length(); first += Workspace.BATCH) {
       int end = Math.min(docs.length(), first + Workspace.BATCH);
-      int count = docs.intoArray(first, end, 0, batch.slots);
+      int count = WalkLoops.appendMembers(docs, first, end, batch.slots, 0);
       if (count > 0) {
         context.checkTimeout();
         vectors.addSlots(batch.slots, count, slots);
       }
     }
-    int stretch = Math.clamp((long) SCAN_BLOCK * size / eligible, SCAN_BLOCK, Workspace.BATCH);
-    for (int first = 0; first < size; first += stretch) {
-      scanBlock(slots.intoArray(first, Math.min(size, first + stretch), 0, batch.slots));
-    }
+    return slots;
   }
 
-  private void scanBlock(int size) {
+  private void scanBlock(int size, boolean far) {
     int count = size;
     if (frontier != null || !copies.isEmpty()) {
       for (int i = 0; i < count; i++) {
@@ -251,10 +245,27 @@ final class SegmentSearch {
       }
       count = workspace.visited.addAll(segment.docBase(), batch.slots, count);
     }
+    countVisits(count);
+    if (far && screenCredit > 0 && candidates.isFull()) {
+      count = screen(count);
+    }
     if (count > 0) {
-      countVisits(count);
       estimate(count, segment.liveDocs() == null && segment.hidden() < 0);
     }
+  }
+
+  /** Drops the batch's codes that a first look rules out, and returns how many are left. */
+  private int screen(int count) {
+    if (!probe.screen(batch, count)) {
+      return count;
+    }
+    int[] kept = workspace.kept;
+    int left = candidates.select(batch, count, rule.screenDoubt(), kept);
+    for (int j = 0; j < left; j++) {
+      batch.slots[j] = batch.slots[kept[j]];
+    }
+    screenCredit += count / 2 - left;
+    return left;
   }
 
   boolean willScan() {

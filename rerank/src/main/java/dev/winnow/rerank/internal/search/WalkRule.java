@@ -42,6 +42,11 @@ record WalkRule(
     return new WalkRule(0.5f, 0.05f, gap, maxVisits, expected, doubt);
   }
 
+  /** The doubt for a scan's first look. It is wider, so that the look adds little to the loss. */
+  float screenDoubt() {
+    return doubt + 0.4f;
+  }
+
   float gapAfter(double visits) {
     return gapAfter(gap, visits, maxVisits);
   }

@@ -187,8 +187,15 @@ public final class SegmentVectors implements Closeable {
 
   /** Adds to {@code slots} those of the first {@code count} docs. Not every doc need have one. */
   public void addSlots(int[] docs, int count, FixedBitSet slots) {
-    for (int i = 0; i < count; i++) {
-      docs[i] = docToSlot(docs[i]);
+    if (layout.hasSlotForEveryDoc()) {
+      MemorySegment memory = index.memory();
+      for (int i = 0; i < count; i++) {
+        docs[i] = memory.get(Simd.INT, docToSlotStart + (long) docs[i] * Integer.BYTES);
+      }
+    } else {
+      for (int i = 0; i < count; i++) {
+        docs[i] = docToSlot(docs[i]);
+      }
     }
     for (int i = 0; i < count; i++) {
       if (docs[i] >= 0) {

@@ -1,6 +1,7 @@
 package dev.winnow.rerank.internal.simd;
 
 import java.lang.foreign.MemorySegment;
+import org.apache.lucene.util.FixedBitSet;
 
 /** Loops that a graph search runs over every link or code, and that the compiler leaves scalar. */
 public final class WalkLoops {
@@ -40,6 +41,33 @@ public final class WalkLoops {
       }
     }
     return size;
+  }
+
+  /**
+   * Appends a set's members from {@code from} to {@code to}, exclusive, to the first {@code size}
+   * values of {@code target}, and returns the new size. How many a word has cannot be predicted, so
+   * unlike {@link FixedBitSet#intoArray} this writes a dozen at a time and keeps those that count.
+   */
+  public static int appendMembers(FixedBitSet set, int from, int to, int[] target, int size) {
+    long[] words = set.getBits();
+    int end = size;
+    for (int first = from & -Long.SIZE; first < to; first += Long.SIZE) {
+      long word = words[first >>> 6];
+      if (first < from) {
+        word &= -1L << from;
+      }
+      if (to - first < Long.SIZE) {
+        word &= -1L >>> -to;
+      }
+      int at = end;
+      for (end += Long.bitCount(word); at < end; at += 12) {
+        for (int i = 0; i < 12; i++) {
+          target[at + i] = first + Long.numberOfTrailingZeros(word);
+          word &= word - 1;
+        }
+      }
+    }
+    return end;
   }
 
   /**

@@ -175,8 +175,8 @@ class QuantizerTest {
   }
 
   @ParameterizedTest
-  @CsvSource({"EUCLIDEAN, 2, true", "COSINE, 4, true", "COSINE, 1, true", "DOT, 2, false"})
-  void scoringAllCentersFirstLeavesTheEstimatesAsTheyAre(Metric metric, int bits, boolean scored) {
+  @CsvSource({"EUCLIDEAN, 2, false", "COSINE, 4, true", "COSINE, 1, true", "DOT, 2, false"})
+  void scoringAllCentersLeavesTheEstimatesAsTheyAre(Metric metric, int bits, boolean guessFirst) {
     float[][] vectors = Vectors.gaussian(100, 256, 4);
     for (float[] vector : vectors) {
       vector[0] += 50; // far from the other cells
@@ -184,15 +184,55 @@ class QuantizerTest {
     List<float[]> cell = List.of(vectors);
     Estimates oneByOne = estimate(metric, bits, cell, vectors[0]);
     Probe probe = probe(metric, bits, cell, vectors[0]);
-    Estimates centers = batchOf(1100);
     Estimates batch = batchOf(100);
+    if (guessFirst) {
+      probe.estimate(batch, 100, 1000);
+      assertThat(batch.guessErrors[0]).isPositive();
+    }
 
-    assertThat(probe.scoreCenters(centers)).isEqualTo(scored);
-    probe.estimate(batch, 100, scored ? 1000 : Float.NEGATIVE_INFINITY);
+    float[] centers = probe.scoreCenters(batchOf(300));
+    probe.estimate(batch, 100, 1e9f);
 
-    assertThat(centers.scores[0] > centers.scores[1099]).isEqualTo(scored);
+    assertThat(centers).hasSize(1100);
+    assertThat(centers[0]).isGreaterThan(centers[1099]);
     assertThat(batch.guessErrors).containsOnly(0);
     assertAlike(batch, oneByOne);
+  }
+
+  @ParameterizedTest
+  @CsvSource({"DOT, 1, 704", "EUCLIDEAN, 1, 1024", "DOT, 1, 3072", "DOT, 2, 384", "COSINE, 2, 704"})
+  void aScreenDoesNotUnderrateNearCodesAndKnowsItsError(Metric metric, int bits, int dimensions) {
+    int count = 2000;
+    float[][] vectors = Vectors.gaussian(count + 1, dimensions, 2);
+    float[] query = vectors[count];
+    // One in eight is near the query, and as many lie opposite so that the center does not.
+    for (int row = 0; row < count; row += 4) {
+      for (int i = 0; i < dimensions; i++) {
+        vectors[row][i] = 0.8f * vectors[row][i] + (row % 8 == 0 ? 0.6f : -0.6f) * query[i];
+      }
+    }
+    List<float[]> cell = List.of(vectors).subList(0, count);
+    float[] whole = estimate(metric, bits, cell, query).scores;
+    Probe probe = probe(metric, bits, cell, query);
+    Estimates batch = batchOf(count);
+    assertThat(probe.screen(batch, count)).isFalse();
+
+    probe.scoreCenters(batchOf(300));
+    assertThat(probe.screen(batch, count)).isTrue();
+
+    double squares = 0;
+    double nearBias = 0;
+    double nearLead = 0;
+    for (int i = 0; i < count; i++) {
+      double difference = batch.scores[i] - whole[i];
+      squares += i % 4 == 0 ? 0 : Math.pow(difference / batch.errors[i], 2) / (0.75 * count);
+      nearBias += i % 8 == 0 ? difference : 0;
+      nearLead += i % 8 == 0 ? whole[i] - whole[i + 1] : 0;
+    }
+    // Signs say less of large values, so a very near vector may be overrated, which is safe.
+    assertThat(nearBias / nearLead).isBetween(-0.05, 0.1);
+    // The stated error also counts that of the whole code, which this difference lacks.
+    assertThat(Math.sqrt(squares)).isBetween(0.8, 1.0);
   }
 
   /** The tight cell needs further layers of the query, and 832 dimensions pad a whole code. */
@@ -234,7 +274,7 @@ class QuantizerTest {
 
   /** A head's error there is many times the differences between the scores. */
   @Test
-  void everyTailOfATightCellIsRead() {
+  void aTightCellIsNotScreenedAndEveryTailOfItIsRead() {
     float[] center = Vectors.gaussian(1, 768, 3)[0];
     float[][] vectors = Vectors.gaussian(2001, 768, 4);
     for (float[] vector : vectors) {
@@ -250,6 +290,8 @@ class QuantizerTest {
     probe.estimate(batch, 2000, 0);
 
     assertAlike(batch, whole);
+    probe.scoreCenters(batchOf(300));
+    assertThat(probe.screen(batch, 2000)).isFalse();
   }
 
   @ParameterizedTest
