@@ -4,6 +4,7 @@ import dev.winnow.rerank.Metric;
 import dev.winnow.rerank.internal.simd.CacheLines;
 import dev.winnow.rerank.internal.simd.WalkLoops;
 import java.lang.foreign.MemorySegment;
+import java.util.Arrays;
 import org.apache.lucene.util.ArrayUtil;
 
 /**
@@ -86,14 +87,18 @@ final class CellTerms {
     int cells = 0;
     for (int i = 0; i < count; i++) {
       int cell = batch.cells[i];
-      if (places[cell] == 0) {
-        places[cell] = termsEnd + TERMS * cells;
-        fresh.slots[cells++] = cell;
-      }
+      // Whether a cell is new cannot be predicted, so this goes by a sign bit.
+      int isNew = (places[cell] - 1) >>> 31;
+      places[cell] |= -isNew & (termsEnd + TERMS * cells);
+      fresh.slots[cells] = cell;
+      cells += isNew;
     }
     if (cells > 0) {
       termsEnd += TERMS * cells;
-      terms = ArrayUtil.grow(terms, termsEnd);
+      if (termsEnd > terms.length) {
+        // In large steps, since a walk of a large segment meets thousands of cells.
+        terms = Arrays.copyOf(terms, Math.min(4 * termsEnd, TERMS * (places.length + 1)));
+      }
       // Under DOT an entry code is not a code of the center.
       if (threshold > Float.NEGATIVE_INFINITY && places.length - 1 > FEW_CELLS && !dot) {
         guess(fresh, cells);
