@@ -15,7 +15,7 @@ import org.apache.lucene.store.DataOutput;
  * </pre>
  */
 public final class PackedRows {
-  public static final int MAX_ROWS_AT_ONCE = 16;
+  public static final int MAX_ROWS_AT_ONCE = 64;
 
   private static final int VECTOR_BYTES = WalkLoops.SLACK * Integer.BYTES;
   private static final int START_BYTES = 5;

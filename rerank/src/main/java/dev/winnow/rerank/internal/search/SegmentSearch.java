@@ -28,12 +28,6 @@ final class SegmentSearch {
   private static final int DESCENT = 16;
 
   /**
-   * A walk mostly waits for memory, so a step follows several nodes at once: one more for each this
-   * many that it has followed. Early on, more would follow nodes about to be outdone.
-   */
-  private static final int FOLLOWED_PER_STEP_NODE = 5;
-
-  /**
    * A step's further nodes may need this much more gap than its first. That does not depend on the
    * gap which is allowed, so a walk takes the same steps under every effort until it stops.
    */
@@ -152,10 +146,7 @@ final class SegmentSearch {
     float gap = Math.max(0, needed) + STEP_GAP;
     Frontier frontier = Objects.requireNonNull(this.frontier);
     PackedRows links = Objects.requireNonNull(this.links);
-    int most =
-        Math.min(
-            Math.min(step.length, Workspace.BATCH / links.maxLinks()),
-            2 + followed / FOLLOWED_PER_STEP_NODE);
+    int most = Math.min(nodesPerStep(), Math.min(step.length, Workspace.BATCH / links.maxLinks()));
     int taken = 0;
     do {
       step[taken++] = frontier.take();
@@ -163,6 +154,15 @@ final class SegmentSearch {
     followed += taken;
     int neighbors = links.read(step, taken, batch.slots);
     frontier.addAll(batch, estimateNew(neighbors), workspace.kept);
+  }
+
+  /**
+   * A walk mostly waits for memory, so a step follows several nodes at once. Early on, many would
+   * be nodes about to be outdone. So the number rises with those followed: quickly to about 16, and
+   * then slowly, for the long walks of a large segment, which miss the cache most.
+   */
+  private int nodesPerStep() {
+    return Math.min(2 + followed / 5, 16 + followed / 64);
   }
 
   /** Estimates those of the batch's nodes that have not been visited, and returns their number. */

@@ -11,6 +11,7 @@ final class Visited {
 
   private long[] words = new long[0];
   private int[] members = new int[1024];
+  private int[] isNew = new int[0];
   private int size;
 
   /** Empties the set, and makes room for ids below {@code limit}. */
@@ -30,19 +31,23 @@ final class Visited {
 
   /**
    * Adds {@code base + nodes[i]} for each i below {@code count}, and moves the nodes that were new
-   * to the front. There is no branch on newness, since it cannot be predicted.
+   * to the front. There is no branch on newness, since it cannot be predicted. The moves have a
+   * loop of their own, so that the look-ups do not wait for one another in a large set.
    *
    * @return how many were new
    */
   int addAll(int base, int[] nodes, int count) {
-    int fresh = 0;
+    isNew = ArrayUtil.grow(isNew, count);
     for (int i = 0; i < count; i++) {
-      int node = nodes[i];
-      int id = base + node;
+      int id = base + nodes[i];
       long word = words[id >>> 6];
       words[id >>> 6] = word | (1L << id);
-      nodes[fresh] = node;
-      fresh += (int) (~word >>> id) & 1;
+      isNew[i] = (int) (~word >>> id) & 1;
+    }
+    int fresh = 0;
+    for (int i = 0; i < count; i++) {
+      nodes[fresh] = nodes[i];
+      fresh += isNew[i];
     }
     if (!isListTooLong()) {
       members = ArrayUtil.grow(members, size + fresh);
