@@ -98,7 +98,8 @@ final class SegmentSearch {
     }
     int hidden = segment.hidden() < 0 ? -1 : vectors.docToSlot(segment.hidden());
     if (hidden >= 0 && copies.leader(hidden) == hidden && copies.end(hidden) == hidden + 1) {
-      workspace.visited.addAll(segment.docBase(), new int[] {hidden}, 1);
+      batch.slots[0] = hidden;
+      workspace.visited.addAll(segment.docBase(), batch.slots, 1);
     }
     double width = (double) candidates.width() * eligible / total;
     EntryPoints entry = EntryPoints.find(vectors, probe, batch, width);

@@ -1,5 +1,6 @@
 package dev.winnow.rerank.internal.search;
 
+import dev.winnow.rerank.internal.simd.WalkLoops;
 import java.util.Arrays;
 import org.apache.lucene.util.ArrayUtil;
 import org.apache.lucene.util.FixedBitSet;
@@ -34,21 +35,18 @@ final class Visited {
    * to the front. There is no branch on newness, since it cannot be predicted. The moves have a
    * loop of their own, so that the look-ups do not wait for one another in a large set.
    *
+   * @param nodes has room for {@link WalkLoops#SLACK} more
    * @return how many were new
    */
   int addAll(int base, int[] nodes, int count) {
-    isNew = ArrayUtil.grow(isNew, count);
+    isNew = ArrayUtil.grow(isNew, count + WalkLoops.SLACK);
     for (int i = 0; i < count; i++) {
       int id = base + nodes[i];
       long word = words[id >>> 6];
       words[id >>> 6] = word | (1L << id);
       isNew[i] = (int) (~word >>> id) & 1;
     }
-    int fresh = 0;
-    for (int i = 0; i < count; i++) {
-      nodes[fresh] = nodes[i];
-      fresh += isNew[i];
-    }
+    int fresh = WalkLoops.keep(nodes, isNew, count);
     if (!isListTooLong()) {
       members = ArrayUtil.grow(members, size + fresh);
       for (int i = 0; i < fresh; i++) {

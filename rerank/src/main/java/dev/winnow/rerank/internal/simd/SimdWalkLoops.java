@@ -50,6 +50,18 @@ final class SimdWalkLoops {
     return size;
   }
 
+  static int keep(int[] values, int[] flags, int count) {
+    IntVector lanes = IntVector.fromArray(INTS, LANE_NUMBERS, 0);
+    int size = 0;
+    for (int i = 0; i < count; i += LANES) {
+      VectorMask<Integer> kept =
+          IntVector.fromArray(INTS, flags, i).compare(GT, 0).and(lanes.lt(count - i));
+      IntVector.fromArray(INTS, values, i).compress(kept).intoArray(values, size);
+      size += kept.trueCount();
+    }
+    return size;
+  }
+
   static int reaching(
       float[] scores,
       float[] errors,

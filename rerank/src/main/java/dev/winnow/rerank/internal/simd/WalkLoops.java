@@ -43,6 +43,20 @@ public final class WalkLoops {
     return size;
   }
 
+  /** Moves the values whose flag is one, not zero, to the front, and returns their number. */
+  public static int keep(int[] values, int[] flags, int count) {
+    return SIMD ? SimdWalkLoops.keep(values, flags, count) : plainKeep(values, flags, count);
+  }
+
+  static int plainKeep(int[] values, int[] flags, int count) {
+    int size = 0;
+    for (int i = 0; i < count; i++) {
+      values[size] = values[i];
+      size += flags[i];
+    }
+    return size;
+  }
+
   /**
    * Appends a set's members from {@code from} to {@code to}, exclusive, to the first {@code size}
    * values of {@code target}, and returns the new size. How many a word has cannot be predicted, so
