@@ -78,8 +78,7 @@ public final class Catalog implements AutoCloseable {
                     .filter(VectorCollection::isOpen)
                     .map(VectorCollection::calibrationSubject)
                     .toList(),
-            shared.cores::hasIdle,
-            shared.options.prefetcher());
+            shared.cores::hasIdle);
   }
 
   /**

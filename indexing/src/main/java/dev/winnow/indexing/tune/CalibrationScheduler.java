@@ -9,6 +9,7 @@ import dev.winnow.indexing.search.Calibration;
 import dev.winnow.indexing.search.Calibration.MeasuredRecall;
 import dev.winnow.indexing.search.RecallPolicy;
 import dev.winnow.indexing.search.RecentQueries;
+import dev.winnow.rerank.os.PageCache;
 import dev.winnow.rerank.os.ThreadPriority;
 import dev.winnow.rerank.prefetch.Backoff;
 import dev.winnow.rerank.prefetch.Prefetcher;
@@ -78,6 +79,12 @@ public final class CalibrationScheduler implements AutoCloseable {
   /** A run that failed, most likely on damage, waits this long before the next try. */
   private static final long RETRY = Duration.ofHours(1).toNanos();
 
+  /**
+   * A query's answer takes thousands of vectors. Asked for at once they would fill the disk's
+   * queue, and a search's reads would wait behind them.
+   */
+  private static final long PAGES_IN_FLIGHT = 64;
+
   /** How badly a collection needs a run, worst first. */
   private enum Need {
     FIRST_RESULT,
@@ -88,18 +95,22 @@ public final class CalibrationScheduler implements AutoCloseable {
 
   private final Supplier<List<Subject>> collections;
   private final BooleanSupplier hasIdleCore;
-  private final Rescorer rescorer;
+
+  /** Its backoff is its own, so that its reads do not change how searches prefetch. */
+  private final Rescorer rescorer =
+      new Rescorer(
+          new Prefetcher(PAGES_IN_FLIGHT * PageCache.pageSize(), Prefetcher.DEFAULT_HAND_OFF_RUNS),
+          Backoff.adaptive());
+
   private final BackgroundLoop loop = new BackgroundLoop();
   private final Map<Subject, Task> tasks = new HashMap<>();
   private @Nullable Task current;
   private long chosenAt;
 
-  /** Its reads have their own backoff, so that they do not change how searches prefetch. */
   public CalibrationScheduler(
-      Supplier<List<Subject>> openCollections, BooleanSupplier hasIdleCore, Prefetcher prefetcher) {
+      Supplier<List<Subject>> openCollections, BooleanSupplier hasIdleCore) {
     this.collections = openCollections;
     this.hasIdleCore = hasIdleCore;
-    this.rescorer = new Rescorer(prefetcher, Backoff.adaptive());
   }
 
   public void start() {
