@@ -78,7 +78,8 @@ public final class Catalog implements AutoCloseable {
                     .filter(VectorCollection::isOpen)
                     .map(VectorCollection::calibrationSubject)
                     .toList(),
-            shared.cores::hasIdle);
+            shared.cores::hasIdle,
+            shared.options.prefetcher());
   }
 
   /**

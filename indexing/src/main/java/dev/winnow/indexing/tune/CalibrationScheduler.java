@@ -95,22 +95,19 @@ public final class CalibrationScheduler implements AutoCloseable {
 
   private final Supplier<List<Subject>> collections;
   private final BooleanSupplier hasIdleCore;
-
-  /** Its backoff is its own, so that its reads do not change how searches prefetch. */
-  private final Rescorer rescorer =
-      new Rescorer(
-          new Prefetcher(PAGES_IN_FLIGHT * PageCache.pageSize(), Prefetcher.DEFAULT_HAND_OFF_RUNS),
-          Backoff.adaptive());
-
+  private final Rescorer rescorer;
   private final BackgroundLoop loop = new BackgroundLoop();
   private final Map<Subject, Task> tasks = new HashMap<>();
   private @Nullable Task current;
   private long chosenAt;
 
+  /** Its reads have their own backoff, so that they do not change how searches prefetch. */
   public CalibrationScheduler(
-      Supplier<List<Subject>> openCollections, BooleanSupplier hasIdleCore) {
+      Supplier<List<Subject>> openCollections, BooleanSupplier hasIdleCore, Prefetcher prefetcher) {
     this.collections = openCollections;
     this.hasIdleCore = hasIdleCore;
+    this.rescorer =
+        new Rescorer(prefetcher.apart(PAGES_IN_FLIGHT * PageCache.pageSize()), Backoff.adaptive());
   }
 
   public void start() {

@@ -39,6 +39,11 @@ public final class Prefetcher {
     this.handOffRuns = handOffRuns;
   }
 
+  /** Limits for background work, which count their own bytes and allow at most {@code bytes}. */
+  public Prefetcher apart(long bytes) {
+    return new Prefetcher(Math.min(maxBytesInFlight, bytes), handOffRuns);
+  }
+
   public long bytesInFlight() {
     return bytesInFlight.get();
   }

@@ -4,6 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.winnow.rerank.Effort;
 import dev.winnow.rerank.Metric;
+import dev.winnow.rerank.QueryContext;
 import dev.winnow.rerank.TestIndex;
 import dev.winnow.rerank.Vectors;
 import dev.winnow.rerank.format.Winnow1VectorsFormat;
@@ -12,11 +13,12 @@ import java.nio.file.Path;
 import java.util.Arrays;
 import org.apache.lucene.codecs.KnnVectorsFormat;
 import org.apache.lucene.store.MMapDirectory;
+import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 
-/** Scans of split codes, most of which are dropped after a first look. */
+/** Scans of split codes, which are the ones that can be screened. */
 class WideScanTest {
   private static final int SIZE = 6000;
 
@@ -35,6 +37,10 @@ class WideScanTest {
       assertThat(whole.recall()).isGreaterThanOrEqualTo(0.99);
       assertThat(whole.visited()).isEqualTo(SIZE);
 
+      if (metric != Metric.COSINE) {
+        assertThat(index.search(new float[dimensions], 10, null, new QueryContext())).hasSize(10);
+      }
+
       for (int id = 0; id < SIZE; id += 4) {
         index.delete(id);
       }
@@ -42,6 +48,25 @@ class WideScanTest {
       TestIndex.Outcome filtered = index.measure(queries, 10, effort, id -> id % 3 != 0);
       assertThat(filtered.recall()).isGreaterThanOrEqualTo(0.99);
       assertThat(filtered.visited()).isEqualTo(SIZE * 2 / 3.0);
+    }
+  }
+
+  /** Each query is turned away from the records that match, so its walk gives up. */
+  @Test
+  void aScanAfterAWalkFindsCopiesAndMeetsNoCodeTwice(@TempDir Path path) throws IOException {
+    float[][] vectors = Vectors.embeddings(SIZE, 704, 2);
+    for (int id = 0; id < SIZE; id++) {
+      vectors[id][0] += id % 10 < 7 ? 20 : -20;
+      vectors[id] = id % 100 == 11 ? vectors[id - 10] : vectors[id];
+    }
+    float[][] queries = Vectors.embeddings(30, 704, 2);
+    Arrays.stream(queries).forEach(query -> query[0] -= 20);
+    try (TestIndex index = new TestIndex(path, Metric.EUCLIDEAN).load(vectors, 1)) {
+      TestIndex.Outcome outcome =
+          index.measure(queries, 10, Effort.forRecall(0.99), id -> id % 10 < 7);
+      assertThat(outcome.recall()).isGreaterThanOrEqualTo(0.98);
+      // 4,200 records match. A walk gives up after a third as many visits, most of them to matches.
+      assertThat(outcome.visited()).isBetween(4200.0, 5200.0);
     }
   }
 }

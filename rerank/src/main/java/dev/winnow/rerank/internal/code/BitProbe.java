@@ -54,8 +54,7 @@ final class BitProbe implements Probe {
     cells.meet(batch, count, threshold);
     cells.score(batch, count);
     if (query.layer(0) instanceof SplitScorer split) {
-      // Further layers mean a cell so tight that a head says next to nothing of its codes.
-      float least = query.layers() > 1 ? Float.NEGATIVE_INFINITY : threshold;
+      float least = hasTightCell(batch, count) ? Float.NEGATIVE_INFINITY : threshold;
       split.readTails(
           batch,
           WalkLoops.reaching(
@@ -77,6 +76,15 @@ final class BitProbe implements Probe {
     spread(batch, count);
   }
 
+  private boolean hasTightCell(Estimates batch, int count) {
+    for (int i = 0; i < count && query.layers() > 1; i++) {
+      if (cells.isTight(batch.cells[i])) {
+        return true;
+      }
+    }
+    return false;
+  }
+
   @Override
   public float[] scoreCenters(Estimates scratch) {
     cells.measureAll(scratch);
@@ -86,7 +94,7 @@ final class BitProbe implements Probe {
 
   @Override
   public boolean screen(Estimates batch, int count) {
-    if (!measuredAll || query.layers() > 1 || !(query.layer(0) instanceof SplitScorer split)) {
+    if (!measuredAll || !(query.layer(0) instanceof SplitScorer split)) {
       return false;
     }
     if (screen == null) {

@@ -168,6 +168,11 @@ final class CellTerms {
     return terms[places[cell] + LAYERS] > layer;
   }
 
+  /** Whether a cell needs further layers. A head then says next to nothing of its codes. */
+  boolean isTight(int cell) {
+    return needsLayer(cell, 1);
+  }
+
   /** The batch's slots are the cells. */
   private void guess(Estimates entries, int cells) {
     hasGuessed = true;

@@ -24,7 +24,8 @@ public interface Probe {
 
   /**
    * Gives the first {@code count} codes of {@code batch} a score and an error. They are rougher
-   * than those of {@link #estimate}, but take under half the time.
+   * than those of {@link #estimate}, but take under half the time. A code that it cannot judge gets
+   * an infinite score.
    *
    * @return false, having done nothing, if the codes do not allow it or {@link #scoreCenters} has
    *     not been called

@@ -6,7 +6,8 @@ import java.lang.foreign.MemorySegment;
 import java.util.Arrays;
 
 /**
- * A first look at the heads of {@linkplain SplitScorer split codes}, for a scan. For one thread.
+ * Rough estimates from the heads of {@linkplain SplitScorer split codes}, by which a scan drops
+ * most of them. For one thread.
  *
  * <p>The query is rounded to -1, 0 or 1, so a head takes six bit counts, and one loop goes from the
  * code to its score. That takes under half the time of a head's usual estimate, and errs up to a
@@ -52,6 +53,11 @@ final class SignScreen {
     this.heads = heads;
     this.bases = cells.bases();
     this.offsetWeights = cells.offsetWeights();
+    for (int cell = 0; cell < bases.length; cell++) {
+      if (cells.isTight(cell)) {
+        bases[cell] = Float.POSITIVE_INFINITY; // so that all of its codes pass
+      }
+    }
     float squares = Floats.dot(query, query);
     float least = ZERO_BELOW * (float) Math.sqrt(squares / query.length);
     float magnitudes = 0;

@@ -18,7 +18,7 @@ import org.jspecify.annotations.Nullable;
  */
 public final class ReadPlan {
   /** Longer runs gain nothing at the device, and are too coarse for the cap on bytes in flight. */
-  static final int MAX_RUN_PAGES = 32;
+  static final int MAX_RUN_PAGES = Math.max(1, (128 << 10) / PageCache.pageSize());
 
   private final List<Run> runs;
   private int[] runsNeeded;

@@ -9,8 +9,8 @@ import org.jspecify.annotations.Nullable;
  * Hands a segment's slots to a scan, block by block. For one use.
  *
  * <p>The cells nearest to the query come first. They raise the threshold nearly to where it will
- * end, so that most other codes can be dropped after a first look. The rest go in slot order, which
- * reads memory forwards.
+ * end, so that most other codes can be screened out. The rest go in slot order, which reads memory
+ * forwards.
  */
 final class ScanOrder {
   // A block is handed over once it has this many slots. Near ones are short, since the threshold
@@ -35,7 +35,8 @@ final class ScanOrder {
   /**
    * @param wanted the slots to hand over, or null for all
    * @param share the share of the slots that is wanted
-   * @param block receives each block. It has room for a {@link Workspace#BATCH}
+   * @param block receives each block. It has room for a {@link Workspace#BATCH} and {@link
+   *     WalkLoops#SLACK}
    */
   ScanOrder(@Nullable FixedBitSet wanted, double share, int[] block, Scanner scanner) {
     this.wanted = wanted;

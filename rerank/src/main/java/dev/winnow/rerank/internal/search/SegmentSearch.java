@@ -57,8 +57,8 @@ final class SegmentSearch {
   private long visits;
 
   /**
-   * A first look repays if it drops half of the codes. This is how many more it may fall short by
-   * before it is given up, as it is where all scores lie close together.
+   * Screening repays only if it drops half of the codes. So it earns credit for each code that it
+   * drops beyond half, pays for each that it falls short, and pauses while the credit is spent.
    */
   private int screenCredit = 512;
 
@@ -247,7 +247,7 @@ final class SegmentSearch {
       count = workspace.visited.addAll(segment.docBase(), batch.slots, count);
     }
     countVisits(count);
-    if (far && screenCredit > 0 && candidates.isFull()) {
+    if (far && candidates.isFull()) {
       count = screen(count);
     }
     if (count > 0) {
@@ -255,8 +255,12 @@ final class SegmentSearch {
     }
   }
 
-  /** Drops the batch's codes that a first look rules out, and returns how many are left. */
+  /** Drops the batch's codes that the screen rules out, and returns how many are left. */
   private int screen(int count) {
+    if (screenCredit <= 0) {
+      screenCredit += count / 32; // it is tried again later, since the threshold may have risen
+      return count;
+    }
     if (!probe.screen(batch, count)) {
       return count;
     }

@@ -42,7 +42,7 @@ record WalkRule(
     return new WalkRule(0.5f, 0.05f, gap, maxVisits, expected, doubt);
   }
 
-  /** The doubt for a scan's first look. It is wider, so that the look adds little to the loss. */
+  /** The doubt for a scan's screen. It is wider, so that the screen adds little to the loss. */
   float screenDoubt() {
     return doubt + 0.4f;
   }

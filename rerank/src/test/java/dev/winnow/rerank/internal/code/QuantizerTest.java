@@ -203,14 +203,8 @@ class QuantizerTest {
   @CsvSource({"DOT, 1, 704", "EUCLIDEAN, 1, 1024", "DOT, 1, 3072", "DOT, 2, 384", "COSINE, 2, 704"})
   void aScreenDoesNotUnderrateNearCodesAndKnowsItsError(Metric metric, int bits, int dimensions) {
     int count = 2000;
-    float[][] vectors = Vectors.gaussian(count + 1, dimensions, 2);
+    float[][] vectors = someNearTheLast(count, dimensions);
     float[] query = vectors[count];
-    // One in eight is near the query, and as many lie opposite so that the center does not.
-    for (int row = 0; row < count; row += 4) {
-      for (int i = 0; i < dimensions; i++) {
-        vectors[row][i] = 0.8f * vectors[row][i] + (row % 8 == 0 ? 0.6f : -0.6f) * query[i];
-      }
-    }
     List<float[]> cell = List.of(vectors).subList(0, count);
     float[] whole = estimate(metric, bits, cell, query).scores;
     Probe probe = probe(metric, bits, cell, query);
@@ -274,7 +268,7 @@ class QuantizerTest {
 
   /** A head's error there is many times the differences between the scores. */
   @Test
-  void aTightCellIsNotScreenedAndEveryTailOfItIsRead() {
+  void aTightCellPassesTheScreenAndEveryTailOfItIsRead() {
     float[] center = Vectors.gaussian(1, 768, 3)[0];
     float[][] vectors = Vectors.gaussian(2001, 768, 4);
     for (float[] vector : vectors) {
@@ -291,21 +285,16 @@ class QuantizerTest {
 
     assertAlike(batch, whole);
     probe.scoreCenters(batchOf(300));
-    assertThat(probe.screen(batch, 2000)).isFalse();
+    assertThat(probe.screen(batch, 2000)).isTrue();
+    assertThat(Arrays.copyOf(batch.scores, 2000)).containsOnly(Float.POSITIVE_INFINITY);
   }
 
   @ParameterizedTest
   @CsvSource({"1, 704", "1, 1024", "1, 3072", "2, 384", "2, 704"})
   void aHeadIsUnbiasedAndItsTailIsReadIfItIsWithinTheDoubt(int bits, int dimensions) {
     int count = 2000;
-    float[][] vectors = Vectors.gaussian(count + 1, dimensions, 2);
+    float[][] vectors = someNearTheLast(count, dimensions);
     float[] query = vectors[count];
-    // One in eight is near the query, and as many lie opposite so that the center does not.
-    for (int row = 0; row < count; row += 4) {
-      for (int i = 0; i < dimensions; i++) {
-        vectors[row][i] = 0.8f * vectors[row][i] + (row % 8 == 0 ? 0.6f : -0.6f) * query[i];
-      }
-    }
     List<float[]> cell = List.of(vectors).subList(0, count);
     float[] whole = estimate(Metric.DOT, bits, cell, query).scores;
     Probe probe = probe(Metric.DOT, bits, cell, query);
@@ -331,6 +320,18 @@ class QuantizerTest {
       farAndWhole += isWhole && i % 4 != 0 ? 1 : 0;
     }
     assertThat(farAndWhole / (0.75 * count)).isBetween(0.4, 0.6);
+  }
+
+  /** One in eight is near the query, and as many lie opposite so that the center does not. */
+  private static float[][] someNearTheLast(int count, int dimensions) {
+    float[][] vectors = Vectors.gaussian(count + 1, dimensions, 2);
+    float[] query = vectors[count];
+    for (int row = 0; row < count; row += 4) {
+      for (int i = 0; i < dimensions; i++) {
+        vectors[row][i] = 0.8f * vectors[row][i] + (row % 8 == 0 ? 0.6f : -0.6f) * query[i];
+      }
+    }
+    return vectors;
   }
 
   /** Not equal, since the order of a sum changes when its method is compiled. */
