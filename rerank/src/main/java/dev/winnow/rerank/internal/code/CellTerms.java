@@ -87,11 +87,10 @@ final class CellTerms {
     int cells = 0;
     for (int i = 0; i < count; i++) {
       int cell = batch.cells[i];
-      // Whether a cell is new cannot be predicted, so this goes by a sign bit.
-      int isNew = (places[cell] - 1) >>> 31;
-      places[cell] |= -isNew & (termsEnd + TERMS * cells);
-      fresh.slots[cells] = cell;
-      cells += isNew;
+      if (places[cell] == 0) {
+        places[cell] = termsEnd + TERMS * cells;
+        fresh.slots[cells++] = cell;
+      }
     }
     if (cells > 0) {
       termsEnd += TERMS * cells;
