@@ -25,8 +25,6 @@ final class BitProbe implements Probe {
   /** Times a code's scale, the error of a whole code in a cell about the anchor. */
   private final float codeError;
 
-  private @Nullable SignScreen screen;
-
   BitProbe(
       BitQuantizer quantizer, float[] prepared, Codes codes, float varianceFactor, float doubt) {
     this.bits = quantizer.bits();
@@ -85,21 +83,24 @@ final class BitProbe implements Probe {
   }
 
   @Override
-  public float[] scoreCenters(Estimates scratch) {
+  public float @Nullable [] scoreCenters(Estimates scratch) {
+    if (dot) {
+      return null;
+    }
     cells.measureAll(scratch);
-    return dot ? cells.offsetWeights() : cells.bases();
+    float[] scores = new float[cells.count()];
+    for (int cell = 0; cell < scores.length; cell++) {
+      scores[cell] = cells.base(cell);
+    }
+    return scores;
   }
 
   @Override
-  public boolean screen(Estimates batch, int count) {
-    if (!cells.areAllMeasured() || !(query.layer(0) instanceof SplitScorer split)) {
-      return false;
-    }
-    if (screen == null) {
-      screen = new SignScreen(split.codes, bits, centered, codeError, cells);
-    }
-    screen.estimate(batch, count);
-    return true;
+  public @Nullable Screen screen(Estimates scratch) {
+    cells.measureAll(scratch);
+    return query.layer(0) instanceof SplitScorer split
+        ? new Screen(split.codes, bits, centered, codeError, cells)
+        : null;
   }
 
   /** Adds a layer's part to the scores of the codes whose cells need it. */

@@ -157,7 +157,7 @@ final class BitQuantizer implements Quantizer {
 
   @Override
   public int centerBytes() {
-    return Float.BYTES + anchor.length * Short.BYTES;
+    return ShortPoints.bytes(anchor.length);
   }
 
   @Override
@@ -191,13 +191,6 @@ final class BitQuantizer implements Quantizer {
     long start = (long) cell * centerBytes();
     centers.set(Simd.FLOAT, start, (float) scale);
     MemorySegment.copy(shorts, 0, centers, Simd.SHORT, start + Float.BYTES, shorts.length);
-  }
-
-  /** The squared distance from {@code point} to what is stored of a cell's center. */
-  float squaredDistance(float[] point, MemorySegment centers, int cell) {
-    long start = (long) cell * centerBytes();
-    return ShortPoints.squaredDistance(
-        point, centers, start + Float.BYTES, centers.get(Simd.FLOAT, start));
   }
 
   float[] center(MemorySegment centers, int cell) {

@@ -2,6 +2,7 @@ package dev.winnow.rerank.internal.code;
 
 import dev.winnow.rerank.Metric;
 import dev.winnow.rerank.internal.simd.CacheLines;
+import dev.winnow.rerank.internal.simd.ShortPoints;
 import dev.winnow.rerank.internal.simd.WalkLoops;
 import java.lang.foreign.MemorySegment;
 import java.util.Arrays;
@@ -46,8 +47,8 @@ final class CellTerms {
   private final float distortion;
   private final float typicalLevel;
 
-  /** The query less the anchor, or under {@code DOT} its direction. */
-  private final float[] point;
+  /** Measures from the query less the anchor, or under {@code DOT} from its direction. */
+  private final ShortPoints stored;
 
   /** For each cell, where its floats start in {@link #terms}, or zero if it has not been met. */
   private final int[] places;
@@ -65,12 +66,14 @@ final class CellTerms {
     this.dot = quantizer.metric() == Metric.DOT;
     this.distortion = distortion;
     this.typicalLevel = Grid.typicalLevel(quantizer.bits());
-    this.point = dot ? Floats.unit(centered) : centered;
+    this.stored = new ShortPoints(centers, dot ? Floats.unit(centered) : centered);
     this.places = new int[(int) (centers.byteSize() / quantizer.centerBytes())];
     this.terms = new float[TERMS * Math.min(places.length + 1, 512)];
     int entryCell = places.length - 1;
     places[entryCell] = TERMS;
-    setMeasured(entryCell, quantizer.squaredDistance(point, centers, entryCell));
+    float[] squares = new float[1 + WalkLoops.SLACK];
+    stored.squaredDistances(new int[] {entryCell}, 1, squares);
+    setMeasured(entryCell, squares[0]);
   }
 
   /**
@@ -107,10 +110,6 @@ final class CellTerms {
     return termsEnd > TERMS * places.length;
   }
 
-  boolean areAllMeasured() {
-    return areAllMet() && !hasGuessed;
-  }
-
   /** In large steps, since a walk of a large segment meets thousands of cells. */
   private void makeRoom(int floats) {
     if (floats > terms.length) {
@@ -140,22 +139,19 @@ final class CellTerms {
     hasGuessed = false;
   }
 
-  /** For each cell, what is added to its codes' scores. All must have been measured. */
-  float[] bases() {
-    return ofEachCell(BASE);
+  /** The number of cells, without that of the entry codes. */
+  int count() {
+    return places.length - 1;
   }
 
-  /** For each cell, what its codes' offsets are multiplied by. All must have been measured. */
-  float[] offsetWeights() {
-    return ofEachCell(OFFSET_WEIGHT);
+  /** What is added to the scores of a cell's codes. The cell must have been met. */
+  float base(int cell) {
+    return terms[places[cell] + BASE];
   }
 
-  private float[] ofEachCell(int term) {
-    float[] values = new float[places.length - 1];
-    for (int cell = 0; cell < values.length; cell++) {
-      values[cell] = terms[places[cell] + term];
-    }
-    return values;
+  /** What the offsets of a cell's codes are multiplied by. The cell must have been met. */
+  float offsetWeight(int cell) {
+    return terms[places[cell] + OFFSET_WEIGHT];
   }
 
   /**
@@ -249,12 +245,16 @@ final class CellTerms {
   /** The batch's slots are the cells. */
   private void measure(Estimates coded, int cells) {
     BitScorer scorer = query.centerScorer;
-    if (scorer == null) {
-      for (int j = 0; j < cells; j++) {
-        setMeasured(coded.slots[j], quantizer.squaredDistance(point, centers, coded.slots[j]));
-      }
-      return;
+    int left = scorer == null ? cells : measureByCodes(scorer, coded, cells);
+    stored.squaredDistances(coded.slots, left, coded.scores);
+    for (int j = 0; j < left; j++) {
+      setMeasured(coded.slots[j], coded.scores[j]);
     }
+  }
+
+  /** Moves the cells whose codes are not exact enough to the front, and returns their number. */
+  private int measureByCodes(BitScorer scorer, Estimates coded, int cells) {
+    int left = 0;
     scorer.read(coded, cells);
     float length = query.length;
     float errorPerScale = CenterCodes.errorPerScale(length, query.errorAfter(1));
@@ -266,13 +266,16 @@ final class CellTerms {
           CenterCodes.scaleOfCell(coded, j)
               * typicalLevel
               * (float) Math.sqrt(distortion * across(squares));
-      boolean exactEnough = coded.scales[j] * errorPerScale < TOLERATED_CENTER_ERROR * codeError;
-      int cell = coded.slots[j];
-      setMeasured(cell, exactEnough ? squares : quantizer.squaredDistance(point, centers, cell));
+      if (coded.scales[j] * errorPerScale < TOLERATED_CENTER_ERROR * codeError) {
+        setMeasured(coded.slots[j], squares);
+      } else {
+        coded.slots[left++] = coded.slots[j];
+      }
     }
+    return left;
   }
 
-  /** {@code squares} is the squared distance from {@link #point} to the cell's center. */
+  /** {@code squares} is what {@link #stored} gives for the cell's center. */
   private void setMeasured(int cell, float squares) {
     float across = across(squares);
     int layers = query.layersFor(TOLERATED_QUERY_ERROR * (float) Math.sqrt(across));

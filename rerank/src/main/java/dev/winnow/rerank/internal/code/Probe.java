@@ -15,22 +15,17 @@ public interface Probe {
    * Measures every cell's center, which makes later estimates cheaper.
    *
    * @param scratch any batch, whose contents are overwritten
-   * @return a score for each cell that is higher the nearer it is, or under {@code DOT} the nearer
-   *     its direction is. It is null if the codes have no centers
+   * @return a score for each cell that is higher the nearer it is. It is null if the codes have no
+   *     centers, or under {@code DOT}, where a center is only a direction
    */
   default float @Nullable [] scoreCenters(Estimates scratch) {
     return null;
   }
 
   /**
-   * Gives the first {@code count} codes of {@code batch} a score and an error. They are rougher
-   * than those of {@link #estimate}, but take under half the time. A code that it cannot judge gets
-   * an infinite score.
-   *
-   * @return false, having done nothing, if the codes do not allow it or some center has yet to be
-   *     {@linkplain #scoreCenters measured}
+   * {@linkplain #scoreCenters Measures every center}, and returns a screen if the codes allow one.
    */
-  default boolean screen(Estimates batch, int count) {
-    return false;
+  default @Nullable Screen screen(Estimates scratch) {
+    return null;
   }
 }

@@ -21,7 +21,7 @@ final class SplitScorer extends BitScorer {
   static final int HEAD_BYTES = 64;
 
   private static final int HEAD_LEVEL_BYTES = HEAD_BYTES - BitQuantizer.FACTOR_BYTES;
-  private static final int HEAD_DIMENSIONS = HEAD_LEVEL_BYTES * Byte.SIZE;
+  static final int HEAD_DIMENSIONS = HEAD_LEVEL_BYTES * Byte.SIZE;
 
   /** Codes with fewer bytes of levels take hardly longer to read whole. */
   private static final int LEAST_LEVEL_BYTES = 88;

@@ -59,13 +59,24 @@ final class CandidateQueue {
 
   /** Puts the places of a batch's competitive codes in {@code kept}, and returns their number. */
   int select(Estimates batch, int count, int[] kept) {
-    return select(batch, count, reserve, kept);
-  }
-
-  /** The same for rougher estimates, which have a reserve of their own. */
-  int select(Estimates batch, int count, float reserve, int[] kept) {
     return WalkLoops.select(
         batch.scores, batch.errors, batch.guessErrors, count, reserve, threshold(), kept, dropped);
+  }
+
+  /**
+   * The same for a scan's rough scores, which have a reserve of their own. Their errors are counted
+   * twice in {@link #droppedAnyNear}, which is safe.
+   */
+  int select(CodeScan.Chunk rough, int count, float reserve) {
+    return WalkLoops.select(
+        rough.scores(),
+        rough.errors(),
+        rough.errors(),
+        count,
+        reserve,
+        threshold(),
+        rough.places(),
+        dropped);
   }
 
   /** Lists the codes at those places. A node's id is its slot plus {@code base}. */

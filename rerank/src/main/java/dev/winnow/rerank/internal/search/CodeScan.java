@@ -1,98 +1,148 @@
 package dev.winnow.rerank.internal.search;
 
-import dev.winnow.rerank.internal.code.Estimates;
-import dev.winnow.rerank.internal.code.Probe;
-import dev.winnow.rerank.internal.segment.FieldLayout;
+import dev.winnow.rerank.internal.code.Screen;
 import dev.winnow.rerank.internal.simd.WalkLoops;
 import org.apache.lucene.util.FixedBitSet;
 
 /**
- * A scan of one segment's codes, in a {@link ScanOrder}. Once the near cells have raised the
- * threshold, a {@linkplain Probe#screen screen} spares most other codes their estimate. For one
- * use.
+ * A scan of one segment's codes, in chunks. For one use.
+ *
+ * <p>A {@link Screen} scores a whole chunk roughly. The codes that look best are estimated first,
+ * which raises the threshold nearly to where it will end. Most others then lie too far under it to
+ * need an estimate.
  */
 final class CodeScan {
+  /** The most codes in a chunk. The more it has, the higher its best ones raise the threshold. */
+  static final int MAX_CHUNK = 65_536;
+
+  /** Codes are estimated this many at a time, since the threshold rises only between batches. */
+  private static final int BATCH = 256;
+
   /** A scan of this many codes for each cell meets most cells, so it measures all centers first. */
   private static final int CODES_PER_CENTER = 8;
+
+  /** About this many codes for each place in the beam are estimated first. */
+  private static final int FIRST_PER_PLACE = 5;
+
+  /** One rough score in this many is sampled, to see how high those must be. */
+  private static final int STRIDE = 32;
+
+  /** A chunk's slots, their rough scores and errors, and the places of those to estimate. */
+  @SuppressWarnings("ArrayRecordComponent")
+  record Chunk(int[] slots, float[] scores, float[] errors, int[] places) {
+    Chunk(int capacity) {
+      this(new int[capacity], new float[capacity], new float[capacity], new int[capacity]);
+    }
+  }
 
   private final SegmentSearch search;
   private final SearchedSegment segment;
   private final float screenDoubt;
   private final Workspace workspace;
-  private final Estimates batch;
+  private final int capacity;
+  private final Chunk chunk;
 
-  /**
-   * Screening repays only if it drops half of the codes. So it earns credit for each code that it
-   * drops beyond half, pays for each that it falls short, and pauses while the credit is spent.
-   */
-  private int screenCredit = 512;
+  /** The chunks go through the docs under a filter, and else through the slots, up to this one. */
+  private final int end;
+
+  private int next;
 
   CodeScan(SegmentSearch search, WalkRule rule, Workspace workspace) {
     this.search = search;
     this.segment = search.segment;
     this.screenDoubt = rule.screenDoubt();
     this.workspace = workspace;
-    this.batch = workspace.batch;
+    FixedBitSet matches = segment.matches();
+    this.end = matches == null ? search.vectors.layout().size() : matches.length();
+    this.capacity = Math.min(end, MAX_CHUNK);
+    this.chunk = workspace.chunk(capacity + WalkLoops.SLACK);
   }
 
   void run() {
     search.beginScan();
-    FieldLayout layout = search.vectors.layout();
-    FixedBitSet matches = segment.matches();
-    boolean meetsMost = layout.cells() <= segment.eligible() / CODES_PER_CENTER;
-    float[] centers = meetsMost ? search.probe.scoreCenters(batch) : null;
-    ScanOrder order =
-        matches == null
-            ? new ScanOrder(null, 1, batch.slots, this::scanBlock)
-            : new ScanOrder(slotsOf(matches), search.selectivity(), batch.slots, this::scanBlock);
-    order.run(layout.cellStarts(), centers);
-  }
-
-  private FixedBitSet slotsOf(FixedBitSet docs) {
-    FixedBitSet slots = workspace.emptySlots(search.vectors.layout().size());
-    for (int first = 0; first < docs.length(); first += Workspace.BATCH) {
-      int end = Math.min(docs.length(), first + Workspace.BATCH);
-      int count = WalkLoops.appendMembers(docs, first, end, batch.slots, 0);
-      if (count > 0) {
-        search.context.checkTimeout();
-        search.vectors.addSlots(batch.slots, count, slots);
+    boolean meetsMost = search.vectors.layout().cells() <= segment.eligible() / CODES_PER_CENTER;
+    Screen screen = meetsMost ? search.probe.screen(workspace.batch) : null;
+    while (next < end) {
+      FixedBitSet matches = segment.matches();
+      int count = keepUnvisited(matches == null ? nextSlots() : nextMatches(matches));
+      search.countVisits(count);
+      if (screen == null) {
+        for (int i = 0; i < count; i++) {
+          chunk.places()[i] = i;
+        }
+        estimate(count);
+      } else {
+        screen.estimate(chunk.slots(), count, chunk.scores(), chunk.errors());
+        estimate(takeBest(count));
+        estimate(workspace.candidates.select(chunk, count, screenDoubt));
       }
     }
-    return slots;
   }
 
-  private void scanBlock(int size, boolean far) {
-    int count = size;
-    if (search.walkVisits() > 0 || !search.copies.isEmpty()) {
-      for (int i = 0; i < count; i++) {
-        batch.slots[i] = search.copies.leader(batch.slots[i]);
+  private int nextSlots() {
+    int[] slots = chunk.slots();
+    int count = Math.min(capacity, end - next);
+    for (int i = 0; i < count; i++) {
+      slots[i] = next + i;
+    }
+    next += count;
+    return count;
+  }
+
+  /** Any doc may match, so each stretch is as long as the room that is left. */
+  private int nextMatches(FixedBitSet matches) {
+    int count = 0;
+    while (next < end && count <= capacity / 2) {
+      search.context.checkTimeout();
+      int to = next + Math.min(capacity - count, end - next);
+      count = WalkLoops.appendMembers(matches, next, to, chunk.slots(), count);
+      next = to;
+    }
+    return search.vectors.docsToSlots(chunk.slots(), count);
+  }
+
+  /** Leaves one slot for each node that neither a walk nor an earlier chunk has visited. */
+  private int keepUnvisited(int count) {
+    if (search.walkVisits() == 0 && search.copies.isEmpty()) {
+      return count;
+    }
+    int[] slots = chunk.slots();
+    for (int i = 0; i < count; i++) {
+      slots[i] = search.copies.leader(slots[i]);
+    }
+    return workspace.visited.addAll(segment.docBase(), slots, count);
+  }
+
+  /**
+   * Lists the places of the best rough scores, and returns their number. Those scores become NaN,
+   * which reaches no threshold, so that their codes are not estimated twice.
+   */
+  private int takeBest(int count) {
+    float[] scores = chunk.scores();
+    long wanted = Math.min(count, (long) FIRST_PER_PLACE * workspace.candidates.width());
+    Threshold sampled = new Threshold((int) wanted / STRIDE + 1);
+    for (int i = 0; i < count; i += STRIDE) {
+      sampled.offer(scores[i]);
+    }
+    // After other segments or chunks, even the best of this one may be out of reach.
+    float least = Math.max(sampled.value(), workspace.candidates.threshold());
+    int[] places = chunk.places();
+    int best =
+        WalkLoops.reaching(scores, chunk.errors(), 0, chunk.errors(), 0, count, least, places);
+    for (int j = 0; j < best; j++) {
+      scores[places[j]] = Float.NaN;
+    }
+    return best;
+  }
+
+  /** Estimates the codes at the chunk's first {@code count} places. */
+  private void estimate(int count) {
+    for (int first = 0; first < count; first += BATCH) {
+      int size = Math.min(BATCH, count - first);
+      for (int j = 0; j < size; j++) {
+        workspace.batch.slots[j] = chunk.slots()[chunk.places()[first + j]];
       }
-      count = workspace.visited.addAll(segment.docBase(), batch.slots, count);
+      search.estimate(size, segment.liveDocs() == null && segment.hidden() < 0);
     }
-    search.countVisits(count);
-    if (far && workspace.candidates.isFull()) {
-      count = screen(count);
-    }
-    if (count > 0) {
-      search.estimate(count, segment.liveDocs() == null && segment.hidden() < 0);
-    }
-  }
-
-  /** Drops the batch's codes that the screen rules out, and returns how many are left. */
-  private int screen(int count) {
-    if (screenCredit <= 0) {
-      screenCredit += count / 32; // it is tried again later, since the threshold may have risen
-      return count;
-    }
-    if (!search.probe.screen(batch, count)) {
-      return count;
-    }
-    int[] kept = workspace.kept;
-    int left = workspace.candidates.select(batch, count, screenDoubt, kept);
-    for (int j = 0; j < left; j++) {
-      batch.slots[j] = batch.slots[kept[j]];
-    }
-    screenCredit += count / 2 - left;
-    return left;
   }
 }

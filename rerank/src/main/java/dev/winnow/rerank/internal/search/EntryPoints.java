@@ -1,6 +1,5 @@
 package dev.winnow.rerank.internal.search;
 
-import dev.winnow.rerank.Metric;
 import dev.winnow.rerank.internal.code.Estimates;
 import dev.winnow.rerank.internal.code.Probe;
 import dev.winnow.rerank.internal.graph.Scored;
@@ -41,8 +40,7 @@ record EntryPoints(int count, int visits) {
     Arrays.fill(best, Scored.pack(Float.NEGATIVE_INFINITY, first));
     boolean areFew = cells <= Math.min(MAX_SAMPLED_CELLS, CELLS_PER_PLACE * width);
     int visits = cells;
-    // Under DOT a center is only a direction, which does not tell where the best scores are.
-    float[] centers = areFew && layout.metric() != Metric.DOT ? probe.scoreCenters(batch) : null;
+    float[] centers = areFew ? probe.scoreCenters(batch) : null;
     if (centers != null) {
       keepBest(centers, cells, first, 1, best);
     } else {

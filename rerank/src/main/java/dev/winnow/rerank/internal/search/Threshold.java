@@ -1,21 +1,45 @@
 package dev.winnow.rerank.internal.search;
 
-import java.util.Arrays;
 import org.apache.lucene.util.NumericUtils;
 
-/** The nth best of the scores offered so far: a min-heap of the best n. */
+/**
+ * The nth best of the scores offered so far.
+ *
+ * <p>The best n are the leaves of a tournament tree, in which each node is the lower of its two
+ * children. Replacing the lowest follows a path that is known beforehand. A heap learns each step
+ * from the comparison before it, and so takes over twice as long.
+ */
 final class Threshold {
-  /** Scores as sortable ints, from index one. Places past the nth hold the largest int. */
-  private final int[] heap;
+  /**
+   * The root is at one. A node has a score, as a sortable int, above the index of that score's
+   * leaf. Leaves that fill up to a power of two are never the lowest.
+   */
+  private final long[] tree;
 
   private final int width;
   private float value = Float.NEGATIVE_INFINITY;
 
   Threshold(int width) {
     this.width = width;
-    this.heap = new int[width + 2];
-    Arrays.fill(heap, NumericUtils.floatToSortableInt(Float.NEGATIVE_INFINITY));
-    heap[width + 1] = Integer.MAX_VALUE;
+    int leaves = Integer.highestOneBit(2 * width - 1);
+    this.tree = new long[2 * leaves];
+    for (int leaf = leaves; leaf < tree.length; leaf++) {
+      tree[leaf] = leaf - leaves < width ? node(value, leaf) : Long.MAX_VALUE;
+    }
+    for (int at = leaves - 1; at > 0; at--) {
+      tree[at] = Math.min(tree[2 * at], tree[2 * at + 1]);
+    }
+  }
+
+  private Threshold(Threshold other) {
+    this.width = other.width;
+    this.tree = other.tree.clone();
+    this.value = other.value;
+  }
+
+  private static long node(float score, int leaf) {
+    return (long) NumericUtils.sortableFloatBits(Float.floatToRawIntBits(score)) << Integer.SIZE
+        | leaf;
   }
 
   /** Negative infinity until n scores have been offered. */
@@ -35,25 +59,19 @@ final class Threshold {
     if (!(score > value)) {
       return;
     }
-    int key = NumericUtils.sortableFloatBits(Float.floatToRawIntBits(score));
-    int at = 1;
-    for (int child = 2; child <= width; child = 2 * at) {
-      // Which child is smaller cannot be predicted, so it is worked out without a branch.
-      child += (int) (((long) heap[child + 1] - heap[child]) >>> 63);
-      // Nor can the key's place, so this goes on to a leaf and carries the larger value down.
-      heap[at] = Math.min(heap[child], key);
-      key = Math.max(heap[child], key);
-      at = child;
+    int leaf = (int) tree[1];
+    long lowest = node(score, leaf);
+    for (int at = leaf; at > 1; at >>>= 1) {
+      tree[at] = lowest;
+      lowest = Math.min(lowest, tree[at ^ 1]);
     }
-    heap[at] = key;
-    value = NumericUtils.sortableIntToFloat(heap[1]);
+    tree[1] = lowest;
+    value = NumericUtils.sortableIntToFloat((int) (lowest >> Integer.SIZE));
   }
 
   /** The best score number {@code n}, which is at most the width. */
   float nthBest(int n) {
-    Threshold rest = new Threshold(width);
-    System.arraycopy(heap, 0, rest.heap, 0, heap.length);
-    rest.value = value;
+    Threshold rest = new Threshold(this);
     for (int dropped = n; dropped < width; dropped++) {
       rest.offer(Float.POSITIVE_INFINITY);
     }

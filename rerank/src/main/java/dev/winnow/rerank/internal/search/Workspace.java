@@ -7,7 +7,7 @@ import java.util.Deque;
 import java.util.List;
 import java.util.Objects;
 import java.util.concurrent.LinkedBlockingDeque;
-import org.apache.lucene.util.FixedBitSet;
+import org.apache.lucene.util.ArrayUtil;
 
 /**
  * The arrays that one search works in. They are passed on from search to search, because fresh ones
@@ -34,7 +34,7 @@ final class Workspace {
 
   private final List<Frontier> frontiers = new ArrayList<>();
   private int frontiersInUse;
-  private FixedBitSet slots = new FixedBitSet(0);
+  private CodeScan.Chunk chunk = new CodeScan.Chunk(0);
 
   private Workspace() {}
 
@@ -49,11 +49,12 @@ final class Workspace {
     return frontiers.get(frontiersInUse++);
   }
 
-  /** An empty set with room for a segment's slots. The next call takes it back. */
-  FixedBitSet emptySlots(int size) {
-    slots = FixedBitSet.ensureCapacity(slots, size);
-    slots.clear(0, size);
-    return slots;
+  /** Room for a scan. The next call takes it back. */
+  CodeScan.Chunk chunk(int capacity) {
+    if (chunk.slots().length < capacity) {
+      chunk = new CodeScan.Chunk(ArrayUtil.oversize(capacity, Integer.BYTES));
+    }
+    return chunk;
   }
 
   void release() {

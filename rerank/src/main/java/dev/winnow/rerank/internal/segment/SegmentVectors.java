@@ -25,7 +25,6 @@ import org.apache.lucene.index.LeafReader;
 import org.apache.lucene.index.VectorSimilarityFunction;
 import org.apache.lucene.search.VectorScorer;
 import org.apache.lucene.store.IndexInput;
-import org.apache.lucene.util.FixedBitSet;
 import org.apache.lucene.util.LongHeap;
 import org.jspecify.annotations.Nullable;
 
@@ -186,12 +185,10 @@ public final class SegmentVectors implements Closeable {
   }
 
   /**
-   * Adds to {@code slots} those of the first {@code count} docs. Not every doc need have one. The
+   * Replaces the first {@code count} docs by their slots, and returns how many have one. The
    * look-ups have a short loop of their own, so that their cache misses overlap.
-   *
-   * @param docs are overwritten
    */
-  public void addSlots(int[] docs, int count, FixedBitSet slots) {
+  public int docsToSlots(int[] docs, int count) {
     if (layout.hasSlotForEveryDoc()) {
       MemorySegment memory = index.memory();
       for (int i = 0; i < count; i++) {
@@ -202,11 +199,15 @@ public final class SegmentVectors implements Closeable {
         docs[i] = docToSlot(docs[i]);
       }
     }
-    for (int i = 0; i < count; i++) {
-      if (docs[i] >= 0) {
-        slots.set(docs[i]);
-      }
+    if (layout.isDense()) {
+      return count;
     }
+    int size = 0;
+    for (int i = 0; i < count; i++) {
+      docs[size] = docs[i];
+      size += ~docs[i] >>> 31;
+    }
+    return size;
   }
 
   /**

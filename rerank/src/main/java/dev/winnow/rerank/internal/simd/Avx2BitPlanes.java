@@ -56,9 +56,11 @@ final class Avx2BitPlanes {
       int block = word / LANES;
       int at = block * BLOCK + word - firstWord(block);
       for (int bit = 0; bit < Byte.SIZE; bit++) {
-        for (int plane = 0; plane < BitPlanes.SIGNS; plane++) {
-          query[at + bit * LANES] |= ((rows[plane][word] >>> bit) & LOW_BITS) << plane;
-        }
+        query[at + bit * LANES] =
+            ((rows[0][word] >>> bit) & LOW_BITS)
+                | ((rows[1][word] >>> bit) & LOW_BITS) << 1
+                | ((rows[2][word] >>> bit) & LOW_BITS) << 2
+                | ((rows[3][word] >>> bit) & LOW_BITS) << 3;
       }
       query[at + SIGNS] = rows[BitPlanes.SIGNS][word];
       query[at + SHIFTS] = rows[BitPlanes.SHIFTS][word];

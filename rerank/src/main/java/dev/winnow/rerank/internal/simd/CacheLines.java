@@ -18,6 +18,7 @@ import java.lang.foreign.MemorySegment;
  */
 public final class CacheLines {
   public static final int LINE_BYTES = 64;
+  public static final int LINE_WORDS = LINE_BYTES / Long.BYTES;
 
   private CacheLines() {}
 

@@ -1,28 +1,74 @@
 package dev.winnow.rerank.internal.simd;
 
 import java.lang.foreign.MemorySegment;
+import org.apache.lucene.util.Constants;
 
-/** Measures distances to points that are stored as little-endian shorts and one scale. */
+/**
+ * Measures a query's distances to points that are each stored as a scale and then shorts,
+ * little-endian. For one thread.
+ */
 public final class ShortPoints {
-  private ShortPoints() {}
+  private static final int GROUP = 4;
 
   /**
-   * The squared distance from {@code query} to {@code scale} times the shorts at {@code offset}.
-   *
+   * The JVM's stand-in for a fused multiply-add, which every ARM has, is slower than a plain loop.
+   */
+  private static final boolean SIMD =
+      Simd.FLOATS && (Constants.HAS_FAST_VECTOR_FMA || Constants.OS_ARCH.equals("aarch64"));
+
+  private final MemorySegment points;
+  private final long[] starts = new long[GROUP];
+
+  // The query's values at even places, and at odd ones.
+  private final float[] even;
+  private final float[] odd;
+
+  /**
    * @param query a multiple of 64 values
    */
-  public static float squaredDistance(
-      float[] query, MemorySegment points, long offset, float scale) {
-    return Simd.FLOATS
-        ? SimdShortPoints.squaredDistance(query, points, offset, scale)
-        : plainSquaredDistance(query, points, offset, scale);
+  public ShortPoints(MemorySegment points, float[] query) {
+    this.points = points;
+    this.even = new float[query.length / 2];
+    this.odd = new float[even.length];
+    for (int i = 0; i < even.length; i++) {
+      even[i] = query[2 * i];
+      odd[i] = query[2 * i + 1];
+    }
   }
 
-  static float plainSquaredDistance(float[] query, MemorySegment points, long offset, float scale) {
+  public static int bytes(int dimensions) {
+    return Float.BYTES + dimensions * Short.BYTES;
+  }
+
+  /**
+   * The squared distances to the points with the first {@code count} numbers.
+   *
+   * @param squares receives them, and has room for {@link WalkLoops#SLACK} more
+   */
+  public void squaredDistances(int[] numbers, int count, float[] squares) {
+    for (int first = 0; first < count; first += GROUP) {
+      for (int i = 0; i < GROUP; i++) {
+        // A place without a point repeats the last.
+        starts[i] = (long) numbers[Math.min(first + i, count - 1)] * bytes(2 * even.length);
+      }
+      if (SIMD) {
+        SimdShortPoints.squaredDistances(even, odd, points, starts, squares, first);
+      } else {
+        for (int i = 0; i < Math.min(GROUP, count - first); i++) {
+          squares[first + i] = plainSquaredDistance(starts[i]);
+        }
+      }
+    }
+  }
+
+  private float plainSquaredDistance(long start) {
+    float scale = points.get(Simd.FLOAT, start);
     float sum = 0;
-    for (int i = 0; i < query.length; i++) {
-      float difference = query[i] - scale * points.get(Simd.SHORT, offset + (long) i * Short.BYTES);
-      sum += difference * difference;
+    for (int i = 0; i < even.length; i++) {
+      int pair = points.get(Simd.INT, start + Float.BYTES + (long) i * Integer.BYTES);
+      float first = even[i] - scale * (short) pair;
+      float second = odd[i] - scale * (pair >> Short.SIZE);
+      sum += first * first + second * second;
     }
     return sum;
   }

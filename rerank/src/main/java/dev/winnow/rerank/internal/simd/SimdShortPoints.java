@@ -1,46 +1,69 @@
 package dev.winnow.rerank.internal.simd;
 
-import java.lang.foreign.MemorySegment;
-import java.nio.ByteOrder;
-import jdk.incubator.vector.FloatVector;
-import jdk.incubator.vector.ShortVector;
-import jdk.incubator.vector.VectorOperators;
-import jdk.incubator.vector.VectorShape;
-import jdk.incubator.vector.VectorSpecies;
-import org.apache.lucene.util.Constants;
+import static java.nio.ByteOrder.LITTLE_ENDIAN;
+import static jdk.incubator.vector.VectorOperators.ADD;
+import static jdk.incubator.vector.VectorOperators.I2F;
+import static jdk.incubator.vector.VectorOperators.LSHL;
 
-/** {@link ShortPoints#squaredDistance} with the Vector API. */
+import java.lang.foreign.MemorySegment;
+import jdk.incubator.vector.FloatVector;
+import jdk.incubator.vector.IntVector;
+import jdk.incubator.vector.VectorSpecies;
+
+/**
+ * {@link ShortPoints} with the Vector API. Widening shorts is slow, so they are read in pairs as
+ * ints, and each is converted in the upper half of one.
+ */
 final class SimdShortPoints {
   private static final VectorSpecies<Float> FLOATS = FloatVector.SPECIES_PREFERRED;
-  private static final VectorSpecies<Short> SHORTS =
-      VectorSpecies.of(short.class, VectorShape.forBitSize(FLOATS.vectorBitSize() / 2));
+  private static final VectorSpecies<Integer> INTS = IntVector.SPECIES_PREFERRED;
+  private static final int UPPER_HALF = -1 << Short.SIZE;
 
   private SimdShortPoints() {}
 
-  static float squaredDistance(float[] query, MemorySegment points, long offset, float scale) {
-    FloatVector even = FloatVector.zero(FLOATS);
-    FloatVector odd = even;
-    FloatVector factor = FloatVector.broadcast(FLOATS, -scale);
-    for (int i = 0; i < query.length; i += 2 * FLOATS.length()) {
-      int j = i + FLOATS.length();
-      FloatVector first =
-          multiplyAdd(load(points, offset, i), factor, FloatVector.fromArray(FLOATS, query, i));
-      FloatVector second =
-          multiplyAdd(load(points, offset, j), factor, FloatVector.fromArray(FLOATS, query, j));
-      even = multiplyAdd(first, first, even);
-      odd = multiplyAdd(second, second, odd);
+  /**
+   * Takes four points at a time, because starting and ending the loop costs as much as a few
+   * hundred dimensions do. It is written out, since a vector passed to a method that is not inlined
+   * goes to the heap.
+   */
+  static void squaredDistances(
+      float[] even, float[] odd, MemorySegment points, long[] starts, float[] squares, int first) {
+    long start0 = starts[0];
+    long start1 = starts[1];
+    long start2 = starts[2];
+    long start3 = starts[3];
+    FloatVector f0 = FloatVector.broadcast(FLOATS, points.get(Simd.FLOAT, start0) / UPPER_HALF);
+    FloatVector f1 = FloatVector.broadcast(FLOATS, points.get(Simd.FLOAT, start1) / UPPER_HALF);
+    FloatVector f2 = FloatVector.broadcast(FLOATS, points.get(Simd.FLOAT, start2) / UPPER_HALF);
+    FloatVector f3 = FloatVector.broadcast(FLOATS, points.get(Simd.FLOAT, start3) / UPPER_HALF);
+    FloatVector s0 = FloatVector.zero(FLOATS);
+    FloatVector s1 = s0;
+    FloatVector s2 = s0;
+    FloatVector s3 = s0;
+    for (int i = 0; i < even.length; i += FLOATS.length()) {
+      long at = Float.BYTES + (long) i * Integer.BYTES;
+      FloatVector q = FloatVector.fromArray(FLOATS, even, i);
+      FloatVector r = FloatVector.fromArray(FLOATS, odd, i);
+      IntVector x0 = IntVector.fromMemorySegment(INTS, points, start0 + at, LITTLE_ENDIAN);
+      FloatVector d0 = ((FloatVector) x0.lanewise(LSHL, Short.SIZE).convert(I2F, 0)).fma(f0, q);
+      FloatVector e0 = ((FloatVector) x0.and(UPPER_HALF).convert(I2F, 0)).fma(f0, r);
+      s0 = e0.fma(e0, d0.fma(d0, s0));
+      IntVector x1 = IntVector.fromMemorySegment(INTS, points, start1 + at, LITTLE_ENDIAN);
+      FloatVector d1 = ((FloatVector) x1.lanewise(LSHL, Short.SIZE).convert(I2F, 0)).fma(f1, q);
+      FloatVector e1 = ((FloatVector) x1.and(UPPER_HALF).convert(I2F, 0)).fma(f1, r);
+      s1 = e1.fma(e1, d1.fma(d1, s1));
+      IntVector x2 = IntVector.fromMemorySegment(INTS, points, start2 + at, LITTLE_ENDIAN);
+      FloatVector d2 = ((FloatVector) x2.lanewise(LSHL, Short.SIZE).convert(I2F, 0)).fma(f2, q);
+      FloatVector e2 = ((FloatVector) x2.and(UPPER_HALF).convert(I2F, 0)).fma(f2, r);
+      s2 = e2.fma(e2, d2.fma(d2, s2));
+      IntVector x3 = IntVector.fromMemorySegment(INTS, points, start3 + at, LITTLE_ENDIAN);
+      FloatVector d3 = ((FloatVector) x3.lanewise(LSHL, Short.SIZE).convert(I2F, 0)).fma(f3, q);
+      FloatVector e3 = ((FloatVector) x3.and(UPPER_HALF).convert(I2F, 0)).fma(f3, r);
+      s3 = e3.fma(e3, d3.fma(d3, s3));
     }
-    return even.add(odd).reduceLanes(VectorOperators.ADD);
-  }
-
-  private static FloatVector multiplyAdd(FloatVector a, FloatVector b, FloatVector c) {
-    return Constants.HAS_FAST_VECTOR_FMA ? a.fma(b, c) : a.mul(b).add(c);
-  }
-
-  private static FloatVector load(MemorySegment points, long offset, int index) {
-    return (FloatVector)
-        ShortVector.fromMemorySegment(
-                SHORTS, points, offset + (long) index * Short.BYTES, ByteOrder.LITTLE_ENDIAN)
-            .convertShape(VectorOperators.S2F, FLOATS, 0);
+    squares[first] = s0.reduceLanes(ADD);
+    squares[first + 1] = s1.reduceLanes(ADD);
+    squares[first + 2] = s2.reduceLanes(ADD);
+    squares[first + 3] = s3.reduceLanes(ADD);
   }
 }

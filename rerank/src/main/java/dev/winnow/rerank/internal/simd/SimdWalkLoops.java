@@ -13,6 +13,7 @@ import java.lang.foreign.MemorySegment;
 import java.util.stream.IntStream;
 import jdk.incubator.vector.FloatVector;
 import jdk.incubator.vector.IntVector;
+import jdk.incubator.vector.LongVector;
 import jdk.incubator.vector.VectorMask;
 import jdk.incubator.vector.VectorSpecies;
 
@@ -20,6 +21,7 @@ import jdk.incubator.vector.VectorSpecies;
 final class SimdWalkLoops {
   private static final VectorSpecies<Float> FLOATS = FloatVector.SPECIES_PREFERRED;
   private static final VectorSpecies<Integer> INTS = IntVector.SPECIES_PREFERRED;
+  private static final VectorSpecies<Long> HALF_LINE = LongVector.SPECIES_256;
   private static final int LANES = INTS.length();
   private static final int[] LANE_NUMBERS = IntStream.range(0, LANES).toArray();
 
@@ -48,6 +50,32 @@ final class SimdWalkLoops {
       size = end;
     }
     return size;
+  }
+
+  static void gather(
+      MemorySegment memory,
+      int[] lines,
+      int from,
+      int to,
+      long[] flips,
+      long[] mask,
+      long[] target) {
+    int half = HALF_LINE.length();
+    LongVector firstFlips = LongVector.fromArray(HALF_LINE, flips, 0);
+    LongVector lastFlips = LongVector.fromArray(HALF_LINE, flips, half);
+    LongVector firstMask = LongVector.fromArray(HALF_LINE, mask, 0);
+    LongVector lastMask = LongVector.fromArray(HALF_LINE, mask, half);
+    for (int i = 0; i < to - from; i++) {
+      long at = (long) lines[from + i] * CacheLines.LINE_BYTES;
+      LongVector first = LongVector.fromMemorySegment(HALF_LINE, memory, at, LITTLE_ENDIAN);
+      LongVector last =
+          LongVector.fromMemorySegment(
+              HALF_LINE, memory, at + HALF_LINE.vectorByteSize(), LITTLE_ENDIAN);
+      first.lanewise(XOR, firstFlips).and(firstMask).intoArray(target, i * CacheLines.LINE_WORDS);
+      last.lanewise(XOR, lastFlips)
+          .and(lastMask)
+          .intoArray(target, i * CacheLines.LINE_WORDS + half);
+    }
   }
 
   static int keep(int[] values, int[] flags, int count) {

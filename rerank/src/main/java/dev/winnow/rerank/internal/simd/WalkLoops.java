@@ -43,6 +43,41 @@ public final class WalkLoops {
     return size;
   }
 
+  /**
+   * Copies the cache lines numbered {@code lines[from..to)} to {@code target}, one after another.
+   * Each is first flipped by the eight words of {@code flips}, and then masked.
+   */
+  public static void gather(
+      MemorySegment memory,
+      int[] lines,
+      int from,
+      int to,
+      long[] flips,
+      long[] mask,
+      long[] target) {
+    if (SIMD) {
+      SimdWalkLoops.gather(memory, lines, from, to, flips, mask, target);
+    } else {
+      plainGather(memory, lines, from, to, flips, mask, target);
+    }
+  }
+
+  static void plainGather(
+      MemorySegment memory,
+      int[] lines,
+      int from,
+      int to,
+      long[] flips,
+      long[] mask,
+      long[] target) {
+    for (int word = 0; word < CacheLines.LINE_WORDS; word++) {
+      for (int i = from; i < to; i++) {
+        long bits = memory.getAtIndex(Simd.LONG, (long) lines[i] * CacheLines.LINE_WORDS + word);
+        target[(i - from) * CacheLines.LINE_WORDS + word] = (bits ^ flips[word]) & mask[word];
+      }
+    }
+  }
+
   /** Moves the values whose flag is one, not zero, to the front, and returns their number. */
   public static int keep(int[] values, int[] flags, int count) {
     return SIMD ? SimdWalkLoops.keep(values, flags, count) : plainKeep(values, flags, count);

@@ -193,8 +193,12 @@ class QuantizerTest {
     float[] centers = probe.scoreCenters(batchOf(300));
     probe.estimate(batch, 100, 1e9f);
 
-    assertThat(centers).hasSize(1100);
-    assertThat(centers[0]).isGreaterThan(centers[1099]);
+    if (metric == Metric.DOT) {
+      assertThat(centers).isNull();
+    } else {
+      assertThat(centers).hasSize(1100);
+      assertThat(centers[0]).isGreaterThan(centers[1099]);
+    }
     assertThat(batch.guessErrors).containsOnly(0);
     assertAlike(batch, oneByOne);
   }
@@ -209,10 +213,8 @@ class QuantizerTest {
     float[] whole = estimate(metric, bits, cell, query).scores;
     Probe probe = probe(metric, bits, cell, query);
     Estimates batch = batchOf(count);
-    assertThat(probe.screen(batch, count)).isFalse();
 
-    probe.scoreCenters(batchOf(300));
-    assertThat(probe.screen(batch, count)).isTrue();
+    probe.screen(batchOf(300)).estimate(batch.slots, count, batch.scores, batch.errors);
 
     double squares = 0;
     double nearBias = 0;
@@ -284,8 +286,7 @@ class QuantizerTest {
     probe.estimate(batch, 2000, 0);
 
     assertAlike(batch, whole);
-    probe.scoreCenters(batchOf(300));
-    assertThat(probe.screen(batch, 2000)).isTrue();
+    probe.screen(batchOf(300)).estimate(batch.slots, 2000, batch.scores, batch.errors);
     assertThat(Arrays.copyOf(batch.scores, 2000)).containsOnly(Float.POSITIVE_INFINITY);
   }
 

@@ -50,13 +50,26 @@ class KernelsTest {
   }
 
   @Test
-  void theDistanceToAPointOfShorts() {
-    MemorySegment points = Arena.ofAuto().allocate(6 + 2L * values.length);
-    for (int i = 0; i < values.length; i++) {
-      points.set(Simd.SHORT, 6 + 2L * i, (short) (i * 997));
+  void theDistancesToPointsOfShorts() {
+    int bytes = ShortPoints.bytes(values.length);
+    MemorySegment points = Arena.ofAuto().allocate(7L * bytes);
+    double[] expected = new double[7];
+    for (int point = 0; point < expected.length; point++) {
+      float scale = 1e-4f * point;
+      points.set(Simd.FLOAT, (long) point * bytes, scale);
+      for (int i = 0; i < values.length; i++) {
+        short level = (short) (i * 997 + point);
+        points.set(Simd.SHORT, (long) point * bytes + Float.BYTES + 2L * i, level);
+        expected[point] += Math.pow(values[i] - scale * level, 2);
+      }
     }
-    assertThat(ShortPoints.squaredDistance(values, points, 6, 1e-4f))
-        .isCloseTo(
-            ShortPoints.plainSquaredDistance(values, points, 6, 1e-4f), withinPercentage(0.001));
+    int[] numbers = {6, 0, 3, 3, 1, 5};
+    float[] squares = new float[numbers.length + WalkLoops.SLACK];
+
+    new ShortPoints(points, values).squaredDistances(numbers, numbers.length, squares);
+
+    for (int i = 0; i < numbers.length; i++) {
+      assertThat((double) squares[i]).isCloseTo(expected[numbers[i]], withinPercentage(0.001));
+    }
   }
 }

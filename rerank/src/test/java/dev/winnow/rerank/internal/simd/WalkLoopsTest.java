@@ -43,6 +43,25 @@ class WalkLoopsTest {
     assertThat(targets[1]).startsWith(expected);
   }
 
+  @Test
+  void linesAreGatheredFlippedAndMasked() {
+    long[] words = random.longs(10 * CacheLines.LINE_WORDS).toArray();
+    MemorySegment memory = Arena.ofAuto().allocateFrom(Simd.LONG, words);
+    long[] flips = random.longs(CacheLines.LINE_WORDS).toArray();
+    long[] mask = random.longs(CacheLines.LINE_WORDS).toArray();
+    int[] lines = {4, 9, 0, 9, 2};
+    long[] expected = new long[3 * CacheLines.LINE_WORDS];
+    Arrays.setAll(
+        expected, i -> (words[8 * lines[1 + i / 8] + i % 8] ^ flips[i % 8]) & mask[i % 8]);
+    long[][] targets = new long[2][expected.length];
+
+    WalkLoops.gather(memory, lines, 1, 4, flips, mask, targets[0]);
+    WalkLoops.plainGather(memory, lines, 1, 4, flips, mask, targets[1]);
+
+    assertThat(targets[0]).isEqualTo(expected);
+    assertThat(targets[1]).isEqualTo(expected);
+  }
+
   @ParameterizedTest
   @ValueSource(ints = {0, 9, 16, 37})
   void flaggedValuesAreKeptInOrder(int count) {
