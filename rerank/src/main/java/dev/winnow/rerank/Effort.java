@@ -12,8 +12,12 @@ package dev.winnow.rerank;
  * @param visits times k + 100, the cap on the codes that a walk of 100,000 vectors scores. The cap
  *     grows with the size and the number of the segments
  * @param reads times k + 100, the cap on the vectors that are read beyond k
+ * @param patience a walk goes on, whatever its gap and cap, while it has lately found one in this
+ *     many of its best. Where no vectors are much nearer than the rest, the gap alone would end it
+ *     far too soon. Under one, it leaves the walk to the gap and the cap
  */
-public record Effort(double margin, double gap, double visits, double reads) implements SearchRule {
+public record Effort(double margin, double gap, double visits, double reads, double patience)
+    implements SearchRule {
   public static final double DEFAULT_RECALL = 0.98;
   public static final double MIN_RECALL = 0.5;
   public static final double MAX_RECALL = 0.999;
@@ -23,6 +27,9 @@ public record Effort(double margin, double gap, double visits, double reads) imp
       throw new IllegalArgumentException(
           "margin must be from -10 to 10, gap from 0 to 10 and the caps positive, not %s, %s, %s and %s"
               .formatted(margin, gap, visits, reads));
+    }
+    if (!(patience >= 0)) {
+      throw new IllegalArgumentException("patience must not be negative, but is " + patience);
     }
   }
 
@@ -39,7 +46,8 @@ public record Effort(double margin, double gap, double visits, double reads) imp
     }
     double nines = nines(recall);
     double growth = 1 + nines * nines;
-    return new Effort(0.2 + 0.8 * nines, 0.1 * nines, 100 * growth, 8 * growth);
+    return new Effort(
+        0.2 + 0.8 * nines, 0.1 * nines, 100 * growth, 8 * growth, 1.7 / Math.sqrt(1 - recall));
   }
 
   /** A recall as its number of nines: 1 for 0.9, 2 for 0.99, and so on. */
@@ -53,6 +61,7 @@ public record Effort(double margin, double gap, double visits, double reads) imp
         Math.max(margin, other.margin),
         Math.max(gap, other.gap),
         Math.max(visits, other.visits),
-        Math.max(reads, other.reads));
+        Math.max(reads, other.reads),
+        Math.max(patience, other.patience));
   }
 }

@@ -133,7 +133,8 @@ public record Manifest(CollectionSpec settings, @Nullable Calibration calibratio
     json.put("margin", BigDecimal.valueOf(effort.margin()))
         .put("gap", BigDecimal.valueOf(effort.gap()))
         .put("visits", BigDecimal.valueOf(effort.visits()))
-        .put("reads", BigDecimal.valueOf(effort.reads()));
+        .put("reads", BigDecimal.valueOf(effort.reads()))
+        .put("patience", BigDecimal.valueOf(effort.patience()));
   }
 
   /** Null if there is none, or if it is format 2's, which measured another kind of search. */
@@ -174,6 +175,7 @@ public record Manifest(CollectionSpec settings, @Nullable Calibration calibratio
         json.required("margin").doubleValue(),
         json.required("gap").doubleValue(),
         json.required("visits").doubleValue(),
-        json.required("reads").doubleValue());
+        json.required("reads").doubleValue(),
+        json.path("patience").asDouble(0));
   }
 }

@@ -32,8 +32,9 @@ public final class Calibrator {
   /**
    * Exact answers would cost a pass over the disk, and push hot vectors out of the page cache. This
    * search walks about seven times as far as a usual one, or scans all codes if that costs less.
+   * Where that is not enough, its patience takes it further.
    */
-  private static final Effort THOROUGH = new Effort(SearchTrace.MAX_MARGIN, 10, 150, 30);
+  private static final Effort THOROUGH = new Effort(SearchTrace.MAX_MARGIN, 10, 150, 30, 50);
 
   /**
    * That search misses about one neighbour in a thousand, so it cannot vouch for more than this.

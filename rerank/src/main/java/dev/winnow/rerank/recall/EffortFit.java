@@ -135,7 +135,11 @@ final class EffortFit {
     Effort least =
         safe.shown() && mayEase
             ? new Effort(
-                LEAST_MARGIN, lacksGraphs ? builtIn.gap() : 0, builtIn.visits(), builtIn.reads())
+                LEAST_MARGIN,
+                lacksGraphs ? builtIn.gap() : 0,
+                builtIn.visits(),
+                builtIn.reads(),
+                lacksGraphs ? builtIn.patience() : 0)
             : builtIn;
     Effort looseEffort = effort(safe, builtIn).atLeast(least);
     Choice best = choose(usual, target);
@@ -177,7 +181,8 @@ final class EffortFit {
         chose ? choice.read().reach() : builtIn.margin(),
         walked ? choice.walk().reach() : builtIn.gap(),
         walked ? choice.walk().cap() : builtIn.visits(),
-        chose ? choice.read().cap() : builtIn.reads());
+        chose ? choice.read().cap() : builtIn.reads(),
+        walked ? 0 : builtIn.patience());
   }
 
   /**

@@ -69,7 +69,8 @@ public record RecallCurve(int k, List<Point> points) {
             low.margin() + share * (high.margin() - low.margin()),
             low.gap() + share * (high.gap() - low.gap()),
             low.visits() + share * (high.visits() - low.visits()),
-            low.reads() + share * (high.reads() - low.reads()));
+            low.reads() + share * (high.reads() - low.reads()),
+            low.patience() + share * (high.patience() - low.patience()));
       }
       below = above;
     }

@@ -17,16 +17,35 @@ class NarrowGraphTest {
   /** Just past the width up to which a graph is built from floats, and with no clusters to help. */
   private static final int DIMENSIONS = 40;
 
+  private static final Effort BUILT_IN = Effort.forRecall(0.98);
+  private static final Effort GAP_ALONE =
+      new Effort(BUILT_IN.margin(), BUILT_IN.gap(), BUILT_IN.visits(), BUILT_IN.reads(), 0);
+
   @Test
-  void theBuiltInEffortReachesItsRecallByAWalk() throws IOException {
-    var format = new Winnow1VectorsFormat(4, 16, 100, SIZE);
-    try (TestIndex index =
-        new TestIndex(new ByteBuffersDirectory(), Metric.COSINE, format, false)) {
-      index.load(Vectors.gaussian(SIZE, DIMENSIONS, 1), 1).merge();
+  void theBuiltInGapAloneReachesItsRecallByAWalk() throws IOException {
+    try (TestIndex index = oneGraph(SIZE, DIMENSIONS)) {
       TestIndex.Outcome outcome =
-          index.measure(Vectors.gaussian(100, DIMENSIONS, 2), 100, Effort.forRecall(0.98), null);
+          index.measure(Vectors.gaussian(100, DIMENSIONS, 2), 100, GAP_ALONE, null);
       assertThat(outcome.visited()).isLessThan(SIZE / 3.0);
       assertThat(outcome.recall()).isGreaterThanOrEqualTo(0.97);
     }
+  }
+
+  @Test
+  void patienceReachesItWhereTheGapEndsAWalkTooSoon() throws IOException {
+    float[][] queries = Vectors.gaussian(300, 56, 2);
+    try (TestIndex index = oneGraph(50_000, 56)) {
+      assertThat(index.measure(queries, 10, GAP_ALONE, null).recall()).isLessThan(0.95);
+      for (int k : new int[] {1, 10, 100}) {
+        assertThat(index.measure(queries, k, BUILT_IN, null).recall()).isGreaterThanOrEqualTo(0.97);
+      }
+    }
+  }
+
+  private static TestIndex oneGraph(int size, int dimensions) throws IOException {
+    var format = new Winnow1VectorsFormat(4, 16, 100, size);
+    TestIndex index = new TestIndex(new ByteBuffersDirectory(), Metric.COSINE, format, false);
+    index.load(Vectors.gaussian(size, dimensions, 1), 1).merge();
+    return index;
   }
 }

@@ -26,7 +26,7 @@ class ShapedCodesTest {
 
   /** It scans, so that only the margin decides what is missed. */
   private static Effort withMargin(double margin) {
-    return new Effort(margin, 10, 1000, 30);
+    return new Effort(margin, 10, 1000, 30, 0);
   }
 
   @ParameterizedTest

@@ -111,7 +111,12 @@ final class AdaptiveRescoring implements Shortlists {
     this.readsAll = eligible <= READ_ALL_PER_PLACE * ((long) k + EXTRA_WIDTH);
     int width = readsAll ? Integer.MAX_VALUE : k + EXTRA_WIDTH;
     WalkRule rule =
-        WalkRule.of(gap(effort.gap(), k), effort.visits() * visitUnit(segments, k), width, doubt);
+        WalkRule.of(
+            gap(effort.gap(), k),
+            effort.visits() * visitUnit(segments, k),
+            effort.patience(),
+            width,
+            doubt);
     this.margin = (float) effort.margin();
     float reserve = Math.max(0, margin) + MAX_BIAS + (filtered ? FILTER_RESERVE : 0);
     this.newSearch = () -> new CodeSearch(segments, query, width, reserve, rule, context);

@@ -40,6 +40,11 @@ final class CandidateQueue {
     return best.width();
   }
 
+  /** How many nodes were among the best when they were listed. */
+  long finds() {
+    return best.taken();
+  }
+
   int capacity() {
     return ids.length;
   }

@@ -24,6 +24,7 @@ final class CodeSearch implements AutoCloseable {
   private final int[] bases;
   private final Workspace workspace = Workspace.acquire();
   private final WalkRule rule;
+  private final Patience patience;
   private final QueryContext context;
   private final int eligible;
   private boolean started;
@@ -71,6 +72,7 @@ final class CodeSearch implements AutoCloseable {
     }
     eligible = total;
     workspace.candidates.reset(Math.clamp(total, 1, width), reserve);
+    patience = new Patience(rule.patience(), workspace.candidates.width());
     if (total > 0) {
       workspace.visited.reset(
           segments.getLast().docBase() + segments.getLast().vectors().layout().size());
@@ -147,12 +149,17 @@ final class CodeSearch implements AutoCloseable {
       if (observer != null && !observer.before(visits, needed)) {
         return true;
       }
-      if (next == null || needed > rule.gapAfter(visits)) {
+      if (next == null) {
         return true;
       }
-      // With too few results the needed gap is minus infinity, and the cap must not end the walk.
-      if (visits >= rule.maxVisits() && candidates.isFull()) {
-        return false;
+      if (!patience.isStillFinding(visits, candidates.finds())) {
+        if (needed > rule.gapAfter(visits)) {
+          return true;
+        }
+        // With too few results the needed gap is minus infinity, and the cap must not end the walk.
+        if (visits >= rule.maxVisits() && candidates.isFull()) {
+          return false;
+        }
       }
       next.step(threshold, needed);
     }
@@ -200,9 +207,7 @@ final class CodeSearch implements AutoCloseable {
 
   /** The id of the node that stands for a doc which the query may find. */
   int nodeOf(int doc) {
-    SearchedSegment segment = searchOf(doc).segment;
-    int slot = segment.vectors().docToSlot(doc - segment.docBase());
-    return segment.docBase() + segment.vectors().layout().copies().leader(slot);
+    return searchOf(doc).nodeOf(doc);
   }
 
   /** Whether a walk has visited a node, or a scan is sure to. */

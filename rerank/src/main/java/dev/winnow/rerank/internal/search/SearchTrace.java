@@ -75,7 +75,7 @@ public final class SearchTrace {
     this.lacksGraphs = withoutGraph > eligible / 5;
     // A very wide margin also reads more tails, which can change the order. The trace reads the
     // usual share, so it overstates the misses of such an effort a little.
-    Effort deep = new Effort(MAX_MARGIN, MAX_GAP, Double.POSITIVE_INFINITY, 0);
+    Effort deep = new Effort(MAX_MARGIN, MAX_GAP, Double.POSITIVE_INFINITY, 0, 0);
     try (AdaptiveRescoring rescoring =
         new AdaptiveRescoring(segments, query, k, deep, WalkRule.USUAL_DOUBT, context)) {
       CodeSearch search = rescoring.search();

@@ -112,6 +112,11 @@ final class SegmentSearch {
     return false;
   }
 
+  /** The id of the node that stands for a doc. Both include the segment's doc base. */
+  int nodeOf(int doc) {
+    return segment.docBase() + copies.leader(vectors.docToSlot(doc - segment.docBase()));
+  }
+
   long walkVisits() {
     return walkVisits;
   }

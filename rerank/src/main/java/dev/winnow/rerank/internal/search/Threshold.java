@@ -18,6 +18,7 @@ final class Threshold {
 
   private final int width;
   private float value = Float.NEGATIVE_INFINITY;
+  private long taken;
 
   Threshold(int width) {
     this.width = width;
@@ -47,6 +48,11 @@ final class Threshold {
     return value;
   }
 
+  /** How many scores were among the best n when they were offered. */
+  long taken() {
+    return taken;
+  }
+
   int width() {
     return width;
   }
@@ -59,6 +65,7 @@ final class Threshold {
     if (!(score > value)) {
       return;
     }
+    taken++;
     int leaf = (int) tree[1];
     long lowest = node(score, leaf);
     for (int at = leaf; at > 1; at >>>= 1) {

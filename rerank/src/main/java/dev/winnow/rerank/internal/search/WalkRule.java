@@ -13,11 +13,18 @@ package dev.winnow.rerank.internal.search;
  *     gap narrows with each visit, to nothing at the cap: a long walk gains less from going on than
  *     a short one, and is what the p99 is made of
  * @param maxVisits the cap on the codes that are scored, when every node may be found
+ * @param patience see {@link Patience}
  * @param expectedVisits decides between a walk and a scan
  * @param doubt a code is read whole if its head puts it within this many errors of the threshold
  */
 record WalkRule(
-    float errors, float spreads, float gap, double maxVisits, double expectedVisits, float doubt) {
+    float errors,
+    float spreads,
+    float gap,
+    double maxVisits,
+    double patience,
+    double expectedVisits,
+    float doubt) {
   /**
    * It loses at most a few in a thousand of the neighbours, where all scores lie close together,
    * and under one in a thousand of those of real embeddings.
@@ -33,13 +40,13 @@ record WalkRule(
   /** The usual beam search, which stops when no node is above the threshold. */
   static WalkRule ofWidth(int width) {
     return new WalkRule(
-        0, 0, 0, Double.POSITIVE_INFINITY, (double) width * VISITS_PER_PLACE, FIXED_DOUBT);
+        0, 0, 0, Double.POSITIVE_INFINITY, 0, (double) width * VISITS_PER_PLACE, FIXED_DOUBT);
   }
 
   /** A gap of more than the whole spread never stops a walk, so that walk runs to its cap. */
-  static WalkRule of(float gap, double maxVisits, int width, float doubt) {
+  static WalkRule of(float gap, double maxVisits, double patience, int width, float doubt) {
     double expected = gap > 1 ? maxVisits : 500 + 2.0 * VISITS_PER_PLACE * width;
-    return new WalkRule(0.5f, 0.05f, gap, maxVisits, expected, doubt);
+    return new WalkRule(0.5f, 0.05f, gap, maxVisits, patience, expected, doubt);
   }
 
   /** The doubt for a scan's screen. It is wider, so that the screen adds little to the loss. */

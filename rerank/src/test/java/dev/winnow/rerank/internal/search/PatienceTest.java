@@ -1,0 +1,23 @@
+package dev.winnow.rerank.internal.search;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import org.junit.jupiter.api.Test;
+
+class PatienceTest {
+  @Test
+  void aWalkGoesOnUntilEnoughOfItsFindsWereEarly() {
+    Patience threeFinds = new Patience(10, 30);
+
+    assertThat(threeFinds.isStillFinding(100, 50)).isTrue();
+    assertThat(threeFinds.isStillFinding(240, 52)).isTrue();
+    assertThat(threeFinds.isStillFinding(260, 52)).isFalse();
+    assertThat(threeFinds.isStillFinding(500, 53)).isTrue();
+    assertThat(threeFinds.isStillFinding(610, 53)).isFalse();
+  }
+
+  @Test
+  void withoutPatienceNoFindKeepsItGoing() {
+    assertThat(new Patience(0, 30).isStillFinding(100, 1000)).isFalse();
+  }
+}
