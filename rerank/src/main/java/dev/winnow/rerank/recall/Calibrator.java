@@ -34,7 +34,10 @@ public final class Calibrator {
    * search walks about seven times as far as a usual one, or scans all codes if that costs less.
    * Where that is not enough, its patience takes it further.
    */
-  private static final Effort THOROUGH = new Effort(SearchTrace.MAX_MARGIN, 10, 150, 30, 50);
+  private static final Effort THOROUGH = new Effort(SearchTrace.MAX_MARGIN, 10, 150, 30, 1000);
+
+  /** That search asks for at least this many hits, since a few would say little of its progress. */
+  private static final int THOROUGH_K = 100;
 
   /**
    * That search misses about one neighbour in a thousand, so it cannot vouch for more than this.
@@ -71,7 +74,7 @@ public final class Calibrator {
       IndexSearcher searcher, Rescorer rescorer, float[] vector, int hidden, QueryContext context)
       throws IOException {
     exact = false;
-    NearestQuery query = new NearestQuery(vector, maxK(), THOROUGH, null, hidden);
+    NearestQuery query = new NearestQuery(vector, Math.max(maxK(), THOROUGH_K), THOROUGH, null, hidden);
     add(
         searcher,
         query,
