@@ -268,7 +268,7 @@ final class Mirror {
       Piece end = pieces.getLast();
       try (FileChannel out =
           FileChannel.open(WriteAheadLog.file(files.log(), end.generation()), WRITE)) {
-        blobs.download(pieces, bytes -> DurableFiles.write(out, bytes, out.size()));
+        blobs.download(pieces, bytes -> data.pacer().append(out, bytes));
         out.force(false);
       }
       lengths.put(end.generation(), end.position() + end.length());

@@ -1,6 +1,6 @@
 package dev.winnow.indexing.merge;
 
-import dev.winnow.indexing.store.Progress;
+import dev.winnow.indexing.store.MeteredDirectory;
 import java.io.IOException;
 import java.util.List;
 import java.util.Map;
@@ -10,9 +10,6 @@ import org.apache.lucene.index.MergePolicy.OneMerge;
 import org.apache.lucene.index.SegmentCommitInfo;
 import org.apache.lucene.index.SegmentInfo;
 import org.apache.lucene.store.Directory;
-import org.apache.lucene.store.FilterDirectory;
-import org.apache.lucene.store.IOContext;
-import org.apache.lucene.store.IndexOutput;
 
 /**
  * A merge that holds its reservation until it ends, and gives way to searches and writes meanwhile.
@@ -112,17 +109,14 @@ final class ReservedMerge extends OneMerge {
 
   /** The directory, with every file that is written through it counted against the reservation. */
   Directory metered(Directory directory) {
-    return new FilterDirectory(directory) {
+    return new MeteredDirectory(directory, CHECK_BYTES) {
       @Override
-      public IndexOutput createOutput(String name, IOContext context) throws IOException {
-        return Progress.of(in.createOutput(name, context), CHECK_BYTES, ReservedMerge.this::wrote);
-      }
-
-      @Override
-      public IndexOutput createTempOutput(String prefix, String suffix, IOContext context)
-          throws IOException {
-        return Progress.of(
-            in.createTempOutput(prefix, suffix, context), CHECK_BYTES, ReservedMerge.this::wrote);
+      protected void wrote(String name, long bytes) throws MergeAbortedException {
+        if (!reservation.wrote(bytes)) {
+          outOfDisk = true;
+          setAborted();
+        }
+        checkAborted();
       }
 
       // The result is written after the scratch file is deleted, and needs that room again.
@@ -133,13 +127,5 @@ final class ReservedMerge extends OneMerge {
         var _ = reservation.wrote(-bytes);
       }
     };
-  }
-
-  private void wrote(long bytes) throws MergeAbortedException {
-    if (!reservation.wrote(bytes)) {
-      outOfDisk = true;
-      setAborted();
-    }
-    checkAborted();
   }
 }

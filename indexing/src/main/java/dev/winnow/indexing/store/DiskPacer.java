@@ -16,9 +16,6 @@ import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicLong;
 import java.util.concurrent.locks.LockSupport;
 import org.apache.lucene.store.Directory;
-import org.apache.lucene.store.FilterDirectory;
-import org.apache.lucene.store.IOContext;
-import org.apache.lucene.store.IndexOutput;
 import org.apache.lucene.util.IORunnable;
 import org.apache.lucene.util.IOUtils;
 
@@ -88,27 +85,12 @@ public final class DiskPacer {
 
   /** The directory at {@code path}, with its writes and deletes in steps. */
   public Directory paced(Directory directory, Path path) {
-    return new FilterDirectory(directory) {
+    return new MeteredDirectory(directory, WRITE_STEP_BYTES) {
       @Override
-      public IndexOutput createOutput(String name, IOContext context) throws IOException {
-        return paced(in.createOutput(name, context));
-      }
-
-      @Override
-      public IndexOutput createTempOutput(String prefix, String suffix, IOContext context)
-          throws IOException {
-        return paced(in.createTempOutput(prefix, suffix, context));
-      }
-
-      private IndexOutput paced(IndexOutput out) {
-        return Progress.of(
-            out,
-            WRITE_STEP_BYTES,
-            _ -> {
-              if (isSearched()) {
-                in.sync(List.of(out.getName()));
-              }
-            });
+      protected void wrote(String name, long bytes) throws IOException {
+        if (isSearched()) {
+          in.sync(List.of(name));
+        }
       }
 
       @Override

@@ -1,6 +1,5 @@
 package dev.winnow.rerank.format;
 
-import dev.winnow.rerank.internal.code.Quantizer;
 import dev.winnow.rerank.internal.graph.GraphBuilder;
 import dev.winnow.rerank.internal.graph.Sketcher;
 import dev.winnow.rerank.internal.segment.SegmentVectors;
@@ -38,10 +37,7 @@ public record VectorFootprint(long vectors, long ramBytes, long residentBytes, l
 
   /** The temporary file of four-bit sketches from which a segment's graph is built. */
   public static long scratchBytes(long vectors, int dimensions) {
-    long words = Math.ceilDiv(Sketcher.graphDimensions(dimensions), Long.SIZE);
-    return dimensions <= Quantizer.MAX_UNQUANTIZED_DIMENSIONS
-        ? 0
-        : vectors * (4 * words + 1) * Long.BYTES;
+    return vectors * Sketcher.fileBytes(dimensions);
   }
 
   /**
@@ -49,11 +45,7 @@ public record VectorFootprint(long vectors, long ramBytes, long residentBytes, l
    * any number of bits.
    */
   public static long buildBytes(long vectors, int dimensions) {
-    long sketch =
-        dimensions <= Quantizer.MAX_UNQUANTIZED_DIMENSIONS
-            ? (long) dimensions * Float.BYTES
-            : Math.ceilDiv(Sketcher.graphDimensions(dimensions), Long.SIZE) * (long) Long.BYTES
-                + 2 * Long.BYTES;
+    long sketch = Sketcher.memoryBytes(dimensions);
     // A sample's sketches are copied at five bits a dimension, and some tables are kept on the
     // heap.
     long perVector = sketch + sketch / 3 + HEAP_BYTES_PER_VECTOR;

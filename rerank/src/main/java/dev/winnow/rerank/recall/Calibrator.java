@@ -74,7 +74,8 @@ public final class Calibrator {
       IndexSearcher searcher, Rescorer rescorer, float[] vector, int hidden, QueryContext context)
       throws IOException {
     exact = false;
-    NearestQuery query = new NearestQuery(vector, Math.max(maxK(), THOROUGH_K), THOROUGH, null, hidden);
+    NearestQuery query =
+        new NearestQuery(vector, Math.max(maxK(), THOROUGH_K), THOROUGH, null, hidden);
     add(
         searcher,
         query,

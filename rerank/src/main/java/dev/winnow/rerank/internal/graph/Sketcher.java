@@ -73,9 +73,22 @@ public final class Sketcher implements Closeable {
     resources.add(arena::close);
   }
 
-  /** The width of the sketches from which a graph is built, unless they are plain floats. */
-  public static int graphDimensions(int dimensions) {
-    return Math.max(MIN_GRAPH_DIMENSIONS, dimensions);
+  /** The RAM that a vector's sketch takes while a graph is built. */
+  public static long memoryBytes(int dimensions) {
+    return dimensions <= Quantizer.MAX_UNQUANTIZED_DIMENSIONS
+        ? (long) dimensions * Float.BYTES
+        : BitSketches.codeBytes(1, graphWords(dimensions)) + Long.BYTES;
+  }
+
+  /** What it takes of a temporary file meanwhile. */
+  public static long fileBytes(int dimensions) {
+    return dimensions <= Quantizer.MAX_UNQUANTIZED_DIMENSIONS
+        ? 0
+        : BitSketches.codeBytes(Grid.MAX_BITS, graphWords(dimensions));
+  }
+
+  private static int graphWords(int dimensions) {
+    return Math.ceilDiv(Math.max(MIN_GRAPH_DIMENSIONS, dimensions), Long.SIZE);
   }
 
   /** A sketcher of the same vectors, whose sketches can be freed sooner. */
@@ -178,7 +191,8 @@ public final class Sketcher implements Closeable {
     private final MemorySegment fineBatch;
 
     Encoder(float[] center, int size, boolean forGraph) {
-      this.rotation = Rotation.standard(forGraph ? graphDimensions(center.length) : center.length);
+      this.rotation =
+          Rotation.standard(forGraph ? graphWords(center.length) * Long.SIZE : center.length);
       this.center = center;
       this.roundingSquares = Math.pow(ROUNDING * Floats.length(center), 2);
       this.size = size;
