@@ -47,7 +47,7 @@ public record Effort(double margin, double gap, double visits, double reads, dou
     double nines = nines(recall);
     double growth = 1 + nines * nines;
     return new Effort(
-        0.2 + 0.8 * nines, 0.1 * nines, 100 * growth, 8 * growth, 1.7 / Math.sqrt(1 - recall));
+        0.2 + 0.8 * nines, 0.1 * nines, 100 * growth, 8 * growth, 1 / Math.sqrt(1 - recall));
   }
 
   /** A recall as its number of nines: 1 for 0.9, 2 for 0.99, and so on. */

@@ -9,6 +9,7 @@ import dev.winnow.rerank.Vectors;
 import dev.winnow.rerank.format.Winnow1VectorsFormat;
 import java.io.IOException;
 import org.apache.lucene.store.ByteBuffersDirectory;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 
 class NarrowGraphTest {
@@ -32,6 +33,7 @@ class NarrowGraphTest {
   }
 
   @Test
+  @Tag("slow")
   void patienceReachesItWhereTheGapEndsAWalkTooSoon() throws IOException {
     float[][] queries = Vectors.gaussian(300, 56, 2);
     try (TestIndex index = oneGraph(50_000, 56)) {

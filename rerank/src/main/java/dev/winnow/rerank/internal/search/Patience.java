@@ -10,7 +10,7 @@ package dev.winnow.rerank.internal.search;
  */
 final class Patience {
   /** What a walk finds after this share of its visits, it has found lately. */
-  private static final double EARLY = 0.4;
+  private static final double EARLY = 1 / 3.0;
 
   /** Less would ask for more late finds than the beam has places, and counts as none. */
   private static final double LEAST = 1;

@@ -10,10 +10,10 @@ class PatienceTest {
     Patience threeFinds = new Patience(10, 30);
 
     assertThat(threeFinds.isStillFinding(100, 50)).isTrue();
-    assertThat(threeFinds.isStillFinding(240, 52)).isTrue();
-    assertThat(threeFinds.isStillFinding(260, 52)).isFalse();
+    assertThat(threeFinds.isStillFinding(290, 52)).isTrue();
+    assertThat(threeFinds.isStillFinding(310, 52)).isFalse();
     assertThat(threeFinds.isStillFinding(500, 53)).isTrue();
-    assertThat(threeFinds.isStillFinding(610, 53)).isFalse();
+    assertThat(threeFinds.isStillFinding(880, 53)).isFalse();
   }
 
   @Test
