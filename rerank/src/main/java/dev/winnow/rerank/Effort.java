@@ -12,7 +12,7 @@ package dev.winnow.rerank;
  * @param visits times k + 100, the cap on the codes that a walk of 100,000 vectors scores. The cap
  *     grows with the size and the number of the segments
  * @param reads times k + 100, the cap on the vectors that are read beyond k
- * @param patience a walk goes on, whatever its gap and cap, while it has lately found one in this
+ * @param patience a walk goes on past its gap and its cap while it has lately found one in this
  *     many of its best. Where no vectors are much nearer than the rest, the gap alone would end it
  *     far too soon. Under one, it leaves the walk to the gap and the cap
  */

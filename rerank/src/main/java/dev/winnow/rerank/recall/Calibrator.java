@@ -34,7 +34,7 @@ public final class Calibrator {
    * search walks about seven times as far as a usual one, or scans all codes if that costs less.
    * Where that is not enough, its patience takes it further.
    */
-  private static final Effort THOROUGH = new Effort(SearchTrace.MAX_MARGIN, 10, 150, 30, 1000);
+  private static final Effort THOROUGH = new Effort(SearchTrace.MAX_MARGIN, 10, 150, 30, 50);
 
   /** That search asks for at least this many hits, since a few would say little of its progress. */
   private static final int THOROUGH_K = 100;

@@ -8,7 +8,9 @@ import dev.winnow.rerank.TestIndex;
 import dev.winnow.rerank.Vectors;
 import dev.winnow.rerank.format.Winnow1VectorsFormat;
 import java.io.IOException;
+import java.util.Arrays;
 import org.apache.lucene.store.ByteBuffersDirectory;
+import org.apache.lucene.util.VectorUtil;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 
@@ -41,6 +43,27 @@ class NarrowGraphTest {
       for (int k : new int[] {1, 10, 100}) {
         assertThat(index.measure(queries, k, BUILT_IN, null).recall()).isGreaterThanOrEqualTo(0.97);
       }
+    }
+  }
+
+  @Test
+  void pastItsCapAPatientWalkGivesWayToAScanUnlessAllScoresTie() throws IOException {
+    float[][] vectors = Vectors.gaussian(SIZE + 1, 64, 1);
+    Arrays.setAll(vectors, i -> VectorUtil.l2normalize(vectors[i]));
+    Effort tightCap =
+        new Effort(BUILT_IN.margin(), BUILT_IN.gap(), 15, BUILT_IN.reads(), BUILT_IN.patience());
+    try (TestIndex index =
+        new TestIndex(
+            new ByteBuffersDirectory(),
+            Metric.EUCLIDEAN,
+            new Winnow1VectorsFormat(4, 16, 100, SIZE),
+            false)) {
+      index.load(Arrays.copyOf(vectors, SIZE), 1).merge();
+
+      assertThat(index.measure(new float[][] {vectors[SIZE]}, 10, tightCap, null).visited())
+          .isGreaterThanOrEqualTo(SIZE);
+      assertThat(index.measure(new float[][] {new float[64]}, 10, tightCap, null).visited())
+          .isLessThan(SIZE / 3.0);
     }
   }
 

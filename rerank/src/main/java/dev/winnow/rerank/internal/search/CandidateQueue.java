@@ -157,6 +157,15 @@ final class CandidateQueue {
     return best.nthBest(n);
   }
 
+  /**
+   * Whether the best of so many estimates are hardly more than the luckiest, so that more would not
+   * help. If estimates differ by normal errors alone, about 1.5 times as many as this limit lie
+   * within one error of the threshold. Of one-bit codes of random vectors, about half as many do.
+   */
+  boolean nearlyTie(double estimates) {
+    return count(threshold(), 1) > width() * Math.cbrt(estimates / width());
+  }
+
   /** How many listed nodes are within {@code margin} standard errors of {@code score}. */
   int count(float score, float margin) {
     return WalkLoops.reaching(scores, errors, margin, errors, 0, size, score, places);

@@ -2,6 +2,9 @@ package dev.winnow.rerank.internal.search;
 
 import dev.winnow.rerank.internal.code.Screen;
 import dev.winnow.rerank.internal.simd.WalkLoops;
+import java.util.Deque;
+import java.util.concurrent.LinkedBlockingDeque;
+import org.apache.lucene.util.ArrayUtil;
 import org.apache.lucene.util.FixedBitSet;
 
 /**
@@ -14,6 +17,15 @@ import org.apache.lucene.util.FixedBitSet;
 final class CodeScan {
   /** The most codes in a chunk. The more it has, the higher its best ones raise the threshold. */
   static final int MAX_CHUNK = 65_536;
+
+  /** A filter's docs are gone through in stretches of half as many or more. */
+  private static final int MIN_CHUNK = 16_384;
+
+  /** Kept apart from the workspaces, since those are many and few of them scan at any time. */
+  private static final Deque<Chunk> SPARE =
+      new LinkedBlockingDeque<>(Runtime.getRuntime().availableProcessors());
+
+  private static final int ESTIMATES_BETWEEN_CHECKS = 16_384;
 
   /** Codes are estimated this many at a time, since the threshold rises only between batches. */
   private static final int BATCH = 256;
@@ -32,6 +44,13 @@ final class CodeScan {
   record Chunk(int[] slots, float[] scores, float[] errors, int[] places) {
     Chunk(int capacity) {
       this(new int[capacity], new float[capacity], new float[capacity], new int[capacity]);
+    }
+
+    static Chunk acquire(int capacity) {
+      Chunk spare = SPARE.pollFirst();
+      return spare != null && spare.slots.length >= capacity
+          ? spare
+          : new Chunk(ArrayUtil.oversize(capacity, Integer.BYTES));
     }
   }
 
@@ -54,8 +73,8 @@ final class CodeScan {
     this.workspace = workspace;
     FixedBitSet matches = segment.matches();
     this.end = matches == null ? search.vectors.layout().size() : matches.length();
-    this.capacity = Math.min(end, MAX_CHUNK);
-    this.chunk = workspace.chunk(capacity + WalkLoops.SLACK);
+    this.capacity = Math.min(end, Math.clamp(2L * segment.eligible(), MIN_CHUNK, MAX_CHUNK));
+    this.chunk = Chunk.acquire(capacity + WalkLoops.SLACK);
   }
 
   void run() {
@@ -77,6 +96,7 @@ final class CodeScan {
         estimate(workspace.candidates.select(chunk, count, screenDoubt));
       }
     }
+    SPARE.offerFirst(chunk);
   }
 
   private int nextSlots() {
@@ -138,6 +158,9 @@ final class CodeScan {
   /** Estimates the codes at the chunk's first {@code count} places. */
   private void estimate(int count) {
     for (int first = 0; first < count; first += BATCH) {
+      if (first > 0 && first % ESTIMATES_BETWEEN_CHECKS == 0) {
+        search.context.checkTimeout();
+      }
       int size = Math.min(BATCH, count - first);
       for (int j = 0; j < size; j++) {
         workspace.batch.slots[j] = chunk.slots()[chunk.places()[first + j]];

@@ -19,6 +19,9 @@ import org.jspecify.annotations.Nullable;
  * cost little. Scans come last, when the threshold is high and few of their codes are listed.
  */
 final class CodeSearch implements AutoCloseable {
+  /** A walk that still finds neighbours this far past its cap would need most nodes to find all. */
+  private static final int CAPS_BEFORE_SCAN = 2;
+
   private final List<SegmentSearch> searches = new ArrayList<>();
   private final List<GraphWalk> walks = new ArrayList<>();
   private final int[] bases;
@@ -152,13 +155,18 @@ final class CodeSearch implements AutoCloseable {
       if (next == null) {
         return true;
       }
-      if (!patience.isStillFinding(visits, candidates.finds())) {
-        if (needed > rule.gapAfter(visits)) {
-          return true;
-        }
-        // With too few results the needed gap is minus infinity, and the cap must not end the walk.
-        if (visits >= rule.maxVisits() && candidates.isFull()) {
+      boolean finding = patience.isStillFinding(visits, candidates.finds());
+      if (!finding && needed > rule.gapAfter(visits)) {
+        return true;
+      }
+      // With too few results the needed gap is minus infinity, and the cap must not end the walk.
+      if (visits >= rule.maxVisits() && candidates.isFull()) {
+        if (!finding || candidates.nearlyTie(visits)) {
           return false;
+        }
+        if (visits >= CAPS_BEFORE_SCAN * rule.maxVisits()) {
+          searches.forEach(SegmentSearch::leaveToScan);
+          return true;
         }
       }
       next.step(threshold, needed);

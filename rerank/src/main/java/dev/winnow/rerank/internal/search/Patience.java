@@ -19,7 +19,9 @@ final class Patience {
   private final double[] visitsAtFinds;
 
   private int oldest;
-  private long finds;
+
+  /** The finds that have been noted, or -1 before the first step. */
+  private long finds = -1;
 
   /**
    * @param patience finding one in this many of the beam keeps a walk going
@@ -37,6 +39,9 @@ final class Patience {
   boolean isStillFinding(double visits, long findsSoFar) {
     if (visitsAtFinds.length == 0) {
       return false;
+    }
+    if (finds < 0) {
+      finds = findsSoFar; // those of the descents are never late, however many segments there are
     }
     for (; finds < findsSoFar; finds++) {
       visitsAtFinds[oldest] = visits;

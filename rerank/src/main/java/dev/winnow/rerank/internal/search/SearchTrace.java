@@ -12,7 +12,7 @@ import java.util.stream.IntStream;
 /**
  * The record of one deep search whose right answer is known. A walk follows nodes in the same order
  * under every {@link Effort}, and candidates are read in the order of their margins, so the record
- * shows what each smaller effort would have cost and missed.
+ * shows what each smaller effort would have cost and missed, if it has no patience.
  *
  * <p>A true neighbour is missed either because the walk stops before it is found, or because its
  * estimate is too low for it to be read. The two are counted apart.

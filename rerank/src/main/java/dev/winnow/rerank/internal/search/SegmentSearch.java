@@ -26,6 +26,7 @@ final class SegmentSearch {
   private final Workspace workspace;
   private final Estimates batch;
   private final CandidateQueue candidates;
+  private boolean gaveWay;
   private boolean scanned;
   private long walkVisits;
   private long visits;
@@ -59,12 +60,16 @@ final class SegmentSearch {
    * a scan, which a filter that is far from the query brings about.
    */
   boolean isLeftToScan() {
-    return scanned || walkVisits == 0 || isScanCheaperThan((double) walkVisits);
+    return scanned || gaveWay || walkVisits == 0 || isScanCheaperThan((double) walkVisits);
   }
 
   /** Whether the segment was not walked, or its walk gave way or left too few results. */
   boolean needsScan() {
     return !scanned && (isLeftToScan() || !candidates.isFull());
+  }
+
+  void leaveToScan() {
+    gaveWay = true;
   }
 
   void beginScan() {

@@ -13,7 +13,7 @@ package dev.winnow.rerank.internal.search;
  *     gap narrows with each visit, to nothing at the cap: a long walk gains less from going on than
  *     a short one, and is what the p99 is made of
  * @param maxVisits the cap on the codes that are scored, when every node may be found
- * @param patience see {@link Patience}
+ * @param patience may take a walk past its gap and its cap; see {@link Patience}
  * @param expectedVisits decides between a walk and a scan
  * @param doubt a code is read whole if its head puts it within this many errors of the threshold
  */

@@ -7,7 +7,6 @@ import java.util.Deque;
 import java.util.List;
 import java.util.Objects;
 import java.util.concurrent.LinkedBlockingDeque;
-import org.apache.lucene.util.ArrayUtil;
 
 /**
  * The arrays that one search works in. They are passed on from search to search, because fresh ones
@@ -34,7 +33,6 @@ final class Workspace {
 
   private final List<Frontier> frontiers = new ArrayList<>();
   private int frontiersInUse;
-  private CodeScan.Chunk chunk = new CodeScan.Chunk(0);
 
   private Workspace() {}
 
@@ -47,14 +45,6 @@ final class Workspace {
       frontiers.add(new Frontier());
     }
     return frontiers.get(frontiersInUse++);
-  }
-
-  /** Room for a scan. The next call takes it back. */
-  CodeScan.Chunk chunk(int capacity) {
-    if (chunk.slots().length < capacity) {
-      chunk = new CodeScan.Chunk(ArrayUtil.oversize(capacity, Integer.BYTES));
-    }
-    return chunk;
   }
 
   void release() {

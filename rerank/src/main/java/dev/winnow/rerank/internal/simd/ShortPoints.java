@@ -11,7 +11,8 @@ public final class ShortPoints {
   private static final int GROUP = 4;
 
   /**
-   * The JVM's stand-in for a fused multiply-add, which every ARM has, is slower than a plain loop.
+   * The loop needs a fused multiply-add, which every ARM and all but old x86 processors have. The
+   * JVM's stand-in for it is slower than a plain loop.
    */
   private static final boolean SIMD =
       Simd.FLOATS && (Constants.HAS_FAST_VECTOR_FMA || Constants.OS_ARCH.equals("aarch64"));

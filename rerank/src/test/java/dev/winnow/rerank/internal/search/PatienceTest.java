@@ -9,6 +9,7 @@ class PatienceTest {
   void aWalkGoesOnUntilEnoughOfItsFindsWereEarly() {
     Patience threeFinds = new Patience(10, 30);
 
+    assertThat(threeFinds.isStillFinding(80, 40)).isFalse();
     assertThat(threeFinds.isStillFinding(100, 50)).isTrue();
     assertThat(threeFinds.isStillFinding(290, 52)).isTrue();
     assertThat(threeFinds.isStillFinding(310, 52)).isFalse();
@@ -18,6 +19,9 @@ class PatienceTest {
 
   @Test
   void withoutPatienceNoFindKeepsItGoing() {
-    assertThat(new Patience(0, 30).isStillFinding(100, 1000)).isFalse();
+    Patience none = new Patience(0, 30);
+
+    assertThat(none.isStillFinding(80, 40)).isFalse();
+    assertThat(none.isStillFinding(100, 1000)).isFalse();
   }
 }
