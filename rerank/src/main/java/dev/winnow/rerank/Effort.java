@@ -3,7 +3,7 @@ package dev.winnow.rerank;
 /**
  * How far a search goes. The margin and the gap are relative to what the search meets, so one
  * effort gives about the same recall on different data, and an easy query ends early. The caps
- * bound the slowest queries.
+ * bound the slowest queries, unless patience overrules them.
  *
  * @param margin a vector is read from disk if its estimate comes within this many standard errors
  *     of the kth best score

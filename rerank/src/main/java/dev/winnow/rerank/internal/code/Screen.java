@@ -20,7 +20,7 @@ public final class Screen {
   private static final int WORDS = CacheLines.LINE_WORDS;
 
   /** So many heads fit the processor's fastest cache. */
-  private static final int AT_ONCE = 128;
+  private static final int AT_ONCE = 64;
 
   /** Rounding a normal variable to zero below this many deviations distorts it least. */
   private static final float ZERO_BELOW = 0.61f;
@@ -98,6 +98,8 @@ public final class Screen {
 
   private void score(int first, int size, float[] scores, float[] errors) {
     long[] copies = this.copies;
+    float best = bestProduct * weight;
+    float perDiffering = 2 * weight;
     for (int i = 0; i < size; i++) {
       int at = i * WORDS;
       // Written out, because as a loop the compiler makes it take twice as long.
@@ -112,7 +114,7 @@ public final class Screen {
       float scale = Float.intBitsToFloat((int) (copies[at + 6] >>> Integer.SIZE));
       int cell = (int) (copies[at + 7] >>> Integer.SIZE);
       float rest = Float.intBitsToFloat((int) copies[at + 7]) * offsetWeights[cell] + bases[cell];
-      scores[first + i] = (bestProduct - 2 * differing) * weight * scale + rest;
+      scores[first + i] = (best - differing * perDiffering) * scale + rest;
       errors[first + i] = scale * errorPerScale;
     }
   }

@@ -18,13 +18,14 @@ final class CodeScan {
   /** The most codes in a chunk. The more it has, the higher its best ones raise the threshold. */
   static final int MAX_CHUNK = 65_536;
 
-  /** A filter's docs are gone through in stretches of half as many or more. */
+  /** Even a narrow filter gets this much room, so that its docs are read in long stretches. */
   private static final int MIN_CHUNK = 16_384;
 
   /** Kept apart from the workspaces, since those are many and few of them scan at any time. */
   private static final Deque<Chunk> SPARE =
       new LinkedBlockingDeque<>(Runtime.getRuntime().availableProcessors());
 
+  /** A whole chunk's estimates would take too long without a look at the deadline. */
   private static final int ESTIMATES_BETWEEN_CHECKS = 16_384;
 
   /** Codes are estimated this many at a time, since the threshold rises only between batches. */
