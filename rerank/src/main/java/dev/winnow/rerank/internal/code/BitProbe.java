@@ -88,11 +88,7 @@ final class BitProbe implements Probe {
       return null;
     }
     cells.measureAll(scratch);
-    float[] scores = new float[cells.count()];
-    for (int cell = 0; cell < scores.length; cell++) {
-      scores[cell] = cells.base(cell);
-    }
-    return scores;
+    return cells.bases();
   }
 
   @Override

@@ -139,19 +139,22 @@ final class CellTerms {
     hasGuessed = false;
   }
 
-  /** The number of cells, without that of the entry codes. */
-  int count() {
-    return places.length - 1;
+  /** For each cell, what is added to its codes' scores. All must have been measured. */
+  float[] bases() {
+    return ofEachCell(BASE);
   }
 
-  /** What is added to the scores of a cell's codes. The cell must have been met. */
-  float base(int cell) {
-    return terms[places[cell] + BASE];
+  /** For each cell, what its codes' offsets are multiplied by. All must have been measured. */
+  float[] offsetWeights() {
+    return ofEachCell(OFFSET_WEIGHT);
   }
 
-  /** What the offsets of a cell's codes are multiplied by. The cell must have been met. */
-  float offsetWeight(int cell) {
-    return terms[places[cell] + OFFSET_WEIGHT];
+  private float[] ofEachCell(int term) {
+    float[] values = new float[places.length - 1];
+    for (int cell = 0; cell < values.length; cell++) {
+      values[cell] = terms[places[cell] + term];
+    }
+    return values;
   }
 
   /**

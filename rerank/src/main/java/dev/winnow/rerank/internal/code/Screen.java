@@ -51,11 +51,12 @@ public final class Screen {
    */
   Screen(MemorySegment heads, int bits, float[] query, float codeError, CellTerms cells) {
     this.heads = heads;
-    this.bases = new float[cells.count()];
-    this.offsetWeights = new float[cells.count()];
+    this.bases = cells.bases();
+    this.offsetWeights = cells.offsetWeights();
     for (int cell = 0; cell < bases.length; cell++) {
-      bases[cell] = cells.isTight(cell) ? Float.POSITIVE_INFINITY : cells.base(cell);
-      offsetWeights[cell] = cells.offsetWeight(cell);
+      if (cells.isTight(cell)) {
+        bases[cell] = Float.POSITIVE_INFINITY;
+      }
     }
     float squares = Floats.dot(query, query);
     float least = ZERO_BELOW * (float) Math.sqrt(squares / query.length);

@@ -25,9 +25,6 @@ final class CodeScan {
   private static final Deque<Chunk> SPARE =
       new LinkedBlockingDeque<>(Runtime.getRuntime().availableProcessors());
 
-  /** A whole chunk's estimates would take too long without a look at the deadline. */
-  private static final int ESTIMATES_BETWEEN_CHECKS = 16_384;
-
   /** Codes are estimated this many at a time, since the threshold rises only between batches. */
   private static final int BATCH = 256;
 
@@ -159,7 +156,8 @@ final class CodeScan {
   /** Estimates the codes at the chunk's first {@code count} places. */
   private void estimate(int count) {
     for (int first = 0; first < count; first += BATCH) {
-      if (first > 0 && first % ESTIMATES_BETWEEN_CHECKS == 0) {
+      // The chunk's visits were counted at once, and its estimates may take far longer.
+      if (first > 0 && first % SegmentSearch.VISITS_BETWEEN_CHECKS == 0) {
         search.context.checkTimeout();
       }
       int size = Math.min(BATCH, count - first);

@@ -16,7 +16,7 @@ final class SegmentSearch {
   /** A graph visit costs about as much as scanning this many codes, because it misses the cache. */
   private static final int VISIT_COST = 3;
 
-  private static final int VISITS_BETWEEN_CHECKS = 16_384;
+  static final int VISITS_BETWEEN_CHECKS = 16_384;
 
   final SearchedSegment segment;
   final SegmentVectors vectors;

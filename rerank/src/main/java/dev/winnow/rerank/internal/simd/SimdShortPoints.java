@@ -19,6 +19,9 @@ final class SimdShortPoints {
   private static final VectorSpecies<Integer> INTS = IntVector.SPECIES_PREFERRED;
   private static final int UPPER_HALF = -1 << Short.SIZE;
 
+  /** What a short of one is worth in the upper half. The factors are negative, to subtract. */
+  private static final float SHIFTED_ONE = 1 << Short.SIZE;
+
   private SimdShortPoints() {}
 
   /**
@@ -32,10 +35,10 @@ final class SimdShortPoints {
     long start1 = starts[1];
     long start2 = starts[2];
     long start3 = starts[3];
-    FloatVector f0 = FloatVector.broadcast(FLOATS, points.get(Simd.FLOAT, start0) / UPPER_HALF);
-    FloatVector f1 = FloatVector.broadcast(FLOATS, points.get(Simd.FLOAT, start1) / UPPER_HALF);
-    FloatVector f2 = FloatVector.broadcast(FLOATS, points.get(Simd.FLOAT, start2) / UPPER_HALF);
-    FloatVector f3 = FloatVector.broadcast(FLOATS, points.get(Simd.FLOAT, start3) / UPPER_HALF);
+    FloatVector f0 = FloatVector.broadcast(FLOATS, points.get(Simd.FLOAT, start0) / -SHIFTED_ONE);
+    FloatVector f1 = FloatVector.broadcast(FLOATS, points.get(Simd.FLOAT, start1) / -SHIFTED_ONE);
+    FloatVector f2 = FloatVector.broadcast(FLOATS, points.get(Simd.FLOAT, start2) / -SHIFTED_ONE);
+    FloatVector f3 = FloatVector.broadcast(FLOATS, points.get(Simd.FLOAT, start3) / -SHIFTED_ONE);
     FloatVector s0 = FloatVector.zero(FLOATS);
     FloatVector s1 = s0;
     FloatVector s2 = s0;

@@ -191,6 +191,9 @@ class QuantizerTest {
     }
 
     float[] centers = probe.scoreCenters(batchOf(300));
+    if (metric == Metric.DOT) {
+      probe.screen(batchOf(300)); // only this measures all centers there
+    }
     probe.estimate(batch, 100, 1e9f);
 
     if (metric == Metric.DOT) {
