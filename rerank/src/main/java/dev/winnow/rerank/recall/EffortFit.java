@@ -15,7 +15,8 @@ import org.apache.lucene.util.LongHeap;
  * clock and does no I/O: cost is counted in codes scored and vectors read.
  *
  * <p>The walk's gap and cap are tried on a grid, and so are the reads' margin and cap. Costs and
- * misses of the two stages add up, so only the best trade-offs of each need to be paired.
+ * misses of the two stages add up, so only the best trade-offs of each need to be paired. A scan
+ * counts as the longest walk.
  */
 final class EffortFit {
   /**
@@ -29,6 +30,10 @@ final class EffortFit {
   private static final List<Double> VISIT_CAPS = geometric(2, SearchTrace.MAX_VISITS, 1.1);
   private static final List<Double> READ_CAPS = geometric(0.03, 30, 1.15);
 
+  // A gap that never ends a walk, and so high a cap that a search scans at once instead.
+  private static final double SCAN_GAP = 10;
+  private static final double SCAN_VISITS = 1e6;
+
   /**
    * One stage under one setting, summed over the searches.
    *
@@ -36,7 +41,11 @@ final class EffortFit {
    * @param cost the p99 of the work plus its mean, which keeps easy queries from using up the cap
    * @param variance of the number of misses, had other queries been drawn
    */
-  private record Option(double reach, double cap, double cost, double misses, double variance) {}
+  private record Option(double reach, double cap, double cost, double misses, double variance) {
+    boolean isScan() {
+      return cap == SCAN_VISITS;
+    }
+  }
 
   private interface Stage {
     SearchTrace.Outcome[] outcomes(SearchTrace trace, double cap);
@@ -48,7 +57,15 @@ final class EffortFit {
   private record Menu(List<Option> walks, List<Option> reads, int standardErrors) {}
 
   /** A pair from a menu, and whether it is shown to reach the target. */
-  private record Choice(Option walk, Option read, double lowerBound, boolean shown) {}
+  private record Choice(Option walk, Option read, double lowerBound, boolean shown) {
+    /**
+     * Whether its reads may be less than the built-in ones. They were measured after a walk, and a
+     * scan finds rivals for the neighbours that such a walk missed.
+     */
+    boolean isSure() {
+      return shown && !walk.isScan();
+    }
+  }
 
   private final List<SearchTrace> traces;
   private final double hits;
@@ -71,9 +88,11 @@ final class EffortFit {
   }
 
   private Menu menu(List<Double> visitCaps, List<Double> readCaps, int standardErrors) {
+    List<Option> walks = options((trace, cap) -> trace.walks(cap, GAPS), visitCaps, GAPS);
+    walks.add(sum(SCAN_GAP, SCAN_VISITS, traces.stream().map(SearchTrace::scan).toList()));
     return new Menu(
-        bestTradeOffs((trace, cap) -> trace.walks(cap, GAPS), visitCaps, GAPS),
-        bestTradeOffs(SearchTrace::reads, readCaps, SearchTrace.MARGINS),
+        bestTradeOffs(walks),
+        bestTradeOffs(options(SearchTrace::reads, readCaps, SearchTrace.MARGINS)),
         standardErrors);
   }
 
@@ -85,16 +104,21 @@ final class EffortFit {
         .toList();
   }
 
-  /** The options than which no other is both cheaper and better, cheapest first. */
-  private List<Option> bestTradeOffs(Stage stage, List<Double> caps, List<Double> reaches) {
+  private List<Option> options(Stage stage, List<Double> caps, List<Double> reaches) {
     List<Option> all = new ArrayList<>();
     for (double cap : caps) {
-      List<SearchTrace.Outcome[]> outcomes =
+      List<SearchTrace.Outcome[]> rows =
           traces.stream().map(trace -> stage.outcomes(trace, cap)).toList();
       for (int i = 0; i < reaches.size(); i++) {
-        all.add(sum(reaches.get(i), cap, outcomes, i));
+        int column = i;
+        all.add(sum(reaches.get(i), cap, rows.stream().map(row -> row[column]).toList()));
       }
     }
+    return all;
+  }
+
+  /** The options than which no other is both cheaper and better, cheapest first. */
+  private static List<Option> bestTradeOffs(List<Option> all) {
     all.sort(Comparator.comparingDouble(Option::cost));
     List<Option> best = new ArrayList<>();
     for (Option option : all) {
@@ -105,15 +129,13 @@ final class EffortFit {
     return best;
   }
 
-  private static Option sum(
-      double reach, double cap, List<SearchTrace.Outcome[]> outcomes, int column) {
+  private static Option sum(double reach, double cap, List<SearchTrace.Outcome> outcomes) {
     int n = outcomes.size();
     LongHeap slowest = new LongHeap(n / 100 + 1);
     double work = 0;
     double misses = 0;
     double squares = 0;
-    for (SearchTrace.Outcome[] row : outcomes) {
-      SearchTrace.Outcome outcome = row[column];
+    for (SearchTrace.Outcome outcome : outcomes) {
       slowest.insertWithOverflow((long) outcome.work());
       work += outcome.work();
       misses += outcome.misses();
@@ -133,7 +155,7 @@ final class EffortFit {
     boolean lacksGraphs = traces.stream().anyMatch(SearchTrace::lacksGraphs);
     Choice safe = choose(loose, target);
     Effort least =
-        safe.shown() && mayEase
+        safe.isSure() && mayEase
             ? new Effort(
                 LEAST_MARGIN,
                 lacksGraphs ? builtIn.gap() : 0,
@@ -143,7 +165,7 @@ final class EffortFit {
             : builtIn;
     Effort looseEffort = effort(safe, builtIn).atLeast(least);
     Choice best = choose(usual, target);
-    boolean trusted = best.shown() && mayEase && !lacksGraphs;
+    boolean trusted = best.isSure() && mayEase && !lacksGraphs;
     Choice chosen = trusted || !safe.shown() ? best : safe;
     return new RecallCurve.Point(
         target,
@@ -158,10 +180,11 @@ final class EffortFit {
    * are too few to show that of any, or none is good enough, it is the one that missed least.
    */
   private Choice choose(Menu menu, double target) {
-    Option walk = menu.walks().getLast();
+    List<Option> walks = walksWorthTrying(menu, target);
+    Option walk = walks.getLast();
     Option read = menu.reads().getLast();
     boolean shown = false;
-    for (Option w : menu.walks()) {
+    for (Option w : walks) {
       for (Option r : menu.reads()) {
         if (lowerBound(menu, w, r) >= target && (!shown || cost(w, r) < cost(walk, read))) {
           walk = w;
@@ -171,6 +194,21 @@ final class EffortFit {
       }
     }
     return new Choice(walk, read, lowerBound(menu, walk, read), shown);
+  }
+
+  /**
+   * A scan of a large collection takes a hundred times as long as a walk, so a stray miss must not
+   * call for one. It stays only if the longest walk clearly makes half of the misses allowed.
+   */
+  private List<Option> walksWorthTrying(Menu menu, double target) {
+    List<Option> walks = menu.walks();
+    if (walks.size() == 1 || !walks.getLast().isScan()) {
+      return walks;
+    }
+    Option longest = walks.get(walks.size() - 2);
+    boolean fallsShort =
+        longest.misses() - 2 * Math.sqrt(longest.variance()) > (1 - target) * hits / 2;
+    return fallsShort ? walks : walks.subList(0, walks.size() - 1);
   }
 
   /** A stage of which the searches say nothing keeps its built-in setting. */
@@ -186,14 +224,20 @@ final class EffortFit {
   }
 
   /**
-   * The recall less its sampling error, since the best of many efforts is partly the luckiest. On
-   * some data a few queries miss nearly everything, and a small sample may have none of those. So
-   * the error counts one more query that misses half of its hits.
+   * The recall less its sampling error. On some data a few queries miss nearly everything, and a
+   * small sample may have none of those. So the error counts one more query that misses half of its
+   * hits.
+   *
+   * <p>The best of many efforts is also partly the luckiest, the more so the fewer misses there are
+   * to tell them apart. A count of rare events varies by its square root, so two of those are the
+   * least that is allowed for.
    */
   private double lowerBound(Menu menu, Option walk, Option read) {
+    double misses = walk.misses() + read.misses();
     double unseen = Math.max(1, hits / traces.size() / 2);
     double error = Math.sqrt(walk.variance() + read.variance() + unseen * unseen);
-    return rounded(1 - (walk.misses() + read.misses() + 1 + menu.standardErrors() * error) / hits);
+    double allowance = Math.max(menu.standardErrors() * error, 2 * Math.sqrt(misses + 1));
+    return rounded(1 - (misses + 1 + allowance) / hits);
   }
 
   private static double rounded(double recall) {

@@ -16,10 +16,13 @@ import java.io.IOException;
 import java.nio.file.Path;
 import java.util.Arrays;
 import java.util.List;
+import org.apache.lucene.store.ByteBuffersDirectory;
 import org.apache.lucene.store.MMapDirectory;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
 
 class CalibratorTest {
   private static final int RECORDS = 30_000;
@@ -82,6 +85,48 @@ class CalibratorTest {
   }
 
   @Test
+  void aHundredSearchesThatMissNothingDoNotShowARecallOf98(@TempDir Path path) throws IOException {
+    try (TestIndex index = new TestIndex(path, Metric.COSINE)) {
+      index.load(Arrays.copyOf(vectors, RECORDS), 1);
+      var calibrator = new Calibrator(TestIndex.FIELD, 1);
+      for (int i = 0; i < 100; i++) {
+        calibrator.add(index.searcher(), rescorer, vectors[RECORDS + i], -1, new QueryContext());
+      }
+      RecallCurve.Point point = calibrator.fit(0.98, true).getFirst().pointFor(0.98);
+      assertThat(point.recall()).isEqualTo(1);
+      assertThat(point.lowerBound()).isLessThan(0.98);
+      assertThat(point.effort()).isEqualTo(point.effort().atLeast(Effort.forRecall(0.98)));
+    }
+  }
+
+  /** In the smaller set a walk gives way to a scan. In the larger one it reaches its cap first. */
+  @ParameterizedTest
+  @ValueSource(ints = {20_000, 130_000})
+  @Tag("slow")
+  void whereNoWalkReachesTheTargetSearchesScanAndTheRecallIsNotUnderstated(int size)
+      throws IOException {
+    float[][] queries = Vectors.gaussian(400, 128, 2);
+    var format = new Winnow1VectorsFormat(4, 16, 100, size);
+    try (var index = new TestIndex(new ByteBuffersDirectory(), Metric.COSINE, format, false)) {
+      index.load(Vectors.gaussian(size, 128, 1), 1).merge();
+      var calibrator = new Calibrator(TestIndex.FIELD, K);
+      for (int i = 0; i < 300; i++) {
+        calibrator.add(index.searcher(), rescorer, queries[i], -1, new QueryContext());
+      }
+      RecallCurve curve = calibrator.fit(0.98, true).getFirst();
+      RecallCurve.Point point = curve.pointFor(0.98);
+      float[][] unseen = Arrays.copyOfRange(queries, 300, 400);
+      TestIndex.Outcome outcome = index.measure(unseen, K, point.effort(), null);
+
+      assertThat(point.recall()).isGreaterThanOrEqualTo(0.98);
+      assertThat(outcome.recall()).isGreaterThanOrEqualTo(0.98);
+      assertThat(outcome.visited()).as("a scan, with no walk before it").isEqualTo(size);
+      assertThat(index.measure(unseen, K, curve.pointFor(0.5).effort(), null).visited())
+          .isLessThan(size / 3.0);
+    }
+  }
+
+  @Test
   @Tag("slow")
   void anEffortFittedOnStoredRecordsGivesNewQueriesTheirRecall(@TempDir Path path)
       throws IOException {
@@ -95,8 +140,12 @@ class CalibratorTest {
       }
       RecallCurve.Point standIn = calibrator.fit(0.9, false).getFirst().pointFor(0.9);
       RecallCurve.Point sample = calibrator.fit(0.9, true).getFirst().pointFor(0.9);
-      assertThat(standIn.recall() - standIn.lowerBound())
-          .isGreaterThan(1.5 * (sample.recall() - sample.lowerBound()));
+      assertThat(standIn.effort()).isEqualTo(standIn.loose());
+      assertThat(sample.effort().visits()).isLessThan(standIn.effort().visits());
+      for (RecallCurve.Point point : List.of(standIn, sample)) {
+        double error = Math.sqrt((1 - point.recall()) / (QUERIES * K));
+        assertThat(point.recall() - point.lowerBound()).isGreaterThan(1.9 * error);
+      }
 
       float[][] queries = Arrays.copyOfRange(vectors, RECORDS, vectors.length);
       assertThat(index.measure(queries, K, standIn.effort(), _ -> true).recall())

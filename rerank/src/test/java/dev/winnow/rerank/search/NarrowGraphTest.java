@@ -47,6 +47,19 @@ class NarrowGraphTest {
   }
 
   @Test
+  @Tag("slow")
+  void patienceReachesItOverSeveralSegments() throws IOException {
+    float[][] queries = Vectors.gaussian(200, 64, 2);
+    var format = new Winnow1VectorsFormat(4, 16, 100, 10_000);
+    try (var index = new TestIndex(new ByteBuffersDirectory(), Metric.COSINE, format, false)) {
+      index.load(Vectors.gaussian(120_000, 64, 1), 3);
+      assertThat(index.reader().leaves()).hasSize(3);
+      assertThat(index.measure(queries, 10, GAP_ALONE, null).recall()).isLessThan(0.96);
+      assertThat(index.measure(queries, 10, BUILT_IN, null).recall()).isGreaterThanOrEqualTo(0.97);
+    }
+  }
+
+  @Test
   void pastItsCapAPatientWalkGivesWayToAScanUnlessAllScoresTie() throws IOException {
     float[][] vectors = Vectors.gaussian(SIZE + 1, 64, 1);
     Arrays.setAll(vectors, i -> VectorUtil.l2normalize(vectors[i]));

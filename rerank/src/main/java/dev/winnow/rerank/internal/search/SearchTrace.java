@@ -55,6 +55,9 @@ public final class SearchTrace {
   private final boolean readAll;
   private final boolean lacksGraphs;
 
+  /** What scanning the segments that have a graph costs, in visits. */
+  private final float scanWork;
+
   /**
    * Runs the search.
    *
@@ -73,6 +76,7 @@ public final class SearchTrace {
       withoutGraph += segment.vectors().layout().hasGraph() ? 0 : segment.eligible();
     }
     this.lacksGraphs = withoutGraph > eligible / 5;
+    this.scanWork = (float) (eligible - withoutGraph) / SegmentSearch.VISIT_COST;
     // A very wide margin also reads more tails, which can change the order. The trace reads the
     // usual share, so it overstates the misses of such an effort a little.
     Effort deep = new Effort(MAX_MARGIN, MAX_GAP, Double.POSITIVE_INFINITY, 0, 0);
@@ -168,9 +172,15 @@ public final class SearchTrace {
               <= WalkRule.gapAfter(gaps.get(i).floatValue() * gapUnit, step.visits(), cap)) {
         step = steps.get(++at);
       }
-      outcomes[i] = new Outcome(step.visits(), step.misses());
+      boolean gaveWay = step.gap() == Float.POSITIVE_INFINITY && walked();
+      outcomes[i] = new Outcome(step.visits() + (gaveWay ? scanWork : 0), step.misses());
     }
     return outcomes;
+  }
+
+  /** A scan in place of the walk. */
+  public Outcome scan() {
+    return new Outcome(scanWork, 0);
   }
 
   /** The reads of efforts that have this cap on reads, and each of the {@link #MARGINS}. */

@@ -14,7 +14,7 @@ import org.apache.lucene.util.IntsRefBuilder;
  */
 final class SegmentSearch {
   /** A graph visit costs about as much as scanning this many codes, because it misses the cache. */
-  private static final int VISIT_COST = 3;
+  static final int VISIT_COST = 3;
 
   static final int VISITS_BETWEEN_CHECKS = 16_384;
 
