@@ -62,6 +62,7 @@ public final class PrefetchedRead {
   private final ThreadIo before = ThreadIo.ofThisThread();
   private boolean tasksReadFromDisk;
   private int done;
+  private int timed;
   private int released;
   private int issued;
   private long bytesHeld;
@@ -115,6 +116,7 @@ public final class PrefetchedRead {
           return;
         }
         blockStart = now;
+        timed = done;
       }
     }
   }
@@ -243,7 +245,9 @@ public final class PrefetchedRead {
 
   private Profile finish() {
     prefetcher.release(bytesHeld);
-    ThreadIo after = ThreadIo.ofThisThread();
+    // Quiet blocks that were all quick cannot have waited for the disk, so the kernel is not asked.
+    boolean wasQuick = timed == plan.reads() && slowBlocks == 0;
+    ThreadIo after = wasQuick ? before : ThreadIo.ofThisThread();
     long stalls = ThreadIo.isSupported() ? after.majorFaults() - before.majorFaults() : slowBlocks;
     backoff.finished(stalls > 0 || tasksReadFromDisk || after.bytesRead() > before.bytesRead());
     long prefetched = 0;

@@ -10,7 +10,6 @@ import dev.winnow.rerank.internal.segment.FieldLayout;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
-import java.util.Objects;
 import java.util.function.Supplier;
 import org.apache.lucene.util.ArrayUtil;
 import org.apache.lucene.util.IntsRefBuilder;
@@ -250,36 +249,36 @@ final class AdaptiveRescoring implements Shortlists {
       context.add(Profile.CAPPED);
     }
     int[] kept = Scored.bestIds(nodes, (int) Math.min(nodes.length, allowed));
-    search.touchDocs(kept);
-    if (search.hasCopies()) {
-      // Copies may fill the limit on docs, so the best nodes must come first.
-      Arrays.sort(nodes);
-      Arrays.setAll(kept, i -> Scored.id(nodes[nodes.length - 1 - i]));
-    }
-    int[] docs = docsOf(kept);
+    int[] firsts = search.firstDocs(kept);
+    int[] docs = unread(search.hasCopies() ? copiesOfBest(nodes, kept.length) : firsts);
     readsLeft -= Math.min(readsLeft, Math.min(kept.length, docs.length));
     batches.add(docs);
     return docs;
   }
 
   /**
-   * Copies score alike, so k of one vector would be enough. A few times more are taken, for a
-   * caller that orders ties in a way of its own.
+   * The docs of the best {@code count} nodes. Copies score alike, so k of one vector would be
+   * enough. A few times more are taken, for a caller that orders ties in a way of its own. They may
+   * fill the limit on docs, so the best nodes come first.
    */
-  private int[] docsOf(int[] nodes) {
+  private int[] copiesOfBest(long[] nodes, int count) {
+    Arrays.sort(nodes);
     IntsRefBuilder docs = new IntsRefBuilder();
-    docs.grow(nodes.length);
-    int[] read = Objects.requireNonNullElse(readBefore, new int[0]);
-    int limit = (int) Math.min(5L * k + MAX_READS + read.length, ArrayUtil.MAX_ARRAY_LENGTH);
+    docs.grow(count);
+    long read = readBefore == null ? 0 : readBefore.length;
+    int limit = (int) Math.min(5L * k + MAX_READS + read, ArrayUtil.MAX_ARRAY_LENGTH);
     int copies = (int) Math.min(4 * ((long) k + EXTRA_WIDTH), limit);
-    for (int node : nodes) {
-      search.appendDocs(node, 0, copies, docs, limit);
+    for (int i = 1; i <= count; i++) {
+      search.appendDocs(Scored.id(nodes[nodes.length - i]), 0, copies, docs, limit);
     }
-    return read.length == 0
-        ? Arrays.copyOf(docs.ints(), docs.length())
-        : Arrays.stream(docs.ints(), 0, docs.length())
-            .filter(doc -> Arrays.binarySearch(read, doc) < 0)
-            .toArray();
+    return Arrays.copyOf(docs.ints(), docs.length());
+  }
+
+  private int[] unread(int[] docs) {
+    int[] read = readBefore;
+    return read == null
+        ? docs
+        : Arrays.stream(docs).filter(doc -> Arrays.binarySearch(read, doc) < 0).toArray();
   }
 
   @Override

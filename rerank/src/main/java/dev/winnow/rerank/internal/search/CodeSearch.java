@@ -182,15 +182,17 @@ final class CodeSearch implements AutoCloseable {
     reportedVisits = visits;
   }
 
-  /** See {@link SegmentSearch#touchDocs}. The nodes are in ascending order. */
-  void touchDocs(int[] nodes) {
+  /** See {@link SegmentSearch#firstDocs}. The nodes are in ascending order. */
+  int[] firstDocs(int[] nodes) {
+    int[] docs = new int[nodes.length];
     int end = nodes.length;
     for (SegmentSearch search : searches.reversed()) {
       int found = Arrays.binarySearch(nodes, 0, end, search.segment.docBase());
       int first = found >= 0 ? found : -1 - found;
-      search.touchDocs(nodes, first, end);
+      search.firstDocs(nodes, first, end, docs);
       end = first;
     }
+    return docs;
   }
 
   /** See {@link SegmentSearch#appendDocs}. */

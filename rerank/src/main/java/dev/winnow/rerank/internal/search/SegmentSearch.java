@@ -130,11 +130,18 @@ final class SegmentSearch {
     return visits;
   }
 
-  /** Overlaps the cache misses that finding and reading some nodes' docs would meet one by one. */
-  void touchDocs(int[] ids, int from, int to) {
-    int[] slots = new int[to - from];
-    Arrays.setAll(slots, i -> ids[from + i] - segment.docBase());
-    touched = vectors.touchForReading(slots);
+  /**
+   * Puts each node's first doc in the same place of {@code docs}. It also overlaps the cache misses
+   * that reading their vectors would meet one by one.
+   */
+  void firstDocs(int[] ids, int from, int to, int[] docs) {
+    int base = segment.docBase();
+    int[] own = new int[to - from];
+    Arrays.setAll(own, i -> ids[from + i] - base);
+    touched = vectors.slotsToDocs(own);
+    for (int i = from; i < to; i++) {
+      docs[i] = base + own[i - from];
+    }
   }
 
   /**

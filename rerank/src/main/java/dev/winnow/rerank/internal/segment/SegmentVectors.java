@@ -211,13 +211,12 @@ public final class SegmentVectors implements Closeable {
   }
 
   /**
-   * Brings into the cache what a read of these slots looks up: their docs, the way back from those,
-   * and their checksums. The less a loop holds, the more of its misses overlap.
+   * Replaces slots by their docs, and brings into the cache what a read of those looks up: the way
+   * back, and their checksums. The less a loop holds, the more of its misses overlap.
    *
-   * @param slots are overwritten
-   * @return a sum of what was read
+   * @return a number of no meaning, which the caller must store
    */
-  public int touchForReading(int[] slots) {
+  public int slotsToDocs(int[] slots) {
     MemorySegment memory = index.memory();
     int sum = checksums.touch(slots);
     for (int i = 0; i < slots.length; i++) {

@@ -26,10 +26,7 @@ public final class FloatSums {
     this.distances = distances;
   }
 
-  /**
-   * Sums over {@link #GROUP} vectors of little-endian floats. They lie in one {@code memory},
-   * because a segment for each would take more registers than the processor has.
-   */
+  /** Sums over {@link #GROUP} vectors of little-endian floats, which start at these offsets. */
   public void compute(MemorySegment memory, long[] starts) {
     int done = 0;
     Arrays.fill(fingerprints, 1); // or a page of zeros would get zero, which stands for none

@@ -1,7 +1,6 @@
 package dev.winnow.rerank.internal.simd;
 
 import java.lang.foreign.MemorySegment;
-import org.apache.lucene.util.Constants;
 
 /**
  * Measures a query's distances to points that are each stored as a scale and then shorts,
@@ -9,13 +8,6 @@ import org.apache.lucene.util.Constants;
  */
 public final class ShortPoints {
   private static final int GROUP = 4;
-
-  /**
-   * The loop needs a fused multiply-add, which every ARM and all but old x86 processors have. The
-   * JVM's stand-in for it is slower than a plain loop.
-   */
-  private static final boolean SIMD =
-      Simd.FLOATS && (Constants.HAS_FAST_VECTOR_FMA || Constants.OS_ARCH.equals("aarch64"));
 
   private final MemorySegment points;
   private final long[] starts = new long[GROUP];
@@ -52,7 +44,7 @@ public final class ShortPoints {
         // A place without a point repeats the last.
         starts[i] = (long) numbers[Math.min(first + i, count - 1)] * bytes(2 * even.length);
       }
-      if (SIMD) {
+      if (Simd.FMA) {
         SimdShortPoints.squaredDistances(even, odd, points, starts, squares, first);
       } else {
         for (int i = 0; i < Math.min(GROUP, count - first); i++) {

@@ -27,6 +27,13 @@ public final class Simd {
   /** The width of the processor's vectors, or zero if they are not used. */
   static final int VECTOR_BITS = FLOATS ? SimdFloats.vectorBits() : 0;
 
+  /**
+   * Whether it has a fused multiply-add too, as every ARM and all but old x86 processors do. The
+   * JVM's stand-in for one is slower than a plain loop.
+   */
+  static final boolean FMA =
+      FLOATS && (Constants.HAS_FAST_VECTOR_FMA || Constants.OS_ARCH.equals("aarch64"));
+
   private Simd() {}
 
   private static @Nullable String obstacle() {

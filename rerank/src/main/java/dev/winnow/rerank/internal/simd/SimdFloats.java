@@ -18,7 +18,8 @@ import jdk.incubator.vector.VectorSpecies;
  *
  * <p>Each also leaves the lanes of a {@linkplain FloatSums#fingerprint fingerprint}, which costs
  * little while the loop waits for memory. The arithmetic is written out, because a vector that is
- * passed to a method which the compiler does not inline is allocated on the heap.
+ * passed to a method which the compiler does not inline is allocated on the heap. Each vector is
+ * read through a slice of its own, which makes the compiled loop faster than offsets into one.
  */
 final class SimdFloats {
   private static final VectorSpecies<Float> SPECIES = FloatVector.SPECIES_PREFERRED;
@@ -40,10 +41,11 @@ final class SimdFloats {
   /** Leaves four inner products with the query, then the four vectors' sums of squares. */
   static void productsAndSquares(
       float[] query, MemorySegment memory, long[] starts, float[] lanes, int[] hashes) {
-    long start0 = starts[0];
-    long start1 = starts[1];
-    long start2 = starts[2];
-    long start3 = starts[3];
+    long bytes = (long) query.length * Float.BYTES;
+    MemorySegment v0 = memory.asSlice(starts[0], bytes);
+    MemorySegment v1 = memory.asSlice(starts[1], bytes);
+    MemorySegment v2 = memory.asSlice(starts[2], bytes);
+    MemorySegment v3 = memory.asSlice(starts[3], bytes);
     FloatVector p0 = FloatVector.zero(SPECIES);
     FloatVector p1 = p0;
     FloatVector p2 = p0;
@@ -59,18 +61,29 @@ final class SimdFloats {
     for (int i = 0, bound = bound(query.length); i < bound; i += LANES) {
       long at = (long) i * Float.BYTES;
       FloatVector q = FloatVector.fromArray(SPECIES, query, i);
-      FloatVector x0 = FloatVector.fromMemorySegment(SPECIES, memory, start0 + at, ORDER);
-      FloatVector x1 = FloatVector.fromMemorySegment(SPECIES, memory, start1 + at, ORDER);
-      FloatVector x2 = FloatVector.fromMemorySegment(SPECIES, memory, start2 + at, ORDER);
-      FloatVector x3 = FloatVector.fromMemorySegment(SPECIES, memory, start3 + at, ORDER);
-      p0 = p0.add(x0.mul(q));
-      p1 = p1.add(x1.mul(q));
-      p2 = p2.add(x2.mul(q));
-      p3 = p3.add(x3.mul(q));
-      s0 = s0.add(x0.mul(x0));
-      s1 = s1.add(x1.mul(x1));
-      s2 = s2.add(x2.mul(x2));
-      s3 = s3.add(x3.mul(x3));
+      FloatVector x0 = FloatVector.fromMemorySegment(SPECIES, v0, at, ORDER);
+      FloatVector x1 = FloatVector.fromMemorySegment(SPECIES, v1, at, ORDER);
+      FloatVector x2 = FloatVector.fromMemorySegment(SPECIES, v2, at, ORDER);
+      FloatVector x3 = FloatVector.fromMemorySegment(SPECIES, v3, at, ORDER);
+      if (Simd.FMA) {
+        p0 = x0.fma(q, p0);
+        p1 = x1.fma(q, p1);
+        p2 = x2.fma(q, p2);
+        p3 = x3.fma(q, p3);
+        s0 = x0.fma(x0, s0);
+        s1 = x1.fma(x1, s1);
+        s2 = x2.fma(x2, s2);
+        s3 = x3.fma(x3, s3);
+      } else {
+        p0 = p0.add(x0.mul(q));
+        p1 = p1.add(x1.mul(q));
+        p2 = p2.add(x2.mul(q));
+        p3 = p3.add(x3.mul(q));
+        s0 = s0.add(x0.mul(x0));
+        s1 = s1.add(x1.mul(x1));
+        s2 = s2.add(x2.mul(x2));
+        s3 = s3.add(x3.mul(x3));
+      }
       h0 =
           h0.lanewise(XOR, h0.lanewise(LSHR, SHIFT)).mul(FloatSums.ODD).add(x0.reinterpretAsInts());
       h1 =
@@ -97,10 +110,11 @@ final class SimdFloats {
   /** Leaves four squared distances from the query. */
   static void squaredDistances(
       float[] query, MemorySegment memory, long[] starts, float[] lanes, int[] hashes) {
-    long start0 = starts[0];
-    long start1 = starts[1];
-    long start2 = starts[2];
-    long start3 = starts[3];
+    long bytes = (long) query.length * Float.BYTES;
+    MemorySegment v0 = memory.asSlice(starts[0], bytes);
+    MemorySegment v1 = memory.asSlice(starts[1], bytes);
+    MemorySegment v2 = memory.asSlice(starts[2], bytes);
+    MemorySegment v3 = memory.asSlice(starts[3], bytes);
     FloatVector s0 = FloatVector.zero(SPECIES);
     FloatVector s1 = s0;
     FloatVector s2 = s0;
@@ -112,10 +126,10 @@ final class SimdFloats {
     for (int i = 0, bound = bound(query.length); i < bound; i += LANES) {
       long at = (long) i * Float.BYTES;
       FloatVector q = FloatVector.fromArray(SPECIES, query, i);
-      FloatVector x0 = FloatVector.fromMemorySegment(SPECIES, memory, start0 + at, ORDER);
-      FloatVector x1 = FloatVector.fromMemorySegment(SPECIES, memory, start1 + at, ORDER);
-      FloatVector x2 = FloatVector.fromMemorySegment(SPECIES, memory, start2 + at, ORDER);
-      FloatVector x3 = FloatVector.fromMemorySegment(SPECIES, memory, start3 + at, ORDER);
+      FloatVector x0 = FloatVector.fromMemorySegment(SPECIES, v0, at, ORDER);
+      FloatVector x1 = FloatVector.fromMemorySegment(SPECIES, v1, at, ORDER);
+      FloatVector x2 = FloatVector.fromMemorySegment(SPECIES, v2, at, ORDER);
+      FloatVector x3 = FloatVector.fromMemorySegment(SPECIES, v3, at, ORDER);
       FloatVector d0 = x0.sub(q);
       FloatVector d1 = x1.sub(q);
       FloatVector d2 = x2.sub(q);
