@@ -22,6 +22,11 @@ public record Effort(double margin, double gap, double visits, double reads, dou
   public static final double MIN_RECALL = 0.5;
   public static final double MAX_RECALL = 0.999;
 
+  // A search scans at once if its gap would never end a walk, and its cap is more than a scan
+  // costs.
+  private static final double SCAN_GAP = 10;
+  private static final double SCAN_VISITS = 1e6;
+
   public Effort {
     if (!(margin >= -10 && margin <= 10 && gap >= 0 && gap <= 10 && visits > 0 && reads >= 0)) {
       throw new IllegalArgumentException(
@@ -53,6 +58,15 @@ public record Effort(double margin, double gap, double visits, double reads, dou
   /** A recall as its number of nines: 1 for 0.9, 2 for 0.99, and so on. */
   public static double nines(double recall) {
     return -Math.log10(1 - recall);
+  }
+
+  /** An effort that reads as this one does, but scans all codes in place of a walk. */
+  public Effort asScan() {
+    return new Effort(margin, SCAN_GAP, SCAN_VISITS, reads, 0);
+  }
+
+  public boolean isScan() {
+    return gap == SCAN_GAP && visits >= SCAN_VISITS;
   }
 
   /** The larger of each of the two efforts' numbers. */

@@ -15,8 +15,7 @@ import org.apache.lucene.util.LongHeap;
  * clock and does no I/O: cost is counted in codes scored and vectors read.
  *
  * <p>The walk's gap and cap are tried on a grid, and so are the reads' margin and cap. Costs and
- * misses of the two stages add up, so only the best trade-offs of each need to be paired. A scan
- * counts as the longest walk.
+ * misses of the two stages add up, so only the best trade-offs of each need to be paired.
  */
 final class EffortFit {
   /**
@@ -25,25 +24,30 @@ final class EffortFit {
    */
   private static final double CODES_PER_READ = 20;
 
+  /** Where the longest walk misses less than this share, the data is not too hard for a graph. */
+  private static final double STRAY_MISSES = 0.01;
+
+  /** A scan in place of the walk, for working out a recall. It misses nothing. */
+  private static final Option SCAN = new Option(0, 0, 0, 0, 0, 0);
+
   private static final double LEAST_MARGIN = SearchTrace.MARGINS.getFirst();
   private static final List<Double> GAPS = geometric(0.01, SearchTrace.MAX_GAP, 1.08);
   private static final List<Double> VISIT_CAPS = geometric(2, SearchTrace.MAX_VISITS, 1.1);
   private static final List<Double> READ_CAPS = geometric(0.03, 30, 1.15);
 
-  // A gap that never ends a walk, and so high a cap that a search scans at once instead.
-  private static final double SCAN_GAP = 10;
-  private static final double SCAN_VISITS = 1e6;
-
   /**
    * One stage under one setting, summed over the searches.
    *
    * @param reach the gap or the margin
-   * @param cost the p99 of the work plus its mean, which keeps easy queries from using up the cap
+   * @param p99 of the work of a search
+   * @param mean of that work
    * @param variance of the number of misses, had other queries been drawn
    */
-  private record Option(double reach, double cap, double cost, double misses, double variance) {
-    boolean isScan() {
-      return cap == SCAN_VISITS;
+  private record Option(
+      double reach, double cap, double p99, double mean, double misses, double variance) {
+    /** The mean counts too, which keeps easy queries from using up the cap. */
+    double cost() {
+      return p99 + mean;
     }
   }
 
@@ -57,15 +61,7 @@ final class EffortFit {
   private record Menu(List<Option> walks, List<Option> reads, int standardErrors) {}
 
   /** A pair from a menu, and whether it is shown to reach the target. */
-  private record Choice(Option walk, Option read, double lowerBound, boolean shown) {
-    /**
-     * Whether its reads may be less than the built-in ones. They were measured after a walk, and a
-     * scan finds rivals for the neighbours that such a walk missed.
-     */
-    boolean isSure() {
-      return shown && !walk.isScan();
-    }
-  }
+  private record Choice(Option walk, Option read, double lowerBound, boolean shown) {}
 
   private final List<SearchTrace> traces;
   private final double hits;
@@ -88,11 +84,9 @@ final class EffortFit {
   }
 
   private Menu menu(List<Double> visitCaps, List<Double> readCaps, int standardErrors) {
-    List<Option> walks = options((trace, cap) -> trace.walks(cap, GAPS), visitCaps, GAPS);
-    walks.add(sum(SCAN_GAP, SCAN_VISITS, traces.stream().map(SearchTrace::scan).toList()));
     return new Menu(
-        bestTradeOffs(walks),
-        bestTradeOffs(options(SearchTrace::reads, readCaps, SearchTrace.MARGINS)),
+        bestTradeOffs((trace, cap) -> trace.walks(cap, GAPS), visitCaps, GAPS),
+        bestTradeOffs(SearchTrace::reads, readCaps, SearchTrace.MARGINS),
         standardErrors);
   }
 
@@ -104,21 +98,16 @@ final class EffortFit {
         .toList();
   }
 
-  private List<Option> options(Stage stage, List<Double> caps, List<Double> reaches) {
+  /** The options than which no other is both cheaper and better, cheapest first. */
+  private List<Option> bestTradeOffs(Stage stage, List<Double> caps, List<Double> reaches) {
     List<Option> all = new ArrayList<>();
     for (double cap : caps) {
-      List<SearchTrace.Outcome[]> rows =
+      List<SearchTrace.Outcome[]> outcomes =
           traces.stream().map(trace -> stage.outcomes(trace, cap)).toList();
       for (int i = 0; i < reaches.size(); i++) {
-        int column = i;
-        all.add(sum(reaches.get(i), cap, rows.stream().map(row -> row[column]).toList()));
+        all.add(sum(reaches.get(i), cap, outcomes, i));
       }
     }
-    return all;
-  }
-
-  /** The options than which no other is both cheaper and better, cheapest first. */
-  private static List<Option> bestTradeOffs(List<Option> all) {
     all.sort(Comparator.comparingDouble(Option::cost));
     List<Option> best = new ArrayList<>();
     for (Option option : all) {
@@ -129,19 +118,21 @@ final class EffortFit {
     return best;
   }
 
-  private static Option sum(double reach, double cap, List<SearchTrace.Outcome> outcomes) {
+  private static Option sum(
+      double reach, double cap, List<SearchTrace.Outcome[]> outcomes, int column) {
     int n = outcomes.size();
     LongHeap slowest = new LongHeap(n / 100 + 1);
     double work = 0;
     double misses = 0;
     double squares = 0;
-    for (SearchTrace.Outcome outcome : outcomes) {
+    for (SearchTrace.Outcome[] row : outcomes) {
+      SearchTrace.Outcome outcome = row[column];
       slowest.insertWithOverflow((long) outcome.work());
       work += outcome.work();
       misses += outcome.misses();
       squares += (double) outcome.misses() * outcome.misses();
     }
-    return new Option(reach, cap, slowest.top() + work / n, misses, squares - misses * misses / n);
+    return new Option(reach, cap, slowest.top(), work / n, misses, squares - misses * misses / n);
   }
 
   /**
@@ -155,7 +146,7 @@ final class EffortFit {
     boolean lacksGraphs = traces.stream().anyMatch(SearchTrace::lacksGraphs);
     Choice safe = choose(loose, target);
     Effort least =
-        safe.isSure() && mayEase
+        safe.shown() && mayEase
             ? new Effort(
                 LEAST_MARGIN,
                 lacksGraphs ? builtIn.gap() : 0,
@@ -165,14 +156,33 @@ final class EffortFit {
             : builtIn;
     Effort looseEffort = effort(safe, builtIn).atLeast(least);
     Choice best = choose(usual, target);
-    boolean trusted = best.isSure() && mayEase && !lacksGraphs;
+    boolean trusted = best.shown() && mayEase && !lacksGraphs;
     Choice chosen = trusted || !safe.shown() ? best : safe;
+    Effort effort = trusted ? effort(best, builtIn) : looseEffort;
+    if (!lacksGraphs && callsForScan(chosen, target)) {
+      // Reads were measured among the codes that walks met. A scan meets more, so it may need more.
+      effort = looseEffort.atLeast(builtIn).asScan();
+      chosen = new Choice(SCAN, safe.read(), lowerBound(loose, SCAN, safe.read()), safe.shown());
+    }
     return new RecallCurve.Point(
         target,
-        trusted ? effort(best, builtIn) : looseEffort,
+        effort,
         looseEffort,
         rounded(1 - (chosen.walk().misses() + chosen.read().misses()) / hits),
         chosen.lowerBound());
+  }
+
+  /**
+   * Whether the chosen walk costs more than a scan, or is the longest and still falls short. A scan
+   * of a large collection takes a hundred times as long as a walk, so a few misses must not call
+   * for one. The walk must clearly make half of those that the target allows.
+   */
+  private boolean callsForScan(Choice choice, double target) {
+    Option walk = choice.walk();
+    double error = Math.sqrt(Math.max(walk.variance(), walk.misses()) + unseenVariance());
+    double tolerated = Math.max((1 - target) / 2, STRAY_MISSES) * hits;
+    double scanWork = traces.stream().mapToDouble(SearchTrace::scanWork).average().orElseThrow();
+    return walk.mean() > scanWork || (!choice.shown() && walk.misses() - 2 * error > tolerated);
   }
 
   /**
@@ -180,11 +190,10 @@ final class EffortFit {
    * are too few to show that of any, or none is good enough, it is the one that missed least.
    */
   private Choice choose(Menu menu, double target) {
-    List<Option> walks = walksWorthTrying(menu, target);
-    Option walk = walks.getLast();
+    Option walk = menu.walks().getLast();
     Option read = menu.reads().getLast();
     boolean shown = false;
-    for (Option w : walks) {
+    for (Option w : menu.walks()) {
       for (Option r : menu.reads()) {
         if (lowerBound(menu, w, r) >= target && (!shown || cost(w, r) < cost(walk, read))) {
           walk = w;
@@ -194,21 +203,6 @@ final class EffortFit {
       }
     }
     return new Choice(walk, read, lowerBound(menu, walk, read), shown);
-  }
-
-  /**
-   * A scan of a large collection takes a hundred times as long as a walk, so a stray miss must not
-   * call for one. It stays only if the longest walk clearly makes half of the misses allowed.
-   */
-  private List<Option> walksWorthTrying(Menu menu, double target) {
-    List<Option> walks = menu.walks();
-    if (walks.size() == 1 || !walks.getLast().isScan()) {
-      return walks;
-    }
-    Option longest = walks.get(walks.size() - 2);
-    boolean fallsShort =
-        longest.misses() - 2 * Math.sqrt(longest.variance()) > (1 - target) * hits / 2;
-    return fallsShort ? walks : walks.subList(0, walks.size() - 1);
   }
 
   /** A stage of which the searches say nothing keeps its built-in setting. */
@@ -224,20 +218,24 @@ final class EffortFit {
   }
 
   /**
-   * The recall less its sampling error. On some data a few queries miss nearly everything, and a
-   * small sample may have none of those. So the error counts one more query that misses half of its
-   * hits.
-   *
-   * <p>The best of many efforts is also partly the luckiest, the more so the fewer misses there are
-   * to tell them apart. A count of rare events varies by its square root, so two of those are the
-   * least that is allowed for.
+   * The recall less its sampling error. The best of many efforts is also partly the luckiest, the
+   * more so the fewer misses there are to tell them apart. A count of rare events varies by its
+   * square root, so at least twice that root is allowed for.
    */
   private double lowerBound(Menu menu, Option walk, Option read) {
-    double misses = walk.misses() + read.misses();
-    double unseen = Math.max(1, hits / traces.size() / 2);
-    double error = Math.sqrt(walk.variance() + read.variance() + unseen * unseen);
-    double allowance = Math.max(menu.standardErrors() * error, 2 * Math.sqrt(misses + 1));
-    return rounded(1 - (misses + 1 + allowance) / hits);
+    double misses = walk.misses() + read.misses() + 1;
+    double error = Math.sqrt(walk.variance() + read.variance() + unseenVariance());
+    double allowance = Math.max(menu.standardErrors() * error, 2 * Math.sqrt(misses));
+    return rounded(1 - (misses + allowance) / hits);
+  }
+
+  /**
+   * On some data a few queries miss nearly everything, and a small sample may have none of those.
+   * So an error counts one more query that misses half of its hits.
+   */
+  private double unseenVariance() {
+    double misses = Math.max(1, hits / traces.size() / 2);
+    return misses * misses;
   }
 
   private static double rounded(double recall) {

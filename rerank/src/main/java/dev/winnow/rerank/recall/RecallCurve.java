@@ -14,7 +14,8 @@ public record RecallCurve(int k, List<Point> points) {
    * The efforts for a target.
    *
    * @param effort for searches like those that were measured
-   * @param loose for any others. Its caps leave room for much harder ones
+   * @param loose for any others. Its caps leave room for much harder ones. It is never a scan,
+   *     since the collection may have grown
    * @param recall the mean that {@code effort} gave the measured queries. It is under the target
    *     only if no effort reached that
    * @param lowerBound that mean less its sampling error
@@ -65,6 +66,9 @@ public record RecallCurve(int k, List<Point> points) {
         double share = Math.log((double) k / below.k) / Math.log((double) above.k / below.k);
         Effort low = kind.apply(below.pointFor(target));
         Effort high = kind.apply(above.pointFor(target));
+        if (low.isScan() != high.isScan()) {
+          return cautiousEffortFor(curves, target, k); // nothing lies between a walk and a scan
+        }
         return new Effort(
             low.margin() + share * (high.margin() - low.margin()),
             low.gap() + share * (high.gap() - low.gap()),

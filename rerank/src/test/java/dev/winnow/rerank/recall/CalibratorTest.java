@@ -99,6 +99,23 @@ class CalibratorTest {
     }
   }
 
+  @Test
+  void aScanForOneKIsNotSpreadToTheNext() {
+    Effort builtIn = Effort.forRecall(0.98);
+    Effort walk = new Effort(1, 0.5, 20, 0.3, 0);
+    var walks = new RecallCurve.Point(0.98, walk, builtIn, 0.99, 0.98);
+    var scans = new RecallCurve.Point(0.98, builtIn.asScan(), builtIn, 0.99, 0.98);
+    List<RecallCurve> curves =
+        List.of(
+            new RecallCurve(1, List.of(scans)),
+            new RecallCurve(10, List.of(scans)),
+            new RecallCurve(100, List.of(walks)));
+
+    assertThat(RecallCurve.effortFor(curves, 0.98, 5).isScan()).isTrue();
+    assertThat(RecallCurve.effortFor(curves, 0.98, 20)).isEqualTo(builtIn);
+    assertThat(RecallCurve.effortFor(curves, 0.98, 100)).isEqualTo(walk);
+  }
+
   /** In the smaller set a walk gives way to a scan. In the larger one it reaches its cap first. */
   @ParameterizedTest
   @ValueSource(ints = {20_000, 130_000})
@@ -112,6 +129,11 @@ class CalibratorTest {
       var calibrator = new Calibrator(TestIndex.FIELD, K);
       for (int i = 0; i < 300; i++) {
         calibrator.add(index.searcher(), rescorer, queries[i], -1, new QueryContext());
+        if (i == 3 && size > 100_000) {
+          RecallCurve.Point early = calibrator.fit(0.98, true).getFirst().pointFor(0.98);
+          assertThat(early.recall()).isLessThan(0.98);
+          assertThat(early.effort().isScan()).as("a scan for a few misses").isFalse();
+        }
       }
       RecallCurve curve = calibrator.fit(0.98, true).getFirst();
       RecallCurve.Point point = curve.pointFor(0.98);
@@ -121,6 +143,7 @@ class CalibratorTest {
       assertThat(point.recall()).isGreaterThanOrEqualTo(0.98);
       assertThat(outcome.recall()).isGreaterThanOrEqualTo(0.98);
       assertThat(outcome.visited()).as("a scan, with no walk before it").isEqualTo(size);
+      assertThat(point.loose().visits()).isEqualTo(Effort.forRecall(0.98).visits());
       assertThat(index.measure(unseen, K, curve.pointFor(0.5).effort(), null).visited())
           .isLessThan(size / 3.0);
     }

@@ -54,8 +54,6 @@ public final class SearchTrace {
   private final int leastReads;
   private final boolean readAll;
   private final boolean lacksGraphs;
-
-  /** What scanning the segments that have a graph costs, in visits. */
   private final float scanWork;
 
   /**
@@ -178,9 +176,9 @@ public final class SearchTrace {
     return outcomes;
   }
 
-  /** A scan in place of the walk. */
-  public Outcome scan() {
-    return new Outcome(scanWork, 0);
+  /** What a scan in place of the walk would cost, in visits. */
+  public float scanWork() {
+    return scanWork;
   }
 
   /** The reads of efforts that have this cap on reads, and each of the {@link #MARGINS}. */
