@@ -103,7 +103,9 @@
                   <reportNameSuffix>newest-lucene</reportNameSuffix>
                   <!-- Recall does not depend on Lucene's version, and takes long to measure. -->
                   <excludes>
+                    <exclude>**/CalibratorTest.java</exclude>
                     <exclude>**/CandidateSearchTest.java</exclude>
+                    <exclude>**/NarrowGraphTest.java</exclude>
                   </excludes>
                   <systemPropertyVariables>
                     <expected.lucene>${lucene.version}</expected.lucene>
