@@ -11,7 +11,6 @@ import dev.winnow.rerank.os.ThreadPriority;
 import java.io.IOException;
 import java.time.Duration;
 import java.util.Arrays;
-import java.util.Collections;
 import java.util.Comparator;
 import java.util.HashMap;
 import java.util.HashSet;
@@ -45,11 +44,6 @@ final class Primary extends Backup {
   private static final Duration CLOSE_PATIENCE = Duration.ofSeconds(3);
   private static final int UPLOADERS = 4;
 
-  /** A reader starts from a whole state, and then needs a request for each step. */
-  private static final int STEPS_BETWEEN_STATES = 300;
-
-  private static final Duration TIME_BETWEEN_STATES = Duration.ofMinutes(10);
-
   private final BackupOptions.Keep options;
   private final Blobs blobs;
   private final Map<IndexHandle, Shipment> shipments = new HashMap<>();
@@ -73,11 +67,6 @@ final class Primary extends Backup {
 
   /** Guarded by the monitor. */
   private Round lastRound = new Round(-1, Set.of(), false, false);
-
-  /** Only for the thread that runs retention. */
-  private long summarizedStep;
-
-  private long summarizedNanos = System.nanoTime();
 
   /** Only for the thread that reads the notices. */
   private byte @Nullable [] lastNotice;
@@ -125,7 +114,8 @@ final class Primary extends Backup {
     store.neverGiveUp();
     Thread.ofPlatform().daemon().name("winnow-backup").start(() -> ship(served));
     every(NOTICE_INTERVAL, () -> heedSearches(served));
-    every(ROUND, this::retain);
+    Retention retention = new Retention(new Journal(store), options.retention());
+    every(ROUND, () -> retain(retention));
   }
 
   private void heedSearches(Served served) {
@@ -292,29 +282,15 @@ final class Primary extends Backup {
     notifyAll();
   }
 
-  /** Now and then stores the state whole, and deletes what has passed out of retention. */
-  private void retain() {
+  private void retain(Retention retention) {
     Ownership owner = ownership;
-    if (owner == null) {
-      return;
-    }
-    BackupState state = owner.state();
-    Duration between = Collections.min(List.of(TIME_BETWEEN_STATES, options.retention()));
-    if (state.number() - summarizedStep >= STEPS_BETWEEN_STATES
-        || System.nanoTime() - summarizedNanos >= between.toNanos()) {
-      try {
-        Journal journal = new Journal(store);
-        if (state.number() != summarizedStep) {
-          journal.summarize(state);
-        }
-        summarizedStep = state.number();
-        summarizedNanos = System.nanoTime();
-        journal.forgetBefore(System.currentTimeMillis() - options.retention().toMillis());
+    try {
+      if (owner != null && retention.runIfDue(owner.state())) {
         troubles.ended(timers);
-      } catch (IOException | RuntimeException e) {
-        if (!timers.isShutdown()) {
-          troubles.failed(timers, "remove old files from " + store, e);
-        }
+      }
+    } catch (IOException | RuntimeException e) {
+      if (!timers.isShutdown()) {
+        troubles.failed(timers, "remove old files from " + store, e);
       }
     }
   }

@@ -1,19 +1,15 @@
 package dev.winnow.indexing.merge;
 
-import static dev.winnow.rerank.format.Winnow1VectorsFormat.DEFAULT_BEAM_WIDTH;
 import static dev.winnow.rerank.format.Winnow1VectorsFormat.DEFAULT_GRAPH_THRESHOLD;
-import static dev.winnow.rerank.format.Winnow1VectorsFormat.DEFAULT_MAX_CONN;
 
 import dev.winnow.indexing.merge.Activity.Writes;
 import dev.winnow.indexing.merge.MergeBudget.Need;
 import dev.winnow.indexing.merge.MergeBudget.Purpose;
 import dev.winnow.indexing.merge.MergePlanner.Kind;
 import dev.winnow.indexing.merge.MergePlanner.Plan;
-import dev.winnow.indexing.model.CollectionSpec;
 import dev.winnow.indexing.model.StoreException;
 import dev.winnow.indexing.store.StoreFailures;
 import dev.winnow.rerank.format.VectorFootprint;
-import dev.winnow.rerank.format.Winnow1VectorsFormat;
 import java.io.IOException;
 import java.time.Duration;
 import java.util.ArrayList;
@@ -29,9 +25,6 @@ import java.util.concurrent.locks.LockSupport;
 import java.util.function.Consumer;
 import java.util.function.Supplier;
 import java.util.stream.Stream;
-import org.apache.lucene.codecs.KnnVectorsFormat;
-import org.apache.lucene.codecs.KnnVectorsReader;
-import org.apache.lucene.codecs.KnnVectorsWriter;
 import org.apache.lucene.index.FilterLeafReader;
 import org.apache.lucene.index.IndexReader;
 import org.apache.lucene.index.IndexWriter;
@@ -41,9 +34,7 @@ import org.apache.lucene.index.MergePolicy;
 import org.apache.lucene.index.MergeTrigger;
 import org.apache.lucene.index.SegmentCommitInfo;
 import org.apache.lucene.index.SegmentInfos;
-import org.apache.lucene.index.SegmentReadState;
 import org.apache.lucene.index.SegmentReader;
-import org.apache.lucene.index.SegmentWriteState;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -371,33 +362,5 @@ public final class WinnowMergePolicy extends MergePolicy {
   /** Gives back every reservation, after the writer has closed or failed. */
   public void releaseAll() {
     started.forEach(ReservedMerge::release);
-  }
-
-  /** Winnow's vector format, with no graph for a segment that {@link ReservedMerge#staysFlat}. */
-  public static KnnVectorsFormat vectorsFormat(CollectionSpec settings) {
-    KnnVectorsFormat flat = format(settings, Integer.MAX_VALUE);
-    KnnVectorsFormat merged = format(settings, DEFAULT_GRAPH_THRESHOLD);
-    return new KnnVectorsFormat(merged.getName()) {
-      @Override
-      public KnnVectorsWriter fieldsWriter(SegmentWriteState state) throws IOException {
-        return (ReservedMerge.staysFlat(state.segmentInfo) ? flat : merged).fieldsWriter(state);
-      }
-
-      @Override
-      public KnnVectorsReader fieldsReader(SegmentReadState state) throws IOException {
-        return merged.fieldsReader(state);
-      }
-
-      @Override
-      public int getMaxDimensions(String fieldName) {
-        return merged.getMaxDimensions(fieldName);
-      }
-    };
-  }
-
-  private static KnnVectorsFormat format(CollectionSpec settings, int graphThreshold) {
-    return new Winnow1VectorsFormat(
-            settings.bits(), DEFAULT_MAX_CONN, DEFAULT_BEAM_WIDTH, graphThreshold)
-        .with(settings.originals());
   }
 }

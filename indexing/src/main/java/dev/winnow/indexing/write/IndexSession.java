@@ -1,6 +1,7 @@
 package dev.winnow.indexing.write;
 
 import dev.winnow.indexing.merge.Activity;
+import dev.winnow.indexing.merge.CollectionVectorsFormat;
 import dev.winnow.indexing.merge.IngestThreads;
 import dev.winnow.indexing.merge.WinnowMergePolicy;
 import dev.winnow.indexing.model.CollectionSpec;
@@ -80,7 +81,7 @@ final class IndexSession {
         new IndexWriterConfig(settings.analyzer().forIndexing(settings.analyzerVersion()))
             .setOpenMode(OpenMode.APPEND)
             .setIndexCommit(commit.getIndexCommit())
-            .setCodec(DocumentLayout.codec(WinnowMergePolicy.vectorsFormat(settings)))
+            .setCodec(DocumentLayout.codec(new CollectionVectorsFormat(settings)))
             // Vectors are page-aligned only in a file of their own.
             .setUseCompoundFile(false)
             .setCommitOnClose(false)

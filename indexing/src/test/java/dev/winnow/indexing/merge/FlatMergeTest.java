@@ -79,7 +79,7 @@ class FlatMergeTest {
   private IndexWriter open() throws Exception {
     IndexWriterConfig config =
         new IndexWriterConfig()
-            .setCodec(DocumentLayout.codec(WinnowMergePolicy.vectorsFormat(SETTINGS)))
+            .setCodec(DocumentLayout.codec(new CollectionVectorsFormat(SETTINGS)))
             .setUseCompoundFile(false)
             .setMaxBufferedDocs(FLUSHED);
     return new IndexWriter(directory, merges.configure(config, () -> {}));
