@@ -12,6 +12,7 @@ import dev.winnow.indexing.search.Calibration.MeasuredRecall;
 import dev.winnow.indexing.search.SearchOutcome.ScoredRecord;
 import dev.winnow.indexing.search.SearchSpec;
 import dev.winnow.rerank.Metric;
+import dev.winnow.rerank.Profile;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.List;
@@ -124,6 +125,44 @@ class CalibrationTest {
       assertThat(calibration(collection).source()).isEqualTo(Calibration.Source.QUERIES);
       assertThat(recall(collection)).isGreaterThan(0.95);
     }
+  }
+
+  @Test
+  void whereReadsAreSlowSearchesWalkFurtherAndReadLess() {
+    try (Catalog catalog = Catalog.open(data, QUIET)) {
+      Profile cached = workAfterReadsOf(Duration.ofNanos(400), catalog);
+      Profile cold = workAfterReadsOf(Duration.ofNanos(10_000), catalog);
+      assertThat(cold.candidates()).isLessThan(cached.candidates());
+      assertThat(cold.visited()).isGreaterThan(cached.visited());
+    }
+  }
+
+  /** The work of some searches, in a new collection that was calibrated on such reads. */
+  private static Profile workAfterReadsOf(Duration read, Catalog catalog) {
+    VectorCollection collection =
+        catalog.getOrCreate("c" + read.toNanos(), new CollectionSpec(256, Metric.COSINE, 1));
+    collection.write(
+        IntStream.range(0, 20_000).mapToObj(i -> Samples.upsert("" + i, embedding(i))).toList());
+    collection.compact();
+    collection.refresh();
+    Profile timed = Profile.ofSearch(1, 50).plus(Profile.ofRescoring(1, read.toNanos()));
+    for (int i = 1_000; i < 1_150; i++) {
+      collection.recentQueries().add(embedding(-i), timed);
+    }
+    catalog.calibrateNow();
+    return IntStream.rangeClosed(1, 90)
+        .mapToObj(i -> SearchSpec.builder().vector(embedding(-i)).k(100).build())
+        .map(search -> collection.searcher().search(search).profile())
+        .reduce(Profile.NONE, Profile::plus);
+  }
+
+  /** It varies in few directions, so that a walk of its graph beats a scan. */
+  private static float[] embedding(int seed) {
+    float[] vector = Samples.vector(seed, 256);
+    for (int i = 0; i < vector.length; i++) {
+      vector[i] /= 5 + i;
+    }
+    return vector;
   }
 
   @Test

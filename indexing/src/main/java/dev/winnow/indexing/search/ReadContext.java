@@ -106,7 +106,7 @@ public final class ReadContext {
     return policy;
   }
 
-  RecentQueries recentQueries() {
+  public RecentQueries recentQueries() {
     return collection.recentQueries();
   }
 

@@ -1,5 +1,7 @@
 package dev.winnow.indexing.search;
 
+import dev.winnow.rerank.Profile;
+import dev.winnow.rerank.recall.ReadCost;
 import java.lang.ref.SoftReference;
 import java.util.Arrays;
 import java.util.LinkedHashMap;
@@ -7,22 +9,25 @@ import java.util.List;
 import java.util.SequencedMap;
 
 /**
- * The vectors of a collection's latest searches, for calibration. They are never stored, and they
- * give way when the heap runs short. A query that is repeated is kept once. Thread-safe.
+ * The vectors of a collection's latest searches, and what their reads cost, for calibration. They
+ * are never stored, and they give way when the heap runs short. A query that is repeated is kept
+ * once. Thread-safe.
  */
 public final class RecentQueries {
   private static final int MAX_QUERIES = 1000;
   private static final int MAX_FLOATS = 1 << 20;
 
+  private final ReadCost readCost = new ReadCost();
   private SoftReference<SequencedMap<Integer, float[]>> byHash = new SoftReference<>(null);
   private long added;
   private volatile boolean paused;
 
-  /** The array is kept, so it must not change afterwards. */
-  public void add(float[] vector) {
+  /** Adds a finished search. The array is kept, so it must not change afterwards. */
+  public void add(float[] vector, Profile work) {
     if (paused) {
       return;
     }
+    readCost.add(work);
     int hash = Arrays.hashCode(vector);
     synchronized (this) {
       SequencedMap<Integer, float[]> queries = byHash.get();
@@ -52,6 +57,11 @@ public final class RecentQueries {
   public synchronized List<float[]> toList() {
     SequencedMap<Integer, float[]> queries = byHash.get();
     return queries == null ? List.of() : List.copyOf(queries.values());
+  }
+
+  /** See {@link ReadCost}. */
+  public double codesPerRead() {
+    return readCost.value();
   }
 
   /** While paused it takes no queries, since they are made up. */

@@ -18,7 +18,6 @@ import java.io.IOException;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.Comparator;
-import java.util.Iterator;
 import java.util.List;
 import java.util.Objects;
 import java.util.Queue;
@@ -170,6 +169,7 @@ final class Search {
       NearestQuery query = graphQuery(n, among);
       read.reserve(Scratch.WALK, walkBytes(read, query));
       found = read.nearestSearch(request.prefetch()).find(query, work);
+      offerToCalibration(query);
     }
     return Ranking.best(found, n, origin, read.ids());
   }
@@ -185,11 +185,16 @@ final class Search {
     if (origin >= 0 && rule instanceof SearchDepth depth) {
       rule = new SearchDepth(depth.k() + 1, depth.candidates() + 1, depth.ef());
     }
-    // Calibration gets no filtered search, so that no tenant's queries can lower another's recall.
-    if (among == null && origin < 0) {
-      read.recentQueries().add(query);
-    }
     return new NearestQuery(query, withOrigin(n), rule, among);
+  }
+
+  /**
+   * Calibration gets no filtered search, so that no tenant's queries can lower another's recall.
+   */
+  private void offerToCalibration(NearestQuery done) {
+    if (done.filter() == null && origin < 0) {
+      read.recentQueries().add(done.vector(), work.profile());
+    }
   }
 
   /** The heap for a fixed depth. An adaptive walk's lists grow with k, which is charged already. */
@@ -262,9 +267,11 @@ final class Search {
             .limit(NearestSearch.MAX_TOGETHER)
             .reduce(0L, Long::sum));
     List<QueryContext> work = batch.stream().map(each -> each.work).toList();
-    Iterator<ScoredDocs> found = read.nearestSearch(mode).findAll(queries, work).iterator();
-    for (Search each : batch) {
-      each.firstNearest = Ranking.best(found.next(), each.firstLength, each.origin, read.ids());
+    List<ScoredDocs> found = read.nearestSearch(mode).findAll(queries, work);
+    for (int i = 0; i < batch.size(); i++) {
+      Search each = batch.get(i);
+      each.firstNearest = Ranking.best(found.get(i), each.firstLength, each.origin, read.ids());
+      each.offerToCalibration(queries.get(i));
     }
   }
 }

@@ -98,9 +98,9 @@ final class CalibrationRun {
   }
 
   /** What the queries so far show, of which there is at least one. */
-  Calibration result(double target) {
+  Calibration result(double target, double codesPerRead) {
     return new Calibration(
-        calibrator.fit(target, !queries.isEmpty() && measured() >= MIN_REAL_QUERIES),
+        calibrator.fit(target, !queries.isEmpty() && measured() >= MIN_REAL_QUERIES, codesPerRead),
         source(),
         measured(),
         Instant.now().truncatedTo(ChronoUnit.SECONDS),

@@ -242,7 +242,8 @@ public final class CalibrationScheduler implements AutoCloseable {
         return true;
       }
       if (run.measured() > 0) {
-        Calibration result = run.result(collection.policy().settings().recall());
+        Calibration result =
+            run.result(collection.policy().settings().recall(), recent.codesPerRead());
         collection.store(result, stored);
         stored = result;
       }

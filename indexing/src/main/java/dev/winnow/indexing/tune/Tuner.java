@@ -205,7 +205,7 @@ public final class Tuner {
     }
     boolean representative =
         !request.queries().isEmpty() && answers.size() >= CalibrationRun.MIN_REAL_QUERIES;
-    return calibrator.fit(recall, representative);
+    return calibrator.fit(recall, representative, read.recentQueries().codesPerRead());
   }
 
   private NearestQuery search(Answer answer, SearchRule rule) {

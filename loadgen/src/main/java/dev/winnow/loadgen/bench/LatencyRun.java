@@ -66,6 +66,8 @@ final class LatencyRun implements Closeable {
   private final Workers workers = new Workers();
   private final List<Closeable> opened = new ArrayList<>(List.of(workers::close));
 
+  private final List<OpenIndex> timed = new ArrayList<>();
+
   /** For each index, every way to run each of its engines. */
   private final Map<Residency, List<List<Contender>>> indexes = new LinkedHashMap<>();
 
@@ -115,6 +117,7 @@ final class LatencyRun implements Closeable {
     }
     Residency residency = new Residency(FilePages.isSupported() ? index.originals() : List.of());
     opened.addFirst(residency);
+    timed.add(index);
     List<List<Contender>> byEngine = new ArrayList<>();
     indexes.put(residency, byEngine);
     for (String engine : engines) {
@@ -243,6 +246,7 @@ final class LatencyRun implements Closeable {
       winner.residency().verify();
       winners.add(winner);
     }
+    timed.forEach(OpenIndex::adapt);
     return clients.measure(winners, options.samples, options.rounds());
   }
 

@@ -16,6 +16,9 @@ public interface OpenIndex extends Closeable {
    */
   List<Variant> variants(String engine);
 
+  /** Called once the engines have run for a while in a new regime, and before they are timed. */
+  default void adapt() {}
+
   /** A range of bytes in a file. */
   record Extent(Path file, long offset, long length) {}
 

@@ -7,6 +7,7 @@ import static dev.winnow.rerank.format.Winnow1VectorsFormat.DEFAULT_MAX_CONN;
 
 import dev.winnow.rerank.Effort;
 import dev.winnow.rerank.NearestQuery;
+import dev.winnow.rerank.Profile;
 import dev.winnow.rerank.QueryContext;
 import dev.winnow.rerank.SearchDepth;
 import dev.winnow.rerank.SearchRule;
@@ -14,14 +15,19 @@ import dev.winnow.rerank.format.Winnow1VectorsFormat;
 import dev.winnow.rerank.prefetch.Backoff;
 import dev.winnow.rerank.prefetch.Prefetcher;
 import dev.winnow.rerank.recall.Calibrator;
+import dev.winnow.rerank.recall.ReadCost;
 import dev.winnow.rerank.rescore.NearestSearch;
 import dev.winnow.rerank.rescore.Rescorer;
 import java.io.IOException;
 import java.nio.file.Path;
+import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
 import java.util.concurrent.Executor;
+import java.util.concurrent.atomic.AtomicReference;
 import java.util.function.BiFunction;
+import java.util.function.Consumer;
+import java.util.function.Supplier;
 import java.util.stream.Stream;
 import org.apache.lucene.index.DirectoryReader;
 import org.apache.lucene.search.IndexSearcher;
@@ -54,7 +60,8 @@ final class WinnowIndex implements OpenIndex {
   private final DirectoryReader reader;
   private final int[] rows;
   private final Prefetcher prefetcher = new Prefetcher();
-  private @Nullable Effort calibrated;
+  private final List<Runnable> refits = new ArrayList<>();
+  private @Nullable Calibrator calibrator;
 
   private WinnowIndex(Path path, Executor executor) throws IOException {
     this.path = path;
@@ -66,24 +73,39 @@ final class WinnowIndex implements OpenIndex {
 
   /** The engine at the options' recall, calibrated on these queries as a server would be. */
   Variant byRecall(String engine, List<float[]> queries, BenchOptions options) throws IOException {
-    if (calibrated == null) {
-      double recall = Math.clamp(options.targetRecall(), Effort.MIN_RECALL, Effort.MAX_RECALL);
-      Calibrator calibrator = new Calibrator(FIELD, options.k);
+    Calibrator traced = calibratorFor(queries, options.k);
+    double recall = Math.clamp(options.targetRecall(), Effort.MIN_RECALL, Effort.MAX_RECALL);
+    ReadCost readCost = new ReadCost();
+    Supplier<Effort> fit =
+        () -> traced.fit(recall, true, readCost.value()).getFirst().pointFor(recall).effort();
+    AtomicReference<Effort> effort = new AtomicReference<>(fit.get());
+    refits.add(() -> effort.set(fit.get()));
+    return variant(engine, (_, _) -> effort.get(), readCost::add);
+  }
+
+  /** The engines share it, since they have the same queries. */
+  private Calibrator calibratorFor(List<float[]> queries, int k) throws IOException {
+    if (calibrator == null) {
+      calibrator = new Calibrator(FIELD, k);
       IndexSearcher searcher = new IndexSearcher(reader);
       Rescorer rescorer = new Rescorer(prefetcher, Backoff.adaptive());
       for (float[] query : queries) {
         calibrator.add(searcher, rescorer, query, -1, new QueryContext());
       }
-      calibrated = calibrator.fit(recall, true).getFirst().pointFor(recall).effort();
     }
-    Effort effort = calibrated;
-    return variant(engine, (_, _) -> effort);
+    return calibrator;
+  }
+
+  /** Calibrates each engine again for what its reads now cost, as a server does now and then. */
+  @Override
+  public void adapt() {
+    refits.forEach(Runnable::run);
   }
 
   /** The engine at whatever fixed depth each search is given. */
   @Override
   public List<Variant> variants(String engine) {
-    return List.of(variant(engine, WinnowIndex::depth));
+    return List.of(variant(engine, WinnowIndex::depth, _ -> {}));
   }
 
   static SearchDepth depth(int k, Setting setting) {
@@ -98,7 +120,8 @@ final class WinnowIndex implements OpenIndex {
         Math.min(data.size(), depth.candidates()), Math.min(data.size(), depth.ef()));
   }
 
-  private Variant variant(String engine, BiFunction<Integer, Setting, SearchRule> rule) {
+  private Variant variant(
+      String engine, BiFunction<Integer, Setting, SearchRule> rule, Consumer<Profile> done) {
     boolean inline = engine.endsWith(INLINE);
     IndexSearcher searcher = new IndexSearcher(reader, inline ? null : executor);
     Rescorer rescorer = new Rescorer(prefetcher, backoff(engine));
@@ -110,6 +133,7 @@ final class WinnowIndex implements OpenIndex {
           int[] docs = new NearestSearch(searcher, FIELD, rescorer).find(query, context).docs();
           int[] found = new int[Math.min(k, docs.length)];
           Arrays.setAll(found, i -> rows[docs[i]]);
+          done.accept(context.profile());
           return new Hits(found, context.profile().wastedPages());
         });
   }

@@ -18,12 +18,6 @@ import org.apache.lucene.util.LongHeap;
  * misses of the two stages add up, so only the best trade-offs of each need to be paired.
  */
 final class EffortFit {
-  /**
-   * A vector costs as much as scoring five codes when it is cached, and a hundred when it comes
-   * from disk. A choice that is made between the two is close to the best for both.
-   */
-  private static final double CODES_PER_READ = 20;
-
   /** Where the longest walk misses less than this share, the data is not too hard for a graph. */
   private static final double STRAY_MISSES = 0.01;
 
@@ -65,6 +59,7 @@ final class EffortFit {
 
   private final List<SearchTrace> traces;
   private final double hits;
+  private final double codesPerRead;
 
   /** With the built-in caps, for queries that may be harder than those that were traced. */
   private final Menu loose;
@@ -74,9 +69,11 @@ final class EffortFit {
 
   /**
    * @param representative whether the traced queries are a sample of those to come
+   * @param codesPerRead see {@link ReadCost}
    */
-  EffortFit(List<SearchTrace> traces, boolean representative) {
+  EffortFit(List<SearchTrace> traces, boolean representative, double codesPerRead) {
     this.traces = traces;
+    this.codesPerRead = codesPerRead;
     this.hits = traces.stream().mapToInt(SearchTrace::hits).sum();
     Effort builtIn = Effort.forRecall(Effort.DEFAULT_RECALL);
     this.loose = menu(List.of(builtIn.visits()), List.of(builtIn.reads()), 2);
@@ -242,7 +239,7 @@ final class EffortFit {
     return Math.max(0, Math.round(1e4 * recall) / 1e4);
   }
 
-  private static double cost(Option walk, Option read) {
-    return walk.cost() + CODES_PER_READ * read.cost();
+  private double cost(Option walk, Option read) {
+    return walk.cost() + codesPerRead * read.cost();
   }
 }

@@ -48,7 +48,7 @@ class CalibratorTest {
       for (int i = 0; i < 100; i++) {
         calibrator.add(index.searcher(), rescorer, vectors[RECORDS + i], -1, new QueryContext());
       }
-      Effort effort = calibrator.fit(0.8, true).getFirst().pointFor(0.8).effort();
+      Effort effort = calibrator.fit(0.8, true, ReadCost.LEAST).getFirst().pointFor(0.8).effort();
       assertThat(effort.gap()).isGreaterThanOrEqualTo(Effort.forRecall(0.8).gap());
       assertThat(effort.visits()).isGreaterThanOrEqualTo(Effort.forRecall(0.8).visits());
     }
@@ -62,7 +62,7 @@ class CalibratorTest {
       for (int i = 0; i < 200; i++) {
         calibrator.add(index.searcher(), rescorer, vectors[RECORDS + i], -1, new QueryContext());
       }
-      List<RecallCurve> curves = calibrator.fit(0.95, true);
+      List<RecallCurve> curves = calibrator.fit(0.95, true, ReadCost.LEAST);
       float[][] queries = Arrays.copyOfRange(vectors, RECORDS + 200, RECORDS + 300);
       Effort tight = RecallCurve.effortFor(curves, 0.95, K);
       Effort builtIn = Effort.forRecall(0.95);
@@ -92,7 +92,8 @@ class CalibratorTest {
       for (int i = 0; i < 100; i++) {
         calibrator.add(index.searcher(), rescorer, vectors[RECORDS + i], -1, new QueryContext());
       }
-      RecallCurve.Point point = calibrator.fit(0.98, true).getFirst().pointFor(0.98);
+      RecallCurve.Point point =
+          calibrator.fit(0.98, true, ReadCost.LEAST).getFirst().pointFor(0.98);
       assertThat(point.recall()).isEqualTo(1);
       assertThat(point.lowerBound()).isLessThan(0.98);
       assertThat(point.effort()).isEqualTo(point.effort().atLeast(Effort.forRecall(0.98)));
@@ -130,12 +131,13 @@ class CalibratorTest {
       for (int i = 0; i < 300; i++) {
         calibrator.add(index.searcher(), rescorer, queries[i], -1, new QueryContext());
         if (i == 3 && size > 100_000) {
-          RecallCurve.Point early = calibrator.fit(0.98, true).getFirst().pointFor(0.98);
+          RecallCurve.Point early =
+              calibrator.fit(0.98, true, ReadCost.LEAST).getFirst().pointFor(0.98);
           assertThat(early.recall()).isLessThan(0.98);
           assertThat(early.effort().isScan()).as("a scan for a few misses").isFalse();
         }
       }
-      RecallCurve curve = calibrator.fit(0.98, true).getFirst();
+      RecallCurve curve = calibrator.fit(0.98, true, ReadCost.LEAST).getFirst();
       RecallCurve.Point point = curve.pointFor(0.98);
       float[][] unseen = Arrays.copyOfRange(queries, 300, 400);
       TestIndex.Outcome outcome = index.measure(unseen, K, point.effort(), null);
@@ -161,8 +163,9 @@ class CalibratorTest {
         int doc = standIns.next(index.reader());
         calibrator.add(index.searcher(), rescorer, vectors[index.id(doc)], doc, new QueryContext());
       }
-      RecallCurve.Point standIn = calibrator.fit(0.9, false).getFirst().pointFor(0.9);
-      RecallCurve.Point sample = calibrator.fit(0.9, true).getFirst().pointFor(0.9);
+      RecallCurve.Point standIn =
+          calibrator.fit(0.9, false, ReadCost.LEAST).getFirst().pointFor(0.9);
+      RecallCurve.Point sample = calibrator.fit(0.9, true, ReadCost.LEAST).getFirst().pointFor(0.9);
       assertThat(standIn.effort()).isEqualTo(standIn.loose());
       assertThat(sample.effort().visits()).isLessThan(standIn.effort().visits());
       for (RecallCurve.Point point : List.of(standIn, sample)) {
