@@ -116,8 +116,8 @@ public final class Calibrator {
    * @param target gets a point of its own, beside the usual ones
    * @param representative whether the queries are like those to come. Tight caps lower the p99, but
    *     would cut harder queries short. Other queries must also clear a target by twice their error
-   * @param codesPerRead a {@link ReadCost}. It divides the work between walks and reads, and has no
-   *     part in the recall
+   * @param codesPerRead a {@link ReadCost#value}. It divides the work between walks and reads, and
+   *     has no part in the recall
    */
   public List<RecallCurve> fit(double target, boolean representative, double codesPerRead) {
     List<RecallCurve> curves = new ArrayList<>();

@@ -156,9 +156,10 @@ final class EffortFit {
     boolean trusted = best.shown() && mayEase && !lacksGraphs;
     Choice chosen = trusted || !safe.shown() ? best : safe;
     Effort effort = trusted ? effort(best, builtIn) : looseEffort;
-    if (!lacksGraphs && callsForScan(chosen, target)) {
-      // Reads were measured among the codes that walks met. A scan meets more, so it may need more.
-      effort = looseEffort.atLeast(builtIn).asScan();
+    // Reads were measured among the codes that walks met. A scan meets more, so it may need more.
+    Effort scan = looseEffort.atLeast(builtIn).asScan();
+    if (!lacksGraphs && (fallsShort(chosen, target) || isCheaper(scan, effort, chosen.walk()))) {
+      effort = scan;
       chosen = new Choice(SCAN, safe.read(), lowerBound(loose, SCAN, safe.read()), safe.shown());
     }
     return new RecallCurve.Point(
@@ -170,16 +171,31 @@ final class EffortFit {
   }
 
   /**
-   * Whether the chosen walk costs more than a scan, or is the longest and still falls short. A scan
-   * of a large collection takes a hundred times as long as a walk, so a few misses must not call
-   * for one. The walk must clearly make half of those that the target allows.
+   * Whether even the longest walk misses the target. A scan of a large collection takes a hundred
+   * times as long as a walk, so a few misses must not call for one. The walk must clearly miss both
+   * {@link #STRAY_MISSES} and half as many neighbours as the target allows.
    */
-  private boolean callsForScan(Choice choice, double target) {
+  private boolean fallsShort(Choice choice, double target) {
     Option walk = choice.walk();
     double error = Math.sqrt(Math.max(walk.variance(), walk.misses()) + unseenVariance());
     double tolerated = Math.max((1 - target) / 2, STRAY_MISSES) * hits;
+    return !choice.shown() && walk.misses() - 2 * error > tolerated;
+  }
+
+  /** Whether a scan costs less on average than an effort with this walk, reads included. */
+  private boolean isCheaper(Effort scan, Effort effort, Option walk) {
     double scanWork = traces.stream().mapToDouble(SearchTrace::scanWork).average().orElseThrow();
-    return walk.mean() > scanWork || (!choice.shown() && walk.misses() - 2 * error > tolerated);
+    return scanWork + codesPerRead * meanReads(scan)
+        < walk.mean() + codesPerRead * meanReads(effort);
+  }
+
+  private double meanReads(Effort effort) {
+    long below = SearchTrace.MARGINS.stream().filter(margin -> margin < effort.margin()).count();
+    int column = (int) Math.min(below, SearchTrace.MARGINS.size() - 1);
+    return traces.stream()
+        .mapToDouble(trace -> trace.reads(effort.reads())[column].work())
+        .average()
+        .orElseThrow();
   }
 
   /**

@@ -21,12 +21,16 @@ public final class ReadCost {
   /** The p99 is made of the searches whose reads were slow, so those set the cost. */
   private static final double QUANTILE = 0.9;
 
-  /** The costs in the latest searches. Zeros stand for those that have not been made. */
+  /** The costs in the latest searches. Unused slots are zero, so the first few cannot raise it. */
   private final float[] latest = new float[256];
 
   private int next;
 
-  /** Takes note of a finished search. */
+  /**
+   * Takes note of one graph search and its reads. A scanned code is quicker than a visited one, so
+   * a search that mostly scans overstates the cost. That can make walks longer, but not lose
+   * recall.
+   */
   public synchronized void add(Profile search) {
     if (search.candidates() > 0 && search.visited() > 0 && search.searchNanos() > 0) {
       float nanosPerRead = (float) search.rescoreNanos() / search.candidates();
@@ -35,7 +39,7 @@ public final class ReadCost {
     }
   }
 
-  /** In codes. A few slow searches do not move it, so a pause or a cold start changes nothing. */
+  /** In codes. A few slow searches, such as those in a pause, do not move it. */
   public synchronized double value() {
     float[] sorted = latest.clone();
     Arrays.sort(sorted);

@@ -100,6 +100,32 @@ class CalibratorTest {
     }
   }
 
+  /** A scan reads with the built-in margin, so it would lose what the longer walk was for. */
+  @Test
+  @Tag("slow")
+  void slowReadsLengthenAWalkButDoNotTurnItIntoAScan() throws IOException {
+    int size = 16_000;
+    float[][] skewed = Vectors.gaussian(size + 200, 256, 1);
+    for (float[] vector : skewed) {
+      for (int i = 0; i < vector.length; i++) {
+        vector[i] /= 20 + i;
+      }
+    }
+    var format = new Winnow1VectorsFormat(1, 16, 100, size);
+    try (var index = new TestIndex(new ByteBuffersDirectory(), Metric.COSINE, format, false)) {
+      index.load(Arrays.copyOf(skewed, size), 1).merge();
+      var calibrator = new Calibrator(TestIndex.FIELD, 100);
+      for (int i = size; i < skewed.length; i++) {
+        calibrator.add(index.searcher(), rescorer, skewed[i], -1, new QueryContext());
+      }
+      RecallCurve cached = calibrator.fit(0.98, true, ReadCost.LEAST).getFirst();
+      RecallCurve cold = calibrator.fit(0.98, true, 200).getFirst();
+      assertThat(cached.points().stream().filter(point -> !point.effort().isScan()))
+          .isNotEmpty()
+          .noneMatch(walk -> cold.pointFor(walk.target()).effort().isScan());
+    }
+  }
+
   @Test
   void aScanForOneKIsNotSpreadToTheNext() {
     Effort builtIn = Effort.forRecall(0.98);
