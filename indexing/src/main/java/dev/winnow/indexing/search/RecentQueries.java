@@ -9,8 +9,8 @@ import java.util.List;
 import java.util.SequencedMap;
 
 /**
- * The vectors of a collection's latest searches, and what their reads cost, for calibration. They
- * are never stored, and they give way when the heap runs short. A query that is repeated is kept
+ * The vectors of a collection's latest searches, and what their reads cost, for calibration. The
+ * vectors are never stored, and give way when the heap runs short. A query that is repeated is kept
  * once. Thread-safe.
  */
 public final class RecentQueries {
@@ -22,7 +22,7 @@ public final class RecentQueries {
   private long added;
   private volatile boolean paused;
 
-  /** Adds a finished search. The array is kept, so it must not change afterwards. */
+  /** Adds one search of the graph. The array is kept, so it must not change afterwards. */
   public void add(float[] vector, Profile work) {
     if (paused) {
       return;

@@ -168,8 +168,14 @@ final class Search {
     } else {
       NearestQuery query = graphQuery(n, among);
       read.reserve(Scratch.WALK, walkBytes(read, query));
-      found = read.nearestSearch(request.prefetch()).find(query, work);
-      offerToCalibration(query);
+      // A tally of its own, since the request's also has the time of its words and earlier walks.
+      QueryContext own = work.withSameDeadline();
+      try {
+        found = read.nearestSearch(request.prefetch()).find(query, own);
+      } finally {
+        work.add(own.profile());
+      }
+      offerToCalibration(query, own);
     }
     return Ranking.best(found, n, origin, read.ids());
   }
@@ -191,9 +197,9 @@ final class Search {
   /**
    * Calibration gets no filtered search, so that no tenant's queries can lower another's recall.
    */
-  private void offerToCalibration(NearestQuery done) {
+  private void offerToCalibration(NearestQuery done, QueryContext tally) {
     if (done.filter() == null && origin < 0) {
-      read.recentQueries().add(done.vector(), work.profile());
+      read.recentQueries().add(done.vector(), tally.profile());
     }
   }
 
@@ -271,7 +277,7 @@ final class Search {
     for (int i = 0; i < batch.size(); i++) {
       Search each = batch.get(i);
       each.firstNearest = Ranking.best(found.get(i), each.firstLength, each.origin, read.ids());
-      each.offerToCalibration(queries.get(i));
+      each.offerToCalibration(queries.get(i), each.work);
     }
   }
 }
