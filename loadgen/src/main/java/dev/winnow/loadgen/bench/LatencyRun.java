@@ -65,8 +65,7 @@ final class LatencyRun implements Closeable {
   private final int tuningQueries;
   private final Workers workers = new Workers();
   private final List<Closeable> opened = new ArrayList<>(List.of(workers::close));
-
-  private final List<OpenIndex> timed = new ArrayList<>();
+  private final List<OpenIndex> timedIndexes = new ArrayList<>();
 
   /** For each index, every way to run each of its engines. */
   private final Map<Residency, List<List<Contender>>> indexes = new LinkedHashMap<>();
@@ -117,7 +116,7 @@ final class LatencyRun implements Closeable {
     }
     Residency residency = new Residency(FilePages.isSupported() ? index.originals() : List.of());
     opened.addFirst(residency);
-    timed.add(index);
+    timedIndexes.add(index);
     List<List<Contender>> byEngine = new ArrayList<>();
     indexes.put(residency, byEngine);
     for (String engine : engines) {
@@ -246,7 +245,7 @@ final class LatencyRun implements Closeable {
       winner.residency().verify();
       winners.add(winner);
     }
-    timed.forEach(OpenIndex::adapt);
+    timedIndexes.forEach(OpenIndex::adapt);
     return clients.measure(winners, options.samples, options.rounds());
   }
 

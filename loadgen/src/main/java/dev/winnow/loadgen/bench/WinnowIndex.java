@@ -20,14 +20,11 @@ import dev.winnow.rerank.rescore.NearestSearch;
 import dev.winnow.rerank.rescore.Rescorer;
 import java.io.IOException;
 import java.nio.file.Path;
-import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
 import java.util.concurrent.Executor;
-import java.util.concurrent.atomic.AtomicReference;
 import java.util.function.BiFunction;
 import java.util.function.Consumer;
-import java.util.function.Supplier;
 import java.util.stream.Stream;
 import org.apache.lucene.index.DirectoryReader;
 import org.apache.lucene.search.IndexSearcher;
@@ -60,8 +57,25 @@ final class WinnowIndex implements OpenIndex {
   private final DirectoryReader reader;
   private final int[] rows;
   private final Prefetcher prefetcher = new Prefetcher();
-  private final List<Runnable> refits = new ArrayList<>();
-  private @Nullable Calibrator calibrator;
+  private @Nullable Calibration calibration;
+
+  /** Traced queries, and the effort that was last fitted to them. */
+  private static final class Calibration {
+    final ReadCost readCost = new ReadCost();
+    private final Calibrator traces;
+    private final double recall;
+    private volatile Effort effort;
+
+    Calibration(Calibrator traces, double recall) {
+      this.traces = traces;
+      this.recall = recall;
+      fit();
+    }
+
+    private void fit() {
+      effort = traces.fit(recall, true, readCost.value()).getFirst().pointFor(recall).effort();
+    }
+  }
 
   private WinnowIndex(Path path, Executor executor) throws IOException {
     this.path = path;
@@ -71,35 +85,33 @@ final class WinnowIndex implements OpenIndex {
     rows = SegmentBuilder.rowsByDoc(reader);
   }
 
-  /** The engine at the options' recall, calibrated on these queries as a server would be. */
+  /**
+   * The engine at the options' recall, calibrated on these queries as a server would be. All such
+   * engines share the first one's calibration, so that they differ in their policies alone.
+   */
   Variant byRecall(String engine, List<float[]> queries, BenchOptions options) throws IOException {
-    Calibrator traced = calibratorFor(queries, options.k);
-    double recall = Math.clamp(options.targetRecall(), Effort.MIN_RECALL, Effort.MAX_RECALL);
-    ReadCost readCost = new ReadCost();
-    Supplier<Effort> fit =
-        () -> traced.fit(recall, true, readCost.value()).getFirst().pointFor(recall).effort();
-    AtomicReference<Effort> effort = new AtomicReference<>(fit.get());
-    refits.add(() -> effort.set(fit.get()));
-    return variant(engine, (_, _) -> effort.get(), readCost::add);
-  }
-
-  /** The engines share it, since they have the same queries. */
-  private Calibrator calibratorFor(List<float[]> queries, int k) throws IOException {
-    if (calibrator == null) {
-      calibrator = new Calibrator(FIELD, k);
-      IndexSearcher searcher = new IndexSearcher(reader);
-      Rescorer rescorer = new Rescorer(prefetcher, Backoff.adaptive());
-      for (float[] query : queries) {
-        calibrator.add(searcher, rescorer, query, -1, new QueryContext());
-      }
+    Calibration shared = calibration;
+    if (shared != null) {
+      return variant(engine, (_, _) -> shared.effort, _ -> {});
     }
-    return calibrator;
+    Calibrator calibrator = new Calibrator(FIELD, options.k);
+    IndexSearcher searcher = new IndexSearcher(reader);
+    Rescorer rescorer = new Rescorer(prefetcher, Backoff.adaptive());
+    for (float[] query : queries) {
+      calibrator.add(searcher, rescorer, query, -1, new QueryContext());
+    }
+    double recall = Math.clamp(options.targetRecall(), Effort.MIN_RECALL, Effort.MAX_RECALL);
+    Calibration own = new Calibration(calibrator, recall);
+    calibration = own;
+    return variant(engine, (_, _) -> own.effort, own.readCost::add);
   }
 
-  /** Calibrates each engine again for what its reads now cost, as a server does now and then. */
+  /** Calibrates again for what reads now cost, as a server does now and then. */
   @Override
   public void adapt() {
-    refits.forEach(Runnable::run);
+    if (calibration != null) {
+      calibration.fit();
+    }
   }
 
   /** The engine at whatever fixed depth each search is given. */
