@@ -142,7 +142,9 @@ final class LuceneIndex implements OpenIndex {
             .scoreDocs;
     advice.join();
     int[] found = new int[best.length];
-    Arrays.setAll(found, i -> rows[best[i].doc]);
+    for (int i = 0; i < found.length; i++) {
+      found[i] = rows[best[i].doc];
+    }
     return new Hits(found, 0);
   }
 

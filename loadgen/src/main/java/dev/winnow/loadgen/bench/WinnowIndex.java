@@ -20,7 +20,6 @@ import dev.winnow.rerank.rescore.NearestSearch;
 import dev.winnow.rerank.rescore.Rescorer;
 import java.io.IOException;
 import java.nio.file.Path;
-import java.util.Arrays;
 import java.util.List;
 import java.util.concurrent.Executor;
 import java.util.function.BiFunction;
@@ -144,7 +143,9 @@ final class WinnowIndex implements OpenIndex {
           NearestQuery query = new NearestQuery(vector, k, rule.apply(k, setting), null);
           int[] docs = new NearestSearch(searcher, FIELD, rescorer).find(query, context).docs();
           int[] found = new int[Math.min(k, docs.length)];
-          Arrays.setAll(found, i -> rows[docs[i]]);
+          for (int i = 0; i < found.length; i++) {
+            found[i] = rows[docs[i]];
+          }
           done.accept(context.profile());
           return new Hits(found, context.profile().wastedPages());
         });

@@ -101,17 +101,29 @@ public final class NearestSearch {
         }
         search.wanted = search.shortlists.first();
       }
-      List<Pending> unsure = new ArrayList<>(searches);
-      while (true) {
-        unsure.removeIf(search -> search.wanted.length == 0);
-        if (unsure.isEmpty()) {
-          return searches.stream().map(search -> search.best.toScoredDocs()).toList();
-        }
-        readRound(unsure);
+      for (List<Pending> round = unsure(searches); !round.isEmpty(); round = unsure(round)) {
+        readRound(round);
       }
+      List<ScoredDocs> results = new ArrayList<>();
+      for (Pending search : searches) {
+        results.add(search.best.toScoredDocs());
+      }
+      return results;
     } finally {
-      searches.forEach(search -> search.shortlists.close());
+      for (Pending search : searches) {
+        search.shortlists.close();
+      }
     }
+  }
+
+  private static List<Pending> unsure(List<Pending> searches) {
+    List<Pending> unsure = new ArrayList<>();
+    for (Pending search : searches) {
+      if (search.wanted.length > 0) {
+        unsure.add(search);
+      }
+    }
+    return unsure;
   }
 
   private void readRound(List<Pending> searches) throws IOException {

@@ -2,7 +2,7 @@ package dev.winnow.rerank.rescore;
 
 import dev.winnow.rerank.ScoredDocs;
 import dev.winnow.rerank.internal.graph.Scored;
-import java.util.Arrays;
+import dev.winnow.rerank.internal.simd.ShortSort;
 import org.apache.lucene.util.ArrayUtil;
 
 /** Collects scored docs, and keeps the best {@code n} with any that tie with the nth. */
@@ -39,6 +39,7 @@ final class TopScores {
 
   /** Leaves out the docs whose score is NaN, which stands for having no vector. */
   void addAll(int[] docs, float[] scores) {
+    entries = ArrayUtil.grow(entries, size + Math.min(docs.length, SLACK));
     for (int i = 0; i < docs.length; i++) {
       if (!Float.isNaN(scores[i])) {
         add(docs[i], scores[i]);
@@ -47,7 +48,7 @@ final class TopScores {
   }
 
   private void prune() {
-    Arrays.sort(entries, 0, size);
+    ShortSort.sort(entries, size);
     int kept = Math.min(n, size);
     while (kept < size && Scored.score(~entries[kept]) == Scored.score(~entries[n - 1])) {
       kept++;

@@ -55,7 +55,6 @@ public final class PrefetchedRead {
   }
 
   private final ReadPlan plan;
-  private final List<ReadPlan.Run> runs;
   private final Prefetcher prefetcher;
   private final Backoff backoff;
   private final TaskExecutor executor;
@@ -71,7 +70,6 @@ public final class PrefetchedRead {
   private PrefetchedRead(
       ReadPlan plan, Prefetcher prefetcher, Backoff backoff, TaskExecutor executor) {
     this.plan = plan;
-    this.runs = plan.runs();
     this.prefetcher = prefetcher;
     this.backoff = backoff;
     this.executor = executor;
@@ -162,17 +160,17 @@ public final class PrefetchedRead {
     int end = plan.runsCovering(to);
     boolean prefetched = true;
     for (int i = first; i < end; i++) {
-      prefetched &= runs.get(i).advised || runs.get(i).resident;
+      prefetched &= plan.run(i).advised || plan.run(i).resident;
     }
     for (int i = first; i < end; i++) {
-      runs.get(i).file.expectReads(prefetched);
+      plan.run(i).file.expectReads(prefetched);
     }
   }
 
   private long bytesOf(int fromRun, int toRun) {
     long bytes = 0;
     for (int i = fromRun; i < toRun; i++) {
-      bytes += runs.get(i).bytes();
+      bytes += plan.run(i).bytes();
     }
     return bytes;
   }
@@ -182,13 +180,13 @@ public final class PrefetchedRead {
     int last = first;
     long taken = 0;
     // In steps, so that a capped query's work does not grow with all that it has left to issue.
-    while (last < runs.size()) {
-      int stepEnd = Math.min(runs.size(), last + EAGER_BLOCK);
+    while (last < plan.runs()) {
+      int stepEnd = Math.min(plan.runs(), last + EAGER_BLOCK);
       long allowed = prefetcher.maxBytesPerQuery() - bytesHeld - taken;
       long spare = prefetcher.reserveUpTo(Math.min(allowed, bytesOf(last, stepEnd)));
-      for (; last < stepEnd && runs.get(last).bytes() <= spare; last++) {
-        spare -= runs.get(last).bytes();
-        taken += runs.get(last).bytes();
+      for (; last < stepEnd && plan.run(last).bytes() <= spare; last++) {
+        spare -= plan.run(last).bytes();
+        taken += plan.run(last).bytes();
       }
       if (last < stepEnd) {
         prefetcher.release(spare);
@@ -225,7 +223,8 @@ public final class PrefetchedRead {
 
   private void advise(int from, int to) throws IOException {
     try (ReadAhead batch = new ReadAhead()) {
-      for (ReadPlan.Run run : runs.subList(from, to)) {
+      for (int i = from; i < to; i++) {
+        ReadPlan.Run run = plan.run(i);
         run.advised =
             switch (backoff.nextRun()) {
               case SKIP -> false;
@@ -254,10 +253,10 @@ public final class PrefetchedRead {
     long wasted = 0;
     int used = plan.runsCovering(done);
     for (int i = 0; i < issued; i++) {
-      int pages = runs.get(i).advised ? runs.get(i).pages : 0;
+      int pages = plan.run(i).advised ? plan.run(i).pages : 0;
       prefetched += pages;
       wasted += i < used ? 0 : pages;
     }
-    return Profile.ofPages(plan.pages(), runs.size(), prefetched, wasted, Math.max(0, stalls));
+    return Profile.ofPages(plan.pages(), plan.runs(), prefetched, wasted, Math.max(0, stalls));
   }
 }

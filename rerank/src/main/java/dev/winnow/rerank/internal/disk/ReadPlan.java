@@ -1,8 +1,6 @@
 package dev.winnow.rerank.internal.disk;
 
 import dev.winnow.rerank.os.PageCache;
-import java.util.ArrayList;
-import java.util.List;
 import org.apache.lucene.util.ArrayUtil;
 import org.jspecify.annotations.Nullable;
 
@@ -20,7 +18,8 @@ public final class ReadPlan {
   /** Longer runs gain nothing at the device, and are too coarse for the cap on bytes in flight. */
   static final int MAX_RUN_PAGES = Math.max(1, (128 << 10) / PageCache.pageSize());
 
-  private final List<Run> runs;
+  private Run[] runs;
+  private int runCount;
   private int[] runsNeeded;
   private int reads;
   private long pages;
@@ -60,7 +59,7 @@ public final class ReadPlan {
   }
 
   public ReadPlan(int expectedReads) {
-    this.runs = new ArrayList<>(expectedReads);
+    this.runs = new Run[expectedReads];
     this.runsNeeded = new int[expectedReads];
   }
 
@@ -72,19 +71,22 @@ public final class ReadPlan {
   @SuppressWarnings("ReferenceEquality")
   public void add(@Nullable PagedFile file, long offset, int bytes) {
     if (file != null) {
-      Run last = runs.isEmpty() || runs.getLast().file != file ? null : runs.getLast();
+      Run last = runCount == 0 || runs[runCount - 1].file != file ? null : runs[runCount - 1];
       long page = Math.max(file.pageOf(offset), last == null ? 0 : last.endPage());
       for (long end = file.pageOf(offset + bytes - 1); page <= end; page++) {
         if (last == null || last.endPage() != page || last.pages == MAX_RUN_PAGES) {
           last = new Run(file, page);
-          runs.add(last);
+          if (runCount == runs.length) {
+            runs = ArrayUtil.grow(runs);
+          }
+          runs[runCount++] = last;
         }
         last.pages++;
         pages++;
       }
     }
     runsNeeded = ArrayUtil.grow(runsNeeded, reads + 1);
-    runsNeeded[reads++] = runs.size();
+    runsNeeded[reads++] = runCount;
   }
 
   int reads() {
@@ -95,8 +97,12 @@ public final class ReadPlan {
     return pages;
   }
 
-  List<Run> runs() {
-    return runs;
+  int runs() {
+    return runCount;
+  }
+
+  Run run(int index) {
+    return runs[index];
   }
 
   /** How many runs it takes to cover the first {@code count} reads. */

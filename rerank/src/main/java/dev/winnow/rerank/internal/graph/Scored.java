@@ -1,6 +1,6 @@
 package dev.winnow.rerank.internal.graph;
 
-import java.util.Arrays;
+import dev.winnow.rerank.internal.simd.ShortSort;
 import org.apache.lucene.util.NumericUtils;
 
 /** A score and a non-negative id in one long, ordered by score and then by lower id. */
@@ -19,30 +19,20 @@ public final class Scored {
     return Integer.MAX_VALUE - (int) packed;
   }
 
-  /**
-   * The ids of the best n, in ascending order. It sorts ints only, which the JDK does with SIMD on
-   * more processors than longs.
-   */
+  /** The ids of the best n, in ascending order. It may reorder {@code packed}. */
   public static int[] bestIds(long[] packed, int n) {
-    int least = Integer.MIN_VALUE;
-    int above = n;
     if (n < packed.length) {
-      int[] scores = new int[packed.length];
-      Arrays.setAll(scores, i -> (int) (packed[i] >> Integer.SIZE));
-      Arrays.sort(scores);
-      least = scores[packed.length - n - 1];
-      while (above > 0 && scores[packed.length - above] == least) {
-        above--;
-      }
+      ShortSort.sort(packed, packed.length);
     }
+    long[] best = new long[n];
+    for (int i = 0; i < n; i++) {
+      best[i] = (long) id(packed[packed.length - n + i]) << Integer.SIZE;
+    }
+    ShortSort.sort(best, n);
     int[] ids = new int[n];
-    int ties = n - above;
-    for (int i = 0, count = 0; count < n; i++) {
-      int score = (int) (packed[i] >> Integer.SIZE);
-      ids[count] = id(packed[i]);
-      count += score == least ? (ties-- > 0 ? 1 : 0) : (int) (((long) least - score) >>> 63);
+    for (int i = 0; i < n; i++) {
+      ids[i] = (int) (best[i] >>> Integer.SIZE);
     }
-    Arrays.sort(ids);
     return ids;
   }
 }

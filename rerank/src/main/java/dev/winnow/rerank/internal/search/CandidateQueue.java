@@ -2,6 +2,7 @@ package dev.winnow.rerank.internal.search;
 
 import dev.winnow.rerank.internal.code.Estimates;
 import dev.winnow.rerank.internal.graph.Scored;
+import dev.winnow.rerank.internal.simd.ShortSort;
 import dev.winnow.rerank.internal.simd.WalkLoops;
 import java.util.Arrays;
 
@@ -148,7 +149,7 @@ final class CandidateQueue {
   long[] ranked() {
     long[] nodes = new long[count(best.value(), 0)];
     Arrays.setAll(nodes, j -> Scored.pack(scores[places[j]], ids[places[j]]));
-    Arrays.sort(nodes);
+    ShortSort.sort(nodes, nodes.length);
     return nodes;
   }
 

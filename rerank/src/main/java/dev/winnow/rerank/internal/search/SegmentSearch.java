@@ -5,7 +5,6 @@ import dev.winnow.rerank.internal.code.Estimates;
 import dev.winnow.rerank.internal.code.Probe;
 import dev.winnow.rerank.internal.graph.Copies;
 import dev.winnow.rerank.internal.segment.SegmentVectors;
-import java.util.Arrays;
 import org.apache.lucene.util.IntsRefBuilder;
 
 /**
@@ -137,7 +136,9 @@ final class SegmentSearch {
   void firstDocs(int[] ids, int from, int to, int[] docs) {
     int base = segment.docBase();
     int[] own = new int[to - from];
-    Arrays.setAll(own, i -> ids[from + i] - base);
+    for (int i = from; i < to; i++) {
+      own[i - from] = ids[i] - base;
+    }
     touched = vectors.slotsToDocs(own);
     for (int i = from; i < to; i++) {
       docs[i] = base + own[i - from];

@@ -17,13 +17,15 @@ import jdk.incubator.vector.LongVector;
 import jdk.incubator.vector.VectorMask;
 import jdk.incubator.vector.VectorSpecies;
 
-/** {@link WalkLoops} and {@link Buckets#assign} with the Vector API. */
+/** {@link WalkLoops}, {@link Buckets#assign} and {@link ShortSort} with the Vector API. */
 final class SimdWalkLoops {
   private static final VectorSpecies<Float> FLOATS = FloatVector.SPECIES_PREFERRED;
   private static final VectorSpecies<Integer> INTS = IntVector.SPECIES_PREFERRED;
   private static final VectorSpecies<Long> HALF_LINE = LongVector.SPECIES_256;
   private static final int LANES = INTS.length();
   private static final int[] LANE_NUMBERS = IntStream.range(0, LANES).toArray();
+
+  static final int RANKS_AT_ONCE = 4 * LANES;
 
   private SimdWalkLoops() {}
 
@@ -162,5 +164,36 @@ final class SimdWalkLoops {
       highest = highest.max(bucket.and(used));
     }
     return highest.reduceLanes(MAX);
+  }
+
+  /**
+   * For each of the first {@code count} keys, how many of those are lower.
+   *
+   * @param keys have room for {@link #RANKS_AT_ONCE} more, and differences that fit an int
+   */
+  static int[] ranks(int[] keys, int count) {
+    int[] ranks = new int[keys.length];
+    for (int i = 0; i < count; i += RANKS_AT_ONCE) {
+      IntVector k0 = IntVector.fromArray(INTS, keys, i);
+      IntVector k1 = IntVector.fromArray(INTS, keys, i + LANES);
+      IntVector k2 = IntVector.fromArray(INTS, keys, i + 2 * LANES);
+      IntVector k3 = IntVector.fromArray(INTS, keys, i + 3 * LANES);
+      IntVector r0 = IntVector.zero(INTS);
+      IntVector r1 = r0;
+      IntVector r2 = r0;
+      IntVector r3 = r0;
+      for (int j = 0; j < count; j++) {
+        IntVector other = IntVector.broadcast(INTS, keys[j]);
+        r0 = r0.add(other.sub(k0).lanewise(LSHR, 31));
+        r1 = r1.add(other.sub(k1).lanewise(LSHR, 31));
+        r2 = r2.add(other.sub(k2).lanewise(LSHR, 31));
+        r3 = r3.add(other.sub(k3).lanewise(LSHR, 31));
+      }
+      r0.intoArray(ranks, i);
+      r1.intoArray(ranks, i + LANES);
+      r2.intoArray(ranks, i + 2 * LANES);
+      r3.intoArray(ranks, i + 3 * LANES);
+    }
+    return ranks;
   }
 }
