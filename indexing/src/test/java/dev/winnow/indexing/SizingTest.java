@@ -45,14 +45,14 @@ class SizingTest {
       int code = dimensions <= 32 ? 4 * dimensions : 8 * bits * Math.ceilDiv(dimensions, 64) + 12;
       int padding = dimensions > 32 && (-code & 63) <= 12 ? -code & 63 : 0;
       long center = dimensions <= 32 ? 0 : dimensions / 128;
-      long ram = count * (code + padding + center + 16 + ID_BYTES);
+      long ram = count * (code + padding + center + 12 + ID_BYTES);
       CollectionStats stats = collection.stats();
       if (hasGraph) {
         assertThat((stats.ramBytes() - ram) / count).isBetween(25L, 100L);
       } else {
         assertThat(stats.ramBytes()).isCloseTo(ram, withinPercentage(5));
       }
-      long disk = stats.ramBytes() + count * (4L * dimensions + ID_BYTES);
+      long disk = stats.ramBytes() + count * (4L * dimensions + 4 + ID_BYTES);
       assertThat(stats.residentBytes()).isEqualTo(stats.ramBytes());
       assertThat(stats.diskBytes()).isCloseTo(disk, withinPercentage(5));
       long onDisk =

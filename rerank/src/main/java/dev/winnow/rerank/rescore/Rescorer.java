@@ -92,6 +92,9 @@ public final class Rescorer {
             first = end;
           }
         });
+    for (ExactScorer scorer : scorers) {
+      scorer.verify();
+    }
     float[] byRequest = new float[total];
     Arrays.fill(byRequest, Float.NaN);
     for (int read = 0; read < scores.length; read++) {
@@ -155,6 +158,7 @@ public final class Rescorer {
           ExactScorer scorer = batch.newScorer(query);
           float[] scores = new float[count];
           read(searcher, plan, context, (from, to) -> batch.score(scorer, from, to, scores));
+          scorer.verify();
           for (int read = 0; read < count; read++) {
             ranking.add(docs[batch.request(read)], scores[read]);
           }

@@ -5,8 +5,8 @@ import dev.winnow.rerank.internal.disk.Originals;
 import dev.winnow.rerank.internal.disk.ReadPlan;
 import dev.winnow.rerank.internal.disk.VectorField;
 import dev.winnow.rerank.internal.segment.SegmentVectors;
+import dev.winnow.rerank.internal.simd.ShortSort;
 import java.io.IOException;
-import java.util.Arrays;
 import java.util.List;
 import java.util.Objects;
 import org.apache.lucene.index.FieldInfo;
@@ -55,10 +55,37 @@ final class VectorReads {
   /** Makes {@code docs} the batch, in place of any before, and plans its reads. */
   ReadPlan plan(int[] docs) throws IOException {
     long[] places = new long[docs.length];
+    int count = locate(docs, places);
+    requests = new int[count];
+    slots = new int[count];
+    leafOrds = new int[count];
+    ReadPlan plan = new ReadPlan(count);
+    for (int read = 0; read < count; ) {
+      LeafReaderContext leaf = leafOf((int) (places[read] >>> Integer.SIZE));
+      long end = (long) (leaf.docBase + leaf.reader().maxDoc()) << Integer.SIZE;
+      Originals own = Objects.requireNonNull(originals[leaf.ord]);
+      for (; read < count && places[read] < end; read++) {
+        requests[read] = (int) places[read];
+        slots[read] = (int) (places[read] >>> Integer.SIZE) - leaf.docBase;
+        leafOrds[read] = leaf.ord;
+        plan.add(own.file(), own.offset(slots[read]), own.vectorBytes());
+      }
+    }
+    return plan;
+  }
+
+  /**
+   * Lists the docs that have vectors in file order, and returns their number.
+   *
+   * @param places receives each one's doc base plus its slot, above its index in {@code docs}. A
+   *     slot is below its leaf's maxDoc, so that orders by leaf and then by slot
+   */
+  private int locate(int[] docs, long[] places) throws IOException {
     int count = 0;
-    int next = 0;
-    while (next < docs.length) {
-      LeafReaderContext leaf = leaves.get(ReaderUtil.subIndex(docs[next], leaves));
+    long last = -1;
+    boolean sorted = true;
+    for (int next = 0; next < docs.length; ) {
+      LeafReaderContext leaf = leafOf(docs[next]);
       int end = leaf.docBase + leaf.reader().maxDoc();
       Objects.checkIndex(docs[next], end);
       Originals own = originals(leaf.ord);
@@ -66,29 +93,21 @@ final class VectorReads {
       for (; next < docs.length && docs[next] >= leaf.docBase && docs[next] < end; next++) {
         int slot = own == null ? -1 : own.slot(docs[next] - leaf.docBase);
         if (slot >= 0) {
-          // A slot is below its leaf's maxDoc, so this orders by leaf and then by place.
-          places[count++] = (long) (leaf.docBase + slot) << Integer.SIZE | next;
+          long place = (long) (leaf.docBase + slot) << Integer.SIZE | next;
+          sorted &= place > last;
+          last = place;
+          places[count++] = place;
         }
       }
     }
-    Arrays.sort(places, 0, count);
-    requests = new int[count];
-    slots = new int[count];
-    leafOrds = new int[count];
-    ReadPlan plan = new ReadPlan(count);
-    int leafOrd = 0;
-    for (int i = 0; i < count; i++) {
-      int place = (int) (places[i] >>> Integer.SIZE);
-      while (leafOrd + 1 < leaves.size() && leaves.get(leafOrd + 1).docBase <= place) {
-        leafOrd++;
-      }
-      requests[i] = (int) places[i];
-      slots[i] = place - leaves.get(leafOrd).docBase;
-      leafOrds[i] = leafOrd;
-      Originals own = originalsOfRead(i);
-      plan.add(own.file(), own.offset(slots[i]), own.vectorBytes());
+    if (!sorted) {
+      ShortSort.sort(places, count);
     }
-    return plan;
+    return count;
+  }
+
+  private LeafReaderContext leafOf(int doc) {
+    return leaves.get(ReaderUtil.subIndex(doc, leaves));
   }
 
   int reads() {
@@ -106,7 +125,10 @@ final class VectorReads {
     return new ExactScorer(Objects.requireNonNull(info).getVectorSimilarityFunction(), query);
   }
 
-  /** Scores the reads {@code from} to {@code to} into the same places of {@code scores}. */
+  /**
+   * Scores the reads {@code from} to {@code to} into the same places of {@code scores}. They count
+   * only once the scorer has {@linkplain ExactScorer#verify verified} them.
+   */
   void score(ExactScorer scorer, int from, int to, float[] scores) throws IOException {
     int start = from;
     while (start < to) {
@@ -114,7 +136,7 @@ final class VectorReads {
       while (end < to && leafOrds[end] == leafOrds[start]) {
         end++;
       }
-      scorer.score(originalsOfRead(start), slots, start, end, scores);
+      scorer.scoreUnverified(originalsOfRead(start), slots, start, end, scores);
       start = end;
     }
   }

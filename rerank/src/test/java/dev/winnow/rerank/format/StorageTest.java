@@ -24,6 +24,7 @@ import java.io.RandomAccessFile;
 import java.io.UncheckedIOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.nio.file.StandardOpenOption;
 import java.util.Arrays;
 import java.util.List;
 import java.util.stream.IntStream;
@@ -117,7 +118,7 @@ class StorageTest {
     try (TestIndex index = new TestIndex(path, Metric.COSINE).load(vectors, 1);
         ColdFiles cold = new ColdFiles(path, ".wvi", ".wvo")) {
       assertThat(ResidentMemory.usedBytes()).isEqualTo(used);
-      long checksums = vectors.length * (long) Checksums.ENTRY_BYTES;
+      long checksums = vectors.length * (long) Checksums.RAM_BYTES;
       assertThat(VectorFootprint.of(index.reader(), TestIndex.FIELD).residentBytes())
           .isEqualTo(checksums);
       int[] mapped = shortlist(index, vectors[7]);
@@ -215,6 +216,43 @@ class StorageTest {
     }
   }
 
+  /** Vectors are verified many at a time, so their damage must not cancel out. */
+  @ParameterizedTest
+  @CsvSource({"0, 1", "2, 3", "3, 4", "0, 4", "1, 63", "63, 64", "0, 64", "197, 198"})
+  void twoVectorsThatAreDamagedAlikeOrSwappedFailASearch(int first, int second) throws IOException {
+    float[][] vectors = Vectors.gaussian(199, 67, 4);
+    int length = 67 * Float.BYTES;
+    int a = SegmentFile.PAGE_ALIGNMENT + first * length;
+    int b = SegmentFile.PAGE_ALIGNMENT + second * length;
+    try (TestIndex index = new TestIndex(path, Metric.DOT).load(vectors, 1);
+        Stream<Path> files = Files.list(path)) {
+      Path file = files.filter(f -> f.toString().endsWith(".wvo")).findAny().orElseThrow();
+      byte[] sound = Files.readAllBytes(file);
+      byte[] flipped = sound.clone();
+      flipped[a + 100] ^= 1;
+      flipped[b + 100] ^= 1;
+      byte[] swapped = sound.clone();
+      System.arraycopy(sound, a, swapped, b, length);
+      System.arraycopy(sound, b, swapped, a, length);
+      Rescorer rescorer = new Rescorer(new Prefetcher(), Backoff.always());
+      Shortlist all = new Shortlist(vectors[0], IntStream.range(0, vectors.length).toArray());
+      LeafReader leaf = index.reader().leaves().getFirst().reader();
+      int doc = SegmentVectors.of(leaf, TestIndex.FIELD).slotToDoc(first);
+
+      for (byte[] damaged : List.of(flipped, swapped)) {
+        Files.write(file, damaged, StandardOpenOption.WRITE);
+        assertThatThrownBy(
+                () -> rescorer.rescore(index.searcher(), TestIndex.FIELD, all, new QueryContext()))
+            .isInstanceOf(CorruptIndexException.class)
+            .hasMessageContaining("document " + doc + " does not match");
+      }
+      Files.write(file, sound, StandardOpenOption.WRITE);
+      assertThat(
+              rescorer.rescore(index.searcher(), TestIndex.FIELD, all, new QueryContext()).docs())
+          .hasSize(vectors.length);
+    }
+  }
+
   @Test
   void aVerySparseFieldPaysOnlyForItsVectors() throws IOException {
     float[][] some = Vectors.embeddings(50, 64, 5);
@@ -222,7 +260,7 @@ class StorageTest {
     Arrays.setAll(vectors, id -> id % 100 == 7 ? some[id / 100] : null);
     try (TestIndex index = new TestIndex(path, Metric.COSINE).load(vectors, 2).merge()) {
       assertThat(VectorFootprint.of(index.reader(), TestIndex.FIELD).ramBytes())
-          .isLessThan(50 * (45 + Checksums.ENTRY_BYTES));
+          .isLessThan(50 * (45 + Checksums.RAM_BYTES));
       assertThat(index.recall(some, 5, id -> id % 3 > 0)).isEqualTo(1);
       index.checkIndex();
     }

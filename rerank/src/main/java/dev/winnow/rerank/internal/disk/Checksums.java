@@ -1,56 +1,57 @@
 package dev.winnow.rerank.internal.disk;
 
-import dev.winnow.rerank.internal.simd.FloatSums;
 import dev.winnow.rerank.internal.simd.Simd;
+import dev.winnow.rerank.os.PageCache;
 import java.io.IOException;
 import java.lang.foreign.MemorySegment;
 import java.util.zip.CRC32C;
+import org.apache.lucene.store.IndexInput;
 
 /**
  * The table that follows a field's full vectors: for each slot its doc, and a CRC-32C of that doc
  * and the vector's bytes. With it one vector can be verified alone, and the vectors can be
  * recovered without the index file.
  *
- * <p>An instance is that table in RAM, because on disk each checksum would cost a search another
- * page. The index file has the docs too, so here a fingerprint takes each doc's place. Thread-safe.
+ * <p>An instance holds the CRCs in RAM, because on disk each would cost a search another page. The
+ * index file has the docs. Thread-safe.
  */
 public final class Checksums {
   /** The doc is in an entry's low half, and the CRC in its high half. */
   public static final int ENTRY_BYTES = Long.BYTES;
 
-  private final MemorySegment table;
+  /** What an instance holds for each slot. */
+  public static final int RAM_BYTES = Integer.BYTES;
 
-  /** Copies the {@code stored} table to {@code memory}, which is as long. */
+  private final MemorySegment crcs;
+
+  /**
+   * Copies the CRCs of the {@code stored} table to {@code memory}, which has room for just those.
+   */
   public Checksums(PagedFile stored, MemorySegment memory) throws IOException {
-    table = stored.moveTo(memory);
-    for (int slot = 0; slot < table.byteSize() / ENTRY_BYTES; slot++) {
-      setFingerprint(slot, 0);
+    crcs = memory;
+    IndexInput cursor = stored.newCursor();
+    cursor.seek(0);
+    for (long slot = 0; slot < crcs.byteSize() / RAM_BYTES; slot++) {
+      crcs.setAtIndex(Simd.INT, slot, crc(cursor.readLong()));
     }
+    stored.forEachMapped(0, stored.length(), PageCache::release);
+  }
+
+  int get(int slot) {
+    return crcs.getAtIndex(Simd.INT, slot);
   }
 
   boolean matches(int slot, int doc, byte[] storedVector) {
-    return (table.getAtIndex(Simd.LONG, slot) ^ entry(doc, storedVector)) >>> Integer.SIZE == 0;
+    return get(slot) == crc(entry(doc, storedVector));
   }
 
-  /**
-   * The {@linkplain FloatSums#fingerprint fingerprint} of the bytes that matched the slot's CRC, or
-   * zero until some have. It needs no lock, because every thread would write the same.
-   */
-  int fingerprint(int slot) {
-    return table.get(Simd.INT, (long) slot * ENTRY_BYTES);
-  }
-
-  /** Brings these slots' entries into the cache, and returns a sum of what it read. */
+  /** Brings these slots' CRCs into the cache, and returns a sum of what it read. */
   public int touch(int[] slots) {
     int sum = 0;
     for (int slot : slots) {
-      sum += fingerprint(slot);
+      sum += get(slot);
     }
     return sum;
-  }
-
-  void setFingerprint(int slot, int fingerprint) {
-    table.set(Simd.INT, (long) slot * ENTRY_BYTES, fingerprint);
   }
 
   public static long entry(int doc, byte[] storedVector) {
@@ -64,6 +65,10 @@ public final class Checksums {
 
   public static int doc(long entry) {
     return (int) entry;
+  }
+
+  private static int crc(long entry) {
+    return (int) (entry >>> Integer.SIZE);
   }
 
   public static boolean matches(long entry, byte[] storedVector) {

@@ -1,15 +1,18 @@
 package dev.winnow.rerank.internal.disk;
 
 import dev.winnow.rerank.Metric;
+import dev.winnow.rerank.internal.code.Floats;
 import dev.winnow.rerank.internal.simd.FloatSums;
 import dev.winnow.rerank.internal.simd.Simd;
 import java.io.IOException;
 import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
 import java.util.Arrays;
+import org.apache.lucene.index.CorruptIndexException;
 import org.apache.lucene.index.VectorSimilarityFunction;
 import org.apache.lucene.search.DocIdSetIterator;
 import org.apache.lucene.search.VectorScorer;
+import org.apache.lucene.util.ArrayUtil;
 
 /**
  * Scores full vectors against one query. It verifies the very bytes that it has summed, so a
@@ -35,14 +38,17 @@ public final class ExactScorer {
   private final VectorSimilarityFunction similarity;
   private final Metric metric;
   private final float[] query;
-  private final double querySquares;
+  private final double queryLength;
   private final FloatSums sums;
 
-  /** Where each member of the group lies in the memory that is summed. */
+  // The slots that are being summed, and where each lies in the memory that holds them.
+  private final int[] group = new int[FloatSums.GROUP];
   private final long[] starts = new long[FloatSums.GROUP];
 
-  /** The fingerprints that the members had when they were last found sound. */
-  private final int[] known = new int[FloatSums.GROUP];
+  private final Parity parity;
+
+  /** Takes the parity of vectors that need none, which nobody reads. */
+  private byte[] unusedParity = new byte[0];
 
   private float[] decoded = new float[0];
 
@@ -55,11 +61,8 @@ public final class ExactScorer {
     this.metric = Metric.of(similarity);
     this.query = query;
     this.sums = new FloatSums(query, metric == Metric.EUCLIDEAN);
-    double squares = 0;
-    for (float value : query) {
-      squares += (double) value * value;
-    }
-    this.querySquares = squares;
+    this.parity = new Parity(query.length * Float.BYTES);
+    this.queryLength = Floats.length(query);
   }
 
   /**
@@ -67,9 +70,24 @@ public final class ExactScorer {
    */
   public void score(Originals originals, int[] slots, int from, int to, float[] scores)
       throws IOException {
+    scoreUnverified(originals, slots, from, to, scores);
+    verify();
+  }
+
+  /**
+   * The same, but the scores must not be used until {@link #verify} has returned. That costs less
+   * for a caller who scores a few at a time.
+   */
+  public void scoreUnverified(Originals originals, int[] slots, int from, int to, float[] scores)
+      throws IOException {
     for (int first = from; first < to; first += BLOCK) {
       scoreBlock(originals, slots, first, Math.min(to, first + BLOCK), scores);
     }
+  }
+
+  /** Throws {@link CorruptIndexException} if any vector that has been scored was damaged. */
+  public void verify() throws IOException {
+    parity.verify();
   }
 
   private void scoreBlock(Originals originals, int[] slots, int from, int to, float[] scores)
@@ -85,13 +103,14 @@ public final class ExactScorer {
     for (int first = from; first < to; first += FloatSums.GROUP) {
       int members = Math.min(FloatSums.GROUP, to - first);
       if (inPlace == null) {
-        sums.compute(copy(originals, slots, first, members), starts);
+        sumAsTheyAre(copy(originals, slots, first, members));
       } else {
         for (int i = 0; i < FloatSums.GROUP; i++) {
           // A place without a member repeats the last.
-          starts[i] = originals.offset(slots[Math.min(first + i, to - 1)] - slots[from]);
+          group[i] = slots[Math.min(first + i, to - 1)];
+          starts[i] = originals.offset(group[i] - slots[from]);
         }
-        sumInPlace(inPlace, originals, slots, first, members);
+        sumInPlace(inPlace, originals);
       }
       for (int i = 0; i < members; i++) {
         scores[first + i] = score(originals, slots[first + i], i);
@@ -99,41 +118,24 @@ public final class ExactScorer {
     }
   }
 
-  /**
-   * Sums the group. A CRC would cost nearly a tenth of a hot search, so it is computed only for
-   * bytes whose fingerprint is new. It reads the vector again, so the group is then summed again
-   * too, to be sure that both saw the same bytes.
-   */
-  private void sumInPlace(
-      MemorySegment memory, Originals originals, int[] slots, int first, int members)
-      throws IOException {
-    for (int i = 0; i < members; i++) {
-      known[i] = originals.fingerprint(slots[first + i]);
-    }
-    sums.compute(memory, starts);
-    if (!verifyNew(originals, slots, first, members)) {
+  private void sumInPlace(MemorySegment memory, Originals originals) throws IOException {
+    if (!originals.hasChecksums()) {
+      sumAsTheyAre(memory);
       return;
     }
-    do {
-      sums.compute(memory, starts);
-    } while (verifyNew(originals, slots, first, members));
-    for (int i = 0; i < members; i++) {
-      originals.setFingerprint(slots[first + i], known[i]);
+    if (parity.isFull()) {
+      parity.verify();
+    }
+    sums.compute(memory, starts, parity.bytes(), parity.nextPlace());
+    for (int slot : group) {
+      parity.add(originals, slot);
     }
   }
 
-  /** Verifies the members whose fingerprints are new, and returns whether there were any. */
-  private boolean verifyNew(Originals originals, int[] slots, int first, int members)
-      throws IOException {
-    boolean any = false;
-    for (int i = 0; i < members && originals.hasChecksums(); i++) {
-      if (sums.fingerprint(i) != known[i]) {
-        originals.verify(slots[first + i]);
-        known[i] = sums.fingerprint(i);
-        any = true;
-      }
-    }
-    return any;
+  /** For vectors that have been verified, or cannot be. */
+  private void sumAsTheyAre(MemorySegment memory) {
+    unusedParity = ArrayUtil.growNoCopy(unusedParity, parity.bytes().length);
+    sums.compute(memory, starts, unusedParity, 0);
   }
 
   /** Reads and verifies a group's vectors. */
@@ -183,7 +185,7 @@ public final class ExactScorer {
     }
     return (float)
         switch (metric) {
-          case COSINE -> Math.clamp(sum / Math.sqrt(querySquares * sums.squares(member)), -1, 1);
+          case COSINE -> Math.clamp(sum / (queryLength * Math.sqrt(sums.squares(member))), -1, 1);
           case DOT -> sum;
           case EUCLIDEAN -> -Math.sqrt(sum);
         };

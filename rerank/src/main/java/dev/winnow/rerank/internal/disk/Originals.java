@@ -3,7 +3,6 @@ package dev.winnow.rerank.internal.disk;
 import dev.winnow.rerank.os.ReadAhead;
 import java.io.IOException;
 import java.lang.foreign.MemorySegment;
-import java.util.Objects;
 import java.util.function.IntUnaryOperator;
 import java.util.stream.IntStream;
 import org.apache.lucene.index.CorruptIndexException;
@@ -142,8 +141,7 @@ public final class Originals {
 
   /**
    * The float32 values of the slots {@code from} to {@code to}, exclusive, where they lie, or null
-   * if they must be {@link #read}. They are unverified, and a vector is sound only if it has its
-   * slot's {@link #fingerprint}.
+   * if they must be {@link #read}. They are unverified.
    */
   @Nullable MemorySegment inPlace(int from, int to) throws IOException {
     boolean isFloat32 = vectorBytes == dimensions * Float.BYTES;
@@ -156,18 +154,9 @@ public final class Originals {
     return checksums != null;
   }
 
-  /** Throws unless a vector that can be had {@link #inPlace} matches its checksum. */
-  void verify(int slot) throws IOException {
-    readVerified(Objects.requireNonNull(file), slot);
-  }
-
-  /** See {@link Checksums#fingerprint}. */
-  int fingerprint(int slot) {
-    return checksums == null ? 0 : checksums.fingerprint(slot);
-  }
-
-  void setFingerprint(int slot, int fingerprint) {
-    Objects.requireNonNull(checksums).setFingerprint(slot, fingerprint);
+  /** The CRC of a slot's doc and vector, or zero if the format has none. */
+  int checksum(int slot) {
+    return checksums == null ? 0 : checksums.get(slot);
   }
 
   /** Starts reading the slots {@code from} to {@code to}, exclusive, from disk. */

@@ -76,6 +76,11 @@ public final class PagedFile {
     }
   }
 
+  @Override
+  public String toString() {
+    return input.toString();
+  }
+
   public long length() {
     return length;
   }

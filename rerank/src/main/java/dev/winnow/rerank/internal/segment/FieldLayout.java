@@ -115,7 +115,12 @@ public record FieldLayout(
 
   /** What searches need in RAM. */
   public long ramBytes() {
-    return indexBytes() + checksumBytes() + centerCodeBytes();
+    return indexBytes() + crcBytes() + centerCodeBytes();
+  }
+
+  /** The part of the checksums' table that is held in RAM. */
+  long crcBytes() {
+    return (long) size * Checksums.RAM_BYTES;
   }
 
   /** The codes of the centers, which are made on opening. Zero if there are none. */

@@ -66,7 +66,7 @@ public final class SegmentVectors implements Closeable {
     this.index = new ResidentBlock(new PagedFile(index));
     try {
       this.checksums =
-          new Checksums(new PagedFile(checksums), this.index.allocateBeside(checksums.length()));
+          new Checksums(new PagedFile(checksums), this.index.allocateBeside(layout.crcBytes()));
     } catch (Throwable t) {
       this.index.close();
       throw t;
@@ -240,7 +240,7 @@ public final class SegmentVectors implements Closeable {
 
   /** How much of what searches need is in RAM now. */
   public long residentBytes() {
-    return index.residentBytes() + layout.checksumBytes() + layout.centerCodeBytes();
+    return index.residentBytes() + layout.crcBytes() + layout.centerCodeBytes();
   }
 
   @Override

@@ -2,6 +2,7 @@ package dev.winnow.rerank.internal.simd;
 
 import java.lang.foreign.MemorySegment;
 import java.util.Arrays;
+import org.apache.lucene.util.BitUtil;
 
 /**
  * The sums from which a query's exact scores follow, for a group of vectors at a time. A vector's
@@ -10,15 +11,13 @@ import java.util.Arrays;
 public final class FloatSums {
   public static final int GROUP = 4;
 
-  /** Multiplying by it carries a change in a low bit to the higher ones, and can be undone. */
-  static final int ODD = 0x9e3779b1;
+  /** In a parity, each member of a group starts this many bytes after the one before it. */
+  public static final int STAGGER = Float.BYTES * (Simd.FLOATS ? SimdFloats.LANES : 1);
 
   private final float[] query;
   private final boolean distances;
   private final float[] lanes = new float[Simd.FLOATS ? 2 * GROUP * SimdFloats.LANES : 0];
-  private final int[] hashLanes = new int[lanes.length / 2];
   private final double[] sums = new double[2 * GROUP];
-  private final int[] fingerprints = new int[GROUP];
 
   /** Sums squared distances if {@code distances}, or else inner products and squares. */
   public FloatSums(float[] query, boolean distances) {
@@ -26,15 +25,19 @@ public final class FloatSums {
     this.distances = distances;
   }
 
-  /** Sums over {@link #GROUP} vectors of little-endian floats, which start at these offsets. */
-  public void compute(MemorySegment memory, long[] starts) {
+  /**
+   * Sums over {@link #GROUP} vectors of little-endian floats, which start at these offsets.
+   *
+   * @param parity has the very bytes that were summed XORed into it, so that they can be verified:
+   *     the first member's from {@code place} on, and each other's {@link #STAGGER} further
+   */
+  public void compute(MemorySegment memory, long[] starts, byte[] parity, int place) {
     int done = 0;
-    Arrays.fill(fingerprints, 1); // or a page of zeros would get zero, which stands for none
     if (Simd.FLOATS) {
       if (distances) {
-        SimdFloats.squaredDistances(query, memory, starts, lanes, hashLanes);
+        SimdFloats.squaredDistances(query, memory, starts, lanes, parity, place);
       } else {
-        SimdFloats.productsAndSquares(query, memory, starts, lanes, hashLanes);
+        SimdFloats.productsAndSquares(query, memory, starts, lanes, parity, place);
       }
       for (int i = 0; i < sums.length; i++) {
         double sum = 0;
@@ -43,28 +46,24 @@ public final class FloatSums {
         }
         sums[i] = sum;
       }
-      for (int lane = 0; lane < SimdFloats.LANES; lane++) {
-        for (int member = 0; member < GROUP; member++) {
-          addToFingerprint(member, hashLanes[member * SimdFloats.LANES + lane]);
-        }
-      }
       done = SimdFloats.bound(query.length);
     } else {
       Arrays.fill(sums, 0);
     }
     for (int i = 0; i < GROUP && done < query.length; i++) {
-      addPlainly(i, memory, starts[i], done);
+      addPlainly(i, memory, starts[i], done, parity, place + i * STAGGER);
     }
   }
 
-  private void addPlainly(int member, MemorySegment memory, long start, int from) {
+  private void addPlainly(
+      int member, MemorySegment memory, long start, int from, byte[] parity, int place) {
     double sum = 0;
     double squares = 0;
     for (int i = from; i < query.length; i++) {
       double q = query[i];
-      float value = memory.get(Simd.FLOAT, start + (long) i * Float.BYTES);
-      addToFingerprint(member, Float.floatToRawIntBits(value));
-      double x = value;
+      int bits = memory.get(Simd.INT, start + (long) i * Float.BYTES);
+      xor(parity, place + i * Float.BYTES, bits);
+      double x = Float.intBitsToFloat(bits);
       sum += distances ? (q - x) * (q - x) : q * x;
       squares += x * x;
     }
@@ -72,16 +71,9 @@ public final class FloatSums {
     sums[GROUP + member] += squares;
   }
 
-  private void addToFingerprint(int member, int bits) {
-    fingerprints[member] = Integer.rotateLeft(fingerprints[member] * ODD, Short.SIZE) + bits;
-  }
-
-  /**
-   * A hash of the very bytes that were summed. Each of its steps can be undone, so a change within
-   * any one value always changes it. It depends on the processor, and so is never stored.
-   */
-  public int fingerprint(int member) {
-    return fingerprints[member];
+  /** XORs a little-endian int into the four bytes at {@code place}. */
+  public static void xor(byte[] parity, int place, int bits) {
+    BitUtil.VH_LE_INT.set(parity, place, (int) BitUtil.VH_LE_INT.get(parity, place) ^ bits);
   }
 
   /** The squared distance or the inner product. */

@@ -1,12 +1,11 @@
 package dev.winnow.rerank.internal.simd;
 
-import static jdk.incubator.vector.VectorOperators.LSHR;
 import static jdk.incubator.vector.VectorOperators.XOR;
 
 import java.lang.foreign.MemorySegment;
 import java.nio.ByteOrder;
+import jdk.incubator.vector.ByteVector;
 import jdk.incubator.vector.FloatVector;
-import jdk.incubator.vector.IntVector;
 import jdk.incubator.vector.VectorSpecies;
 
 /**
@@ -16,16 +15,18 @@ import jdk.incubator.vector.VectorSpecies;
  * caller adds the lanes up, because {@code reduceLanes} does so in an order that changes when the
  * method is compiled, and a score must not.
  *
- * <p>Each also leaves the lanes of a {@linkplain FloatSums#fingerprint fingerprint}, which costs
- * little while the loop waits for memory. The arithmetic is written out, because a vector that is
- * passed to a method which the compiler does not inline is allocated on the heap. Each vector is
- * read through a slice of its own, which makes the compiled loop faster than offsets into one.
+ * <p>Each also XORs the vectors' bytes into a {@linkplain FloatSums#compute parity}. A member lies
+ * one step of the loop further on than the one before it, so its values are carried to the next
+ * step in a register, and each step stores only once.
+ *
+ * <p>The arithmetic is written out, because a vector that is passed to a method which the compiler
+ * does not inline is allocated on the heap. Each vector is read through a slice of its own, which
+ * makes the compiled loop faster than offsets into one.
  */
 final class SimdFloats {
   private static final VectorSpecies<Float> SPECIES = FloatVector.SPECIES_PREFERRED;
   private static final ByteOrder ORDER = ByteOrder.LITTLE_ENDIAN;
-  private static final VectorSpecies<Integer> INTS = SPECIES.withLanes(int.class);
-  private static final int SHIFT = 15;
+  private static final VectorSpecies<Byte> BYTES = SPECIES.withLanes(byte.class);
   static final int LANES = SPECIES.length();
 
   private SimdFloats() {}
@@ -40,7 +41,7 @@ final class SimdFloats {
 
   /** Leaves four inner products with the query, then the four vectors' sums of squares. */
   static void productsAndSquares(
-      float[] query, MemorySegment memory, long[] starts, float[] lanes, int[] hashes) {
+      float[] query, MemorySegment memory, long[] starts, float[] lanes, byte[] parity, int place) {
     long bytes = (long) query.length * Float.BYTES;
     MemorySegment v0 = memory.asSlice(starts[0], bytes);
     MemorySegment v1 = memory.asSlice(starts[1], bytes);
@@ -54,10 +55,9 @@ final class SimdFloats {
     FloatVector s1 = p0;
     FloatVector s2 = p0;
     FloatVector s3 = p0;
-    IntVector h0 = IntVector.zero(INTS);
-    IntVector h1 = h0;
-    IntVector h2 = h0;
-    IntVector h3 = h0;
+    ByteVector c1 = ByteVector.zero(BYTES);
+    ByteVector c2 = c1;
+    ByteVector c3 = c1;
     for (int i = 0, bound = bound(query.length); i < bound; i += LANES) {
       long at = (long) i * Float.BYTES;
       FloatVector q = FloatVector.fromArray(SPECIES, query, i);
@@ -84,19 +84,21 @@ final class SimdFloats {
         s2 = s2.add(x2.mul(x2));
         s3 = s3.add(x3.mul(x3));
       }
-      h0 =
-          h0.lanewise(XOR, h0.lanewise(LSHR, SHIFT)).mul(FloatSums.ODD).add(x0.reinterpretAsInts());
-      h1 =
-          h1.lanewise(XOR, h1.lanewise(LSHR, SHIFT)).mul(FloatSums.ODD).add(x1.reinterpretAsInts());
-      h2 =
-          h2.lanewise(XOR, h2.lanewise(LSHR, SHIFT)).mul(FloatSums.ODD).add(x2.reinterpretAsInts());
-      h3 =
-          h3.lanewise(XOR, h3.lanewise(LSHR, SHIFT)).mul(FloatSums.ODD).add(x3.reinterpretAsInts());
+      int to = place + i * Float.BYTES;
+      ByteVector.fromArray(BYTES, parity, to)
+          .lanewise(XOR, c1)
+          .lanewise(XOR, x0.reinterpretAsBytes())
+          .intoArray(parity, to);
+      c1 = c2.lanewise(XOR, x1.reinterpretAsBytes());
+      c2 = c3.lanewise(XOR, x2.reinterpretAsBytes());
+      c3 = x3.reinterpretAsBytes();
     }
-    h0.intoArray(hashes, 0);
-    h1.intoArray(hashes, LANES);
-    h2.intoArray(hashes, 2 * LANES);
-    h3.intoArray(hashes, 3 * LANES);
+    int end = place + bound(query.length) * Float.BYTES;
+    ByteVector.fromArray(BYTES, parity, end).lanewise(XOR, c1).intoArray(parity, end);
+    end += BYTES.length();
+    ByteVector.fromArray(BYTES, parity, end).lanewise(XOR, c2).intoArray(parity, end);
+    end += BYTES.length();
+    ByteVector.fromArray(BYTES, parity, end).lanewise(XOR, c3).intoArray(parity, end);
     p0.intoArray(lanes, 0);
     p1.intoArray(lanes, LANES);
     p2.intoArray(lanes, 2 * LANES);
@@ -109,7 +111,7 @@ final class SimdFloats {
 
   /** Leaves four squared distances from the query. */
   static void squaredDistances(
-      float[] query, MemorySegment memory, long[] starts, float[] lanes, int[] hashes) {
+      float[] query, MemorySegment memory, long[] starts, float[] lanes, byte[] parity, int place) {
     long bytes = (long) query.length * Float.BYTES;
     MemorySegment v0 = memory.asSlice(starts[0], bytes);
     MemorySegment v1 = memory.asSlice(starts[1], bytes);
@@ -119,10 +121,9 @@ final class SimdFloats {
     FloatVector s1 = s0;
     FloatVector s2 = s0;
     FloatVector s3 = s0;
-    IntVector h0 = IntVector.zero(INTS);
-    IntVector h1 = h0;
-    IntVector h2 = h0;
-    IntVector h3 = h0;
+    ByteVector c1 = ByteVector.zero(BYTES);
+    ByteVector c2 = c1;
+    ByteVector c3 = c1;
     for (int i = 0, bound = bound(query.length); i < bound; i += LANES) {
       long at = (long) i * Float.BYTES;
       FloatVector q = FloatVector.fromArray(SPECIES, query, i);
@@ -138,19 +139,21 @@ final class SimdFloats {
       s1 = s1.add(d1.mul(d1));
       s2 = s2.add(d2.mul(d2));
       s3 = s3.add(d3.mul(d3));
-      h0 =
-          h0.lanewise(XOR, h0.lanewise(LSHR, SHIFT)).mul(FloatSums.ODD).add(x0.reinterpretAsInts());
-      h1 =
-          h1.lanewise(XOR, h1.lanewise(LSHR, SHIFT)).mul(FloatSums.ODD).add(x1.reinterpretAsInts());
-      h2 =
-          h2.lanewise(XOR, h2.lanewise(LSHR, SHIFT)).mul(FloatSums.ODD).add(x2.reinterpretAsInts());
-      h3 =
-          h3.lanewise(XOR, h3.lanewise(LSHR, SHIFT)).mul(FloatSums.ODD).add(x3.reinterpretAsInts());
+      int to = place + i * Float.BYTES;
+      ByteVector.fromArray(BYTES, parity, to)
+          .lanewise(XOR, c1)
+          .lanewise(XOR, x0.reinterpretAsBytes())
+          .intoArray(parity, to);
+      c1 = c2.lanewise(XOR, x1.reinterpretAsBytes());
+      c2 = c3.lanewise(XOR, x2.reinterpretAsBytes());
+      c3 = x3.reinterpretAsBytes();
     }
-    h0.intoArray(hashes, 0);
-    h1.intoArray(hashes, LANES);
-    h2.intoArray(hashes, 2 * LANES);
-    h3.intoArray(hashes, 3 * LANES);
+    int end = place + bound(query.length) * Float.BYTES;
+    ByteVector.fromArray(BYTES, parity, end).lanewise(XOR, c1).intoArray(parity, end);
+    end += BYTES.length();
+    ByteVector.fromArray(BYTES, parity, end).lanewise(XOR, c2).intoArray(parity, end);
+    end += BYTES.length();
+    ByteVector.fromArray(BYTES, parity, end).lanewise(XOR, c3).intoArray(parity, end);
     s0.intoArray(lanes, 0);
     s1.intoArray(lanes, LANES);
     s2.intoArray(lanes, 2 * LANES);

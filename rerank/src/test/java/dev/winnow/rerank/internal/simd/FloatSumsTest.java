@@ -3,54 +3,32 @@ package dev.winnow.rerank.internal.simd;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import java.lang.foreign.MemorySegment;
-import java.util.HashSet;
 import java.util.Random;
-import java.util.Set;
-import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
-import org.junit.jupiter.params.provider.ValueSource;
+import org.junit.jupiter.params.provider.CsvSource;
 
 class FloatSumsTest {
-  private static final int DIMENSIONS = 53;
-  private static final long[] ALL_THE_FIRST = new long[FloatSums.GROUP];
-
-  @Test
-  void theSameBitFlippedInAnyTwoValuesDoesNotCancel() {
-    int[] vector = new Random(2).ints(DIMENSIONS).toArray();
-    FloatSums sums = new FloatSums(new float[DIMENSIONS], false);
-    sums.compute(MemorySegment.ofArray(vector), ALL_THE_FIRST);
-    int sound = sums.fingerprint(0);
-
-    for (int bit : new int[] {1, 1 << 14, 1 << 30, 1 << 31}) {
-      for (int first = 0; first < DIMENSIONS; first++) {
-        for (int second = 0; second < first; second++) {
-          int[] damaged = vector.clone();
-          damaged[first] ^= bit;
-          damaged[second] ^= bit;
-          sums.compute(MemorySegment.ofArray(damaged), ALL_THE_FIRST);
-          assertThat(sums.fingerprint(0)).isNotEqualTo(sound);
-        }
-      }
-    }
-  }
-
   @ParameterizedTest
-  @ValueSource(booleans = {false, true})
-  void aFingerprintChangesWithEveryBitAndNotWithThePlaceInTheGroup(boolean distances) {
-    int[] vector = new Random(1).ints(DIMENSIONS).toArray();
-    FloatSums sums = new FloatSums(new float[DIMENSIONS], distances);
-    sums.compute(MemorySegment.ofArray(vector), ALL_THE_FIRST);
-    int sound = sums.fingerprint(0);
-
-    for (int bit = 0; bit < DIMENSIONS * Integer.SIZE; bit++) {
-      vector[bit / Integer.SIZE] ^= 1 << bit;
-      sums.compute(MemorySegment.ofArray(vector), ALL_THE_FIRST);
-      vector[bit / Integer.SIZE] ^= 1 << bit;
-      Set<Integer> fingerprints = new HashSet<>();
-      for (int member = 0; member < FloatSums.GROUP; member++) {
-        fingerprints.add(sums.fingerprint(member));
+  @CsvSource({"1, false", "53, false", "53, true", "64, false", "64, true"})
+  void everyByteThatIsSummedGoesIntoTheParity(int dimensions, boolean distances) {
+    int bytes = dimensions * Float.BYTES;
+    int place = 20;
+    Random random = new Random(1);
+    byte[] memory = new byte[5 * bytes];
+    random.nextBytes(memory);
+    byte[] parity = new byte[place + FloatSums.GROUP * FloatSums.STAGGER + bytes];
+    random.nextBytes(parity);
+    long[] starts = {4L * bytes, 0, 2L * bytes, 2L * bytes};
+    byte[] expected = parity.clone();
+    for (int member = 0; member < FloatSums.GROUP; member++) {
+      for (int i = 0; i < bytes; i++) {
+        expected[place + member * FloatSums.STAGGER + i] ^= memory[(int) starts[member] + i];
       }
-      assertThat(fingerprints).hasSize(1).doesNotContain(sound);
     }
+
+    new FloatSums(new float[dimensions], distances)
+        .compute(MemorySegment.ofArray(memory), starts, parity, place);
+
+    assertThat(parity).isEqualTo(expected);
   }
 }
