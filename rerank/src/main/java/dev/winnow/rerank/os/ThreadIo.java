@@ -18,6 +18,10 @@ public record ThreadIo(long bytesRead, long majorFaults) {
   private static final int RU_INBLOCK = 11;
   private static final int BLOCK_BYTES = 512;
 
+  /** Every search asks, and allocating native memory would cost it more than the call does. */
+  private static final ThreadLocal<MemorySegment> USAGE =
+      ThreadLocal.withInitial(() -> Arena.ofAuto().allocate(ValueLayout.JAVA_LONG, RUSAGE_LONGS));
+
   public static boolean isSupported() {
     return Libc.LINUX;
   }
@@ -36,12 +40,10 @@ public record ThreadIo(long bytesRead, long majorFaults) {
     if (!Libc.LINUX) {
       return new ThreadIo(0, 0);
     }
-    try (Arena arena = Arena.ofConfined()) {
-      MemorySegment usage = arena.allocate(ValueLayout.JAVA_LONG, RUSAGE_LONGS);
-      Libc.GETRUSAGE.call(who, usage.address());
-      return new ThreadIo(
-          usage.getAtIndex(ValueLayout.JAVA_LONG, RU_INBLOCK) * BLOCK_BYTES,
-          usage.getAtIndex(ValueLayout.JAVA_LONG, RU_MAJFLT));
-    }
+    MemorySegment usage = USAGE.get();
+    Libc.GETRUSAGE.call(who, usage.address());
+    return new ThreadIo(
+        usage.getAtIndex(ValueLayout.JAVA_LONG, RU_INBLOCK) * BLOCK_BYTES,
+        usage.getAtIndex(ValueLayout.JAVA_LONG, RU_MAJFLT));
   }
 }

@@ -41,7 +41,11 @@ final class BitProbe implements Probe {
     this.codeError = level * query.length * (float) Math.sqrt(distortion);
     this.doubtPerScale =
         query.layer(0) instanceof SplitScorer split
-            ? doubt * (float) Math.hypot(split.roughError, codeError)
+            ? doubt
+                * (float)
+                    Math.sqrt(
+                        (double) split.roughError * split.roughError
+                            + (double) codeError * codeError)
             : 0;
   }
 

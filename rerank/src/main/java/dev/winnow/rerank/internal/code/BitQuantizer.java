@@ -151,7 +151,7 @@ final class BitQuantizer implements Quantizer {
       return SplitScorer.of(codes, bits, query, scale);
     }
     CodeKernel kernel =
-        packing == Packing.NIBBLES ? new Nibbles(query) : new BitPlanes(words(), bits).set(query);
+        packing == Packing.NIBBLES ? Nibbles.of(query) : new BitPlanes(words(), bits).set(query);
     return new BitScorer(codes.heads(), codeBytes(), levelBytes(), kernel, scale);
   }
 

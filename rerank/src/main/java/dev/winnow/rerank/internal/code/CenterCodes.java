@@ -46,7 +46,7 @@ public final class CenterCodes {
   /** A scorer for a query that is {@code scale} times some whole numbers. */
   BitScorer scorer(float[] query, float scale) {
     return new BitScorer(
-        codes, codeBytes(words), BITS * words * Long.BYTES, new Nibbles(query), scale);
+        codes, codeBytes(words), BITS * words * Long.BYTES, Nibbles.of(query), scale);
   }
 
   /** The scale of the cell of the {@code i}th center that a scorer has read. */

@@ -33,7 +33,9 @@ public final class BitPlanes implements CodeKernel {
     this.words = words;
     this.codeWords = words * bits;
     this.rows = new long[SHIFTS + 1][]; // the JVM is slow to make both dimensions at once
-    Arrays.setAll(rows, _ -> new long[Math.max(codeWords, LANES)]);
+    for (int row = 0; row < rows.length; row++) {
+      rows[row] = new long[Math.max(codeWords, LANES)];
+    }
     for (int word = 0; word < codeWords; word++) {
       rows[SHIFTS][word] = word / words;
     }
@@ -41,16 +43,18 @@ public final class BitPlanes implements CodeKernel {
 
   /** Makes the query these whole numbers, and returns this. */
   public BitPlanes set(float[] values) {
-    float[] magnitudes = new float[values.length];
-    for (int i = 0; i < values.length; i++) {
-      magnitudes[i] = Math.abs(values[i]);
-    }
     for (int word = 0; word < words; word++) {
+      // Adding 16 sets that bit unless the value is negative, and leaves the lower bits as they
+      // are.
+      long signs = Levels.word(values, word * Long.SIZE, MAX_VALUE + 1, SIGNS);
+      rows[SIGNS][word] = signs;
+      long anyLower = 0;
       for (int plane = 0; plane < SIGNS; plane++) {
-        rows[plane][word] = Levels.word(magnitudes, word * Long.SIZE, 0, plane);
+        long bits = Levels.word(values, word * Long.SIZE, MAX_VALUE + 1, plane);
+        // Negating a number flips the bits above the lowest that is set.
+        rows[plane][word] = bits ^ (anyLower & ~signs);
+        anyLower |= bits;
       }
-      // Adding 16 sets that bit unless the value is negative.
-      rows[SIGNS][word] = Levels.word(values, word * Long.SIZE, MAX_VALUE + 1, SIGNS);
     }
     finishQuery();
     return this;

@@ -6,7 +6,7 @@ import java.lang.foreign.MemorySegment;
  * A rounded query, laid out for multiplying it by codes of one layout. The query's values are
  * integers, and a code's are odd ones. For one thread.
  */
-public sealed interface CodeKernel permits BitPlanes, Nibbles {
+public sealed interface CodeKernel permits BitPlanes, Nibbles, LongNibbles {
   /** A kernel may read, and ignore, this much past the end of a code's values. */
   int OVERREAD_BYTES = 64;
 

@@ -22,8 +22,12 @@ public final class Nibbles implements CodeKernel {
   /** The largest magnitude that a query may have. More would only overflow the sums sooner. */
   public static final int MAX_VALUE = 63;
 
-  private static final int PER_INT = 8;
-  private static final int TOP_LEVEL = 15;
+  static final int PER_INT = 8;
+  static final int TOP_LEVEL = 15;
+
+  /** Codes of this many levels repay a loop for each. */
+  private static final int LONG_LEVELS = 512;
+
   private static final long SPREAD = 0x000f000f000f000fL;
 
   /** How many ints of a code have a distance that is sure to fit in sixteen bits. */
@@ -35,40 +39,57 @@ public final class Nibbles implements CodeKernel {
   private final int[] query;
   private final int ints;
 
-  /**
-   * Rows 0 to 3 hold each int's weights as pairs of shorts: the weight of a shift in the lower, and
-   * that of a shift by sixteen more in the upper. All rows go on with zeros past the code's end.
-   */
+  /** Rows 0 to 3 hold each int's {@link #weights}. All go on with zeros past the code's end. */
   private final int[][] rows;
 
   private final int bestProduct;
   private final int[] sums = Simd.FLOATS ? SimdNibbles.newSums() : new int[0];
 
-  /** For a query of whole numbers, a multiple of 64 of them. */
-  public Nibbles(float[] values) {
-    ints = values.length / PER_INT;
-    rows = new int[BEST + 1][]; // the JVM is slow to make both dimensions at once
-    Arrays.setAll(rows, _ -> new int[ints + OVERREAD_BYTES / Integer.BYTES]);
-    query = new int[values.length];
-    int magnitudes = 0;
+  /** The quickest kernel for a query of whole numbers, a multiple of 64 of them. */
+  public static CodeKernel of(float[] values) {
+    int[] query = new int[values.length];
     for (int i = 0; i < query.length; i++) {
       query[i] = (int) values[i];
     }
-    for (int i = 0; i < query.length; i++) {
-      magnitudes += Math.abs(query[i]);
+    if (Simd.FLOATS && query.length >= LONG_LEVELS) {
+      LongNibbles kernel = new LongNibbles(query);
+      if (kernel.fits) {
+        return kernel;
+      }
+    }
+    return new Nibbles(query);
+  }
+
+  Nibbles(int[] query) {
+    this.query = query;
+    ints = query.length / PER_INT;
+    rows = new int[BEST + 1][]; // the JVM is slow to make both dimensions at once
+    Arrays.setAll(rows, _ -> new int[ints + OVERREAD_BYTES / Integer.BYTES]);
+    int magnitudes = 0;
+    for (int value : query) {
+      magnitudes += Math.abs(value);
     }
     for (int row = 0; row < BEST; row++) {
       int[] weights = rows[row];
       int[] best = rows[BEST];
       for (int i = 0; i < ints; i++) {
         int at = i * PER_INT + row;
-        int lower = query[at] - (row == 0 ? 0 : 16 * query[at - 1]);
-        int upper = query[at + 4] - 16 * query[at + 3];
-        weights[i] = (lower & 0xffff) | (upper << Short.SIZE);
+        weights[i] = weights(query, i, row);
         best[i] += TOP_LEVEL * (Math.max(0, query[at]) + Math.max(0, query[at + 4]));
       }
     }
     bestProduct = TOP_LEVEL * magnitudes;
+  }
+
+  /**
+   * Two weights of a code's int number {@code i}, as shorts: that of a shift by four times {@code
+   * row} in the lower, and that of a shift by sixteen more in the upper.
+   */
+  static int weights(int[] query, int i, int row) {
+    int at = i * PER_INT + row;
+    int lower = query[at] - (row == 0 ? 0 : 16 * query[at - 1]);
+    int upper = query[at + 4] - 16 * query[at + 3];
+    return (lower & 0xffff) | (upper << Short.SIZE);
   }
 
   /** Packs odd integers from -15 to 15 as a code's levels. */

@@ -6,10 +6,13 @@ import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
 import java.util.ArrayList;
 import java.util.Arrays;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Random;
+import java.util.Set;
 import java.util.function.BiConsumer;
 import java.util.function.IntSupplier;
+import java.util.stream.IntStream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
@@ -81,10 +84,29 @@ class CodeKernelTest {
   @ValueSource(ints = {1, 2, 3, 5, 8, 9, 16, 17, 64})
   void nibbles(int words) {
     for (float[] query : queries(words, Nibbles.MAX_VALUE)) {
-      Nibbles kernel = new Nibbles(query);
+      Nibbles kernel = new Nibbles(ints(query));
       assertProducts(
           query, 4, Nibbles::pack, kernel, List.of(kernel::plainDistances, kernel::distances));
     }
+  }
+
+  /** Small values fit the kernel for long codes, the largest do not, and some only just do. */
+  @ParameterizedTest
+  @ValueSource(ints = {8, 9, 16, 17, 48, 64})
+  void longNibblesAtEverySizeOfQuery(int words) {
+    Set<Class<?>> kernels = new HashSet<>();
+    for (int max : new int[] {1, 2, 4, 5, 8, 9, 15, 17, 18, 34, 35, Nibbles.MAX_VALUE}) {
+      for (float[] query : queries(words, max)) {
+        CodeKernel kernel = Nibbles.of(query);
+        kernels.add(kernel.getClass());
+        assertProducts(query, 4, Nibbles::pack, kernel, List.of(kernel::distances));
+      }
+    }
+    assertThat(kernels.contains(LongNibbles.class)).isEqualTo(Simd.FLOATS);
+  }
+
+  private static int[] ints(float[] values) {
+    return IntStream.range(0, values.length).map(i -> (int) values[i]).toArray();
   }
 
   /** A usual query, and those that make the largest sums. */
