@@ -2,6 +2,7 @@ package dev.winnow.rerank.internal.disk;
 
 import dev.winnow.rerank.Profile;
 import dev.winnow.rerank.QueryContext;
+import dev.winnow.rerank.os.PageCache;
 import dev.winnow.rerank.os.ReadAhead;
 import dev.winnow.rerank.os.ThreadIo;
 import dev.winnow.rerank.prefetch.Backoff;
@@ -21,9 +22,9 @@ import org.apache.lucene.search.TaskExecutor;
  * <ul>
  *   <li><b>Eager.</b> All runs, of all segments, are issued, and then the reads are done in the
  *       same order.
- *   <li><b>Capped.</b> The process, or this query, has too many bytes in flight. As many runs as
- *       fit are issued and read, then the next. If none fits, a few reads go unadvised before the
- *       next try.
+ *   <li><b>Capped.</b> The process, or this query, has too many bytes in flight. A bulk read always
+ *       has. As many runs as fit are issued and read, then the next. If none fits, a few reads go
+ *       unadvised before the next try.
  *   <li><b>Quiet.</b> Nothing is issued, and the reads are timed in small blocks. If one was slow
  *       and the kernel confirms a major fault, the policy may turn the rest eager.
  * </ul>
@@ -45,6 +46,15 @@ public final class PrefetchedRead {
 
   /** Above the time for a block of cached vectors, and below a fast disk's time for one page. */
   private static final long SLOW_BLOCK_NANOS = 15_000;
+
+  /** A plan of more bytes is a bulk read, such as a scan's, an export's or that of a large k. */
+  private static final long BULK_BYTES = 4 << 20;
+
+  /**
+   * What a bulk read keeps in flight. That keeps the disk busy, so more would not make it quicker,
+   * and other searches' reads would queue behind all of it.
+   */
+  private static final long BULK_WINDOW_BYTES = 1 << 20;
 
   private static final int MAX_TASKS = Math.max(2, Runtime.getRuntime().availableProcessors() / 2);
 
@@ -182,7 +192,7 @@ public final class PrefetchedRead {
     // In steps, so that a capped query's work does not grow with all that it has left to issue.
     while (last < plan.runs()) {
       int stepEnd = Math.min(plan.runs(), last + EAGER_BLOCK);
-      long allowed = prefetcher.maxBytesPerQuery() - bytesHeld - taken;
+      long allowed = window() - bytesHeld - taken;
       long spare = prefetcher.reserveUpTo(Math.min(allowed, bytesOf(last, stepEnd)));
       for (; last < stepEnd && plan.run(last).bytes() <= spare; last++) {
         spare -= plan.run(last).bytes();
@@ -200,6 +210,14 @@ public final class PrefetchedRead {
     } else if (last > first) {
       advise(first, last);
     }
+  }
+
+  /** The most to keep in flight. A read that did not fit would fault in its pages one by one. */
+  private long window() {
+    boolean isBulk = plan.pages() * PageCache.pageSize() > BULK_BYTES;
+    return Math.min(
+        prefetcher.maxBytesPerQuery(),
+        isBulk ? BULK_WINDOW_BYTES + plan.longestRead() : Long.MAX_VALUE);
   }
 
   /** The caller takes the first share, and any that the executor rejects or is slow to start. */

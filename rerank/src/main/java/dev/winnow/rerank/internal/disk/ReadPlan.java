@@ -23,6 +23,7 @@ public final class ReadPlan {
   private int[] runsNeeded;
   private int reads;
   private long pages;
+  private int longestRead;
 
   /** Adjacent pages of one file. */
   static final class Run {
@@ -85,6 +86,7 @@ public final class ReadPlan {
         pages++;
       }
     }
+    longestRead = Math.max(longestRead, bytes);
     runsNeeded = ArrayUtil.grow(runsNeeded, reads + 1);
     runsNeeded[reads++] = runCount;
   }
@@ -95,6 +97,11 @@ public final class ReadPlan {
 
   long pages() {
     return pages;
+  }
+
+  /** In bytes. */
+  int longestRead() {
+    return longestRead;
   }
 
   int runs() {

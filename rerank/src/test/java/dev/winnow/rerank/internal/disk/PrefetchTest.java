@@ -40,6 +40,7 @@ import java.util.concurrent.RejectedExecutionException;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.concurrent.atomic.AtomicLong;
 import java.util.stream.IntStream;
+import org.apache.lucene.index.LeafReader;
 import org.apache.lucene.index.LeafReaderContext;
 import org.apache.lucene.index.ReaderUtil;
 import org.apache.lucene.search.IndexSearcher;
@@ -49,6 +50,8 @@ import org.apache.lucene.util.IOUtils;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
 
 /** These fail if prefetching silently stops. They ask the kernel, and time nothing. */
 class PrefetchTest {
@@ -341,8 +344,33 @@ class PrefetchTest {
     AtomicLong peak = new AtomicLong();
     Backoff backoff = observed(() -> peak.accumulateAndGet(prefetcher.bytesInFlight(), Math::max));
     Profile profile =
-        rescore(index.searcher(), prefetcher, backoff, IntStream.range(0, 1200).toArray());
-    assertThat(profile.prefetchedPages()).isEqualTo(1200);
+        rescore(index.searcher(), prefetcher, backoff, IntStream.range(0, 1000).toArray());
+    assertThat(profile.prefetchedPages()).isEqualTo(1000);
     assertThat(peak).hasValue(1 << 20);
+  }
+
+  /** The last case has one long read, which must still be prefetched whole. */
+  @ParameterizedTest
+  @CsvSource({"1024, 1, 1024", "1025, 1, 257", "1200, 600, 856"})
+  void onlyABulkReadKeepsTheDisksQueueShort(int pages, int longest, int mostInFlight)
+      throws IOException {
+    open(1024, 1);
+    LeafReader leaf = index.reader().leaves().getFirst().reader();
+    PagedFile file = SegmentVectors.of(leaf, TestIndex.FIELD).newOriginals().file();
+    ReadPlan plan = new ReadPlan(0);
+    for (int page = 0; page <= pages - longest; page++) {
+      plan.add(file, (long) page * PAGE, page < pages - longest ? PAGE : longest * PAGE);
+    }
+    Prefetcher prefetcher = new Prefetcher();
+    AtomicLong peak = new AtomicLong();
+    Backoff backoff = observed(() -> peak.accumulateAndGet(prefetcher.bytesInFlight(), Math::max));
+    QueryContext context = new QueryContext();
+
+    PrefetchedRead.run(
+        plan, prefetcher, backoff, index.searcher().getTaskExecutor(), context, (_, _) -> {});
+
+    assertThat(context.profile().prefetchedPages()).isEqualTo(pages);
+    assertThat(peak.get() / PAGE)
+        .isBetween(mostInFlight - (long) ReadPlan.MAX_RUN_PAGES, (long) mostInFlight);
   }
 }
