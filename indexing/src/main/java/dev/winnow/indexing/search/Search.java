@@ -174,8 +174,8 @@ final class Search {
         found = read.nearestSearch(request.prefetch()).find(query, own);
       } finally {
         work.add(own.profile());
+        offerToCalibration(query, own);
       }
-      offerToCalibration(query, own);
     }
     return Ranking.best(found, n, origin, read.ids());
   }
@@ -195,11 +195,12 @@ final class Search {
   }
 
   /**
-   * Calibration gets no filtered search, so that no tenant's queries can lower another's recall.
+   * Calibration gets no filtered search, so that no tenant's queries can lower another's recall. It
+   * does get those that ran out of time, since without the hardest it would be too hopeful.
    */
-  private void offerToCalibration(NearestQuery done, QueryContext tally) {
-    if (done.filter() == null && origin < 0) {
-      read.recentQueries().add(done.vector(), tally.profile());
+  private void offerToCalibration(NearestQuery query, QueryContext tally) {
+    if (query.filter() == null && origin < 0) {
+      read.recentQueries().add(query.vector(), tally.profile());
     }
   }
 
@@ -273,11 +274,17 @@ final class Search {
             .limit(NearestSearch.MAX_TOGETHER)
             .reduce(0L, Long::sum));
     List<QueryContext> work = batch.stream().map(each -> each.work).toList();
-    List<ScoredDocs> found = read.nearestSearch(mode).findAll(queries, work);
+    List<ScoredDocs> found;
+    try {
+      found = read.nearestSearch(mode).findAll(queries, work);
+    } finally {
+      for (int i = 0; i < batch.size(); i++) {
+        batch.get(i).offerToCalibration(queries.get(i), work.get(i));
+      }
+    }
     for (int i = 0; i < batch.size(); i++) {
       Search each = batch.get(i);
       each.firstNearest = Ranking.best(found.get(i), each.firstLength, each.origin, read.ids());
-      each.offerToCalibration(queries.get(i), each.work);
     }
   }
 }

@@ -132,6 +132,30 @@ class CallerTest {
   }
 
   @Test
+  void aSearchThatRunsOutOfTimeInItsWalkIsOfferedToCalibration() {
+    for (boolean batch : List.of(false, true)) {
+      float[] query = QUERY.clone();
+      query[batch ? 0 : 1] += 1;
+      SearchSpec request = SearchSpec.builder().vector(query).build();
+      AtomicInteger checks = new AtomicInteger();
+      LongConsumer secondFails =
+          _ -> {
+            if (checks.incrementAndGet() == 2) {
+              throw new SearchTimeoutException(1);
+            }
+          };
+      CollectionSearcher slow =
+          index.searcher.serving(
+              new Caller(RecordFilter.ALL, System.nanoTime(), () -> false, _ -> {}, secondFails));
+
+      assertThatExceptionOfType(SearchTimeoutException.class)
+          .isThrownBy(
+              batch ? () -> slow.searchAll(List.of(request, request)) : () -> slow.search(request));
+      assertThat(index.searcher.recentQueries().toList()).contains(query);
+    }
+  }
+
+  @Test
   void aReadWhoseCallerLeftWhileItWaitedDoesNotStart() {
     CollectionSearcher left =
         index.searcher.serving(new Caller(ACME, System.nanoTime() - SECOND, () -> true, _ -> {}));
