@@ -57,7 +57,8 @@ final class DemoCommand extends Subcommand {
       names = "--duration",
       paramLabel = "SECONDS",
       defaultValue = "3",
-      description = "How long to warm up, and then to measure. Default: ${DEFAULT-VALUE}.")
+      description =
+          "How long to measure, after a warm-up four times as long. Default: ${DEFAULT-VALUE}.")
   private double seconds;
 
   @Override
@@ -127,7 +128,8 @@ final class DemoCommand extends Subcommand {
     err().println("Warming up, then measuring...");
     LoadgenOptions options = new LoadgenOptions();
     options.duration = Duration.ofMillis(Math.round(seconds * 1_000));
-    options.warmUp = options.duration;
+    // Until the JVM has compiled the server and the client, the p99 is that of its compiler.
+    options.warmUp = options.duration.multipliedBy(4);
     float[][] queries = vectors.queries(QUERIES);
     Report report =
         new LoadGenerator(client, WinnowClient.DEFAULT_COLLECTION, queries, options).run();
