@@ -196,7 +196,8 @@ final class Search {
 
   /**
    * Calibration gets no filtered search, so that no tenant's queries can lower another's recall. It
-   * does get those that ran out of time, since without the hardest it would be too hopeful.
+   * does get those that failed, since the hardest run out of time, and without them it would be too
+   * hopeful.
    */
   private void offerToCalibration(NearestQuery query, QueryContext tally) {
     if (query.filter() == null && origin < 0) {

@@ -2,31 +2,42 @@ package dev.winnow.rerank.format;
 
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
+import static org.assertj.core.api.Assertions.within;
 import static org.assertj.core.api.Assertions.withinPercentage;
+import static org.junit.jupiter.api.Assertions.assertThrows;
 import static org.junit.jupiter.api.Assumptions.assumeTrue;
 
 import dev.winnow.rerank.ColdFiles;
+import dev.winnow.rerank.Effort;
 import dev.winnow.rerank.Metric;
+import dev.winnow.rerank.NearestQuery;
 import dev.winnow.rerank.QueryContext;
 import dev.winnow.rerank.SearchDepth;
 import dev.winnow.rerank.Shortlist;
 import dev.winnow.rerank.TestIndex;
 import dev.winnow.rerank.Vectors;
 import dev.winnow.rerank.internal.disk.Checksums;
+import dev.winnow.rerank.internal.disk.ExactScorer;
 import dev.winnow.rerank.internal.disk.Originals;
 import dev.winnow.rerank.internal.segment.SegmentVectors;
+import dev.winnow.rerank.internal.simd.Simd;
 import dev.winnow.rerank.prefetch.Backoff;
 import dev.winnow.rerank.prefetch.Prefetcher;
+import dev.winnow.rerank.rescore.NearestSearch;
 import dev.winnow.rerank.rescore.Rescorer;
 import dev.winnow.rerank.search.CandidateSearch;
 import java.io.IOException;
 import java.io.RandomAccessFile;
 import java.io.UncheckedIOException;
+import java.lang.foreign.Arena;
+import java.lang.foreign.MemorySegment;
+import java.nio.channels.FileChannel;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.nio.file.StandardOpenOption;
 import java.util.Arrays;
 import java.util.List;
+import java.util.function.IntConsumer;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.apache.lucene.codecs.KnnVectorsFormat;
@@ -250,6 +261,75 @@ class StorageTest {
       assertThat(
               rescorer.rescore(index.searcher(), TestIndex.FIELD, all, new QueryContext()).docs())
           .hasSize(vectors.length);
+    }
+  }
+
+  @Test
+  void theSameBitFlippedInAnyTwoValuesIsFoundAndSoundVectorsStillScore() throws IOException {
+    int dimensions = 35;
+    float[][] vectors = Vectors.gaussian(6, dimensions, 4);
+    try (TestIndex index = new TestIndex(path, Metric.DOT).load(vectors, 1);
+        Stream<Path> files = Files.list(path);
+        Arena arena = Arena.ofShared();
+        FileChannel file =
+            FileChannel.open(
+                files.filter(f -> f.toString().endsWith(".wvo")).findAny().orElseThrow(),
+                StandardOpenOption.READ,
+                StandardOpenOption.WRITE)) {
+      int values = vectors.length * dimensions;
+      MemorySegment stored =
+          file.map(FileChannel.MapMode.READ_WRITE, SegmentFile.PAGE_ALIGNMENT, 4L * values, arena);
+      LeafReader leaf = index.reader().leaves().getFirst().reader();
+      Originals originals = SegmentVectors.of(leaf, TestIndex.FIELD).newOriginals();
+      ExactScorer scorer = new ExactScorer(Metric.DOT.similarity(), vectors[0]);
+      int[] slots = IntStream.range(0, vectors.length).toArray();
+      float[] scores = new float[slots.length];
+      IntConsumer flipSign =
+          value -> stored.setAtIndex(Simd.INT, value, stored.getAtIndex(Simd.INT, value) ^ 1 << 31);
+
+      for (int first = 0; first < values; first++) {
+        for (int second = 0; second < first; second++) {
+          IntStream.of(first, second).forEach(flipSign);
+          assertThrows(
+              CorruptIndexException.class,
+              () -> scorer.score(originals, slots, 0, slots.length, scores));
+          IntStream.of(first, second).forEach(flipSign);
+        }
+      }
+      stored.setAtIndex(Simd.FLOAT, 0, Float.NaN);
+      assertThrows(CorruptIndexException.class, () -> scorer.score(originals, slots, 0, 1, scores));
+      scorer.score(originals, slots, 1, slots.length, scores);
+      assertThat(scores[1])
+          .isCloseTo(Metric.DOT.score(vectors[0], vectors[originals.doc(1)]), within(1e-4f));
+    }
+  }
+
+  @Test
+  void damageInAnySegmentFailsABatchThatScoresItForAnyQuery() throws IOException {
+    float[][] vectors = Vectors.gaussian(30, 67, 4);
+    try (TestIndex index = new TestIndex(path, Metric.COSINE).load(vectors, 3);
+        Stream<Path> files = Files.list(path)) {
+      NearestSearch search =
+          new NearestSearch(
+              index.searcher(), TestIndex.FIELD, new Rescorer(new Prefetcher(), Backoff.never()));
+      Effort effort = Effort.forRecall(0.98);
+      List<NearestQuery> queries =
+          List.of(
+              new NearestQuery(vectors[0], 1, effort, index.filter(_ -> false)),
+              new NearestQuery(vectors[1], 30, effort, null));
+      List<QueryContext> contexts = List.of(new QueryContext(), new QueryContext());
+      List<Path> originals = files.filter(f -> f.toString().endsWith(".wvo")).toList();
+      assertThat(originals).hasSize(3);
+      for (Path file : originals) {
+        byte[] sound = Files.readAllBytes(file);
+        byte[] damaged = sound.clone();
+        damaged[SegmentFile.PAGE_ALIGNMENT] ^= 1;
+        Files.write(file, damaged, StandardOpenOption.WRITE);
+        assertThatThrownBy(() -> search.findAll(queries, contexts))
+            .isInstanceOf(CorruptIndexException.class)
+            .hasMessageContaining(file.getFileName().toString());
+        Files.write(file, sound, StandardOpenOption.WRITE);
+      }
     }
   }
 

@@ -12,11 +12,10 @@ import org.apache.lucene.index.CorruptIndexException;
 import org.apache.lucene.index.VectorSimilarityFunction;
 import org.apache.lucene.search.DocIdSetIterator;
 import org.apache.lucene.search.VectorScorer;
-import org.apache.lucene.util.ArrayUtil;
 
 /**
  * Scores full vectors against one query. It verifies the very bytes that it has summed, so a
- * damaged vector never gets a score. For one thread.
+ * damaged vector fails the search. For one thread.
  */
 public final class ExactScorer {
   /**
@@ -46,9 +45,6 @@ public final class ExactScorer {
   private final long[] starts = new long[FloatSums.GROUP];
 
   private final Parity parity;
-
-  /** Takes the parity of vectors that need none, which nobody reads. */
-  private byte[] unusedParity = new byte[0];
 
   private float[] decoded = new float[0];
 
@@ -80,8 +76,13 @@ public final class ExactScorer {
    */
   public void scoreUnverified(Originals originals, int[] slots, int from, int to, float[] scores)
       throws IOException {
-    for (int first = from; first < to; first += BLOCK) {
-      scoreBlock(originals, slots, first, Math.min(to, first + BLOCK), scores);
+    try {
+      for (int first = from; first < to; first += BLOCK) {
+        scoreBlock(originals, slots, first, Math.min(to, first + BLOCK), scores);
+      }
+    } catch (Throwable t) {
+      parity.clear();
+      throw t;
     }
   }
 
@@ -103,39 +104,23 @@ public final class ExactScorer {
     for (int first = from; first < to; first += FloatSums.GROUP) {
       int members = Math.min(FloatSums.GROUP, to - first);
       if (inPlace == null) {
-        sumAsTheyAre(copy(originals, slots, first, members));
+        parity.sumOnly(sums, copy(originals, slots, first, members), starts);
       } else {
         for (int i = 0; i < FloatSums.GROUP; i++) {
           // A place without a member repeats the last.
           group[i] = slots[Math.min(first + i, to - 1)];
           starts[i] = originals.offset(group[i] - slots[from]);
         }
-        sumInPlace(inPlace, originals);
+        if (originals.hasChecksums()) {
+          parity.sum(sums, inPlace, starts, originals, group);
+        } else {
+          parity.sumOnly(sums, inPlace, starts);
+        }
       }
       for (int i = 0; i < members; i++) {
         scores[first + i] = score(originals, slots[first + i], i);
       }
     }
-  }
-
-  private void sumInPlace(MemorySegment memory, Originals originals) throws IOException {
-    if (!originals.hasChecksums()) {
-      sumAsTheyAre(memory);
-      return;
-    }
-    if (parity.isFull()) {
-      parity.verify();
-    }
-    sums.compute(memory, starts, parity.bytes(), parity.nextPlace());
-    for (int slot : group) {
-      parity.add(originals, slot);
-    }
-  }
-
-  /** For vectors that have been verified, or cannot be. */
-  private void sumAsTheyAre(MemorySegment memory) {
-    unusedParity = ArrayUtil.growNoCopy(unusedParity, parity.bytes().length);
-    sums.compute(memory, starts, unusedParity, 0);
   }
 
   /** Reads and verifies a group's vectors. */

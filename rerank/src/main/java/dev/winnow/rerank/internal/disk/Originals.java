@@ -3,6 +3,7 @@ package dev.winnow.rerank.internal.disk;
 import dev.winnow.rerank.os.ReadAhead;
 import java.io.IOException;
 import java.lang.foreign.MemorySegment;
+import java.util.Objects;
 import java.util.function.IntUnaryOperator;
 import java.util.stream.IntStream;
 import org.apache.lucene.index.CorruptIndexException;
@@ -154,9 +155,9 @@ public final class Originals {
     return checksums != null;
   }
 
-  /** The CRC of a slot's doc and vector, or zero if the format has none. */
+  /** The CRC of a slot's doc and vector. The format must {@linkplain #hasChecksums have one}. */
   int checksum(int slot) {
-    return checksums == null ? 0 : checksums.get(slot);
+    return Objects.requireNonNull(checksums).get(slot);
   }
 
   /** Starts reading the slots {@code from} to {@code to}, exclusive, from disk. */

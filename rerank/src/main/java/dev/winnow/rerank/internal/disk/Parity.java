@@ -1,10 +1,14 @@
 package dev.winnow.rerank.internal.disk;
 
+import dev.winnow.rerank.internal.simd.CacheLines;
 import dev.winnow.rerank.internal.simd.FloatSums;
 import java.io.IOException;
+import java.lang.foreign.MemorySegment;
 import java.util.Arrays;
+import java.util.Objects;
 import java.util.zip.CRC32C;
 import org.apache.lucene.index.CorruptIndexException;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Verifies many vectors with one CRC, since one for each would cost a tenth of a hot search. For
@@ -15,52 +19,72 @@ import org.apache.lucene.index.CorruptIndexException;
  * one buffer, each between its doc and its {@linkplain Checksums checksum}:
  *
  * <pre>
- *   doc | vector 0         | crc
- *      doc | vector 1         | crc
- *         doc | vector 2         | crc
+ *   level                     staggered
+ *   doc | vector 0 | crc      doc | vector 0 | crc
+ *   doc | vector 1 | crc         doc | vector 1 | crc
+ *   doc | vector 2 | crc            doc | vector 2 | crc
  * </pre>
  *
- * Any damage to one vector is found as surely as by its own CRC. Without the shifts, the same
- * damage to two vectors would cancel out, and so would two that had changed places.
+ * Damage to two vectors cancels out if it is alike and falls on the same bytes of the buffer. That
+ * cannot happen in both parts, so it takes at least four bits in just the right places. Other
+ * damage is missed about once in 2^31 times.
  */
 final class Parity {
   /** More would save little, since each member makes the buffer longer. */
-  static final int MAX_MEMBERS = 64;
-
-  /** Room before the first vector. An array's values start 16 bytes in, so this aligns stores. */
-  private static final int FIRST = 16;
+  private static final int MAX_MEMBERS = 64;
 
   private final byte[] bytes;
   private final int vectorBytes;
-  private final Originals[] sources = new Originals[MAX_MEMBERS];
+  private final int staggered;
   private final int[] slots = new int[MAX_MEMBERS];
+  private @Nullable Originals source;
   private int members;
 
   Parity(int vectorBytes) {
     this.vectorBytes = vectorBytes;
-    this.bytes = new byte[FIRST + MAX_MEMBERS * FloatSums.STAGGER + vectorBytes];
+    // Between the parts lie a CRC and a doc, and then as much as keeps both equally aligned.
+    this.staggered =
+        FloatSums.LEVEL
+            + Math.ceilDiv(vectorBytes + 2 * Integer.BYTES, CacheLines.LINE_BYTES)
+                * CacheLines.LINE_BYTES;
+    this.bytes = new byte[staggered + MAX_MEMBERS * FloatSums.STAGGER + vectorBytes];
   }
 
-  boolean isFull() {
-    return members == MAX_MEMBERS;
+  /** Sums a group of vectors that lie at these offsets, and makes them members. */
+  @SuppressWarnings("ReferenceEquality")
+  void sum(FloatSums sums, MemorySegment memory, long[] starts, Originals originals, int[] group)
+      throws IOException {
+    if (members == MAX_MEMBERS || originals != source) {
+      verify();
+      source = originals;
+    }
+    if (members == 0) {
+      Arrays.fill(bytes, (byte) 0);
+    }
+    sums.compute(memory, starts, bytes, nextPlace());
+    for (int slot : group) {
+      int doc = originals.doc(slot);
+      int checksum = originals.checksum(slot);
+      frame(FloatSums.LEVEL, doc, checksum);
+      frame(nextPlace(), doc, checksum);
+      slots[members++] = slot;
+    }
   }
 
-  byte[] bytes() {
-    return bytes;
+  /** Sums a group that has been verified already, or cannot be. */
+  void sumOnly(FloatSums sums, MemorySegment memory, long[] starts) throws IOException {
+    verify();
+    sums.compute(memory, starts, bytes, staggered);
   }
 
-  /** Where in {@link #bytes} the next member's vector starts. */
-  int nextPlace() {
-    return FIRST + members * FloatSums.STAGGER;
+  private int nextPlace() {
+    return staggered + members * FloatSums.STAGGER;
   }
 
-  /** Adds a member, whose vector the caller XORs in at what was the {@link #nextPlace}. */
-  void add(Originals originals, int slot) {
-    // CRC-32C inverts a message's first four bytes, which are the doc, and its own result.
-    FloatSums.xor(bytes, nextPlace() - Integer.BYTES, ~originals.doc(slot));
-    FloatSums.xor(bytes, nextPlace() + vectorBytes, ~originals.checksum(slot));
-    sources[members] = originals;
-    slots[members++] = slot;
+  /** CRC-32C inverts a message's first four bytes, which are the doc, and its own result. */
+  private void frame(int place, int doc, int checksum) {
+    FloatSums.xor(bytes, place - Integer.BYTES, ~doc);
+    FloatSums.xor(bytes, place + vectorBytes, ~checksum);
   }
 
   /** Throws unless every member matches its checksum, and makes room for new ones. */
@@ -68,21 +92,25 @@ final class Parity {
     if (members == 0) {
       return;
     }
-    int end = nextPlace() + vectorBytes;
-    int count = members;
-    members = 0;
     FloatSums.xor(bytes, 0, -1); // undoes the inversion that this CRC is about to make
     CRC32C crc = new CRC32C();
-    crc.update(bytes, 0, end);
-    Arrays.fill(bytes, 0, end, (byte) 0);
+    crc.update(bytes, 0, nextPlace() + vectorBytes);
+    int count = members;
+    members = 0;
     if ((int) crc.getValue() != -1) {
+      Originals originals = Objects.requireNonNull(source);
       float[] vector = new float[vectorBytes / Float.BYTES];
       for (int i = 0; i < count; i++) {
-        sources[i].read(slots[i], vector); // names the damaged one
+        originals.read(slots[i], vector); // names the damaged one
       }
       throw new CorruptIndexException(
           "a vector did not match its checksum, but did when it was read again",
-          String.valueOf(sources[0].file()));
+          String.valueOf(originals.file()));
     }
+  }
+
+  /** Forgets the members, after a failure that has voided their scores. */
+  void clear() {
+    members = 0;
   }
 }

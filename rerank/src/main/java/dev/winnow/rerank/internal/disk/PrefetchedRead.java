@@ -22,9 +22,9 @@ import org.apache.lucene.search.TaskExecutor;
  * <ul>
  *   <li><b>Eager.</b> All runs, of all segments, are issued, and then the reads are done in the
  *       same order.
- *   <li><b>Capped.</b> The process, or this query, has too many bytes in flight. A bulk read always
- *       has. As many runs as fit are issued and read, then the next. If none fits, a few reads go
- *       unadvised before the next try.
+ *   <li><b>Capped.</b> The process, or this query, may not have all of it in flight. As many runs
+ *       as fit are issued, and more as those are read. If none fits, a few reads go unadvised
+ *       before the next try.
  *   <li><b>Quiet.</b> Nothing is issued, and the reads are timed in small blocks. If one was slow
  *       and the kernel confirms a major fault, the policy may turn the rest eager.
  * </ul>
@@ -47,14 +47,14 @@ public final class PrefetchedRead {
   /** Above the time for a block of cached vectors, and below a fast disk's time for one page. */
   private static final long SLOW_BLOCK_NANOS = 15_000;
 
-  /** A plan of more bytes is a bulk read, such as a scan's, an export's or that of a large k. */
-  private static final long BULK_BYTES = 4 << 20;
+  /** A plan of more pages is a bulk read, such as that of a large k or of a batch of searches. */
+  private static final int BULK_PAGES = 1024;
 
   /**
-   * What a bulk read keeps in flight. That keeps the disk busy, so more would not make it quicker,
-   * and other searches' reads would queue behind all of it.
+   * What a bulk read keeps in flight. That keeps the disk busy, so more would hardly make it
+   * quicker, and other searches' reads would queue behind all of it.
    */
-  private static final long BULK_WINDOW_BYTES = 1 << 20;
+  private static final long BULK_WINDOW_PAGES = 256;
 
   private static final int MAX_TASKS = Math.max(2, Runtime.getRuntime().availableProcessors() / 2);
 
@@ -68,6 +68,7 @@ public final class PrefetchedRead {
   private final Prefetcher prefetcher;
   private final Backoff backoff;
   private final TaskExecutor executor;
+  private final long maxBytesHeld;
   private final ThreadIo before = ThreadIo.ofThisThread();
   private boolean tasksReadFromDisk;
   private int done;
@@ -83,6 +84,11 @@ public final class PrefetchedRead {
     this.prefetcher = prefetcher;
     this.backoff = backoff;
     this.executor = executor;
+    // A read that did not fit in the window would fault in its pages one by one.
+    long window = BULK_WINDOW_PAGES * PageCache.pageSize() + plan.longestRead();
+    this.maxBytesHeld =
+        Math.min(
+            prefetcher.maxBytesPerQuery(), plan.pages() > BULK_PAGES ? window : Long.MAX_VALUE);
   }
 
   /** Does every read of {@code plan} once, in order, and adds the counts to {@code context}. */
@@ -139,9 +145,11 @@ public final class PrefetchedRead {
     while (done < plan.reads()) {
       context.checkTimeout();
       issueWhatFits();
+      // While more are to come only half are read, so that the disk does not run out of work.
+      int readable = issued == plan.runs() ? issued : (released + issued + 1) / 2;
       int end = done;
       int limit = Math.min(plan.reads(), done + EAGER_BLOCK);
-      while (end < limit && plan.runsCovering(end + 1) <= issued) {
+      while (end < limit && plan.runsCovering(end + 1) <= readable) {
         end++;
       }
       readUpTo(end > done ? end : done + 1, reader);
@@ -192,7 +200,7 @@ public final class PrefetchedRead {
     // In steps, so that a capped query's work does not grow with all that it has left to issue.
     while (last < plan.runs()) {
       int stepEnd = Math.min(plan.runs(), last + EAGER_BLOCK);
-      long allowed = window() - bytesHeld - taken;
+      long allowed = maxBytesHeld - bytesHeld - taken;
       long spare = prefetcher.reserveUpTo(Math.min(allowed, bytesOf(last, stepEnd)));
       for (; last < stepEnd && plan.run(last).bytes() <= spare; last++) {
         spare -= plan.run(last).bytes();
@@ -210,14 +218,6 @@ public final class PrefetchedRead {
     } else if (last > first) {
       advise(first, last);
     }
-  }
-
-  /** The most to keep in flight. A read that did not fit would fault in its pages one by one. */
-  private long window() {
-    boolean isBulk = plan.pages() * PageCache.pageSize() > BULK_BYTES;
-    return Math.min(
-        prefetcher.maxBytesPerQuery(),
-        isBulk ? BULK_WINDOW_BYTES + plan.longestRead() : Long.MAX_VALUE);
   }
 
   /** The caller takes the first share, and any that the executor rejects or is slow to start. */

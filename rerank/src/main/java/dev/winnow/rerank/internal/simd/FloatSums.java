@@ -11,7 +11,13 @@ import org.apache.lucene.util.BitUtil;
 public final class FloatSums {
   public static final int GROUP = 4;
 
-  /** In a parity, each member of a group starts this many bytes after the one before it. */
+  /** Where a parity's level part starts. The bytes before it are left to the caller. */
+  public static final int LEVEL = 16;
+
+  /**
+   * In a parity's staggered part, each member of a group starts this many bytes after the one
+   * before it.
+   */
   public static final int STAGGER = Float.BYTES * (Simd.FLOATS ? SimdFloats.LANES : 1);
 
   private final float[] query;
@@ -28,8 +34,9 @@ public final class FloatSums {
   /**
    * Sums over {@link #GROUP} vectors of little-endian floats, which start at these offsets.
    *
-   * @param parity has the very bytes that were summed XORed into it, so that they can be verified:
-   *     the first member's from {@code place} on, and each other's {@link #STAGGER} further
+   * @param parity has the very bytes that were summed XORed into it twice, so that they can be
+   *     verified. Every member's go to {@link #LEVEL}. The first member's also go to {@code place},
+   *     and each other's {@link #STAGGER} further
    */
   public void compute(MemorySegment memory, long[] starts, byte[] parity, int place) {
     int done = 0;
@@ -62,6 +69,7 @@ public final class FloatSums {
     for (int i = from; i < query.length; i++) {
       double q = query[i];
       int bits = memory.get(Simd.INT, start + (long) i * Float.BYTES);
+      xor(parity, LEVEL + i * Float.BYTES, bits);
       xor(parity, place + i * Float.BYTES, bits);
       double x = Float.intBitsToFloat(bits);
       sum += distances ? (q - x) * (q - x) : q * x;

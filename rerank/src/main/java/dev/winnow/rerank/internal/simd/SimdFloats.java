@@ -15,9 +15,9 @@ import jdk.incubator.vector.VectorSpecies;
  * caller adds the lanes up, because {@code reduceLanes} does so in an order that changes when the
  * method is compiled, and a score must not.
  *
- * <p>Each also XORs the vectors' bytes into a {@linkplain FloatSums#compute parity}. A member lies
- * one step of the loop further on than the one before it, so its values are carried to the next
- * step in a register, and each step stores only once.
+ * <p>Each also XORs the vectors' bytes into a {@linkplain FloatSums#compute parity}. In its
+ * staggered part a member lies one step of the loop further on than the one before it. So its
+ * values are carried to the next step in a register, and each step stores there only once.
  *
  * <p>The arithmetic is written out, because a vector that is passed to a method which the compiler
  * does not inline is allocated on the heap. Each vector is read through a slice of its own, which
@@ -89,6 +89,11 @@ final class SimdFloats {
           .lanewise(XOR, c1)
           .lanewise(XOR, x0.reinterpretAsBytes())
           .intoArray(parity, to);
+      int level = FloatSums.LEVEL + i * Float.BYTES;
+      ByteVector.fromArray(BYTES, parity, level)
+          .lanewise(XOR, x0.reinterpretAsBytes().lanewise(XOR, x1.reinterpretAsBytes()))
+          .lanewise(XOR, x2.reinterpretAsBytes().lanewise(XOR, x3.reinterpretAsBytes()))
+          .intoArray(parity, level);
       c1 = c2.lanewise(XOR, x1.reinterpretAsBytes());
       c2 = c3.lanewise(XOR, x2.reinterpretAsBytes());
       c3 = x3.reinterpretAsBytes();
@@ -144,6 +149,11 @@ final class SimdFloats {
           .lanewise(XOR, c1)
           .lanewise(XOR, x0.reinterpretAsBytes())
           .intoArray(parity, to);
+      int level = FloatSums.LEVEL + i * Float.BYTES;
+      ByteVector.fromArray(BYTES, parity, level)
+          .lanewise(XOR, x0.reinterpretAsBytes().lanewise(XOR, x1.reinterpretAsBytes()))
+          .lanewise(XOR, x2.reinterpretAsBytes().lanewise(XOR, x3.reinterpretAsBytes()))
+          .intoArray(parity, level);
       c1 = c2.lanewise(XOR, x1.reinterpretAsBytes());
       c2 = c3.lanewise(XOR, x2.reinterpretAsBytes());
       c3 = x3.reinterpretAsBytes();

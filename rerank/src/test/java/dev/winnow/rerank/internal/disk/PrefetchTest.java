@@ -367,7 +367,18 @@ class PrefetchTest {
     QueryContext context = new QueryContext();
 
     PrefetchedRead.run(
-        plan, prefetcher, backoff, index.searcher().getTaskExecutor(), context, (_, _) -> {});
+        plan,
+        prefetcher,
+        backoff,
+        index.searcher().getTaskExecutor(),
+        context,
+        (from, to) -> {
+          if (to < plan.reads() - mostInFlight) {
+            assertThat(prefetcher.bytesInFlight() / PAGE - (to - from))
+                .as("left to the disk")
+                .isGreaterThan(64);
+          }
+        });
 
     assertThat(context.profile().prefetchedPages()).isEqualTo(pages);
     assertThat(peak.get() / PAGE)

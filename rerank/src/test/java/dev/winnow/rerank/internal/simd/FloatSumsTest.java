@@ -12,7 +12,7 @@ class FloatSumsTest {
   @CsvSource({"1, false", "53, false", "53, true", "64, false", "64, true"})
   void everyByteThatIsSummedGoesIntoTheParity(int dimensions, boolean distances) {
     int bytes = dimensions * Float.BYTES;
-    int place = 20;
+    int place = FloatSums.LEVEL + bytes + 20;
     Random random = new Random(1);
     byte[] memory = new byte[5 * bytes];
     random.nextBytes(memory);
@@ -22,6 +22,7 @@ class FloatSumsTest {
     byte[] expected = parity.clone();
     for (int member = 0; member < FloatSums.GROUP; member++) {
       for (int i = 0; i < bytes; i++) {
+        expected[FloatSums.LEVEL + i] ^= memory[(int) starts[member] + i];
         expected[place + member * FloatSums.STAGGER + i] ^= memory[(int) starts[member] + i];
       }
     }
