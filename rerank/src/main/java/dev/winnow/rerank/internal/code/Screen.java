@@ -22,6 +22,9 @@ public final class Screen {
   /** So many heads fit the processor's fastest cache. */
   private static final int AT_ONCE = 64;
 
+  /** Under a filter the heads are scattered, and this many are fetched ahead together. */
+  private static final int TOUCHED_AT_ONCE = 4 * AT_ONCE;
+
   /** Rounding a normal variable to zero below this many deviations distorts it least. */
   private static final float ZERO_BELOW = 0.61f;
 
@@ -43,6 +46,10 @@ public final class Screen {
   private final float weight;
 
   private final float errorPerScale;
+
+  /** Keeps loads that only bring heads into the cache from being optimized away. */
+  @SuppressWarnings("UnusedVariable")
+  private float touched;
 
   /**
    * @param query the query less the anchor
@@ -92,6 +99,10 @@ public final class Screen {
   public void estimate(int[] slots, int count, float[] scores, float[] errors) {
     for (int first = 0; first < count; first += AT_ONCE) {
       int size = Math.min(AT_ONCE, count - first);
+      if (first % TOUCHED_AT_ONCE == 0) {
+        touched =
+            CacheLines.touchLines(heads, slots, first, Math.min(count, first + TOUCHED_AT_ONCE));
+      }
       WalkLoops.gather(heads, slots, first, first + size, signs, counted, copies);
       score(first, size, scores, errors);
     }

@@ -63,6 +63,18 @@ public final class CacheLines {
     return sum;
   }
 
+  /** The same for the lines numbered {@code lines[from..to)}, of which there is at least one. */
+  public static float touchLines(MemorySegment memory, int[] lines, int from, int to) {
+    if (lines[to - 1] - lines[from] == to - 1 - from) {
+      return 0;
+    }
+    float sum = 0;
+    for (int i = from; i < to; i++) {
+      sum += memory.get(FLOAT, (long) lines[i] * LINE_BYTES);
+    }
+    return sum;
+  }
+
   /** The first three loads are a constant apart, which saves working out their addresses. */
   private static float touchFourLines(
       MemorySegment array, long first, long fourth, long[] starts, int count) {
