@@ -39,16 +39,18 @@ public final class ShortPoints {
    * @param squares receives them, and has room for {@link WalkLoops#SLACK} more
    */
   public void squaredDistances(int[] numbers, int count, float[] squares) {
-    for (int first = 0; first < count; first += GROUP) {
+    // A group comes from four quarters, so that points in a row are four streams to the processor.
+    int step = Math.ceilDiv(count, GROUP);
+    for (int first = 0; first < step; first++) {
       for (int i = 0; i < GROUP; i++) {
         // A place without a point repeats the last.
-        starts[i] = (long) numbers[Math.min(first + i, count - 1)] * bytes(2 * even.length);
+        starts[i] = (long) numbers[Math.min(first + i * step, count - 1)] * bytes(2 * even.length);
       }
       if (Simd.FMA) {
-        SimdShortPoints.squaredDistances(even, odd, points, starts, squares, first);
+        SimdShortPoints.squaredDistances(even, odd, points, starts, squares, first, step);
       } else {
-        for (int i = 0; i < Math.min(GROUP, count - first); i++) {
-          squares[first + i] = plainSquaredDistance(starts[i]);
+        for (int i = 0; i < GROUP && first + i * step < count; i++) {
+          squares[first + i * step] = plainSquaredDistance(starts[i]);
         }
       }
     }

@@ -30,7 +30,13 @@ final class SimdShortPoints {
    * goes to the heap.
    */
   static void squaredDistances(
-      float[] even, float[] odd, MemorySegment points, long[] starts, float[] squares, int first) {
+      float[] even,
+      float[] odd,
+      MemorySegment points,
+      long[] starts,
+      float[] squares,
+      int first,
+      int step) {
     long start0 = starts[0];
     long start1 = starts[1];
     long start2 = starts[2];
@@ -65,8 +71,8 @@ final class SimdShortPoints {
       s3 = e3.fma(e3, d3.fma(d3, s3));
     }
     squares[first] = s0.reduceLanes(ADD);
-    squares[first + 1] = s1.reduceLanes(ADD);
-    squares[first + 2] = s2.reduceLanes(ADD);
-    squares[first + 3] = s3.reduceLanes(ADD);
+    squares[first + step] = s1.reduceLanes(ADD);
+    squares[first + 2 * step] = s2.reduceLanes(ADD);
+    squares[first + 3 * step] = s3.reduceLanes(ADD);
   }
 }
