@@ -62,7 +62,7 @@ class HostSizeTest {
     if (bits < 4 && code >= 100) {
       padded = code == 108 && bits == 2 ? 112 : code; // split codes are not padded
     }
-    return (dimensions <= 32 ? 4 * dimensions : padded + dimensions / 128) + 60L + 16 + id;
+    return (dimensions <= 32 ? 4 * dimensions : padded + dimensions / 128) + 60L + 12 + id;
   }
 
   private static long host(long ram, int dimensions, int id) {
