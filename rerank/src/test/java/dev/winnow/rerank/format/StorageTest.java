@@ -20,6 +20,7 @@ import dev.winnow.rerank.internal.disk.Checksums;
 import dev.winnow.rerank.internal.disk.ExactScorer;
 import dev.winnow.rerank.internal.disk.Originals;
 import dev.winnow.rerank.internal.segment.SegmentVectors;
+import dev.winnow.rerank.internal.simd.FloatSums;
 import dev.winnow.rerank.internal.simd.Simd;
 import dev.winnow.rerank.prefetch.Backoff;
 import dev.winnow.rerank.prefetch.Prefetcher;
@@ -264,10 +265,13 @@ class StorageTest {
     }
   }
 
-  @Test
-  void theSameBitFlippedInAnyTwoValuesIsFoundAndSoundVectorsStillScore() throws IOException {
-    int dimensions = 35;
-    float[][] vectors = Vectors.gaussian(6, dimensions, 4);
+  /** A group of one or three repeats a vector an even number of times. */
+  @ParameterizedTest
+  @CsvSource({"6, 6", "2, 1", "6, 3"})
+  void theSameBitFlippedInAnyTwoValuesIsFoundAndSoundVectorsStillScore(int count, int atOnce)
+      throws IOException {
+    int dimensions = FloatSums.STAGGER + 3; // so that whole groups overlap in the parity
+    float[][] vectors = Vectors.gaussian(count, dimensions, 4);
     try (TestIndex index = new TestIndex(path, Metric.DOT).load(vectors, 1);
         Stream<Path> files = Files.list(path);
         Arena arena = Arena.ofShared();
@@ -292,7 +296,12 @@ class StorageTest {
           IntStream.of(first, second).forEach(flipSign);
           assertThrows(
               CorruptIndexException.class,
-              () -> scorer.score(originals, slots, 0, slots.length, scores));
+              () -> {
+                for (int from = 0; from < count; from += atOnce) {
+                  scorer.scoreUnverified(originals, slots, from, from + atOnce, scores);
+                }
+                scorer.verify();
+              });
           IntStream.of(first, second).forEach(flipSign);
         }
       }

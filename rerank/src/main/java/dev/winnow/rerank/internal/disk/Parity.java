@@ -69,6 +69,11 @@ final class Parity {
       frame(nextPlace(), doc, checksum);
       slots[members++] = slot;
     }
+    // A repeated vector may cancel itself in the level part. Two of those could hide each other's
+    // damage in the staggered part, so no member follows one.
+    if (group[group.length - 2] == group[group.length - 1]) {
+      verify();
+    }
   }
 
   /** Sums a group that has been verified already, or cannot be. */
