@@ -116,11 +116,11 @@ final class GraphWalk {
 
   /**
    * A walk mostly waits for memory, so a step follows several nodes at once. Early on, many would
-   * be nodes about to be outdone. So the number rises with those followed: quickly to about 16, and
+   * be nodes about to be outdone. So the number rises with those followed: quickly to about 24, and
    * then slowly, for the long walks of a large segment, which miss the cache most.
    */
   private int nodesPerStep() {
-    return Math.min(2 + followed / 5, 16 + followed / 64);
+    return Math.min(4 + followed / 2, 24 + followed / 64);
   }
 
   /** Its visits, as many as it would have made if every node could be found. */

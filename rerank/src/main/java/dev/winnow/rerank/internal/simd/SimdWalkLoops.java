@@ -80,12 +80,12 @@ final class SimdWalkLoops {
     }
   }
 
-  static int keep(int[] values, int[] flags, int count) {
+  static int keepEven(int[] values, int[] flags, int count) {
     IntVector lanes = IntVector.fromArray(INTS, LANE_NUMBERS, 0);
     int size = 0;
     for (int i = 0; i < count; i += LANES) {
       VectorMask<Integer> kept =
-          IntVector.fromArray(INTS, flags, i).compare(GT, 0).and(lanes.lt(count - i));
+          IntVector.fromArray(INTS, flags, i).and(1).eq(0).and(lanes.lt(count - i));
       IntVector.fromArray(INTS, values, i).compress(kept).intoArray(values, size);
       size += kept.trueCount();
     }

@@ -78,16 +78,18 @@ public final class WalkLoops {
     }
   }
 
-  /** Moves the values whose flag is one, not zero, to the front, and returns their number. */
-  public static int keep(int[] values, int[] flags, int count) {
-    return SIMD ? SimdWalkLoops.keep(values, flags, count) : plainKeep(values, flags, count);
+  /** Moves the values whose flag is even to the front, and returns their number. */
+  public static int keepEven(int[] values, int[] flags, int count) {
+    return SIMD
+        ? SimdWalkLoops.keepEven(values, flags, count)
+        : plainKeepEven(values, flags, count);
   }
 
-  static int plainKeep(int[] values, int[] flags, int count) {
+  static int plainKeepEven(int[] values, int[] flags, int count) {
     int size = 0;
     for (int i = 0; i < count; i++) {
       values[size] = values[i];
-      size += flags[i];
+      size += ~flags[i] & 1;
     }
     return size;
   }

@@ -64,16 +64,17 @@ class WalkLoopsTest {
 
   @ParameterizedTest
   @ValueSource(ints = {0, 9, 16, 37})
-  void flaggedValuesAreKeptInOrder(int count) {
+  void valuesWithEvenFlagsAreKeptInOrder(int count) {
     int[] values = random.ints(count + WalkLoops.SLACK).toArray();
-    int[] flags = random.ints(values.length, 0, 2).toArray();
-    flags[count] = 1; // past the count
+    int[] flags = random.ints(values.length).toArray();
+    flags[count] = 0; // past the count
     int[] expected =
-        IntStream.range(0, count).filter(i -> flags[i] == 1).map(i -> values[i]).toArray();
+        IntStream.range(0, count).filter(i -> flags[i] % 2 == 0).map(i -> values[i]).toArray();
     int[] plain = values.clone();
 
-    assertThat(Arrays.copyOf(values, WalkLoops.keep(values, flags, count))).isEqualTo(expected);
-    assertThat(Arrays.copyOf(plain, WalkLoops.plainKeep(plain, flags, count))).isEqualTo(expected);
+    assertThat(Arrays.copyOf(values, WalkLoops.keepEven(values, flags, count))).isEqualTo(expected);
+    assertThat(Arrays.copyOf(plain, WalkLoops.plainKeepEven(plain, flags, count)))
+        .isEqualTo(expected);
   }
 
   @ParameterizedTest
