@@ -12,6 +12,7 @@ import dev.winnow.rerank.internal.graph.Scored;
 import dev.winnow.rerank.internal.search.SearchedSegment;
 import dev.winnow.rerank.internal.search.Shortlists;
 import dev.winnow.rerank.internal.segment.SegmentVectors;
+import dev.winnow.rerank.internal.simd.ShortSort;
 import dev.winnow.rerank.prefetch.Backoff;
 import dev.winnow.rerank.prefetch.Prefetcher;
 import java.io.IOException;
@@ -19,7 +20,6 @@ import java.util.Arrays;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Set;
-import java.util.stream.LongStream;
 import org.apache.lucene.index.VectorSimilarityFunction;
 import org.apache.lucene.search.AcceptDocs;
 import org.apache.lucene.search.KnnCollector;
@@ -92,25 +92,34 @@ final class CollectorSearch {
   /** Collects what a search for {@code k} rescores. Returns the kth score, if there are so many. */
   private float collect(int k, KnnCollector collector) throws IOException {
     NearestQuery query = new NearestQuery(target, k, Effort.forRecall(Effort.DEFAULT_RECALL), null);
-    LongStream.Builder hits = LongStream.builder();
+    long[] ranked = new long[0];
     try (Shortlists shortlists = Shortlists.of(List.of(segment), query, context)) {
-      for (int[] docs = shortlists.first(); docs.length > 0; ) {
-        int[] slots = Arrays.stream(docs).map(originals::slot).sorted().toArray();
+      // The segment's doc base is zero, so places are slots.
+      for (int[] next = shortlists.first();
+          next.length > 0;
+          next = shortlists.next(kth(ranked, k))) {
+        int[] slots = ShortSort.distinct(next);
         float[] scores = score(slots);
+        int before = ranked.length;
+        ranked = Arrays.copyOf(ranked, before + slots.length);
         for (int i = 0; i < slots.length; i++) {
-          hits.add(
-              Scored.pack(Metric.toLuceneScore(similarity, scores[i]), originals.doc(slots[i])));
+          ranked[before + i] = Scored.pack(scores[i], originals.doc(slots[i]));
         }
-        docs = shortlists.next(scores);
+        ShortSort.sort(ranked, ranked.length);
       }
     }
     // Worst first, because a radius collector's bar drifts towards the last scores it refused.
-    long[] ranked = hits.build().sorted().toArray();
     for (long hit : ranked) {
       if (collected.add(Scored.id(hit))) {
-        collector.collect(Scored.id(hit), Scored.score(hit));
+        collector.collect(Scored.id(hit), Metric.toLuceneScore(similarity, Scored.score(hit)));
       }
     }
+    return ranked.length < k
+        ? Float.NEGATIVE_INFINITY
+        : Metric.toLuceneScore(similarity, kth(ranked, k));
+  }
+
+  private static float kth(long[] ranked, int k) {
     return ranked.length < k ? Float.NEGATIVE_INFINITY : Scored.score(ranked[ranked.length - k]);
   }
 

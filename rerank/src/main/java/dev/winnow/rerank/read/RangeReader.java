@@ -50,7 +50,7 @@ public final class RangeReader {
     ReadPlan plan = new ReadPlan(order.length);
     for (int index : order) {
       ByteRange range = ranges.get(index);
-      plan.add(range.length() == 0 ? null : range.file().pages(), range.offset(), range.length());
+      plan.add(range.file().pages(), range.offset(), range.length());
     }
     PrefetchedRead.run(
         plan,

@@ -5,9 +5,9 @@ import dev.winnow.rerank.Profile;
 import dev.winnow.rerank.QueryContext;
 import dev.winnow.rerank.ScoredDocs;
 import dev.winnow.rerank.SearchRule;
-import dev.winnow.rerank.Shortlist;
 import dev.winnow.rerank.internal.search.SearchedSegment;
 import dev.winnow.rerank.internal.search.Shortlists;
+import dev.winnow.rerank.rescore.VectorReads.Scoring;
 import java.io.IOException;
 import java.util.ArrayList;
 import java.util.List;
@@ -28,7 +28,7 @@ public final class NearestSearch {
   private final String field;
   private final Rescorer rescorer;
 
-  /** A search under way, and the docs that it wants scored next. */
+  /** A search under way, and the places of the vectors that it wants scored next. */
   private static final class Pending {
     final float[] vector;
     final QueryContext context;
@@ -101,8 +101,9 @@ public final class NearestSearch {
         }
         search.wanted = search.shortlists.first();
       }
+      VectorReads reads = new VectorReads(searcher.getIndexReader(), field);
       for (List<Pending> round = unsure(searches); !round.isEmpty(); round = unsure(round)) {
-        readRound(round);
+        readRound(round, reads);
       }
       List<ScoredDocs> results = new ArrayList<>();
       for (Pending search : searches) {
@@ -126,17 +127,16 @@ public final class NearestSearch {
     return unsure;
   }
 
-  private void readRound(List<Pending> searches) throws IOException {
-    List<Shortlist> shortlists = new ArrayList<>();
+  private void readRound(List<Pending> searches, VectorReads reads) throws IOException {
+    List<Scoring> batch = new ArrayList<>();
     long total = 0;
     for (Pending search : searches) {
-      shortlists.add(new Shortlist(search.vector, search.wanted));
+      batch.add(reads.new Scoring(search.vector, search.wanted));
       total += search.wanted.length;
     }
     QueryContext round = searches.getFirst().context.withSameDeadline();
-    float[][] scores;
     try {
-      scores = rescorer.score(searcher, field, shortlists, round);
+      rescorer.score(searcher, reads, batch, round);
     } finally {
       long before = 0;
       for (Pending search : searches) {
@@ -148,10 +148,10 @@ public final class NearestSearch {
         before += search.wanted.length;
       }
     }
-    for (int i = 0; i < scores.length; i++) {
+    for (int i = 0; i < batch.size(); i++) {
       Pending search = searches.get(i);
-      search.best.addAll(search.wanted, scores[i]);
-      search.wanted = search.shortlists.next(scores[i]);
+      search.best.addAll(batch.get(i).docs, batch.get(i).scores);
+      search.wanted = search.shortlists.next(search.best.nth());
     }
   }
 }

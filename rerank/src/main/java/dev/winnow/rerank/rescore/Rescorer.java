@@ -5,12 +5,13 @@ import dev.winnow.rerank.Profile;
 import dev.winnow.rerank.QueryContext;
 import dev.winnow.rerank.ScoredDocs;
 import dev.winnow.rerank.Shortlist;
-import dev.winnow.rerank.internal.disk.ExactScorer;
 import dev.winnow.rerank.internal.disk.Originals;
 import dev.winnow.rerank.internal.disk.PrefetchedRead;
 import dev.winnow.rerank.internal.disk.ReadPlan;
+import dev.winnow.rerank.internal.simd.ShortSort;
 import dev.winnow.rerank.prefetch.Backoff;
 import dev.winnow.rerank.prefetch.Prefetcher;
+import dev.winnow.rerank.rescore.VectorReads.Scoring;
 import java.io.IOException;
 import java.util.Arrays;
 import java.util.List;
@@ -46,66 +47,44 @@ public final class Rescorer {
   public ScoredDocs rescore(
       IndexSearcher searcher, String field, Shortlist shortlist, QueryContext context)
       throws IOException {
-    TopScores all = new TopScores(shortlist.docs().length);
-    all.addAll(shortlist.docs(), score(searcher, field, List.of(shortlist), context)[0]);
+    VectorReads reads = new VectorReads(searcher.getIndexReader(), field);
+    int[] places = reads.places(shortlist.docs());
+    Scoring scoring = reads.new Scoring(shortlist.query(), places);
+    score(searcher, reads, List.of(scoring), context);
+    float[] scores = new float[places.length];
+    for (int i = 0; i < places.length; i++) {
+      int at = Arrays.binarySearch(scoring.places, places[i]);
+      scores[i] = at < 0 ? Float.NaN : scoring.scores[at];
+    }
+    TopScores all = new TopScores(places.length);
+    all.addAll(shortlist.docs(), scores);
     return all.toScoredDocs();
   }
 
-  /**
-   * Each shortlist's scores in the order of its docs, with NaN for a doc without a vector. A page
-   * that several want is requested once.
-   */
-  float[][] score(
-      IndexSearcher searcher, String field, List<Shortlist> shortlists, QueryContext context)
+  /** Works out and verifies some queries' scores. A page that several want is requested once. */
+  void score(IndexSearcher searcher, VectorReads reads, List<Scoring> batch, QueryContext context)
       throws IOException {
     long start = System.nanoTime();
-    int total = 0;
-    for (Shortlist shortlist : shortlists) {
-      total = Math.addExact(total, shortlist.docs().length);
-    }
-    int[] docs = new int[total];
-    int[] owners = new int[total];
-    for (int owner = 0, at = 0; owner < shortlists.size(); owner++) {
-      int[] own = shortlists.get(owner).docs();
-      System.arraycopy(own, 0, docs, at, own.length);
-      Arrays.fill(owners, at, at + own.length, owner);
-      at += own.length;
-    }
-    VectorReads batch = new VectorReads(searcher.getIndexReader(), field);
-    ReadPlan plan = batch.plan(docs);
-    ExactScorer[] scorers = new ExactScorer[batch.reads() == 0 ? 0 : shortlists.size()];
-    Arrays.setAll(scorers, owner -> batch.newScorer(shortlists.get(owner).query()));
-    float[] scores = new float[batch.reads()];
+    int[] places =
+        batch.size() == 1
+            ? batch.getFirst().places
+            : ShortSort.distinct(
+                batch.stream().flatMapToInt(scoring -> Arrays.stream(scoring.places)).toArray());
     read(
         searcher,
-        plan,
+        reads.plan(places),
         context,
-        (from, to) -> {
-          int first = from;
-          while (first < to) {
-            int owner = owners[batch.request(first)];
-            int end = first + 1;
-            while (end < to && owners[batch.request(end)] == owner) {
-              end++;
-            }
-            batch.score(scorers[owner], first, end, scores);
-            first = end;
+        (_, to) -> {
+          for (Scoring scoring : batch) {
+            scoring.scoreThrough(places[to - 1]);
           }
         });
-    for (ExactScorer scorer : scorers) {
-      scorer.verify();
+    long candidates = 0;
+    for (Scoring scoring : batch) {
+      scoring.verify();
+      candidates += scoring.places.length;
     }
-    float[] byRequest = new float[total];
-    Arrays.fill(byRequest, Float.NaN);
-    for (int read = 0; read < scores.length; read++) {
-      byRequest[batch.request(read)] = scores[read];
-    }
-    float[][] results = new float[shortlists.size()][];
-    for (int owner = 0, at = 0; owner < results.length; at += results[owner++].length) {
-      results[owner] = Arrays.copyOfRange(byRequest, at, at + shortlists.get(owner).docs().length);
-    }
-    count(scores.length, start, context);
-    return results;
+    context.add(Profile.ofRescoring(candidates, System.nanoTime() - start));
   }
 
   /** Scores every live, matching document. Returns the best {@code n} and any tied with the nth. */
@@ -134,36 +113,27 @@ public final class Rescorer {
       throw new IllegalArgumentException("n must be at least 1, not " + n);
     }
     TopScores ranking = new TopScores(n);
-    VectorReads batch = new VectorReads(searcher.getIndexReader(), field);
+    VectorReads reads = new VectorReads(searcher.getIndexReader(), field);
     for (LeafReaderContext leaf : leaves) {
-      Originals originals = batch.originals(leaf.ord);
+      Originals originals = reads.originals(leaf.ord);
       if (originals == null) {
         continue;
       }
       Bits matches = filter == null ? null : filter.matches(leaf);
       Bits live = leaf.reader().getLiveDocs();
-      int[] docs = new int[SCAN_BATCH];
+      int[] places = new int[SCAN_BATCH];
       int slot = 0;
       while (slot < originals.size()) {
-        long start = System.nanoTime();
         int count = 0;
         for (; slot < originals.size() && count < SCAN_BATCH; slot++) {
           int doc = originals.doc(slot);
           if ((matches == null || matches.get(doc)) && (live == null || live.get(doc))) {
-            docs[count++] = leaf.docBase + doc;
+            places[count++] = leaf.docBase + slot;
           }
         }
-        if (count > 0) {
-          ReadPlan plan = batch.plan(Arrays.copyOf(docs, count));
-          ExactScorer scorer = batch.newScorer(query);
-          float[] scores = new float[count];
-          read(searcher, plan, context, (from, to) -> batch.score(scorer, from, to, scores));
-          scorer.verify();
-          for (int read = 0; read < count; read++) {
-            ranking.add(docs[batch.request(read)], scores[read]);
-          }
-        }
-        count(count, start, context);
+        Scoring scoring = reads.new Scoring(query, Arrays.copyOf(places, count));
+        score(searcher, reads, List.of(scoring), context);
+        ranking.addAll(scoring.docs, scoring.scores);
       }
     }
     return ranking.toScoredDocs();
@@ -176,32 +146,30 @@ public final class Rescorer {
    */
   public float[][] readVerified(
       IndexSearcher searcher, String field, int[] docs, QueryContext context) throws IOException {
-    VectorReads batch = new VectorReads(searcher.getIndexReader(), field);
-    ReadPlan plan = batch.plan(docs);
-    if (batch.reads() < docs.length) {
+    VectorReads reads = new VectorReads(searcher.getIndexReader(), field);
+    int[] wanted = reads.places(docs);
+    if (Arrays.stream(wanted).anyMatch(place -> place < 0)) {
       throw new IllegalArgumentException("a document has no vector in field \"" + field + "\"");
     }
-
-    float[][] vectors = new float[docs.length][];
+    int[] places = ShortSort.distinct(wanted);
+    float[][] vectors = new float[places.length][];
     read(
         searcher,
-        plan,
+        reads.plan(places),
         context,
         (from, to) -> {
           for (int read = from; read < to; read++) {
-            vectors[batch.request(read)] = batch.copy(read);
+            vectors[read] = reads.copy(places[read]);
           }
         });
-    return vectors;
+    return Arrays.stream(wanted)
+        .mapToObj(place -> vectors[Arrays.binarySearch(places, place)].clone())
+        .toArray(float[][]::new);
   }
 
   private void read(
       IndexSearcher searcher, ReadPlan plan, QueryContext context, PrefetchedRead.Reader reader)
       throws IOException {
     PrefetchedRead.run(plan, prefetcher, backoff, searcher.getTaskExecutor(), context, reader);
-  }
-
-  private static void count(int candidates, long startNanos, QueryContext context) {
-    context.add(Profile.ofRescoring(candidates, System.nanoTime() - startNanos));
   }
 }

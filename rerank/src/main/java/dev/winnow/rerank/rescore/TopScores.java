@@ -10,50 +10,52 @@ final class TopScores {
   private static final int SLACK = 4096;
 
   private final int n;
-  private long[] entries;
+  private long[] entries = new long[0];
   private int size;
-  private long pruneAt;
+
+  /** The size after the last pruning. */
+  private int pruned;
 
   /** The nth best score at the last pruning. A scan's docs nearly all fall below it. */
   private float floor = Float.NEGATIVE_INFINITY;
 
   TopScores(int n) {
     this.n = n;
-    this.entries = new long[Math.min(n, SLACK)];
-    this.pruneAt = 2L * n + SLACK;
-  }
-
-  void add(int doc, float score) {
-    if (score < floor) {
-      return;
-    }
-    entries = ArrayUtil.grow(entries, size + 1);
-    // Complemented, so that ascending order is best first. Adding zero turns -0 into 0.
-    entries[size++] = ~Scored.pack(score + 0f, doc);
-    if (size >= pruneAt) {
-      prune();
-      floor = Scored.score(~entries[size - 1]);
-      pruneAt = 2L * size + SLACK;
-    }
   }
 
   /** Leaves out the docs whose score is NaN, which stands for having no vector. */
   void addAll(int[] docs, float[] scores) {
-    entries = ArrayUtil.grow(entries, size + Math.min(docs.length, SLACK));
+    entries = ArrayUtil.grow(entries, size + docs.length);
     for (int i = 0; i < docs.length; i++) {
-      if (!Float.isNaN(scores[i])) {
-        add(docs[i], scores[i]);
-      }
+      // Complemented, so that ascending order is best first. Adding zero turns -0 into 0.
+      entries[size] = ~Scored.pack(scores[i] + 0f, docs[i]);
+      size += scores[i] >= floor ? 1 : 0;
+    }
+    if (size >= 2L * Math.max(n, pruned) + SLACK) {
+      prune();
     }
   }
 
+  /** The nth best score so far, or negative infinity if there are fewer. */
+  float nth() {
+    prune();
+    return floor;
+  }
+
   private void prune() {
-    ShortSort.sort(entries, size);
-    int kept = Math.min(n, size);
-    while (kept < size && Scored.score(~entries[kept]) == Scored.score(~entries[n - 1])) {
-      kept++;
+    if (size == pruned) {
+      return;
     }
-    size = kept;
+    ShortSort.sort(entries, size);
+    if (size >= n) {
+      floor = Scored.score(~entries[n - 1]);
+      int kept = n;
+      while (kept < size && Scored.score(~entries[kept]) == floor) {
+        kept++;
+      }
+      size = kept;
+    }
+    pruned = size;
   }
 
   ScoredDocs toScoredDocs() {

@@ -7,6 +7,7 @@ import dev.winnow.rerank.internal.disk.VectorField;
 import dev.winnow.rerank.internal.segment.SegmentVectors;
 import dev.winnow.rerank.internal.simd.ShortSort;
 import java.io.IOException;
+import java.util.Arrays;
 import java.util.List;
 import java.util.Objects;
 import org.apache.lucene.index.FieldInfo;
@@ -17,19 +18,15 @@ import org.apache.lucene.index.ReaderUtil;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Documents from anywhere in an index, put in the order in which their vectors lie on disk. It
- * holds doc ids and slots, never floats. For one thread.
+ * A field's full vectors in all of an index, by <em>place</em>: a segment's doc base plus the
+ * vector's slot there. A slot is below its segment's maxDoc, so places ascend in the order in which
+ * the vectors lie on disk. For one thread.
  */
 final class VectorReads {
   private final List<LeafReaderContext> leaves;
   private final String field;
   private final @Nullable Originals[] originals;
   private final boolean[] opened;
-
-  // One entry for each requested doc that has a vector, in file order.
-  private int[] requests = new int[0];
-  private int[] slots = new int[0];
-  private int[] leafOrds = new int[0];
 
   VectorReads(IndexReader reader, String field) {
     this.leaves = reader.leaves();
@@ -52,101 +49,106 @@ final class VectorReads {
     return originals[leafOrd];
   }
 
-  /** Makes {@code docs} the batch, in place of any before, and plans its reads. */
-  ReadPlan plan(int[] docs) throws IOException {
-    long[] places = new long[docs.length];
-    int count = locate(docs, places);
-    requests = new int[count];
-    slots = new int[count];
-    leafOrds = new int[count];
-    ReadPlan plan = new ReadPlan(count);
-    for (int read = 0; read < count; ) {
-      LeafReaderContext leaf = leafOf((int) (places[read] >>> Integer.SIZE));
-      long end = (long) (leaf.docBase + leaf.reader().maxDoc()) << Integer.SIZE;
-      Originals own = Objects.requireNonNull(originals[leaf.ord]);
-      for (; read < count && places[read] < end; read++) {
-        requests[read] = (int) places[read];
-        slots[read] = (int) (places[read] >>> Integer.SIZE) - leaf.docBase;
-        leafOrds[read] = leaf.ord;
-        plan.add(own.file(), own.offset(slots[read]), own.vectorBytes());
+  /** The place of each doc's vector, or -1 if it has none. */
+  int[] places(int[] docs) throws IOException {
+    int[] places = new int[docs.length];
+    for (int i = 0; i < docs.length; ) {
+      LeafReaderContext leaf = leafOf(docs[i]);
+      int end = endOf(leaf);
+      Objects.checkIndex(docs[i], end);
+      Originals own = originals(leaf.ord);
+      // A short loop for as long as the leaf stays the same, so that its cache misses overlap.
+      for (; i < docs.length && docs[i] >= leaf.docBase && docs[i] < end; i++) {
+        int slot = own == null ? -1 : own.slot(docs[i] - leaf.docBase);
+        places[i] = slot < 0 ? -1 : leaf.docBase + slot;
+      }
+    }
+    return places;
+  }
+
+  /** Plans one read for each of these places, which are in ascending order. */
+  ReadPlan plan(int[] places) throws IOException {
+    ReadPlan plan = new ReadPlan(places.length);
+    for (int i = 0; i < places.length; ) {
+      LeafReaderContext leaf = leafOf(places[i]);
+      Originals own = originalsOf(leaf);
+      for (int end = endOf(leaf); i < places.length && places[i] < end; i++) {
+        plan.add(own.file(), own.offset(places[i] - leaf.docBase), own.vectorBytes());
       }
     }
     return plan;
   }
 
-  /**
-   * Lists the docs that have vectors in file order, and returns their number.
-   *
-   * @param places receives each one's doc base plus its slot, above its index in {@code docs}. A
-   *     slot is below its leaf's maxDoc, so that orders by leaf and then by slot
-   */
-  private int locate(int[] docs, long[] places) throws IOException {
-    int count = 0;
-    long last = -1;
-    boolean sorted = true;
-    for (int next = 0; next < docs.length; ) {
-      LeafReaderContext leaf = leafOf(docs[next]);
-      int end = leaf.docBase + leaf.reader().maxDoc();
-      Objects.checkIndex(docs[next], end);
-      Originals own = originals(leaf.ord);
-      // A short loop for as long as the leaf stays the same, so that its cache misses overlap.
-      for (; next < docs.length && docs[next] >= leaf.docBase && docs[next] < end; next++) {
-        int slot = own == null ? -1 : own.slot(docs[next] - leaf.docBase);
-        if (slot >= 0) {
-          long place = (long) (leaf.docBase + slot) << Integer.SIZE | next;
-          sorted &= place > last;
-          last = place;
-          places[count++] = place;
+  /** The vector at a place, verified. */
+  float[] copy(int place) throws IOException {
+    LeafReaderContext leaf = leafOf(place);
+    Originals own = originalsOf(leaf);
+    return own.read(place - leaf.docBase, new float[own.dimensions()]);
+  }
+
+  private LeafReaderContext leafOf(int docOrPlace) {
+    return leaves.get(ReaderUtil.subIndex(docOrPlace, leaves));
+  }
+
+  private static int endOf(LeafReaderContext leaf) {
+    return leaf.docBase + leaf.reader().maxDoc();
+  }
+
+  private Originals originalsOf(LeafReaderContext leaf) throws IOException {
+    return Objects.requireNonNull(originals(leaf.ord));
+  }
+
+  /** One query's vectors in a batch of reads, and their docs and scores in the same order. */
+  final class Scoring {
+    /** In ascending order, and all different. */
+    final int[] places;
+
+    final int[] docs;
+
+    /** They count only once {@link #verify} has returned. */
+    final float[] scores;
+
+    private final int[] slots;
+    private final @Nullable ExactScorer scorer;
+    private int done;
+
+    /**
+     * @param wanted places in any order. Repeats and negative ones are left out
+     * @throws IllegalArgumentException if the field is of other dimensions
+     */
+    Scoring(float[] query, int[] wanted) throws IOException {
+      places = ShortSort.distinct(wanted);
+      docs = new int[places.length];
+      slots = new int[places.length];
+      scores = new float[places.length];
+      for (int from = 0, to = 0; from < places.length; from = to) {
+        LeafReaderContext leaf = leafOf(places[from]);
+        for (int end = endOf(leaf); to < places.length && places[to] < end; to++) {
+          slots[to] = places[to] - leaf.docBase;
         }
+        originalsOf(leaf).docs(slots, from, to, leaf.docBase, docs);
+      }
+      FieldInfo info =
+          places.length == 0 ? null : VectorField.check(leafOf(places[0]).reader(), field, query);
+      scorer = info == null ? null : new ExactScorer(info.getVectorSimilarityFunction(), query);
+    }
+
+    /** Scores the vectors that are left, up to and including the place {@code last}. */
+    void scoreThrough(int last) throws IOException {
+      while (done < places.length && places[done] <= last) {
+        LeafReaderContext leaf = leafOf(places[done]);
+        int found =
+            Arrays.binarySearch(places, done, places.length, Math.min(last + 1, endOf(leaf)));
+        int end = found >= 0 ? found : -1 - found;
+        Objects.requireNonNull(scorer).scoreUnverified(originalsOf(leaf), slots, done, end, scores);
+        done = end;
       }
     }
-    if (!sorted) {
-      ShortSort.sort(places, count);
-    }
-    return count;
-  }
 
-  private LeafReaderContext leafOf(int doc) {
-    return leaves.get(ReaderUtil.subIndex(doc, leaves));
-  }
-
-  int reads() {
-    return slots.length;
-  }
-
-  /** The index, in the docs that were planned, of the one that {@code read} is for. */
-  int request(int read) {
-    return requests[read];
-  }
-
-  /** Call only when there are reads. */
-  ExactScorer newScorer(float[] query) {
-    FieldInfo info = VectorField.check(leaves.get(leafOrds[0]).reader(), field, query);
-    return new ExactScorer(Objects.requireNonNull(info).getVectorSimilarityFunction(), query);
-  }
-
-  /**
-   * Scores the reads {@code from} to {@code to} into the same places of {@code scores}. They count
-   * only once the scorer has {@linkplain ExactScorer#verify verified} them.
-   */
-  void score(ExactScorer scorer, int from, int to, float[] scores) throws IOException {
-    int start = from;
-    while (start < to) {
-      int end = start + 1;
-      while (end < to && leafOrds[end] == leafOrds[start]) {
-        end++;
+    void verify() throws IOException {
+      if (scorer != null) {
+        scorer.verify();
       }
-      scorer.scoreUnverified(originalsOfRead(start), slots, start, end, scores);
-      start = end;
     }
-  }
-
-  float[] copy(int read) throws IOException {
-    Originals own = originalsOfRead(read);
-    return own.read(slots[read], new float[own.dimensions()]);
-  }
-
-  private Originals originalsOfRead(int read) {
-    return Objects.requireNonNull(originals[leafOrds[read]]);
   }
 }

@@ -58,9 +58,17 @@ public final class CandidateSearch {
                     context)
                 .docs();
     try (Shortlists shortlists = Shortlists.of(segments, nearest, context)) {
-      return new Shortlist(
-          query,
-          IntStream.concat(Arrays.stream(shortlists.first()), Arrays.stream(scanned)).toArray());
+      IntStream found = Arrays.stream(shortlists.first()).map(place -> docAt(place, segments));
+      return new Shortlist(query, IntStream.concat(found, Arrays.stream(scanned)).toArray());
     }
+  }
+
+  private static int docAt(int place, List<SearchedSegment> segments) {
+    int at = segments.size() - 1;
+    while (segments.get(at).docBase() > place) {
+      at--;
+    }
+    SearchedSegment segment = segments.get(at);
+    return segment.docBase() + segment.vectors().slotToDoc(place - segment.docBase());
   }
 }

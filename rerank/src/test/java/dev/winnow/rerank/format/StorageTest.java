@@ -313,6 +313,31 @@ class StorageTest {
     }
   }
 
+  /** Scored twice, each would cancel itself in a parity's level part. */
+  @Test
+  void docsThatAShortlistRepeatsAreAllReturnedAndCannotHideEachOthersDamage() throws IOException {
+    int dimensions = FloatSums.STAGGER;
+    float[][] vectors = Vectors.gaussian(2, dimensions, 4);
+    try (TestIndex index = new TestIndex(path, Metric.DOT).load(vectors, 1);
+        Stream<Path> files = Files.list(path)) {
+      Rescorer rescorer = new Rescorer(new Prefetcher(), Backoff.always());
+      Shortlist twice = new Shortlist(vectors[0], new int[] {0, 1, 0, 1});
+      assertThat(
+              rescorer.rescore(index.searcher(), TestIndex.FIELD, twice, new QueryContext()).docs())
+          .containsExactlyInAnyOrder(twice.docs());
+
+      Path file = files.filter(f -> f.toString().endsWith(".wvo")).findAny().orElseThrow();
+      byte[] damaged = Files.readAllBytes(file);
+      damaged[SegmentFile.PAGE_ALIGNMENT + 2 * FloatSums.STAGGER] ^= 1;
+      damaged[SegmentFile.PAGE_ALIGNMENT + dimensions * Float.BYTES] ^= 1;
+      Files.write(file, damaged, StandardOpenOption.WRITE);
+
+      assertThrows(
+          CorruptIndexException.class,
+          () -> rescorer.rescore(index.searcher(), TestIndex.FIELD, twice, new QueryContext()));
+    }
+  }
+
   @Test
   void damageInAnySegmentFailsABatchThatScoresItForAnyQuery() throws IOException {
     float[][] vectors = Vectors.gaussian(30, 67, 4);

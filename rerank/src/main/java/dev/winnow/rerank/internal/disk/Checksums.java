@@ -45,11 +45,11 @@ public final class Checksums {
     return get(slot) == crc(entry(doc, storedVector));
   }
 
-  /** Brings these slots' CRCs into the cache, and returns a sum of what it read. */
-  public int touch(int[] slots) {
+  /** Brings the CRCs of {@code slots[from..to)} into the cache, and returns their sum. */
+  int touch(int[] slots, int from, int to) {
     int sum = 0;
-    for (int slot : slots) {
-      sum += get(slot);
+    for (int i = from; i < to; i++) {
+      sum += get(slots[i]);
     }
     return sum;
   }

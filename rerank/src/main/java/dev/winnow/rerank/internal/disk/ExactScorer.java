@@ -61,9 +61,7 @@ public final class ExactScorer {
     this.queryLength = Floats.length(query);
   }
 
-  /**
-   * Scores {@code slots[from..to)}, which are in ascending order, into {@code scores[from..to)}.
-   */
+  /** Scores {@code slots[from..to)}, which ascend and all differ, into {@code scores[from..to)}. */
   public void score(Originals originals, int[] slots, int from, int to, float[] scores)
       throws IOException {
     scoreUnverified(originals, slots, from, to, scores);

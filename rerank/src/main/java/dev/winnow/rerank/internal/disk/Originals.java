@@ -26,6 +26,10 @@ public final class Originals {
   private @Nullable IndexInput cursor;
   private byte[] buffer = new byte[0];
 
+  /** Keeps loads that only bring checksums into the cache from being optimized away. */
+  @SuppressWarnings("UnusedVariable")
+  private int touched;
+
   /**
    * @param file the vectors in slot order; if null, slots are the ordinals of {@code values}
    * @param checksums null for a format that has none
@@ -99,6 +103,19 @@ public final class Originals {
 
   public int doc(int slot) {
     return slotToDoc.applyAsInt(slot);
+  }
+
+  /**
+   * Puts {@code base} plus the doc of each of {@code slots[from..to)} in the same place of {@code
+   * docs}. It also overlaps the cache misses that verifying their vectors would meet one by one.
+   */
+  public void docs(int[] slots, int from, int to, int base, int[] docs) {
+    for (int i = from; i < to; i++) {
+      docs[i] = base + doc(slots[i]);
+    }
+    if (checksums != null) {
+      touched = checksums.touch(slots, from, to);
+    }
   }
 
   public long offset(int slot) {

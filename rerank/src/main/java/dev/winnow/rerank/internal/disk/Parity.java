@@ -31,7 +31,7 @@ import org.jspecify.annotations.Nullable;
  */
 final class Parity {
   /** More would save little, since each member makes the buffer longer. */
-  private static final int MAX_MEMBERS = 64;
+  private static final int MAX_MEMBERS = 192;
 
   private final byte[] bytes;
   private final int vectorBytes;
@@ -39,6 +39,9 @@ final class Parity {
   private final int[] slots = new int[MAX_MEMBERS];
   private @Nullable Originals source;
   private int members;
+
+  /** From here on, the bytes are all zero. */
+  private int used;
 
   Parity(int vectorBytes) {
     this.vectorBytes = vectorBytes;
@@ -59,8 +62,9 @@ final class Parity {
       source = originals;
     }
     if (members == 0) {
-      Arrays.fill(bytes, (byte) 0);
+      Arrays.fill(bytes, 0, used, (byte) 0);
     }
+    used = nextPlace() + FloatSums.GROUP * FloatSums.STAGGER + vectorBytes;
     sums.compute(memory, starts, bytes, nextPlace());
     for (int slot : group) {
       int doc = originals.doc(slot);
@@ -79,6 +83,7 @@ final class Parity {
   /** Sums a group that has been verified already, or cannot be. */
   void sumOnly(FloatSums sums, MemorySegment memory, long[] starts) throws IOException {
     verify();
+    used = Math.max(used, staggered + FloatSums.GROUP * FloatSums.STAGGER + vectorBytes);
     sums.compute(memory, starts, bytes, staggered);
   }
 

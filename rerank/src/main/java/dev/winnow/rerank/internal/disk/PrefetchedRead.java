@@ -20,17 +20,17 @@ import org.apache.lucene.search.TaskExecutor;
  * hundreds of reads. Advised first, they overlap. There are three regimes:
  *
  * <ul>
- *   <li><b>Eager.</b> All runs, of all segments, are issued, and then the reads are done in the
+ *   <li><b>Eager.</b> All pages, of all segments, are issued, and then the reads are done in the
  *       same order.
- *   <li><b>Capped.</b> The process, or this query, may not have all of it in flight. As many runs
- *       as fit are issued, and more as those are read. If none fits, a few reads go unadvised
- *       before the next try.
- *   <li><b>Quiet.</b> Nothing is issued, and the reads are timed in small blocks. If one was slow
- *       and the kernel confirms a major fault, the policy may turn the rest eager.
+ *   <li><b>Capped.</b> The process, or this query, may not have all of it in flight. As many pages
+ *       as fit are issued, and more as those are read. If none fits, a read goes unadvised before
+ *       the next try.
+ *   <li><b>Quiet.</b> Nothing is issued. The pages are first touched, in timed rounds. If one was
+ *       slow and the kernel confirms a major fault, the policy may turn the rest eager.
  * </ul>
  *
  * <pre>
- *   runs:   [ read, released | in flight | not yet issued ]
+ *   pages:  [ read, released | in flight | not yet issued ]
  *                     released^     issued^
  * </pre>
  *
@@ -38,14 +38,13 @@ import org.apache.lucene.search.TaskExecutor;
  * enough that the caller holds the index reader.
  */
 public final class PrefetchedRead {
-  /** Reads between looks at the deadline, while eager. */
-  private static final int EAGER_BLOCK = 256;
+  private static final int PAGE = PageCache.pageSize();
 
-  /** Quiet blocks grow from one read to this many, which bounds the faults of a wrong guess. */
-  private static final int QUIET_BLOCK = 8;
+  /** Reads between looks at the deadline. A quiet block has no more pages, unless one read does. */
+  private static final int BLOCK = 256;
 
-  /** Above the time for a block of cached vectors, and below a fast disk's time for one page. */
-  private static final long SLOW_BLOCK_NANOS = 15_000;
+  /** Above the time to touch half a block of cached pages, and below a fast disk's for one page. */
+  private static final long SLOW_ROUND_NANOS = 15_000;
 
   /** A plan of more pages is a bulk read, such as that of a large k or of a batch of searches. */
   private static final int BULK_PAGES = 1024;
@@ -54,7 +53,7 @@ public final class PrefetchedRead {
    * What a bulk read keeps in flight. That keeps the disk busy, so more would hardly make it
    * quicker, and other searches' reads would queue behind all of it.
    */
-  private static final long BULK_WINDOW_PAGES = 256;
+  private static final int BULK_WINDOW_PAGES = 256;
 
   private static final int MAX_TASKS = Math.max(2, Runtime.getRuntime().availableProcessors() / 2);
 
@@ -68,15 +67,18 @@ public final class PrefetchedRead {
   private final Prefetcher prefetcher;
   private final Backoff backoff;
   private final TaskExecutor executor;
-  private final long maxBytesHeld;
+  private final long maxPagesHeld;
+  private final boolean[] advised;
+
+  /** For each page, whether it was advised or a probe found it cached. */
+  private final boolean[] fetched;
+
   private final ThreadIo before = ThreadIo.ofThisThread();
   private boolean tasksReadFromDisk;
   private int done;
-  private int timed;
   private int released;
   private int issued;
-  private long bytesHeld;
-  private long slowBlocks;
+  private long slowRounds;
 
   private PrefetchedRead(
       ReadPlan plan, Prefetcher prefetcher, Backoff backoff, TaskExecutor executor) {
@@ -85,10 +87,12 @@ public final class PrefetchedRead {
     this.backoff = backoff;
     this.executor = executor;
     // A read that did not fit in the window would fault in its pages one by one.
-    long window = BULK_WINDOW_PAGES * PageCache.pageSize() + plan.longestRead();
-    this.maxBytesHeld =
+    int window = BULK_WINDOW_PAGES + Math.ceilDiv(plan.longestRead(), PAGE);
+    this.maxPagesHeld =
         Math.min(
-            prefetcher.maxBytesPerQuery(), plan.pages() > BULK_PAGES ? window : Long.MAX_VALUE);
+            prefetcher.maxBytesPerQuery() / PAGE, plan.pages() > BULK_PAGES ? window : BULK_PAGES);
+    this.advised = new boolean[plan.pages()];
+    this.fetched = new boolean[plan.pages()];
   }
 
   /** Does every read of {@code plan} once, in order, and adds the counts to {@code context}. */
@@ -116,28 +120,50 @@ public final class PrefetchedRead {
 
   /** Reads until the end, or until a stall that the policy wants to act on. */
   private void readQuietly(Reader reader, QueryContext context) throws IOException {
-    long blockStart = System.nanoTime();
-    long nextCheck = 0;
     while (done < plan.reads()) {
-      if (done >= nextCheck) {
-        context.checkTimeout();
-        nextCheck += EAGER_BLOCK;
+      context.checkTimeout();
+      int end = blockEnd(released + BLOCK);
+      plan.expectReads(released, plan.pagesCovering(end), /* prefetched= */ false);
+      if (backoff.wakesOnStall() && stalls(released, plan.pagesCovering(end))) {
+        return;
       }
-      readUpTo(done + Math.clamp(done, 1, QUIET_BLOCK), reader);
-      if (backoff.wakesOnStall()) {
-        long now = System.nanoTime();
-        if (now - blockStart > SLOW_BLOCK_NANOS && confirmsStall()) {
-          return;
-        }
-        blockStart = now;
-        timed = done;
-      }
+      readUpTo(end, reader);
     }
   }
 
-  /** A block is also slow when the thread was preempted, or had to map pages that were cached. */
+  /**
+   * Touches pages until one has to wait for the disk. Each round takes those halfway between the
+   * ones so far. So a round seldom meets more than a few cold pages, whether they are scattered or
+   * lie together.
+   *
+   * <pre>
+   *   page    0 1 2 3 4 5 6 7 8 9
+   *   round   1 3 2 3 1 3 2 3 1 3
+   * </pre>
+   *
+   * Cached pages gain too, since the processor looks up many of their addresses at once.
+   */
+  private boolean stalls(int from, int to) throws IOException {
+    int widest = Math.max(1, Integer.highestOneBit(to - from) / 2);
+    long start = System.nanoTime();
+    for (int apart = widest; apart > 0; apart /= 2) {
+      if (apart == widest) {
+        plan.touch(from, to, apart);
+      } else {
+        plan.touch(from + apart, to, 2 * apart);
+      }
+      long now = System.nanoTime();
+      if (now - start > SLOW_ROUND_NANOS && confirmsStall()) {
+        return true;
+      }
+      start = now;
+    }
+    return false;
+  }
+
+  /** A round is also slow when the thread was preempted, or had to map pages that were cached. */
   private boolean confirmsStall() {
-    slowBlocks++;
+    slowRounds++;
     return !ThreadIo.isSupported() || ThreadIo.ofThisThread().majorFaults() > before.majorFaults();
   }
 
@@ -146,77 +172,50 @@ public final class PrefetchedRead {
       context.checkTimeout();
       issueWhatFits();
       // While more are to come only half are read, so that the disk does not run out of work.
-      int readable = issued == plan.runs() ? issued : (released + issued + 1) / 2;
-      int end = done;
-      int limit = Math.min(plan.reads(), done + EAGER_BLOCK);
-      while (end < limit && plan.runsCovering(end + 1) <= readable) {
-        end++;
+      int end = blockEnd(issued == plan.pages() ? issued : (released + issued + 1) / 2);
+      boolean prefetched = true;
+      for (int page = released; page < plan.pagesCovering(end); page++) {
+        prefetched &= fetched[page];
       }
-      readUpTo(end > done ? end : done + 1, reader);
+      plan.expectReads(released, plan.pagesCovering(end), prefetched);
+      readUpTo(end, reader);
     }
   }
 
-  private void readUpTo(int limit, Reader reader) throws IOException {
-    int end = Math.min(limit, plan.reads());
-    expectReads(done, end);
+  /** The end of the next reads that need no more than so many pages. There is at least one. */
+  private int blockEnd(int pages) {
+    int end = done + 1;
+    int limit = Math.min(plan.reads(), done + BLOCK);
+    while (end < limit && plan.pagesCovering(end + 1) <= pages) {
+      end++;
+    }
+    return end;
+  }
+
+  private void readUpTo(int end, Reader reader) throws IOException {
     reader.read(done, end);
     done = end;
-    // The last run that was touched may have reads to come.
-    int finished = Math.max(released, plan.runsCovering(done) - 1);
-    if (bytesHeld > 0) {
-      long bytes = bytesOf(released, Math.min(finished, issued));
-      prefetcher.release(bytes);
-      bytesHeld -= bytes;
+    releaseUpTo(Math.max(released, plan.pagesCovering(done) - 1)); // the next read may share one
+  }
+
+  private void releaseUpTo(int page) {
+    if (issued > released) {
+      prefetcher.release((long) (Math.min(page, issued) - released) * PAGE);
     }
-    released = finished;
+    released = page;
     issued = Math.max(issued, released);
-  }
-
-  private void expectReads(int from, int to) throws IOException {
-    // The first read may begin in the last run of the one before it.
-    int first = Math.max(0, plan.runsCovering(from) - 1);
-    int end = plan.runsCovering(to);
-    boolean prefetched = true;
-    for (int i = first; i < end; i++) {
-      prefetched &= plan.run(i).advised || plan.run(i).resident;
-    }
-    for (int i = first; i < end; i++) {
-      plan.run(i).file.expectReads(prefetched);
-    }
-  }
-
-  private long bytesOf(int fromRun, int toRun) {
-    long bytes = 0;
-    for (int i = fromRun; i < toRun; i++) {
-      bytes += plan.run(i).bytes();
-    }
-    return bytes;
   }
 
   private void issueWhatFits() throws IOException {
     int first = issued;
-    int last = first;
-    long taken = 0;
-    // In steps, so that a capped query's work does not grow with all that it has left to issue.
-    while (last < plan.runs()) {
-      int stepEnd = Math.min(plan.runs(), last + EAGER_BLOCK);
-      long allowed = maxBytesHeld - bytesHeld - taken;
-      long spare = prefetcher.reserveUpTo(Math.min(allowed, bytesOf(last, stepEnd)));
-      for (; last < stepEnd && plan.run(last).bytes() <= spare; last++) {
-        spare -= plan.run(last).bytes();
-        taken += plan.run(last).bytes();
-      }
-      if (last < stepEnd) {
-        prefetcher.release(spare);
-        break;
-      }
-    }
-    bytesHeld += taken;
-    issued = last;
-    if (last - first > prefetcher.handOffRuns()) {
-      handOff(first, last);
-    } else if (last > first) {
-      advise(first, last);
+    long wanted = Math.min(plan.pages(), released + maxPagesHeld) - first;
+    long granted = prefetcher.reserveUpTo(wanted * PAGE);
+    prefetcher.release(granted % PAGE);
+    issued += (int) (granted / PAGE);
+    if (plan.runs(first, issued) > prefetcher.handOffRuns()) {
+      handOff(first, issued);
+    } else if (issued > first) {
+      advise(first, issued);
     }
   }
 
@@ -224,7 +223,10 @@ public final class PrefetchedRead {
   private void handOff(int first, int last) throws IOException {
     int count = last - first;
     int shares =
-        Math.clamp(Math.ceilDiv(count, Math.max(1, prefetcher.handOffRuns())), 2, MAX_TASKS);
+        Math.clamp(
+            Math.ceilDiv(plan.runs(first, last), Math.max(1, prefetcher.handOffRuns())),
+            2,
+            MAX_TASKS);
     List<Callable<Boolean>> tasks = new ArrayList<>();
     for (int share = 0; share < shares; share++) {
       int from = first + (int) ((long) count * share / shares);
@@ -241,40 +243,38 @@ public final class PrefetchedRead {
 
   private void advise(int from, int to) throws IOException {
     try (ReadAhead batch = new ReadAhead()) {
-      for (int i = from; i < to; i++) {
-        ReadPlan.Run run = plan.run(i);
-        run.advised =
-            switch (backoff.nextRun()) {
-              case SKIP -> false;
-              case ADVISE -> true;
-              case PROBE -> {
-                run.resident = run.file.isResident(run.from(), run.to());
-                backoff.probed(run.resident);
-                yield !run.resident;
-              }
-            };
-        if (run.advised) {
-          run.advised = run.file.willNeed(run.from(), run.to(), batch);
+      for (int first = from, end; first < to; first = end) {
+        end = plan.runEnd(first, to);
+        PagedFile file = plan.file(first);
+        long start = file.offsetOf(plan.pageInFile(first));
+        long limit = file.offsetOf(plan.pageInFile(end - 1) + 1);
+        Backoff.Action action = backoff.nextRun();
+        boolean resident = action == Backoff.Action.PROBE && file.isResident(start, limit);
+        if (action == Backoff.Action.PROBE) {
+          backoff.probed(resident);
+        }
+        boolean told =
+            action != Backoff.Action.SKIP && !resident && file.willNeed(start, limit, batch);
+        for (int page = first; page < end; page++) {
+          advised[page] = told;
+          fetched[page] = told || resident;
         }
       }
     }
   }
 
   private Profile finish() {
-    prefetcher.release(bytesHeld);
-    // Quiet blocks that were all quick cannot have waited for the disk, so the kernel is not asked.
-    boolean wasQuick = timed == plan.reads() && slowBlocks == 0;
-    ThreadIo after = wasQuick ? before : ThreadIo.ofThisThread();
-    long stalls = ThreadIo.isSupported() ? after.majorFaults() - before.majorFaults() : slowBlocks;
+    releaseUpTo(issued);
+    ThreadIo after = ThreadIo.ofThisThread();
+    long stalls = ThreadIo.isSupported() ? after.majorFaults() - before.majorFaults() : slowRounds;
     backoff.finished(stalls > 0 || tasksReadFromDisk || after.bytesRead() > before.bytesRead());
     long prefetched = 0;
     long wasted = 0;
-    int used = plan.runsCovering(done);
-    for (int i = 0; i < issued; i++) {
-      int pages = plan.run(i).advised ? plan.run(i).pages : 0;
-      prefetched += pages;
-      wasted += i < used ? 0 : pages;
+    for (int page = 0, used = plan.pagesCovering(done); page < issued; page++) {
+      prefetched += advised[page] ? 1 : 0;
+      wasted += advised[page] && page >= used ? 1 : 0;
     }
-    return Profile.ofPages(plan.pages(), plan.runs(), prefetched, wasted, Math.max(0, stalls));
+    return Profile.ofPages(
+        plan.pages(), plan.runs(0, plan.pages()), prefetched, wasted, Math.max(0, stalls));
   }
 }

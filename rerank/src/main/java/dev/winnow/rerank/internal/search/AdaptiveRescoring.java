@@ -7,6 +7,7 @@ import dev.winnow.rerank.QueryContext;
 import dev.winnow.rerank.internal.code.Quantizer;
 import dev.winnow.rerank.internal.graph.Scored;
 import dev.winnow.rerank.internal.segment.FieldLayout;
+import dev.winnow.rerank.internal.simd.ShortSort;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
@@ -66,13 +67,12 @@ final class AdaptiveRescoring implements Shortlists {
   private final float margin;
   private final QueryContext context;
 
-  /** The kth best exact score so far, in the units of the estimates. */
-  private final Threshold exact;
-
   private final List<int[]> batches = new ArrayList<>();
   private CodeSearch search;
 
-  /** The docs that were read before the search began again, in ascending order; null until then. */
+  /**
+   * The places that were read before the search began again, in ascending order; null until then.
+   */
   private int @Nullable [] readBefore;
 
   /** Counted in nodes, as a calibration counts them, so copies do not use up the cap. */
@@ -123,7 +123,6 @@ final class AdaptiveRescoring implements Shortlists {
     this.metric = segments.isEmpty() ? Metric.DOT : segments.getFirst().vectors().layout().metric();
     this.k = k;
     this.context = context;
-    this.exact = new Threshold(Math.clamp(eligible, 1, k));
     this.readsLeft = readsAll ? eligible : maxReads(effort.reads(), k);
   }
 
@@ -156,7 +155,7 @@ final class AdaptiveRescoring implements Shortlists {
   @Override
   public int[] first() {
     walk();
-    return docsWithinCap(firstNodes(margin));
+    return placesWithinCap(firstNodes(margin));
   }
 
   /**
@@ -195,10 +194,10 @@ final class AdaptiveRescoring implements Shortlists {
       return search.candidates().nthBest(k);
     }
     long[] ranked = search.candidates().ranked();
-    IntsRefBuilder docs = new IntsRefBuilder();
+    IntsRefBuilder places = new IntsRefBuilder();
     for (int i = ranked.length - 1; i >= 0; i--) {
-      search.appendDocs(Scored.id(ranked[i]), 0, k, docs, k);
-      if (docs.length() == k) {
+      search.appendPlaces(Scored.id(ranked[i]), 0, k, places, k);
+      if (places.length() == k) {
         return Scored.score(ranked[i]);
       }
     }
@@ -206,16 +205,13 @@ final class AdaptiveRescoring implements Shortlists {
   }
 
   @Override
-  public int[] next(float[] scores) {
+  public int[] next(float kthScore) {
     if (readsLeft == 0) {
       return new int[0];
     }
-    for (float score : scores) {
-      exact.offer(Quantizer.asEstimate(metric, score));
-    }
-    float threshold = exact.value();
+    float threshold = Quantizer.asEstimate(metric, kthScore);
     if (readBefore == null && search.candidates().droppedAnyNear(threshold)) {
-      beginAgain();
+      beginAgain(threshold);
     }
     CandidateQueue candidates = search.candidates();
     if (candidates.count(threshold, margin - TOLERANCE) <= k / HITS_PER_UNREAD) {
@@ -225,7 +221,7 @@ final class AdaptiveRescoring implements Shortlists {
       context.add(Profile.CAPPED);
       return new int[0];
     }
-    return docsWithinCap(candidates.take(threshold, margin, 0));
+    return placesWithinCap(candidates.take(threshold, margin, 0));
   }
 
   /**
@@ -233,52 +229,61 @@ final class AdaptiveRescoring implements Shortlists {
    * precise ones that belong. Those are no longer listed, so the search is made again with the
    * threshold now known.
    */
-  private void beginAgain() {
+  private void beginAgain(float threshold) {
     CodeSearch first = search;
     search = newSearch.get();
     first.close();
-    search.candidates().lowerThreshold(exact.value());
+    search.candidates().lowerThreshold(threshold);
     readBefore = batches.stream().flatMapToInt(Arrays::stream).sorted().toArray();
     walk();
   }
 
-  private int[] docsWithinCap(long[] nodes) {
+  private int[] placesWithinCap(long[] nodes) {
     // After a new start, the list has nodes that were read before.
     long allowed = readsLeft + (readBefore == null ? 0 : readBefore.length);
-    if (nodes.length > allowed) {
+    int count = (int) Math.min(nodes.length, allowed);
+    if (count < nodes.length) {
       context.add(Profile.CAPPED);
+      ShortSort.sort(nodes, nodes.length);
     }
-    int[] kept = Scored.bestIds(nodes, (int) Math.min(nodes.length, allowed));
-    int[] firsts = search.firstDocs(kept);
-    int[] docs = unread(search.hasCopies() ? copiesOfBest(nodes, kept.length) : firsts);
-    readsLeft -= Math.min(readsLeft, Math.min(kept.length, docs.length));
-    batches.add(docs);
-    return docs;
+    int[] places = unread(search.hasCopies() ? copiesOfBest(nodes, count) : lastIds(nodes, count));
+    readsLeft -= Math.min(readsLeft, Math.min(count, places.length));
+    batches.add(places);
+    return places;
+  }
+
+  /** A node's id is the place of its vector. */
+  private static int[] lastIds(long[] nodes, int count) {
+    int[] ids = new int[count];
+    for (int i = 0; i < count; i++) {
+      ids[i] = Scored.id(nodes[nodes.length - count + i]);
+    }
+    return ids;
   }
 
   /**
-   * The docs of the best {@code count} nodes. Copies score alike, so k of one vector would be
+   * The places of the best {@code count} nodes. Copies score alike, so k of one vector would be
    * enough. A few times more are taken, for a caller that orders ties in a way of its own. They may
    * fill the limit on docs, so the best nodes come first.
    */
   private int[] copiesOfBest(long[] nodes, int count) {
     Arrays.sort(nodes);
-    IntsRefBuilder docs = new IntsRefBuilder();
-    docs.grow(count);
+    IntsRefBuilder places = new IntsRefBuilder();
+    places.grow(count);
     long read = readBefore == null ? 0 : readBefore.length;
     int limit = (int) Math.min(5L * k + MAX_READS + read, ArrayUtil.MAX_ARRAY_LENGTH);
     int copies = (int) Math.min(4 * ((long) k + EXTRA_WIDTH), limit);
     for (int i = 1; i <= count; i++) {
-      search.appendDocs(Scored.id(nodes[nodes.length - i]), 0, copies, docs, limit);
+      search.appendPlaces(Scored.id(nodes[nodes.length - i]), 0, copies, places, limit);
     }
-    return Arrays.copyOf(docs.ints(), docs.length());
+    return Arrays.copyOf(places.ints(), places.length());
   }
 
-  private int[] unread(int[] docs) {
+  private int[] unread(int[] places) {
     int[] read = readBefore;
     return read == null
-        ? docs
-        : Arrays.stream(docs).filter(doc -> Arrays.binarySearch(read, doc) < 0).toArray();
+        ? places
+        : Arrays.stream(places).filter(place -> Arrays.binarySearch(read, place) < 0).toArray();
   }
 
   @Override

@@ -182,22 +182,9 @@ final class CodeSearch implements AutoCloseable {
     reportedVisits = visits;
   }
 
-  /** See {@link SegmentSearch#firstDocs}. The nodes are in ascending order. */
-  int[] firstDocs(int[] nodes) {
-    int[] docs = new int[nodes.length];
-    int end = nodes.length;
-    for (SegmentSearch search : searches.reversed()) {
-      int found = Arrays.binarySearch(nodes, 0, end, search.segment.docBase());
-      int first = found >= 0 ? found : -1 - found;
-      search.firstDocs(nodes, first, end, docs);
-      end = first;
-    }
-    return docs;
-  }
-
-  /** See {@link SegmentSearch#appendDocs}. */
-  void appendDocs(int id, int from, int to, IntsRefBuilder docs, int limit) {
-    searchOf(id).appendDocs(id, from, to, docs, limit);
+  /** See {@link SegmentSearch#appendPlaces}. */
+  void appendPlaces(int id, int from, int to, IntsRefBuilder places, int limit) {
+    searchOf(id).appendPlaces(id, from, to, places, limit);
   }
 
   private SegmentSearch searchOf(int id) {

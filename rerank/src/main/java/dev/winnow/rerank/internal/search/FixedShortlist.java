@@ -29,18 +29,18 @@ final class FixedShortlist implements Shortlists {
     search.run(null);
     long[] ranked = search.candidates().ranked();
     int limit = Math.min(depth.candidates(), search.eligible());
-    IntsRefBuilder docs = new IntsRefBuilder();
+    IntsRefBuilder places = new IntsRefBuilder();
     int[] turns = {0, Math.max(depth.k(), limit / 2), Integer.MAX_VALUE};
     for (int turn = 0; turn < 2; turn++) {
-      for (int i = ranked.length - 1; i >= 0 && docs.length() < limit; i--) {
-        search.appendDocs(Scored.id(ranked[i]), turns[turn], turns[turn + 1], docs, limit);
+      for (int i = ranked.length - 1; i >= 0 && places.length() < limit; i--) {
+        search.appendPlaces(Scored.id(ranked[i]), turns[turn], turns[turn + 1], places, limit);
       }
     }
-    return Arrays.copyOf(docs.ints(), docs.length());
+    return Arrays.copyOf(places.ints(), places.length());
   }
 
   @Override
-  public int[] next(float[] scores) {
+  public int[] next(float kthScore) {
     return new int[0];
   }
 

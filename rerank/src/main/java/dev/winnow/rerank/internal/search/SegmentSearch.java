@@ -9,7 +9,7 @@ import org.apache.lucene.util.IntsRefBuilder;
 
 /**
  * One query's search of one segment. A {@link GraphWalk} or a {@link CodeScan} chooses codes, and
- * this estimates them, lists those that the query may find, and later gives their docs.
+ * this estimates them, and lists those that the query may find.
  */
 final class SegmentSearch {
   /** A graph visit costs about as much as scanning this many codes, because it misses the cache. */
@@ -29,10 +29,6 @@ final class SegmentSearch {
   private boolean scanned;
   private long walkVisits;
   private long visits;
-
-  /** Keeps loads that only bring memory into the cache from being optimized away. */
-  @SuppressWarnings("UnusedVariable")
-  private float touched;
 
   SegmentSearch(SearchedSegment segment, Probe probe, Workspace workspace, QueryContext context) {
     this.segment = segment;
@@ -130,33 +126,17 @@ final class SegmentSearch {
   }
 
   /**
-   * Puts each node's first doc in the same place of {@code docs}. It also overlaps the cache misses
-   * that reading their vectors would meet one by one.
+   * Appends the places of a node's accepted vectors, which are a leader and its copies, until there
+   * are {@code limit}. Of those vectors it takes only numbers {@code from} to {@code to},
+   * exclusive.
    */
-  void firstDocs(int[] ids, int from, int to, int[] docs) {
-    int base = segment.docBase();
-    int[] own = new int[to - from];
-    for (int i = from; i < to; i++) {
-      own[i - from] = ids[i] - base;
-    }
-    touched = vectors.slotsToDocs(own);
-    for (int i = from; i < to; i++) {
-      docs[i] = base + own[i - from];
-    }
-  }
-
-  /**
-   * Appends the accepted docs of a node, which are a leader and its copies, until there are {@code
-   * limit}. Of those docs it takes only numbers {@code from} to {@code to}, exclusive.
-   */
-  void appendDocs(int id, int from, int to, IntsRefBuilder docs, int limit) {
+  void appendPlaces(int id, int from, int to, IntsRefBuilder places, int limit) {
     int leader = id - segment.docBase();
     int end = copies.end(leader);
     int taken = 0;
-    for (int slot = leader; slot < end && taken < to && docs.length() < limit; slot++) {
-      int doc = vectors.slotToDoc(slot);
-      if (segment.accepts(doc) && taken++ >= from) {
-        docs.append(segment.docBase() + doc);
+    for (int slot = leader; slot < end && taken < to && places.length() < limit; slot++) {
+      if ((segment.acceptsAll() || segment.accepts(vectors.slotToDoc(slot))) && taken++ >= from) {
+        places.append(segment.docBase() + slot);
       }
     }
   }

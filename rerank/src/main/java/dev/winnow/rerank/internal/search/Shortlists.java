@@ -7,7 +7,8 @@ import dev.winnow.rerank.SearchDepth;
 import java.util.List;
 
 /**
- * Tells which docs one query needs scored exactly, batch by batch. For one thread; the caller holds
+ * Tells which vectors one query needs scored exactly, batch by batch. Each is named once, by its
+ * <em>place</em>, which is its segment's doc base plus its slot. For one thread; the caller holds
  * the index reader until this is closed.
  */
 public sealed interface Shortlists extends AutoCloseable permits FixedShortlist, AdaptiveRescoring {
@@ -30,9 +31,9 @@ public sealed interface Shortlists extends AutoCloseable permits FixedShortlist,
   /**
    * The next batch, which is empty when the search is over.
    *
-   * @param scores the exact scores of the last batch
+   * @param kthScore the kth best exact score so far, or negative infinity if there are fewer
    */
-  int[] next(float[] scores);
+  int[] next(float kthScore);
 
   @Override
   void close();

@@ -210,26 +210,6 @@ public final class SegmentVectors implements Closeable {
     return size;
   }
 
-  /**
-   * Replaces slots by their docs, and brings into the cache what a read of those looks up: the way
-   * back, and their checksums. The less a loop holds, the more of its misses overlap.
-   *
-   * @return a number of no meaning, which the caller must store
-   */
-  public int slotsToDocs(int[] slots) {
-    MemorySegment memory = index.memory();
-    int sum = checksums.touch(slots);
-    for (int i = 0; i < slots.length; i++) {
-      slots[i] = memory.get(Simd.INT, slotToDocStart + (long) slots[i] * Integer.BYTES);
-    }
-    if (layout.hasSlotForEveryDoc()) {
-      for (int doc : slots) {
-        sum += memory.get(Simd.INT, docToSlotStart + (long) doc * Integer.BYTES);
-      }
-    }
-    return sum;
-  }
-
   private int ordToDoc(int ord) {
     return layout.isDense() ? ord : intAt(ordToDocStart, ord);
   }
@@ -264,6 +244,8 @@ public final class SegmentVectors implements Closeable {
 
     Originals originals() {
       if (originals == null) {
+        // Held here, since a loop that read the block's volatile field could overlap few misses.
+        MemorySegment docs = index.memory().asSlice(slotToDocStart);
         originals =
             new Originals(
                 this,
@@ -271,7 +253,7 @@ public final class SegmentVectors implements Closeable {
                 layout.valueBytes(),
                 checksums,
                 SegmentVectors.this::docToSlot,
-                SegmentVectors.this::slotToDoc);
+                slot -> docs.getAtIndex(Simd.INT, slot));
       }
       return originals;
     }

@@ -36,4 +36,31 @@ public final class ShortSort {
       values[at] = unsorted[i];
     }
   }
+
+  /** The values that are not negative, each once and in ascending order. None may be below -1. */
+  public static int[] distinct(int[] values) {
+    int[] sorted;
+    if (!WalkLoops.SIMD || values.length > MAX_VALUES) {
+      sorted = values.clone();
+      Arrays.sort(sorted);
+    } else {
+      int[] keys = Arrays.copyOf(values, values.length + SimdWalkLoops.RANKS_AT_ONCE);
+      int[] ranks = SimdWalkLoops.ranks(keys, values.length);
+      // Equal values share a rank, which leaves holes after it.
+      sorted = new int[values.length];
+      Arrays.fill(sorted, -1);
+      for (int i = 0; i < values.length; i++) {
+        sorted[ranks[i]] = values[i];
+      }
+    }
+    int size = 0;
+    int last = -1;
+    for (int value : sorted) {
+      if (value > last) {
+        sorted[size++] = value;
+        last = value;
+      }
+    }
+    return size == sorted.length ? sorted : Arrays.copyOf(sorted, size);
+  }
 }

@@ -154,7 +154,7 @@ class PrefetchTest {
   void anAlignedVectorCostsOnePageAndAdjacentOnesMakeOneRun() throws IOException {
     open(1024, 1);
     Profile profile = rescore(Backoff.always(), 700, 11, 10, 12, 11, 300);
-    assertThat(profile.candidates()).isEqualTo(6);
+    assertThat(profile.candidates()).isEqualTo(5);
     assertThat(profile.pages()).isEqualTo(5);
     assertThat(profile.runs()).isEqualTo(3);
     assertThat(profile.prefetchedPages()).isEqualTo(5);
@@ -196,6 +196,42 @@ class PrefetchTest {
     cold.evict();
     assertThat(rescore(adaptive, everyFourth()).prefetchedPages()).isGreaterThan(280);
     assertThat(adaptive.isEager()).isTrue();
+  }
+
+  /** The second segment's pages all come after the first's, which are cached. */
+  @ParameterizedTest
+  @CsvSource({"1, 250", "250, 1", "130, 60", "200, 20"})
+  void aQuietQueryWaitsForFewPagesThoughManyColdOnesLieTogether(int hot, int evicted)
+      throws IOException {
+    open(1024, 2);
+    int[] cached = IntStream.range(0, hot).map(i -> 2 * i).toArray();
+    rescore(Backoff.never(), cached);
+    int[] all =
+        IntStream.concat(Arrays.stream(cached), IntStream.range(0, evicted).map(i -> 600 + 2 * i))
+            .toArray();
+    AtomicInteger waitedFor = new AtomicInteger(-1);
+    Backoff quiet =
+        new Backoff() {
+          @Override
+          public boolean isEager() {
+            return false;
+          }
+
+          @Override
+          public boolean wakesOnStall() {
+            return true;
+          }
+
+          @Override
+          public Action nextRun() {
+            waitedFor.compareAndSet(-1, cold.residentPages() - hot);
+            return Action.ADVISE;
+          }
+        };
+
+    rescore(quiet, all);
+
+    assertThat(waitedFor.get()).isBetween(1, 4);
   }
 
   @Test
@@ -381,7 +417,6 @@ class PrefetchTest {
         });
 
     assertThat(context.profile().prefetchedPages()).isEqualTo(pages);
-    assertThat(peak.get() / PAGE)
-        .isBetween(mostInFlight - (long) ReadPlan.MAX_RUN_PAGES, (long) mostInFlight);
+    assertThat(peak.get() / PAGE).isEqualTo(mostInFlight);
   }
 }

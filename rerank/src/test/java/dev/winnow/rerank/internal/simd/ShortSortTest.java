@@ -24,4 +24,18 @@ class ShortSortTest {
       assertThat(values).isEqualTo(expected);
     }
   }
+
+  @ParameterizedTest
+  @ValueSource(ints = {1, 40, Integer.MAX_VALUE})
+  void distinctValuesAscendWithoutRepeatsOrMinusOne(int bound) {
+    Random random = new Random(bound);
+    for (int count = 0; count <= ShortSort.MAX_VALUES + 1; count++) {
+      int[] values = random.ints(count, -1, bound).toArray();
+      int[] before = values.clone();
+
+      assertThat(ShortSort.distinct(values))
+          .isEqualTo(Arrays.stream(before).filter(v -> v >= 0).sorted().distinct().toArray());
+      assertThat(values).isEqualTo(before);
+    }
+  }
 }
