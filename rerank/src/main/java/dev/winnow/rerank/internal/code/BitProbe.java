@@ -79,7 +79,7 @@ final class BitProbe implements Probe {
 
   private boolean hasTightCell(Estimates batch, int count) {
     for (int i = 0; i < count && query.layers() > 1; i++) {
-      if (cells.isTight(batch.cells[i])) {
+      if (cells.isTight(query.layer(0).cell(batch.slots[i]))) {
         return true;
       }
     }
@@ -110,11 +110,12 @@ final class BitProbe implements Probe {
     for (int i = 0; i < count; i++) {
       batch.places[size] = i;
       needy.slots[size] = batch.slots[i];
-      size += cells.needsLayer(batch.cells[i], layer) ? 1 : 0;
+      size += cells.needsLayer(query.layer(0).cell(batch.slots[i]), layer) ? 1 : 0;
     }
     query.layer(layer).read(needy, size);
     for (int j = 0; j < size; j++) {
-      batch.scores[batch.places[j]] += needy.products[j];
+      int i = batch.places[j];
+      batch.scores[i] += needy.products[j] * batch.scales[i];
     }
   }
 

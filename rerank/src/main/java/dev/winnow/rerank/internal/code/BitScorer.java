@@ -31,7 +31,7 @@ sealed class BitScorer permits SplitScorer {
     this.queryScale = queryScale;
   }
 
-  /** Gives a batch its codes' factors and cells, and their inner products with the query. */
+  /** Gives a batch its codes' inner products with the query, before their own scales. */
   void read(Estimates batch, int count) {
     readHeads(batch, count);
   }
@@ -40,31 +40,28 @@ sealed class BitScorer permits SplitScorer {
   final void readHeads(Estimates batch, int count) {
     batch.touched = CacheLines.touch(codes, codeBytes, batch.slots, count, batch.starts);
     query.distances(codes, batch.starts, count, batch.distances);
-    loadFactors(batch, count);
-    multiply(batch, count);
-  }
-
-  private void loadFactors(Estimates batch, int count) {
-    long[] starts = batch.starts;
-    float[] scales = batch.scales;
-    float[] offsets = batch.offsets;
-    int[] cells = batch.cells;
-    for (int i = 0; i < count; i++) {
-      long at = starts[i] + levelBytes;
-      long factors = codes.get(Simd.LONG, at);
-      scales[i] = Float.intBitsToFloat((int) factors);
-      offsets[i] = Float.intBitsToFloat((int) (factors >>> Integer.SIZE));
-      cells[i] = codes.get(Simd.INT, at + Long.BYTES);
-    }
-  }
-
-  private void multiply(Estimates batch, int count) {
     int best = query.bestProduct();
     int[] distances = batch.distances;
-    float[] scales = batch.scales;
     float[] products = batch.products;
     for (int i = 0; i < count; i++) {
-      products[i] = (best - 2 * distances[i]) * queryScale * scales[i];
+      products[i] = (best - 2 * distances[i]) * queryScale;
     }
+  }
+
+  final float scale(int slot) {
+    return codes.get(Simd.FLOAT, factorsStart(slot));
+  }
+
+  final float offset(int slot) {
+    return codes.get(Simd.FLOAT, factorsStart(slot) + Float.BYTES);
+  }
+
+  /** The number of a code's cell, but see {@link CenterCodes}. */
+  final int cell(int slot) {
+    return codes.get(Simd.INT, factorsStart(slot) + 2 * Float.BYTES);
+  }
+
+  private long factorsStart(int slot) {
+    return (long) slot * codeBytes + levelBytes;
   }
 }

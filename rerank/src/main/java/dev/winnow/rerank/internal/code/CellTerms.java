@@ -41,6 +41,7 @@ final class CellTerms {
 
   private final BitQuantizer quantizer;
   private final RoundedQuery query;
+  private final BitScorer heads;
   private final MemorySegment centers;
   private final int firstEntry;
   private final boolean dot;
@@ -61,6 +62,7 @@ final class CellTerms {
       BitQuantizer quantizer, RoundedQuery query, float[] centered, Codes codes, float distortion) {
     this.quantizer = quantizer;
     this.query = query;
+    this.heads = query.layer(0);
     this.centers = codes.centers();
     this.firstEntry = codes.firstEntry();
     this.dot = quantizer.metric() == Metric.DOT;
@@ -88,7 +90,7 @@ final class CellTerms {
     Estimates fresh = batch.second();
     int cells = 0;
     for (int i = 0; i < count; i++) {
-      int cell = batch.cells[i];
+      int cell = heads.cell(batch.slots[i]);
       if (places[cell] == 0) {
         places[cell] = termsEnd + TERMS * cells;
         fresh.slots[cells++] = cell;
@@ -164,11 +166,14 @@ final class CellTerms {
   void score(Estimates batch, int count) {
     float[] terms = this.terms;
     for (int i = 0; i < count; i++) {
-      int at = places[batch.cells[i]];
-      batch.scores[i] =
-          batch.offsets[i] * terms[at + OFFSET_WEIGHT] + terms[at + BASE] + batch.products[i];
-      batch.errors[i] = batch.scales[i] * terms[at + ERROR_PER_SCALE];
+      int slot = batch.slots[i];
+      int at = places[heads.cell(slot)];
+      float scale = heads.scale(slot);
+      float rest = heads.offset(slot) * terms[at + OFFSET_WEIGHT] + terms[at + BASE];
       batch.guessErrors[i] = terms[at + GUESS_ERROR];
+      batch.errors[i] = scale * terms[at + ERROR_PER_SCALE];
+      batch.scores[i] = rest + batch.products[i] * scale;
+      batch.scales[i] = scale;
     }
   }
 
@@ -188,7 +193,7 @@ final class CellTerms {
     for (int j = 0; j < cells; j++) {
       entries.slots[j] += firstEntry;
     }
-    query.layer(0).read(entries, cells);
+    heads.read(entries, cells);
     score(entries, cells);
     for (int j = 0; j < cells; j++) {
       int at = places[entries.slots[j] - firstEntry];
@@ -223,7 +228,7 @@ final class CellTerms {
     int[] doubtful = batch.second().slots;
     int cells = 0;
     for (int j = 0; j < codes; j++) {
-      int cell = batch.cells[batch.places[j]];
+      int cell = heads.cell(batch.slots[batch.places[j]]);
       int at = places[cell] + GUESS_ERROR;
       doubtful[cells] = cell;
       // Whether the center is still a guess cannot be predicted, so this goes by the sign bit.
@@ -262,17 +267,19 @@ final class CellTerms {
     float length = query.length;
     float errorPerScale = CenterCodes.errorPerScale(length, query.errorAfter(1));
     for (int j = 0; j < cells; j++) {
-      float product = coded.products[j];
+      int cell = coded.slots[j];
+      float scale = scorer.scale(cell);
+      float product = coded.products[j] * scale;
       float squares =
-          dot ? 2 - 2 * product / length : length * length - 2 * product + coded.offsets[j];
+          dot ? 2 - 2 * product / length : length * length - 2 * product + scorer.offset(cell);
       float codeError =
-          CenterCodes.scaleOfCell(coded, j)
+          CenterCodes.scaleOfCell(scorer, cell)
               * typicalLevel
               * (float) Math.sqrt(distortion * across(squares));
-      if (coded.scales[j] * errorPerScale < TOLERATED_CENTER_ERROR * codeError) {
-        setMeasured(coded.slots[j], squares);
+      if (scale * errorPerScale < TOLERATED_CENTER_ERROR * codeError) {
+        setMeasured(cell, squares);
       } else {
-        coded.slots[left++] = coded.slots[j];
+        coded.slots[left++] = cell;
       }
     }
     return left;

@@ -49,9 +49,9 @@ public final class CenterCodes {
         codes, codeBytes(words), BITS * words * Long.BYTES, Nibbles.of(query), scale);
   }
 
-  /** The scale of the cell of the {@code i}th center that a scorer has read. */
-  static float scaleOfCell(Estimates centers, int i) {
-    return Float.intBitsToFloat(centers.cells[i]);
+  /** The scale of a cell's own codes, from what {@link #scorer} gave. */
+  static float scaleOfCell(BitScorer centers, int cell) {
+    return Float.intBitsToFloat(centers.cell(cell));
   }
 
   /** Times a center code's scale, the standard error of its product with a query. */

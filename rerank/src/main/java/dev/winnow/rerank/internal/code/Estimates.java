@@ -22,12 +22,8 @@ public final class Estimates {
   /** How much scores differ among the vectors around each code. A walk's gap is a share of this. */
   public final float[] spreads;
 
-  /** The offset that is stored with each code. */
-  final float[] offsets;
-
-  // For each code: its scale, its cell (but see CenterCodes) and its inner product with the query.
+  // For each code: its scale, and its inner product with the query before that scale.
   final float[] scales;
-  final int[] cells;
   final float[] products;
 
   /** The places in the batch of the codes that need a closer look. */
@@ -48,10 +44,8 @@ public final class Estimates {
     scores = new float[capacity];
     errors = new float[capacity];
     spreads = new float[capacity];
-    offsets = new float[capacity];
     starts = new long[capacity];
     scales = new float[capacity];
-    cells = new int[capacity];
     products = new float[capacity];
     places = new int[capacity];
     distances = new int[capacity];

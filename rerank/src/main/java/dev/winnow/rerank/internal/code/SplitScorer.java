@@ -124,8 +124,8 @@ final class SplitScorer extends BitScorer {
     for (int j = 0; j < count; j++) {
       int i = places[j];
       float rough = products[i];
-      products[i] = rough * headShare + (best - 2 * distances[j]) * queryScale * batch.scales[i];
-      batch.scores[i] += products[i] - rough;
+      products[i] = rough * headShare + (best - 2 * distances[j]) * queryScale;
+      batch.scores[i] += (products[i] - rough) * batch.scales[i];
     }
   }
 }
