@@ -79,7 +79,7 @@ final class BitProbe implements Probe {
 
   private boolean hasTightCell(Estimates batch, int count) {
     for (int i = 0; i < count && query.layers() > 1; i++) {
-      if (cells.isTight(query.layer(0).cell(batch.slots[i]))) {
+      if (cells.isTight(query.layer(0).cell(batch.starts[i]))) {
         return true;
       }
     }
@@ -110,7 +110,7 @@ final class BitProbe implements Probe {
     for (int i = 0; i < count; i++) {
       batch.places[size] = i;
       needy.slots[size] = batch.slots[i];
-      size += cells.needsLayer(query.layer(0).cell(batch.slots[i]), layer) ? 1 : 0;
+      size += cells.needsLayer(query.layer(0).cell(batch.starts[i]), layer) ? 1 : 0;
     }
     query.layer(layer).read(needy, size);
     for (int j = 0; j < size; j++) {

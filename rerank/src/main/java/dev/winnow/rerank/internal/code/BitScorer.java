@@ -48,20 +48,18 @@ sealed class BitScorer permits SplitScorer {
     }
   }
 
-  final float scale(int slot) {
-    return codes.get(Simd.FLOAT, factorsStart(slot));
+  // A code's factors. Reading a batch leaves where its codes start in Estimates.starts.
+
+  final float scale(long start) {
+    return codes.get(Simd.FLOAT, start + levelBytes);
   }
 
-  final float offset(int slot) {
-    return codes.get(Simd.FLOAT, factorsStart(slot) + Float.BYTES);
+  final float offset(long start) {
+    return codes.get(Simd.FLOAT, start + levelBytes + Float.BYTES);
   }
 
-  /** The number of a code's cell, but see {@link CenterCodes}. */
-  final int cell(int slot) {
-    return codes.get(Simd.INT, factorsStart(slot) + 2 * Float.BYTES);
-  }
-
-  private long factorsStart(int slot) {
-    return (long) slot * codeBytes + levelBytes;
+  /** The number of its cell, but see {@link CenterCodes}. */
+  final int cell(long start) {
+    return codes.get(Simd.INT, start + levelBytes + 2 * Float.BYTES);
   }
 }

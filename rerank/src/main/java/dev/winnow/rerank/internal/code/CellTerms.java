@@ -90,7 +90,7 @@ final class CellTerms {
     Estimates fresh = batch.second();
     int cells = 0;
     for (int i = 0; i < count; i++) {
-      int cell = heads.cell(batch.slots[i]);
+      int cell = heads.cell(batch.starts[i]);
       if (places[cell] == 0) {
         places[cell] = termsEnd + TERMS * cells;
         fresh.slots[cells++] = cell;
@@ -160,20 +160,29 @@ final class CellTerms {
   }
 
   /**
-   * Works out the scores and errors of a batch whose cells have been met. Only this loop looks
-   * anything up, so the compiler can vectorize those that follow it.
+   * Works out the scores and errors of a batch that has been read, and whose cells have been met.
    */
   void score(Estimates batch, int count) {
+    lookUp(batch, count);
+    for (int i = 0; i < count; i++) {
+      batch.scores[i] += batch.products[i] * batch.scales[i];
+      batch.errors[i] *= batch.scales[i];
+      batch.guessErrors[i] = 0;
+    }
+    for (int i = 0; i < count && hasGuessed; i++) {
+      batch.guessErrors[i] = terms[places[heads.cell(batch.starts[i])] + GUESS_ERROR];
+    }
+  }
+
+  /** The compiler cannot vectorize look-ups, so this loop does little else. */
+  private void lookUp(Estimates batch, int count) {
     float[] terms = this.terms;
     for (int i = 0; i < count; i++) {
-      int slot = batch.slots[i];
-      int at = places[heads.cell(slot)];
-      float scale = heads.scale(slot);
-      float rest = heads.offset(slot) * terms[at + OFFSET_WEIGHT] + terms[at + BASE];
-      batch.guessErrors[i] = terms[at + GUESS_ERROR];
-      batch.errors[i] = scale * terms[at + ERROR_PER_SCALE];
-      batch.scores[i] = rest + batch.products[i] * scale;
-      batch.scales[i] = scale;
+      long start = batch.starts[i];
+      int at = places[heads.cell(start)];
+      batch.errors[i] = terms[at + ERROR_PER_SCALE];
+      batch.scales[i] = heads.scale(start);
+      batch.scores[i] = heads.offset(start) * terms[at + OFFSET_WEIGHT] + terms[at + BASE];
     }
   }
 
@@ -228,7 +237,7 @@ final class CellTerms {
     int[] doubtful = batch.second().slots;
     int cells = 0;
     for (int j = 0; j < codes; j++) {
-      int cell = heads.cell(batch.slots[batch.places[j]]);
+      int cell = heads.cell(batch.starts[batch.places[j]]);
       int at = places[cell] + GUESS_ERROR;
       doubtful[cells] = cell;
       // Whether the center is still a guess cannot be predicted, so this goes by the sign bit.
@@ -268,12 +277,14 @@ final class CellTerms {
     float errorPerScale = CenterCodes.errorPerScale(length, query.errorAfter(1));
     for (int j = 0; j < cells; j++) {
       int cell = coded.slots[j];
-      float scale = scorer.scale(cell);
+      float scale = scorer.scale(coded.starts[j]);
       float product = coded.products[j] * scale;
       float squares =
-          dot ? 2 - 2 * product / length : length * length - 2 * product + scorer.offset(cell);
+          dot
+              ? 2 - 2 * product / length
+              : length * length - 2 * product + scorer.offset(coded.starts[j]);
       float codeError =
-          CenterCodes.scaleOfCell(scorer, cell)
+          CenterCodes.scaleOfCell(scorer, coded.starts[j])
               * typicalLevel
               * (float) Math.sqrt(distortion * across(squares));
       if (scale * errorPerScale < TOLERATED_CENTER_ERROR * codeError) {

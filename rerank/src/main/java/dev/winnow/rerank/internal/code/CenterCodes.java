@@ -49,9 +49,9 @@ public final class CenterCodes {
         codes, codeBytes(words), BITS * words * Long.BYTES, Nibbles.of(query), scale);
   }
 
-  /** The scale of a cell's own codes, from what {@link #scorer} gave. */
-  static float scaleOfCell(BitScorer centers, int cell) {
-    return Float.intBitsToFloat(centers.cell(cell));
+  /** The scale of the cell whose center's code starts there, in what {@link #scorer} gave. */
+  static float scaleOfCell(BitScorer centers, long start) {
+    return Float.intBitsToFloat(centers.cell(start));
   }
 
   /** Times a center code's scale, the standard error of its product with a query. */

@@ -31,6 +31,7 @@ public final class Estimates {
 
   // What a kernel is given and what it returns.
   final long[] starts;
+  final long[] tailStarts;
   final int[] distances;
 
   /** Keeps loads that only bring a code into the cache from being optimized away. */
@@ -45,6 +46,7 @@ public final class Estimates {
     errors = new float[capacity];
     spreads = new float[capacity];
     starts = new long[capacity];
+    tailStarts = new long[capacity];
     scales = new float[capacity];
     products = new float[capacity];
     places = new int[capacity];

@@ -117,8 +117,8 @@ final class SplitScorer extends BitScorer {
     for (int j = 0; j < count; j++) {
       distances[j] = batch.slots[places[j]]; // the slots, until the kernel overwrites them
     }
-    batch.touched = CacheLines.touch(tails, tailBytes, distances, count, batch.starts);
-    tailQuery.distances(tails, batch.starts, count, distances);
+    batch.touched = CacheLines.touch(tails, tailBytes, distances, count, batch.tailStarts);
+    tailQuery.distances(tails, batch.tailStarts, count, distances);
     int best = tailQuery.bestProduct();
     float[] products = batch.products;
     for (int j = 0; j < count; j++) {
