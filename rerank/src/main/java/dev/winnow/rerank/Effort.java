@@ -15,12 +15,24 @@ package dev.winnow.rerank;
  * @param patience a walk goes on past its gap and its cap while it has lately found one in this
  *     many of its best. Where no vectors are much nearer than the rest, the gap alone would end it
  *     far too soon. Under one, it leaves the walk to the gap and the cap
+ * @param doubt a code is read whole if its first part puts it within this many standard errors of
+ *     the kth best. Most codes that a search meets are further off, and cost much less for it
  */
-public record Effort(double margin, double gap, double visits, double reads, double patience)
+public record Effort(
+    double margin, double gap, double visits, double reads, double patience, double doubt)
     implements SearchRule {
   public static final double DEFAULT_RECALL = 0.98;
   public static final double MIN_RECALL = 0.5;
   public static final double MAX_RECALL = 0.999;
+
+  /**
+   * It loses at most a few in a thousand of the neighbours, where all scores lie close together,
+   * and under one in a thousand of those of real embeddings.
+   */
+  public static final double USUAL_DOUBT = 2.8;
+
+  /** A doubt this much wider than the margin loses far fewer neighbours than the margin does. */
+  private static final double DOUBT_OVER_MARGIN = 1.2;
 
   // A search scans at once if its gap would never end a walk, and its cap is more than a scan
   // costs.
@@ -33,9 +45,15 @@ public record Effort(double margin, double gap, double visits, double reads, dou
           "margin must be from -10 to 10, gap from 0 to 10 and the caps positive, not %s, %s, %s and %s"
               .formatted(margin, gap, visits, reads));
     }
-    if (!(patience >= 0)) {
-      throw new IllegalArgumentException("patience must not be negative, but is " + patience);
+    if (!(patience >= 0 && doubt >= 0)) {
+      throw new IllegalArgumentException(
+          "patience and doubt must not be negative, but are %s and %s".formatted(patience, doubt));
     }
+  }
+
+  /** With a doubt that is safe on any data. */
+  public Effort(double margin, double gap, double visits, double reads, double patience) {
+    this(margin, gap, visits, reads, patience, Math.max(USUAL_DOUBT, margin + DOUBT_OVER_MARGIN));
   }
 
   /**
@@ -62,7 +80,11 @@ public record Effort(double margin, double gap, double visits, double reads, dou
 
   /** An effort that reads as this one does, but scans all codes in place of a walk. */
   public Effort asScan() {
-    return new Effort(margin, SCAN_GAP, SCAN_VISITS, reads, 0);
+    return new Effort(margin, SCAN_GAP, SCAN_VISITS, reads, 0, doubt);
+  }
+
+  public Effort withDoubt(double doubt) {
+    return new Effort(margin, gap, visits, reads, patience, doubt);
   }
 
   public boolean isScan() {
@@ -76,6 +98,7 @@ public record Effort(double margin, double gap, double visits, double reads, dou
         Math.max(gap, other.gap),
         Math.max(visits, other.visits),
         Math.max(reads, other.reads),
-        Math.max(patience, other.patience));
+        Math.max(patience, other.patience),
+        Math.max(doubt, other.doubt));
   }
 }

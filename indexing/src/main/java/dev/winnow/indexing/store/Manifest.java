@@ -134,7 +134,8 @@ public record Manifest(CollectionSpec settings, @Nullable Calibration calibratio
         .put("gap", BigDecimal.valueOf(effort.gap()))
         .put("visits", BigDecimal.valueOf(effort.visits()))
         .put("reads", BigDecimal.valueOf(effort.reads()))
-        .put("patience", BigDecimal.valueOf(effort.patience()));
+        .put("patience", BigDecimal.valueOf(effort.patience()))
+        .put("doubt", BigDecimal.valueOf(effort.doubt()));
   }
 
   /** Null if there is none, or if it is format 2's, which measured another kind of search. */
@@ -171,11 +172,13 @@ public record Manifest(CollectionSpec settings, @Nullable Calibration calibratio
   }
 
   private static Effort effort(JsonNode json) {
-    return new Effort(
-        json.required("margin").doubleValue(),
-        json.required("gap").doubleValue(),
-        json.required("visits").doubleValue(),
-        json.required("reads").doubleValue(),
-        json.path("patience").asDouble(0));
+    Effort effort =
+        new Effort(
+            json.required("margin").doubleValue(),
+            json.required("gap").doubleValue(),
+            json.required("visits").doubleValue(),
+            json.required("reads").doubleValue(),
+            json.path("patience").asDouble(0));
+    return effort.withDoubt(json.path("doubt").asDouble(effort.doubt()));
   }
 }

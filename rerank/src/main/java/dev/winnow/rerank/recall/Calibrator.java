@@ -21,8 +21,8 @@ import org.apache.lucene.search.IndexSearcher;
 
 /**
  * Finds the efforts that give recalls on one index: {@link #add} some queries, then {@link #fit}.
- * Each query is searched once for each k, however many efforts are compared, and may run on a later
- * view of the index than the last. For one thread.
+ * Each query is searched once or twice for each k, however many efforts are compared, and may run
+ * on a later view of the index than the last. For one thread.
  */
 public final class Calibrator {
   private static final double[] TARGETS = {
@@ -46,13 +46,16 @@ public final class Calibrator {
 
   private final String field;
   private boolean exact = true;
-  private final SortedMap<Integer, List<SearchTrace>> traces = new TreeMap<>();
+  private final SortedMap<Integer, Traces> traces = new TreeMap<>();
+
+  /** Those for one k, by their doubt. */
+  private record Traces(List<SearchTrace> usual, List<SearchTrace> narrow) {}
 
   /** Calibrates for these numbers of hits. */
   public Calibrator(String field, int... ks) {
     this.field = field;
     for (int k : ks) {
-      traces.put(k, new ArrayList<>());
+      traces.put(k, new Traces(new ArrayList<>(), new ArrayList<>()));
     }
   }
 
@@ -62,7 +65,7 @@ public final class Calibrator {
   }
 
   public int queries() {
-    return traces.firstEntry().getValue().size();
+    return traces.firstEntry().getValue().usual().size();
   }
 
   /**
@@ -96,17 +99,23 @@ public final class Calibrator {
     if (scores.length == 0 || !withoutCodes.isEmpty()) {
       return;
     }
-    for (Map.Entry<Integer, List<SearchTrace>> entry : traces.entrySet()) {
+    for (Map.Entry<Integer, Traces> entry : traces.entrySet()) {
       int k = entry.getKey();
       int tied = Math.min(k, scores.length);
       while (tied < scores.length && scores[tied] == scores[tied - 1]) {
         tied++;
       }
-      entry
-          .getValue()
-          .add(
-              new SearchTrace(
-                  segments, query.vector(), k, Arrays.copyOf(answer.docs(), tied), context));
+      int[] truth = Arrays.copyOf(answer.docs(), tied);
+      Traces own = entry.getValue();
+      own.usual()
+          .add(new SearchTrace(segments, query.vector(), k, Effort.USUAL_DOUBT, truth, context));
+      // A stored record cannot show that real queries would bear a narrow doubt.
+      if (query.hidden() < 0) {
+        own.narrow()
+            .add(
+                new SearchTrace(
+                    segments, query.vector(), k, EffortFit.NARROW_DOUBT, truth, context));
+      }
     }
   }
 
@@ -123,7 +132,7 @@ public final class Calibrator {
     List<RecallCurve> curves = new ArrayList<>();
     traces.forEach(
         (k, own) -> {
-          EffortFit fit = new EffortFit(own, representative, codesPerRead);
+          EffortFit fit = new EffortFit(own.usual(), own.narrow(), representative, codesPerRead);
           DoubleStream targets =
               DoubleStream.concat(Arrays.stream(TARGETS), DoubleStream.of(target))
                   .distinct()

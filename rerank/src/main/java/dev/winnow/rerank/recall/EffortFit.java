@@ -9,6 +9,7 @@ import java.util.Comparator;
 import java.util.List;
 import java.util.stream.DoubleStream;
 import org.apache.lucene.util.LongHeap;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Chooses the effort with the lowest p99 that gives some traced searches a mean recall. It has no
@@ -18,6 +19,15 @@ import org.apache.lucene.util.LongHeap;
  * misses of the two stages add up, so only the best trade-offs of each need to be paired.
  */
 final class EffortFit {
+  /**
+   * It loses few neighbours where their scores lie well apart, as those of most embeddings do.
+   * Making up for what a narrower one loses takes about as long as it saves.
+   */
+  static final double NARROW_DOUBT = 2;
+
+  /** A visit takes this share of its usual time under the narrow doubt, or a little less. */
+  private static final double NARROW_VISIT = 0.93;
+
   /** Where the longest walk misses less than this share, the data is not too hard for a graph. */
   private static final double STRAY_MISSES = 0.01;
 
@@ -67,23 +77,39 @@ final class EffortFit {
   /** For the queries to come. */
   private final Menu usual;
 
+  /** The same under the narrow doubt, if that was traced. */
+  private final @Nullable Menu narrow;
+
   /**
+   * @param traces under the usual doubt. An effort with a very wide margin has a wider one, so they
+   *     overstate its misses a little
+   * @param narrowTraces under the {@link #NARROW_DOUBT}. They count if they are of all the same
+   *     queries
    * @param representative whether the traced queries are a sample of those to come
    * @param codesPerRead see {@link ReadCost}
    */
-  EffortFit(List<SearchTrace> traces, boolean representative, double codesPerRead) {
+  EffortFit(
+      List<SearchTrace> traces,
+      List<SearchTrace> narrowTraces,
+      boolean representative,
+      double codesPerRead) {
     this.traces = traces;
     this.codesPerRead = codesPerRead;
     this.hits = traces.stream().mapToInt(SearchTrace::hits).sum();
     Effort builtIn = Effort.forRecall(Effort.DEFAULT_RECALL);
-    this.loose = menu(List.of(builtIn.visits()), List.of(builtIn.reads()), 2);
-    this.usual = representative ? menu(VISIT_CAPS, READ_CAPS, 1) : loose;
+    this.loose = menu(traces, List.of(builtIn.visits()), List.of(builtIn.reads()), 2);
+    this.usual = representative ? menu(traces, VISIT_CAPS, READ_CAPS, 1) : loose;
+    this.narrow =
+        representative && narrowTraces.size() == traces.size()
+            ? menu(narrowTraces, VISIT_CAPS, READ_CAPS, 1)
+            : null;
   }
 
-  private Menu menu(List<Double> visitCaps, List<Double> readCaps, int standardErrors) {
+  private static Menu menu(
+      List<SearchTrace> traces, List<Double> visitCaps, List<Double> readCaps, int standardErrors) {
     return new Menu(
-        bestTradeOffs((trace, cap) -> trace.walks(cap, GAPS), visitCaps, GAPS),
-        bestTradeOffs(SearchTrace::reads, readCaps, SearchTrace.MARGINS),
+        bestTradeOffs(traces, (trace, cap) -> trace.walks(cap, GAPS), visitCaps, GAPS),
+        bestTradeOffs(traces, SearchTrace::reads, readCaps, SearchTrace.MARGINS),
         standardErrors);
   }
 
@@ -96,7 +122,8 @@ final class EffortFit {
   }
 
   /** The options than which no other is both cheaper and better, cheapest first. */
-  private List<Option> bestTradeOffs(Stage stage, List<Double> caps, List<Double> reaches) {
+  private static List<Option> bestTradeOffs(
+      List<SearchTrace> traces, Stage stage, List<Double> caps, List<Double> reaches) {
     List<Option> all = new ArrayList<>();
     for (double cap : caps) {
       List<SearchTrace.Outcome[]> outcomes =
@@ -156,6 +183,15 @@ final class EffortFit {
     boolean trusted = best.shown() && mayEase && !lacksGraphs;
     Choice chosen = trusted || !safe.shown() ? best : safe;
     Effort effort = trusted ? effort(best, builtIn) : looseEffort;
+    if (trusted && narrow != null) {
+      Choice other = choose(narrow, target);
+      double saved = (1 - NARROW_VISIT) * other.walk().cost();
+      if (other.shown()
+          && cost(other.walk(), other.read()) - saved < cost(best.walk(), best.read())) {
+        chosen = other;
+        effort = effort(other, builtIn).withDoubt(NARROW_DOUBT);
+      }
+    }
     // Reads were measured among the codes that walks met. A scan meets more, so it may need more.
     Effort scan = looseEffort.atLeast(builtIn).asScan();
     if (!lacksGraphs && (fallsShort(chosen, target) || isCheaper(scan, effort, chosen.walk()))) {

@@ -74,7 +74,8 @@ public record RecallCurve(int k, List<Point> points) {
             low.gap() + share * (high.gap() - low.gap()),
             low.visits() + share * (high.visits() - low.visits()),
             low.reads() + share * (high.reads() - low.reads()),
-            low.patience() + share * (high.patience() - low.patience()));
+            low.patience() + share * (high.patience() - low.patience()),
+            low.doubt() + share * (high.doubt() - low.doubt()));
       }
       below = above;
     }

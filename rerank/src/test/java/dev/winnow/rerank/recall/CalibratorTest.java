@@ -127,6 +127,38 @@ class CalibratorTest {
   }
 
   @Test
+  @Tag("slow")
+  void onlyASampleOfRealQueriesNarrowsTheDoubtAndTheRecallIsAsPredicted() throws IOException {
+    int size = 20_000;
+    float[][] wide = Vectors.embeddings(size + 300, 768, 1);
+    float[][] queries = Arrays.copyOfRange(wide, size, wide.length);
+    var format = new Winnow1VectorsFormat(1, 16, 100, size);
+    try (var index = new TestIndex(new ByteBuffersDirectory(), Metric.COSINE, format, false)) {
+      index.load(Arrays.copyOf(wide, size), 1).merge();
+      var real = new Calibrator(TestIndex.FIELD, K);
+      var records = new Calibrator(TestIndex.FIELD, K);
+      for (int i = 0; i < queries.length; i++) {
+        real.add(index.searcher(), rescorer, queries[i], -1, new QueryContext());
+        records.add(index.searcher(), rescorer, wide[index.id(i)], i, new QueryContext());
+      }
+
+      List<RecallCurve> curves = real.fit(0.95, true, ReadCost.LEAST);
+      RecallCurve.Point point = curves.getFirst().pointFor(0.95);
+
+      assertThat(point.effort().doubt()).isEqualTo(EffortFit.NARROW_DOUBT);
+      assertThat(index.measure(queries, K, point.effort(), null).recall())
+          .isBetween(point.recall() - 0.002, point.recall() + 0.01);
+      assertThat(
+              List.of(
+                  point.loose(),
+                  RecallCurve.cautiousEffortFor(curves, 0.95, K),
+                  RecallCurve.effortFor(real.fit(0.95, false, ReadCost.LEAST), 0.95, K),
+                  RecallCurve.effortFor(records.fit(0.95, true, ReadCost.LEAST), 0.95, K)))
+          .allMatch(effort -> effort.doubt() >= Effort.USUAL_DOUBT);
+    }
+  }
+
+  @Test
   void aScanForOneKIsNotSpreadToTheNext() {
     Effort builtIn = Effort.forRecall(0.98);
     Effort walk = new Effort(1, 0.5, 20, 0.3, 0);

@@ -46,9 +46,6 @@ final class AdaptiveRescoring implements Shortlists {
   /** Nor for one doubtful doc among this many hits, since most such docs do not belong. */
   private static final int HITS_PER_UNREAD = 25;
 
-  /** With a doubt this much wider than the margin, heads lose far fewer neighbours than it does. */
-  private static final float DOUBT_OVER_MARGIN = 1.2f;
-
   private static final int MAX_ROUNDS = 3;
   private static final int MAX_READS = 100_000;
 
@@ -82,25 +79,6 @@ final class AdaptiveRescoring implements Shortlists {
 
   AdaptiveRescoring(
       List<SearchedSegment> segments, float[] query, int k, Effort effort, QueryContext context) {
-    this(
-        segments,
-        query,
-        k,
-        effort,
-        Math.max(WalkRule.USUAL_DOUBT, (float) effort.margin() + DOUBT_OVER_MARGIN),
-        context);
-  }
-
-  /**
-   * @param doubt see {@link WalkRule}
-   */
-  AdaptiveRescoring(
-      List<SearchedSegment> segments,
-      float[] query,
-      int k,
-      Effort effort,
-      float doubt,
-      QueryContext context) {
     long eligible = 0;
     boolean filtered = false;
     for (SearchedSegment segment : segments) {
@@ -115,7 +93,7 @@ final class AdaptiveRescoring implements Shortlists {
             effort.visits() * visitUnit(segments, k),
             effort.patience(),
             width,
-            doubt);
+            (float) effort.doubt());
     this.margin = (float) effort.margin();
     float reserve = Math.max(0, margin) + MAX_BIAS + (filtered ? FILTER_RESERVE : 0);
     this.newSearch = () -> new CodeSearch(segments, query, width, reserve, rule, context);

@@ -18,7 +18,8 @@ final class GraphWalk {
 
   /**
    * A step's further nodes may need this much more gap than its first. That does not depend on the
-   * gap which is allowed, so a walk takes the same steps under every effort until it stops.
+   * gap which is allowed, so a walk takes the same steps under every effort of one doubt until it
+   * stops.
    */
   private static final float STEP_GAP = 0.03f;
 

@@ -11,8 +11,8 @@ import java.util.stream.IntStream;
 
 /**
  * The record of one deep search whose right answer is known. A walk follows nodes in the same order
- * under every {@link Effort}, and candidates are read in the order of their margins, so the record
- * shows what each smaller effort would have cost and missed, if it has no patience.
+ * under every {@link Effort} of one doubt, and candidates are read in the order of their margins,
+ * so the record shows what each smaller effort would have cost and missed, if it has no patience.
  *
  * <p>A true neighbour is missed either because the walk stops before it is found, or because its
  * estimate is too low for it to be read. The two are counted apart.
@@ -62,7 +62,12 @@ public final class SearchTrace {
    * @param truth the docs that count as neighbours: the best k, and any that tie with the kth
    */
   public SearchTrace(
-      List<SearchedSegment> segments, float[] query, int k, int[] truth, QueryContext context) {
+      List<SearchedSegment> segments,
+      float[] query,
+      int k,
+      double doubt,
+      int[] truth,
+      QueryContext context) {
     this.k = k;
     this.hits = Math.min(k, truth.length);
     this.visitUnit = AdaptiveRescoring.visitUnit(segments, k);
@@ -75,11 +80,8 @@ public final class SearchTrace {
     }
     this.lacksGraphs = withoutGraph > eligible / 5;
     this.scanWork = (float) (eligible - withoutGraph) / SegmentSearch.VISIT_COST;
-    // A very wide margin also reads more tails, which can change the order. The trace reads the
-    // usual share, so it overstates the misses of such an effort a little.
-    Effort deep = new Effort(MAX_MARGIN, MAX_GAP, Double.POSITIVE_INFINITY, 0, 0);
-    try (AdaptiveRescoring rescoring =
-        new AdaptiveRescoring(segments, query, k, deep, WalkRule.USUAL_DOUBT, context)) {
+    Effort deep = new Effort(MAX_MARGIN, MAX_GAP, Double.POSITIVE_INFINITY, 0, 0, doubt);
+    try (AdaptiveRescoring rescoring = new AdaptiveRescoring(segments, query, k, deep, context)) {
       CodeSearch search = rescoring.search();
       int[] neighbors = Arrays.stream(truth).map(search::nodeOf).sorted().toArray();
       search.run((visits, gap) -> record(visits, gap, missing(search, neighbors)));

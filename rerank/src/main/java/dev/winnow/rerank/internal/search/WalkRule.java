@@ -1,5 +1,7 @@
 package dev.winnow.rerank.internal.search;
 
+import dev.winnow.rerank.Effort;
+
 /**
  * In what order a walk follows nodes, and when it stops.
  *
@@ -26,12 +28,9 @@ record WalkRule(
     double expectedVisits,
     float doubt) {
   /**
-   * It loses at most a few in a thousand of the neighbours, where all scores lie close together,
-   * and under one in a thousand of those of real embeddings.
+   * No calibration makes up for what a fixed depth loses, so this loses a tenth as much as the
+   * usual doubt.
    */
-  static final float USUAL_DOUBT = 2.8f;
-
-  /** No calibration makes up for what a fixed depth loses, so this loses a tenth as much. */
   private static final float FIXED_DOUBT = 3.5f;
 
   /** A walk of fixed width scores about this many codes for each place in its beam. */
@@ -49,9 +48,9 @@ record WalkRule(
     return new WalkRule(0.5f, 0.05f, gap, maxVisits, patience, expected, doubt);
   }
 
-  /** The doubt for a scan's screen. It is wider, so that the screen adds little to the loss. */
+  /** The doubt for a scan's screen. No calibration counts what that loses, so it is wider. */
   float screenDoubt() {
-    return doubt + 0.4f;
+    return Math.max(doubt, (float) Effort.USUAL_DOUBT) + 0.4f;
   }
 
   float gapAfter(double visits) {

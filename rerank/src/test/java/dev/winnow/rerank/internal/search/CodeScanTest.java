@@ -91,7 +91,7 @@ class CodeScanTest {
             vector, WIDTH, Effort.forRecall(0.98), matches == null ? null : _ -> matches);
     SearchedSegment segment =
         SearchedSegment.of(index.reader(), TestIndex.FIELD, query, new ArrayList<>()).getFirst();
-    WalkRule rule = WalkRule.of(0, 1, 0, WIDTH, WalkRule.USUAL_DOUBT);
+    WalkRule rule = WalkRule.of(0, 1, 0, WIDTH, (float) Effort.USUAL_DOUBT);
     var layout = segment.vectors().layout();
     Noting probe =
         new Noting(
