@@ -45,13 +45,14 @@ public record Effort(
           "margin must be from -10 to 10, gap from 0 to 10 and the caps positive, not %s, %s, %s and %s"
               .formatted(margin, gap, visits, reads));
     }
-    if (!(patience >= 0 && doubt >= 0)) {
+    if (!(patience >= 0 && doubt >= 0 && doubt <= 20)) {
       throw new IllegalArgumentException(
-          "patience and doubt must not be negative, but are %s and %s".formatted(patience, doubt));
+          "patience must not be negative and doubt must be from 0 to 20, not %s and %s"
+              .formatted(patience, doubt));
     }
   }
 
-  /** With a doubt that is safe on any data. */
+  /** With the usual doubt, or a wider one for a wide margin. */
   public Effort(double margin, double gap, double visits, double reads, double patience) {
     this(margin, gap, visits, reads, patience, Math.max(USUAL_DOUBT, margin + DOUBT_OVER_MARGIN));
   }

@@ -12,8 +12,9 @@ import java.util.concurrent.atomic.AtomicInteger;
  *                                 a read stalls
  * </pre>
  *
- * The query that stalls prefetches the rest of its pages at once, so a wrong guess costs a fault or
- * two. It does not rest on {@code mincore}, which lies about files that the process may not write.
+ * The query that stalls prefetches the rest of its pages at once, so a wrong guess costs only a few
+ * faults. It does not rest on {@code mincore}, which lies about files that the process may not
+ * write.
  */
 final class AdaptiveBackoff implements Backoff {
   /**

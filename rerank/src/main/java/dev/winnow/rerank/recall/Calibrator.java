@@ -99,6 +99,9 @@ public final class Calibrator {
     if (scores.length == 0 || !withoutCodes.isEmpty()) {
       return;
     }
+    boolean hasTails =
+        segments.stream()
+            .anyMatch(segment -> segment.vectors().layout().quantizer().tailBytes() > 0);
     for (Map.Entry<Integer, Traces> entry : traces.entrySet()) {
       int k = entry.getKey();
       int tied = Math.min(k, scores.length);
@@ -107,10 +110,11 @@ public final class Calibrator {
       }
       int[] truth = Arrays.copyOf(answer.docs(), tied);
       Traces own = entry.getValue();
-      own.usual()
-          .add(new SearchTrace(segments, query.vector(), k, Effort.USUAL_DOUBT, truth, context));
+      SearchTrace usual =
+          new SearchTrace(segments, query.vector(), k, Effort.USUAL_DOUBT, truth, context);
+      own.usual().add(usual);
       // A stored record cannot show that real queries would bear a narrow doubt.
-      if (query.hidden() < 0) {
+      if (query.hidden() < 0 && usual.walked() && hasTails) {
         own.narrow()
             .add(
                 new SearchTrace(

@@ -128,6 +128,7 @@ public final class NearestSearch {
   }
 
   private void readRound(List<Pending> searches, VectorReads reads) throws IOException {
+    long start = System.nanoTime();
     List<Scoring> batch = new ArrayList<>();
     long total = 0;
     for (Pending search : searches) {
@@ -136,7 +137,7 @@ public final class NearestSearch {
     }
     QueryContext round = searches.getFirst().context.withSameDeadline();
     try {
-      rescorer.score(searcher, reads, batch, round);
+      rescorer.score(searcher, reads, batch, start, round);
     } finally {
       long before = 0;
       for (Pending search : searches) {

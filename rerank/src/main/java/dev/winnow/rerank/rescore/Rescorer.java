@@ -47,10 +47,11 @@ public final class Rescorer {
   public ScoredDocs rescore(
       IndexSearcher searcher, String field, Shortlist shortlist, QueryContext context)
       throws IOException {
+    long start = System.nanoTime();
     VectorReads reads = new VectorReads(searcher.getIndexReader(), field);
     int[] places = reads.places(shortlist.docs());
     Scoring scoring = reads.new Scoring(shortlist.query(), places);
-    score(searcher, reads, List.of(scoring), context);
+    score(searcher, reads, List.of(scoring), start, context);
     float[] scores = new float[places.length];
     for (int i = 0; i < places.length; i++) {
       int at = Arrays.binarySearch(scoring.places, places[i]);
@@ -61,10 +62,18 @@ public final class Rescorer {
     return all.toScoredDocs();
   }
 
-  /** Works out and verifies some queries' scores. A page that several want is requested once. */
-  void score(IndexSearcher searcher, VectorReads reads, List<Scoring> batch, QueryContext context)
+  /**
+   * Works out and verifies some queries' scores. A page that several want is requested once.
+   *
+   * @param start when the caller began to put the batch together, in nanoseconds
+   */
+  void score(
+      IndexSearcher searcher,
+      VectorReads reads,
+      List<Scoring> batch,
+      long start,
+      QueryContext context)
       throws IOException {
-    long start = System.nanoTime();
     int[] places =
         batch.size() == 1
             ? batch.getFirst().places
@@ -124,6 +133,7 @@ public final class Rescorer {
       int[] places = new int[SCAN_BATCH];
       int slot = 0;
       while (slot < originals.size()) {
+        long start = System.nanoTime();
         int count = 0;
         for (; slot < originals.size() && count < SCAN_BATCH; slot++) {
           int doc = originals.doc(slot);
@@ -132,7 +142,7 @@ public final class Rescorer {
           }
         }
         Scoring scoring = reads.new Scoring(query, Arrays.copyOf(places, count));
-        score(searcher, reads, List.of(scoring), context);
+        score(searcher, reads, List.of(scoring), start, context);
         ranking.addAll(scoring.docs, scoring.scores);
       }
     }

@@ -16,6 +16,9 @@ final class GraphWalk {
    */
   private static final int DESCENT = 16;
 
+  /** Beside other segments those nodes are followed this many at a time, so that they lead far. */
+  private static final int DESCENT_STEP = 3;
+
   /**
    * A step's further nodes may need this much more gap than its first. That does not depend on the
    * gap which is allowed, so a walk takes the same steps under every effort of one doubt until it
@@ -56,14 +59,15 @@ final class GraphWalk {
       return null;
     }
     GraphWalk walk = new GraphWalk(search, links, rule, workspace);
-    walk.descend((double) workspace.candidates.width() * eligible / total);
+    walk.descend((double) workspace.candidates.width() * eligible / total, eligible == total);
     return walk;
   }
 
   /**
    * @param width this segment's share of the beam
+   * @param alone whether no other segment has anything to find
    */
-  private void descend(double width) {
+  private void descend(double width, boolean alone) {
     passOverHidden();
     EntryPoints entry = EntryPoints.find(search.vectors, search.probe, batch, width);
     search.countVisits(entry.visits());
@@ -77,7 +81,7 @@ final class GraphWalk {
     frontier.reset(rule, best, widest / 32);
     frontier.addAll(batch, count, workspace.kept);
     while (followed < DESCENT && gapTo(0) < Float.POSITIVE_INFINITY) {
-      step(Float.NEGATIVE_INFINITY, 0);
+      step(Float.NEGATIVE_INFINITY, 0, alone ? nodesPerStep() : DESCENT_STEP);
     }
   }
 
@@ -104,8 +108,12 @@ final class GraphWalk {
 
   /** Follows the links of the best node, which needs a gap of {@code needed}, and of a few more. */
   void step(float threshold, float needed) {
+    step(threshold, needed, nodesPerStep());
+  }
+
+  private void step(float threshold, float needed, int nodes) {
     float gap = Math.max(0, needed) + STEP_GAP;
-    int most = Math.min(nodesPerStep(), Math.min(step.length, Workspace.BATCH / links.maxLinks()));
+    int most = Math.min(nodes, Math.min(step.length, Workspace.BATCH / links.maxLinks()));
     int taken = 0;
     do {
       step[taken++] = frontier.take();
