@@ -4,19 +4,19 @@ import dev.winnow.rerank.Effort;
 import dev.winnow.rerank.Metric;
 import dev.winnow.rerank.NearestQuery;
 import dev.winnow.rerank.QueryContext;
+import dev.winnow.rerank.ScoredDocs;
 import dev.winnow.rerank.internal.disk.ExactScorer;
 import dev.winnow.rerank.internal.disk.Originals;
 import dev.winnow.rerank.internal.disk.PrefetchedRead;
 import dev.winnow.rerank.internal.disk.ReadPlan;
-import dev.winnow.rerank.internal.graph.Scored;
 import dev.winnow.rerank.internal.search.SearchedSegment;
 import dev.winnow.rerank.internal.search.Shortlists;
+import dev.winnow.rerank.internal.search.TopScores;
 import dev.winnow.rerank.internal.segment.SegmentVectors;
 import dev.winnow.rerank.internal.simd.ShortSort;
 import dev.winnow.rerank.prefetch.Backoff;
 import dev.winnow.rerank.prefetch.Prefetcher;
 import java.io.IOException;
-import java.util.Arrays;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Set;
@@ -89,38 +89,29 @@ final class CollectorSearch {
     return copy;
   }
 
-  /** Collects what a search for {@code k} rescores. Returns the kth score, if there are so many. */
+  /** Collects the best {@code k} and their ties. Returns the kth score, if there are so many. */
   private float collect(int k, KnnCollector collector) throws IOException {
     NearestQuery query = new NearestQuery(target, k, Effort.forRecall(Effort.DEFAULT_RECALL), null);
-    long[] ranked = new long[0];
+    TopScores best = new TopScores(k);
     try (Shortlists shortlists = Shortlists.of(List.of(segment), query, context)) {
       // The segment's doc base is zero, so places are slots.
-      for (int[] next = shortlists.first();
-          next.length > 0;
-          next = shortlists.next(kth(ranked, k))) {
+      for (int[] next = shortlists.first(); next.length > 0; next = shortlists.next(best.nth())) {
         int[] slots = ShortSort.distinct(next);
-        float[] scores = score(slots);
-        int before = ranked.length;
-        ranked = Arrays.copyOf(ranked, before + slots.length);
-        for (int i = 0; i < slots.length; i++) {
-          ranked[before + i] = Scored.pack(scores[i], originals.doc(slots[i]));
-        }
-        ShortSort.sort(ranked, ranked.length);
+        int[] docs = new int[slots.length];
+        originals.docs(slots, 0, slots.length, 0, docs);
+        best.addAll(docs, score(slots));
       }
     }
+    ScoredDocs hits = best.toScoredDocs();
     // Worst first, because a radius collector's bar drifts towards the last scores it refused.
-    for (long hit : ranked) {
-      if (collected.add(Scored.id(hit))) {
-        collector.collect(Scored.id(hit), Metric.toLuceneScore(similarity, Scored.score(hit)));
+    for (int i = hits.docs().length - 1; i >= 0; i--) {
+      if (collected.add(hits.docs()[i])) {
+        collector.collect(hits.docs()[i], Metric.toLuceneScore(similarity, hits.scores()[i]));
       }
     }
-    return ranked.length < k
+    return hits.docs().length < k
         ? Float.NEGATIVE_INFINITY
-        : Metric.toLuceneScore(similarity, kth(ranked, k));
-  }
-
-  private static float kth(long[] ranked, int k) {
-    return ranked.length < k ? Float.NEGATIVE_INFINITY : Scored.score(ranked[ranked.length - k]);
+        : Metric.toLuceneScore(similarity, best.nth());
   }
 
   private float[] score(int[] slots) throws IOException {

@@ -7,6 +7,7 @@ import dev.winnow.rerank.ScoredDocs;
 import dev.winnow.rerank.SearchRule;
 import dev.winnow.rerank.internal.search.SearchedSegment;
 import dev.winnow.rerank.internal.search.Shortlists;
+import dev.winnow.rerank.internal.search.TopScores;
 import dev.winnow.rerank.rescore.VectorReads.Scoring;
 import java.io.IOException;
 import java.util.ArrayList;

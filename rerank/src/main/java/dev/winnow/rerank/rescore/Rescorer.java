@@ -8,6 +8,7 @@ import dev.winnow.rerank.Shortlist;
 import dev.winnow.rerank.internal.disk.Originals;
 import dev.winnow.rerank.internal.disk.PrefetchedRead;
 import dev.winnow.rerank.internal.disk.ReadPlan;
+import dev.winnow.rerank.internal.search.TopScores;
 import dev.winnow.rerank.internal.simd.ShortSort;
 import dev.winnow.rerank.prefetch.Backoff;
 import dev.winnow.rerank.prefetch.Prefetcher;
@@ -172,8 +173,11 @@ public final class Rescorer {
             vectors[read] = reads.copy(places[read]);
           }
         });
+    // A doc that is named twice must not get one array twice.
+    boolean repeats = places.length < wanted.length;
     return Arrays.stream(wanted)
-        .mapToObj(place -> vectors[Arrays.binarySearch(places, place)].clone())
+        .mapToObj(place -> vectors[Arrays.binarySearch(places, place)])
+        .map(vector -> repeats ? vector.clone() : vector)
         .toArray(float[][]::new);
   }
 

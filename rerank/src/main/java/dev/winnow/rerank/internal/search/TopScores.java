@@ -1,4 +1,4 @@
-package dev.winnow.rerank.rescore;
+package dev.winnow.rerank.internal.search;
 
 import dev.winnow.rerank.ScoredDocs;
 import dev.winnow.rerank.internal.graph.Scored;
@@ -6,7 +6,7 @@ import dev.winnow.rerank.internal.simd.ShortSort;
 import org.apache.lucene.util.ArrayUtil;
 
 /** Collects scored docs, and keeps the best {@code n} with any that tie with the nth. */
-final class TopScores {
+public final class TopScores {
   private static final int SLACK = 4096;
 
   private final int n;
@@ -19,12 +19,12 @@ final class TopScores {
   /** The nth best score at the last pruning. A scan's docs nearly all fall below it. */
   private float floor = Float.NEGATIVE_INFINITY;
 
-  TopScores(int n) {
+  public TopScores(int n) {
     this.n = n;
   }
 
   /** Leaves out the docs whose score is NaN, which stands for having no vector. */
-  void addAll(int[] docs, float[] scores) {
+  public void addAll(int[] docs, float[] scores) {
     entries = ArrayUtil.grow(entries, size + docs.length);
     for (int i = 0; i < docs.length; i++) {
       // Complemented, so that ascending order is best first. Adding zero turns -0 into 0.
@@ -37,7 +37,7 @@ final class TopScores {
   }
 
   /** The nth best score so far, or negative infinity if there are fewer. */
-  float nth() {
+  public float nth() {
     prune();
     return floor;
   }
@@ -58,7 +58,7 @@ final class TopScores {
     pruned = size;
   }
 
-  ScoredDocs toScoredDocs() {
+  public ScoredDocs toScoredDocs() {
     prune();
     int[] docs = new int[size];
     float[] scores = new float[size];
