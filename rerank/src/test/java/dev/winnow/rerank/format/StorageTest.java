@@ -270,7 +270,7 @@ class StorageTest {
   @CsvSource({"6, 6", "2, 1", "6, 3"})
   void theSameBitFlippedInAnyTwoValuesIsFoundAndSoundVectorsStillScore(int count, int atOnce)
       throws IOException {
-    int dimensions = FloatSums.STAGGER + 3; // so that whole groups overlap in the parity
+    int dimensions = Math.max(32, FloatSums.STAGGER) + 3; // so that whole groups overlap
     float[][] vectors = Vectors.gaussian(count, dimensions, 4);
     try (TestIndex index = new TestIndex(path, Metric.DOT).load(vectors, 1);
         Stream<Path> files = Files.list(path);

@@ -103,6 +103,19 @@ class AnyShapeTest {
     }
   }
 
+  @Test
+  void aCapOnReadsKeepsTheLikeliestCandidates() throws IOException {
+    float[][] all = shape("ordinary");
+    try (TestIndex index = new TestIndex(path, Metric.COSINE).load(Arrays.copyOf(all, SIZE), 1)) {
+      TestIndex.Outcome free = index.measure(queries(all), 10, new Effort(8, 0.2, 400, 9, 0), null);
+      TestIndex.Outcome capped =
+          index.measure(queries(all), 10, new Effort(8, 0.2, 400, 0.2, 0), null);
+
+      assertThat(free.reads()).isGreaterThan(3 * capped.reads());
+      assertThat(capped.recall()).isGreaterThan(0.9);
+    }
+  }
+
   /**
    * In the small segment a cluster shares its cells with other records, so its estimates are rough
    * there and precise in the large one. The lucky among the rough must not push the precise out.

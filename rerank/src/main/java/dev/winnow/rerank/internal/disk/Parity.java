@@ -63,9 +63,9 @@ final class Parity {
     }
     if (members == 0) {
       Arrays.fill(bytes, 0, used, (byte) 0);
+      used = 0;
     }
-    used = nextPlace() + FloatSums.GROUP * FloatSums.STAGGER + vectorBytes;
-    sums.compute(memory, starts, bytes, nextPlace());
+    compute(sums, memory, starts);
     for (int slot : group) {
       int doc = originals.doc(slot);
       int checksum = originals.checksum(slot);
@@ -83,8 +83,12 @@ final class Parity {
   /** Sums a group that has been verified already, or cannot be. */
   void sumOnly(FloatSums sums, MemorySegment memory, long[] starts) throws IOException {
     verify();
-    used = Math.max(used, staggered + FloatSums.GROUP * FloatSums.STAGGER + vectorBytes);
-    sums.compute(memory, starts, bytes, staggered);
+    compute(sums, memory, starts);
+  }
+
+  private void compute(FloatSums sums, MemorySegment memory, long[] starts) {
+    used = Math.max(used, nextPlace() + FloatSums.GROUP * FloatSums.STAGGER + vectorBytes);
+    sums.compute(memory, starts, bytes, nextPlace());
   }
 
   private int nextPlace() {

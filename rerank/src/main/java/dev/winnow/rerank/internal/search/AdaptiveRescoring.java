@@ -222,9 +222,12 @@ final class AdaptiveRescoring implements Shortlists {
     int count = (int) Math.min(nodes.length, allowed);
     if (count < nodes.length) {
       context.add(Profile.CAPPED);
+    }
+    boolean hasCopies = search.hasCopies();
+    if (count < nodes.length || hasCopies) {
       ShortSort.sort(nodes, nodes.length);
     }
-    int[] places = unread(search.hasCopies() ? copiesOfBest(nodes, count) : lastIds(nodes, count));
+    int[] places = unread(hasCopies ? copiesOfBest(nodes, count) : lastIds(nodes, count));
     readsLeft -= Math.min(readsLeft, Math.min(count, places.length));
     batches.add(places);
     return places;
@@ -240,12 +243,11 @@ final class AdaptiveRescoring implements Shortlists {
   }
 
   /**
-   * The places of the best {@code count} nodes. Copies score alike, so k of one vector would be
-   * enough. A few times more are taken, for a caller that orders ties in a way of its own. They may
-   * fill the limit on docs, so the best nodes come first.
+   * The places of the best {@code count} nodes, which are sorted worst first. Copies score alike,
+   * so k of one vector would be enough. A few times more are taken, for a caller that orders ties
+   * in a way of its own. They may fill the limit on docs, so the best nodes come first.
    */
   private int[] copiesOfBest(long[] nodes, int count) {
-    Arrays.sort(nodes);
     IntsRefBuilder places = new IntsRefBuilder();
     places.grow(count);
     long read = readBefore == null ? 0 : readBefore.length;

@@ -48,7 +48,10 @@ record WalkRule(
     return new WalkRule(0.5f, 0.05f, gap, maxVisits, patience, expected, doubt);
   }
 
-  /** The doubt for a scan's screen. No calibration counts what that loses, so it is wider. */
+  /**
+   * The doubt for a scan's screen. A calibration mostly walks, and so does not see what the screen
+   * loses under a filter. That is why it is wider.
+   */
   float screenDoubt() {
     return Math.max(doubt, (float) Effort.USUAL_DOUBT) + 0.4f;
   }
