@@ -89,20 +89,26 @@ final class CollectorSearch {
     return copy;
   }
 
-  /** Collects the best {@code k} and their ties. Returns the kth score, if there are so many. */
+  /**
+   * Collects all that a search for {@code k} rescores, since a radius collector raises its bar only
+   * by the hits that it refuses. Returns the kth score, if there are so many.
+   */
   private float collect(int k, KnnCollector collector) throws IOException {
     NearestQuery query = new NearestQuery(target, k, Effort.forRecall(Effort.DEFAULT_RECALL), null);
     TopScores best = new TopScores(k);
+    TopScores all = new TopScores(Integer.MAX_VALUE);
     try (Shortlists shortlists = Shortlists.of(List.of(segment), query, context)) {
       // The segment's doc base is zero, so places are slots.
       for (int[] next = shortlists.first(); next.length > 0; next = shortlists.next(best.nth())) {
         int[] slots = ShortSort.distinct(next);
         int[] docs = new int[slots.length];
         originals.docs(slots, 0, slots.length, 0, docs);
-        best.addAll(docs, score(slots));
+        float[] scores = score(slots);
+        best.addAll(docs, scores);
+        all.addAll(docs, scores);
       }
     }
-    ScoredDocs hits = best.toScoredDocs();
+    ScoredDocs hits = all.toScoredDocs();
     // Worst first, because a radius collector's bar drifts towards the last scores it refused.
     for (int i = hits.docs().length - 1; i >= 0; i--) {
       if (collected.add(hits.docs()[i])) {

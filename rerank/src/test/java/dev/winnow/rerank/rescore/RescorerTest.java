@@ -24,14 +24,18 @@ import java.util.Random;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.apache.lucene.document.NumericDocValuesField;
+import org.apache.lucene.index.LeafReader;
 import org.apache.lucene.index.SegmentReader;
 import org.apache.lucene.index.SortingCodecReader;
+import org.apache.lucene.search.AcceptDocs;
 import org.apache.lucene.search.FloatVectorSimilarityQuery;
 import org.apache.lucene.search.IndexSearcher;
+import org.apache.lucene.search.KnnCollector;
 import org.apache.lucene.search.KnnFloatVectorQuery;
 import org.apache.lucene.search.Query;
 import org.apache.lucene.search.Sort;
 import org.apache.lucene.search.SortField;
+import org.apache.lucene.search.TopKnnCollector;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -173,6 +177,27 @@ class RescorerTest {
               .newInstance(FIELD, vectors[0], radius);
       assertThat(index.searcher().count((Query) query)).isBetween(490, 500);
     }
+  }
+
+  /** A radius collector that sees few hits under its radius makes the search start again. */
+  @Test
+  void aCollectorIsAlsoOfferedTheRescoredDocsThatAreNotAmongTheBest() throws IOException {
+    float[][] vectors = Vectors.gaussian(1500, 384, 4);
+    List<Float> offered = new ArrayList<>();
+    KnnCollector collector =
+        new TopKnnCollector(10, Integer.MAX_VALUE) {
+          @Override
+          public boolean collect(int doc, float similarity) {
+            offered.add(similarity);
+            return super.collect(doc, similarity);
+          }
+        };
+    try (TestIndex index = new TestIndex(path, Metric.COSINE).load(vectors, 1)) {
+      LeafReader leaf = index.searcher().getIndexReader().leaves().getFirst().reader();
+      leaf.searchNearestVectors(
+          FIELD, vectors[0], collector, AcceptDocs.fromLiveDocs(null, leaf.maxDoc()));
+    }
+    assertThat(offered).hasSizeGreaterThan(20).isSorted();
   }
 
   @Test
