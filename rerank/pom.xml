@@ -150,7 +150,23 @@
                   <reportNameSuffix>narrow-vectors</reportNameSuffix>
                   <argLine>${winnow.jvm.flags} -XX:MaxVectorSize=16 ${test.jvm.flags}</argLine>
                   <includes>
-                    <include>**/CodeKernelTest.java</include>
+                    <include>**/internal/simd/*Test.java</include>
+                    <include>**/StorageTest.java</include>
+                  </includes>
+                </configuration>
+              </execution>
+              <execution>
+                <!-- The width of AVX2, which a host with AVX-512 would not otherwise use. -->
+                <id>medium-vectors</id>
+                <goals>
+                  <goal>test</goal>
+                </goals>
+                <configuration>
+                  <reportNameSuffix>medium-vectors</reportNameSuffix>
+                  <argLine>${winnow.jvm.flags} -XX:MaxVectorSize=32 ${test.jvm.flags}</argLine>
+                  <includes>
+                    <include>**/internal/simd/*Test.java</include>
+                    <include>**/StorageTest.java</include>
                   </includes>
                 </configuration>
               </execution>
