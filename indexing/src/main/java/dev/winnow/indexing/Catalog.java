@@ -79,7 +79,8 @@ public final class Catalog implements AutoCloseable {
                     .map(VectorCollection::calibrationSubject)
                     .toList(),
             shared.cores::hasIdle,
-            shared.options.prefetcher());
+            shared.options.prefetcher(),
+            System::nanoTime);
   }
 
   /**

@@ -9,14 +9,23 @@ import dev.winnow.indexing.filter.RecordFilter;
 import dev.winnow.indexing.model.CollectionSpec;
 import dev.winnow.indexing.search.Calibration;
 import dev.winnow.indexing.search.Calibration.MeasuredRecall;
+import dev.winnow.indexing.search.RecallPolicy;
+import dev.winnow.indexing.search.RecentQueries;
 import dev.winnow.indexing.search.SearchOutcome.ScoredRecord;
 import dev.winnow.indexing.search.SearchSpec;
+import dev.winnow.indexing.tune.CalibrationScheduler;
 import dev.winnow.rerank.Metric;
 import dev.winnow.rerank.Profile;
+import dev.winnow.rerank.prefetch.Prefetcher;
+import java.io.IOException;
 import java.nio.file.Path;
 import java.time.Duration;
+import java.util.ArrayList;
 import java.util.List;
+import java.util.concurrent.atomic.AtomicLong;
 import java.util.stream.IntStream;
+import org.apache.lucene.search.IndexSearcher;
+import org.apache.lucene.util.IOFunction;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 
@@ -91,6 +100,74 @@ class CalibrationTest {
       write(collection, RECORDS / 6, RECORDS / 3);
       catalog.calibrateNow();
       assertThat(calibration(collection).mark()).isNotEqualTo(first.mark());
+    }
+  }
+
+  @Test
+  void collectionsThatSettleTogetherOnASlowHostAllHaveAResultWithinHalfAMinute() {
+    AtomicLong clock = new AtomicLong();
+    try (Catalog catalog = Catalog.open(data, QUIET)) {
+      List<Slow> subjects = new ArrayList<>();
+      for (String name : List.of("a", "b", "c", "d", "e")) {
+        VectorCollection collection =
+            catalog.getOrCreate(name, new CollectionSpec(DIMENSIONS, Metric.COSINE, 1));
+        write(collection, 0, 150);
+        subjects.add(new Slow(collection.calibrationSubject(), clock));
+      }
+      try (CalibrationScheduler scheduler =
+          new CalibrationScheduler(
+              () -> List.copyOf(subjects), () -> false, new Prefetcher(), clock::get)) {
+        scheduler.runNow();
+      }
+      for (Slow subject : subjects) {
+        assertThat(subject.storedAt.getFirst()).isLessThan(Duration.ofSeconds(30));
+        assertThat(subject.storedAt).as("an early result, then a full one").hasSizeGreaterThan(1);
+        assertThat(subject.policy().calibration().queries()).isEqualTo(150);
+      }
+    }
+  }
+
+  /** Each look at it takes a tenth of a second by the clock. */
+  private static final class Slow implements CalibrationScheduler.Subject {
+    final List<Duration> storedAt = new ArrayList<>();
+    private final CalibrationScheduler.Subject real;
+    private final AtomicLong clock;
+
+    Slow(CalibrationScheduler.Subject real, AtomicLong clock) {
+      this.real = real;
+      this.clock = clock;
+    }
+
+    @Override
+    public String name() {
+      return real.name();
+    }
+
+    @Override
+    public RecallPolicy policy() {
+      return real.policy();
+    }
+
+    @Override
+    public RecentQueries recentQueries() {
+      return real.recentQueries();
+    }
+
+    @Override
+    public boolean isSettled() {
+      return true;
+    }
+
+    @Override
+    public boolean peek(IOFunction<IndexSearcher, Boolean> work) throws IOException {
+      clock.addAndGet(Duration.ofMillis(100).toNanos());
+      return real.peek(work);
+    }
+
+    @Override
+    public void store(Calibration result, Calibration replaced) throws IOException {
+      storedAt.add(Duration.ofNanos(clock.get()));
+      real.store(result, replaced);
     }
   }
 

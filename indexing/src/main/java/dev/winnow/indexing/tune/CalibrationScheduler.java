@@ -24,6 +24,7 @@ import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.function.BooleanSupplier;
+import java.util.function.LongSupplier;
 import java.util.function.Supplier;
 import org.apache.lucene.index.IndexReader;
 import org.apache.lucene.search.IndexSearcher;
@@ -70,8 +71,15 @@ public final class CalibrationScheduler implements AutoCloseable {
   /** A collection that never settles is calibrated anyway after this long. */
   private static final long PATIENCE = Duration.ofMinutes(2).toNanos();
 
-  /** After this long, a run stores what it has found so far if that is better than waiting. */
-  private static final long FIRST_RESULT = Duration.ofSeconds(15).toNanos();
+  /**
+   * After this long, a run stores what it has found so far if that is better than waiting. For a
+   * collection with no result the time counts from when it was ready, so its wait behind others
+   * counts too.
+   */
+  private static final long FIRST_RESULT = Duration.ofSeconds(10).toNanos();
+
+  /** One rest may come before that time starts and one may overrun it, for 30 seconds in all. */
+  private static final long LONGEST_REST = Duration.ofSeconds(10).toNanos();
 
   /** Queries may change their kind, so new ones are measured again after this long. */
   private static final long RENEWAL = Duration.ofMinutes(10).toNanos();
@@ -95,15 +103,24 @@ public final class CalibrationScheduler implements AutoCloseable {
 
   private final Supplier<List<Subject>> collections;
   private final BooleanSupplier hasIdleCore;
+  private final LongSupplier clock;
   private final Rescorer rescorer;
   private final BackgroundLoop loop = new BackgroundLoop();
   private final Map<Subject, Task> tasks = new HashMap<>();
   private @Nullable Task current;
   private long chosenAt;
 
-  /** Its reads have their own backoff, so that they do not change how searches prefetch. */
+  /**
+   * Its reads have their own backoff, so that they do not change how searches prefetch.
+   *
+   * @param clock in nanoseconds
+   */
   public CalibrationScheduler(
-      Supplier<List<Subject>> openCollections, BooleanSupplier hasIdleCore, Prefetcher prefetcher) {
+      Supplier<List<Subject>> openCollections,
+      BooleanSupplier hasIdleCore,
+      Prefetcher prefetcher,
+      LongSupplier clock) {
+    this.clock = clock;
     this.collections = openCollections;
     this.hasIdleCore = hasIdleCore;
     this.rescorer =
@@ -125,7 +142,7 @@ public final class CalibrationScheduler implements AutoCloseable {
           switch (served) {
             case NONE -> Math.max(POLL, paced);
             case RENEWAL -> paced;
-            case FIRST_RESULT, BETTER_RESULT -> mayTakeCore() ? 0 : Math.min(paced, 10 * POLL);
+            case FIRST_RESULT, BETTER_RESULT -> mayTakeCore() ? 0 : Math.min(paced, LONGEST_REST);
           });
     }
   }
@@ -146,9 +163,9 @@ public final class CalibrationScheduler implements AutoCloseable {
    */
   private synchronized Need step(boolean atOnce) {
     Task task = current;
-    if (task == null || System.nanoTime() - chosenAt >= POLL) {
+    if (task == null || clock.getAsLong() - chosenAt >= POLL) {
       task = neediest(atOnce);
-      chosenAt = System.nanoTime();
+      chosenAt = clock.getAsLong();
     }
     current = task != null && task.peek(task::advance) ? task : null;
     return task == null ? Need.NONE : task.need;
@@ -165,14 +182,16 @@ public final class CalibrationScheduler implements AutoCloseable {
         .orElse(null);
   }
 
-  /** The calibration of one collection while it is open. Times are by {@code nanoTime}. */
+  /** The calibration of one collection while it is open. */
   private final class Task {
     private final Subject collection;
     private @Nullable CalibrationRun run;
     private @Nullable Calibration stored;
-    private long began = System.nanoTime();
+    private long began = clock.getAsLong();
     private long neededSince = began;
     private long notBefore = began;
+    private long readySince = began;
+    private boolean ready;
     private long queriesSeen;
     private Need need = Need.NONE;
 
@@ -181,12 +200,16 @@ public final class CalibrationScheduler implements AutoCloseable {
     }
 
     boolean isReady(boolean atOnce) {
-      long now = System.nanoTime();
-      if (now - notBefore >= 0 && peek(this::updateNeed)) {
-        return atOnce || now - neededSince >= PATIENCE || collection.isSettled();
+      long now = clock.getAsLong();
+      if (now - notBefore < 0 || !peek(this::updateNeed)) {
+        endRun();
+        return false;
       }
-      endRun();
-      return false;
+      if (!ready) {
+        readySince = now;
+      }
+      ready = atOnce || now - neededSince >= PATIENCE || collection.isSettled();
+      return ready;
     }
 
     private boolean updateNeed(IndexSearcher view) {
@@ -214,7 +237,7 @@ public final class CalibrationScheduler implements AutoCloseable {
       }
       boolean newQueries =
           recent.added() - queriesSeen >= Math.max(used, MIN_REAL_QUERIES)
-              && System.nanoTime() - began >= RENEWAL;
+              && clock.getAsLong() - began >= RENEWAL;
       return changed || newQueries || run != null ? Need.RENEWAL : Need.NONE;
     }
 
@@ -230,14 +253,15 @@ public final class CalibrationScheduler implements AutoCloseable {
       if (run == null
           || (run.source() == Calibration.Source.RECORDS && recent.size() >= MIN_REAL_QUERIES)) {
         run = new CalibrationRun(reader, recent.toList(), rescorer);
-        began = System.nanoTime();
+        began = clock.getAsLong();
         stored = collection.policy().calibration();
         queriesSeen = recent.added();
       }
       run.step(view);
       boolean overdue =
-          System.nanoTime() - began >= FIRST_RESULT
-              && (need == Need.FIRST_RESULT || run.isFarAheadOf(stored));
+          need == Need.FIRST_RESULT
+              ? clock.getAsLong() - readySince >= FIRST_RESULT
+              : clock.getAsLong() - began >= FIRST_RESULT && run.isFarAheadOf(stored);
       if (!run.isComplete() && !overdue) {
         return true;
       }
@@ -250,7 +274,7 @@ public final class CalibrationScheduler implements AutoCloseable {
       if (run.isComplete()) {
         if (run.measured() == 0) {
           // Segments of format 1 have no codes, and are soon rewritten.
-          notBefore = System.nanoTime() + FIRST_RESULT;
+          notBefore = clock.getAsLong() + FIRST_RESULT;
         }
         endRun();
         warnIfShort(collection.name(), collection.policy());
@@ -260,7 +284,8 @@ public final class CalibrationScheduler implements AutoCloseable {
 
     private void endRun() {
       run = null;
-      neededSince = System.nanoTime();
+      ready = false;
+      neededSince = clock.getAsLong();
     }
 
     boolean peek(IOFunction<IndexSearcher, Boolean> work) {
@@ -272,7 +297,7 @@ public final class CalibrationScheduler implements AutoCloseable {
         // Reading a mapped file that has been cut short is an InternalError.
         LOG.warn("Could not calibrate collection {}", collection.name(), e);
         run = null;
-        notBefore = System.nanoTime() + RETRY;
+        notBefore = clock.getAsLong() + RETRY;
       }
       return false;
     }
