@@ -78,7 +78,7 @@ public final class Bench {
         new Dataset(
             VectorFiles.readVectors(options.base, Role.BASE, options.limit),
             VectorFiles.readVectors(options.queries, Role.QUERIES, options.queryLimit),
-            options.spec().metric(),
+            options.metric,
             options.widen));
   }
 

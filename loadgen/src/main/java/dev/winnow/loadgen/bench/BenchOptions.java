@@ -1,6 +1,7 @@
 package dev.winnow.loadgen.bench;
 
 import dev.winnow.rerank.Metric;
+import dev.winnow.rerank.format.Winnow1VectorsFormat;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.Set;
@@ -38,8 +39,11 @@ public final class BenchOptions {
   @Option(names = "--metric", description = "cosine (the default), dot or euclidean.")
   Metric metric = Metric.COSINE;
 
-  @Option(names = "--bits", paramLabel = "N", description = "1, 2 or 4." + DEFAULT)
-  int bits = 1;
+  @Option(
+      names = "--bits",
+      paramLabel = "N",
+      description = "1, 2 or 4. Default: by width, as in a new collection.")
+  @Nullable Integer bits;
 
   @Option(names = "--segments", paramLabel = "N", description = "Equal segments." + DEFAULT)
   int segments = 1;
@@ -105,8 +109,9 @@ public final class BenchOptions {
     return work;
   }
 
-  IndexSpec spec() {
-    return new IndexSpec(metric, bits, segments);
+  IndexSpec spec(Dataset data) {
+    int chosen = bits != null ? bits : Winnow1VectorsFormat.defaultBits(data.dimensions());
+    return new IndexSpec(metric, chosen, segments);
   }
 
   double targetRecall() {
@@ -127,7 +132,9 @@ public final class BenchOptions {
 
   /** Refuses a senseless value with an {@link IllegalArgumentException} that names its option. */
   void check() {
-    require(bits == 1 || bits == 2 || bits == 4, "--bits must be 1, 2 or 4, not " + bits);
+    require(
+        bits == null || bits == 1 || bits == 2 || bits == 4,
+        "--bits must be 1, 2 or 4, not " + bits);
     requireRange("--segments", segments, Integer.MAX_VALUE);
     requireRange("--limit", limit, Integer.MAX_VALUE);
     requireRange("--query-limit", queryLimit, Integer.MAX_VALUE);

@@ -101,7 +101,7 @@ public final class BenchReport {
             data.sourceVectors[0].length,
             data.queries.length,
             options.metric.name().toLowerCase(Locale.ROOT),
-            options.bits,
+            options.spec(data).bits(),
             options.segments,
             options.k,
             options.targetRecall(),

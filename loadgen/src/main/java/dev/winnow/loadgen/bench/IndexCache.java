@@ -64,7 +64,7 @@ final class IndexCache implements Closeable {
 
   /** Where this kind's index lies, in the shape that the options ask for. */
   Path index(IndexKind kind) {
-    IndexSpec spec = kind.nearest(options.spec());
+    IndexSpec spec = kind.nearest(options.spec(data));
     return root.resolve(
         kind.name() + "-" + spec.bits() + "bit-" + spec.segments() + "seg", "index");
   }
@@ -95,7 +95,7 @@ final class IndexCache implements Closeable {
     OperatingSystemMXBean os = ManagementFactory.getPlatformMXBean(OperatingSystemMXBean.class);
     long cpu = os.getProcessCpuTime();
     long start = System.nanoTime();
-    kind.build(directory, vectors, kind.nearest(options.spec()), options.threads);
+    kind.build(directory, vectors, kind.nearest(options.spec(data)), options.threads);
     long bytes = 0;
     for (Path file : files(directory)) {
       // A dirty page cannot be evicted.

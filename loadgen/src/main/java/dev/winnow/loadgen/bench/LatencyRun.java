@@ -92,7 +92,7 @@ final class LatencyRun implements Closeable {
       progress.accept("Building " + kind.name() + " in " + scratch);
       IndexCache.Build build = cache.build(kind, scratch);
       Setting common = WinnowIndex.defaultSetting(options, data);
-      try (OpenIndex index = kind.open(scratch, kind.nearest(options.spec()), workers)) {
+      try (OpenIndex index = kind.open(scratch, kind.nearest(options.spec(data)), workers)) {
         Search search = search(index.variants(kind.name()).getFirst(), common);
         double recall = recall(search, 0, timedQueries);
         return new BenchReport.Indexing(build, common.candidates(), common.ef(), recall);
@@ -104,7 +104,7 @@ final class LatencyRun implements Closeable {
 
   /** Opens an index, and finds the settings at which these engines may search it. */
   void add(IndexKind kind, Path directory, List<String> engines) throws IOException {
-    OpenIndex index = kind.open(directory, kind.nearest(options.spec()), workers);
+    OpenIndex index = kind.open(directory, kind.nearest(options.spec(data)), workers);
     opened.addFirst(index);
     List<Point> frontier = frontier(kind.name(), index.variants(kind.name()).getFirst(), directory);
     frontier.forEach(point -> report.addSetting(kind.name(), point));

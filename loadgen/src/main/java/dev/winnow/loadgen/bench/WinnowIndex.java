@@ -126,7 +126,12 @@ final class WinnowIndex implements OpenIndex {
   /** The fixed depth that the options give, with Winnow's defaults for what they leave out. */
   static Setting defaultSetting(BenchOptions options, Dataset data) {
     SearchDepth depth =
-        SearchDepth.of(options.k, options.oversample, options.ef, data.dimensions(), options.bits);
+        SearchDepth.of(
+            options.k,
+            options.oversample,
+            options.ef,
+            data.dimensions(),
+            options.spec(data).bits());
     return new Setting(
         Math.min(data.size(), depth.candidates()), Math.min(data.size(), depth.ef()));
   }

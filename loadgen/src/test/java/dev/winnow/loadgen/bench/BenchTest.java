@@ -63,10 +63,7 @@ class BenchTest {
 
   private Dataset data() {
     return new Dataset(
-        gaussian(1, vectors, 32),
-        gaussian(2, 2 * QUERIES, 32),
-        options.spec().metric(),
-        dimensions);
+        gaussian(1, vectors, 32), gaussian(2, 2 * QUERIES, 32), options.metric, dimensions);
   }
 
   private static Row row(BenchReport report, String engine, int coldPercent) {
@@ -154,7 +151,7 @@ class BenchTest {
     options.rebuild = Set.of();
     Files.writeString(files("lucene", "build.json").getFirst(), "{\"vers");
     run();
-    assertThat(steps.getLast()).startsWith("Building").contains("lucene-1bit");
+    assertThat(steps.getLast()).startsWith("Building").contains("lucene-4bit");
   }
 
   @Test
