@@ -5,6 +5,7 @@ import dev.winnow.cli.process.Child;
 import dev.winnow.cli.process.ServerProcess;
 import dev.winnow.client.CollectionInfo;
 import dev.winnow.client.Prefetch;
+import dev.winnow.client.RecallMeasurement;
 import dev.winnow.client.SearchRequest;
 import dev.winnow.loadgen.traffic.LoadgenOptions;
 import dev.winnow.loadgen.traffic.Measurement;
@@ -13,6 +14,7 @@ import java.io.IOException;
 import java.lang.management.ManagementFactory;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.time.Duration;
 import java.util.ArrayList;
 import java.util.DoubleSummaryStatistics;
 import java.util.List;
@@ -30,6 +32,7 @@ final class LargeSoak extends Soak.Run {
   private static final int PAGE_BYTES = 4096;
   private static final int GRADED_QUERIES = 100;
   private static final int FAVOURITE_QUERIES = 200;
+  private static final int MAX_CALIBRATION_SECONDS = 1800;
 
   /** Enough new queries for each second that none is repeated at full speed. */
   private static final int MAX_RATE = 2_000;
@@ -85,6 +88,7 @@ final class LargeSoak extends Soak.Run {
           "%d segments, %,d MiB on disk; ram_bytes is %,d MiB, or %d for each vector%n",
           info.segments(), info.diskBytes() >> 20, info.ramBytes() >> 20, info.ramBytes() / count);
       churn(server);
+      awaitCalibration(server);
       comparePolicies(server);
       int clients = 4 * Runtime.getRuntime().availableProcessors();
       Report flood =
@@ -144,6 +148,25 @@ final class LargeSoak extends Soak.Run {
       server.collection().search(SearchRequest.near(query).k(k));
     }
     return pagesRead(server) - before;
+  }
+
+  /**
+   * Waits for a calibration on the queries so far, so that searches are timed and graded under one
+   * effort. A run stores early results too, so it has ended only once the server is idle.
+   */
+  private static void awaitCalibration(ServerProcess server) throws InterruptedException {
+    ProcessHandle process = ProcessHandle.of(server.child().pid()).orElseThrow();
+    for (int seconds = 5; seconds <= MAX_CALIBRATION_SECONDS; seconds += 5) {
+      Duration before = process.info().totalCpuDuration().orElseThrow();
+      Thread.sleep(5_000);
+      Duration used = process.info().totalCpuDuration().orElseThrow().minus(before);
+      RecallMeasurement last = server.collection().info().measuredRecall().orElse(null);
+      if (used.toMillis() < 500 && last != null && last.source().equals("queries")) {
+        System.out.printf("Calibrated on %,d queries after %d s%n", last.queries(), seconds);
+        return;
+      }
+    }
+    Soak.check(false, "the server did not calibrate on its queries");
   }
 
   private record Phase(Prefetch policy, Measurement run, double pagesRead) {}
